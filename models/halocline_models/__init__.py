@@ -1,0 +1,1 @@
+"""Offline work: data sets, networks, training, evaluation and ONNX export."""

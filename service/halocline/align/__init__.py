@@ -1,0 +1,1 @@
+"""AIS on the sonar's bearings and time grid."""

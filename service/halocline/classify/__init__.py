@@ -1,0 +1,1 @@
+"""The LOFAR and DEMON networks, in ONNX Runtime."""

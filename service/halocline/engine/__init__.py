@@ -1,0 +1,1 @@
+"""The stages, as plain synchronous objects that read no clock, file or socket."""

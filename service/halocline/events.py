@@ -1,0 +1,201 @@
+"""Everything that flows into and between the stages.
+
+Times are UTC, in seconds since 1970. Bearings and headings run clockwise, in [0, 360). Unknown is None.
+"""
+
+from dataclasses import dataclass, field
+
+from halocline.arrays import Floats
+
+Mass = tuple[float, float, float]
+"""Surface, underwater, uncertain. The three sum to 1."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Event:
+    time: float
+    source: str = ""
+    """The feed that it came by, as users name it: a path, a URL or a client."""
+    received: float | None = None
+    """Set by the runtime: wall time when live, and the time at which the event was complete in a replay."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Platform(Event):
+    """Describes a platform's sensor, ahead of its sound. Saying the same again changes nothing."""
+
+    platform: str
+    elements_m: tuple[tuple[float, float, float], ...] = ()
+    """Forward, starboard and down for each channel. Empty for one hydrophone, and for beams."""
+    sound_speed_m_s: float = 1500.0
+    mount_deg: float = 0.0
+    """How far the array's forward axis is turned to starboard of the bow."""
+    heading_sd_deg: float = 1.0
+    mmsi: int | None = None
+    """The platform's own, which is never a match."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Sound(Event):
+    """Samples of any length and gain; `time` is that of the first."""
+
+    platform: str
+    rate_hz: float
+    samples: Floats
+    """Shape (samples, channels), float32."""
+
+    @property
+    def end(self) -> float:
+        return self.time + len(self.samples) / self.rate_hz
+
+
+@dataclass(slots=True, kw_only=True)
+class Audio(Sound):
+    """A channel for each element, or one hydrophone."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Beams(Sound):
+    """A channel for each beam of a sonar that forms its own: a fixed fan or, with `tracks`, one for each contact."""
+
+    bearings_deg: tuple[float, ...]
+    relative: bool = False
+    """The bearings run from the array's forward axis, not from true north."""
+    tracks: tuple[str, ...] = ()
+    ranges_m: tuple[float | None, ...] = ()
+
+
+@dataclass(slots=True, kw_only=True)
+class Pose(Event):
+    """Whatever one message tells of a platform's position and attitude."""
+
+    platform: str
+    lat: float | None = None
+    lon: float | None = None
+    heading_deg: float | None = None
+    pitch_deg: float | None = None
+    """Nose up is positive."""
+    roll_deg: float | None = None
+    """Starboard side down is positive."""
+    depth_m: float | None = None
+    moored: bool = False
+    """It holds until the next pose, and never grows old."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Nmea(Event):
+    """Whole NMEA lines, not yet decoded. A line with no time of its own takes the event's."""
+
+    lines: bytes
+    platform: str | None = None
+    """Whose own position and heading the lines carry, if any."""
+
+
+@dataclass(slots=True, kw_only=True)
+class VesselReport(Event):
+    """An AIS position of another vessel."""
+
+    mmsi: int
+    lat: float
+    lon: float
+    sog_kn: float | None = None
+    cog_deg: float | None = None
+    class_b: bool = False
+    coarse: bool = False
+    """A long-range report (type 27), good to a tenth of a minute of arc."""
+
+
+@dataclass(slots=True, kw_only=True)
+class VesselDetails(Event):
+    """What AIS says of a vessel besides its motion. It may come before any position."""
+
+    mmsi: int
+    name: str | None = None
+    ship_type: int | None = None
+    length_m: float | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class AisHeard(Event):
+    """The receiver decoded a station that is no vessel, such as a base station or a buoy: the feed is alive."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Gap(Event):
+    """A platform's sound is missing from `time` on."""
+
+    platform: str
+    duration_s: float
+
+
+@dataclass(slots=True, kw_only=True)
+class Fault(Event):
+    """Input that was refused or mended. Faults are counted by source and reason."""
+
+    reason: str
+    """A fixed name in snake case, such as `bad_checksum`."""
+    message: str
+    platform: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Tick(Event):
+    """The passing of wall time, which reaches the engine in no other way."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Observation:
+    """One contact in one second, as its platform hears it."""
+
+    track: str
+    """Names the contact within its platform for as long as it is held, and is not used again."""
+    masses: dict[str, Mass]
+    """By source: `lofar` and `demon`."""
+    bearing_deg: float | None = None
+    bearing_sd_deg: float | None = None
+    """Includes the error of the heading."""
+    mirror_deg: float | None = None
+    """The other bearing that fits, while a line array cannot tell left from right."""
+    range_m: float | None = None
+    level_db: float | None = None
+    """Received level, on the sensor's own uncalibrated scale."""
+    coasting: bool = False
+    """The contact has faded: the bearing is predicted and the masses are not news."""
+    shaft_hz: float | None = None
+    blades: int | None = None
+    tonals_hz: tuple[float, ...] = ()
+
+
+@dataclass(slots=True, kw_only=True)
+class Scan(Event):
+    """Every contact that a platform holds at `time`. One that is no longer listed has ended."""
+
+    platform: str
+    observations: list[Observation] = field(default_factory=list)
+    lat: float | None = None
+    lon: float | None = None
+    position_sd_m: float | None = None
+    heading_deg: float | None = None
+    relative: bool = False
+    """There is no heading, so the bearings run from the bow and not from true north."""
+    resolution_deg: float | None = None
+    """Sources closer together than this are heard as one contact."""
+    mmsi: int | None = None
+    """The platform's own."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Display(Event):
+    """What a console draws of one second. It is made only on request, and may be dropped."""
+
+    platform: str
+    waterfall_db: Floats | None
+    """Shape (360,): power over the background at each whole degree, in the frame of the scan's bearings."""
+    tracks: tuple[str, ...]
+    lofar_db: Floats
+    """Shape (tracks, bins): power over the background, from 0 Hz in steps of `lofar_step_hz`."""
+    lofar_step_hz: float
+    demon_db: Floats
+    demon_step_hz: float
+    sound: Floats
+    """Shape (tracks, samples): each contact's own sound."""

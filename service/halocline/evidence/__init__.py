@@ -1,0 +1,1 @@
+"""Masses, association and DVE-NDS."""

@@ -1,0 +1,1 @@
+"""Bytes to events: NMEA, CSV and audio, from files and live sources."""

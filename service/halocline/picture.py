@@ -1,0 +1,61 @@
+"""What users get: the same from `/contacts`, `/stream` and a replay."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from pydantic_core import to_json
+from typing_extensions import TypedDict
+
+Label = Literal["surface", "underwater", "uncertain"]
+Profile = Literal["field", "paper"]
+
+LABELS: tuple[Label, Label, Label] = ("surface", "underwater", "uncertain")
+
+
+class Belief(TypedDict):
+    surface: float
+    underwater: float
+    uncertain: float
+
+
+class VesselName(TypedDict):
+    mmsi: int
+    name: str | None
+
+
+class Contact(TypedDict):
+    id: str
+    platform: str
+    time: str
+    stale: bool
+    bearing_deg: float | None
+    bearing_sd_deg: float | None
+    bearing_relative: bool
+    mirror_deg: float | None
+    range_m: float | None
+    label: Label
+    belief: Belief
+    conflict: float
+    vessel: VesselName | None
+    dark: bool
+    reason: str
+    shaft_hz: float | None
+    blades: int | None
+    tonals_hz: list[float]
+
+
+class Picture(TypedDict):
+    type: Literal["picture"]
+    time: str | None
+    sequence: int
+    contacts: list[Contact]
+
+
+def stamp(time: float) -> str:
+    """ISO 8601 in UTC, with milliseconds only when there are any."""
+    return datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds")[:-6].removesuffix(".000") + "Z"
+
+
+def serialise(message: object) -> bytes:
+    """JSON for every interface. A number that is not finite becomes null."""
+    return to_json(message, inf_nan_mode="null")

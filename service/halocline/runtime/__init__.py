@@ -1,0 +1,1 @@
+"""The sequencer that drives the engine, live and in replay."""

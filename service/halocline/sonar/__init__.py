@@ -1,0 +1,1 @@
+"""Beams, tracks and spectra."""
