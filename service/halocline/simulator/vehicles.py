@@ -1,0 +1,82 @@
+"""Underwater vehicles: too deep to cavitate, so mostly tones on a faint, smooth continuum.
+
+No recording of one is public. The ranges are therefore wide, and come from the physics of each kind of drive.
+"""
+
+import numpy as np
+from numpy.random import Generator
+
+from halocline.simulator import machinery
+from halocline.simulator.synthesis import GRID_HZ, Lines, Source, humps_db, log_uniform
+
+
+def auv(rng: Generator) -> Source:
+    """A motor sounds at its PWM frequency and at multiples, with sidebands at rotation rate times poles."""
+    shaft_hz, blades = log_uniform(rng, 300, 2000) / 60, int(rng.integers(2, 4))
+    pwm_hz = log_uniform(rng, 900, 3800) if rng.random() < 0.7 else log_uniform(rng, 3800, 22_000)
+    spacing_hz = shaft_hz * rng.choice([1, 2, 4, 4, 6, 8, 10, 12, 14])
+    carriers_hz = [pwm_hz * order for order in range(1, rng.choice([2, 3, 3, 3, 4]))]
+    lines = [machinery.sidebands(rng, carriers_hz, spacing_hz, rng.uniform(17, 42))]
+    if pwm_hz > 3800 or rng.random() < 0.5:
+        lines.append(_motor(rng, shaft_hz * rng.choice([4, 6, 8, 12, 14, 24]), int(rng.integers(2, 7))))
+    return _vehicle(rng, lines, shaft_hz, blades, level_db=(85, 105), depth_m=(15, 200), length_m=(1.3, 6))
+
+
+def thruster(rng: Generator) -> Source:
+    """A geared or brushless thruster whines at its commutation rate, with few harmonics or many."""
+    shaft_hz, blades = log_uniform(rng, 500, 3000) / 60, int(rng.integers(2, 5))
+    whine_hz = shaft_hz * rng.choice([6, 7, 9, 12, 14, 18, 21, 28, 42])
+    lines = [_motor(rng, whine_hz, round(log_uniform(rng, 3, 30)))]
+    if rng.random() < 0.5:
+        lines.append(machinery.sidebands(rng, [log_uniform(rng, 500, 3500)], shaft_hz, rng.uniform(12, 32)))
+    if rng.random() < 0.3:
+        lines.append(machinery.sidebands(rng, [log_uniform(rng, 4000, 22_000)], whine_hz, rng.uniform(15, 35)))
+    return _vehicle(rng, lines, shaft_hz, blades, level_db=(90, 112), depth_m=(10, 150), length_m=(0.5, 3))
+
+
+def submarine(rng: Generator) -> Source:
+    """A generator's 50 or 60 Hz series, and pumps and turbines whose lines lie off it."""
+    shaft_hz, blades = log_uniform(rng, 40, 240) / 60, int(rng.choice([5, 7, 7]))
+    top_db = rng.uniform(17, 36)
+    lines = [machinery.scattered(rng, int(rng.integers(2, 9)), (70, log_uniform(rng, 500, 3000)), (top_db - 9, top_db))]
+    if rng.random() < 0.8:
+        lines.append(machinery.mains(rng, top_db + rng.uniform(-6, 6), int(rng.integers(2, 12))))
+    if rng.random() < 0.25:  # the 400 Hz supply of naval equipment
+        lines.append(machinery.series(rng, 400 * rng.normal(1, 0.002), int(rng.integers(1, 5)), top_db - 3, 1e-4))
+    if rng.random() < 0.35:
+        lines.append(_motor(rng, log_uniform(rng, 70, 600), int(rng.integers(2, 7))))
+    return _vehicle(rng, lines, shaft_hz, blades, level_db=(95, 115), depth_m=(40, 300), length_m=(50, 110))
+
+
+def _motor(rng: Generator, hz: float, count: int) -> Lines:
+    return machinery.series(rng, hz, count, rng.uniform(17, 38), log_uniform(rng, 2e-5, 3e-3), rng.uniform(1, 5))
+
+
+def _vehicle(
+    rng: Generator,
+    lines: list[Lines],
+    shaft_hz: float,
+    blades: int,
+    level_db: tuple[float, float],
+    depth_m: tuple[float, float],
+    length_m: tuple[float, float],
+) -> Source:
+    """Adds what every vehicle has: flow noise, and often a trace of its propeller."""
+    roll_off_db = rng.uniform(0, 11) * np.log10(1 + (GRID_HZ / log_uniform(rng, 60, 1500)) ** 2)
+    continuum_db = humps_db(rng, 3, rng.uniform(0, 4), (0.4, 1.5)) - roll_off_db
+    if rng.random() < 0.55:
+        order_hz = shaft_hz * (blades if rng.random() < 0.7 else 1)
+        count = round(log_uniform(rng, 2, 12))
+        lines.append(machinery.series(rng, order_hz, count, rng.uniform(8, 28), log_uniform(rng, 5e-5, 3e-3)))
+    beat = machinery.propeller(rng, shaft_hz, blades, log_uniform(rng, 0.03, 0.25), 0.0)
+    return Source(
+        kind="underwater",
+        continuum_db=continuum_db - np.interp(1500, GRID_HZ, continuum_db) + rng.uniform(*level_db),
+        lines=lines,
+        beat=beat if rng.random() < 0.35 else None,
+        shaft_hz=shaft_hz,
+        blades=blades,
+        depth_m=log_uniform(rng, *depth_m),
+        speed_kn=rng.uniform(1.5, 5),
+        length_m=rng.uniform(*length_m),
+    )
