@@ -1,0 +1,348 @@
+"""The config file: one for live and recorded use. Paths in it are relative to it."""
+
+import re
+import tomllib
+from collections import Counter
+from datetime import UTC, datetime
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
+
+from halocline.errors import InputError
+from halocline.picture import Profile
+
+MAX_BYTES = 1 << 20  # a fleet of a thousand platforms fits; a log or a recording given by mistake does not
+MAX_CHANNELS = 512
+RATES_HZ = (1_000, 768_000)  # an octave beyond what recorders offer at each end
+
+LOG_SCHEMES = ("tcp", "udp", "serial")
+SOUND_SCHEMES = ("tcp", "udp", "stdin", "soundcard", "watch")
+PCM_SCHEMES = ("tcp", "udp", "stdin", "soundcard")
+
+PcmFormat = Literal["u8", "s16le", "s16be", "s24le", "s24be", "s32le", "s32be", "f32le", "f32be", "f64le"]
+
+
+def scheme(source: str) -> str | None:
+    """The kind of a live source, such as `tcp`. None for a path; a drive letter is no scheme."""
+    found = re.match(r"([A-Za-z][\w+-]+)://|(stdin|soundcard|watch):", source, re.IGNORECASE)
+    return (found[1] or found[2]).lower() if found else None
+
+
+def target(source: str) -> str:
+    """What follows the scheme of a live source."""
+    return source.partition(":")[2].removeprefix("//")
+
+
+def _resolve(path: str | Path, info: ValidationInfo) -> Path:
+    folder = (info.context or {}).get("folder", Path())
+    return Path(folder, Path(str(path).replace("\\", "/")).expanduser())
+
+
+def _locate(source: str, info: ValidationInfo, schemes: tuple[str, ...]) -> str:
+    """Checks a live source, or makes a path relative to the config file."""
+    source = "stdin:" if source == "-" else source
+    kind = scheme(source)
+    if not source:
+        raise ValueError("is empty; give a path or a live source")
+    if kind is None:
+        return str(_resolve(source, info))
+    if kind not in schemes:
+        raise ValueError(f'"{source}" is not a path, nor one of {", ".join(name + ":" for name in schemes)}')
+    if kind == "watch":
+        return f"watch:{_resolve(target(source), info)}"
+    if kind in ("tcp", "udp") and not urlsplit(source).port:
+        raise ValueError(f'"{source}" needs a port, as in "{kind}://192.168.1.20:10110"')
+    if kind == "serial" and not re.fullmatch(r"[^?]+(\?baud=[1-9]\d{2,6})?", target(source)):
+        raise ValueError(f'"{source}" should read like "serial:///dev/ttyUSB0?baud=38400" or "serial://COM3"')
+    return kind + source[len(kind) :]
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _lowered(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+RelativePath = Annotated[Path, AfterValidator(_resolve)]
+AnyCase = BeforeValidator(_lowered)
+OneOrMore = BeforeValidator(_listed)
+Metres = Annotated[float, Field(ge=-10_000, le=10_000)]
+Degrees = Annotated[float, Field(ge=-360, le=360)]
+Offset = Annotated[float, Field(ge=-2e9, le=2e9)]  # wide enough for a clock that started from 1970
+
+
+class Table(BaseModel):
+    """A table of the file. Keys may be in any letter case, and an unknown one is an error."""
+
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, populate_by_name=True, str_strip_whitespace=True, coerce_numbers_to_str=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        table = {key.strip().lower().replace("-", "_"): value for key, value in given.items()}
+        if len(table) < len(given):
+            raise ValueError("has one key twice, in different spellings")
+        for key in table:
+            if key not in cls.model_fields and key not in cls.keys():
+                raise ValueError(f'unknown key "{key}". {cls._advice(key)}')
+        return table
+
+    @classmethod
+    def keys(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+    @classmethod
+    def _advice(cls, key: str) -> str:
+        if key in Config.keys():
+            return "It belongs at the top of the file, above the first table."
+        if key in PlatformConfig.keys() and cls is Config:
+            return "It belongs under [[platform]]."
+        longer = [known for known in cls.keys() if known.startswith(key + "_")]
+        nearest = (longer or get_close_matches(key, cls.keys(), n=1, cutoff=0))[0]
+        return f'The nearest known key is "{nearest}".'
+
+
+class Log(Table):
+    """A source of AIS or navigation. A plain string stands for `{ source = "..." }`."""
+
+    source: str
+    clock_offset_s: Offset = 0.0
+    """Added to the times that the source gives, to make them UTC."""
+    day_first: bool | None = None
+    """How to read a date such as 01/02/2024."""
+
+    @field_validator("source")
+    @classmethod
+    def _located(cls, source: str, info: ValidationInfo) -> str:
+        return _locate(source, info, LOG_SCHEMES)
+
+
+def _as_table(value: object) -> object:
+    return {"source": str(value)} if isinstance(value, str | Path) else value
+
+
+Logs = Annotated[tuple[Annotated[Log, BeforeValidator(_as_table)], ...], OneOrMore]
+
+
+class Position(Table):
+    lat: float = Field(ge=-90, le=90)
+    lon: float = Field(ge=-180, le=360)
+    heading_deg: Degrees | None = None
+    depth_m: float | None = Field(None, ge=0, le=11_000)
+
+
+class Pcm(Table):
+    """What raw samples do not say of themselves."""
+
+    rate_hz: int = Field(ge=RATES_HZ[0], le=RATES_HZ[1])
+    format: Annotated[PcmFormat, AnyCase] = "s16le"
+    channels: int | None = Field(None, ge=1, le=MAX_CHANNELS)
+    """How many the stream interleaves, if that is more than the platform uses."""
+
+
+class PlatformConfig(Table):
+    id: str = Field(min_length=1, max_length=64)
+    audio: Annotated[tuple[str, ...], OneOrMore] = ()
+    nav: Logs = ()
+    position: Position | None = None
+    elements_m: tuple[tuple[Metres, Metres, Metres], ...] = Field((), max_length=MAX_CHANNELS)
+    beams_deg: tuple[Degrees, ...] = Field((), max_length=MAX_CHANNELS)
+    beams_relative: bool = True
+    channels: Annotated[tuple[Annotated[int, Field(ge=0, lt=MAX_CHANNELS)], ...], OneOrMore] = ()
+    sound_speed_m_s: float = Field(1500.0, ge=300, le=2000)  # air is allowed, for tests on the bench
+    mount_deg: Degrees = 0.0
+    heading_sd_deg: float = Field(1.0, ge=0, le=90)
+    variation_deg: float | None = Field(None, ge=-180, le=180)
+    mmsi: int | None = Field(None, ge=1, le=999_999_999)
+    clock_offset_s: Offset = 0.0
+    start: datetime | None = None
+    name_pattern: str | None = None
+    pcm: Pcm | None = None
+
+    @property
+    def width(self) -> int:
+        """How many channels of sound the platform uses."""
+        return len(self.elements_m or self.beams_deg) or 1
+
+    @property
+    def recorded(self) -> bool:
+        """Whether its sound lies in finished files."""
+        return bool(self.audio) and scheme(self.audio[0]) is None
+
+    @field_validator("id")
+    @classmethod
+    def _plain(cls, name: str) -> str:
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", name):
+            raise ValueError("may hold only the letters A to Z, digits, dots, hyphens and underscores")
+        return name
+
+    @field_validator("audio")
+    @classmethod
+    def _located(cls, sources: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        located = tuple(_locate(source, info, SOUND_SCHEMES) for source in sources)
+        if len(located) > 1 and any(map(scheme, located)):
+            raise ValueError("a live source must be the platform's only source of sound")
+        return located
+
+    @field_validator("start")
+    @classmethod
+    def _in_utc(cls, start: datetime | None) -> datetime | None:
+        return start.replace(tzinfo=start.tzinfo or UTC) if start else None
+
+    @field_validator("name_pattern")
+    @classmethod
+    def _whole_time(cls, pattern: str | None) -> str | None:
+        codes = re.findall("%(.?)", pattern or "")
+        if unknown := set(codes) - set("YymbdjHMSfs"):
+            raise ValueError(f"%{min(unknown)} is not one of %Y %y %m %b %d %j %H %M %S %f %s")
+        dated = {"Y", "y"} & set(codes) and {"d", "j"} & set(codes) and "H" in codes
+        if pattern is not None and (len(set(codes)) < len(codes) or not (dated or "s" in codes)):
+            raise ValueError('needs a date and a time, each field once, as in "%d%m%Y-%H%M%S"')
+        return pattern
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        kind = scheme(self.audio[0]) if self.audio else None
+        if self.nav and self.position:
+            raise ValueError("has both `nav` and `position`. Keep `nav` if it moves, `position` if it is moored.")
+        if self.elements_m and self.beams_deg:
+            raise ValueError("has both `elements_m` and `beams_deg`, but its channels are one or the other")
+        if len(self.elements_m) > 1 and len(set(self.elements_m)) < len(self.elements_m):
+            raise ValueError("has two elements in the same place in `elements_m`")
+        if self.channels and not len(self.channels) == len(set(self.channels)) == self.width:
+            raise ValueError(f"`channels` must pick {self.width} different channel(s), one for each element")
+        if kind in PCM_SCHEMES and self.pcm is None:
+            raise ValueError('raw samples need `pcm = { rate_hz = 48000, format = "s16le" }`')
+        return self
+
+
+class Models(Table):
+    """ONNX files to use in place of the bundled ones."""
+
+    lofar: RelativePath | None = None
+    demon: RelativePath | None = None
+
+
+class ServiceSettings(Table):
+    data: RelativePath | None = None
+    """The folder for history and tokens."""
+    record: RelativePath | None = None
+    keep_days: float | None = Field(None, gt=0)
+    allowed_hosts: Annotated[tuple[str, ...], OneOrMore] = ()
+    allowed_origins: Annotated[tuple[str, ...], OneOrMore] = ()
+    tls_cert: RelativePath | None = None
+    tls_key: RelativePath | None = None
+
+
+class Sector(Table):
+    """Clockwise from one bearing to another, for one platform or for all."""
+
+    platform: str | None = None
+    from_deg: Degrees
+    to_deg: Degrees
+
+
+class AlarmSettings(Table):
+    webhook: str | None = Field(None, pattern=r"^https?://\S+$")
+    underwater_s: float = Field(10.0, ge=0)
+    dark_s: float = Field(30.0, ge=0)
+    conflict_s: float = Field(20.0, ge=0)
+    sound_dead_s: float = Field(15.0, gt=0)
+    feed_dead_s: float = Field(400.0, gt=0)
+    muted: Annotated[tuple[Sector, ...], OneOrMore] = ()
+
+
+class Config(Table):
+    ais: Logs = ()
+    platforms: Annotated[tuple[PlatformConfig, ...], OneOrMore] = Field((), alias="platform")
+    profile: Annotated[Profile, AnyCase] = "field"
+    device: Annotated[Literal["auto", "cuda", "cpu"], AnyCase] = "auto"
+    models: Models = Models()
+    ais_keep_h: float = Field(24.0, gt=0, le=24 * 366)
+    service: ServiceSettings = ServiceSettings()
+    alarms: AlarmSettings = AlarmSettings()
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        names = Counter(f'the id "{platform.id}"' for platform in self.platforms)
+        names.update(f'"{log.source}" as `nav`' for p in self.platforms for log in p.nav if scheme(log.source))
+        names.update(f'"{s}" as `audio`' for p in self.platforms for s in p.audio if scheme(s) in ("udp", "stdin"))
+        for name, count in names.items():
+            if count > 1:
+                raise ValueError(f"two platforms have {name}")
+        return self
+
+
+def load(path: str | Path) -> Config:
+    """Reads and checks a config file. A mission's folder stands for the `mission.toml` in it."""
+    path = Path(path)
+    if path.is_dir():
+        path /= "mission.toml"
+    if not path.exists():
+        raise InputError(f"{path} does not exist. `halocline init` writes a config to start from.")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is over 1 MB, so it is no config. Give the TOML file that names it.")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        return Config.model_validate(tomllib.loads(text), context={"folder": path.parent})
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it with the encoding UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.{_syntax_advice(text, str(error))}") from None
+    except RecursionError:
+        raise InputError(f"{path} nests its lists or tables too deeply.") from None
+    except ValidationError as error:
+        raise InputError("\n".join(f"{path}: {_explain(detail)}" for detail in error.errors()[:10])) from None
+
+
+SLIPS = {
+    r"[“”‘’]": 'Use straight quotes (").',
+    r"[\u00a0\u200b\u2212\u2013]": "It holds a no-break space or a typographic dash; type it again.",
+    r'"[^"]*\\': "Write paths with forward slashes, or in single quotes.",
+    r"=\s*-?\d+,\d": "Write numbers with a decimal point.",
+    r"=\s*(True|False|TRUE|FALSE)": "Write true and false in lower case.",
+    r"^\s*\w+\s*:": "Write key = value.",
+    r"=\s*[A-Za-z/.]": "Put text in quotes.",
+}
+
+
+def _syntax_advice(text: str, error: str) -> str:
+    """Shows the line that the parser stopped at, and names the usual slip in it."""
+    found = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(found[1]) - 1 if found else -1][:200]
+    advice = next((advice for slip, advice in SLIPS.items() if re.search(slip, line)), "")
+    return f"\n    {line}\n{advice}".rstrip()
+
+
+def _explain(detail: ErrorDetails) -> str:
+    where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in detail["loc"]).lstrip(".")
+    if "elements_m" in detail["loc"][:-1]:
+        what = "each element is three numbers, [forward, starboard, down] in metres"
+    elif detail["type"] == "value_error":
+        what = detail["msg"].removeprefix("Value error, ")
+    elif detail["type"] == "missing":
+        what = "is missing"
+    else:
+        expected = {"model_type": "should be a table", "tuple_type": "should be a list"}.get(detail["type"])
+        what = f"{expected or detail['msg'].removeprefix('Input ')}, but is {repr(detail['input'])[:80]}"
+    return f"{where}: {what}" if where else what

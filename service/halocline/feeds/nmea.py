@@ -1,0 +1,160 @@
+"""A stream of NMEA bytes to events."""
+
+from math import isnan, nan
+
+from halocline.errors import InputError
+from halocline.events import Event, Fault, Pose
+from halocline.feeds import navigation
+from halocline.feeds.ais import AisDecoder
+from halocline.feeds.sentences import LINE, Prefixes, Reject, checksum, written_time
+from halocline.feeds.times import ROLLOVER_S, rollovers
+
+MAX_LINE_BYTES = 2048  # the standard allows 82, and loggers add a few hundred at most
+CLOCKS_AGREE_S = 30.0  # beyond this, a logger's clock is wrong and not merely late
+
+
+class NmeaReader:
+    """Reads one source. It takes any cut of the byte stream, and a bad line costs only that line.
+
+    Own position and attitude are read only if the source belongs to a `platform`. `clock_offset_s` is added to every
+    time that the source gives. `near` is a time within twelve hours, for a log whose sentences have no date.
+    """
+
+    def __init__(
+        self,
+        source: str,
+        platform: str | None = None,
+        *,
+        variation_deg: float | None = None,
+        clock_offset_s: float = 0.0,
+        day_first: bool | None = None,
+        near: float = nan,
+    ) -> None:
+        self._source = source
+        self._platform = platform
+        self._offset_s = clock_offset_s
+        self._day_first = day_first
+        self._near = near
+        self._ais = AisDecoder(source, platform)
+        self._navigator = navigation.Navigator(variation_deg)
+        self._prefixes = Prefixes(day_first)
+        self._rest = b""
+        self._stamped = nan  # the latest time that a logger wrote
+        self._gps = nan  # the latest time that a receiver's own sentence gave
+        self._announced: float | None = None  # by a $PGHP line, for the sentence that follows
+        self._checksums = False
+        self._said: set[str] = set()
+
+    def read(self, data: bytes, arrival: float | None = None) -> list[Event]:
+        """The events of the lines that `data` completes. A line is complete at its CR or LF.
+
+        A line with no time of its own takes `arrival`, else the latest time in the stream, else NaN.
+        """
+        lines = (self._rest + data).replace(b"\r", b"\n").split(b"\n")
+        self._rest = lines.pop()[: MAX_LINE_BYTES + 1]
+        events: list[Event] = []
+        for line in lines:
+            while line:
+                try:
+                    line = self._read_sentence(line, arrival, events)
+                except Reject as reject:
+                    reason, message = reject.args
+                    self._fault(reason, f"{message}: {repr(line[:120])[1:]}", self._now(arrival), events)
+                    break
+        return events
+
+    def _now(self, arrival: float | None) -> float:
+        if arrival is not None:
+            return arrival
+        return self._stamped if isnan(self._gps) else self._gps
+
+    def _fault(self, reason: str, message: str, time: float, events: list[Event]) -> None:
+        events.append(Fault(time=time, source=self._source, reason=reason, message=message, platform=self._platform))
+
+    def _say_once(self, reason: str, message: str, time: float, events: list[Event]) -> None:
+        if reason not in self._said:
+            self._said.add(reason)
+            self._fault(reason, message, time, events)
+
+    def _read_sentence(self, line: bytes, arrival: float | None, events: list[Event]) -> bytes:
+        """Adds the events of the line's first sentence. Returns the next one, if a line ending was lost."""
+        if len(line) > MAX_LINE_BYTES:
+            raise Reject("long_line", f"A line is over {MAX_LINE_BYTES} bytes long")
+        found = LINE.match(line)
+        if line[0] == 35 or not found:  # 35 is the # of a comment
+            if line[0] != 35 and line.strip(b" \t\0\x1a"):
+                raise Reject("not_nmea", "The line holds no NMEA sentence")
+            return b""
+        prefix, body, given, trailer = found.groups()
+        rest = b""
+        if trailer and trailer[0] in b"!$\\":
+            rest, trailer = trailer, b""
+        is_ais = body[2:6] in (b"VDM,", b"VDO,")
+        kind = None if is_ais else navigation.kind_of(body)
+        if not is_ais and kind is None:
+            return rest
+        stamp = self._stamp(prefix, trailer) if prefix or trailer else None
+        announced, self._announced = self._announced, None
+        if given is None:
+            if is_ais or self._checksums:  # some old instruments never send one; otherwise the line was cut
+                raise Reject("no_checksum", "The sentence ends before its checksum")
+        elif int(given, 16) != checksum(body):
+            raise Reject("bad_checksum", "The checksum is wrong")
+        if kind is None:
+            self._ais.decode(body, prefix, trailer, stamp or announced or self._now(arrival), events)
+            return rest
+        self._checksums = given is not None
+        try:
+            self._navigate(kind, body.decode("latin-1").split(","), stamp or announced, arrival, events)
+        except (ValueError, OverflowError):
+            raise Reject("malformed", f"A field of the {kind} sentence is missing or out of range") from None
+        return rest
+
+    def _stamp(self, prefix: bytes, trailer: bytes) -> float | None:
+        """The time that a logger wrote around the sentence."""
+        try:
+            time = self._prefixes.time(prefix) if prefix else None
+            if time is None and trailer:
+                time = written_time(trailer, self._day_first)
+        except InputError as error:
+            raise Reject("ambiguous_date", str(error).rstrip(".")) from None
+        if time is None:
+            return None
+        self._stamped = time + self._offset_s
+        return self._stamped
+
+    def _navigate(
+        self, kind: str, fields: list[str], stamp: float | None, arrival: float | None, events: list[Event]
+    ) -> None:
+        if len(fields) < navigation.LEAST_FIELDS[kind]:
+            raise ValueError("too few fields")
+        now = stamp or self._now(arrival)
+        told = navigation.own_time(kind, fields, (self._near if isnan(now) else now) - self._offset_s)
+        if told is not None:
+            told += self._offset_s
+            if kind == "PGHP":
+                self._announced = self._stamped = told
+            elif stamp is not None:
+                self._compare_clocks(kind, fields, stamp, told, events)
+            elif not navigation.is_void(kind, fields) or abs(told - now) < ROLLOVER_S / 1024:
+                # With no fix, a receiver may be counting from 1980, so it is believed only if it stays on course.
+                now = self._gps = told if arrival is None else self._unroll(told, arrival, events)
+        if self._platform is not None and (reading := self._navigator.read(kind, fields, now)):
+            events.append(Pose(time=now, source=self._source, platform=self._platform, moored=False, **reading))
+
+    def _unroll(self, told: float, arrival: float, events: list[Event]) -> float:
+        count = rollovers(arrival - told)
+        if count > 0:
+            message = "The GPS receiver's date is 1,024 weeks behind (a week rollover), and has been put right."
+            self._say_once("week_rollover", message, arrival, events)
+        return told + max(count, 0) * ROLLOVER_S
+
+    def _compare_clocks(self, kind: str, fields: list[str], stamp: float, told: float, events: list[Event]) -> None:
+        behind_s = told - self._offset_s - stamp
+        behind_s -= rollovers(behind_s) * ROLLOVER_S
+        if kind == "RMC" and abs(behind_s) > CLOCKS_AGREE_S and not navigation.is_void(kind, fields):
+            message = (
+                f"The logger's times are {abs(behind_s):.0f} s {'behind' if behind_s > 0 else 'ahead of'} the GPS in "
+                f"the same log. If GPS is right, give this source `clock_offset_s = {self._offset_s + behind_s:.0f}`."
+            )
+            self._say_once("logger_clock", message, stamp, events)

@@ -1,0 +1,86 @@
+"""The NMEA sentence, and what loggers wrap around it."""
+
+import re
+from functools import reduce
+from operator import xor
+
+from halocline.feeds.times import from_epoch, parse_time
+
+# A line is: whatever comes first, tag blocks included; the sentence; its checksum; whatever comes after.
+LINE = re.compile(rb"([^!$\\]*(?:\\[^\\]*\\[^!$\\]*)*)[!$]([^*]*)(?:\*([0-9A-Fa-f]{2}))?(.*)", re.DOTALL)
+
+_TAG_BLOCK = re.compile(rb"\\([^\\*]*)(?:\*([^\\]*))?\\")
+_TAG_TIME = re.compile(rb"(?:^|,)c:(\d+(?:\.\d+)?)")
+_TAG_GROUP = re.compile(rb"(?:^|,)(?:g:\d+-\d+-|\d+G\d+:)(\d+)")
+_TAG_STATION = re.compile(rb"(?:^|,)s:([^,]*)")
+_STATION = re.compile(rb",([rb][^,]+)")
+_EPOCH = re.compile(rb"(?:^|[\s,;\[(\"])(\d{9,19}(?:\.\d+)?)(?=$|[\s,;:\])\"])")
+_DATE_AND_TIME = re.compile(
+    rb"(?:\d{4}[-/.]?\d\d[-/.]?\d\d|\d\d?[-/.](?:\d\d?|[A-Za-z]{3})[-/.]\d{2,4})[T _,;\t]+"
+    rb"\d\d?[:.-]?\d\d[:.-]?\d\d(?:[.,]\d+)?(?: ?[AP]M)?(?:Z| ?[+-]\d\d:?\d\d)?"
+)
+
+
+class Reject(Exception):
+    """A line that is of no use: a reason in snake case, and a message."""
+
+
+def checksum(body: bytes) -> int:
+    return reduce(xor, body, 0)
+
+
+def written_time(text: bytes, day_first: bool | None) -> float | None:
+    """The time in what a logger wrote before or after a sentence: a date and time, or a count since 1970."""
+    if found := _DATE_AND_TIME.search(text):
+        spelled = re.sub(rb"(?<=\d)[_,;\t]+(?=\d\d?[:.-]?\d\d[:.-]?\d\d)", b" ", found[0], count=1)
+        if (time := parse_time(spelled.decode(), day_first)) is not None:
+            return time
+    for count in reversed(_EPOCH.findall(text)):
+        if (time := parse_time(count.decode())) is not None:
+            return time
+    return None
+
+
+def station(prefix: bytes, trailer: bytes) -> bytes:
+    """What tells one receiver's fragments from another's on a shared feed."""
+    for pattern in (_TAG_GROUP, _TAG_STATION):
+        for tags, _ in _TAG_BLOCK.findall(prefix):
+            if found := pattern.search(tags):
+                return found[1]
+    found = _STATION.search(trailer)
+    return found[1] if found else b""
+
+
+class Prefixes:
+    """Reads the time before a sentence: in tag blocks, or as a logger wrote it."""
+
+    def __init__(self, day_first: bool | None) -> None:
+        self._day_first = day_first
+        self._checked = 0  # right checksums less wrong ones: some loggers write placeholders
+        self._groups: dict[bytes, float] = {}
+
+    def time(self, prefix: bytes) -> float | None:
+        time, group = None, None
+        for tags, given in _TAG_BLOCK.findall(prefix):
+            if given and given != b"00":
+                self._check(tags, given)
+            if found := _TAG_TIME.search(tags):  # of stacked blocks, the last is the nearest to the receiver
+                time = from_epoch(float(found[1])) or time
+            if found := _TAG_GROUP.search(tags):
+                group = found[1]
+        if group is not None:
+            if time is None:
+                time = self._groups.get(group)
+            else:
+                if len(self._groups) > 1000:
+                    del self._groups[next(iter(self._groups))]
+                self._groups[group] = time
+        return time or written_time(_TAG_BLOCK.sub(b" ", prefix), self._day_first)
+
+    def _check(self, tags: bytes, given: bytes) -> None:
+        if given.upper() == b"%02X" % checksum(tags):
+            self._checked += 1
+            return
+        self._checked -= 1
+        if self._checked > 0:
+            raise Reject("bad_tag_checksum", "The tag block is damaged, so its time is not to be trusted")

@@ -1,0 +1,95 @@
+"""Times as loggers and spreadsheets spell them, and the usual ways in which they are wrong."""
+
+import re
+from datetime import UTC, datetime
+from functools import lru_cache
+
+from dateutil import parser
+
+from halocline.errors import InputError
+
+DAY_S = 86_400
+ROLLOVER_S = 1024 * 7 * DAY_S  # GPS counts weeks in ten bits
+EPOCH_S = (3e8, 5e9)  # 1979 to 2128: a number outside is no count of seconds since 1970
+ZONE_STEP_S = 900  # every time zone is a whole number of quarter hours from UTC
+WIDEST_ZONE_S = 14 * 3600
+
+NUMERIC_DATE = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(?:\d{4}|\d{2})(?!\d)")
+_DOTTED_CLOCK = re.compile(r"(?<=[ T_])(\d{1,2})[.-](\d\d)[.-](\d\d)")
+
+
+def from_epoch(count: float) -> float | None:
+    """Seconds, from a count of seconds, milliseconds, microseconds or nanoseconds since 1970."""
+    for _ in range(4):
+        if EPOCH_S[0] <= count < EPOCH_S[1]:
+            return count
+        count /= 1000
+    return None
+
+
+def seconds(moment: datetime) -> float:
+    """A time with no zone is taken as UTC."""
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+def day_comes_first(text: str) -> bool | None:
+    """What a date such as 31/12/2015 shows of its own order. None if it shows nothing."""
+    found = NUMERIC_DATE.match(text)
+    if not found:
+        return None
+    if int(found[3]) > 12:
+        return False
+    return True if int(found[1]) > 12 or found[2] == "." else None
+
+
+@lru_cache(maxsize=4096)
+def parse_time(text: str, day_first: bool | None = None) -> float | None:
+    """UTC seconds, or None if the text is not a date with a time of day. An ambiguous date is an InputError."""
+    text = text.strip()
+    try:
+        if re.fullmatch(r"(19|20)\d{12}", text):
+            text = f"{text[:8]}T{text[8:]}"
+        elif re.fullmatch(r"\d+([.,]\d*)?([eE]\+?\d+)?", text):
+            return from_epoch(float(text.replace(",", ".")))
+        time = seconds(datetime.fromisoformat(text) if len(text) > len("2024-02-01") else _parse_spelled(text, None))
+    except ValueError:
+        try:
+            time = seconds(_parse_spelled(text, day_first))
+        except InputError:
+            raise
+        except (ValueError, ArithmeticError):
+            return None
+    return time if 0 <= time < EPOCH_S[1] else None
+
+
+def _parse_spelled(text: str, day_first: bool | None) -> datetime:
+    text = _DOTTED_CLOCK.sub(r"\1:\2:\3", text)
+    if ":" not in text or len(text) > 64:
+        raise ValueError("no time of day")
+    numeric = NUMERIC_DATE.match(text)
+    if numeric and (shown := day_comes_first(text)) is not None:
+        day_first = shown
+    if numeric and day_first is None and int(numeric[1]) != int(numeric[3]):
+        raise InputError(
+            f'"{text}" could have the day or the month first. Write dates as 2024-02-01, or say which: '
+            '`{ source = "...", day_first = true }` in the config, --day-first or --month-first for `halocline ais`.'
+        )
+    # dateutil reads UTC+2 by the POSIX rule, as two hours behind; people mean two hours ahead.
+    text = re.sub(r"(?:UTC|GMT)(?=[+-]\d)", "", text)
+    absent = datetime.min.replace(tzinfo=UTC)
+    moment = parser.parse(text, default=absent, dayfirst=bool(numeric and day_first), tzinfos=_zone)
+    if moment.year == absent.year:
+        raise ValueError("no date")
+    return moment
+
+
+def _zone(name: str | None, offset_s: int | None) -> int:
+    if name and offset_s is None:
+        raise ValueError("a zone's abbreviation names no single offset")
+    return offset_s or 0
+
+
+def rollovers(behind_s: float, within_s: float = DAY_S) -> int:
+    """How many GPS week rollovers explain a clock that is so far behind. 0 if none do."""
+    count = round(behind_s / ROLLOVER_S)
+    return count if abs(behind_s - count * ROLLOVER_S) <= within_s else 0
