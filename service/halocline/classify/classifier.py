@@ -1,0 +1,60 @@
+"""Both networks, run once for all the contacts of all the platforms."""
+
+import ctypes.util
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from halocline.arrays import Floats
+from halocline.classify.model import CPU, CUDA, Model, NoCudaError
+from halocline.errors import InputError
+from halocline.sonar.spectra import Features
+
+SOURCES = ("lofar", "demon")
+SHORTEST_S = 3
+"""With less sound than this, both sources say that they do not know."""
+
+
+class Classifier:
+    """`device` is auto, cuda or cpu. `lofar` and `demon` name models to use in place of the bundled ones."""
+
+    def __init__(self, device: str = "auto", lofar: Path | str | None = None, demon: Path | str | None = None) -> None:
+        if device not in ("auto", "cuda", "cpu"):
+            raise InputError(f"The device is {device!r}, but must be auto, cuda or cpu.")
+        paths = {source: Path(path) if path else None for source, path in zip(SOURCES, (lofar, demon), strict=True)}
+        self._models = [Model(source, path, CPU) for source, path in paths.items()]
+        self.provider = CPU
+        """The ONNX Runtime provider that really runs the models."""
+        if device == "cpu":
+            return
+        try:
+            _load_cuda()
+            self._models = [Model(source, path, CUDA) for source, path in paths.items()]
+            self.provider = CUDA
+        except NoCudaError as error:
+            if device == "cuda":
+                raise InputError(
+                    f"The device is cuda, but {error}. Install the NVIDIA driver and halocline[cuda], or choose auto or cpu."
+                ) from error
+
+    def masses(self, features: Sequence[Features]) -> Floats:
+        """Shape (all tracks, 2, 3): LOFAR's mass, then DEMON's."""
+        ready = np.concatenate([np.zeros(0, bool), *(each.seconds >= SHORTEST_S for each in features)])
+        masses = np.tile([0.0, 0.0, 1.0], (len(ready), len(SOURCES), 1))
+        if ready.any():
+            planes = zip(*(each.planes() for each in features), strict=True)
+            for index, (model, parts) in enumerate(zip(self._models, planes, strict=True)):
+                masses[ready, index] = model(np.concatenate(parts)[ready])
+        masses /= masses.sum(axis=-1, keepdims=True)
+        return masses
+
+
+def _load_cuda() -> None:
+    """Looks for the driver first: without one, ONNX Runtime takes long to fail and prints pages as it does."""
+    if CUDA not in onnxruntime.get_available_providers():
+        raise NoCudaError("this build of ONNX Runtime has no CUDA provider")
+    if not (ctypes.util.find_library("cuda") or ctypes.util.find_library("nvcuda")):
+        raise NoCudaError("no NVIDIA driver is installed")
+    onnxruntime.preload_dlls()

@@ -1,0 +1,101 @@
+"""One ONNX model: what it must say of itself, and a session that runs it on the device asked for."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from halocline.arrays import Floats
+from halocline.errors import InputError
+from halocline.picture import LABELS
+from halocline.sonar.spectra import SETTINGS
+
+FORMAT = 1
+METADATA_KEY = "halocline"
+BUNDLED = Path(__file__).parent / "weights"
+
+CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+CUDA_OPTIONS = {"cudnn_conv_algo_search": "HEURISTIC", "use_tf32": "0"}
+"""TF32 would shift masses by 1e-3, so that a replay on another machine differed."""
+CUDA_BATCHES = (4, 16, 64)
+"""A new input shape costs up to a second on a GPU, so batches are padded to these, which are run at start."""
+LARGEST_BATCH = CUDA_BATCHES[-1]
+
+
+def description(source: str) -> dict[str, Any]:
+    """What a model for `source` (lofar or demon) carries in its metadata."""
+    features = {"revision": SETTINGS["revision"], "memory_s": SETTINGS["memory_s"], "axis": SETTINGS[source]}
+    return {"format": FORMAT, "source": source, "classes": list(LABELS), "features": features}
+
+
+class NoCudaError(InputError):
+    """The GPU was asked for, and cannot run the model."""
+
+
+class Model:
+    def __init__(self, source: str, path: Path | None, provider: str) -> None:
+        path = path or BUNDLED / f"{source}.onnx"
+        if not path.is_file():
+            raise InputError(
+                f"The {source} model {path} does not exist. Correct the path, or leave it out for the bundled model."
+            )
+        self._padded = provider == CUDA
+        self._session = _session(path, provider)
+        _check(path, source, self._session.get_modelmeta().custom_metadata_map)
+        self._input = self._session.get_inputs()[0]
+        if provider == CUDA:
+            self._warm_up()
+
+    def __call__(self, planes: Floats) -> Floats:
+        """Masses, shape (tracks, 3)."""
+        return np.concatenate(
+            [self._run(planes[at : at + LARGEST_BATCH]) for at in range(0, len(planes), LARGEST_BATCH)]
+        )
+
+    def _run(self, planes: Floats) -> Floats:
+        count = len(planes)
+        if self._padded:
+            size = next(size for size in CUDA_BATCHES if size >= count)
+            planes = np.pad(planes, ((0, size - count), (0, 0), (0, 0)))
+        masses: Floats = self._session.run(None, {self._input.name: planes})[0]
+        return masses[:count]
+
+    def _warm_up(self) -> None:
+        try:
+            for size in CUDA_BATCHES:
+                self._run(np.zeros((size, *self._input.shape[1:]), np.float32))
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise NoCudaError(f"the GPU failed to run the model ({error})") from error
+        if self._session.get_providers()[0] != CUDA:
+            raise NoCudaError("ONNX Runtime could not load CUDA and cuDNN")
+
+
+def _session(path: Path, provider: str) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # the networks are too small to share out
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.log_severity_level = 4
+    providers = [(CUDA, CUDA_OPTIONS)] if provider == CUDA else [CPU]
+    try:
+        return onnxruntime.InferenceSession(path.read_bytes(), options, providers, enable_fallback=False)
+    except Exception as error:  # as above
+        if provider == CUDA:
+            raise NoCudaError(f"ONNX Runtime could not open the GPU ({error})") from error
+        raise InputError(f"{path} is not an ONNX model that can be run: {error}") from error
+
+
+def _check(path: Path, source: str, metadata: dict[str, str]) -> None:
+    remedy = "Make it with this version's `halocline-models train passive`."
+    try:
+        found = dict(json.loads(metadata[METADATA_KEY]))
+    except (KeyError, TypeError, ValueError):
+        raise InputError(
+            f"{path} does not say what features it reads, so it is not a Halocline model. {remedy}"
+        ) from None
+    for key, expected in description(source).items():
+        if found.get(key) != expected:
+            raise InputError(
+                f"{path} cannot be the {source} model: it has {key} {found.get(key)!r}, not {expected!r}. {remedy}"
+            )

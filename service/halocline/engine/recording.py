@@ -1,0 +1,66 @@
+"""Sound alone: one recording, heard as a single contact from start to end, in flat memory."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import numpy as np
+import soxr
+
+from halocline.arrays import Floats
+from halocline.classify.classifier import SHORTEST_S, Classifier
+from halocline.picture import LABELS, Label
+from halocline.sonar.spectra import MEMORY_S, Features, Spectra, working_rate_hz
+
+NEARLY_A_SECOND = 0.9
+"""A last second that is this full is padded and used, so that a file cut a few samples short loses nothing."""
+
+
+def spectra(blocks: Iterable[Floats], rate_hz: float) -> Iterator[Features]:
+    """The features after each second of one channel, given in blocks of any size."""
+    working_hz = working_rate_hz(rate_hz)
+    analyser = Spectra(working_hz, rate_hz / 2)
+    resampler = soxr.ResampleStream(rate_hz, working_hz, 1)
+    waiting = np.zeros(0, np.float32)
+    for block in chain(blocks, [None]):
+        samples = np.zeros(0, np.float32) if block is None else np.nan_to_num(block, posinf=0, neginf=0)
+        resampled = resampler.resample_chunk(samples.astype(np.float32, copy=False), last=block is None)
+        waiting = np.concatenate([waiting, resampled])
+        if block is None and len(waiting) % working_hz >= NEARLY_A_SECOND * working_hz:
+            waiting = np.pad(waiting, (0, -len(waiting) % working_hz), "reflect")
+        while len(waiting) >= working_hz:
+            yield analyser.push(["recording"], waiting[None, :working_hz])
+            waiting = waiting[working_hz:]
+
+
+def seconds(blocks: Iterable[Floats], rate_hz: float, classifier: Classifier) -> Iterator[tuple[Features, Floats]]:
+    """The features after each second, with the masses that they give, shape (2, 3)."""
+    for features in spectra(blocks, rate_hz):
+        yield features, classifier.masses([features])[0]
+
+
+class Verdict:
+    """The belief in a whole recording: the mean over its seconds, each weighed by how much sound it rests on."""
+
+    def __init__(self) -> None:
+        self._sum = np.zeros(3)
+        self._seconds = 0
+
+    def add(self, masses: Floats) -> Floats:
+        """Takes one second's masses, shape (2, 3), and returns that second's belief."""
+        (surface, underwater, uncertain), other = masses
+        joint = np.array(
+            [surface * (1 - other[1]) + uncertain * other[0], underwater * (1 - other[0]) + uncertain * other[1], 0]
+        )
+        joint[2] = max(1 - joint.sum(), 0)  # Yager's rule: where the two sources disagree, nothing is known
+        self._seconds += 1
+        self._sum += joint * np.clip(self._seconds - SHORTEST_S + 1, 0, MEMORY_S)
+        return joint
+
+    @property
+    def belief(self) -> Floats:
+        return self._sum / self._sum.sum() if self._sum.any() else np.array([0.0, 0.0, 1.0])
+
+    @property
+    def label(self) -> Label:
+        """Surface or underwater only with more than half of the belief."""
+        return LABELS[int(self.belief.argmax())] if self.belief.max() > 0.5 else "uncertain"

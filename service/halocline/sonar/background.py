@@ -1,0 +1,68 @@
+"""What LOFAR and DEMON share: a frequency axis of widening cells, and the background under a spectrum's lines."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from halocline.arrays import Floats, Ints
+
+LINE_DB = 2.0
+"""A point that stands this far over the first estimate of the background is left out of the second."""
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Groups of neighbouring bins: one bin each at the bottom, and a constant share of their frequency higher up."""
+
+    starts: Ints
+    widths: Ints
+
+    @property
+    def bins(self) -> int:
+        return int(self.starts[-1] + self.widths[-1])
+
+    def mean(self, values: Floats) -> Floats:
+        means: Floats = np.add.reduceat(values, self.starts, axis=-1) / self.widths.astype(np.float32)
+        return means
+
+    def peak(self, values: Floats) -> Floats:
+        return np.maximum.reduceat(values, self.starts, axis=-1)
+
+    def spread(self, values: Floats) -> Floats:
+        """Each cell's value, for each of its bins."""
+        return np.repeat(values, self.widths, axis=-1)
+
+
+@cache
+def cells(bins: int, per_e_fold: int) -> Cells:
+    """The whole cells within `bins`. A longer axis begins with the same ones."""
+    count = int(per_e_fold * np.log1p(bins / per_e_fold))
+    edges = np.rint(per_e_fold * np.expm1(np.arange(count + 1) / per_e_fold)).astype(np.intp)
+    return Cells(edges[:-1], np.diff(edges))
+
+
+def split_window(level_db: Floats, reach: int, gap: int) -> Floats:
+    """The background along the last axis, by two passes of a split-window average (Section 2.1.2).
+
+    Each point gets the mean of those more than `gap` and at most `reach` away, so that a line does not lift its own
+    background. The second pass leaves out the lines that the first one found.
+    """
+    first = _split_mean(level_db, reach, gap)
+    return _split_mean(np.where(level_db > first + LINE_DB, first + LINE_DB / 2, level_db), reach, gap)
+
+
+def _split_mean(values: Floats, reach: int, gap: int) -> Floats:
+    count = values.shape[-1]
+    sums = np.zeros((*values.shape[:-1], count + 1))
+    np.cumsum(values, axis=-1, dtype=float, out=sums[..., 1:])
+    limits, sizes = _windows(count, reach, gap)
+    ends = sums.take(limits, axis=-1)
+    means: Floats = (ends[..., 1, :] - ends[..., 0, :] + ends[..., 3, :] - ends[..., 2, :]) / sizes
+    return means.astype(np.float32)
+
+
+@cache
+def _windows(count: int, reach: int, gap: int) -> tuple[Ints, Ints]:
+    limits = np.add.outer([-reach, -gap, gap + 1, reach + 1], np.arange(count)).clip(0, count)
+    return limits, np.maximum(limits[1] - limits[0] + limits[3] - limits[2], 1)

@@ -1,0 +1,96 @@
+"""LOFAR (Section 2.1.1): the lines of a contact's spectrum, in 1 Hz bins, averaged over its recent past."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from halocline.arrays import Floats
+from halocline.sonar.background import Cells, cells, split_window
+
+STEP_HZ = 1.0
+CELLS_PER_E_FOLD = 120
+"""Cells are 2 Hz wide at 100 Hz, where engine lines crowd, and 35 Hz wide at 4 kHz."""
+CELLS = 640
+"""Enough for 24 kHz."""
+PLANES = ("peak", "steady peak", "steady mean", "peak off mains", "shape", "unsteadiness", "heard", "age")
+
+REFERENCE_HZ = slice(100, 900)
+"""Every sensor has this band, so levels are taken relative to it."""
+FLOOR = 1e-3
+"""Amplitudes 60 dB below the reference are a codec's or a resampler's, not the sea's."""
+LOUDEST = 30.0
+"""The most that one frame's amplitude counts for, over the steady one, so that a bang is soon forgotten."""
+DB_PER_NEPER = 20 / np.log(10).item()
+
+
+class Lofar(NamedTuple):
+    """Running averages for each track. A line that is always there stands out of both; a call, only of `mean`."""
+
+    mean: Floats
+    """Shape (tracks, bins): the arithmetic mean of amplitude."""
+    steady_db: Floats
+    """Shape (tracks, bins): the geometric mean."""
+    background_db: Floats
+    """Shape (tracks, cells): what lies under the lines of `steady_db`."""
+
+
+def axis(top_hz: float) -> Cells:
+    return cells(int(top_hz / STEP_HZ), CELLS_PER_E_FOLD)
+
+
+def start(tracks: int, grid: Cells) -> Lofar:
+    return Lofar(*(np.zeros((tracks, size), np.float32) for size in (grid.bins, grid.bins, len(grid.starts))))
+
+
+def advance(past: Lofar, amplitude: Floats, weight: Floats, grid: Cells) -> Lofar:
+    """Takes in one second's frames, shape (tracks, 2, bins), with the share of the average that each track gives it."""
+    level = np.log(amplitude + amplitude.max(axis=-1, keepdims=True) * np.float32(1e-7) + np.float32(1e-30))
+    floor = level[..., REFERENCE_HZ].mean(axis=-1, keepdims=True) + np.float32(np.log(FLOOR))
+    level = np.maximum(level, floor)
+    steady_db = past.steady_db + weight * ((level[:, 0] + level[:, 1]) * (DB_PER_NEPER / 2) - past.steady_db)
+    latest = np.maximum((amplitude[:, 0] + amplitude[:, 1]) / 2, np.exp(floor.mean(axis=1)))
+    latest = np.minimum(latest, LOUDEST * np.exp(steady_db / DB_PER_NEPER))
+    background_db = split_window(grid.mean(steady_db), reach=14, gap=1)
+    return Lofar(past.mean + weight * (latest - past.mean), steady_db, background_db)
+
+
+def mean_db(lofar: Lofar) -> Floats:
+    """The mean amplitude, on a scale where noise alone matches `steady_db`."""
+    rayleigh_db = 1.46  # the arithmetic mean of a Rayleigh variable over its geometric mean
+    return DB_PER_NEPER * np.log(lofar.mean + np.float32(1e-30)) - rayleigh_db
+
+
+def planes(lofar: Lofar, age: Floats, grid: Cells) -> Floats:
+    """What the network reads, shape (tracks, PLANES, CELLS). Gain cancels, and cells above the band are zero."""
+    background_db, level_db = lofar.background_db, mean_db(lofar)
+    steady_mean_db = grid.mean(lofar.steady_db)
+    reference = slice(*np.searchsorted(grid.starts, [REFERENCE_HZ.start, REFERENCE_HZ.stop]))
+    out = np.zeros((len(age), len(PLANES), CELLS), np.float32)
+    heard = out[:, :, : len(grid.starts)]
+    heard[:, 0] = grid.peak(level_db)
+    heard[:, 1] = grid.peak(lofar.steady_db)
+    heard[:, 2] = steady_mean_db
+    heard[:, 3] = np.maximum(grid.peak(lofar.steady_db - _mains_db(lofar, grid)), background_db)
+    heard[:, :4] = np.arcsinh((heard[:, :4] - background_db[:, None]) / 4)
+    heard[:, 4] = np.tanh((background_db - background_db[:, reference].mean(axis=1, keepdims=True)) / 30)
+    heard[:, 5] = np.arcsinh(grid.mean(level_db) - steady_mean_db) / 2
+    heard[:, 6] = 1
+    heard[:, 7] = age
+    return out
+
+
+def _mains_db(lofar: Lofar, grid: Cells) -> Floats:
+    """Blanks the 50 or the 60 Hz series, whichever is stronger. Only lines off it tell a generator from hum."""
+    combs = _combs(grid.bins)
+    lines_db = np.maximum(lofar.steady_db - grid.spread(lofar.background_db) - 5, 0)
+    blanks: Floats = 100 * combs[(lines_db @ combs.T).argmax(axis=1)]
+    return blanks
+
+
+@cache
+def _combs(bins: int) -> Floats:
+    hz, mains_hz = np.arange(bins) * STEP_HZ, np.array([[50], [60]])
+    off_hz = abs((hz + mains_hz / 2) % mains_hz - mains_hz / 2)
+    on_series: Floats = ((off_hz <= 1.5 + 1e-3 * hz) & (hz < 4000)).astype(np.float32)
+    return on_series

@@ -1,0 +1,143 @@
+"""LOFAR and DEMON for every contact of a platform, a second at a time. Training runs this same code."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from halocline.arrays import Floats, Ints
+from halocline.errors import InputError
+from halocline.sonar import demon, lofar
+from halocline.sonar.background import Cells
+
+WORKING_RATES_HZ = (8000, 16_000, 32_000, 48_000)
+"""The top one holds the highest tones that a vehicle's motor is known to make."""
+LOWEST_RATE_HZ = 500
+USABLE_BAND = 0.95
+"""The rest of a sensor's band is the skirt of its anti-alias filter."""
+MEMORY_S = 10
+"""The time constant of the running averages. A younger track averages all that it has."""
+LINE_OVER_BACKGROUND = 2.2
+"""Bins whose mean amplitude is this many times the background are held down before demodulation."""
+
+SETTINGS = {
+    "revision": 1,  # raised by any change to what the planes hold
+    "memory_s": MEMORY_S,
+    "lofar": {"step_hz": lofar.STEP_HZ, "cells": lofar.CELLS, "planes": list(lofar.PLANES)},
+    "demon": {"step_hz": demon.STEP_HZ, "cells": demon.CELLS, "planes": list(demon.PLANES)},
+}
+"""What a model must have been trained on."""
+
+State = TypeVar("State", lofar.Lofar, demon.Demon, "_Stream")
+
+
+def working_rate_hz(rate_hz: float) -> int:
+    """The rate to resample to: the lowest that loses nothing of use."""
+    return next((working for working in WORKING_RATES_HZ if rate_hz <= 1.05 * working), WORKING_RATES_HZ[-1])
+
+
+@dataclass(frozen=True)
+class Features:
+    """The spectra of each track as they stood after one second. Each view is worked out when first asked for."""
+
+    seconds: Ints
+    """How many seconds of sound each track has had. Digital silence does not count."""
+    lofar: lofar.Lofar
+    demon: demon.Demon
+    grid: Cells
+
+    lofar_step_hz = lofar.STEP_HZ
+    demon_step_hz = demon.STEP_HZ
+
+    @cached_property
+    def lofar_db(self) -> Floats:
+        """Shape (tracks, bins): level over the background, from 0 Hz."""
+        return (lofar.mean_db(self.lofar) - self.grid.spread(self.lofar.background_db)) * (self.seconds[:, None] > 0)
+
+    @cached_property
+    def demon_db(self) -> Floats:
+        """Shape (tracks, bins): the envelope's level over the background, from 0 Hz."""
+        level_db, background_db = demon.equalised(self.demon.power[:, self._best_band])
+        return level_db - demon.GRID.spread(background_db)
+
+    @property
+    def envelope(self) -> Floats:
+        """Shape (tracks, samples) at demon.ENVELOPE_HZ, newest last, and zero before a track began."""
+        return self.demon.envelope[:, self._best_band]
+
+    def planes(self) -> tuple[Floats, Floats]:
+        """The inputs of the LOFAR and the DEMON network."""
+        age = np.sqrt(3 / self.seconds.clip(3, 2 * MEMORY_S))[:, None]  # noise in an average falls like this
+        return lofar.planes(self.lofar, age, self.grid), demon.planes(self.demon, age)
+
+    def signatures(self) -> list[tuple[float | None, int | None, tuple[float, ...]]]:
+        """Shaft rate, blade count and the strongest tonals of each track."""
+        return [(None, None, ())] * len(self.seconds)
+
+    @property
+    def _best_band(self) -> int:
+        return int(self.grid.bins > 1.5 * demon.SLICE_HZ)
+
+
+class _Stream(NamedTuple):
+    seconds: Ints
+    tail: Floats
+    """The last half second, which the next frame overlaps."""
+
+
+class Spectra:
+    """Keeps the running averages of the tracks that it was last given."""
+
+    def __init__(self, rate_hz: int, band_hz: float) -> None:
+        if band_hz < LOWEST_RATE_HZ / 2:
+            raise InputError(f"Sound sampled at {2 * band_hz:g} Hz cannot be classified: record at 4,000 Hz or more.")
+        self._rate_hz = rate_hz
+        self._grid = lofar.axis(USABLE_BAND * min(band_hz, rate_hz / 2))
+        self._window = (np.hanning(rate_hz + 1)[:-1] / rate_hz).astype(np.float32)
+        self._tracks: list[str] = []
+        self._stream = _Stream(np.zeros(0, int), np.zeros((0, rate_hz // 2), np.float32))
+        self._lofar, self._demon = lofar.start(0, self._grid), demon.start(0)
+
+    def push(self, tracks: Sequence[str], sound: Floats) -> Features:
+        """Takes the next second of each track, shape (tracks, rate_hz). Tracks that are not listed are forgotten."""
+        if list(tracks) != self._tracks:
+            self._follow(tracks)
+        half, grid = self._rate_hz // 2, self._grid
+        frames = np.empty((len(sound), 2, self._rate_hz), np.float32)
+        frames[:, 0, :half], frames[:, 0, half:], frames[:, 1] = self._stream.tail, sound[:, :half], sound
+        resumed = ~self._stream.tail.any(axis=1)
+        heard = frames[:, 1].max(axis=1) > frames[:, 1].min(axis=1)
+        self._stream = _Stream(self._stream.seconds + heard, frames[:, 1, half:].copy())
+        weight = (heard / self._stream.seconds.clip(1, MEMORY_S)).astype(np.float32)[:, None]
+
+        frames *= self._window
+        spectra = np.fft.rfft(frames)[..., : grid.bins]
+        amplitude = np.abs(spectra)
+        amplitude[resumed, 0] = amplitude[resumed, 1]  # a frame that starts in silence holds a step, which smears
+        self._lofar = lofar.advance(self._lofar, amplitude, weight, grid)
+        background = grid.spread(np.exp(self._lofar.background_db / lofar.DB_PER_NEPER))
+        scale = np.maximum(background, self._lofar.mean / LINE_OVER_BACKGROUND)
+        self._demon = demon.advance(self._demon, spectra, scale, weight)
+        return Features(self._stream.seconds, self._lofar, self._demon, grid)
+
+    def _follow(self, tracks: Sequence[str]) -> None:
+        known = {track: row for row, track in enumerate(self._tracks)}
+        rows = np.array([known.get(track, -1) for track in tracks], int)
+        self._stream, self._lofar, self._demon = (
+            _take(self._stream, rows),
+            _take(self._lofar, rows),
+            _take(self._demon, rows),
+        )
+        self._tracks = list(tracks)
+
+
+def _take(state: State, rows: Ints) -> State:
+    """The given rows of each array, with zeros for row -1."""
+
+    def take(array: NDArray[Any]) -> Any:
+        return np.concatenate([array, np.zeros((1, *array.shape[1:]), array.dtype)])[rows]
+
+    return type(state)(*map(take, state))
