@@ -103,22 +103,22 @@ class Table(BaseModel):
         if len(table) < len(given):
             raise ValueError("has one key twice, in different spellings")
         for key in table:
-            if key not in cls.model_fields and key not in cls.keys():
+            if key not in cls.model_fields and key not in cls.known():
                 raise ValueError(f'unknown key "{key}". {cls._advice(key)}')
         return table
 
     @classmethod
-    def keys(cls) -> list[str]:
+    def known(cls) -> list[str]:
         return [field.alias or name for name, field in cls.model_fields.items()]
 
     @classmethod
     def _advice(cls, key: str) -> str:
-        if key in Config.keys():
+        if key in Config.known():
             return "It belongs at the top of the file, above the first table."
-        if key in PlatformConfig.keys() and cls is Config:
+        if key in PlatformConfig.known() and cls is Config:
             return "It belongs under [[platform]]."
-        longer = [known for known in cls.keys() if known.startswith(key + "_")]
-        nearest = (longer or get_close_matches(key, cls.keys(), n=1, cutoff=0))[0]
+        longer = [known for known in cls.known() if known.startswith(key + "_")]
+        nearest = (longer or get_close_matches(key, cls.known(), n=1, cutoff=0))[0]
         return f'The nearest known key is "{nearest}".'
 
 
@@ -148,7 +148,7 @@ class Position(Table):
     lat: float = Field(ge=-90, le=90)
     lon: float = Field(ge=-180, le=360)
     heading_deg: Degrees | None = None
-    depth_m: float | None = Field(None, ge=0, le=11_000)
+    depth_m: float | None = Field(default=None, ge=0, le=11_000)
 
 
 class Pcm(Table):
@@ -156,7 +156,7 @@ class Pcm(Table):
 
     rate_hz: int = Field(ge=RATES_HZ[0], le=RATES_HZ[1])
     format: Annotated[PcmFormat, AnyCase] = "s16le"
-    channels: int | None = Field(None, ge=1, le=MAX_CHANNELS)
+    channels: int | None = Field(default=None, ge=1, le=MAX_CHANNELS)
     """How many the stream interleaves, if that is more than the platform uses."""
 
 
@@ -165,15 +165,15 @@ class PlatformConfig(Table):
     audio: Annotated[tuple[str, ...], OneOrMore] = ()
     nav: Logs = ()
     position: Position | None = None
-    elements_m: tuple[tuple[Metres, Metres, Metres], ...] = Field((), max_length=MAX_CHANNELS)
-    beams_deg: tuple[Degrees, ...] = Field((), max_length=MAX_CHANNELS)
+    elements_m: tuple[tuple[Metres, Metres, Metres], ...] = Field(default=(), max_length=MAX_CHANNELS)
+    beams_deg: tuple[Degrees, ...] = Field(default=(), max_length=MAX_CHANNELS)
     beams_relative: bool = True
     channels: Annotated[tuple[Annotated[int, Field(ge=0, lt=MAX_CHANNELS)], ...], OneOrMore] = ()
-    sound_speed_m_s: float = Field(1500.0, ge=300, le=2000)  # air is allowed, for tests on the bench
+    sound_speed_m_s: float = Field(default=1500.0, ge=300, le=2000)  # air is allowed, for tests on the bench
     mount_deg: Degrees = 0.0
-    heading_sd_deg: float = Field(1.0, ge=0, le=90)
-    variation_deg: float | None = Field(None, ge=-180, le=180)
-    mmsi: int | None = Field(None, ge=1, le=999_999_999)
+    heading_sd_deg: float = Field(default=1.0, ge=0, le=90)
+    variation_deg: float | None = Field(default=None, ge=-180, le=180)
+    mmsi: int | None = Field(default=None, ge=1, le=999_999_999)
     clock_offset_s: Offset = 0.0
     start: datetime | None = None
     name_pattern: str | None = None
@@ -231,8 +231,16 @@ class PlatformConfig(Table):
             raise ValueError("has two elements in the same place in `elements_m`")
         if self.channels and not len(self.channels) == len(set(self.channels)) == self.width:
             raise ValueError(f"`channels` must pick {self.width} different channel(s), one for each element")
-        if kind in PCM_SCHEMES and self.pcm is None:
-            raise ValueError('raw samples need `pcm = { rate_hz = 48000, format = "s16le" }`')
+        if kind in PCM_SCHEMES:
+            if self.pcm is None:
+                raise ValueError('raw samples need `pcm = { rate_hz = 48000, format = "s16le" }`')
+            sent = self.pcm.channels or self.width
+            if (max(self.channels) >= sent) if self.channels else (sent != self.width):
+                raise ValueError(f"`pcm.channels` is {sent}, which does not fit `elements_m` and `channels`")
+        elif self.pcm:
+            raise ValueError("`pcm` is for a socket, standard input or a sound card; files have headers")
+        if self.start and kind:
+            raise ValueError("`start` is for recorded files; a live source has `clock_offset_s`")
         return self
 
 
@@ -247,7 +255,7 @@ class ServiceSettings(Table):
     data: RelativePath | None = None
     """The folder for history and tokens."""
     record: RelativePath | None = None
-    keep_days: float | None = Field(None, gt=0)
+    keep_days: float | None = Field(default=None, gt=0)
     allowed_hosts: Annotated[tuple[str, ...], OneOrMore] = ()
     allowed_origins: Annotated[tuple[str, ...], OneOrMore] = ()
     tls_cert: RelativePath | None = None
@@ -263,22 +271,22 @@ class Sector(Table):
 
 
 class AlarmSettings(Table):
-    webhook: str | None = Field(None, pattern=r"^https?://\S+$")
-    underwater_s: float = Field(10.0, ge=0)
-    dark_s: float = Field(30.0, ge=0)
-    conflict_s: float = Field(20.0, ge=0)
-    sound_dead_s: float = Field(15.0, gt=0)
-    feed_dead_s: float = Field(400.0, gt=0)
+    webhook: str | None = Field(default=None, pattern=r"^https?://\S+$")
+    underwater_s: float = Field(default=10.0, ge=0)
+    dark_s: float = Field(default=30.0, ge=0)
+    conflict_s: float = Field(default=20.0, ge=0)
+    sound_dead_s: float = Field(default=15.0, gt=0)
+    feed_dead_s: float = Field(default=400.0, gt=0)
     muted: Annotated[tuple[Sector, ...], OneOrMore] = ()
 
 
 class Config(Table):
     ais: Logs = ()
-    platforms: Annotated[tuple[PlatformConfig, ...], OneOrMore] = Field((), alias="platform")
+    platforms: Annotated[tuple[PlatformConfig, ...], OneOrMore] = Field(default=(), alias="platform")
     profile: Annotated[Profile, AnyCase] = "field"
     device: Annotated[Literal["auto", "cuda", "cpu"], AnyCase] = "auto"
     models: Models = Models()
-    ais_keep_h: float = Field(24.0, gt=0, le=24 * 366)
+    ais_keep_h: float = Field(default=24.0, gt=0, le=24 * 366)
     service: ServiceSettings = ServiceSettings()
     alarms: AlarmSettings = AlarmSettings()
 

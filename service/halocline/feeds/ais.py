@@ -1,6 +1,5 @@
 """AIS sentences to events. pyais decodes the fields; it is given only whole messages of the right length."""
 
-from collections.abc import Hashable
 from typing import Any
 
 from pyais import bit_vector
@@ -21,6 +20,9 @@ LENGTHS = {1: (28, 30), 2: (28, 30), 3: (28, 30), 5: (70, 73), 18: (28, 30), 19:
 SHORTEST = 7  # a type and an MMSI
 NO_SPEED_KN, NO_COARSE_SPEED_KN = 102.3, 63
 
+Key = tuple[bytes, bytes, bytes, bytes, bytes]
+"""What the fragments of one message share: talker, count, sequence id, channel and receiver."""
+
 
 class AisDecoder:
     """Keeps what one source's sentences need of each other: fragments, recent payloads and the own MMSI."""
@@ -28,7 +30,7 @@ class AisDecoder:
     def __init__(self, source: str, platform: str | None) -> None:
         self._source = source
         self._platform = platform
-        self._unfinished: dict[Hashable, tuple[float, dict[bytes, bytes]]] = {}
+        self._unfinished: dict[Key, tuple[float, list[bytes]]] = {}
         self._duplicates = duplicates.Duplicates()
         self._own_mmsi: int | None = None
 
@@ -89,19 +91,19 @@ class AisDecoder:
         if number == b"1":
             if key in self._unfinished:
                 self._abandon(key, time, events)
-            self._unfinished[key] = (time, {})
-        elif key not in self._unfinished and (*key[:4], b"") == key:  # some feeds name the receiver only once
-            key = next((other for other in reversed(self._unfinished) if other[:4] == key[:4]), key)  # type: ignore[index, assignment]
-        since, parts = self._unfinished.get(key, (time, {}))
+            self._unfinished[key] = (time, [])
+        elif key not in self._unfinished and not receiver:  # some feeds name the receiver only once
+            key = next((other for other in reversed(self._unfinished) if other[:4] == key[:4]), key)
+        since, parts = self._unfinished.get(key, (time, []))
         if len(parts) != int(number) - 1:
             raise Reject("lost_fragment", "An earlier part of this AIS message never came")
-        parts[number] = payload
+        parts.append(payload)
         if number != count:
             return None
         del self._unfinished[key]
-        return since, b"".join(parts.values())
+        return since, b"".join(parts)
 
-    def _abandon(self, key: Hashable, time: float, events: list[Event]) -> None:
+    def _abandon(self, key: Key, time: float, events: list[Event]) -> None:
         del self._unfinished[key]
         message = "The rest of an AIS message in several parts never came."
         events.append(Fault(time=time, source=self._source, reason="lost_fragment", message=message))

@@ -96,6 +96,8 @@ def _decoded_blocks(path: Path, size: int, skip: int, frames: int) -> Iterator[F
     at = 0
     try:
         with _Stream(path) as file:
+            if skip and file.format not in ("FLAC", "MP3"):  # these seek badly in a file that is not whole
+                at = file.seek(skip)
             while at < frames:
                 wanted = min(size, (skip if at < skip else frames) - at)
                 block = file.read(wanted, dtype="float32", always_2d=True)

@@ -73,7 +73,7 @@ def _from_fields(fields: dict[str, str]) -> float | None:
 
 
 def _from_sidecar(path: Path, named: Start | None) -> float | None:
-    """SoundTrap Host writes dates as the computer's locale does, so the name settles which of day and month is first."""
+    """SoundTrap Host writes dates as the computer's locale does, so the name settles the order of day and month."""
     with path.open(encoding="utf-8", errors="replace") as file:
         text = dict(_SIDECAR_START.findall(file.read(MAX_SIDECAR_BYTES))[::-1]).get("UTC", "")
     text = re.sub(r"([ap])\.\s?m\.", r"\1m", text)

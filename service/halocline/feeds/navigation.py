@@ -32,7 +32,7 @@ VOID_MODES = {"N", "V"}  # E, estimated, is how a glider knows its place under w
 def kind_of(body: bytes) -> str | None:
     """The sentence's name without its talker, if it is one that tells time, position or attitude."""
     name, _, rest = body.decode("latin-1").partition(",")
-    if name == "PSXN" and not rest.startswith("23,") or name == "PGHP" and not rest.startswith("1,"):
+    if (name == "PSXN" and not rest.startswith("23,")) or (name == "PGHP" and not rest.startswith("1,")):
         return None
     if name == "PASHR" and rest[:1].isalpha():
         return None

@@ -1,5 +1,6 @@
 """A stream of NMEA bytes to events."""
 
+import re
 from math import isnan, nan
 
 from halocline.errors import InputError
@@ -7,17 +8,22 @@ from halocline.events import Event, Fault, Pose
 from halocline.feeds import navigation
 from halocline.feeds.ais import AisDecoder
 from halocline.feeds.sentences import LINE, Prefixes, Reject, checksum, written_time
-from halocline.feeds.times import ROLLOVER_S, rollovers
+from halocline.feeds.times import ROLLOVER_S, Window, rollovers
 
 MAX_LINE_BYTES = 2048  # the standard allows 82, and loggers add a few hundred at most
+STAMPS_FOLLOW_S = 600.0  # a stamp so near the last shows a running clock, which lines between stamps may borrow
+DISAGREEMENTS = 3  # in a row, so that one damaged line blames no clock
 CLOCKS_AGREE_S = 30.0  # beyond this, a logger's clock is wrong and not merely late
+
+_ANOTHER = re.compile(rb"\s*(?:\\[^\\]*\\)*[!$]")
 
 
 class NmeaReader:
     """Reads one source. It takes any cut of the byte stream, and a bad line costs only that line.
 
     Own position and attitude are read only if the source belongs to a `platform`. `clock_offset_s` is added to every
-    time that the source gives. `near` is a time within twelve hours, for a log whose sentences have no date.
+    time that the source gives. `near` is a time within twelve hours, for a log whose sentences have no date. AIS
+    outside `window` is passed over without being decoded.
     """
 
     def __init__(
@@ -29,8 +35,12 @@ class NmeaReader:
         clock_offset_s: float = 0.0,
         day_first: bool | None = None,
         near: float = nan,
+        window: Window | None = None,
     ) -> None:
+        self.sentences = 0
+        self.lines_refused = 0
         self._source = source
+        self._window = window
         self._platform = platform
         self._offset_s = clock_offset_s
         self._day_first = day_first
@@ -40,9 +50,11 @@ class NmeaReader:
         self._prefixes = Prefixes(day_first)
         self._rest = b""
         self._stamped = nan  # the latest time that a logger wrote
+        self._running = nan  # the latest that followed on from the one before
         self._gps = nan  # the latest time that a receiver's own sentence gave
         self._announced: float | None = None  # by a $PGHP line, for the sentence that follows
         self._checksums = False
+        self._disagreements = 0
         self._said: set[str] = set()
 
     def read(self, data: bytes, arrival: float | None = None) -> list[Event]:
@@ -59,14 +71,18 @@ class NmeaReader:
                     line = self._read_sentence(line, arrival, events)
                 except Reject as reject:
                     reason, message = reject.args
+                    self.lines_refused += 1
                     self._fault(reason, f"{message}: {repr(line[:120])[1:]}", self._now(arrival), events)
                     break
         return events
 
+    @property
+    def clock(self) -> float:
+        """The latest time in the stream, or NaN."""
+        return self._running if isnan(self._gps) else self._gps
+
     def _now(self, arrival: float | None) -> float:
-        if arrival is not None:
-            return arrival
-        return self._stamped if isnan(self._gps) else self._gps
+        return self.clock if arrival is None else arrival
 
     def _fault(self, reason: str, message: str, time: float, events: list[Event]) -> None:
         events.append(Fault(time=time, source=self._source, reason=reason, message=message, platform=self._platform))
@@ -87,21 +103,29 @@ class NmeaReader:
             return b""
         prefix, body, given, trailer = found.groups()
         rest = b""
-        if trailer and trailer[0] in b"!$\\":
+        if trailer and _ANOTHER.match(trailer):
             rest, trailer = trailer, b""
         is_ais = body[2:6] in (b"VDM,", b"VDO,")
         kind = None if is_ais else navigation.kind_of(body)
         if not is_ais and kind is None:
-            return rest
+            self.sentences += given is not None
+            return rest or _resumed(line, body)
+        self.sentences += 1
         stamp = self._stamp(prefix, trailer) if prefix or trailer else None
         announced, self._announced = self._announced, None
+        time = stamp or announced or self._now(arrival)
+        if is_ais and self._window and self._window.excludes(time):
+            return rest
         if given is None:
             if is_ais or self._checksums:  # some old instruments never send one; otherwise the line was cut
                 raise Reject("no_checksum", "The sentence ends before its checksum")
         elif int(given, 16) != checksum(body):
+            if rest := _resumed(line, body):
+                self._fault("no_checksum", "A sentence was cut short by the next.", time, events)
+                return rest
             raise Reject("bad_checksum", "The checksum is wrong")
         if kind is None:
-            self._ais.decode(body, prefix, trailer, stamp or announced or self._now(arrival), events)
+            self._ais.decode(body, prefix, trailer, time, events)
             return rest
         self._checksums = given is not None
         try:
@@ -118,10 +142,13 @@ class NmeaReader:
                 time = written_time(trailer, self._day_first)
         except InputError as error:
             raise Reject("ambiguous_date", str(error).rstrip(".")) from None
-        if time is None:
-            return None
-        self._stamped = time + self._offset_s
-        return self._stamped
+        return None if time is None else self._note_stamp(time + self._offset_s)
+
+    def _note_stamp(self, time: float) -> float:
+        if abs(time - self._stamped) < STAMPS_FOLLOW_S:
+            self._running = time
+        self._stamped = time
+        return time
 
     def _navigate(
         self, kind: str, fields: list[str], stamp: float | None, arrival: float | None, events: list[Event]
@@ -133,7 +160,7 @@ class NmeaReader:
         if told is not None:
             told += self._offset_s
             if kind == "PGHP":
-                self._announced = self._stamped = told
+                self._announced = self._note_stamp(told)
             elif stamp is not None:
                 self._compare_clocks(kind, fields, stamp, told, events)
             elif not navigation.is_void(kind, fields) or abs(told - now) < ROLLOVER_S / 1024:
@@ -152,9 +179,20 @@ class NmeaReader:
     def _compare_clocks(self, kind: str, fields: list[str], stamp: float, told: float, events: list[Event]) -> None:
         behind_s = told - self._offset_s - stamp
         behind_s -= rollovers(behind_s) * ROLLOVER_S
-        if kind == "RMC" and abs(behind_s) > CLOCKS_AGREE_S and not navigation.is_void(kind, fields):
+        if kind != "RMC" or navigation.is_void(kind, fields):
+            return
+        self._disagreements = self._disagreements + 1 if abs(behind_s) > CLOCKS_AGREE_S else 0
+        if self._disagreements == DISAGREEMENTS:
             message = (
                 f"The logger's times are {abs(behind_s):.0f} s {'behind' if behind_s > 0 else 'ahead of'} the GPS in "
                 f"the same log. If GPS is right, give this source `clock_offset_s = {self._offset_s + behind_s:.0f}`."
             )
             self._say_once("logger_clock", message, stamp, events)
+
+
+def _resumed(line: bytes, body: bytes) -> bytes:
+    """The sentence that starts inside another, as when bytes were lost on the wire. Empty if none does."""
+    start = max(body.rfind(b"!"), body.rfind(b"$"))
+    if start < 0 or b"\\" in body:  # its tag block is in pieces, and it would be given a wrong time
+        return b""
+    return line[line.index(body) + start :]

@@ -1,4 +1,4 @@
-"""Sorts any number of events by time, in memory that does not grow with them."""
+"""Sorts any number of logged events by time, in memory that does not grow with them."""
 
 import heapq
 import pickle
@@ -6,18 +6,21 @@ import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
-from functools import cache
 from itertools import islice
 from operator import attrgetter, itemgetter
 from typing import IO, Any
 
-from halocline.events import Event
+from halocline.events import AisHeard, Event, Fault, Pose, VesselDetails, VesselReport
 
 RUN = 100_000  # events sorted at once, about 30 MB
 BATCH = 250  # events of each run that are in memory during the merge
 
 Row = tuple[Any, ...]
 """An event's fields, time first, and then its type. Rows are stored several times faster than events."""
+
+_KINDS: tuple[type[Event], ...] = (VesselReport, VesselDetails, AisHeard, Pose, Fault)
+_FIELDS = {kind: [field.name for field in fields(kind)] for kind in _KINDS}
+_ROWS = {kind: attrgetter(*names, "__class__") for kind, names in _FIELDS.items()}
 
 
 def in_order(events: Iterable[Event]) -> Iterator[Event]:
@@ -31,23 +34,13 @@ def in_order(events: Iterable[Event]) -> Iterator[Event]:
     while run:
         begin = spill.tell()
         for first in range(0, len(run), BATCH):
-            rows = [_getter(type(event))(event) for event in run[first : first + BATCH]]
+            rows = [_ROWS[type(event)](event) for event in run[first : first + BATCH]]
             packed = zlib.compress(pickle.dumps(rows), level=1)
             spill.write(len(packed).to_bytes(4) + packed)
         extents.append((begin, spill.tell()))
         run.clear()
         run = sorted(islice(events, RUN), key=attrgetter("time"))
     return _merge(spill, extents)
-
-
-@cache
-def _names(kind: type[Event]) -> list[str]:
-    return [field.name for field in fields(kind)]
-
-
-@cache
-def _getter(kind: type[Event]) -> "attrgetter[Row]":
-    return attrgetter(*_names(kind), "__class__")
 
 
 def _rows(spill: IO[bytes], at: int, end: int) -> Iterator[Row]:
@@ -61,4 +54,4 @@ def _rows(spill: IO[bytes], at: int, end: int) -> Iterator[Row]:
 def _merge(spill: IO[bytes], extents: list[tuple[int, int]]) -> Iterator[Event]:
     with spill:
         for row in heapq.merge(*(_rows(spill, *extent) for extent in extents), key=itemgetter(0)):
-            yield row[-1](**dict(zip(_names(row[-1]), row, strict=False)))
+            yield row[-1](**dict(zip(_FIELDS[row[-1]], row, strict=False)))

@@ -3,48 +3,109 @@
 import heapq
 from collections.abc import Iterator
 from itertools import chain
-from math import inf, isnan
+from math import inf, isnan, nan
 
 from halocline.config import Config, Log, PlatformConfig, scheme
 from halocline.errors import InputError
-from halocline.events import Event, Sound
+from halocline.events import Event, Fault
 from halocline.feeds.duplicates import Duplicates
-from halocline.feeds.logs import read_log
+from halocline.feeds.logs import feeds, read_log
 from halocline.feeds.ordering import in_order
+from halocline.feeds.overlap import Span, apart, between, why_apart
 from halocline.feeds.takes import Problem, Take, catalogue
 from halocline.feeds.timeline import Timeline, describe
+from halocline.feeds.times import Window
+
+LEAST_HISTORY_S = 3600.0  # however little AIS is kept, a replay needs the last fix and the vessels' names
 
 
-def span(config: Config) -> tuple[float, float]:
+def span(config: Config) -> Span:
     """When the recorded sound starts and ends."""
     takes = [take for platform in config.platforms if platform.recorded for take in catalogue(platform)[0]]
     if not takes:
         raise InputError('The config names no recorded sound. Add a [[platform]] with `audio = "a file or folder"`.')
+    return extent(takes)
+
+
+def extent(takes: list[Take]) -> Span:
     return min(take.start for take in takes), max(take.end for take in takes)
 
 
 def recorded(config: Config) -> Iterator[Event]:
+    """Every event of the config's files, each with its `source` and `received`. Live sources are left to `follow`.
+
+    Platforms come first, and sound last among ties. AIS and navigation run from `ais_keep_h` before the sound to its
+    end. The logs are read and the audio's headers checked before this returns, so a config that cannot work is an
+    InputError here. After that, whatever is wrong is a Fault.
+    """
     platforms = [platform for platform in config.platforms if platform.recorded]
-    start, end = span(config)
-    sounds = [_sound(platform, *catalogue(platform)) for platform in platforms]
-    logs = [(log, None) for log in config.ais] + [(log, p) for p in config.platforms for log in p.nav]
-    logged = in_order(e for log, p in logs for e in read_log(log, p) if e.time <= end)
+    catalogues = [catalogue(platform) for platform in platforms]
+    takes = [take for found, _ in catalogues for take in found]
+    sound = extent(takes) if takes else None
+    start, end = -inf, inf
+    if sound and len(platforms) == len(config.platforms):  # other platforms' sound may be from any time
+        start, end = sound[0] - max(config.ais_keep_h * 3600, LEAST_HISTORY_S), sound[1]
+    logs = [(log, platform) for log, platform in feeds(config) if scheme(log.source) is None]
+    logged = in_order(chain.from_iterable(_timed(log, owner, Window(start, end), sound) for log, owner in logs))
+    sounds = [_sound(platform, *found) for platform, found in zip(platforms, catalogues, strict=True)]
+    merged = heapq.merge(_received(logged), *sounds, key=lambda event: event.received or event.time)
+    if (first := next(merged, None)) is None:
+        return iter(())
+    time = min(first.time, sound[0]) if sound else first.time
+    return chain(_received(e for platform in platforms for e in describe(platform, time)), [first], merged)
 
-    def stamped():
-        for e in logged:
-            e.received = e.time
-            yield e
 
-    merged = heapq.merge(stamped(), *sounds, key=lambda event: event.received)
-    first = next(merged)
-    ahead = [event for platform in platforms for event in describe(platform, min(first.time, start))]
-    for event in ahead:
+def no_time(log: Log) -> str:
+    return (
+        f"{log.source} has no times, so it cannot be replayed. Log each line with a time, as a tag block or a prefix, "
+        "or log the GPS's RMC or ZDA sentences in the same file."
+    )
+
+
+def _timed(log: Log, platform: PlatformConfig | None, window: Window, sound: Span | None) -> Iterator[Event]:
+    """A log's events within the window, and Faults for what has no time and for a log that misses the sound."""
+    untimed = 0
+    faults: dict[str, Fault] = {}
+    for event in read_log(log, platform, window, sound[0] if sound else nan):
+        if not isnan(event.time):
+            if not window.excludes(event.time):
+                yield event
+        elif isinstance(event, Fault):
+            faults.setdefault(event.message if event.reason == "unreadable_file" else event.reason, event)
+        else:
+            untimed += 1
+    logged = (window.first, window.last)
+    if untimed and window.first > window.last:
+        raise InputError(faults["ambiguous_date"].message if "ambiguous_date" in faults else no_time(log))
+    notes = {}
+    if untimed:
+        notes["no_time"] = f"{untimed} messages of {log.source} have no time, and are left out."
+    if sound and window.first <= window.last and apart(logged, sound):
+        runs = f"{log.source} runs from {between(logged)}, and the sound from {between(sound)}."
+        notes["no_overlap"] = f"{runs} {why_apart(logged, sound)}"
+    owner = platform.id if platform else None
+    for reason, message in notes.items():
+        faults[reason] = Fault(time=nan, source=log.source, reason=reason, message=message, platform=owner)
+    if (time := sound[0] if sound else window.first) < inf:
+        for fault in faults.values():
+            fault.time = time
+            yield fault
+
+
+def _received(events: Iterator[Event]) -> Iterator[Event]:
+    """Only now that they are in order can one receiver's log be seen to repeat another's."""
+    duplicates = Duplicates()
+    for event in events:
         event.received = event.time
-    return chain(ahead, [first], merged)
+        yield duplicates.screen(event)
 
 
 def _sound(platform: PlatformConfig, takes: list[Take], problems: list[Problem]) -> Iterator[Event]:
     timeline = Timeline(platform)
+    warnings = [("cut_header", file.warning) for take in takes for file in take.present if file.warning]
+    for reason, message in problems + warnings:
+        yield timeline.fault(reason, message, takes[0].start)
     for take in takes:
+        yield from timeline.steer(take.start, take.rate_hz)
         yield from timeline.play(take)
     yield from timeline.flush()

@@ -135,7 +135,7 @@ def arrange(platform: PlatformConfig, files: list[tuple[Start, AudioFile]], prob
             problems.append(("duplicate_file", f"{file.path} starts when {other.path.name} does, and is left out."))
         else:
             together[start.time][series], origins[start.time] = file, start.origin
-    fullest = list(max(together.values(), key=len, default={}))
+    fullest = max((list(group) for group in together.values()), key=len, default=list[str]())
     takes = []
     for time, group in sorted(together.items()):
         order = fullest if set(group) <= set(fullest) else sorted(group, key=natural)

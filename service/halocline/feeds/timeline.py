@@ -17,6 +17,11 @@ MAX_WEIGHT = 0.25  # of any one name, however long its file
 SLIP_S = 0.25  # drift is taken up in steps of this size: about twice a day, at 0.4 s a day
 
 
+def tolerance_s(elapsed_s: float) -> float:
+    """How far a time may be from the count and still continue it, `elapsed_s` after the last time that did."""
+    return JOIN_S + WORST_DRIFT * elapsed_s
+
+
 def describe(platform: PlatformConfig, time: float) -> list[Event]:
     """What the config says of a platform, as the events that go ahead of its sound."""
     source = ", ".join(platform.audio) or "config"
@@ -76,7 +81,7 @@ class Timeline:
             return self.restart(time, rate_hz)
         error_s, elapsed_s = time - end, max(self._next - self._steered, 0) / self._rate_hz
         self._steered = self._next
-        if abs(error_s) <= JOIN_S + WORST_DRIFT * elapsed_s:
+        if abs(error_s) <= tolerance_s(elapsed_s):
             if rate_hz != self._rate_hz:
                 return self.restart(end, rate_hz)
             self._drift_s += (error_s - self._drift_s) * min(elapsed_s / SMOOTHING_S, MAX_WEIGHT)
@@ -148,8 +153,6 @@ class Timeline:
 
     def play(self, take: Take, skip: int = 0) -> Iterator[Event]:
         """A take's sound from sample `skip` on. Damage costs the rest of that take."""
-        if not skip:
-            yield from self.steer(take.start, take.rate_hz)
         try:
             for block in take.blocks(skip):
                 yield from self.extend(block)

@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, datetime
 from functools import lru_cache
+from math import inf
 
 from dateutil import parser
 
@@ -93,3 +94,19 @@ def rollovers(behind_s: float, within_s: float = DAY_S) -> int:
     """How many GPS week rollovers explain a clock that is so far behind. 0 if none do."""
     count = round(behind_s / ROLLOVER_S)
     return count if abs(behind_s - count * ROLLOVER_S) <= within_s else 0
+
+
+class Window:
+    """The times that a replay needs. It notes the first and last that it was asked about, to explain a miss."""
+
+    def __init__(self, start: float = -inf, end: float = inf) -> None:
+        self.start, self.end = start, end
+        self.first, self.last = inf, -inf
+
+    def excludes(self, time: float) -> bool:
+        """An unknown time is not excluded."""
+        if time < self.first:
+            self.first = time
+        if time > self.last:
+            self.last = time
+        return time < self.start or time > self.end

@@ -1,0 +1,160 @@
+"""Live sources as streams of bytes. Each link is one connection: it ends or raises OSError when that is lost."""
+
+import asyncio
+import ipaddress
+import os
+import socket
+import threading
+from collections.abc import AsyncGenerator, Callable
+from contextlib import closing, suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+import serial
+
+from halocline.config import scheme, target
+
+CHUNK_BYTES = 1 << 16
+CONNECT_S = 5.0
+QUEUED_PACKETS = 4096  # seconds of the fastest source; beyond it, packets are lost as on the wire
+UDP_BUFFER_BYTES = 1 << 22
+# A pulled cable closes nothing, and a quiet receiver sends nothing, so only probes tell them apart: within 25 s.
+KEEPALIVE = {"TCP_KEEPIDLE": 10, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3}
+SERIAL_BAUD = 38_400  # of AIS receivers, by IEC 61162-2
+SERIAL_WAIT_S = 0.2
+
+Packet = tuple[str, bytes]
+"""The sender, where a source can have several, and what it sent."""
+Link = AsyncGenerator[Packet, None]
+
+
+def connect(source: str) -> Link:
+    return {"tcp": _tcp, "udp": _udp, "serial": _serial, "stdin": _stdin}[scheme(source) or ""](source)
+
+
+async def _tcp(source: str) -> Link:
+    url = urlsplit(source)
+    if url.query == "listen" or not url.hostname:
+        reader, writer = await _accept(url.hostname, url.port)
+    else:
+        async with asyncio.timeout(CONNECT_S):
+            reader, writer = await asyncio.open_connection(url.hostname, url.port)
+    with closing(writer):
+        connection = writer.get_extra_info("socket")
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        for name, value in KEEPALIVE.items():
+            if hasattr(socket, name):
+                connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
+        while data := await reader.read(CHUNK_BYTES):
+            yield "", data
+
+
+async def _accept(host: str | None, port: int | None) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+    """Waits for one sender."""
+    accepted: asyncio.Future[tuple[asyncio.StreamReader, asyncio.StreamWriter]] = asyncio.Future()
+
+    def take(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        if accepted.done():
+            writer.close()
+        else:
+            accepted.set_result((reader, writer))
+
+    with closing(await asyncio.start_server(take, host, port)):
+        return await accepted
+
+
+def _offer(queue: "asyncio.Queue[Packet]", packet: Packet) -> None:
+    with suppress(asyncio.QueueFull):
+        queue.put_nowait(packet)
+
+
+class _Datagrams(asyncio.DatagramProtocol):
+    def __init__(self) -> None:
+        self.queue: asyncio.Queue[Packet] = asyncio.Queue(QUEUED_PACKETS)
+
+    def datagram_received(self, data: bytes, addr: tuple[Any, ...]) -> None:
+        _offer(self.queue, (addr[0], data))
+
+
+async def _udp(source: str) -> Link:
+    url, loop = urlsplit(source), asyncio.get_running_loop()
+    family, *_, address = (await loop.getaddrinfo(url.hostname or "0.0.0.0", url.port, type=socket.SOCK_DGRAM))[0]
+    with socket.socket(family, socket.SOCK_DGRAM) as udp:
+        udp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, UDP_BUFFER_BYTES)
+        if family == socket.AF_INET and (group := ipaddress.IPv4Address(address[0])).is_multicast:
+            udp.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            udp.setsockopt(socket.IPPROTO_IP, socket.IP_ADD_MEMBERSHIP, group.packed + bytes(4))
+            address = ("", url.port or 0)
+        udp.bind(address)
+        transport, datagrams = await loop.create_datagram_endpoint(_Datagrams, sock=udp)
+        with closing(transport):
+            while True:
+                yield await datagrams.queue.get()
+
+
+async def _serial(source: str) -> Link:
+    device, _, baud = target(source).partition("?baud=")
+    try:
+        port = serial.Serial(device, int(baud or SERIAL_BAUD), timeout=SERIAL_WAIT_S)
+    except ValueError as error:
+        raise OSError(error) from None
+    async for packet in _from_thread(lambda: port.read(port.in_waiting or 1), port.close):
+        yield packet
+
+
+def _stdin(source: str) -> Link:
+    return _from_thread(lambda: os.read(0, CHUNK_BYTES) or None, lambda: None)
+
+
+async def _from_thread(read: Callable[[], bytes | None], close: Callable[[], None]) -> Link:
+    """Calls a blocking `read` until it gives None. The thread is a daemon, so a silent source holds up no exit."""
+    loop = asyncio.get_running_loop()
+    queue: asyncio.Queue[bytes | OSError | None] = asyncio.Queue()
+    room, stopped = threading.Semaphore(64), threading.Event()
+
+    def pump() -> None:
+        last: OSError | None = None
+        with suppress(RuntimeError):  # the loop has closed
+            try:
+                while not stopped.is_set() and (data := read()) is not None:
+                    if data and room.acquire():
+                        loop.call_soon_threadsafe(queue.put_nowait, data)
+            except OSError as error:
+                last = error
+            finally:
+                close()
+            loop.call_soon_threadsafe(queue.put_nowait, last)
+
+    threading.Thread(target=pump, daemon=True).start()
+    try:
+        while isinstance(item := await queue.get(), bytes):
+            room.release()
+            yield "", item
+        if item:
+            raise item
+    finally:
+        stopped.set()
+        room.release()
+
+
+async def sound_card(source: str, rate_hz: int, channels: int) -> Link:
+    """Native float32 from the card that `soundcard:NAME` or `soundcard:NUMBER` names, or from the default one."""
+    try:
+        import sounddevice
+    except ImportError:
+        raise OSError("a sound card needs `pip install halocline[soundcard]`") from None
+    loop, name = asyncio.get_running_loop(), target(source)
+    queue: asyncio.Queue[Packet] = asyncio.Queue(QUEUED_PACKETS)
+    try:
+        with sounddevice.RawInputStream(
+            device=int(name) if name.isdigit() else name or None,
+            samplerate=rate_hz,
+            channels=channels,
+            dtype="float32",
+            blocksize=rate_hz // 10,
+            callback=lambda data, *_: loop.call_soon_threadsafe(_offer, queue, ("", bytes(data))),
+        ):
+            while True:
+                yield await asyncio.wait_for(queue.get(), CONNECT_S)  # an unplugged card only falls silent
+    except (sounddevice.PortAudioError, ValueError) as error:
+        raise OSError(error) from None

@@ -1,0 +1,131 @@
+"""Follows a config's live sources. Each reconnects by itself, and none can stop another."""
+
+import asyncio
+import re
+import sys
+import time
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing
+from functools import partial
+
+from halocline.config import Config, Log, PlatformConfig, scheme
+from halocline.events import Event, Fault
+from halocline.feeds import links
+from halocline.feeds.duplicates import Duplicates
+from halocline.feeds.logs import feeds, new_reader
+from halocline.feeds.nmea import NmeaReader
+from halocline.feeds.pacing import Pacer
+from halocline.feeds.pcm import PcmDecoder
+from halocline.feeds.timeline import Timeline, describe
+from halocline.feeds.watching import Watcher
+
+RETRY_S = (0.25, 5.0)  # the wait doubles from the first to the second
+LOOK_S = 0.5  # between looks at a watched folder
+MAX_SENDERS = 256  # to one UDP port, each with its own unfinished lines
+
+_WHOLE_SENTENCE = re.compile(rb"[^\r\n!$]{0,500}[!$][^\r\n*]{1,500}\*[0-9A-Fa-f]{2}[^\r\n]*")
+
+Emit = Callable[[list[Event]], Awaitable[object]]
+Session = AsyncGenerator[list[Event], None]
+"""The events of one connection."""
+
+
+async def follow(config: Config, emit: Emit) -> None:
+    """Runs until it is cancelled. Each event has its `source`, and the wall time as `received`.
+
+    Files are left to `recorded`. While `emit` waits, so does the source whose events it was given.
+    """
+    duplicates = Duplicates()
+
+    async def deliver(events: list[Event]) -> None:
+        now = time.time()
+        for event in events:
+            event.received = now
+        if events:
+            await emit([duplicates.screen(event) for event in events])
+
+    for platform in config.platforms:
+        if not platform.recorded:
+            await deliver(describe(platform, time.time()))
+    async with asyncio.TaskGroup() as tasks:
+        for log, owner in feeds(config):
+            if scheme(log.source):
+                tasks.create_task(_keep(log.source, owner, partial(_sentences, log, owner), deliver))
+        for platform in config.platforms:
+            if platform.audio and not platform.recorded:
+                watched = scheme(platform.audio[0]) == "watch"
+                session = (
+                    partial(_files, Watcher(platform)) if watched else partial(_samples, platform, Timeline(platform))
+                )
+                tasks.create_task(_keep(platform.audio[0], platform, session, deliver))
+        await asyncio.Future()
+
+
+async def _keep(source: str, platform: PlatformConfig | None, session: Callable[[], Session], deliver: Emit) -> None:
+    """Connects again whenever the connection ends. Each outage is one Fault, however many tries it takes."""
+    wait_s, said = RETRY_S[0], False
+    while True:
+        why = "it was closed"
+        try:
+            async with aclosing(session()) as batches:
+                async for events in batches:
+                    wait_s, said = RETRY_S[0], False
+                    await deliver(events)
+        except OSError as error:
+            why = str(error) or "it fell silent"
+        final = scheme(source) == "stdin"
+        if not said:
+            message = "Standard input has ended." if final else f"No connection to {source}: {why}. Trying again."
+            owner = platform.id if platform else None
+            await deliver(
+                [Fault(time=time.time(), source=source, reason="disconnected", message=message, platform=owner)]
+            )
+        if final:
+            return
+        await asyncio.sleep(wait_s)
+        wait_s, said = min(2 * wait_s, RETRY_S[1]), True
+
+
+async def _sentences(log: Log, platform: PlatformConfig | None) -> Session:
+    readers: dict[str, NmeaReader] = {}
+    async with aclosing(links.connect(log.source)) as link:
+        async for sender, data in link:
+            if sender not in readers:
+                if len(readers) >= MAX_SENDERS:
+                    del readers[next(iter(readers))]
+                readers[sender] = new_reader(log, platform)
+            if sender and _WHOLE_SENTENCE.fullmatch(data):  # many send a sentence a datagram, with no line ending
+                data += b"\n"
+            yield readers[sender].read(data, time.time())
+    for reader in readers.values():
+        if events := reader.read(b"\n", time.time()):
+            yield events
+
+
+async def _samples(platform: PlatformConfig, timeline: Timeline) -> Session:
+    source, pcm = platform.audio[0], platform.pcm
+    assert pcm, "the config is checked for it"
+    channels = pcm.channels or platform.width
+    if scheme(source) == "soundcard":
+        link, format = links.sound_card(source, pcm.rate_hz, channels), f"f32{sys.byteorder[0]}e"
+    else:
+        link, format = links.connect(source), pcm.format
+    decoder, pacer = PcmDecoder(format, channels), Pacer(timeline, pcm.rate_hz)
+    async with aclosing(link):
+        try:
+            async for _, data in link:
+                yield pacer.push(decoder.decode(data), time.time() + platform.clock_offset_s)
+        except OSError:
+            if events := pacer.close():
+                yield events
+            raise
+    if events := pacer.close():
+        yield events
+
+
+async def _files(watcher: Watcher) -> Session:
+    while True:
+        events = watcher.look(time.time())
+        while event := await asyncio.to_thread(next, events, None):
+            yield [event]
+        await asyncio.sleep(LOOK_S)

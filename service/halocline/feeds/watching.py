@@ -1,0 +1,103 @@
+"""A folder that a recorder is still writing into."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from math import inf
+from pathlib import Path
+
+from halocline.config import PlatformConfig, target
+from halocline.errors import InputError
+from halocline.events import Event
+from halocline.feeds.audio import AudioFile, open_audio
+from halocline.feeds.names import Start, find_start
+from halocline.feeds.paths import find_files
+from halocline.feeds.takes import Problem, Take, arrange, is_audio, no_start
+from halocline.feeds.timeline import Timeline
+
+BACKLOG_S = 300.0  # of what was recorded before the watch began; the rest is for a replay
+PATIENCE = 5  # looks, before a file is called bad and not merely unfinished
+
+
+@dataclass(slots=True)
+class _Seen:
+    start: Start | None
+    looks: int = 0
+    size: int = -1
+    still: int = 0
+    """For how many looks the size has not changed."""
+    file: AudioFile | None = None
+    error: str | None = None
+
+
+class Watcher:
+    """WAV files are read as they grow. Others are read whenever they stop growing."""
+
+    def __init__(self, platform: PlatformConfig) -> None:
+        self._platform = platform
+        self._folder = target(platform.audio[0])
+        self._timeline = Timeline(platform)
+        self._seen: dict[Path, _Seen] = {}
+        self._said: set[Problem] = set()
+        self._current = -inf  # the start of the take that is being read
+        self._read = 0  # samples of it
+        self._earliest: float | None = None  # of the sound that is wanted
+
+    def look(self, now: float) -> Iterator[Event]:
+        """Whatever has been written since the last look. A missing folder is an OSError."""
+        if not Path(self._folder).is_dir():
+            raise OSError("the folder does not exist")
+        problems: list[Problem] = []
+        pending = self._pending(problems)
+        problems += [("unreadable_file", seen.error) for seen in pending if seen.error and seen.still >= PATIENCE]
+        doubts: list[Problem] = []  # the files of one take do not all appear at once
+        takes = arrange(self._platform, [(s.start, s.file) for s in pending if s.start and s.file], doubts)
+        waited = all(seen.looks >= PATIENCE for seen in pending)
+        for problem in problems + (doubts if waited else []):
+            if problem not in self._said:
+                self._said.add(problem)
+                yield self._timeline.fault(*problem, now)
+        if self._earliest is None:
+            self._earliest = takes[-1].end - BACKLOG_S if takes else -inf
+        for take in takes:
+            if take is takes[-1] and any(seen.still < PATIENCE for seen in pending):
+                if len(take.present) < len(take.files) and not waited:
+                    return
+                frames = min(file.frames for file in take.present)
+                take = replace(take, files=tuple(file and replace(file, frames=frames) for file in take.files))
+            yield from self._play(take, self._earliest)
+
+    def _pending(self, problems: list[Problem]) -> list[_Seen]:
+        """The files that may hold sound not yet read, with fresh headers."""
+        known, self._seen, pending = self._seen, {}, []
+        for path in find_files(self._folder, is_audio):
+            seen = self._seen[path] = known.get(path) or _Seen(find_start(path, self._platform.name_pattern))
+            seen.looks += 1
+            if seen.start is None:
+                problems.append(("no_time", no_start(path)))
+            elif seen.start.time + self._platform.clock_offset_s >= self._current:
+                self._refresh(path, seen)
+                pending.append(seen)
+            elif seen.looks == 1:
+                problems.append(("late_file", f"{path} came after later sound, and is left for a replay."))
+        return pending
+
+    def _refresh(self, path: Path, seen: _Seen) -> None:
+        size = path.stat().st_size
+        seen.size, seen.still = size, seen.still + 1 if size == seen.size else 0
+        growing_wave = path.suffix.lower() == ".wav" and seen.still == 0
+        if growing_wave or seen.still == 1 or self._earliest is None:
+            try:
+                file = open_audio(path)
+                seen.file, seen.error = file if file.frames else None, None
+            except InputError as error:
+                seen.error = str(error)
+
+    def _play(self, take: Take, earliest: float) -> Iterator[Event]:
+        if take.start > self._current:
+            self._current = take.start
+            self._read = round(max(earliest - take.start, 0) * take.rate_hz)
+            if self._read < take.frames:
+                yield from self._timeline.steer(take.start + self._read / take.rate_hz, take.rate_hz)
+        if self._read < take.frames:
+            skip, self._read = self._read, take.frames
+            yield from self._timeline.play(take, skip)
