@@ -1,7 +1,7 @@
 """What users get: the same from `/contacts`, `/stream` and a replay."""
 
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Literal, NotRequired
 
 from pydantic_core import to_json
 from typing_extensions import TypedDict
@@ -23,6 +23,15 @@ class VesselName(TypedDict):
     name: str | None
 
 
+class Annotation(TypedDict):
+    """What an operator has said of a contact."""
+
+    label: Label | None
+    note: str
+    known: bool
+    time: str
+
+
 class Contact(TypedDict):
     id: str
     platform: str
@@ -42,6 +51,7 @@ class Contact(TypedDict):
     shaft_hz: float | None
     blades: int | None
     tonals_hz: list[float]
+    operator: NotRequired[Annotation]
 
 
 class Picture(TypedDict):

@@ -1,0 +1,33 @@
+"""The health and gain of a sensor's channels."""
+
+import numpy as np
+
+from halocline.arrays import Bools, Floats
+
+DEAD_POWER = 0.01
+"""Elements of one array hear the same sea. One that is 20 dB under the others hears only its amplifier."""
+CLIPPED_SHARE = 0.01
+MIN_CLIPPED_STEPS = 50
+"""Very quiet integer samples also pile up on their extreme values."""
+
+
+def power(sound: Floats) -> Floats:
+    """Each channel's, tilted by 6 dB an octave so that DC, hum and flow noise on one element do not count."""
+    tilted = np.diff(sound)
+    total: Floats = np.einsum("cs,cs->c", tilted, tilted)
+    return total
+
+
+def dead(powers: Floats) -> Bools:
+    usual = np.sort(powers)[len(powers) // 2]
+    silent: Bools = powers <= DEAD_POWER * usual
+    return silent
+
+
+def clipped(sound: Floats) -> Bools:
+    """Channels (channels, samples) that spend more than CLIPPED_SHARE of their time at their extreme values."""
+    top, bottom = sound.max(axis=1, keepdims=True), sound.min(axis=1, keepdims=True)
+    piled: Bools = np.count_nonzero((sound == top) | (sound == bottom), axis=1) > CLIPPED_SHARE * sound.shape[1]
+    for channel in np.flatnonzero(piled):
+        piled[channel] = len(np.unique(sound[channel])) > MIN_CLIPPED_STEPS
+    return piled

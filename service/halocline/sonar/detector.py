@@ -1,0 +1,213 @@
+"""Finds the directions of broadband sources by fitting them to the array's covariance.
+
+Each band's covariance R is matched by noise plus one plane wave for each source,
+
+    R ≈ Σ nᵢ Γᵢ + Σ pₖ aₖ aₖᴴ,
+
+in least squares after whitening by R itself. What the fit leaves is scanned with MVDR beams, and its
+strongest peak becomes one more source. So a side lobe is never a source: the fit has explained it.
+Whitening also makes every figure a share of a beam's output, whose spread under noise is 1/√(time × bandwidth)
+at any level or colour of the sea. That is what holds the false-alarm rate constant.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import j0
+
+from halocline.arrays import Complexes, Floats
+from halocline.sonar import geometry
+from halocline.sonar.covariance import Bands
+from halocline.sonar.geometry import adjoint
+
+LOADING = 0.01
+"""Diagonal loading, as a share of the trace. It is the tolerance for an array that is not quite as described."""
+FALSE_ALARM_SIGMAS = 4.5
+MIN_SHARE = 0.07
+"""No sea is quite diffuse. A source must make this share of its own beam, however long the band."""
+HOLD = 0.6
+"""A source that a track expects is kept down to this share of the threshold."""
+SAME_SOURCE = 0.8
+"""Two plane waves that correlate better than this, in power over all bands, cannot be told apart."""
+RADIAL_SD, VERTICAL_SD = 0.05, 0.15
+"""How far a direction strays from the horizon, through multipath, depth and a wrong sound speed."""
+MAX_STEPS = 6
+MAX_SOURCES = 32
+
+
+@dataclass(frozen=True)
+class Sources:
+    directions: Floats
+    """Shape (sources, 3), in the level frame."""
+    sd_deg: Floats
+    strength: Floats
+    """In units of the threshold for a new contact."""
+    level_db: Floats
+
+
+class Aperture:
+    """What follows from one attitude of an array, whatever it hears."""
+
+    def __init__(self, elements_m: Floats, bands: Bands, sound_speed_m_s: float) -> None:
+        self.elements_m = elements_m
+        self.bands = bands
+        self.sound_speed_m_s = sound_speed_m_s
+        self.wavenumbers = 2 * np.pi * bands.centres_hz / sound_speed_m_s
+        self.axis_deg = geometry.line_axis_deg(elements_m)
+        self.threshold = max(MIN_SHARE, FALSE_ALARM_SIGMAS / np.sqrt(bands.count * bands.width_hz))
+
+        spread_m2 = np.square(elements_m[:, :2]).sum(axis=1).mean() / (2 if self.axis_deg is None else 1)
+        self.resolution_rad = min(1.0, np.sqrt((1 - SAME_SOURCE) / (np.square(self.wavenumbers).mean() * spread_m2)))
+        self.grid_deg = np.linspace(0, 360, int(np.clip(5 * np.pi / self.resolution_rad, 120, 720)), endpoint=False)
+        self.grid = self.steering(geometry.directions(self.grid_deg))
+
+        phase = self.wavenumbers[:, None, None] * geometry.spacings_m(elements_m)
+        across = self.wavenumbers[:, None, None] * geometry.spacings_m(elements_m[:, :2])
+        white = np.broadcast_to(np.eye(len(elements_m)), phase.shape)
+        self.noise = np.stack([white, np.sinc(phase / np.pi), j0(across)], axis=1).astype(np.complex64)
+        """Γ for noise in each element alone, from all round, and from the horizon. Shape (bands, 3, n, n)."""
+
+    def steering(self, directions: Floats) -> Complexes:
+        return geometry.steering(self.wavenumbers, self.elements_m, directions)
+
+    def likeness(self, first: Floats, second: Floats) -> Floats:
+        """How alike plane waves from two sets of directions look, from 0 to 1. Shape (first, second)."""
+        overlap = adjoint(self.steering(first)) @ self.steering(second)
+        likeness: Floats = _power(overlap).mean(axis=0) / len(self.elements_m) ** 2
+        return likeness
+
+
+class Field:
+    """One second's covariances, whitened."""
+
+    def __init__(self, aperture: Aperture, covariance: Complexes) -> None:
+        self.aperture = aperture
+        self.identity = np.eye(covariance.shape[1], dtype=np.complex64)
+        self.power = np.einsum("bii->b", covariance).real + np.float32(1e-30)
+        loaded = covariance / self.power[:, None, None] + np.float32(LOADING) * self.identity
+        self.whitener = np.linalg.inv(np.linalg.cholesky(loaded)).astype(np.complex64)
+        self.noise = self.whitener[:, None] @ aperture.noise @ adjoint(self.whitener)[:, None]
+        self.beams = self.whitener @ aperture.grid
+        self.beam_gain = _power(self.beams).sum(axis=1)
+
+    def waterfall_db(self) -> Floats:
+        """MVDR power at each bearing of the grid, averaged in dB over bands, above its lower quartile."""
+        power_db = -10 * np.log10(self.beam_gain).mean(axis=0)
+        above: Floats = power_db - np.quantile(power_db, 0.25)
+        return above
+
+
+class Fit:
+    """The powers of the noise and of sources at given directions, and what they leave unexplained."""
+
+    def __init__(self, field: Field, directions: Floats) -> None:
+        self.field, self.directions = field, directions
+        self.steering = field.aperture.steering(directions)
+        self.waves = field.whitener @ self.steering
+        bands, elements, sources = self.waves.shape
+
+        columns = self.waves.swapaxes(1, 2)
+        parts = np.concatenate([field.noise, columns[..., :, None] * columns.conj()[..., None, :]], axis=1)
+        flat = parts.reshape(bands, -1, elements**2).view(np.float32)
+        norm = np.sqrt(np.einsum("bpi,bpi->bp", flat, flat))
+        gram = flat @ flat.swapaxes(1, 2) / (norm[:, :, None] * norm[:, None, :])
+        inverse = np.linalg.inv(gram + 1e-3 * np.eye(gram.shape[1], dtype=np.float32))
+        weights = np.einsum("bpq,bq->bp", inverse, np.einsum("bpii->bp", parts).real / norm)
+        explained = ((weights / norm)[:, None] @ flat).view(np.complex64).reshape(bands, elements, elements)
+
+        first = parts.shape[1] - sources
+        self.residual = field.identity - explained
+        self.powers = (weights / norm)[:, first:]
+        own_share = (weights / np.sqrt(np.einsum("bpp->bp", inverse)))[:, first:]
+        self.strength: Floats = own_share.mean(axis=0) / field.aperture.threshold
+        """The share of its beam that only this source can explain, in units of the threshold."""
+
+    def unexplained(self) -> Floats:
+        """The share of each grid beam's output that the fit leaves, in units of the threshold."""
+        beams = self.field.beams
+        left = (beams.conj() * (self.residual @ beams)).real.sum(axis=1)
+        share: Floats = (left / self.field.beam_gain).mean(axis=0) / self.field.aperture.threshold
+        return share
+
+    @cached_property
+    def correction(self) -> tuple[Floats, Floats]:
+        """A Gauss-Newton step for each direction (sources, 3), and the deviation of each bearing in radians."""
+        aperture, waves = self.field.aperture, self.waves
+        outward = geometry.directions(geometry.bearings_deg(self.directions))
+        around = outward[:, [1, 0, 2]] * [-1, 1, 0]
+        axes = np.stack([around, outward, np.broadcast_to([0.0, 0.0, 1.0], outward.shape)], axis=1)
+
+        lever = np.einsum("ex,sax->esa", aperture.elements_m, axes).astype(np.float32)
+        slopes = self.field.whitener @ (self.steering[..., None] * lever).reshape(*waves.shape[:2], -1)
+        slopes = slopes.reshape(*waves.shape, 3)
+        gain = _power(waves).sum(axis=1)
+        slopes -= waves[..., None] * (np.einsum("bes,besa->bsa", waves.conj(), slopes) / gain[..., None])[:, None]
+
+        weight = np.maximum(self.powers, 0) * aperture.wavenumbers.astype(np.float32)[:, None]
+        slopes *= weight[:, None, :, None]
+        by_source = slopes.transpose(2, 3, 0, 1).reshape(len(axes), 3, -1)
+        pull = (self.residual @ waves).transpose(2, 0, 1).reshape(len(axes), -1, 1)
+        scaled = by_source * np.repeat(gain.T, waves.shape[1], axis=1)[:, None]
+        snapshots = 2 * aperture.bands.width_hz
+        gradient = snapshots * (by_source.conj() @ pull).imag[..., 0]
+        information = snapshots * (scaled @ adjoint(by_source)).real
+
+        prior = np.array([aperture.resolution_rad, RADIAL_SD, VERTICAL_SD]) ** -2.0
+        strayed = np.einsum("sax,sx->sa", axes, self.directions - outward)
+        variance = np.linalg.inv(information + np.diag(prior))
+        step = np.einsum("sab,sb,sax->sx", variance, gradient - prior * strayed, axes)
+        return step, np.sqrt(variance[:, 0, 0])
+
+
+def detect(field: Field, expected: Floats) -> Sources:
+    """The sources in a field. `expected` (n, 3) are the directions of tracks, in order of precedence."""
+    aperture = field.aperture
+    fit = _settle(field, expected)
+    while len(fit.directions) < MAX_SOURCES:
+        left = fit.unexplained()
+        if len(fit.directions):
+            overlap = _power(adjoint(fit.steering) @ aperture.grid).mean(axis=0) / len(aperture.elements_m) ** 2
+            left[overlap.max(axis=0) > SAME_SOURCE] = 0
+        peak = [int(left.argmax())]
+        if left[peak] < HOLD:
+            break
+        wider = _settle(field, np.concatenate([fit.directions, geometry.directions(aperture.grid_deg[peak])]))
+        gained = np.square(wider.strength).sum() > np.square(fit.strength).sum() + 1
+        if len(wider.directions) <= len(fit.directions) and not gained:
+            break
+        fit = wider
+
+    if not len(fit.directions):
+        return Sources(fit.directions, np.empty(0), np.empty(0), np.empty(0))
+    level = np.maximum(fit.powers, 1e-4) * field.power[:, None]
+    return Sources(fit.directions, np.degrees(fit.correction[1]), fit.strength, 10 * np.log10(level).mean(axis=0))
+
+
+def _settle(field: Field, directions: Floats) -> Fit:
+    """Moves directions to where they fit best, then drops the weakest and repeats, until all that are left count."""
+    reach = 0.2 * field.aperture.resolution_rad  # about the width of a loud source's MVDR peak
+    while True:
+        fit = Fit(field, _distinct(field.aperture, directions))
+        if not len(fit.directions):
+            return fit
+        for _ in range(MAX_STEPS):
+            step = fit.correction[0]
+            length = np.linalg.norm(step, axis=1, keepdims=True)
+            if length.max() < 0.1 * reach:
+                break
+            fit = Fit(field, _distinct(field.aperture, fit.directions + step * reach / np.maximum(length, reach)))
+        if fit.strength.min() >= HOLD:
+            return fit
+        directions = np.delete(fit.directions, fit.strength.argmin(), axis=0)
+
+
+def _distinct(aperture: Aperture, directions: Floats) -> Floats:
+    """Drops each direction that cannot be told from an earlier one."""
+    if len(directions) < 2:
+        return directions
+    return directions[~np.tril(aperture.likeness(directions, directions) > SAME_SOURCE, -1).any(axis=1)]
+
+
+def _power(values: Complexes) -> Floats:
+    return np.square(values.real) + np.square(values.imag)

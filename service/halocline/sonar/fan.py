@@ -1,0 +1,65 @@
+"""Finds sources in a fixed fan of beams, knowing nothing of the array that formed them."""
+
+import numpy as np
+
+from halocline.arrays import Complexes, Floats, wrap_deg
+from halocline.sonar import covariance
+from halocline.sonar.covariance import Bands
+from halocline.sonar.geometry import adjoint
+from halocline.sonar.tracker import Detections
+
+MIN_BEAMS = 4
+"""With fewer, no beam can be taken for background, and each is treated as a hydrophone with a bearing."""
+MIN_SHARE = 0.2
+"""A source must make this share of its beam. Beams of one fan differ in their noise by a good part of that."""
+MAX_SOURCES = 16
+
+
+def bands_for(band_hz: float) -> Bands:
+    """Wide bands, so that each has many more snapshots than there are sources to remove."""
+    top_hz = min(0.92 * band_hz, 8000)
+    return Bands(int(top_hz / 10), int(0.9 * top_hz / 32), 32)
+
+
+def detect(bins: Complexes, bands: Bands, bearings_deg: Floats) -> tuple[Detections, Floats, float]:
+    """The sources, each beam's power over the background in dB, and the spacing of the beams in degrees.
+
+    The strongest beam is taken first. Whatever the others share with it coherently is its main lobe or a side lobe,
+    and is removed before the next is looked for.
+    """
+    apart_deg = wrap_deg(bearings_deg - bearings_deg[:, None])
+    spacing_deg = float(np.median(np.where(apart_deg == 0, 180, abs(apart_deg)).min(axis=1)))
+    left = covariance.snapshots(bins, bands).copy()
+    power = np.square(abs(left)).sum(axis=2) + 1e-30
+    power_db = 10 * np.log10(power).mean(axis=0)
+    background = np.quantile(power, 0.25, axis=1, keepdims=True)
+
+    found: list[tuple[float, float, float]] = []
+    open_beams = np.ones(len(bearings_deg), bool)
+    while len(found) < MAX_SOURCES:
+        remaining = np.square(abs(left)).sum(axis=2) + 1e-30
+        share = (1 - background / np.maximum(remaining, background / 2)).mean(axis=0) * open_beams
+        beam = int(share.argmax())
+        if share[beam] < MIN_SHARE:
+            break
+        near = abs(apart_deg[beam]) <= 1.5 * spacing_deg
+        open_beams &= ~near
+        if power_db[beam] < power_db[near].max():
+            open_beams |= near & (power_db > power_db[beam]) & (share > 0)  # a shoulder: its peak comes next
+            continue
+        offset_deg = _vertex(apart_deg[beam, near], power_db[near])
+        found.append(((bearings_deg[beam] + offset_deg) % 360, share[beam] / MIN_SHARE, power_db[beam]))
+        source = left[:, beam : beam + 1]
+        left -= left @ adjoint(source) / remaining[:, beam, None, None] * source
+
+    bearing_deg, strength, level_db = np.array(found).reshape(-1, 3).T
+    detections = Detections(bearing_deg, np.full(len(found), spacing_deg / 4), strength, level_db)
+    return detections, power_db - np.quantile(power_db, 0.25), spacing_deg
+
+
+def _vertex(offsets_deg: Floats, power_db: Floats) -> float:
+    """The top of the parabola through a peak and its neighbours, or 0 at the edge of the fan."""
+    if len(np.unique(offsets_deg)) < 3:
+        return 0.0
+    curve, slope, _ = np.polyfit(offsets_deg, power_db, 2)
+    return float(np.clip(-slope / (2 * curve), offsets_deg.min(), offsets_deg.max())) if curve < 0 else 0.0
