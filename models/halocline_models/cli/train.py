@@ -1,0 +1,57 @@
+"""`halocline-models train`."""
+
+import shutil
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from halocline import terminal
+from halocline.errors import InputError
+
+command = typer.Typer(help="Trains models and exports them to ONNX.", no_args_is_help=True)
+
+
+@command.command()
+def passive(
+    out: Annotated[Path, typer.Option(help="Where to write lofar.onnx and demon.onnx.")] = Path(
+        "halocline-data/models"
+    ),
+    data: Annotated[
+        list[Path] | None,
+        typer.Option(help="A folder with surface/, underwater/ or uncertain/ recordings to mix in. May be repeated."),
+    ] = None,
+    work: Annotated[Path, typer.Option(help="Keeps every step, so that a stopped run goes on.")] = Path(
+        "halocline-data/training"
+    ),
+    scenes: Annotated[int, typer.Option(min=100, max=100_000, help="Each gives about nine examples.")] = 12_000,
+    epochs: Annotated[int, typer.Option(min=1)] = 8,
+    seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
+    network: Annotated[Literal["compact", "paper"], typer.Option(help="paper is its Table 2.")] = "compact",
+    schedule: Annotated[Literal["cosine", "paper"], typer.Option(help="paper is its Section 3.3.")] = "cosine",
+    device: Literal["auto", "cuda", "cpu"] = "auto",
+    cross_validate: Annotated[
+        bool, typer.Option("--cross-validate", help="Also score on sites and vehicles left out of training.")
+    ] = False,
+) -> None:
+    """Trains the LOFAR and DEMON networks on simulated sound, mixed with your recordings."""
+    try:
+        from halocline_models.passive import recordings, validation
+        from halocline_models.passive.training import Recipe
+        from halocline_models.passive.workshop import Workshop
+    except ModuleNotFoundError as error:
+        raise InputError(f"Training needs {error.name}. Install halocline[train].") from error
+
+    found = recordings.find(data or [])
+    if not found:
+        typer.echo("No --data: models that have heard only simulated sound often mistake real sound.", err=True)
+    out.mkdir(parents=True, exist_ok=True)
+    with terminal.progress() as progress:
+        workshop = Workshop(work, found, Recipe(scenes, epochs, seed, network, schedule), device, progress)
+        if cross_validate:
+            validation.require_sites(workshop.folds)
+        written = [shutil.copy(path, out) for path in workshop.build().values()]
+        trials = validation.cross_validate(workshop) if cross_validate else []
+    typer.echo("\n".join(f"Wrote {path}" for path in written))
+    if trials:
+        typer.echo(validation.report(trials))

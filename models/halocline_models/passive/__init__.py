@@ -1,0 +1,1 @@
+"""The LOFAR and DEMON networks: their data, training, export and cross-validation."""

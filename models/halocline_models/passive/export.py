@@ -1,0 +1,86 @@
+"""From a fitted network to an ONNX file that gives calibrated masses."""
+
+import json
+import logging
+import warnings
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from scipy.optimize import minimize_scalar
+from torch import Tensor, nn
+
+from halocline.arrays import Floats, Ints
+from halocline.classify.model import CPU, METADATA_KEY, Model, description
+from halocline_models.passive.networks import Network
+
+FAMILIAR_SHARE = 0.999
+"""Belief starts to move to uncertain where this share of the calibration examples lie nearer to their class."""
+CHANCE = {"lofar": 0.0, "demon": 0.5}
+"""A class gets mass only for its probability above this. Many ships show no beat, so a flat DEMON must say nothing."""
+TOLERANCE = 1e-4
+
+
+class Masses(nn.Module):
+    """A network with its temperature, and a gate that sends sound unlike any in training to uncertain.
+
+    The gate is the Mahalanobis distance from the embedding to the nearest class.
+    """
+
+    def __init__(self, source: str, network: Network, planes: Floats, labels: Ints) -> None:
+        super().__init__()
+        self.network, self.chance = network, CHANCE[source]
+        targets = torch.from_numpy(labels)
+        with torch.no_grad():
+            embedding = torch.cat([network.body(part.float()) for part in torch.from_numpy(planes).split(256)])
+            scores = network.head(embedding)
+        fitted = minimize_scalar(
+            lambda temperature: float(nn.functional.cross_entropy(scores / temperature, targets)), bounds=(0.3, 5)
+        )
+        self.temperature = float(fitted.x)
+
+        centres = torch.stack([embedding[targets == label].mean(0) for label in range(scores.shape[1])])
+        variances, axes = torch.linalg.eigh((embedding - centres[targets]).T.cov())
+        self.whiten = nn.Buffer(axes / (variances.clamp(min=0) + 0.01 * variances.mean() + 1e-9).sqrt())
+        self.centres = nn.Buffer(centres @ self.whiten)
+        self.familiar = float(self._distance(embedding).quantile(FAMILIAR_SHARE)) + 1e-6
+
+    def forward(self, planes: Tensor) -> Tensor:
+        embedding = self.network.body(planes)
+        probability = (self.network.head(embedding) / self.temperature).softmax(1)
+        trust = (2 - self._distance(embedding) / self.familiar).clamp(0, 1)
+        craft = trust[:, None] * (probability[:, :2] - self.chance).relu() / (1 - self.chance)
+        return torch.cat([craft, (1 - craft.sum(1, keepdim=True)).relu()], 1)
+
+    def _distance(self, embedding: Tensor) -> Tensor:
+        return ((embedding @ self.whiten)[:, None] - self.centres).square().sum(2).amin(1)
+
+
+def export(source: str, masses: Masses, planes: Floats, path: Path, provenance: dict[str, object]) -> None:
+    """Writes the model, once the service's own runtime agrees with torch on `planes`."""
+    planes = planes.astype(np.float32)
+    sample = torch.from_numpy(planes)
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            masses.eval(),
+            (sample,),
+            input_names=["planes"],
+            output_names=["masses"],
+            dynamic_shapes=({0: torch.export.Dim("tracks")},),
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    graph = model.graph
+    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
+        part.ClearField("metadata_props")  # the exporter notes the path of each source file here
+    onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps(description(source) | {"training": provenance})})
+    draft = path.with_suffix(".part")
+    draft.write_bytes(model.SerializeToString())
+    with torch.no_grad():
+        error = abs(Model(source, draft, CPU)(planes) - masses(sample).numpy()).max()
+    if not error <= TOLERANCE:
+        raise RuntimeError(f"The exported {source} model differs from torch by {error:.2g}.")
+    draft.replace(path)

@@ -1,0 +1,108 @@
+"""Labelled folders of real sound, and their split by site."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+from numpy.random import Generator
+
+from halocline.arrays import Floats
+from halocline.classify.classifier import SHORTEST_S
+from halocline.errors import InputError
+from halocline.feeds.audio import SUFFIXES, open_audio
+from halocline.picture import Label
+
+FOLDERS: dict[str, Label] = {
+    "surface": "surface",
+    "ships": "surface",
+    "underwater": "underwater",
+    "uncertain": "uncertain",
+    "no-vessel": "uncertain",
+}
+PIECE_S = 120
+"""Long files are read a piece at a time, so that hours of sound need no more memory than minutes."""
+FADE_S = 0.2
+
+
+@dataclass(frozen=True)
+class Recording:
+    path: Path
+    label: Label
+    site: str
+    rate_hz: float
+    duration_s: float
+
+    def piece(self, index: int = 0) -> Floats:
+        """The first channel, from `index` times PIECE_S on."""
+        return _piece(self.path, round(index * PIECE_S * self.rate_hz), round((PIECE_S + SHORTEST_S) * self.rate_hz))
+
+    def clip(self, rng: Generator, rate_hz: int, seconds: int, speed: float) -> Floats:
+        """A random stretch, played at `speed`. It is looped if the recording is too short, and joins its own start."""
+        sound = self.piece(int(rng.integers(1 + max(self.duration_s - SHORTEST_S, 0) // PIECE_S)))
+        length = min(int((seconds + FADE_S + 0.01) * self.rate_hz * speed), len(sound))
+        start = rng.integers(len(sound) - length + 1)
+        clip = soxr.resample(sound[start : start + length], self.rate_hz * speed, rate_hz)
+        fade = round(FADE_S * rate_hz)
+        clip = clip[: seconds * rate_hz + fade] - clip.mean()
+        turn = np.linspace(0, np.pi / 2, fade)
+        clip[:fade] = clip[:fade] * np.sin(turn) + clip[-fade:] * np.cos(turn)
+        return np.resize(clip[:-fade], seconds * rate_hz)
+
+
+@lru_cache(maxsize=128)
+def _piece(path: Path, start: int, frames: int) -> Floats:
+    sound, _ = soundfile.read(path, frames, start, dtype="float32", always_2d=True)
+    if not len(sound):
+        raise InputError(f"{path} has less sound than its length implies. Save it again, or take it out of the folder.")
+    return np.nan_to_num(sound[:, 0], posinf=0, neginf=0)
+
+
+def find(roots: Iterable[Path]) -> list[Recording]:
+    """Every recording under the labelled folders of each root. Other folders are passed over."""
+    recordings = []
+    for root in roots:
+        if not root.is_dir():
+            raise InputError(f"{root} is not a folder.")
+        found = [
+            read(path, FOLDERS[folder.name.lower()], site(path.relative_to(folder)))
+            for folder in sorted(root.iterdir())
+            if folder.name.lower() in FOLDERS
+            for path in sorted(folder.rglob("[!.]*"))
+            if path.suffix.lower() in SUFFIXES
+        ]
+        if not found:
+            raise InputError(f"{root} holds no labelled sound. Put audio files in folders named {', '.join(FOLDERS)}.")
+        recordings += found
+    return recordings
+
+
+def read(path: Path, label: Label, site: str) -> Recording:
+    audio = open_audio(path)
+    if audio.duration_s < SHORTEST_S:
+        raise InputError(f"{path} lasts {audio.duration_s:.1f} s, and training needs {SHORTEST_S} s. Take it out.")
+    return Recording(path, label, site, audio.rate_hz, audio.duration_s)
+
+
+def site(path: Path) -> str:
+    """The file's sub-folder. With none, its name's first word, and the letters of a station code that follows it."""
+    if len(path.parts) > 1:
+        return path.parts[0]
+    match = re.match(r"[^_. ]+(_[A-Z]+(?=\d))?", path.name)
+    return match.group() if match else path.stem
+
+
+def folds(recordings: Sequence[Recording], count: int) -> list[list[Recording]]:
+    """Splits whole sites into groups with about as many craft each."""
+    craft = Counter(each.site for each in recordings if each.label != "uncertain")
+    files = Counter(each.site for each in recordings)
+    groups: list[list[Recording]] = [[] for _ in range(count)]
+    for name in sorted(files, key=lambda name: (-craft[name], -files[name], name)):
+        emptiest = min(groups, key=lambda group: (sum(each.label != "uncertain" for each in group), len(group)))
+        emptiest += [each for each in recordings if each.site == name]
+    return groups

@@ -1,0 +1,123 @@
+"""Cross-validation: whole recordings, scored as `halocline classify` scores them, by models that never heard their site."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import soxr
+
+from halocline.arrays import Floats
+from halocline.classify.classifier import Classifier
+from halocline.engine.recording import Verdict, seconds
+from halocline.errors import InputError
+from halocline.picture import LABELS, Label
+from halocline.simulator import sources
+from halocline.simulator.propagation import random_channel, through
+from halocline_models.passive.mixing import Stage, gain
+from halocline_models.passive.recordings import Recording
+from halocline_models.passive.workshop import FOLDS, Workshop
+
+NARROW_HZ = 8000
+"""Each recording is also tried at this rate, which small recorders use."""
+VEHICLE_S = 20
+CALIBRATION_BINS = 10
+SETS: dict[Label, str] = {"surface": "Real ships", "uncertain": "Real, no vessel", "underwater": "Real vehicles"}
+
+
+@dataclass(frozen=True)
+class Trial:
+    group: str
+    name: str
+    truth: Label
+    label: Label
+    belief: Floats
+
+
+def require_sites(folds: Sequence[Sequence[Recording]]) -> None:
+    if not all(folds):
+        raise InputError(f"Cross-validation needs recordings from {FOLDS} sites or more. Give each site a sub-folder.")
+
+
+def cross_validate(workshop: Workshop) -> list[Trial]:
+    trials: list[Trial] = []
+    for fold, recordings in enumerate(workshop.folds):
+        classifier = Classifier("cpu", **workshop.build(fold))
+        trials += real_trials(classifier, recordings)
+        for family in sources.UNDERWATER:
+            trials += vehicle_trials(classifier, recordings, family, "Simulated vehicles at 0 dB")
+    for fold, family in enumerate(sources.UNDERWATER):
+        classifier = Classifier("cpu", **workshop.build(fold, family))
+        trials += vehicle_trials(classifier, workshop.folds[fold], family, f"Left out: {family}", repeats=4)
+    return trials
+
+
+def real_trials(classifier: Classifier, recordings: Sequence[Recording]) -> Iterator[Trial]:
+    for each in recordings:
+        yield from _trials(classifier, each.piece(), each.rate_hz, SETS[each.label], each.path.name, each.label)
+
+
+def vehicle_trials(
+    classifier: Classifier, recordings: Sequence[Recording], family: str, group: str, repeats: int = 1
+) -> Iterator[Trial]:
+    """A new vehicle over each background that has the whole band in which the ratio is defined. None is left out."""
+    for each in recordings:
+        if each.label == "uncertain" and each.rate_hz >= NARROW_HZ:
+            rng = np.random.default_rng(list(f"{family} {each.path.name}".encode()))
+            stage = Stage(round(each.rate_hz), min(int(each.duration_s), VEHICLE_S))
+            for _ in range(repeats):
+                vehicle = sources.draw(family, rng).sound(stage.rate_hz, stage.seconds, rng)
+                vehicle = through(vehicle, stage.rate_hz, random_channel(rng, submerged=True))
+                sound = over(stage, vehicle, each.piece()[: stage.count], 0.0)
+                yield from _trials(
+                    classifier, sound, each.rate_hz, group, f"{family} over {each.path.name}", "underwater"
+                )
+
+
+def over(stage: Stage, target: Floats, background: Floats, snr_db: float) -> Floats:
+    """Both sounds, with the target's median level over 300 to 3,000 Hz at `snr_db` above the background's."""
+    taper = np.hanning(stage.count).astype(np.float32)
+    target_level, background_level = (stage.level(stage.transform(each * taper)) for each in (target, background))
+    return target * (gain(snr_db) / target_level) + background / background_level
+
+
+def _trials(classifier: Classifier, sound: Floats, rate_hz: float, group: str, name: str, truth: Label) -> list[Trial]:
+    narrow_hz = min(rate_hz, NARROW_HZ)
+    return [
+        trial(classifier, sound, rate_hz, group, name, truth),
+        trial(classifier, soxr.resample(sound, rate_hz, narrow_hz), narrow_hz, f"{group}, 8 kHz", name, truth),
+    ]
+
+
+def trial(classifier: Classifier, sound: Floats, rate_hz: float, group: str, name: str, truth: Label) -> Trial:
+    verdict = Verdict()
+    for _, masses in seconds([sound], rate_hz, classifier):
+        verdict.add(masses)
+    return Trial(group, name, truth, verdict.label, verdict.belief)
+
+
+def calibration_error(trials: Sequence[Trial]) -> float:
+    """Expected calibration error: how far the largest mass is from the share of times that its class is right."""
+    confidence = np.array([each.belief.max() for each in trials])
+    right = np.array([LABELS[each.belief.argmax()] == each.truth for each in trials])
+    bins = np.minimum(confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+    return float(abs(np.bincount(bins, confidence - right)).sum() / len(trials))
+
+
+def table(trials: Sequence[Trial]) -> str:
+    lines = [f"{'':42}{'Trials':>7}" + "".join(f"{label:>12}" for label in LABELS)]
+    for group in sorted({each.group for each in trials}):
+        labels = [each.label for each in trials if each.group == group]
+        lines.append(
+            f"{group:42}{len(labels):7}" + "".join(f"{labels.count(label) / len(labels):12.1%}" for label in LABELS)
+        )
+    return "\n".join(lines)
+
+
+def report(trials: Sequence[Trial]) -> str:
+    real = [each for each in trials if each.group.startswith("Real")]
+    seen = [each for each in trials if not each.group.startswith("Left out")]
+    wrong = [
+        f"{each.group}: {each.name} is {each.label} {each.belief.round(2)}" for each in real if each.label != each.truth
+    ]
+    calibration = f"{calibration_error(seen):.3f}, and {calibration_error(real):.3f} on real recordings alone"
+    return "\n".join([table(trials), f"Expected calibration error: {calibration}", *sorted(wrong)])
