@@ -1,0 +1,70 @@
+"""The routes, the console's page and the guards, put together."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from fastapi import APIRouter, FastAPI, Request, Security
+from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+from starlette.requests import HTTPConnection
+
+from halocline.api import access, contacts, history, ingest, limits, status
+from halocline.api.context import Json
+from halocline.runtime.service import Service
+from halocline.store.database import StoreError
+
+CONSOLE = Path(__file__).parents[1] / "console"
+ROUTERS = (contacts.router, history.router, ingest.router, status.router, access.router)
+
+DESCRIPTION = """Surface, underwater or uncertain: a belief for each sonar contact.
+
+Two WebSockets stand beside these routes. `/stream` sends the current picture, then each new one, and alarms;
+`?cursor=N` resumes the alarms. `/ingest` takes a protobuf `halocline.v1.Frame` in each binary message."""
+
+_DOCS_FILES = [f"/docs/files/{name}" for name in ("swagger-ui-bundle.js", "swagger-ui.css", "favicon.png")]
+_PUBLIC = ("/", "/health", "/session", "/docs", "/openapi.json", *_DOCS_FILES)
+
+
+class _Bearer(HTTPBearer):
+    """Only declares the token to OpenAPI. The Guard checks it."""
+
+    async def __call__(self, request: HTTPConnection) -> None:
+        return None
+
+
+def create_app(service: Service, policy: access.Policy, routers: Iterable[APIRouter] = ()) -> FastAPI:
+    app = FastAPIOffline(
+        title="Halocline",
+        version=status.VERSION,
+        description=DESCRIPTION,
+        redoc_url=None,
+        static_url="/docs/files",
+        dependencies=[Security(_Bearer(scheme_name="token"))] if policy.tokens else [],
+        exception_handlers={StoreError: _disk_full, RequestValidationError: _invalid},
+    )
+    app.state.service, app.state.policy, app.state.seats = service, policy, limits.seats()
+    for router in (*ROUTERS, *routers):
+        app.include_router(router)
+    # As the router's default, so that a route's wrong method still answers 405.
+    app.router.default = StaticFiles(directory=CONSOLE, html=True, check_dir=False)
+    page = (f"/{path.relative_to(CONSOLE).as_posix()}" for path in CONSOLE.rglob("*") if path.is_file())
+
+    app.add_middleware(limits.Limits, seats=app.state.seats)
+    app.add_middleware(access.Guard, policy=policy, public={*_PUBLIC, *page})
+    if policy.origins:
+        every = {"allow_methods": ["*"], "allow_headers": ["*"], "expose_headers": ["ETag"]}
+        app.add_middleware(CORSMiddleware, allow_origins=list(policy.origins), **every)  # type: ignore[arg-type]
+    return app
+
+
+async def _disk_full(request: Request, error: StoreError) -> Json:
+    return Json({"detail": f"Nothing was changed. {error}"}, 507)
+
+
+async def _invalid(request: Request, error: RequestValidationError) -> Json:
+    """As FastAPI's own, but it does not echo the input, which may be a token or no valid text."""
+    details = [{"loc": each["loc"], "msg": each["msg"], "type": each["type"]} for each in error.errors()]
+    return Json({"detail": details}, 422)

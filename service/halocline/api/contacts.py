@@ -1,0 +1,89 @@
+"""The current picture, by request and as a stream."""
+
+import hashlib
+import time
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Header, HTTPException, Query, Response, WebSocket
+from pydantic import BaseModel, ConfigDict, Field
+
+from halocline.api import sockets
+from halocline.api.context import Json, Live, problems
+from halocline.picture import Annotation, Label, Picture, serialise, stamp
+from halocline.runtime.worker import Worker
+
+MAX_NOTE = 2000
+
+router = APIRouter(tags=["picture"])
+
+
+class Remark(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    label: Label | None = None
+    note: str = Field("", max_length=MAX_NOTE)
+    known: bool = Field(False, description="A known contact raises no more alarms.")
+
+
+@router.get("/contacts", response_model=Picture, responses={304: {"description": "Not changed since that ETag."}})
+async def contacts(
+    service: Live,
+    platform: str | None = None,
+    label: Label | None = None,
+    if_none_match: Annotated[str, Header()] = "",
+) -> Response:
+    """The current picture."""
+    picture, body = service.broadcast.picture, service.broadcast.text.encode()
+    if platform or label:
+        chosen = (each for each in picture["contacts"] if platform in (None, each["platform"]))
+        body = serialise({**picture, "contacts": [each for each in chosen if label in (None, each["label"])]})
+    headers = {"ETag": f'"{hashlib.sha256(body).hexdigest()[:20]}"', "Cache-Control": "no-cache"}
+    if headers["ETag"] in if_none_match or if_none_match == "*":
+        return Response(status_code=304, headers=headers)
+    return Response(body, media_type="application/json", headers=headers)
+
+
+@router.get("/contacts/{id}", response_model=dict[str, Any], responses=problems(404))
+async def contact(id: str, service: Live) -> Json:
+    """One current contact with all its working: each source's mass, weight and distance, and the AIS candidates."""
+
+    def look(worker: Worker) -> Json | None:
+        shown = worker.contact(id)
+        return Json({**(worker.engine.fuser.working(id) or {}), **shown}) if shown else None
+
+    if found := await service.call(look):
+        return found
+    raise HTTPException(404, f"No contact {id!r} is held now. For one that has ended, see /contacts/{{id}}/history.")
+
+
+@router.put("/contacts/{id}/operator", responses=problems(400, 404, 507))
+async def annotate(id: str, remark: Remark, service: Live) -> Annotation:
+    """Sets the operator's label and note on a contact, current or past. They stand beside the machine's belief."""
+    annotation = Annotation(label=remark.label, note=remark.note, known=remark.known, time=stamp(time.time()))
+    if not await service.change(lambda worker: worker.annotate(id, annotation)):
+        raise HTTPException(404, f"There is no contact {id!r}.")
+    return annotation
+
+
+@router.delete("/contacts/{id}/operator", status_code=204, responses=problems(404, 507))
+async def withdraw(id: str, service: Live) -> None:
+    """Removes the operator's label and note."""
+    if not await service.change(lambda worker: worker.annotate(id, None)):
+        raise HTTPException(404, f"There is no contact {id!r}.")
+
+
+@router.get("/vessels", response_model=dict[str, Any])
+async def vessels(service: Live) -> Json:
+    """AIS vessels at the time of the picture or, while no platform is fresh, of the last AIS message."""
+
+    def look(worker: Worker) -> Json:
+        at = worker.engine.traffic_time
+        return Json({"time": at and stamp(at), "vessels": [] if at is None else worker.engine.fuser.vessels(at)})
+
+    return await service.call(look)
+
+
+@router.websocket("/stream")
+async def stream(socket: WebSocket, service: Live, cursor: Annotated[int | None, Query(ge=0)] = None) -> None:
+    await sockets.accept(socket, [(b"alarm-cursor", b"%d" % service.broadcast.alarm_cursor)])
+    await sockets.race(sockets.send_all(socket, service.broadcast.follow(cursor)), sockets.until_closed(socket))

@@ -1,0 +1,137 @@
+"""The service on a socket, from the first bind to a clean end."""
+
+import asyncio
+import logging
+import signal
+import socket
+import ssl
+import sys
+import threading
+from collections.abc import Callable, Coroutine, Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from fastapi import APIRouter
+
+from halocline.api import access
+from halocline.api.app import create_app
+from halocline.config import Config, ServiceSettings
+from halocline.errors import InputError
+from halocline.feeds.live import follow
+from halocline.runtime.service import Service
+from halocline.store.database import FolderInUseError
+from halocline.wire.checks import MAX_FRAME_BYTES
+
+DEFAULT_DATA = Path("halocline-data")
+GRACE_S = 2  # for clients to leave at shutdown
+PONG_S = 120.0  # a sender's pong waits in line behind its frames
+
+log = logging.getLogger(__name__)
+
+
+class Host:
+    """Making one binds the port and loads the models, so that a mistake shows before anything is served."""
+
+    def __init__(
+        self, config: Config, host: str = "127.0.0.1", port: int = 8000, routers: Iterable[APIRouter] = ()
+    ) -> None:
+        settings = config.service
+        _check_tls(settings)
+        with ExitStack() as undo:
+            self._socket = undo.enter_context(_bind(host, port))
+            port = self._socket.getsockname()[1]
+            self.service, self.data = _open(config, port)
+            undo.callback(self.service.worker.close)
+            self.policy, self._new_tokens = access.policy(settings, host, port, self.data)
+            undo.pop_all()
+        reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        self.url = f"http{'s' * bool(settings.tls_cert)}://{f'[{reachable}]' if ':' in reachable else reachable}:{port}"
+        self.server = uvicorn.Server(
+            uvicorn.Config(
+                create_app(self.service, self.policy, routers),
+                lifespan="off",
+                log_config=None,
+                access_log=False,
+                server_header=False,
+                headers=[("X-Content-Type-Options", "nosniff")],
+                ws_max_size=MAX_FRAME_BYTES,
+                ws_per_message_deflate=False,  # it costs thirty times the rest of ingest
+                ws_ping_timeout=PONG_S,
+                timeout_graceful_shutdown=GRACE_S,
+                ssl_certfile=settings.tls_cert,
+                ssl_keyfile=settings.tls_key,
+            )
+        )
+
+    def run(self, *alongside: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Serves until SIGINT, SIGTERM or `stop`. If a task that runs alongside fails, it stops and raises that."""
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):  # else uvicorn raises them again, before the stores close
+                signal.signal(number, self.server.handle_exit)
+        for level, token in self._new_tokens.items():
+            kind = "Read-write" if level == "write" else "Read-only"
+            print(f"{kind} token (kept in {self.data / level}.token): {token}", file=sys.stderr)
+        asyncio.run(self._serve(alongside))
+
+    def stop(self) -> None:
+        self.server.should_exit = True
+
+    async def _serve(self, alongside: Iterable[Callable[[], Coroutine[Any, Any, None]]]) -> None:
+        failures: list[BaseException] = []
+
+        def ended(task: asyncio.Task[None]) -> None:
+            if not task.cancelled() and (error := task.exception()):
+                failures.append(error)
+                self.stop()
+
+        service = self.service
+        async with service.running() as sequencer:
+            tasks = [
+                asyncio.create_task(work) for work in (follow(service.config, service.emit), *(f() for f in alongside))
+            ]
+            for task in (sequencer, *tasks):
+                task.add_done_callback(ended)
+            details = {"url": self.url, "data": self.data, "provider": service.worker.classifier.provider}
+            log.info("Halocline is at %(url)s, with its data in %(data)s, on %(provider)s.", details, extra=details)
+            try:
+                await self.server.serve([self._socket])
+            finally:
+                for task in tasks:
+                    task.cancel()
+        if failures:
+            raise failures[0]
+        log.info("Halocline has stopped.")
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port or --host.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _open(config: Config, port: int) -> tuple[Service, Path]:
+    data = config.service.data or DEFAULT_DATA
+    try:
+        return Service(config, data), data
+    except FolderInUseError:
+        if config.service.data:
+            raise
+    own = data / f"port-{port}"
+    log.warning("Another service is using %s, so this one keeps its data in %s.", data, own)
+    return Service(config, own), own
+
+
+def _check_tls(settings: ServiceSettings) -> None:
+    if settings.tls_key and not settings.tls_cert:
+        raise InputError("A TLS key needs its certificate: add --tls-cert.")
+    if settings.tls_cert:
+        try:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(settings.tls_cert, settings.tls_key, "")
+        except OSError as error:
+            files = " and ".join(map(str, filter(None, (settings.tls_cert, settings.tls_key))))
+            raise InputError(f"{files}: no PEM certificate with its unencrypted key ({error.strerror}).") from None

@@ -1,0 +1,121 @@
+"""The ways in: protobuf frames and plain NMEA."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Query, Request, WebSocket
+from starlette.requests import ClientDisconnect, HTTPConnection
+from starlette.websockets import WebSocketDisconnect
+
+from halocline.api import sockets
+from halocline.api.context import Json, Live, problems
+from halocline.events import Event, Fault, Nmea
+from halocline.picture import serialise
+from halocline.runtime.service import Service
+from halocline.wire import frames
+from halocline.wire.checks import MAX_TEXT, PLATFORM_ID
+from halocline.wire.receipt import Receipt, Tally
+
+INLINE_BYTES = 16 << 10  # a larger frame is decoded off the event loop
+FAULTS_S = 1.0  # the least time between two unasked receipts
+
+Source = Annotated[str | None, Query(max_length=MAX_TEXT, description="The feed's name on /platforms.")]
+
+router = APIRouter(tags=["ingest"])
+
+
+def _body(media_type: str) -> dict[str, Any]:
+    binary = {} if media_type.startswith("text") else {"format": "binary"}
+    return {"requestBody": {"required": True, "content": {media_type: {"schema": {"type": "string", **binary}}}}}
+
+
+@router.post(
+    "/ingest",
+    response_model=Receipt,
+    responses={**problems(413, 503), 400: {"model": Receipt, "description": "No event of the frame was taken."}},
+    openapi_extra=_body("application/x-protobuf"),
+)
+async def post_frame(request: Request, service: Live, source: Source = None) -> Json:
+    """Takes one `halocline.v1.Frame`, and answers once it is processed and stored."""
+    events = (await _decode(await _read(request), _name(request, source))).events
+    refused = bool(events) and all(isinstance(each, Fault) and each.reason in frames.REFUSALS for each in events)
+    return Json(await _deliver(service, events), 400 if refused else 200)
+
+
+@router.post("/ingest/nmea", response_model=Receipt, responses=problems(413, 503), openapi_extra=_body("text/plain"))
+async def post_nmea(
+    request: Request,
+    service: Live,
+    platform: Annotated[
+        str | None, Query(pattern=f"^{PLATFORM_ID}$", description="Whose position and heading the lines carry.")
+    ] = None,
+    source: Source = None,
+) -> Json:
+    """Takes whole NMEA lines. A line with no time of its own takes its time of arrival; a bad one costs no other."""
+    lines = Nmea(time=time.time(), source=_name(request, source), lines=await _read(request), platform=platform)
+    return Json(await _deliver(service, [lines]))
+
+
+@router.websocket("/ingest")
+async def socket_frames(socket: WebSocket, service: Live, source: Source = None) -> None:
+    """Frames are read no faster than they are processed. Only one that asks is acknowledged; faults are always told."""
+    name, tally, news, count = _name(socket, source), Tally(), asyncio.Event(), 0
+
+    def on_faults(faults: list[Fault]) -> None:
+        tally.count(faults)
+        news.set()
+
+    async def faults() -> AsyncIterator[str]:
+        while await news.wait():
+            news.clear()
+            if tally:
+                yield serialise(Receipt(type="faults", frame=count, faults=tally.take())).decode()
+                await asyncio.sleep(FAULTS_S)
+
+    await sockets.accept(socket)
+    # Apart from the reading, so that a sender that never reads, or leaves at once, still has all its frames taken.
+    teller = asyncio.create_task(sockets.race(sockets.send_all(socket, faults())))
+    try:
+        while (message := await socket.receive())["type"] != "websocket.disconnect":
+            count += 1
+            if message.get("bytes") is None:
+                text = "Frames are binary protobuf messages. Plain NMEA goes to POST /ingest/nmea."
+                frame = frames.Frame([Fault(time=time.time(), source=name, reason="bad_frame", message=text)], False)
+            else:
+                frame = await _decode(message["bytes"], name)
+            await service.submit(frame.events, on_faults)
+            if frame.acknowledge:
+                await service.settle()
+                with suppress(RuntimeError):  # the other half has found the socket closed
+                    await socket.send_text(serialise(Receipt(type="ack", frame=count, faults=tally.take())).decode())
+    except WebSocketDisconnect:
+        pass
+    finally:
+        teller.cancel()
+
+
+def _name(connection: HTTPConnection, source: str | None) -> str:
+    return source or f"{connection.scope['path']} from {connection.client.host if connection.client else 'a client'}"
+
+
+async def _read(request: Request) -> bytes:
+    try:
+        return await request.body()
+    except ClientDisconnect:
+        raise HTTPException(400, "The body was cut short.") from None
+
+
+async def _decode(data: bytes, source: str) -> frames.Frame:
+    if len(data) <= INLINE_BYTES:
+        return frames.decode(data, source, time.time())
+    return await asyncio.to_thread(frames.decode, data, source, time.time())
+
+
+async def _deliver(service: Service, events: list[Event]) -> Receipt:
+    tally = Tally()
+    await service.submit(events, tally.count)
+    await service.settle()
+    return Receipt(type="ack", frame=1, faults=tally.take())

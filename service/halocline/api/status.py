@@ -1,0 +1,111 @@
+"""How the service and its feeds are doing, for people, for supervisors and for Prometheus."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from importlib.metadata import version
+from typing import Any, Literal
+
+from fastapi import APIRouter, Request
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Metric, ProcessCollector, generate_latest
+from prometheus_client.registry import Collector
+from typing_extensions import TypedDict
+
+from halocline.api.context import Json, Live
+from halocline.api.limits import Seats
+from halocline.picture import LABELS, Profile
+from halocline.runtime.health import FeedHealth, PlatformHealth, platform_health
+from halocline.runtime.service import Service
+
+VERSION = version("halocline")
+STALLED_S = 30.0  # without one batch finished, where even an idle service finishes one a second
+RECENT_S = 10.0
+
+router = APIRouter(tags=["status"])
+
+
+class Health(TypedDict):
+    status: Literal["ok", "degraded", "stalled"]
+    ready: bool
+    problems: list[str]
+    version: str
+    profile: Profile
+    provider: str
+
+
+class Platforms(TypedDict):
+    platforms: list[PlatformHealth]
+    feeds: list[FeedHealth]
+
+
+@router.get("/health", response_model=Health, responses={503: {"model": Health}})
+async def health(service: Live) -> Json:
+    """200 while the engine turns, even with a full disk or in overload, which make it `degraded`. Needs no token."""
+    ready, troubles = time.monotonic() - service.stepped < STALLED_S, service.worker.problems(RECENT_S)
+    answer = Health(
+        status="stalled" if not ready else "degraded" if troubles else "ok",
+        ready=ready,
+        problems=troubles,
+        version=VERSION,
+        profile=service.config.profile,
+        provider=service.worker.classifier.provider,
+    )
+    return Json(answer, 200 if ready else 503)
+
+
+@router.get("/platforms")
+async def platforms(service: Live) -> Platforms:
+    """Each platform, and the health of each feed: age, rate, rejects by reason, gaps and clock offset."""
+    engine = service.worker.engine
+    feeds = service.worker.health.feeds(time.time(), service.backlog.shed)
+    stations = engine.stations.copy().items()
+    return Platforms(platforms=[platform_health(*each, engine.now, feeds) for each in stations], feeds=feeds)
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+async def metrics(request: Request, service: Live) -> PlainTextResponse:
+    """In Prometheus's text format."""
+    registry = CollectorRegistry()
+    ProcessCollector(registry=registry)
+    registry.register(_Figures(service, await platforms(service), request.app.state.seats))
+    return PlainTextResponse(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+
+
+class _Figures(Collector):
+    def __init__(self, service: Service, status: Platforms, seats: dict[str, Seats]) -> None:
+        self._service, self._status, self._seats = service, status, seats
+
+    def collect(self) -> Iterator[Metric]:
+        service, feeds, stations = self._service, self._status["feeds"], self._status["platforms"]
+        picture = service.broadcast.picture
+        labels = Counter(contact["label"] for contact in picture["contacts"])
+        events = {(feed["source"], kind): count for feed in feeds for kind, count in feed["events"].items()}
+        rejects = {(feed["source"], why): count for feed in feeds for why, count in feed["rejects"].items()}
+
+        yield _metric("events_total", "Events taken.", events, "source", "kind")
+        yield _metric("rejects_total", "Input refused or mended.", rejects, "source", "reason")
+        yield _metric("shed_total", "Events shed in overload.", {(f["source"],): f["shed"] for f in feeds}, "source")
+        yield _metric("gaps_total", "Gaps in sound.", {(f["source"],): f["gaps"] for f in feeds}, "source")
+        yield _metric(
+            "feed_age_seconds", "Since its last event.", {(f["source"],): f["age_s"] for f in feeds}, "source"
+        )
+        yield _metric(
+            "scan_age_seconds", "Since its last scan.", {(p["id"],): p["age_s"] for p in stations}, "platform"
+        )
+        yield _metric("contacts", "Contacts held.", {(label,): labels[label] for label in LABELS}, "label")
+        yield _metric("pictures_total", "Pictures drawn.", {(): picture["sequence"]})
+        yield _metric("alarms_total", "Alarms raised in this data folder.", {(): service.worker.alarms.last_id})
+        yield _metric("clients", "Connected.", {(kind,): each.taken for kind, each in self._seats.items()}, "kind")
+        yield _metric("backlog_bytes", "Work that waits, as bytes of sound.", {(): service.backlog.weight})
+        yield _metric("busy_seconds_total", "Time spent processing. At a rate of 1 it is full.", {(): service.busy_s})
+        yield _metric("problems", "Problems that /health names.", {(): len(service.worker.problems(RECENT_S))})
+
+
+def _metric(name: str, meaning: str, values: Mapping[Any, float | None], *labels: str) -> Metric:
+    name = f"halocline_{name}"
+    metric = Metric(name.removesuffix("_total"), meaning, "counter" if name.endswith("_total") else "gauge")
+    for key, value in values.items():
+        if value is not None:
+            metric.add_sample(name, dict(zip(labels, key, strict=True)), value)
+    return metric

@@ -1,0 +1,14 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+BindHost = Annotated[str, Option("--host", help="The address to listen on. Any but loopback needs a token.")]
+BindPort = Annotated[int, Option("--port", min=0, max=65535)]
+Speed = Annotated[float, Option(min=0, help="Times real time; 0 is as fast as the service takes it.")]
+TokenFile = Annotated[
+    Path | None, Option(help="A file that holds the service's read-write token. The default is $HALOCLINE_TOKEN.")
+]
+CaFile = Annotated[Path | None, Option(help="A certificate to trust, such as the service's self-signed one.")]

@@ -1,0 +1,100 @@
+"""When to call the operator. An alarm is worth having only while it is rare enough to be believed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from halocline.config import AlarmSettings
+from halocline.picture import Contact, stamp
+
+Kind = Literal["underwater", "dark", "conflict", "feed_dead", "falling_behind", "disk_full"]
+
+CONFLICT = 0.5  # beyond this, more of the sources' joint mass disagrees than agrees
+
+
+class Notice(TypedDict):
+    """An alarm as it is raised, before it is stored."""
+
+    kind: Kind
+    time: str
+    message: str
+    platform: str | None
+    contact: str | None
+
+
+def notice(kind: Kind, time: float, message: str, platform: str | None = None, contact: str | None = None) -> Notice:
+    return Notice(kind=kind, time=stamp(time), message=message, platform=platform, contact=contact)
+
+
+@dataclass(slots=True)
+class _Watched:
+    since: dict[Kind, float] = field(default_factory=dict)
+    raised: set[Kind] = field(default_factory=set)
+
+
+class ContactWatch:
+    """Watches one platform's contacts. Each raises each kind once, when it has held unbroken for long enough."""
+
+    def __init__(self, settings: AlarmSettings) -> None:
+        self._settings = settings
+        self._watched: dict[str, _Watched] = {}
+
+    def look(self, contacts: Sequence[Contact], time: float) -> list[Notice]:
+        self._watched = {each["id"]: self._watched.get(each["id"]) or _Watched() for each in contacts}
+        return [each for contact in contacts for each in self._look_at(contact, time)]
+
+    def _look_at(self, contact: Contact, time: float) -> list[Notice]:
+        settings, watched = self._settings, self._watched[contact["id"]]
+        rules: tuple[tuple[Kind, bool, float, str], ...] = (
+            ("underwater", contact["label"] == "underwater", settings.underwater_s, "Underwater contact"),
+            ("dark", contact["dark"], settings.dark_s, "Dark ship"),
+            ("conflict", contact["conflict"] >= CONFLICT, settings.conflict_s, "Sources in conflict on"),
+        )
+        notices = []
+        for kind, holds, least_s, title in rules:
+            if not holds or kind in watched.raised or self._muted(contact):
+                watched.since.pop(kind, None)
+            elif time - watched.since.setdefault(kind, time) >= least_s:
+                watched.raised.add(kind)
+                message = f"{title} {contact['id']}{_whereabouts(contact)}: {contact['reason']}"
+                notices.append(notice(kind, time, message, contact["platform"], contact["id"]))
+        return notices
+
+    def _muted(self, contact: Contact) -> bool:
+        """Sectors are true, so a relative bearing is never muted, nor a contact whose mirror lies outside."""
+        if contact["bearing_deg"] is None or contact["bearing_relative"]:
+            return False
+        sectors = [each for each in self._settings.muted if each.platform in (None, contact["platform"])]
+        return all(
+            any((bearing - each.from_deg) % 360 <= ((each.to_deg - each.from_deg) % 360 or 360) for each in sectors)
+            for bearing in (contact["bearing_deg"], contact["mirror_deg"])
+            if bearing is not None
+        )
+
+
+def _whereabouts(contact: Contact) -> str:
+    if contact["bearing_deg"] is None:
+        return ""
+    return f" at {round(contact['bearing_deg']) % 360:03d}°{' relative' if contact['bearing_relative'] else ''}"
+
+
+class FeedWatch:
+    """Raises one alarm each time that a feed falls silent: a platform's sound or navigation, or AIS as a whole."""
+
+    def __init__(self, settings: AlarmSettings) -> None:
+        self._settings = settings
+        self._heard: dict[tuple[str, str | None], float] = {}
+
+    def hear(self, what: Literal["sound", "navigation", "AIS"], platform: str | None, now: float) -> None:
+        self._heard[what, platform] = now
+
+    def look(self, now: float, time: float) -> list[Notice]:
+        notices = []
+        for (what, platform), heard in list(self._heard.items()):
+            if now - heard >= (self._settings.sound_dead_s if what == "sound" else self._settings.feed_dead_s):
+                del self._heard[what, platform]
+                message = f"No {what}{f' from {platform}' if platform else ''} for {now - heard:.0f} s."
+                notices.append(notice("feed_dead", time, message, platform))
+        return notices

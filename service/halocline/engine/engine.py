@@ -1,0 +1,163 @@
+"""The stages joined: events in, pictures and alarms out. The same events give the same pictures in any batches."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from halocline.classify.classifier import Classifier
+from halocline.config import AlarmSettings, Config
+from halocline.engine.alarms import ContactWatch, FeedWatch, Notice
+from halocline.engine.fuser import Fuser
+from halocline.engine.gate import AIS, Gate, refuse
+from halocline.engine.onboard import Onboard
+from halocline.events import Display, Event, Fault, Platform, Pose, Scan, Tick
+from halocline.picture import Contact, Picture, stamp
+
+STALE_S = 5.0  # a platform that has missed this many scans is no longer shown as fresh
+END_S = 45.0  # and its contacts end after this much silence
+MAX_CONTACTS = 4096  # over all platforms
+
+
+@dataclass(slots=True)
+class Results:
+    """What came of some events, each list in order."""
+
+    pictures: list[Picture] = field(default_factory=list)
+    scans: list[tuple[Scan, list[Contact]]] = field(default_factory=list)
+    """Each scan with its platform's contacts. When a platform's contacts end, its last scan comes again with none."""
+    notices: list[Notice] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    displays: list[Display] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Station:
+    """What is known of one platform."""
+
+    watch: ContactWatch
+    scan: Scan | None = None
+    contacts: list[Contact] = field(default_factory=list)
+    heard: float = 0.0
+    stale: bool = True
+
+
+class Engine:
+    """A picture is drawn on each Tick that follows a change, and whenever a scan would overwrite one not yet shown."""
+
+    def __init__(self, onboard: Onboard, fuser: Fuser, settings: AlarmSettings) -> None:
+        self.onboard, self.fuser = onboard, fuser
+        self.stations: dict[str, Station] = {}
+        self.picture = Picture(type="picture", time=None, sequence=0, contacts=[])
+        self._ais_time: float | None = None
+        self._settings = settings
+        self._gate = Gate(self._evict)
+        self._feeds = FeedWatch(settings)
+        self._unshown: dict[str, float] = {}
+        self.changed = False
+        self.now = 0.0
+        """Seconds gone by on the runtime's clock. It never runs back, even if that clock is set."""
+        self._received: float | None = None
+
+    @classmethod
+    def of(cls, config: Config, classifier: Classifier, first_number: int = 1) -> "Engine":
+        fuser = Fuser(profile=config.profile, ais_keep_s=config.ais_keep_h * 3600, first_number=first_number)
+        return cls(Onboard(classifier), fuser, config.alarms)
+
+    @property
+    def time(self) -> float | None:
+        """The newest scan's time, among the platforms that are not stale if there are any."""
+        scans = [(not each.stale, each.scan.time) for each in self.stations.values() if each.scan]
+        return max(scans)[1] if scans else None
+
+    @property
+    def traffic_time(self) -> float | None:
+        """When to show the vessels: with the picture while a platform is fresh, and else as AIS last had them."""
+        fresh = any(not each.stale for each in self.stations.values())
+        return self.time if fresh else self._ais_time
+
+    def step(self, events: Iterable[Event], display: bool = False) -> Results:
+        results = Results()
+        admitted = [each for event in events for each in self._gate.admit(event)]
+        for event in self.onboard.step(admitted, display):
+            self._pass_time(event.received)
+            if isinstance(event, AIS):
+                self.fuser.take(event)
+                self._ais_time = event.time
+                self._feeds.hear("AIS", None, self.now)
+            elif isinstance(event, Scan):
+                self._scan(event, results)
+            elif isinstance(event, Tick):
+                self._tick(event, results)
+            elif isinstance(event, Pose) and not event.moored:
+                self._feeds.hear("navigation", event.platform, self.now)
+            elif isinstance(event, Platform) and event.platform not in self.stations:
+                self._station(event.platform)
+                self._feeds.hear("sound", event.platform, self.now)
+            elif isinstance(event, Fault):
+                results.faults.append(event)
+            elif isinstance(event, Display):
+                results.displays.append(event)
+        return results
+
+    def _pass_time(self, received: float | None) -> None:
+        if received is not None:
+            self.now += 0 if self._received is None else max(received - self._received, 0)
+            self._received = received
+
+    def _station(self, platform: str) -> Station:
+        if platform not in self.stations:
+            self.stations[platform] = Station(ContactWatch(self._settings))
+        return self.stations[platform]
+
+    def _scan(self, scan: Scan, results: Results) -> None:
+        station = self._station(scan.platform)
+        others = sum(len(each.contacts) for each in self.stations.values() if each is not station)
+        if others + len(scan.observations) > MAX_CONTACTS:
+            results.faults.append(refuse(scan, "too_many_contacts", f"The limit is {MAX_CONTACTS} contacts in all."))
+            return
+        if self._unshown and (scan.platform in self._unshown or scan.time > max(self._unshown.values())):
+            self._draw(results)
+        if station.scan and scan.time <= station.scan.time:
+            message = f"The time of {scan.platform} went back from {stamp(station.scan.time)} to {stamp(scan.time)}."
+            results.faults.append(refuse(scan, "started_afresh", f"{message} It starts afresh."))
+            self.fuser.forget(scan.platform)
+
+        station.scan, station.contacts = scan, self.fuser.fuse(scan)
+        station.heard, station.stale = self.now, False
+        self._unshown[scan.platform], self.changed = scan.time, True
+        self._feeds.hear("sound", scan.platform, self.now)
+        results.scans.append((scan, station.contacts))
+        results.notices += station.watch.look(station.contacts, scan.time)
+
+    def _tick(self, tick: Tick, results: Results) -> None:
+        for platform, station in self.stations.items():
+            silent_s = self.now - station.heard
+            if silent_s > STALE_S and not station.stale:
+                station.contacts = [{**contact, "stale": True} for contact in station.contacts]
+                station.stale = self.changed = True
+            if silent_s > END_S and station.scan and station.contacts:
+                self.fuser.forget(platform)
+                station.contacts, self.changed = [], True
+                results.scans.append((station.scan, []))
+        results.notices += self._feeds.look(self.now, tick.time)
+        if self.changed:
+            self._draw(results)
+
+    def _draw(self, results: Results) -> None:
+        time = self.time
+        self.picture = Picture(
+            type="picture",
+            time=None if time is None else stamp(time),
+            sequence=self.picture["sequence"] + 1,
+            contacts=[contact for station in self.stations.values() for contact in station.contacts],
+        )
+        results.pictures.append(self.picture)
+        self._unshown, self.changed = {}, False
+
+    def _evict(self, platform: str) -> None:
+        self.onboard.forget(platform)
+        self.fuser.forget(platform)
+        self.stations.pop(platform, None)
+
+
+def load_classifier(config: Config) -> Classifier:
+    return Classifier(device=config.device, lofar=config.models.lofar, demon=config.models.demon)

@@ -1,0 +1,65 @@
+"""Pictures and alarms for any number of clients, each at its own pace. None holds up another, or costs memory."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import AsyncGenerator
+
+from halocline.picture import Picture, serialise
+from halocline.store.alarms import AlarmLog
+
+KEEP_S = 10.0  # a client that falls further behind skips to the current picture
+KEEP_BYTES = 32 << 20
+OPEN_ALARMS = 1000  # the most that a client with no cursor is told of
+
+
+class Broadcast:
+    def __init__(self, picture: Picture, alarms: AlarmLog) -> None:
+        self.picture, self.text = picture, serialise(picture).decode()
+        self._alarms = alarms
+        self.alarm_cursor = alarms.cursor
+        self._texts: deque[tuple[float, str]] = deque()
+        self._count = self._bytes = 0
+        self._news = asyncio.Event()
+
+    def publish(self, picture: Picture, texts: list[str]) -> None:
+        """Makes `picture` the current one, sends the texts that led up to it, and any alarms that are new."""
+        now = time.monotonic()
+        if picture is not self.picture:
+            self.picture, self.text = picture, texts[-1] if texts else serialise(picture).decode()
+        self._texts.extend((now, text) for text in texts)
+        self._count, self._bytes = self._count + len(texts), self._bytes + sum(map(len, texts))
+        while self._texts and (self._bytes > KEEP_BYTES or now - self._texts[0][0] > KEEP_S):
+            self._bytes -= len(self._texts.popleft()[1])
+        if texts or self.alarm_cursor != self._alarms.cursor:
+            self.alarm_cursor = self._alarms.cursor
+            self._news.set()
+            self._news = asyncio.Event()
+
+    async def news(self) -> None:
+        await self._news.wait()
+
+    async def follow(self, cursor: int | None) -> AsyncGenerator[str, None]:
+        """The current picture; the alarms since the cursor, or with none those still open; then all that is new."""
+        sent, known = self._count, self.alarm_cursor
+        yield self.text
+        if cursor is None or cursor > known:  # a cursor from another data folder means nothing here
+            cursor = known
+            waiting = await asyncio.to_thread(self._alarms.latest, OPEN_ALARMS, acknowledged=False)
+            for alarm in reversed(waiting):
+                if alarm["cursor"] <= cursor:
+                    yield serialise(alarm).decode()
+        while True:
+            if cursor < (known := self.alarm_cursor):
+                changes = self._alarms.changes(cursor)
+                for alarm in changes:
+                    yield serialise(alarm).decode()
+                cursor = changes[-1]["cursor"] if changes else known
+            elif (behind := self._count - sent) > len(self._texts):
+                sent = self._count
+                yield self.text
+            elif behind:
+                sent += 1
+                yield self._texts[-behind][1]
+            else:
+                await self.news()

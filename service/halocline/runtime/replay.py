@@ -1,0 +1,91 @@
+"""Recorded files through the engine, flat out."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from halocline.config import Config, load
+from halocline.engine.engine import Engine, Results, load_classifier
+from halocline.errors import InputError
+from halocline.events import Event, Tick
+from halocline.feeds.recorded import recorded, span
+from halocline.picture import Picture, Profile
+from halocline.runtime.backlog import batches
+from halocline.runtime.lines import LineDecoder
+from halocline.runtime.pacing import moments
+from halocline.store import recording
+
+BATCH_WEIGHT = 4 << 20  # about half a minute of a small array, over which the stages spread their overhead
+
+Progress = Callable[[float], None]
+"""Is told the share that is done."""
+
+
+def replay(path: str | PathLike[str], profile: Profile | None = None) -> Iterator[Picture]:
+    """The pictures of a config's files, one for each second of sound; or of a recording, as they were live."""
+    for results in play(Path(path), profile):
+        yield from results.pictures
+
+
+def play(path: Path, profile: Profile | None = None, progress: Progress = lambda share: None) -> Iterator[Results]:
+    """A replay with all that came of it: pictures, alarms and faults."""
+    if path.suffix == ".mcap" or any(path.glob("*.mcap")):
+        yield from _play_recording(path, profile, progress)
+        return
+    config = load(path)
+    if not config.platforms:
+        raise InputError(f"{path} names no sound to replay. Add a [[platform]] with its `audio`.")
+    start, end = span(config)
+    for results in play_events(recorded(config), with_profile(config, profile)):
+        if results.scans:
+            progress((results.scans[-1][0].time - start) / max(end - start, 1))
+        yield results
+
+
+def play_events(events: Iterable[Event], config: Config | None = None) -> Iterator[Results]:
+    """Replays events from anywhere, such as the simulator's, in the order and with the stamps of recorded ones."""
+    config = config or Config()
+    engine, lines = Engine.of(config, load_classifier(config)), LineDecoder()
+    shown, sequence = None, 0
+    for results in _steps(engine, map(lines.decode, batches(_ticked(events), BATCH_WEIGHT))):
+        pictures, results.pictures = results.pictures, []
+        for picture in pictures:
+            if picture["time"] != shown:
+                shown, sequence = picture["time"], sequence + 1
+                results.pictures.append({**picture, "sequence": sequence})
+        yield results
+
+
+def with_profile(config: Config, profile: Profile | None) -> Config:
+    return config.model_copy(update={"profile": profile}) if profile else config
+
+
+def _ticked(events: Iterable[Event]) -> Iterator[Event]:
+    """Follows the sound of each moment with a Tick, so that one picture shows every platform."""
+    for moment, group in moments(events):
+        yield from group
+        if moment is not None:
+            yield Tick(time=moment, received=moment)
+
+
+def _play_recording(path: Path, profile: Profile | None, progress: Progress) -> Iterator[Results]:
+    runs = recording.runs(path)
+    total, done = sum(len(files) for _, files in runs), 0
+
+    def read(file: Path) -> Iterator[Event]:
+        nonlocal done
+        yield from recording.read(file)
+        progress((done := done + 1) / total)
+
+    for settings, files in runs:
+        config = with_profile(Config.model_validate_json(settings["config"]), profile)
+        engine = Engine.of(config, load_classifier(config), int(settings["first_number"]))
+        yield from _steps(engine, batches(chain.from_iterable(map(read, files)), BATCH_WEIGHT))
+
+
+def _steps(engine: Engine, batches: Iterable[list[Event]]) -> Iterator[Results]:
+    with threadpool_limits(1):  # the matrices are small: more threads only spin
+        yield from map(engine.step, batches)

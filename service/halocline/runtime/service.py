@@ -1,0 +1,141 @@
+"""The live service: one sequencer that orders every feed's events and hands them to the worker's thread."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from halocline.config import Config
+from halocline.engine.engine import Results
+from halocline.events import Event, Fault
+from halocline.runtime import webhook
+from halocline.runtime.backlog import Backlog, Parcel, batches
+from halocline.runtime.broadcast import Broadcast
+from halocline.runtime.worker import Worker
+
+TICK_S = 1.0
+PICTURE_S = 0.1  # the most that a new scan waits for its picture, so that a fleet's scans share one
+DRAIN_S = 5.0
+IMPATIENT = ("udp:", "serial:", "soundcard")  # sources that lose data unseen when they are not read
+
+T = TypeVar("T")
+Watcher = Callable[[Results], None]
+
+log = logging.getLogger(__name__)
+
+
+class Service:
+    """Call it from the event loop. Whatever touches the engine or writes to a store goes through `call`."""
+
+    def __init__(self, config: Config, data: Path) -> None:
+        self.config = config
+        self.worker = Worker(config, data)
+        self.backlog = Backlog()
+        self.broadcast = Broadcast(self.worker.picture, self.worker.alarms)
+        self.stepped = time.monotonic()
+        """When the last batch ended."""
+        self.busy_s = 0.0
+        self._thread = ThreadPoolExecutor(1, "engine")
+        self._watchers: list[tuple[Watcher, bool]] = []
+
+    async def submit(self, events: Iterable[Event], on_faults: Callable[[list[Fault]], None] | None = None) -> None:
+        """Queues events, waiting while the queue is full."""
+        for batch in batches(events):
+            await self.backlog.put(Parcel(batch, on_faults))
+
+    async def settle(self) -> None:
+        """Returns once everything submitted so far is processed, stored and published."""
+        done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        await self.backlog.put(Parcel([], done=done))
+        await done
+
+    async def emit(self, events: list[Event]) -> None:
+        """Takes the events of a config's live sources."""
+        if impatient := [event for event in events if event.source.startswith(IMPATIENT)]:
+            self.backlog.offer(impatient)
+        await self.submit(event for event in events if not event.source.startswith(IMPATIENT))
+
+    async def call(self, function: Callable[[Worker], T]) -> T:
+        """Runs a function between two batches."""
+        return await asyncio.get_running_loop().run_in_executor(self._thread, function, self.worker)
+
+    async def change(self, function: Callable[[Worker], T]) -> T:
+        """A `call` that may change the picture or an alarm."""
+        result, picture = await self.call(lambda worker: (function(worker), worker.picture))
+        if picture["sequence"] == self.broadcast.picture["sequence"]:
+            self.broadcast.publish(picture, [])
+        return result
+
+    async def reset(self, renumber: bool = False) -> None:
+        """Forgets every platform and vessel. With `renumber`, the same events will give the same ids again."""
+        await self.settle()
+        await self.call(lambda worker: worker.reset(renumber))
+        await self.settle()
+
+    @contextmanager
+    def watching(self, watcher: Watcher, display: bool = False) -> Iterator[None]:
+        """Shows a watcher each batch's results, on the event loop. Display events are made only while one asks."""
+        self._watchers.append((watcher, display))
+        try:
+            yield
+        finally:
+            self._watchers.remove((watcher, display))
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[asyncio.Task[None]]:
+        """Gives the sequencer's task. On the way out, what is queued is processed and the stores are closed."""
+        tasks = [asyncio.create_task(self._sequence())]
+        if url := self.config.alarms.webhook:
+            stored = self.worker.database.counter("webhook")
+            sent = self.worker.alarms.last_id if stored is None else stored
+            deliver = webhook.deliver(str(url), self.worker, self.broadcast, self._thread, sent)
+            tasks.append(asyncio.create_task(deliver))
+        try:
+            with threadpool_limits(1):  # the matrices are small: more threads only spin
+                yield tasks[0]
+        finally:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.settle(), DRAIN_S)
+            for task in tasks:
+                task.cancel()
+            await self.call(Worker.close)
+            self._thread.shutdown()
+
+    async def _sequence(self) -> None:
+        ticked, untold = 0.0, False
+        while True:
+            busy = self.backlog.filled.is_set()
+            if not busy:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(ticked + (PICTURE_S if untold else TICK_S) - time.monotonic()):
+                        await self.backlog.filled.wait()
+            parcels, now = self.backlog.take(), time.monotonic()
+            due = now - ticked >= (PICTURE_S if untold else TICK_S)
+            tick = due or not parcels or any(parcel.done for parcel in parcels)
+            ticked = now if tick else ticked
+            untold = await self._step(parcels, tick, busy)
+            self.stepped = time.monotonic()
+            self.busy_s += self.stepped - now
+
+    async def _step(self, parcels: list[Parcel], tick: bool, busy: bool) -> bool:
+        """Says whether a scan now waits for its picture."""
+        events, display = [parcel.events for parcel in parcels], any(wanted for _, wanted in self._watchers)
+        outcome = await self.call(lambda worker: worker.process(events, tick, display, busy))
+        self.broadcast.publish(outcome.picture, outcome.texts)
+        for watcher, _ in self._watchers.copy():
+            try:
+                watcher(outcome.results)
+            except Exception:
+                log.exception("A watcher failed.")
+        for parcel, faults in zip(parcels, outcome.faults, strict=True):
+            if faults and parcel.on_faults:
+                parcel.on_faults(faults)
+            if parcel.done and not parcel.done.done():
+                parcel.done.set_result(None)
+        return outcome.untold

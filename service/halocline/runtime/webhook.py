@@ -1,0 +1,49 @@
+"""Posts each alarm to the user's URL, in order, and keeps trying while that is down."""
+
+import asyncio
+import logging
+from concurrent.futures import Executor
+
+import httpx
+
+from halocline.picture import serialise
+from halocline.runtime.broadcast import Broadcast
+from halocline.runtime.worker import Worker
+from halocline.store.alarms import Alarm
+
+TIMEOUT_S = 10.0
+FIRST_RETRY_S = 1.0
+LAST_RETRY_S = 60.0
+_HOPELESS = (400, 413, 415, 422)  # the receiver objects to this one alarm, and would for ever
+
+log = logging.getLogger(__name__)
+
+
+async def deliver(url: str, worker: Worker, broadcast: Broadcast, thread: Executor, sent: int) -> None:
+    """Runs for ever, from the alarm after `sent`. Its place is stored, so a restart skips none."""
+    async with httpx.AsyncClient(timeout=TIMEOUT_S, headers={"Content-Type": "application/json"}) as http:
+        while True:
+            await asyncio.get_running_loop().run_in_executor(thread, worker.database.set_counter, "webhook", sent)
+            while sent >= worker.alarms.last_id or not (alarm := worker.alarms.following(sent)):
+                await broadcast.news()
+            wait_s = FIRST_RETRY_S
+            while failure := await _post(http, url, alarm):
+                # The URL often holds a secret, so it stays out of the log.
+                log.warning(
+                    "The webhook failed (%s). Next try in %.0f s.", failure, wait_s, extra={"alarm": alarm["id"]}
+                )
+                await asyncio.sleep(wait_s)
+                wait_s = min(2 * wait_s, LAST_RETRY_S)
+            sent = alarm["id"]
+
+
+async def _post(http: httpx.AsyncClient, url: str, alarm: Alarm) -> str | None:
+    """What went wrong, if it is worth another try."""
+    try:
+        # Chat services show the field `text`.
+        response = await http.post(url, content=serialise({**alarm, "text": alarm["message"]}))
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        return type(error).__name__
+    if response.status_code in _HOPELESS:
+        log.error("The webhook refused an alarm with status %d.", response.status_code, extra={"alarm": alarm["id"]})
+    return None if response.is_success or response.status_code in _HOPELESS else f"status {response.status_code}"

@@ -1,0 +1,192 @@
+"""The live service's heavy half, on one thread of its own: decode, record, run the engine, store."""
+
+import logging
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from halocline.config import Config
+from halocline.engine.alarms import Kind, notice
+from halocline.engine.engine import Engine, Results, load_classifier
+from halocline.events import Event, Fault, Tick
+from halocline.picture import Annotation, Contact, Picture, serialise
+from halocline.runtime.health import Health
+from halocline.runtime.lines import LineDecoder
+from halocline.store.alarms import AlarmLog
+from halocline.store.database import Database
+from halocline.store.history import History
+from halocline.store.recording import Recorder
+
+BEHIND_S = 20.0  # of delay gained on a platform's data in one unbroken stretch of work
+CLEAR_S = 60.0  # trouble must stay away this long before it raises a new alarm
+PRUNE_S = 60.0
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class Outcome:
+    results: Results
+    picture: Picture
+    """The current one."""
+    untold: bool
+    """A scan is waiting for the next Tick to show it."""
+    texts: list[str]
+    """Each picture as JSON."""
+    faults: list[list[Fault]]
+    """For each parcel, those that its sender should hear of."""
+
+
+class Worker:
+    def __init__(self, config: Config, data: Path) -> None:
+        self.config = config
+        self.classifier = load_classifier(config)
+        self.database = Database(data)
+        self.history, self.alarms, self.health = History(self.database), AlarmLog(self.database), Health()
+        self.engine = Engine.of(config, self.classifier, self.history.first_number)
+        self.history.reserve(self.history.first_number)
+        self.recorder: Recorder | None = None
+        if config.service.record:
+            replayed = config.model_dump_json(include={"profile", "ais_keep_h", "models"}, exclude_none=True)
+            settings = {"config": replayed, "first_number": str(self.history.first_number)}
+            self.recorder = Recorder(config.service.record, settings)
+        self.picture = self.engine.picture
+        """The engine's last, with what operators have said."""
+        self._lines = LineDecoder()
+        self._annotations: dict[str, Annotation] = {}
+        self._least_delay_s: dict[str, float] = {}
+        self._troubles: dict[str, float] = {}
+        self._pruned = 0.0
+
+    def process(self, parcels: list[list[Event]], tick: bool, display: bool, busy: bool) -> Outcome:
+        """`busy` says that more work was already waiting when the last batch ended."""
+        now = time.time()
+        parcels = [self._decode(parcel, now) for parcel in parcels]
+        events = [event for parcel in parcels for event in parcel] + ([Tick(time=now)] if tick else [])
+        for event in events:
+            event.received = now
+        self.health.count(events, now)
+        if self.recorder:
+            self.recorder.write(events)
+        results = self._step(events, display, now)
+        self.health.count_faults(results.faults, now)
+        self._watch_delay(results, busy, now)
+        self._store(results, now)
+
+        results.pictures = [self._annotated(picture) for picture in results.pictures]
+        if results.pictures:
+            self.picture = results.pictures[-1]
+            live = (contact["id"] for contact in self.picture["contacts"])
+            self._annotations = {key: self._annotations[key] for key in live if key in self._annotations}
+        given = {id(event) for event in events}
+        made = [fault for fault in results.faults if id(fault) not in given]
+        texts = [serialise(picture).decode() for picture in results.pictures]
+        return Outcome(results, self.picture, self.engine.changed, texts, [_faults_of(each, made) for each in parcels])
+
+    def _decode(self, events: list[Event], now: float) -> list[Event]:
+        try:
+            return self._lines.decode(events)
+        except Exception:
+            return [*_failed(events, now)]
+
+    def _step(self, events: list[Event], display: bool, now: float) -> Results:
+        try:
+            return self.engine.step(events, display)
+        except Exception:  # a fault of ours must not end a month's watch
+            faults = _failed(events, now)
+            results = self.engine.step(event for event in events if isinstance(event, Tick))
+            results.faults += faults
+            return results
+
+    def _watch_delay(self, results: Results, busy: bool, now: float) -> None:
+        """A sender that is made to wait loses nothing, but its contacts grow late."""
+        if not busy or any(fault.reason == "started_afresh" for fault in results.faults):
+            self._least_delay_s.clear()
+        for platform, delay_s in {scan.platform: now - scan.time for scan, _ in results.scans}.items():
+            least_s = self._least_delay_s[platform] = min(self._least_delay_s.get(platform, delay_s), delay_s)
+            if delay_s - least_s > BEHIND_S:
+                message = f"The service cannot keep up: {platform} has fallen {delay_s - least_s:.0f} s behind."
+                self._trouble("falling_behind", "falling_behind", message, now)
+        for fault in results.faults:
+            if fault.reason == "shed":
+                self._trouble("falling_behind", "falling_behind", fault.message, now)
+
+    def _store(self, results: Results, now: float) -> None:
+        for scan, contacts in results.scans:
+            self.history.note(scan, contacts)
+        self.history.reserve(self.engine.fuser.next_number)
+        for each in results.notices:
+            annotation = self._annotations.get(each["contact"] or "")
+            if not (annotation and annotation["known"]):
+                log.warning(each["message"], extra={"alarm": self.alarms.add(each)["id"], "kind": each["kind"]})
+        if self.config.service.keep_days and abs(now - self._pruned) >= PRUNE_S:
+            self._pruned = now
+            for store in (self.history, self.alarms, self.recorder):
+                if store:
+                    store.prune(now - self.config.service.keep_days * 86400)
+        if self.recorder and self.recorder.error:
+            self._trouble("recording_stopped", "disk_full", self.recorder.error, now)
+        self.database.commit()
+        if self.database.error:
+            self._trouble("history_stopped", "disk_full", self.database.error, now)
+
+    def _trouble(self, name: str, kind: Kind, message: str, now: float) -> None:
+        if name not in self._troubles or abs(now - self._troubles[name]) > CLEAR_S:
+            log.error(message, extra={"alarm": self.alarms.add(notice(kind, now, message))["id"], "kind": kind})
+        self._troubles[name] = now
+
+    def problems(self, within_s: float) -> list[str]:
+        return [name for name, seen in self._troubles.copy().items() if abs(time.time() - seen) <= within_s]
+
+    def _annotated(self, picture: Picture) -> Picture:
+        if not self._annotations:
+            return picture
+        said = self._annotations
+        contacts: list[Contact] = [
+            {**each, "operator": said[each["id"]]} if each["id"] in said else each for each in picture["contacts"]
+        ]
+        return {**picture, "contacts": contacts}
+
+    def contact(self, contact_id: str) -> Contact | None:
+        return next((each for each in self.picture["contacts"] if each["id"] == contact_id), None)
+
+    def annotate(self, contact_id: str, annotation: Annotation | None) -> bool:
+        """False if there never was such a contact."""
+        if not self.contact(contact_id) and not self.history.knows(contact_id):
+            return False
+        self.history.annotate(contact_id, annotation)
+        self._annotations.pop(contact_id, None)
+        if annotation and self.contact(contact_id):
+            self._annotations[contact_id] = annotation
+        self.picture = self._annotated(self.engine.picture)
+        return True
+
+    def reset(self, renumber: bool) -> None:
+        """Forgets every platform and vessel. The pictures' sequence goes on."""
+        self.history.finish(self.engine.fuser.next_number)
+        first_number = self.history.first_number if renumber else self.engine.fuser.next_number
+        self.engine, self._lines = Engine.of(self.config, self.classifier, first_number), LineDecoder()
+        self.engine.picture["sequence"], self.engine.changed = self.picture["sequence"], True
+        self._annotations.clear()
+
+    def close(self) -> None:
+        self.history.finish(self.engine.fuser.next_number)
+        self.database.close()
+        if self.recorder:
+            self.recorder.close()
+
+
+def _failed(events: list[Event], now: float) -> list[Fault]:
+    log.exception("A batch of %d events was lost to an internal error.", len(events))
+    message = "The service failed on this input, and lost the events that came with it. Its log has the cause."
+    sources = {event.source for event in events if not isinstance(event, Tick)}
+    return [Fault(time=now, source=source, reason="internal_error", message=message) for source in sources]
+
+
+def _faults_of(parcel: list[Event], made: list[Fault]) -> list[Fault]:
+    """Those in the parcel itself, and those that the engine made of its feeds."""
+    own = [event for event in parcel if isinstance(event, Fault)]
+    if not made:
+        return own
+    feeds = {(event.source, platform) for event in parcel for platform in (getattr(event, "platform", None), None)}
+    return own + [fault for fault in made if (fault.source, fault.platform) in feeds]

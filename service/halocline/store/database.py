@@ -1,0 +1,136 @@
+"""The SQLite file in the data folder. One thread writes to it; any may read."""
+
+import sqlite3
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from halocline.errors import InputError
+
+VERSION = 1
+RETRY_S = 5.0
+MAX_UNSAVED = 50_000  # statements of history held through a full disk: some 25 MB, or hours of a few contacts
+
+SCHEMA = """
+CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
+CREATE TABLE contacts (
+    id TEXT PRIMARY KEY, platform TEXT NOT NULL, first_time REAL NOT NULL, last_time REAL NOT NULL,
+    stored REAL NOT NULL
+);
+CREATE INDEX contacts_by_time ON contacts (last_time);
+CREATE TABLE states (
+    id TEXT NOT NULL, time REAL NOT NULL, label TEXT NOT NULL,
+    surface REAL, underwater REAL, uncertain REAL, conflict REAL,
+    bearing_deg REAL, bearing_relative INTEGER NOT NULL, range_m REAL, platform_lat REAL, platform_lon REAL,
+    mmsi INTEGER, name TEXT, dark INTEGER NOT NULL, shaft_hz REAL, blades INTEGER, reason TEXT NOT NULL,
+    PRIMARY KEY (id, time)
+) WITHOUT ROWID;
+CREATE TABLE annotations (
+    id TEXT PRIMARY KEY, label TEXT, note TEXT NOT NULL, known INTEGER NOT NULL, time TEXT NOT NULL
+);
+CREATE TABLE alarms (
+    id INTEGER PRIMARY KEY, cursor INTEGER NOT NULL UNIQUE, kind TEXT NOT NULL, time TEXT NOT NULL,
+    message TEXT NOT NULL, platform TEXT, contact TEXT, acknowledged TEXT, stored REAL NOT NULL
+);
+"""
+
+Statement = tuple[str, Sequence[Any]]
+
+
+class FolderInUseError(InputError):
+    """Another service holds the data folder."""
+
+
+class StoreError(Exception):
+    """The disk took no more. The service goes on without it."""
+
+
+class Database:
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.path = folder / "history.sqlite"
+        self.error: str | None = None
+        """Why the last commit failed."""
+        self._kept: list[Statement] = []
+        self._queued: deque[Statement] = deque(maxlen=MAX_UNSAVED)
+        self._retry_at = 0.0
+        self._lock = _lock(folder)
+        try:
+            self._writer = _open(self.path)
+        except BaseException:
+            self._lock.close()
+            raise
+
+    def queue(self, sql: str, values: Sequence[Any], keep: bool = False) -> None:
+        """Writes at the next commit. While the disk is full the oldest are dropped, but never those to `keep`."""
+        (self._kept if keep else self._queued).append((sql, values))
+
+    def commit(self) -> None:
+        """Stores what is queued, or sets `error` and tries again later."""
+        if (self._kept or self._queued) and time.monotonic() >= self._retry_at:
+            try:
+                self.write()
+            except StoreError:
+                self._retry_at = time.monotonic() + RETRY_S
+
+    def write(self, *statements: Statement) -> None:
+        """Stores what is queued and then these, or raises. All but plain history is flushed through to the disk."""
+        try:
+            self._writer.execute(f"PRAGMA synchronous = {'FULL' if statements or self._kept else 'NORMAL'}")
+            with self._writer:
+                for sql, values in (*self._kept, *self._queued, *statements):
+                    self._writer.execute(sql, values)
+        except sqlite3.DatabaseError as error:
+            self.error = f"{self.path} cannot be written: {error}."
+            raise StoreError(self.error) from error
+        self._kept.clear()
+        self._queued.clear()
+        self.error = None
+
+    def rows(self, sql: str, values: Sequence[Any] | dict[str, Any] = ()) -> Iterator[dict[str, Any]]:
+        """Reads on a connection of its own, so that a long export holds up nothing."""
+        with closing(sqlite3.connect(self.path, check_same_thread=False)) as reader:
+            reader.row_factory = sqlite3.Row
+            yield from map(dict, reader.execute(sql, values))
+
+    def counter(self, name: str) -> int | None:
+        return next((row["value"] for row in self.rows("SELECT value FROM counters WHERE name = ?", [name])), None)
+
+    def set_counter(self, name: str, value: int) -> None:
+        self.queue("REPLACE INTO counters VALUES (?, ?)", [name, value], keep=True)
+
+    def close(self) -> None:
+        self._retry_at = 0.0
+        self.commit()
+        self._writer.close()
+        self._lock.close()
+
+
+def _lock(folder: Path) -> sqlite3.Connection:
+    """An open transaction is a lock on every system, and it dies with its process."""
+    try:
+        lock = sqlite3.connect(folder / "lock", timeout=0, check_same_thread=False)
+        lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            raise FolderInUseError(f"Another service is using {folder}. Give this one its own with --data.") from None
+        raise InputError(f"The data folder {folder} cannot be used: {error}. Name another with --data.") from None
+    return lock
+
+
+def _open(path: Path) -> sqlite3.Connection:
+    try:
+        writer = sqlite3.connect(path, check_same_thread=False)
+        (version,) = writer.execute("PRAGMA user_version").fetchone()
+        if version not in (0, VERSION):
+            writer.close()
+            raise InputError(f"{path} has format {version}, and this Halocline reads {VERSION}. Install a newer one.")
+        writer.executescript("PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4194304")
+        if version == 0:
+            writer.executescript(f"BEGIN; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT")
+    except sqlite3.DatabaseError as error:
+        raise InputError(f"{path} cannot be opened: {error}. Restore it from a backup, or move it away.") from None
+    return writer

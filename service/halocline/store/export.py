@@ -1,0 +1,73 @@
+"""History as CSV and GeoJSON, made piece by piece so that a month of it takes no memory."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from geographiclib.geodesic import Geodesic
+
+from halocline.picture import serialise
+from halocline.store.history import State
+
+BEARING_LINE_M = 5000.0  # only a length to draw: the contact may lie nearer or farther
+_PIECE = 500
+_COLUMNS = (
+    *("id", "platform", "time", "label", "surface", "underwater", "uncertain", "conflict"),
+    *("bearing_deg", "bearing_relative", "range_m", "platform_lat", "platform_lon", "mmsi", "name", "dark"),
+    *("shaft_hz", "blades", "reason", "operator_label", "operator_note", "operator_known"),
+)
+
+
+def as_csv(states: Iterable[State]) -> Iterator[bytes]:
+    yield ",".join(_COLUMNS).encode("utf-8-sig") + b"\r\n"  # the mark tells Excel that this is UTF-8
+    for piece in _pieces(states):
+        text = io.StringIO()
+        csv.writer(text).writerows(map(_inert, _flat(state).values()) for state in piece)
+        yield text.getvalue().encode()
+
+
+def as_geojson(states: Iterable[State]) -> Iterator[bytes]:
+    yield b'{"type":"FeatureCollection","features":['
+    for number, piece in enumerate(_pieces(states)):
+        features = [{"type": "Feature", "geometry": _geometry(each), "properties": _flat(each)} for each in piece]
+        yield (b"," if number else b"") + serialise(features)[1:-1]
+    yield b"]}"
+
+
+def _pieces(states: Iterable[State]) -> Iterator[list[State]]:
+    rest = iter(states)
+    return iter(lambda: list(islice(rest, _PIECE)), [])
+
+
+def _flat(state: State) -> dict[str, Any]:
+    operator = {f"operator_{name}": value for name, value in (state["operator"] or {}).items()}
+    merged = {**state, **state["belief"], **(state["vessel"] or {}), **operator}
+    return {name: merged.get(name) for name in _COLUMNS}
+
+
+def _inert(value: object) -> object:
+    """A spreadsheet runs text that starts like a formula, and anyone can name a vessel."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+
+
+def _geometry(state: State) -> dict[str, Any] | None:
+    """A point where the range is known, a line of bearing where it is not, and never an invented position."""
+    lat, lon, bearing_deg, range_m = (
+        state["platform_lat"],
+        state["platform_lon"],
+        state["bearing_deg"],
+        state["range_m"],
+    )
+    if lat is None or lon is None or bearing_deg is None or state["bearing_relative"]:
+        return None
+    end = Geodesic.WGS84.Direct(lat, lon, bearing_deg, BEARING_LINE_M if range_m is None else range_m)
+    far = [round(end["lon2"], 6), round(end["lat2"], 6)]
+    if range_m is not None:
+        return {"type": "Point", "coordinates": far}
+    if abs(far[0] - lon) <= 180:
+        return {"type": "LineString", "coordinates": [[lon, lat], far]}
+    edge = 180.0 if lon > 0 else -180.0  # RFC 7946 cuts a line at the date line
+    crossing = lat + (far[1] - lat) * (edge - lon) / (far[0] + 2 * edge - lon or 1)
+    return {"type": "MultiLineString", "coordinates": [[[lon, lat], [edge, crossing]], [[-edge, crossing], far]]}

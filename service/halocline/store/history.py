@@ -1,0 +1,168 @@
+"""Contacts as they were, and what operators said of them."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any, cast
+
+from typing_extensions import TypedDict
+
+from halocline.events import Scan
+from halocline.picture import LABELS, Annotation, Belief, Contact, Label, VesselName, stamp
+from halocline.store.database import Database
+
+INTERVAL_S = 10.0
+RESERVED_NUMBERS = 100_000  # ids written down ahead of use, so that even a crash on a full disk repeats none
+PRUNE_CONTACTS = 100  # at a time, which keeps the pause short
+
+
+class State(TypedDict):
+    id: str
+    platform: str
+    time: str
+    label: Label
+    belief: Belief
+    conflict: float | None
+    bearing_deg: float | None
+    bearing_relative: bool
+    range_m: float | None
+    platform_lat: float | None
+    platform_lon: float | None
+    vessel: VesselName | None
+    dark: bool
+    shaft_hz: float | None
+    blades: int | None
+    reason: str
+    operator: Annotation | None
+
+
+class PastContact(State):
+    """A contact's last stored state, and when it was first held."""
+
+    first_time: str
+
+
+@dataclass(slots=True)
+class Search:
+    id: str | None = None
+    platform: str | None = None
+    label: Label | None = None
+    since: float = 0.0
+    until: float = float("inf")
+    limit: int = -1
+    offset: int = 0
+
+
+@dataclass(slots=True)
+class _Held:
+    scan: Scan
+    contact: Contact
+    stored_time: float
+
+
+_COLUMNS = """s.*, c.platform, c.first_time, a.label AS a_label, a.note AS a_note, a.known AS a_known, a.time AS a_time
+    FROM contacts c CROSS JOIN states s ON s.id = c.id LEFT JOIN annotations a ON a.id = c.id"""
+
+
+class History:
+    """A contact is stored when it starts, when its label, vessel or darkness changes, every 10 s, and as it ends."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._held: dict[str, dict[str, _Held]] = {}
+        self.first_number = self._reserved = database.counter("next_contact") or 1
+
+    def note(self, scan: Scan, contacts: list[Contact]) -> None:
+        before, now = self._held.pop(scan.platform, {}), {}
+        for contact in contacts:
+            last = before.pop(contact["id"], None)
+            held = now[contact["id"]] = _Held(scan, contact, last.stored_time if last else 0.0)
+            if not last or scan.time - held.stored_time >= INTERVAL_S or _verdict(contact) != _verdict(last.contact):
+                self._store(held)
+        for ended in before.values():
+            self._store(ended)
+        if now:
+            self._held[scan.platform] = now
+
+    def reserve(self, next_number: int) -> None:
+        if next_number > self._reserved - RESERVED_NUMBERS // 2:
+            self._reserved = next_number + RESERVED_NUMBERS
+            self._database.set_counter("next_contact", self._reserved)
+
+    def finish(self, next_number: int) -> None:
+        """Stores every contact's last state, and gives back the ids that were not used."""
+        for contacts in self._held.values():
+            for held in contacts.values():
+                self._store(held)
+        self._held.clear()
+        self._reserved = next_number
+        self._database.set_counter("next_contact", next_number)
+
+    def _store(self, held: _Held) -> None:
+        scan, contact, vessel = held.scan, held.contact, held.contact["vessel"]
+        held.stored_time = scan.time
+        self._database.queue(
+            "INSERT INTO contacts VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE"
+            " SET last_time = excluded.last_time, stored = excluded.stored",
+            (contact["id"], scan.platform, scan.time, scan.time, time.time()),
+        )
+        values = (
+            *(contact["id"], scan.time, contact["label"], *(contact["belief"][label] for label in LABELS)),
+            *(contact["conflict"], contact["bearing_deg"], contact["bearing_relative"], contact["range_m"]),
+            *(scan.lat, scan.lon, vessel and vessel["mmsi"], vessel and vessel["name"], contact["dark"]),
+            *(contact["shaft_hz"], contact["blades"], contact["reason"]),
+        )
+        self._database.queue(f"REPLACE INTO states VALUES ({', '.join('?' * len(values))})", values)
+
+    def annotate(self, contact_id: str, annotation: Annotation | None) -> None:
+        """Returns once it is on the disk, and raises StoreError if it cannot be."""
+        if annotation is None:
+            self._database.write(("DELETE FROM annotations WHERE id = ?", [contact_id]))
+        else:
+            values = [contact_id, annotation["label"], annotation["note"], annotation["known"], annotation["time"]]
+            self._database.write(("REPLACE INTO annotations VALUES (?, ?, ?, ?, ?)", values))
+
+    def prune(self, before: float) -> None:
+        """Deletes contacts last stored before a wall time. The data's own time may be far older."""
+        old = f"SELECT id FROM contacts WHERE stored < ? ORDER BY rowid LIMIT {PRUNE_CONTACTS}"
+        for table in ("states", "annotations", "contacts"):
+            self._database.queue(f"DELETE FROM {table} WHERE id IN ({old})", [before])
+
+    def knows(self, contact_id: str) -> bool:
+        return any(self._database.rows("SELECT 1 FROM contacts WHERE id = ?", [contact_id]))
+
+    def states(self, search: Search) -> Iterator[State]:
+        """Each stored state that fits, contact by contact, oldest first."""
+        sql = f"""SELECT {_COLUMNS} WHERE {_where(search)} AND s.time BETWEEN :since AND :until
+            AND (:label IS NULL OR s.label = :label) ORDER BY c.rowid, s.time LIMIT :limit OFFSET :offset"""
+        return map(_state, self._database.rows(sql, asdict(search)))
+
+    def contacts(self, search: Search) -> Iterator[PastContact]:
+        """Contacts that were held in the span, newest first; with a label, those that had it at some time in it."""
+        sql = f"""SELECT {_COLUMNS} WHERE {_where(search)} AND s.time = c.last_time AND (:label IS NULL OR EXISTS
+            (SELECT 1 FROM states WHERE id = c.id AND label = :label AND time BETWEEN :since AND :until))
+            ORDER BY c.last_time DESC, c.rowid DESC LIMIT :limit OFFSET :offset"""
+        for row in self._database.rows(sql, asdict(search)):
+            yield PastContact(**_state(row), first_time=stamp(row["first_time"]))
+
+
+def _where(search: Search) -> str:
+    chosen = "c.id = :id" if search.id is not None else "(:platform IS NULL OR c.platform = :platform)"
+    return f"{chosen} AND c.last_time >= :since AND c.first_time <= :until"
+
+
+def _verdict(contact: Contact) -> object:
+    return contact["label"], contact["vessel"], contact["dark"]
+
+
+def _state(row: dict[str, Any]) -> State:
+    operator = {"label": row["a_label"], "note": row["a_note"], "known": bool(row["a_known"]), "time": row["a_time"]}
+    row = row | {
+        "time": stamp(row["time"]),
+        "belief": {label: row[label] for label in LABELS},
+        "bearing_relative": bool(row["bearing_relative"]),
+        "vessel": None if row["mmsi"] is None else {"mmsi": row["mmsi"], "name": row["name"]},
+        "dark": bool(row["dark"]),
+        "operator": operator if row["a_time"] else None,
+    }
+    return cast(State, {name: row[name] for name in State.__annotations__})

@@ -1,0 +1,100 @@
+"""What a sender may say: the limits of the wire format, and the range of each field."""
+
+import re
+from typing import Any
+
+from halocline.config import MAX_CHANNELS, RATES_HZ
+from halocline.errors import InputError
+from halocline.events import Beams, Event, Pose, Scan, Sound
+
+MAX_FRAME_BYTES = 16 << 20  # a second of eight float channels at 384 kHz fits
+MAX_FRAME_EVENTS = 10_000
+MAX_SOUND_S = 120.0  # of one event, which the engine cannot interrupt
+MAX_OBSERVATIONS = 1024
+MAX_TEXT = 1000
+PLATFORM_ID = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
+
+_TURN = (-360.0, 720.0)  # senders count from -180 or from 0
+_RANGES: dict[str, tuple[float, float]] = {
+    "time": (0.0, 7_258_118_400.0),  # to the year 2200: milliseconds sent for seconds fall beyond it
+    "rate_hz": RATES_HZ,
+    "sound_speed_m_s": (300.0, 2000.0),  # arrays are tried in air, too
+    "elements_m": (-10_000.0, 10_000.0),
+    "lat": (-90.0, 90.0),
+    "lon": (-180.0, 180.0),
+    "depth_m": (-1000.0, 12_000.0),
+    "pitch_deg": (-180.0, 180.0),
+    "mmsi": (0, 2**30),
+    "sog_kn": (0.0, 1100.0),
+    "length_m": (0.0, 2000.0),
+    "duration_s": (0.0, 1e10),
+    "level_db": (-1000.0, 1000.0),
+    "masses": (0.0, 1.000001),
+    "blades": (0, 100),
+    **dict.fromkeys(("mount_deg", "roll_deg", "heading_deg", "cog_deg"), _TURN),
+    **dict.fromkeys(("bearing_deg", "bearings_deg", "mirror_deg"), _TURN),
+    **dict.fromkeys(("heading_sd_deg", "bearing_sd_deg", "resolution_deg"), (0.0, 360.0)),
+    **dict.fromkeys(("range_m", "ranges_m", "position_sd_m"), (0.0, 2e7)),
+    **dict.fromkeys(("shaft_hz", "tonals_hz"), (0.0, 384_000.0)),
+}
+_COUNTS = {"observations": MAX_OBSERVATIONS, "tonals_hz": 64, "masses": 8}
+_NAMES = {
+    "platform": (re.compile(PLATFORM_ID), "up to 64 letters, digits, '_', '.' and '-'"),
+    "reason": (re.compile(r"[a-z0-9_]{1,64}"), "a name in snake case"),
+}
+_MASS_TOLERANCE = 0.01  # masses rounded to three decimals pass
+
+
+def check_count(name: str, count: int) -> None:
+    if count > (limit := _COUNTS.get(name, MAX_CHANNELS)):
+        raise InputError(f"`{name}` has {count} entries, and the limit is {limit}.")
+
+
+def check_field(name: str, value: Any) -> None:
+    """Raises unless the value, or each value inside it, is one that the field can have."""
+    if isinstance(value, tuple | dict):
+        for part in value.values() if isinstance(value, dict) else value:
+            check_field(name, part)
+    elif name in _RANGES:
+        low, high = _RANGES[name]
+        if value is not None and not low <= value <= high:
+            raise InputError(f"`{name}` is {value:g}, but must lie between {low:.10g} and {high:.10g}.")
+    elif name in _NAMES:
+        pattern, wanted = _NAMES[name]
+        if not pattern.fullmatch(value):
+            raise InputError(f"`{name}` is {value[:70]!r}, but must be {wanted}.")
+    elif isinstance(value, str) and len(value) > MAX_TEXT:
+        raise InputError(f"`{name}` has {len(value)} characters, and the limit is {MAX_TEXT}.")
+
+
+def check_event(event: Event) -> None:
+    """Raises unless the fields agree with each other."""
+    if isinstance(event, Sound):
+        _check_sound(event)
+    if isinstance(event, Pose | Scan) and (event.lat is None) != (event.lon is None):
+        raise InputError("Give both `lat` and `lon`, or neither.")
+    if isinstance(event, Scan):
+        _check_distinct([observation.track for observation in event.observations])
+        for observation in event.observations:
+            for source, mass in observation.masses.items():
+                check_field("source", source)
+                if abs(sum(mass) - 1) > _MASS_TOLERANCE:
+                    raise InputError(f"The {source!r} mass of track {observation.track!r} must sum to 1, not {mass}.")
+
+
+def _check_sound(sound: Sound) -> None:
+    channels = sound.samples.shape[1]
+    if channels > MAX_CHANNELS:
+        raise InputError(f"It has {channels} channels, and the limit is {MAX_CHANNELS}.")
+    if (seconds := sound.end - sound.time) > MAX_SOUND_S:
+        raise InputError(f"It holds {seconds:.0f} s of sound, and the limit is {MAX_SOUND_S:.0f} s. Send it in parts.")
+    if isinstance(sound, Beams):
+        for name in ("bearings_deg", "tracks", "ranges_m"):
+            if (count := len(getattr(sound, name))) not in (0, channels):
+                raise InputError(f"It has {channels} channels, but {count} entries in `{name}`.")
+        _check_distinct(list(sound.tracks))
+
+
+def _check_distinct(tracks: list[str]) -> None:
+    if len(set(tracks)) < len(tracks):
+        raise InputError("Two of its tracks have the same name.")

@@ -1,0 +1,188 @@
+"""Events to protobuf and back. A message and its dataclass share their field names, so one table joins them."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import MISSING, fields, replace
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from google.protobuf.message import DecodeError
+
+from halocline import events as ev
+from halocline.arrays import Floats
+from halocline.errors import InputError
+from halocline.picture import LABELS
+from halocline.wire import ingest_pb2 as pb
+from halocline.wire.checks import MAX_FRAME_BYTES, MAX_FRAME_EVENTS, MAX_TEXT, check_count, check_event, check_field
+
+KINDS: dict[str, type[ev.Event]] = {
+    field.name: getattr(ev, field.message_type.name)
+    for field in pb.Event.DESCRIPTOR.oneofs_by_name["kind"].fields
+    if field.message_type
+}
+KIND_NAMES = {kind: name for name, kind in KINDS.items()}
+REFUSALS = ("bad_frame", "bad_event", "too_large")
+
+_DTYPES = {pb.Samples.FLOAT32: "<f4", pb.Samples.INT16: "<i2", pb.Samples.INT32: "<i4"}
+_ENVELOPE = {field.name for field in fields(ev.Event)}
+_NEED_TIME = (ev.Sound, ev.Scan, ev.Gap)
+
+
+class Frame(NamedTuple):
+    events: list[ev.Event]
+    acknowledge: bool
+
+
+def encode(events: Iterable[ev.Event], acknowledge: bool = False) -> bytes:
+    return pb.Frame(events=map(pack, events), acknowledge=acknowledge).SerializeToString()
+
+
+def encode_all(events: Iterable[ev.Event]) -> Iterator[bytes]:
+    """As many frames as it takes to stay well within the limits."""
+    frame, size = pb.Frame(), 0
+    for packed in map(pack, events):
+        frame.events.append(packed)
+        if (size := size + packed.ByteSize()) >= MAX_FRAME_BYTES // 16 or len(frame.events) >= MAX_FRAME_EVENTS // 10:
+            yield frame.SerializeToString()
+            frame, size = pb.Frame(), 0
+    if frame.events:
+        yield frame.SerializeToString()
+
+
+def cut_lines(nmea: ev.Nmea, size: int) -> Iterator[ev.Nmea]:
+    """Parts of about `size` bytes, each of whole lines."""
+    start = 0
+    while end := nmea.lines.find(b"\n", start + size, -1) + 1:
+        yield replace(nmea, lines=nmea.lines[start:end])
+        start = end
+    yield replace(nmea, lines=nmea.lines[start:])
+
+
+def decode(data: bytes, source: str, arrival: float) -> Frame:
+    """Reads a sender's frame, and never raises: a Fault stands in the place of whatever is refused."""
+
+    def refusal(reason: str, message: str) -> ev.Fault:
+        return ev.Fault(time=arrival, source=source, reason=reason, message=message)
+
+    try:
+        frame = pb.Frame.FromString(data)
+    except DecodeError:
+        frame = pb.Frame()
+    if data and not frame.events and not frame.acknowledge:
+        return Frame([refusal("bad_frame", "This is not a protobuf `halocline.v1.Frame`.")], False)
+    if len(frame.events) > MAX_FRAME_EVENTS:
+        message = f"The frame has {len(frame.events)} events, and the limit is {MAX_FRAME_EVENTS}."
+        return Frame([refusal("too_large", message)], frame.acknowledge)
+
+    events: list[ev.Event] = []
+    for number, packed in enumerate(frame.events, 1):
+        try:
+            event = unpack(packed, arrival)
+            if isinstance(event, ev.Tick):
+                raise InputError("Only the service makes ticks.")
+            event.source, event.received = event.source[:MAX_TEXT] or source, None
+            events.append(event)
+        except InputError as error:
+            events.append(refusal("bad_event", f"Event {number} ({packed.WhichOneof('kind') or 'empty'}): {error}"))
+    return Frame(events, frame.acknowledge)
+
+
+def pack(event: ev.Event) -> pb.Event:
+    body: dict[str, Any] = {KIND_NAMES[type(event)]: _pack_fields(event)}
+    return pb.Event(time=event.time, source=event.source, received=event.received, **body)
+
+
+def unpack(packed: pb.Event, arrival: float | None = None) -> ev.Event:
+    """With a time of arrival, the event is a sender's and is checked. Without, it is the service's own."""
+    name = packed.WhichOneof("kind")
+    if name is None:
+        raise InputError("It is of no kind that this version knows.")
+    kind, checked = KINDS[name], arrival is not None
+    if not packed.HasField("time") and issubclass(kind, _NEED_TIME):
+        raise InputError("`time` is missing.")
+    event = kind(
+        time=packed.time if arrival is None or packed.HasField("time") else arrival,
+        source=packed.source,
+        received=packed.received if packed.HasField("received") else None,
+        **_unpack_fields(kind, getattr(packed, name), checked),
+    )
+    if checked:
+        check_field("time", event.time)
+        check_event(event)
+    return event
+
+
+@cache
+def _own_fields(kind: type[Any]) -> dict[str, bool]:
+    """The fields that a kind's own message carries, and whether each is required."""
+    own = (field for field in fields(kind) if field.name not in _ENVELOPE)
+    return {field.name: field.default is MISSING and field.default_factory is MISSING for field in own}
+
+
+def _pack_fields(item: ev.Event | ev.Observation) -> dict[str, Any]:
+    kind: type = type(item)
+    values = ((name, getattr(item, name)) for name in _own_fields(kind))
+    return {name: _PACKERS[name](value) if name in _PACKERS else value for name, value in values if value is not None}
+
+
+def _unpack_fields(kind: type, message: Any, checked: bool) -> dict[str, Any]:
+    values = {}
+    for field, value in message.ListFields():
+        name = field.name
+        if field.is_repeated and checked:
+            check_count(name, len(value))
+        if name == "observations":
+            value = [ev.Observation(**_unpack_fields(ev.Observation, each, checked)) for each in value]
+        elif name in _UNPACKERS:
+            value = _UNPACKERS[name](value)
+        elif field.is_repeated:
+            value = tuple(value)
+        if checked:
+            check_field(name, value)
+        values[name] = value
+    for name, required in _own_fields(kind).items():
+        if required and name not in values:
+            raise InputError(f"`{name}` is missing.")
+    return values
+
+
+def _pack_samples(samples: Floats) -> pb.Samples:
+    """Sound from a 16-bit converter goes as 16 bits, which halves it and loses nothing."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        scaled = samples * np.float32(2**15)
+        whole = scaled.astype("<i2")
+    if np.array_equal(whole, scaled):
+        return pb.Samples(channels=samples.shape[1], encoding=pb.Samples.INT16, data=whole.tobytes())
+    return pb.Samples(channels=samples.shape[1], data=samples.astype("<f4", copy=False).tobytes())
+
+
+def _unpack_samples(samples: pb.Samples) -> Floats:
+    data, channels = samples.data, samples.channels
+    if samples.encoding not in _DTYPES:
+        raise InputError(f"The encoding {samples.encoding} is unknown.")
+    dtype = np.dtype(_DTYPES[samples.encoding])
+    if not data or not channels or len(data) % (channels * dtype.itemsize):
+        raise InputError(f"{len(data)} bytes are no whole number of {dtype.name} samples on {channels} channels.")
+    sound = np.frombuffer(data, dtype).reshape(-1, channels).astype(np.float32)
+    if dtype.kind == "i":
+        sound *= 2.0 ** (1 - 8 * dtype.itemsize)
+    return sound
+
+
+_PACKERS: dict[str, Callable[[Any], Any]] = {
+    "samples": _pack_samples,
+    "elements_m": lambda elements: [pb.Element(forward=x, starboard=y, down=z) for x, y, z in elements],
+    "ranges_m": lambda ranges: [math.nan if each is None else each for each in ranges],
+    "observations": lambda observations: [_pack_fields(each) for each in observations],
+    "masses": lambda masses: {name: pb.Mass(**dict(zip(LABELS, mass, strict=True))) for name, mass in masses.items()},
+}
+_UNPACKERS: dict[str, Callable[[Any], Any]] = {
+    "samples": _unpack_samples,
+    "elements_m": lambda elements: tuple((each.forward, each.starboard, each.down) for each in elements),
+    "ranges_m": lambda ranges: tuple(None if math.isnan(each) else each for each in ranges),
+    # A protobuf map has no order; this one puts `lofar` before `demon`, as the Listener does.
+    "masses": lambda masses: {
+        name: (mass.surface, mass.underwater, mass.uncertain) for name, mass in sorted(masses.items(), reverse=True)
+    },
+}

@@ -1,0 +1,57 @@
+"""What the service tells a sender, as JSON."""
+
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from halocline.events import Fault
+
+MAX_REPORTS = 100
+
+
+class Report(TypedDict):
+    reason: str
+    source: str
+    platform: str | None
+    count: int
+    message: str
+    """Of the first."""
+
+
+class Receipt(TypedDict):
+    type: Literal["ack", "faults"]
+    frame: int
+    """How many frames the connection has brought. In an `ack`, all of them are processed and stored."""
+    faults: list[Report]
+    """Input that was refused or mended since the last receipt."""
+
+
+class Tally:
+    """Faults counted by feed and reason, so that a million of them take a line."""
+
+    def __init__(self) -> None:
+        self._reports: dict[tuple[str, str | None, str], Report] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._reports)
+
+    def count(self, faults: list[Fault]) -> None:
+        for each in faults:
+            self.add(
+                Report(reason=each.reason, source=each.source, platform=each.platform, count=1, message=each.message)
+            )
+
+    def add(self, report: Report) -> bool:
+        """True if it is the first of its kind."""
+        key = report["source"], report["platform"], report["reason"]
+        if key not in self._reports and len(self._reports) >= MAX_REPORTS:
+            key, report = ("", None, "other"), {**report, "source": "", "platform": None, "reason": "other"}
+        if key in self._reports:
+            self._reports[key]["count"] += report["count"]
+            return False
+        self._reports[key] = report.copy()
+        return True
+
+    def take(self) -> list[Report]:
+        reports, self._reports = list(self._reports.values()), {}
+        return reports

@@ -1,0 +1,83 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from halocline import Client
+from live import encounter, eventually, hosted, read_until, socket
+
+
+def next_alarm(stream):
+    return read_until(stream, lambda message: message["type"] == "alarm")[-1]
+
+
+def test_an_alarm_is_pushed_and_so_is_its_acknowledgement(server, client):
+    with socket(server, "/stream") as stream:
+        client.send(encounter())
+        alarm = next_alarm(stream)
+        assert (alarm["kind"], alarm["contact"], alarm["acknowledged"]) == ("underwater", "alpha-2", None)
+        done = client.request("POST", f"/alarms/{alarm['id']}/acknowledge")
+        assert done["acknowledged"]
+        assert next_alarm(stream) == done == client.request("POST", f"/alarms/{alarm['id']}/acknowledge")
+    assert client.get("/alarms")["alarms"] == [done]
+    assert client.get("/alarms", acknowledged=False)["alarms"] == []
+    assert server.http.post("/alarms/99/acknowledge").status_code == 404
+
+
+def test_a_client_that_was_away_gets_what_it_missed_even_across_a_restart(tmp_path):
+    with hosted(tmp_path) as server, Client(server.url) as client:
+        client.send([scan for platform in "abc" for scan in encounter(platform=platform)])
+        client.flush()
+        client.request("POST", "/alarms/2/acknowledge")
+    with hosted(tmp_path) as server:
+        with socket(server, "/stream?cursor=1") as resumed:
+            assert [next_alarm(resumed)["platform"] for _ in range(2)] == ["c", "b"]
+        with socket(server, "/stream") as new:
+            assert [next_alarm(new)["platform"] for _ in range(2)] == ["a", "c"]
+
+
+def test_a_contact_marked_as_known_raises_no_alarm(client):
+    client.send(encounter(2) + encounter(2, "bravo"))
+    client.flush()
+    client.request("PUT", "/contacts/alpha-2/operator", {"known": True})
+    client.send(encounter(first=2) + encounter(platform="bravo", first=2))
+    client.flush()
+    assert [each["contact"] for each in client.get("/alarms")["alarms"]] == ["bravo-4"]
+
+
+def test_a_feed_that_stops_raises_an_alarm(tmp_path):
+    with hosted(tmp_path, alarms={"sound_dead_s": 0.5}) as server, Client(server.url) as client:
+        client.send(encounter(1))
+        alarm = next(message for message in client.stream() if message["type"] == "alarm")
+    assert (alarm["kind"], alarm["platform"]) == ("feed_dead", "alpha")
+
+
+@pytest.fixture
+def hook():
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            alarm = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            receiver.calls.append((receiver.status, alarm["id"]))
+            self.send_response(receiver.calls[-1][0])
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as receiver:
+        receiver.status, receiver.calls = 503, []
+        threading.Thread(target=receiver.serve_forever, args=(0.02,)).start()
+        yield receiver
+        receiver.shutdown()
+
+
+def test_a_webhook_that_was_down_gets_every_alarm_once_in_order(tmp_path, hook, monkeypatch, caplog):
+    monkeypatch.setattr("halocline.runtime.webhook.FIRST_RETRY_S", 0.01)
+    alarms = {"webhook": f"http://127.0.0.1:{hook.server_port}/s3cret"}
+    with hosted(tmp_path, alarms=alarms) as server, Client(server.url) as client:
+        client.send(encounter() + encounter(platform="bravo"))
+        eventually(lambda: len(hook.calls) > 2)
+    hook.status = 200
+    with hosted(tmp_path, alarms=alarms):
+        eventually(lambda: (200, 2) in hook.calls)
+    assert [call for call in hook.calls if call != (503, 1)][-2:] == [(200, 1), (200, 2)]
+    assert "status 503" in caplog.text
+    assert "s3cret" not in caplog.text

@@ -1,0 +1,80 @@
+import csv
+import io
+import itertools
+
+import halocline
+from halocline import Client
+from live import SHIP, encounter, hosted, read_until, scan, socket
+
+REMARK = {"label": "surface", "note": "Seen by eye: a RIB", "known": False}
+
+
+def test_history_has_a_state_at_each_change_every_ten_seconds_and_at_the_end(server, client):
+    with socket(server, "/stream") as stream:
+        client.send([*encounter(45), scan(45)])
+        messages = read_until(stream, lambda message: message.get("sequence") == 46)
+    live = [each["contacts"][1] for each in messages if each.get("contacts")]
+    states = client.get("/contacts/alpha-2/history")["states"]
+    seconds = [int(each["time"][17:19]) for each in states]
+    changes = [n for n in range(1, 45) if live[n]["label"] != live[n - 1]["label"]]
+    assert {0, *changes, 44} <= set(seconds)
+    assert max(b - a for a, b in itertools.pairwise(seconds)) == 10
+    assert len(states) <= 6 + len(changes)
+    assert [each["belief"] for each in states] == [live[second]["belief"] for second in seconds]
+
+
+def test_past_contacts_are_found_by_time_and_label_and_exported(server, client):
+    client.send([*encounter(), *(scan(n, late=(90.0, SHIP)) for n in range(40, 60)), scan(60)])
+    client.flush()
+
+    def found(**query):
+        return [each["id"] for each in client.get("/history", **query)["contacts"]]
+
+    assert found() == ["alpha-3", "alpha-2", "alpha-1"]
+    assert found(label="underwater") == found(limit=1, offset=1) == ["alpha-2"]
+    assert found(since="2026-06-01T12:00:45Z") == found(since="2026-06-01T14:00:45+02:00") == ["alpha-3"]
+    assert found(until="2026-06-01 12:00:30", label="surface") == ["alpha-1"]
+    assert (found(platform="bravo"), client.get("/history", limit=2)["more"]) == ([], True)
+    states = client.get("/history/states")["states"]
+    rows = csv.DictReader(io.StringIO(server.http.get("/history/states?format=csv").content.decode("utf-8-sig")))
+    assert [(row["id"], row["time"], float(row["underwater"])) for row in rows] == [
+        (each["id"], each["time"], each["belief"]["underwater"]) for each in states
+    ]
+    assert len(client.get("/history/states", format="geojson")["features"]) == len(states)
+    assert server.http.get("/contacts/alpha-9/history").status_code == 404
+
+
+def test_an_operators_label_stands_beside_the_belief_and_outlasts_a_restart(tmp_path):
+    with hosted(tmp_path) as server, Client(server.url) as client:
+        client.send(encounter())
+        client.flush()
+        before = client.picture()["contacts"][1]
+        said = client.request("PUT", "/contacts/alpha-2/operator", REMARK)
+        assert client.picture()["contacts"][1] == {**before, "operator": said}
+        client.send(encounter(1, first=40))
+        client.flush()
+        contact = client.picture()["contacts"][1]
+        assert (contact["label"], contact["operator"]["label"]) == ("underwater", "surface")
+        assert server.http.put("/contacts/alpha-9/operator", json=REMARK).status_code == 404
+    with hosted(tmp_path) as server, Client(server.url) as client:
+        assert client.get("/contacts/alpha-2/history")["states"][-1]["operator"] == said
+        client.request("DELETE", "/contacts/alpha-2/operator")
+        assert client.get("/contacts/alpha-2/history")["states"][-1]["operator"] is None
+        client.send(encounter(1))
+        client.flush()
+        assert [each["id"] for each in client.picture()["contacts"]] == ["alpha-3", "alpha-4"]
+
+
+def test_a_recording_of_two_runs_replays_as_they_were_live(tmp_path, monkeypatch):
+    monkeypatch.setattr("halocline.engine.engine.STALE_S", 0.5)
+    live = []
+    for profile in ("field", "paper"):
+        with (
+            hosted(tmp_path / "data", profile=profile, service={"record": tmp_path / "tape"}) as server,
+            Client(server.url) as client,
+            socket(server, "/stream") as stream,
+        ):
+            client.send(encounter(20) + encounter(20, "bravo"))
+            stale = lambda message: [each["stale"] for each in message.get("contacts", [])] == [True] * 4  # noqa: E731
+            live += [each for each in read_until(stream, stale) if each.get("sequence")]
+    assert list(halocline.replay(tmp_path / "tape")) == live

@@ -1,0 +1,134 @@
+import json
+import socket as sockets
+import time
+
+import numpy as np
+import pyais
+import pytest
+from websockets.exceptions import ConnectionClosed
+
+from halocline import Client
+from halocline.events import Audio
+from halocline.runtime import backlog
+from halocline.wire import checks, frames
+from live import START, encounter, eventually, hosted, read_until, socket
+
+FERRY = {"mmsi": 316000101, "lat": 48.41, "lon": -125.1, "speed": 12, "course": 90}
+SQUARE = [(1, 0, 0), (0, 1, 0), (-1, 0, 0), (0, -1, 0)]
+NOISE = np.random.default_rng(0).normal(size=(24000, 4))
+
+
+def ais(**fields):
+    return pyais.encode_dict(fields, talker_id="AI", sentence_type="VDM")
+
+
+def test_a_posted_frame_is_in_the_picture_when_the_answer_comes(server):
+    answer = server.http.post("/ingest", content=frames.encode(encounter(5)))
+    assert (answer.status_code, answer.json()["faults"]) == (200, [])
+    assert server.http.get("/contacts").json()["time"] == "2026-06-01T12:00:04Z"
+
+
+def test_posted_nmea_becomes_vessels_and_a_bad_line_costs_only_itself(server):
+    first, second = ais(type=5, mmsi=FERRY["mmsi"], shipname="COHO")
+    lines = ["!AIVDM,1,1,,A,14eG7IgP2FG3TFNKeC6Wl?v3P000,0*00", *ais(type=1, **FERRY), first]
+    faults = server.http.post("/ingest/nmea?source=mast", content="\n".join(lines)).json()["faults"]
+    server.http.post("/ingest/nmea?source=mast", content=second)
+    assert [(each["reason"], each["count"]) for each in faults] == [("bad_checksum", 1)]
+    (vessel,) = server.http.get("/vessels").json()["vessels"]
+    assert (vessel["mmsi"], vessel["name"], vessel["lat"]) == (FERRY["mmsi"], "COHO", pytest.approx(48.41, abs=1e-3))
+    (feed,) = server.http.get("/platforms").json()["feeds"]
+    assert (feed["source"], feed["rejects"], feed["events"]["vessel_report"]) == ("mast", {"bad_checksum": 1}, 1)
+
+
+def test_what_is_no_frame_is_refused_and_the_socket_goes_on(server):
+    answer = server.http.post("/ingest", content=b'{"hello": 1}')
+    assert (answer.status_code, answer.json()["faults"][0]["reason"]) == (400, "bad_frame")
+    with socket(server, "/ingest") as sender:
+        sender.send(b"\xff\xff")
+        assert json.loads(sender.recv(10))["faults"][0]["reason"] == "bad_frame"
+        sender.send("text")
+        sender.send(frames.encode(encounter(1), acknowledge=True))
+        assert read_until(sender, lambda receipt: receipt["type"] == "ack")[-1]["frame"] == 3
+    assert len(server.http.get("/contacts").json()["contacts"]) == 2
+
+
+def test_a_sender_that_leaves_at_once_loses_nothing(server):
+    with socket(server, "/ingest") as sender:
+        for scan in encounter(300):
+            sender.send(frames.encode([scan]))
+    eventually(lambda: server.http.get("/contacts").json()["sequence"] == 300)
+
+
+def test_a_wrong_channel_count_is_told_to_its_sender_alone(server, client, caplog):
+    with Client(server.url) as other:
+        client.platform("alpha", SQUARE)
+        client.audio("alpha", NOISE[:, :3], 8000, START)
+        other.audio("bravo", NOISE[:, 0], 8000, START)
+        assert other.flush() == []
+    assert [each["reason"] for each in client.flush()] == ["wrong_channels"]
+    assert any(record.name == "halocline.client" for record in caplog.records)
+    assert [each["id"] for each in client.get("/platforms")["platforms"] if each["time"]] == ["bravo"]
+
+
+def test_an_oversized_frame_is_refused_and_the_client_never_makes_one(server, client):
+    assert server.http.post("/ingest", content=bytes(checks.MAX_FRAME_BYTES + 1)).status_code == 413
+    assert server.http.post("/session", content=iter([bytes(60_000)] * 2)).status_code == 413
+    with socket(server, "/ingest") as sender, pytest.raises(ConnectionClosed):
+        sender.send(bytes(checks.MAX_FRAME_BYTES + 1)), sender.recv(10)
+    client.audio("alpha", np.random.default_rng(0).normal(size=12 * 384_000), 384_000, START)
+    assert client.flush() == []
+    assert client.picture()["sequence"] >= 11
+
+
+def test_a_gap_and_the_clock_offset_show_on_platforms(client):
+    now = int(time.time())
+    client.audio("alpha", NOISE[:, 0], 8000, now - 3609)
+    client.audio("alpha", NOISE[:, 1], 8000, now - 3603)
+    client.flush()
+    status = client.get("/platforms")
+    ((platform,), (feed,)) = status["platforms"], status["feeds"]
+    assert (platform["id"], platform["stale"], platform["feeds"]) == ("alpha", False, [feed["source"]])
+    assert (feed["gaps"], feed["gap_s"], feed["events"]) == (1, 3, {"audio": 2})
+    assert feed["clock_offset_s"] == pytest.approx(-3600, abs=30)
+
+
+def test_a_stage_that_fails_costs_one_batch_and_tells_the_sender(server, client, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(server.service.worker.engine.fuser, "fuse", lambda scan: 1 / 0)
+        client.send(encounter(1))
+        assert [each["reason"] for each in client.flush()] == ["internal_error"]
+    client.send(encounter(2, first=1))
+    assert (client.flush(), len(client.picture()["contacts"])) == ([], 2)
+
+
+def test_a_flood_that_cannot_wait_is_shed_counted_and_alarmed(tmp_path, monkeypatch):
+    monkeypatch.setattr(backlog, "SHED_WEIGHT", 100_000)
+
+    async def flood(config, emit):
+        for n in range(20):
+            await emit(
+                [
+                    Audio(
+                        time=START + n,
+                        source="udp://:9",
+                        platform="a",
+                        rate_hz=8000,
+                        samples=NOISE[:8000, :1].astype("f4"),
+                    )
+                ]
+            )
+
+    monkeypatch.setattr("halocline.api.host.follow", flood)
+    with hosted(tmp_path) as server:
+        (alarm,) = eventually(lambda: server.http.get("/alarms").json()["alarms"])
+        (feed,) = server.http.get("/platforms").json()["feeds"]
+        assert (alarm["kind"], server.http.get("/health").json()["status"]) == ("falling_behind", "degraded")
+        assert (feed["shed"], feed["events"]["audio"], feed["gaps"]) == (17, 3, 1)
+
+
+def test_a_configs_live_source_reaches_the_picture(tmp_path):
+    with sockets.create_server(("127.0.0.1", 0)) as receiver:
+        source = f"tcp://127.0.0.1:{receiver.getsockname()[1]}"
+        with hosted(tmp_path, ais=[source]) as server, receiver.accept()[0] as link:
+            link.sendall(ais(type=1, **FERRY)[0].encode() + b"\r\n")
+            assert eventually(lambda: server.http.get("/vessels").json()["vessels"])[0]["mmsi"] == FERRY["mmsi"]

@@ -1,0 +1,64 @@
+import pytest
+
+from halocline.config import AlarmSettings
+from halocline.engine.alarms import ContactWatch, FeedWatch
+
+QUIET = {"id": "alpha-1", "platform": "alpha", "label": "surface", "dark": False, "conflict": 0.0, "reason": "why"}
+QUIET |= {"bearing_deg": 5.0, "bearing_relative": False, "mirror_deg": None}
+UNDERWATER = QUIET | {"label": "underwater"}
+
+
+def raised(contacts, **settings):
+    watch = ContactWatch(AlarmSettings(**settings))
+    return [(second, each["kind"]) for second, contact in enumerate(contacts) for each in watch.look([contact], second)]
+
+
+@pytest.mark.parametrize(
+    ("contact", "alarm"),
+    [
+        (UNDERWATER, (10, "underwater")),
+        (QUIET | {"dark": True}, (30, "dark")),
+        (QUIET | {"conflict": 0.8}, (20, "conflict")),
+    ],
+)
+def test_each_kind_is_raised_once_after_its_minimum_duration(contact, alarm):
+    assert raised([contact] * 60 + [QUIET] * 5 + [contact] * 60) == [alarm]
+
+
+def test_a_flickering_label_raises_nothing():
+    assert raised(([UNDERWATER] * 9 + [QUIET]) * 20) == []
+
+
+@pytest.mark.parametrize(
+    ("changes", "sector", "muted"),
+    [
+        ({}, {}, True),
+        ({"bearing_deg": 20.0}, {}, False),
+        ({"bearing_deg": 180.0}, {"from_deg": 0, "to_deg": 360}, True),
+        ({}, {"platform": "bravo"}, False),
+        ({"bearing_relative": True}, {}, False),
+        ({"mirror_deg": 175.0}, {}, False),
+        ({"bearing_deg": None}, {}, False),
+    ],
+)
+def test_a_muted_sector_may_span_north_and_hides_only_what_is_surely_in_it(changes, sector, muted):
+    assert (not raised([UNDERWATER | changes] * 20, muted=[{"from_deg": 350, "to_deg": 10} | sector])) == muted
+
+
+def test_a_contact_that_leaves_a_muted_sector_raises_its_alarm():
+    contacts = [UNDERWATER] * 30 + [UNDERWATER | {"bearing_deg": 11.0}] * 30
+    assert raised(contacts, muted=[{"from_deg": 350, "to_deg": 10}]) == [(40, "underwater")]
+
+
+def test_a_dead_feed_raises_one_alarm_for_each_silence():
+    watch, alarms = FeedWatch(AlarmSettings()), []
+    for second in range(1000):
+        if second in (0, 100):
+            watch.hear("sound", "alpha", second)
+            watch.hear("AIS", None, second)
+        alarms += [(second, each["message"]) for each in watch.look(second, second)]
+    assert alarms == [
+        (15, "No sound from alpha for 15 s."),
+        (115, "No sound from alpha for 15 s."),
+        (500, "No AIS for 400 s."),
+    ]

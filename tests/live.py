@@ -1,0 +1,67 @@
+"""A real service on a real socket, and scans to send to it."""
+
+import json
+import threading
+import time
+from contextlib import contextmanager
+
+import httpx
+from websockets.sync.client import connect
+
+from halocline.api.host import Host
+from halocline.config import Config
+from halocline.events import Observation, Scan
+
+START = 1_780_315_200.0  # 2026-06-01T12:00:00Z
+SHIP, VEHICLE = (0.9, 0.02, 0.08), (0.01, 0.95, 0.04)
+
+
+def scan(second, platform="alpha", received=None, **tracks):
+    """Each track is (bearing, mass)."""
+    observations = [
+        Observation(track=track, bearing_deg=bearing_deg, bearing_sd_deg=1.0, masses={"lofar": mass, "demon": mass})
+        for track, (bearing_deg, mass) in tracks.items()
+    ]
+    where = {"lat": 48.4, "lon": -125.1, "heading_deg": 0.0}
+    return Scan(time=START + second, received=received, platform=platform, observations=observations, **where)
+
+
+def encounter(seconds=40, platform="alpha", first=0):
+    """A ship and an underwater vehicle, for long enough to raise the alarm."""
+    return [scan(first + n, platform, ship=(40.0, SHIP), auv=(200.0, VEHICLE)) for n in range(seconds)]
+
+
+@contextmanager
+def hosted(data, host="127.0.0.1", routers=(), **config):
+    """Runs a service in a thread. `.http` is a client for it."""
+    config["service"] = {"data": data, **config.get("service", {})}
+    server = Host(Config.model_validate({"device": "cpu", **config}), host, 0, routers)
+    thread = threading.Thread(target=server.run)
+    thread.start()
+    try:
+        eventually(lambda: server.server.started)
+        with httpx.Client(base_url=server.url, trust_env=False, timeout=60) as server.http:
+            yield server
+    finally:
+        server.stop()
+        thread.join()
+
+
+def socket(server, path, **options):
+    return connect(server.url.replace("http", "ws", 1) + path, proxy=None, max_queue=None, **options)
+
+
+def read_until(stream, wanted, timeout_s=30):
+    """Every message up to the first that is wanted."""
+    messages = []
+    while not messages or not wanted(messages[-1]):
+        messages.append(json.loads(stream.recv(timeout_s)))
+    return messages
+
+
+def eventually(look, timeout_s=30):
+    deadline = time.monotonic() + timeout_s
+    while not (found := look()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return found

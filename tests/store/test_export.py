@@ -1,0 +1,44 @@
+import csv
+import io
+import json
+
+import pytest
+from geographiclib.geodesic import Geodesic
+
+from halocline.store.export import as_csv, as_geojson
+
+STATE = {"id": "alpha-1", "belief": {"surface": 1, "underwater": 0, "uncertain": 0}, "vessel": None, "operator": None}
+STATE |= {"platform_lat": 48.4, "platform_lon": -125.1, "bearing_deg": 90.0, "bearing_relative": False, "range_m": None}
+
+
+def geometry(**changes):
+    return json.loads(b"".join(as_geojson([STATE | changes])))["features"][0]["geometry"]
+
+
+def test_a_vessels_name_and_a_note_stay_text_in_a_spreadsheet():
+    state = STATE | {"vessel": {"mmsi": 1, "name": '=HYPERLINK("x")'}, "operator": {"note": 'Æ, "two"\nlines'}}
+    (row,) = csv.DictReader(io.StringIO(b"".join(as_csv([state])).decode("utf-8-sig"), newline=""))
+    assert (row["name"], row["operator_note"], row["platform_lon"]) == (
+        '\'=HYPERLINK("x")',
+        'Æ, "two"\nlines',
+        "-125.1",
+    )
+
+
+def test_only_a_contact_with_a_range_is_a_point():
+    lon, lat = geometry(range_m=1200.0)["coordinates"]
+    line = Geodesic.WGS84.Inverse(48.4, -125.1, lat, lon)
+    assert (line["s12"], line["azi1"]) == pytest.approx((1200, 90), abs=0.1)
+    assert geometry()["type"] == "LineString"
+    assert geometry(bearing_relative=True) is geometry(bearing_deg=None) is geometry(platform_lat=None) is None
+
+
+def test_a_bearing_line_is_cut_at_the_date_line():
+    west, east = geometry(platform_lon=179.99)["coordinates"]
+    assert (west[1][0], east[0][0]) == (180, -180)
+    assert west[1][1] == east[0][1] == pytest.approx(48.4, abs=1e-3)
+
+
+@pytest.mark.parametrize("count", [0, 1, 1201])
+def test_any_number_of_states_is_valid_json(count):
+    assert len(json.loads(b"".join(as_geojson([STATE] * count)))["features"]) == count
