@@ -66,6 +66,24 @@ class Beams(Sound):
 
 
 @dataclass(slots=True, kw_only=True)
+class Echo(Event):
+    """What an active sonar's beam received around one detection; `time` is that of the first sample."""
+
+    platform: str
+    rate_hz: float
+    samples: Floats
+    """Shape (samples, 1), float32, of any gain."""
+    bearing_deg: float
+    range_m: float
+    """To the target, as the sonar measured it."""
+    relative: bool = False
+    """The bearing runs from the array's forward axis, not from true north."""
+    bearing_sd_deg: float = 2.0
+    ping: Floats | None = None
+    """What was sent, at the same rate and of shape (samples, 1). Without it the samples are read as they come."""
+
+
+@dataclass(slots=True, kw_only=True)
 class Pose(Event):
     """Whatever one message tells of a platform's position and attitude."""
 
