@@ -25,16 +25,14 @@ TRANSDUCERS = {
 }
 TIME_FIELDS = {"RMC": 1, "ZDA": 1, "GGA": 1, "GNS": 1, "GLL": 5}
 LEAST_FIELDS = {"RMC": 10, "ZDA": 5, "GGA": 7, "GNS": 7, "GLL": 7, "HDT": 3, "THS": 3, "HDG": 6, "HDM": 3, "XDR": 5}
-LEAST_FIELDS |= {"PASHR": 6, "PRDID": 4, "PSXN": 5, "PGHP": 9}
+LEAST_FIELDS |= {"PASHR": 6, "PRDID": 4, "PSXN": 5}
 VOID_MODES = {"N", "V"}  # E, estimated, is how a glider knows its place under water
 
 
 def kind_of(body: bytes) -> str | None:
     """The sentence's name without its talker, if it is one that tells time, position or attitude."""
     name, _, rest = body.decode("latin-1").partition(",")
-    if (name == "PSXN" and not rest.startswith("23,")) or (name == "PGHP" and not rest.startswith("1,")):
-        return None
-    if name == "PASHR" and rest[:1].isalpha():
+    if (name == "PSXN" and not rest.startswith("23,")) or (name == "PASHR" and rest[:1].isalpha()):
         return None
     kind = name if name.startswith("P") else name[2:]
     return kind if kind in LEAST_FIELDS else None
@@ -42,9 +40,6 @@ def kind_of(body: bytes) -> str | None:
 
 def own_time(kind: str, fields: list[str], near: float) -> float | None:
     """The time that a sentence gives. One with no date takes the date that brings it nearest to `near`."""
-    if kind == "PGHP":
-        year, month, day, hour, minute, second, milliseconds = map(int, fields[2:9])
-        return _midnight(year, month, day) + _time_of_day(f"{hour:02}{minute:02}{second:02}.{milliseconds:03}")
     if kind not in TIME_FIELDS or not fields[TIME_FIELDS[kind]]:
         return None
     of_day = _time_of_day(fields[TIME_FIELDS[kind]])

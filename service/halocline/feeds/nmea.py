@@ -7,7 +7,7 @@ from halocline.errors import InputError
 from halocline.events import Event, Fault, Pose
 from halocline.feeds import navigation
 from halocline.feeds.ais import AisDecoder
-from halocline.feeds.sentences import LINE, Prefixes, Reject, checksum, written_time
+from halocline.feeds.sentences import LINE, Prefixes, Reject, announcement, checksum, written_time
 from halocline.feeds.times import ROLLOVER_S, Window, rollovers
 
 MAX_LINE_BYTES = 2048  # the standard allows 82, and loggers add a few hundred at most
@@ -52,7 +52,7 @@ class NmeaReader:
         self._stamped = nan  # the latest time that a logger wrote
         self._running = nan  # the latest that followed on from the one before
         self._gps = nan  # the latest time that a receiver's own sentence gave
-        self._announced: float | None = None  # by a $PGHP line, for the sentence that follows
+        self._announced: tuple[float, bytes] | None = None  # by $PGHP: the next sentence's time and checksum
         self._checksums = False
         self._disagreements = 0
         self._said: set[str] = set()
@@ -103,17 +103,23 @@ class NmeaReader:
             return b""
         prefix, body, given, trailer = found.groups()
         rest = b""
-        if trailer and _ANOTHER.match(trailer):
+        if trailer and not trailer.startswith(b",") and _ANOTHER.match(trailer):
             rest, trailer = trailer, b""
         is_ais = body[2:6] in (b"VDM,", b"VDO,")
+        if not is_ais and body.startswith(b"PGHP,1,") and (given is None or int(given, 16) == checksum(body)):
+            time, following = announcement(body)
+            self._announced = self._note_stamp(time + self._offset_s), following
+            return rest
         kind = None if is_ais else navigation.kind_of(body)
         if not is_ais and kind is None:
             self.sentences += given is not None
             return rest or _resumed(line, body)
         self.sentences += 1
         stamp = self._stamp(prefix, trailer) if prefix or trailer else None
-        announced, self._announced = self._announced, None
-        time = stamp or announced or self._now(arrival)
+        # Where feeds are spliced, another's line may come between. With a GPS in the stream, it has a better time.
+        if self._announced and (isnan(self._gps) or self._announced[1] == given):
+            stamp, self._announced = stamp or self._announced[0], None
+        time = stamp or self._now(arrival)
         if is_ais and self._window and self._window.excludes(time):
             return rest
         if given is None:
@@ -129,7 +135,7 @@ class NmeaReader:
             return rest
         self._checksums = given is not None
         try:
-            self._navigate(kind, body.decode("latin-1").split(","), stamp or announced, arrival, events)
+            self._navigate(kind, body.decode("latin-1").split(","), stamp, arrival, events)
         except (ValueError, OverflowError):
             raise Reject("malformed", f"A field of the {kind} sentence is missing or out of range") from None
         return rest
@@ -159,9 +165,7 @@ class NmeaReader:
         told = navigation.own_time(kind, fields, (self._near if isnan(now) else now) - self._offset_s)
         if told is not None:
             told += self._offset_s
-            if kind == "PGHP":
-                self._announced = self._note_stamp(told)
-            elif stamp is not None:
+            if stamp is not None:
                 self._compare_clocks(kind, fields, stamp, told, events)
             elif not navigation.is_void(kind, fields) or abs(told - now) < ROLLOVER_S / 1024:
                 # With no fix, a receiver may be counting from 1980, so it is believed only if it stays on course.

@@ -1,10 +1,13 @@
 """The NMEA sentence, and what loggers wrap around it."""
 
 import re
-from functools import reduce
+from datetime import UTC, datetime
+from functools import lru_cache, reduce
 from operator import xor
 
 from halocline.feeds.times import from_epoch, parse_time
+
+MAX_GROUPS = 1000  # of tag blocks, whose time is remembered for their later lines
 
 # A line is: whatever comes first, tag blocks included; the sentence; its checksum; whatever comes after.
 LINE = re.compile(rb"([^!$\\]*(?:\\[^\\]*\\[^!$\\]*)*)[!$]([^*]*)(?:\*([0-9A-Fa-f]{2}))?(.*)", re.DOTALL)
@@ -31,6 +34,8 @@ def checksum(body: bytes) -> int:
 
 def written_time(text: bytes, day_first: bool | None) -> float | None:
     """The time in what a logger wrote before or after a sentence: a date and time, or a count since 1970."""
+    if (last := text.rpartition(b",")[2].strip()).isdigit() and len(last) in (10, 13):  # the usual case, quickly
+        return from_epoch(int(last))
     if found := _DATE_AND_TIME.search(text):
         spelled = re.sub(rb"(?<=\d)[_,;\t]+(?=\d\d?[:.-]?\d\d[:.-]?\d\d)", b" ", found[0], count=1)
         if (time := parse_time(spelled.decode(), day_first)) is not None:
@@ -41,9 +46,27 @@ def written_time(text: bytes, day_first: bool | None) -> float | None:
     return None
 
 
+def announcement(body: bytes) -> tuple[float, bytes]:
+    """The time and the checksum that a Gatehouse `$PGHP,1` sentence gives for the one after it."""
+    fields = body.split(b",", 9)
+    try:
+        time = _second(tuple(fields[2:8])) + int(fields[8][:3]) / 1000
+    except (ValueError, IndexError, OverflowError):
+        raise Reject("malformed", "The PGHP sentence holds no date and time") from None
+    return time, body[-2:]
+
+
+@lru_cache(maxsize=256)
+def _second(fields: tuple[bytes, ...]) -> float:
+    year, month, day, hour, minute, second = map(int, fields)
+    if not (1970 <= year < 2100 and 0 <= second <= 60):
+        raise ValueError("out of range")
+    return datetime(year, month, day, hour, minute, tzinfo=UTC).timestamp() + second
+
+
 def station(prefix: bytes, trailer: bytes) -> bytes:
     """What tells one receiver's fragments from another's on a shared feed."""
-    for pattern in (_TAG_GROUP, _TAG_STATION):
+    for pattern in (_TAG_GROUP, _TAG_STATION) if prefix else ():
         for tags, _ in _TAG_BLOCK.findall(prefix):
             if found := pattern.search(tags):
                 return found[1]
@@ -58,21 +81,27 @@ class Prefixes:
         self._day_first = day_first
         self._checked = 0  # right checksums less wrong ones: some loggers write placeholders
         self._groups: dict[bytes, float] = {}
+        self._last: tuple[bytes, float | None] = (b"", None)
 
     def time(self, prefix: bytes) -> float | None:
+        if prefix != self._last[0]:  # a busy feed has many lines a second
+            self._last = prefix, self._read(prefix)
+        return self._last[1]
+
+    def _read(self, prefix: bytes) -> float | None:
         time, group = None, None
         for tags, given in _TAG_BLOCK.findall(prefix):
             if given and given != b"00":
                 self._check(tags, given)
             if found := _TAG_TIME.search(tags):  # of stacked blocks, the last is the nearest to the receiver
                 time = from_epoch(float(found[1])) or time
-            if found := _TAG_GROUP.search(tags):
-                group = found[1]
+            if b"," in tags or not found:
+                group = found[1] if (found := _TAG_GROUP.search(tags)) else group
         if group is not None:
             if time is None:
                 time = self._groups.get(group)
             else:
-                if len(self._groups) > 1000:
+                if len(self._groups) > MAX_GROUPS:
                     del self._groups[next(iter(self._groups))]
                 self._groups[group] = time
         return time or written_time(_TAG_BLOCK.sub(b" ", prefix), self._day_first)
