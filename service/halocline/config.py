@@ -48,6 +48,8 @@ def target(source: str) -> str:
 
 
 def _resolve(path: str | Path, info: ValidationInfo) -> Path:
+    if re.search(r"[\0-\x1f]", str(path)):
+        raise ValueError("holds a control character. Write paths with forward slashes, or in single quotes.")
     folder = (info.context or {}).get("folder", Path())
     return Path(folder, Path(str(path).replace("\\", "/")).expanduser())
 
@@ -203,6 +205,13 @@ class PlatformConfig(Table):
         if len(located) > 1 and any(map(scheme, located)):
             raise ValueError("a live source must be the platform's only source of sound")
         return located
+
+    @field_validator("start", mode="before")
+    @classmethod
+    def _timed(cls, start: object) -> object:
+        if not (start is None or isinstance(start, int | float) or re.match(r"\d{4}-\d\d-\d\d.\d", str(start))):
+            raise ValueError("needs a date, year first, and a time of day, as in 2026-06-01T12:00:00Z")
+        return start
 
     @field_validator("start")
     @classmethod

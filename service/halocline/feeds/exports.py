@@ -46,6 +46,8 @@ SLOCUM = frozenset(("mheading", "mpitch", "mroll", "mlat", "mgpslat"))  # radian
 MAGNETIC = frozenset(("mheading", "magneticheading", "headingmagnetic"))
 ANGLE_LIMITS_DEG = {"heading": 360, "pitch": 90, "roll": 180}
 
+NO_SECONDS = re.compile(r"[ T]\d\d?:\d\d(?![:\d])")
+
 COURSE_WRAP_DEG = 409.6  # old MarineCadastre files read the twelve bits of the course as signed
 SAMPLE_ROWS = 1000  # looked at first, for how angles and dates are written
 ENOUGH_ROWS = 20
@@ -68,31 +70,38 @@ class Export:
 
     def events(self) -> Iterator[Event]:
         """A table that cannot be understood is an InputError; a bad row is a Fault."""
-        header, source = self.header, self.log.source
+        header = self.header
         header.require(NAMES, "time")
         read = self._vessels() if self.platform is None else self._track(self.platform)
         day_first = self._day_first()
         time, good, first_reject = nan, 0, None
+        least = max(header.columns.values()) + 1
         for line, row in self._rows():
             try:
-                if len(row) <= max(header.columns.values()):
+                if len(row) < least:
                     raise Reject("malformed", f"The row has {len(row)} cells, and the header {len(header.cells)}")
                 if len(row) > len(header.cells) and any(row[len(header.cells) :]):
                     raise Reject("malformed", "The row has more cells than the header, as from a decimal comma")
                 time = header.time(row, day_first) + self.log.clock_offset_s
                 if not self.window.excludes(time):
                     yield from read(row, time)
+                if not good and NO_SECONDS.search(header.when(row)):
+                    message = "The times have no seconds, as after a spreadsheet has saved them. Use the original file."
+                    yield self._fault(time, "no_seconds", message)
                 good += 1
             except Reject as reject:
                 reason, message = reject.args[0], f"line {line}: {reject.args[1]}."
                 if reason in ("malformed", "bad_time"):
                     first_reject = first_reject or message
-                platform = self.platform.id if self.platform else None
-                yield Fault(time=time, source=source, reason=reason, message=message, platform=platform)
+                yield self._fault(time, reason, message)
             except InputError as error:
                 raise InputError(f"line {line}: {error}") from None
         if first_reject and not good:
             raise InputError(f"has no row that can be read; {first_reject}")
+
+    def _fault(self, time: float, reason: str, message: str) -> Fault:
+        platform = self.platform.id if self.platform else None
+        return Fault(time=time, source=self.log.source, reason=reason, message=message, platform=platform)
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         """Numbered from 1 as in an editor, without empty rows, notes, repeated headers and a row of units."""
@@ -170,7 +179,7 @@ class Export:
                 class_b=station == "b",
             )
             yield duplicates.screen(report)
-            details = (name_of(row), type_of(row), length_of(row))
+            details = (name_of(row).strip(), type_of(row).strip(), length_of(row).strip())
             known, since = named.get(mmsi, (("", "", ""), time))
             if any(details) and (details != known or not 0 <= time - since < DETAILS_HOLD_S):
                 if len(named) >= MAX_NAMED:
@@ -252,8 +261,8 @@ def _details(report: VesselReport, name: str, ship_type: str, length: str) -> Ve
         time=report.time,
         source=report.source,
         mmsi=report.mmsi,
-        name=None if name.strip().lower() in ("", "unknown") else name.strip(),
-        ship_type=SHIP_TYPES.get(ship_type.strip().lower()) or int(size(ship_type) or 0) or None,
+        name=None if name.lower() in ("", "unknown") else name,
+        ship_type=SHIP_TYPES.get(ship_type.lower()) or int(size(ship_type) or 0) or None,
         length_m=size(length),
     )
 

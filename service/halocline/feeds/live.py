@@ -71,7 +71,7 @@ async def _keep(source: str, platform: PlatformConfig | None, session: Callable[
                 async for events in batches:
                     wait_s, said = RETRY_S[0], False
                     await deliver(events)
-        except OSError as error:
+        except (OSError, ValueError) as error:  # a host's name can be a ValueError
             why = str(error) or "it fell silent"
         final = scheme(source) == "stdin"
         if not said:

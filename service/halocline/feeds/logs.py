@@ -1,18 +1,9 @@
-"""Files of AIS or navigation, NMEA or CSV, packed or not. Events come in the order in which they were written."""
+"""Files of AIS or navigation, NMEA or CSV. Events come in the order in which they were written."""
 
-import bz2
-import codecs
-import gzip
-import io
-import lzma
-import zipfile
-import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
+import re
+from collections.abc import Iterator
+from itertools import islice
 from math import isnan, nan
-from pathlib import Path
-from typing import Any
 
 from halocline.config import Config, Log, PlatformConfig
 from halocline.errors import InputError
@@ -20,25 +11,16 @@ from halocline.events import Event, Fault
 from halocline.feeds import audio
 from halocline.feeds.exports import NAMES, Export
 from halocline.feeds.nmea import NmeaReader
+from halocline.feeds.packing import LogFile, unpack
 from halocline.feeds.paths import find_files
 from halocline.feeds.tables import find_header
 from halocline.feeds.times import Window
 
-CHUNK_BYTES = 1 << 16
-MAX_ROW_CHARS = 1 << 16  # a longer line is cut into rows that are refused
+HEAD_CHUNKS = 4  # looked at to see what kind of log it is
 EARLY_EVENTS = 300  # so many may come just before a log's first time, and take it: two seconds of a national network
 NOT_LOGS = audio.SUFFIXES | {".toml", ".md", ".xml", ".json", ".pdf", ".png", ".jpg", ".html", ".ini", ".db"}
 
-PACKINGS: dict[bytes, Callable[[Path], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
-UNREAD = {
-    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "is UTF-16 text. Save it with the encoding UTF-8.",
-    (b"\x28\xb5\x2f\xfd",): "is packed with Zstandard. Unpack it with `zstd -d`.",
-    (b"\xd0\xcf\x11\xe0",): "is a workbook. Save it as CSV.",
-}
-DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
-
-Opener = Callable[[], Any]
-"""Opens a log afresh, as a binary file."""
+_SENTENCE = re.compile(rb"[!$][A-Z0-9]{4,6},[^\r\n*]{0,200}\*[0-9A-Fa-f]{2}")
 
 
 def feeds(config: Config) -> list[tuple[Log, PlatformConfig | None]]:
@@ -74,94 +56,40 @@ def read_log(
         raise InputError(f"{log.source} holds no NMEA logs or CSV files.")
     errors = []
     for path in paths:
-        time, message = nan, None
+        time, found, trouble = nan, False, None
         try:
-            for opener in _openers(path):
-                for event in _read_file(opener, log, platform, window or Window(), near):
-                    time = event.time
+            for file in unpack(path):
+                for event in _read_file(file, log, platform, window or Window(), near):
+                    time, found = event.time, True
                     yield event
+                trouble = trouble or file.damage
         except InputError as error:
-            errors.append(message := f"{path} {error}")
-        except DAMAGE as error:
-            message = f"{path} cannot be read to its end: {error}."
-            if isnan(time):
-                errors.append(message)
-        if len(errors) == len(paths):
-            raise InputError(errors[0])
-        if message:
+            trouble, found = str(error), False
+        if trouble:
+            if not found:
+                errors.append(f"{path} {trouble}")
+            if len(errors) == len(paths):
+                raise InputError(errors[0])
             owner = platform.id if platform else None
-            yield Fault(time=time, source=log.source, reason="unreadable_file", message=message, platform=owner)
-
-
-def _openers(path: Path) -> list[Opener]:
-    """One for a file, or one for each log in a zip archive."""
-    if not path.is_file():
-        raise InputError('is not a file. A serial port is given as "serial:///dev/ttyUSB0".')
-    with path.open("rb") as file:
-        magic = file.read(8)
-    for start, unpack in PACKINGS.items():
-        if magic.startswith(start):
-            return [partial(unpack, path)]
-    if not magic.startswith(b"PK\x03\x04"):
-        return [partial(path.open, "rb")]
-    with zipfile.ZipFile(path) as archive:
-        members = [info for info in archive.infolist() if not info.is_dir() and "__MACOSX" not in info.filename]
-    if any(info.flag_bits & 1 for info in members):
-        raise InputError("is locked with a password. Unpack it first.")
-    names = sorted(
-        info.filename
-        for info in members
-        if Path(info.filename).suffix.lower() in ("", ".csv", ".txt", ".nmea", ".log", ".ais")
-    )
-    if not names:
-        raise InputError("holds no NMEA logs or CSV files. Save a workbook as CSV.")
-    return [partial(_member, path, name) for name in names]
-
-
-@contextmanager
-def _member(path: Path, name: str) -> Iterator[Any]:
-    with zipfile.ZipFile(path) as archive, archive.open(name) as file:
-        yield file
-
-
-def _lines(opener: Opener) -> Iterator[str]:
-    with opener() as file, io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace") as text:
-        yield from iter(partial(text.readline, MAX_ROW_CHARS), "")
-
-
-def _chunks(opener: Opener) -> Iterator[bytes]:
-    with opener() as file:
-        yield file.read1(CHUNK_BYTES).removeprefix(codecs.BOM_UTF8)
-        yield from iter(partial(file.read1, CHUNK_BYTES), b"")
-    yield b"\n"
+            yield Fault(
+                time=time, source=log.source, reason="unreadable_file", message=f"{path} {trouble}", platform=owner
+            )
 
 
 def _read_file(
-    opener: Opener, log: Log, platform: PlatformConfig | None, window: Window, near: float
+    file: LogFile, log: Log, platform: PlatformConfig | None, window: Window, near: float
 ) -> Iterator[Event]:
-    head = next(_chunks(opener))
-    for starts, advice in UNREAD.items():
-        if head.startswith(starts):
-            raise InputError(advice)
-    if b"VDM," not in head and (header := find_header(_lines(opener), NAMES)):
-        return Export(partial(_lines, opener), header, log, platform, window).events()
-    return _read_nmea(opener, new_reader(log, platform, window, nan if _has_dates(opener, near) else near))
+    head = b"".join(islice(file.chunks(), HEAD_CHUNKS))
+    if not _SENTENCE.search(head) and (header := find_header(file.lines(), NAMES)):
+        return Export(file.lines, header, log, platform, window).events()
+    dated = b"RMC," in head or b"ZDA," in head  # then not even its first line may borrow the sound's date
+    return _read_nmea(file, new_reader(log, platform, window, nan if dated else near))
 
 
-def _has_dates(opener: Opener, near: float) -> bool:
-    """A log that has dates of its own must not borrow the sound's, even for its first line."""
-    return isnan(near) or any(
-        b"RMC," in chunk or b"ZDA," in chunk for _, chunk in zip(range(4), _chunks(opener), strict=False)
-    )
-
-
-def _read_nmea(opener: Opener, reader: NmeaReader) -> Iterator[Event]:
+def _read_nmea(file: LogFile, reader: NmeaReader) -> Iterator[Event]:
     early: list[Event] | None = []
-    for chunk in _chunks(opener):
-        if early is None:
-            yield from reader.read(chunk)
-            continue
-        for piece in chunk.splitlines(keepends=True):
+    for chunk in file.chunks():
+        for piece in [chunk] if early is None else chunk.splitlines(keepends=True):
             if early is None:
                 yield from reader.read(piece)
                 continue

@@ -1,13 +1,13 @@
 """When a recording starts, from its sidecar or its name. The file's own date is never used: copying changes it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
 from halocline.errors import InputError
-from halocline.feeds.times import day_comes_first, parse_time
+from halocline.feeds.times import ZONE_STEP_S, day_comes_first, parse_time
 
 MAX_SIDECAR_BYTES = 1 << 20  # the start is near the top
 
@@ -31,14 +31,28 @@ class Start:
     """Where the time was found, for users to read."""
     series: str
     """The name without its time, which the files of one channel share."""
+    zone_s: int | None = None
+    """What a sidecar adds to the time in the name."""
 
 
 def find_start(path: Path, pattern: str | None = None) -> Start | None:
     named = _from_name(path.stem, pattern)
     sidecar = path.with_suffix(".log.xml")
     if sidecar.is_file() and (time := _from_sidecar(sidecar, named)) is not None:
-        return Start(time, "SamplingStartTimeUTC in the .log.xml", named.series if named else path.stem)
+        zone_s = round((time - named.time) / ZONE_STEP_S) * ZONE_STEP_S if named else None
+        return Start(time, "SamplingStartTimeUTC in the .log.xml", named.series if named else path.stem, zone_s)
     return named
+
+
+def share_zones(starts: list[Start | None]) -> list[Start | None]:
+    """A file whose sidecar is missing, as the last often is, is in the same zone as the others of its recorder."""
+    zones = {start.series: start.zone_s for start in starts if start and start.zone_s}
+    return [
+        replace(start, time=start.time + zones[start.series], origin="the name, in the zone of the other files")
+        if start and start.zone_s is None and start.series in zones
+        else start
+        for start in starts
+    ]
 
 
 @cache

@@ -113,6 +113,8 @@ class NmeaReader:
         kind = None if is_ais else navigation.kind_of(body)
         if not is_ais and kind is None:
             self.sentences += given is not None
+            if b"g:" in prefix:  # the first line of a group has the time of all
+                self._stamp(prefix, b"")
             return rest or _resumed(line, body)
         self.sentences += 1
         stamp = self._stamp(prefix, trailer) if prefix or trailer else None

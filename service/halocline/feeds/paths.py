@@ -21,6 +21,6 @@ def find_files(source: str, wanted: Callable[[Path], bool]) -> list[Path]:
     elif path.exists():
         return [path]
     elif not re.search(r"[*?]", source):
-        raise InputError(f"{source} does not exist. Paths in a config are relative to the config file.")
+        raise InputError(f"{source} does not exist.")
     found = map(Path, glob.glob(source, recursive=True))  # noqa: PTH207 - pathlib takes no absolute pattern
     return sorted((file for file in found if wanted(file) and file.is_file()), key=natural)

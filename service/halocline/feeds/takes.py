@@ -12,7 +12,7 @@ from halocline.arrays import Floats
 from halocline.config import PlatformConfig
 from halocline.errors import InputError
 from halocline.feeds.audio import SUFFIXES, AudioFile, open_audio
-from halocline.feeds.names import Start, find_start
+from halocline.feeds.names import Start, find_start, share_zones
 from halocline.feeds.paths import find_files, natural
 
 Problem = tuple[str, str]
@@ -101,7 +101,7 @@ def catalogue(platform: PlatformConfig) -> tuple[list[Take], list[Problem]]:
             files.append(file)
         except InputError as error:
             problems.append(("unreadable_file", str(error)))
-    starts = [find_start(file.path, platform.name_pattern) for file in files]
+    starts = share_zones([find_start(file.path, platform.name_pattern) for file in files])
     if platform.start and files:
         starts = list(_from_given_start(platform, platform.start.timestamp(), files, starts))
     problems += [("no_time", no_start(file.path)) for file, start in zip(files, starts, strict=True) if not start]

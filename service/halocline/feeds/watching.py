@@ -15,6 +15,7 @@ from halocline.feeds.takes import Problem, Take, arrange, is_audio, no_start
 from halocline.feeds.timeline import Timeline
 
 BACKLOG_S = 300.0  # of what was recorded before the watch began; the rest is for a replay
+LATE_TAKES = 2  # in a row, show a clock that was set back and not a file that was held up
 PATIENCE = 5  # looks, before a file is called bad and not merely unfinished
 
 
@@ -27,6 +28,8 @@ class _Seen:
     """For how many looks the size has not changed."""
     file: AudioFile | None = None
     error: str | None = None
+    passed: bool = False
+    """It is from before the recorder's clock was set back."""
 
 
 class Watcher:
@@ -37,6 +40,7 @@ class Watcher:
         self._folder = target(platform.audio[0])
         self._timeline = Timeline(platform)
         self._seen: dict[Path, _Seen] = {}
+        self._late: list[_Seen] = []  # since the last take that came in order
         self._said: set[Problem] = set()
         self._current = -inf  # the start of the take that is being read
         self._read = 0  # samples of it
@@ -68,18 +72,32 @@ class Watcher:
 
     def _pending(self, problems: list[Problem]) -> list[_Seen]:
         """The files that may hold sound not yet read, with fresh headers."""
-        known, self._seen, pending = self._seen, {}, []
-        for path in find_files(self._folder, is_audio):
-            seen = self._seen[path] = known.get(path) or _Seen(find_start(path, self._platform.name_pattern))
+        paths, pattern, pending = find_files(self._folder, is_audio), self._platform.name_pattern, []
+        self._seen = {path: self._seen.get(path) or _Seen(find_start(path, pattern)) for path in paths}
+        if len({seen.start.time for seen in self._late if seen.start}) >= LATE_TAKES:
+            self._start_afresh(problems)
+        for path, seen in self._seen.items():
             seen.looks += 1
             if seen.start is None:
                 problems.append(("no_time", no_start(path)))
+            elif seen.passed:
+                continue
             elif seen.start.time + self._platform.clock_offset_s >= self._current:
                 self._refresh(path, seen)
                 pending.append(seen)
             elif seen.looks == 1:
-                problems.append(("late_file", f"{path} came after later sound, and is left for a replay."))
+                self._late.append(seen)
+                problems.append(("late_file", f"{path} is older than sound that has been played."))
         return pending
+
+    def _start_afresh(self, problems: list[Problem]) -> None:
+        """Only older files come now, so the recorder's clock has been set back."""
+        for seen in self._seen.values():
+            seen.passed = seen.looks > 0
+        for seen in self._late:
+            seen.passed = False
+        problems.append(("clock_step", f"The times of the files in {self._folder} have gone back. Starting afresh."))
+        self._timeline, self._current, self._earliest, self._late = Timeline(self._platform), -inf, -inf, []
 
     def _refresh(self, path: Path, seen: _Seen) -> None:
         size = path.stat().st_size
@@ -94,7 +112,7 @@ class Watcher:
 
     def _play(self, take: Take, earliest: float) -> Iterator[Event]:
         if take.start > self._current:
-            self._current = take.start
+            self._current, self._late = take.start, []
             self._read = round(max(earliest - take.start, 0) * take.rate_hz)
             if self._read < take.frames:
                 yield from self._timeline.steer(take.start + self._read / take.rate_hz, take.rate_hz)

@@ -1,0 +1,328 @@
+"""Live sources over real sockets on the loopback, a pseudo-terminal, a pipe and a growing folder."""
+
+import asyncio
+import os
+import socket
+import subprocess
+import sys
+import time
+import tty
+from contextlib import asynccontextmanager, suppress
+from functools import wraps
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from feeds.making import (
+    GLIDER,
+    NOON,
+    configure,
+    cut_header,
+    noise,
+    only,
+    reasons,
+    record,
+    report,
+    rmc,
+    samples_of,
+    written,
+)
+from halocline.config import PlatformConfig
+from halocline.events import Fault, Gap, Platform, Pose, Sound, VesselReport
+from halocline.feeds import live
+from halocline.feeds.pacing import Pacer
+from halocline.feeds.timeline import Timeline
+from halocline.feeds.watching import PATIENCE, Watcher
+
+SOUND = noise(2.5, channels=4)
+PCM = (SOUND * 32768).astype("<i2").tobytes()
+
+
+@pytest.fixture(autouse=True)
+def _quick(monkeypatch):
+    monkeypatch.setattr(live, "RETRY_S", (0.02, 0.05))
+    monkeypatch.setattr(live, "LOOK_S", 0.02)
+
+
+def free_port(kind=socket.SOCK_STREAM):
+    with socket.socket(type=kind) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@asynccontextmanager
+async def following(config):
+    events = []
+
+    async def emit(batch):
+        events.extend(batch)
+
+    task = asyncio.create_task(live.follow(config, emit))
+    await asyncio.sleep(0.1)
+    try:
+        yield events
+    finally:
+        task.cancel()
+        with suppress(asyncio.CancelledError):
+            await task
+
+
+async def until(condition, nudge=lambda: None):
+    async with asyncio.timeout(20):
+        while not condition():
+            nudge()
+            await asyncio.sleep(0.02)
+
+
+def in_loop(test):
+    @wraps(test)
+    def run(**fixtures):
+        asyncio.run(test(**fixtures))
+
+    return run
+
+
+def mmsis(events):
+    return [vessel.mmsi for vessel in only(VesselReport, events)]
+
+
+@in_loop
+async def test_a_tcp_receiver_may_start_late_and_drop_the_line(tmp_path):
+    port, calls = free_port(), []
+
+    async def receiver(_, writer):
+        calls.append(writer)
+        if len(calls) <= 2:
+            writer.write(f"{report(mmsi=len(calls))}\r\n{report()[:20]}".encode())
+            writer.close()
+
+    before = time.time()
+    async with following(configure(tmp_path, None, f'ais = "tcp://127.0.0.1:{port}"')) as events:
+        await until(lambda: events)
+        await asyncio.sleep(0.2)
+        assert reasons(events) == {"disconnected": 1}
+        server = await asyncio.start_server(receiver, "127.0.0.1", port)
+        await until(lambda: len(calls) == 3)
+        server.close()
+    calls[-1].close()
+    assert mmsis(events) == [1, 2]
+    assert all(before <= event.time <= event.received <= time.time() for event in events)
+
+
+@in_loop
+async def test_one_udp_port_serves_as_ais_and_nav_with_or_without_line_endings(tmp_path):
+    source = f"udp://127.0.0.1:{(port := free_port(socket.SOCK_DGRAM))}"
+    async with following(configure(tmp_path, f'nav = "{source}"', f'ais = "{source}"')) as events:
+        with socket.socket(type=socket.SOCK_DGRAM) as sender:
+            await until(lambda: only(Pose, events), lambda: sender.sendto(rmc(NOON).encode(), ("127.0.0.1", port)))
+            for datagram in (report(mmsi=1), report(mmsi=2)[:20], f"{report(mmsi=2)[20:]}\r\n{report(mmsi=3)}\r\n"):
+                sender.sendto(datagram.encode(), ("127.0.0.1", port))
+        await until(lambda: len(mmsis(events)) == 3)
+    assert (type(events[0]), mmsis(events), only(Fault, events)) == (Platform, [1, 2, 3], [])
+
+
+@in_loop
+async def test_a_serial_receiver_may_be_unplugged_and_plugged_in_again(tmp_path):
+    device = tmp_path / "ttyUSB0"
+    async with following(configure(tmp_path, None, f'ais = "serial://{device}?baud=4800"')) as events:
+        for mmsi in (1, 2):
+            master, slave = os.openpty()
+            tty.setraw(slave)
+            device.symlink_to(os.ttyname(slave))
+            line = f"{report(mmsi=mmsi)}\r\n".encode()
+            await until(lambda: mmsi in mmsis(events), lambda: os.write(master, line))  # noqa: B023
+            device.unlink()
+            os.close(master), os.close(slave)
+            await until(lambda: reasons(events)["disconnected"] == mmsi + 1)  # noqa: B023
+    assert mmsis(events) == [1, 2]
+
+
+@in_loop
+async def test_pcm_over_tcp_in_odd_pieces_while_another_source_is_dead(tmp_path):
+    async def recorder(_, writer):
+        server.close()
+        for at in range(0, len(PCM), 999):
+            writer.write(PCM[at : at + 999])
+            await asyncio.sleep(0.001)
+        writer.close()
+
+    server = await asyncio.start_server(recorder, "127.0.0.1", 0)
+    platform = f'audio = "tcp://127.0.0.1:{server.sockets[0].getsockname()[1]}"\npcm = {{ rate_hz = 2000 }}\n{GLIDER}'
+    async with following(configure(tmp_path, platform, f'ais = "serial://{tmp_path}/absent"')) as events:
+        await until(lambda: reasons(events)["disconnected"] == 2)
+    np.testing.assert_array_equal(samples_of(events), SOUND)
+    assert abs(only(Sound, events)[0].time - time.time()) < 10
+
+
+@in_loop
+async def test_a_recorder_may_call_in_and_call_again(tmp_path):
+    platform = f'audio = "tcp://127.0.0.1:{(port := free_port())}?listen"\npcm = {{ rate_hz = 2000 }}\n{GLIDER}'
+
+    def call():
+        with suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", port)) as connection:
+            connection.sendall(PCM[:803])  # cut in the middle of a sample
+            return True
+
+    async with following(configure(tmp_path, platform)) as events:
+        for count in (1, 2):
+            await until(call)
+            await until(lambda: reasons(events)["disconnected"] == count)  # noqa: B023
+    np.testing.assert_array_equal(samples_of(events), np.tile(SOUND[:100], (2, 1)))
+
+
+@in_loop
+async def test_pcm_over_udp_with_one_channel_picked(tmp_path):
+    port = free_port(socket.SOCK_DGRAM)
+    platform = f'audio = "udp://127.0.0.1:{port}"\npcm = {{ rate_hz = 2000, channels = 4 }}\nchannels = [2]'
+    async with following(configure(tmp_path, platform)) as events:
+        await asyncio.sleep(0.3)
+        with socket.socket(type=socket.SOCK_DGRAM) as sender:
+            for at in range(0, len(PCM), 1001):
+                sender.sendto(PCM[at : at + 1001], ("127.0.0.1", port))
+        await until(lambda: len(only(Sound, events)) >= 2)
+    np.testing.assert_array_equal(heard := samples_of(events), SOUND[: len(heard), 2:3])
+
+
+FOLLOW = """
+import asyncio, sys
+from halocline.config import load
+from halocline.feeds.live import follow
+
+async def emit(events):
+    for event in events:
+        if hasattr(event, "samples"):
+            sys.stdout.buffer.write(event.samples.tobytes())
+        if hasattr(event, "reason"):
+            sys.exit(event.message)
+
+asyncio.run(follow(load("."), emit))
+"""
+
+
+def test_pcm_on_standard_input(tmp_path):
+    configure(tmp_path, f'audio = "stdin:"\npcm = {{ rate_hz = 2000 }}\n{GLIDER}')
+    done = subprocess.run([sys.executable, "-c", FOLLOW], input=PCM, cwd=tmp_path, capture_output=True, check=False)
+    assert done.stdout == SOUND.tobytes()
+    assert b"Standard input has ended" in done.stderr
+
+
+@in_loop
+async def test_a_sound_card_that_is_busy_at_first(tmp_path, monkeypatch):
+    """The card is a stand-in for `sounddevice`."""
+    opened = []
+
+    class Stream:
+        def __init__(self, callback, **settings):
+            opened.append(settings)
+            if len(opened) == 1:
+                raise ValueError("No input device matching 'UMC'")
+            callback(SOUND.tobytes(), len(SOUND), None, None)
+
+        def __enter__(self):
+            return self
+
+        def __exit__(self, *_):
+            return None
+
+    monkeypatch.setitem(sys.modules, "sounddevice", SimpleNamespace(RawInputStream=Stream, PortAudioError=KeyError))
+    async with following(
+        configure(tmp_path, f'audio = "soundcard:UMC"\npcm = {{ rate_hz = 2000 }}\n{GLIDER}')
+    ) as events:
+        await until(lambda: only(Sound, events))
+    assert "No input device" in only(Fault, events)[0].message
+    assert (opened[1]["device"], opened[1]["channels"], opened[1]["samplerate"]) == ("UMC", 4, 2000)
+    np.testing.assert_array_equal(heard := samples_of(events), SOUND[: len(heard)])
+
+
+def paced(arrivals):
+    """Packets of a tenth of a second, which arrive so long after noon."""
+    pacer = Pacer(Timeline(PlatformConfig(id="alpha")), 2000)
+    return [event for at in arrivals for event in pacer.push(noise(0.1), NOON + at)] + pacer.close()
+
+
+ON_TIME = np.arange(1, 301) / 10
+
+
+def test_a_network_stall_with_a_backlog_is_no_gap():
+    events = paced(np.where((ON_TIME > 10) & (ON_TIME < 16), 16, ON_TIME))
+    assert [event.time for event in events] == [NOON + second for second in range(30)]
+
+
+def test_sound_that_was_lost_is_a_gap_and_what_follows_has_the_right_time():
+    events = paced(ON_TIME[(ON_TIME <= 10) | (ON_TIME > 16)])
+    [gap] = only(Gap, events)
+    assert (gap.time - NOON, gap.duration_s, events[-1].end - NOON) == pytest.approx((10, 6, 30), abs=0.01)
+
+
+def test_a_file_piped_in_flat_out_loses_nothing():
+    events = paced(ON_TIME / 50)
+    assert (len(samples_of(events)), only(Gap | Fault, events)) == (60_000, [])
+
+
+@pytest.mark.parametrize(("step_s", "reason"), [(4, "overlap"), (3600, "clock_step")])
+def test_the_count_follows_a_wall_clock_that_is_set_back(step_s, reason):
+    events = paced(np.where(ON_TIME > 10, ON_TIME - step_s, ON_TIME))
+    assert reasons(events) == {reason: 1}
+    assert events[-1].end - NOON == pytest.approx(30 - step_s, abs=0.01)
+
+
+@in_loop
+async def test_a_folder_is_followed_from_before_it_exists_through_growing_files(tmp_path):
+    sound = noise(8)
+    async with following(configure(tmp_path, 'audio = "watch:audio"')) as events:
+        await until(lambda: reasons(events)["disconnected"])
+        (tmp_path / "audio").mkdir()
+        await asyncio.sleep(0.2)
+        for index in range(2):
+            staged = record(tmp_path, "staged.wav", sound[8000 * index : 8000 * (index + 1)])
+            closed = staged.read_bytes()
+            cut_header(staged)
+            with (tmp_path / f"audio/REC_{written(NOON + 4 * index)}.wav").open("wb", buffering=0) as file:
+                file.write(staged.read_bytes()[:9001])
+                await until(lambda: len(only(Sound, events)) == 4 * index + 2)  # noqa: B023
+                file.write(closed[9001:])
+                file.seek(0)
+                file.write(closed[:44])
+        await until(lambda: len(only(Sound, events)) == 8)
+    np.testing.assert_array_equal(samples_of(events), sound)
+    assert (only(Sound, events)[0].time, reasons(events), only(Gap, events)) == (NOON, {"disconnected": 1}, [])
+
+
+def looks(watcher, count=PATIENCE + 2):
+    return [event for _ in range(count) for event in watcher.look(NOON)]
+
+
+def test_a_watch_begins_near_the_newest_sound(tmp_path):
+    for hour in (0, 1):
+        record(tmp_path / "audio", NOON + 3600 * hour, noise(400))
+    sounds = looks(Watcher(configure(tmp_path, 'audio = "watch:audio"').platforms[0]))
+    assert (sounds[0].time, sounds[-1].end) == (NOON + 3700, NOON + 4000)
+
+
+def test_a_watch_waits_for_every_channels_file_and_names_what_it_cannot_use(tmp_path):
+    (audio := tmp_path / "audio").mkdir()
+    watcher, events = Watcher(configure(tmp_path, f'audio = "watch:audio"\n{GLIDER}').platforms[0]), []
+    for index in range(2):
+        for channel in range(4):
+            record(
+                audio, f"A.{channel}.{written(NOON + index)}.flac", SOUND[2000 * index : 2000 * (index + 1), channel]
+            )
+            events += looks(watcher, 1)
+        events += looks(watcher)
+    np.testing.assert_array_equal(samples_of(events), SOUND[:4000])
+    assert not reasons(events)
+    record(audio, "test.wav", SOUND)
+    record(audio, NOON - 60, SOUND)
+    (audio / f"{written(NOON + 60)}.wav").write_text("junk")
+    assert reasons(looks(watcher)) == {"no_time": 1, "late_file": 1, "unreadable_file": 1}
+
+
+def test_a_watch_follows_a_recorder_whose_clock_is_set_back(tmp_path):
+    (tmp_path / "audio").mkdir()
+    watcher, events = Watcher(configure(tmp_path, 'audio = "watch:audio"').platforms[0]), []
+    for offset_s in (3600, 0, 1, 2):
+        record(tmp_path / "audio", NOON + offset_s, noise(1))
+        events += looks(watcher)
+    assert [sound.time - NOON for sound in only(Sound, events)] == [3600, 0, 1, 2]
+    assert reasons(events)["clock_step"] == 1
