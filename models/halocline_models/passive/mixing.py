@@ -7,8 +7,9 @@ from numpy.random import Generator
 from scipy import fft
 
 from halocline.arrays import Complexes, Floats
-from halocline.simulator.propagation import Channel, response
+from halocline.simulator.propagation import SOUND_SPEED_M_S, Channel, response
 from halocline.simulator.synthesis import GRID_HZ, SNR_BAND_HZ, gains, humps_db, log_uniform
+from halocline.sonar import beams, geometry
 
 AUDIBLE = 5.0
 """A line is heard when its power in 2 Hz is this many times that of all else."""
@@ -80,7 +81,21 @@ def recorder_db(rng: Generator) -> Floats:
     return gain_db
 
 
-def leak_db(rng: Generator) -> Floats:
-    """What a small array's beam lets through of a neighbour: all at low frequency, and 10 to 25 dB less higher up."""
-    separated = 1 / (1 + (log_uniform(rng, 120, 500) / GRID_HZ) ** 2.5)
-    return np.minimum(separated * (humps_db(rng, 12, 3, (0.1, 0.4)) - rng.uniform(10, 25)), 0)
+def beam_db(rng: Generator, levels_db: Floats) -> tuple[Floats, Floats]:
+    """What the service's beam on a random small array lets through: of diffuse noise, and of each neighbour.
+
+    `levels_db` has the target first, and then the neighbours. The gains are on GRID_HZ.
+    """
+    count = rng.choice([4, 4, 4, 5, 6, 8, 12])
+    angles = 2 * np.pi * (np.arange(count) + rng.normal(0, 0.1, count)) / count
+    shape = np.stack([np.cos(angles), np.sin(angles) * rng.uniform(0.3, 1), rng.normal(0, 0.05, count)], axis=1)
+    elements_m = shape * log_uniform(rng, 0.25, 1.5)
+    bearings_deg = rng.uniform(0, 360) + np.r_[0, rng.uniform(15, 345, len(levels_db) - 1)]
+    believed = geometry.directions(bearings_deg + rng.normal(0, 1.5, len(bearings_deg)))
+    weights = beams.weights(GRID_HZ, elements_m, SOUND_SPEED_M_S, believed, levels_db)[:, 0]
+    wavenumbers = 2 * np.pi * GRID_HZ / SOUND_SPEED_M_S
+    waves = geometry.steering(wavenumbers, elements_m, geometry.directions(bearings_deg[1:]))
+    leaks = abs(np.einsum("fe,fes->sf", weights, waves * rng.normal(1, 0.03, (count, 1)))) ** 2
+    coherence = np.sinc(wavenumbers[:, None, None] * geometry.spacings_m(elements_m) / np.pi)
+    noise = np.einsum("fe,feg,fg->f", weights, coherence + log_uniform(rng, 0.003, 0.3) * np.eye(count), weights.conj())
+    return 10 * np.log10(noise.real), 10 * np.log10(leaks + 1e-4)

@@ -13,10 +13,12 @@ from rich.progress import Progress
 
 from halocline.arrays import Bools
 from halocline.classify.classifier import SOURCES
+from halocline.classify.model import description
 from halocline.errors import InputError
 from halocline.sonar.spectra import SETTINGS
+from halocline_models.export import write_onnx
+from halocline_models.passive.calibration import Masses
 from halocline_models.passive.examples import SHARD_SCENES, Examples, examples
-from halocline_models.passive.export import Masses, export
 from halocline_models.passive.recordings import Recording, folds
 from halocline_models.passive.training import Recipe, fit
 
@@ -67,8 +69,9 @@ class Workshop:
         task = self.progress.add_task(f"Training {source} ({path.parent.name})", total=self.recipe.epochs)
         advance = partial(self.progress.advance, task)
         network = fit(source, planes[train], labels[train], self.recipe, path.with_suffix(".pt"), self._device, advance)
-        provenance = asdict(self.recipe) | {"recordings": len(self._recordings)}
-        export(source, Masses(source, network, planes[held], labels[held]), planes[held][:64], path, provenance)
+        metadata = description(source) | {"training": asdict(self.recipe) | {"recordings": len(self._recordings)}}
+        sample = torch.from_numpy(planes[held][:64]).float()
+        write_onnx(Masses(source, network, planes[held], labels[held]), sample, metadata, path)
 
 
 def _digest(*parts: object) -> str:

@@ -42,7 +42,7 @@ class Model:
                 f"The {source} model {path} does not exist. Correct the path, or leave it out for the bundled model."
             )
         self._padded = provider == CUDA
-        self._session = _session(path, provider)
+        self._session = open_session(path, provider)
         _check(path, source, self._session.get_modelmeta().custom_metadata_map)
         self._input = self._session.get_inputs()[0]
         if provider == CUDA:
@@ -72,7 +72,7 @@ class Model:
             raise NoCudaError("ONNX Runtime could not load CUDA and cuDNN")
 
 
-def _session(path: Path, provider: str) -> onnxruntime.InferenceSession:
+def open_session(path: Path, provider: str) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # the networks are too small to share out
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")

@@ -56,6 +56,7 @@ def whale(rng: Generator) -> Source:
         partial(_calls, hz=(15, 90), length_s=(1, 18), sweep=0.04, harmonics=5, duty=rng.uniform(0.3, 0.9)),
         partial(_calls, hz=(700, 12_000), length_s=(0.2, 1.5), sweep=0.25, harmonics=5, duty=rng.uniform(0.2, 2)),
         partial(_pulses, per_s=log_uniform(rng, 0.7, 40), hz=log_uniform(rng, 1500, 15_000), q=1, regular=True),
+        partial(_roars, hz=log_uniform(rng, 60, 600), length_s=log_uniform(rng, 0.5, 5)),
         partial(_pulses, per_s=log_uniform(rng, 0.5, 8), hz=log_uniform(rng, 20, 400), q=3, regular=True),
     )
     return _over_weather(rng, voices[rng.integers(len(voices))], (-8, 25))
@@ -69,10 +70,19 @@ def fish(rng: Generator) -> Source:
         return replace(weather(rng), lines=[replace(hum, drift_s=log_uniform(rng, 0.3, 3))])
     voices = (
         partial(_calls, hz=(100, 300), length_s=(0.2, 0.8), sweep=0.02, harmonics=5, duty=log_uniform(rng, 0.1, 3)),
-        partial(_pulses, per_s=log_uniform(rng, 4, 60), hz=log_uniform(rng, 80, 700), q=2, regular=True),
+        partial(
+            _pulses, per_s=log_uniform(rng, 4, 60), hz=log_uniform(rng, 80, 700), q=rng.uniform(0.5, 3), regular=True
+        ),
         partial(_pulses, per_s=log_uniform(rng, 5, 500), hz=log_uniform(rng, 100, 1200), q=2.5, regular=False),
     )
     return _over_weather(rng, voices[rng.integers(len(voices))], (-3, 25))
+
+
+def bang(rng: Generator) -> Source:
+    """A seal bomb, an air gun or breaking ice."""
+    return _over_weather(
+        rng, partial(_roars, hz=log_uniform(rng, 50, 3000), length_s=log_uniform(rng, 0.02, 0.5)), (0, 35)
+    )
 
 
 def pinger(rng: Generator) -> Source:
@@ -112,9 +122,9 @@ def _pulses(rng: Generator, rate_hz: int, count: int, per_s: float, hz: float, q
     seconds = count / rate_hz
     number = max(4, round(per_s * seconds))
     if regular:
-        gaps = np.exp(log_uniform(rng, 0.003, 0.2) * wander(rng, number, number / rng.uniform(1, 20))[0]) / per_s
+        gaps = np.exp(log_uniform(rng, 0.001, 0.2) * wander(rng, number, number / rng.uniform(1, 20))[0]) / per_s
         times_s = np.cumsum(gaps) - rng.random() / per_s
-        heights = (wander(rng, number, seconds / 2)[0] + rng.uniform(0, 3)).clip(0, 1)
+        heights = (wander(rng, number, seconds / 3)[0] + rng.uniform(-0.3, 2)).clip(0, 1)
     else:
         times_s, heights = rng.uniform(0, seconds, number), rng.lognormal(0, 1, number)
     inside = (times_s >= 0) & (times_s < seconds)
@@ -122,6 +132,15 @@ def _pulses(rng: Generator, rate_hz: int, count: int, per_s: float, hz: float, q
     ratio = (fft.rfftfreq(count, 1 / rate_hz) / hz).astype(np.float32)
     pulses: Floats = fft.irfft(fft.rfft(train) * (1j * ratio / (q * (1 - ratio**2) + 1j * ratio)) ** 2, count)
     return pulses
+
+
+def _roars(rng: Generator, rate_hz: int, count: int, hz: float, length_s: float) -> Floats:
+    """A few bursts of rough noise about `hz`, each dying away."""
+    shape_db = humps_db(rng, 80, rng.uniform(0, 5), (0.02, 0.15)) - rng.uniform(4, 12) * abs(np.log2(GRID_HZ / hz))
+    ages = (np.arange(count, dtype=np.float32) - rng.integers(count, size=(1 + count // rate_hz // 6, 1))) % count
+    envelope = np.exp(-np.minimum(ages * (3 / length_s / rate_hz), 30)).sum(axis=0, dtype=np.float32)
+    roars: Floats = coloured(rng, shape_db, rate_hz, count) * envelope
+    return roars
 
 
 def _calls(

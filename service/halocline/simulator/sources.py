@@ -26,6 +26,7 @@ UNCERTAIN: dict[str, Family] = {
     "shrimp": ambient.shrimp,
     "whale": ambient.whale,
     "fish": ambient.fish,
+    "bang": ambient.bang,
     "pinger": ambient.pinger,
     "hum": ambient.hum,
     "self-noise": ambient.self_noise,

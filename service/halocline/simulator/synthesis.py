@@ -77,8 +77,7 @@ class Source:
 
     @property
     def level_db(self) -> float:
-        """The median of the continuum over SNR_BAND_HZ."""
-        return float(np.median(np.interp(np.linspace(*SNR_BAND_HZ), GRID_HZ, self.continuum_db)))
+        return median_db(self.continuum_db)
 
     def sound(self, rate_hz: int, seconds: float, rng: Generator) -> Floats:
         """Pressure in µPa, as float32. Each call gives another stretch of the same source."""
@@ -98,6 +97,11 @@ class Source:
         return sound
 
 
+def median_db(level_db: Floats) -> float:
+    """The median over SNR_BAND_HZ of a level on GRID_HZ."""
+    return float(np.median(np.interp(np.linspace(*SNR_BAND_HZ), GRID_HZ, level_db)))
+
+
 def log_uniform(rng: Generator, low: float, high: float) -> float:
     return float(low * (high / low) ** rng.random())
 
@@ -111,8 +115,9 @@ def humps_db(rng: Generator, count: int, height_db: float, octaves: tuple[float,
 
 def gains(level_db: Floats, rate_hz: int, count: int) -> Floats:
     """A level on GRID_HZ, as an amplitude for each bin of the real FFT of `count` samples."""
-    edges = np.minimum(np.ceil(GRID_HZ * count / rate_hz), count // 2 + 1).astype(int)
-    return np.interp(np.arange(count // 2 + 1), edges, 10 ** (level_db / 20)).astype(np.float32)
+    bins, run = count // 2 + 1, max(count // rate_hz, 1)  # the bins within 1 Hz share a gain, which is quicker
+    hz = (np.arange(0, bins, run) + run / 2) * (rate_hz / count)
+    return np.repeat(np.interp(hz, GRID_HZ, 10 ** (level_db / 20)).astype(np.float32), run)[:bins]
 
 
 def coloured(rng: Generator, level_db: Floats, rate_hz: int, count: int) -> Floats:

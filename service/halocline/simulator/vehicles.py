@@ -16,7 +16,7 @@ def auv(rng: Generator) -> Source:
     pwm_hz = log_uniform(rng, 900, 3800) if rng.random() < 0.7 else log_uniform(rng, 3800, 22_000)
     spacing_hz = shaft_hz * rng.choice([1, 2, 4, 4, 6, 8, 10, 12, 14])
     carriers_hz = [pwm_hz * order for order in range(1, rng.choice([2, 3, 3, 3, 4]))]
-    lines = [machinery.sidebands(rng, carriers_hz, spacing_hz, rng.uniform(17, 42))]
+    lines = [machinery.sidebands(rng, carriers_hz, spacing_hz, rng.uniform(16, 44))]
     if pwm_hz > 3800 or rng.random() < 0.5:
         lines.append(_motor(rng, shaft_hz * rng.choice([4, 6, 8, 12, 14, 24]), int(rng.integers(2, 7))))
     return _vehicle(rng, lines, shaft_hz, blades, level_db=(85, 105), depth_m=(15, 200), length_m=(1.3, 6))
@@ -38,7 +38,7 @@ def submarine(rng: Generator) -> Source:
     """A generator's 50 or 60 Hz series, and pumps and turbines whose lines lie off it."""
     shaft_hz, blades = log_uniform(rng, 40, 240) / 60, int(rng.choice([5, 7, 7]))
     top_db = rng.uniform(17, 36)
-    lines = [machinery.scattered(rng, int(rng.integers(2, 9)), (70, log_uniform(rng, 500, 3000)), (top_db - 9, top_db))]
+    lines = [machinery.scattered(rng, int(rng.integers(2, 9)), (50, log_uniform(rng, 400, 3500)), (top_db - 9, top_db))]
     if rng.random() < 0.8:
         lines.append(machinery.mains(rng, top_db + rng.uniform(-6, 6), int(rng.integers(2, 12))))
     if rng.random() < 0.25:  # the 400 Hz supply of naval equipment
@@ -66,14 +66,14 @@ def _vehicle(
     continuum_db = humps_db(rng, 3, rng.uniform(0, 4), (0.4, 1.5)) - roll_off_db
     if rng.random() < 0.55:
         order_hz = shaft_hz * (blades if rng.random() < 0.7 else 1)
-        count = round(log_uniform(rng, 2, 12))
+        count = round(log_uniform(rng, 2, 16))
         lines.append(machinery.series(rng, order_hz, count, rng.uniform(8, 28), log_uniform(rng, 5e-5, 3e-3)))
-    beat = machinery.propeller(rng, shaft_hz, blades, log_uniform(rng, 0.03, 0.25), 0.0)
+    beat = machinery.propeller(rng, shaft_hz, blades, log_uniform(rng, 0.04, 0.4), 0.0)
     return Source(
         kind="underwater",
         continuum_db=continuum_db - np.interp(1500, GRID_HZ, continuum_db) + rng.uniform(*level_db),
         lines=lines,
-        beat=beat if rng.random() < 0.35 else None,
+        beat=beat if rng.random() < 0.4 else None,
         shaft_hz=shaft_hz,
         blades=blades,
         depth_m=log_uniform(rng, *depth_m),

@@ -52,7 +52,7 @@ def vessel(hull: Hull, rng: Generator) -> Source:
     shaft_hz = log_uniform(rng, *hull.shaft_rpm) / 60
     blades = int(rng.integers(hull.blades[0], hull.blades[1] + 1))
     continuum_db = jomopans_db(GRID_HZ, speed_kn, length_m, hull.reference_kn, hull.cargo)
-    continuum_db += humps_db(rng, 4, 3, (0.5, 1.5)) + humps_db(rng, 60, rng.uniform(0.5, 3.5), (0.03, 0.2))
+    continuum_db += humps_db(rng, 4, 3, (0.5, 1.5)) + humps_db(rng, 120, rng.uniform(0.5, 3), (0.02, 0.15))
     beat = machinery.propeller(rng, shaft_hz, blades, rng.uniform(0.2, 0.6), rng.uniform(0, 0.25))
     return Source(
         kind="surface",
@@ -69,7 +69,7 @@ def vessel(hull: Hull, rng: Generator) -> Source:
 
 def _lines(rng: Generator, hull: Hull, shaft_hz: float, blades: int) -> list[Lines]:
     drift, crank_hz = log_uniform(rng, *hull.engine_drift), rng.uniform(*hull.engine_rpm) / 60
-    top_db = rng.uniform(8, 26)
+    top_db = rng.uniform(8, 32)
     lines = [
         machinery.series(rng, shaft_hz * blades, int(rng.integers(3, 14)), rng.uniform(4, 20), drift),
         machinery.engine(rng, crank_hz, top_db, drift),
@@ -87,4 +87,12 @@ def _lines(rng: Generator, hull: Hull, shaft_hz: float, blades: int) -> list[Lin
     if rng.random() < 0.2:  # a singing propeller
         song = machinery.series(rng, log_uniform(rng, 200, 1800), int(rng.integers(1, 6)), rng.uniform(15, 38), 0)
         lines.append(replace(song, drift=log_uniform(rng, 1e-3, 1e-2), drift_s=0.4, throb_hz=shaft_hz))
+    if rng.random() < 0.2:  # the blades and teeth of a rotor, each with a crowd of sidebands from the crank
+        mesh_hz = log_uniform(rng, 500, 1500)
+        orders = np.unique(np.rint(mesh_hz * rng.integers(1, 5, 60) * rng.normal(1, 0.06, 60) / (crank_hz / 2)))
+        lines.append(Lines(orders * crank_hz / 2, rng.normal(rng.uniform(4, 18), 6, len(orders)), drift))
+    if rng.random() < 0.35:  # in a seaway the load, and so the speed, never settles, and lines blur into humps
+        lines[:2] = [
+            replace(each, drift=log_uniform(rng, 3e-3, 3e-2), drift_s=log_uniform(rng, 0.3, 4)) for each in lines[:2]
+        ]
     return lines

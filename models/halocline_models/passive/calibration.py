@@ -1,25 +1,16 @@
-"""From a fitted network to an ONNX file that gives calibrated masses."""
+"""From a fitted network's scores to masses that can be trusted."""
 
-import json
-import logging
-import warnings
-from pathlib import Path
-
-import numpy as np
-import onnx
 import torch
 from scipy.optimize import minimize_scalar
 from torch import Tensor, nn
 
 from halocline.arrays import Floats, Ints
-from halocline.classify.model import CPU, METADATA_KEY, Model, description
 from halocline_models.passive.networks import Network
 
 FAMILIAR_SHARE = 0.999
 """Belief starts to move to uncertain where this share of the calibration examples lie nearer to their class."""
 CHANCE = {"lofar": 0.0, "demon": 0.5}
 """A class gets mass only for its probability above this. Many ships show no beat, so a flat DEMON must say nothing."""
-TOLERANCE = 1e-4
 
 
 class Masses(nn.Module):
@@ -55,32 +46,3 @@ class Masses(nn.Module):
 
     def _distance(self, embedding: Tensor) -> Tensor:
         return ((embedding @ self.whiten)[:, None] - self.centres).square().sum(2).amin(1)
-
-
-def export(source: str, masses: Masses, planes: Floats, path: Path, provenance: dict[str, object]) -> None:
-    """Writes the model, once the service's own runtime agrees with torch on `planes`."""
-    planes = planes.astype(np.float32)
-    sample = torch.from_numpy(planes)
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
-        program = torch.onnx.export(
-            masses.eval(),
-            (sample,),
-            input_names=["planes"],
-            output_names=["masses"],
-            dynamic_shapes=({0: torch.export.Dim("tracks")},),
-            verbose=False,
-        )
-    assert program is not None
-    model = program.model_proto
-    graph = model.graph
-    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
-        part.ClearField("metadata_props")  # the exporter notes the path of each source file here
-    onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps(description(source) | {"training": provenance})})
-    draft = path.with_suffix(".part")
-    draft.write_bytes(model.SerializeToString())
-    with torch.no_grad():
-        error = abs(Model(source, draft, CPU)(planes) - masses(sample).numpy()).max()
-    if not error <= TOLERANCE:
-        raise RuntimeError(f"The exported {source} model differs from torch by {error:.2g}.")
-    draft.replace(path)
