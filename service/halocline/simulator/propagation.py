@@ -119,10 +119,13 @@ def random_geometry(rng: np.random.Generator, submerged: bool, water_depth_m: fl
     return range_m, source_m, rng.uniform(5, min(500, 0.98 * water_depth_m))
 
 
+def random_closing_m_s(rng: np.random.Generator, submerged: bool) -> float:
+    return float(rng.uniform(0, (8 if submerged else 25) * KNOT_M_S) * np.cos(rng.uniform(0, np.pi)))
+
+
 def random_channel(rng: np.random.Generator, submerged: bool) -> Channel:
     water = random_water(rng)
-    fastest_m_s = (8 if submerged else 25) * KNOT_M_S
-    closing_m_s = rng.uniform(0, fastest_m_s) * np.cos(rng.uniform(0, np.pi))
+    closing_m_s = random_closing_m_s(rng, submerged)
     return Channel(images(water, *random_geometry(rng, submerged, water.depth_m)), closing_m_s)
 
 

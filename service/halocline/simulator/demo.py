@@ -1,0 +1,68 @@
+"""The demo's story: its first minute is scripted, and ships then come and go for hours."""
+
+from dataclasses import replace
+from math import degrees
+
+from halocline.simulator import sources
+from halocline.simulator.casting import Cast, ring
+from halocline.simulator.motion import Route, passing, polar
+from halocline.simulator.propagation import KNOT_M_S, Water
+from halocline.simulator.scene import Carrier, Noise, Reception, Target
+from halocline.simulator.synthesis import Source
+
+DURATION_S = 6 * 3600
+AUV_APPEARS_S = 20
+AIS_OUT_S = (50, 240)
+ACT_S = 1200
+"""Every so often there are new ships, and the dark boat, the AUV and the outage come again."""
+HEARD_PITCH_HZ = (900, 3200)
+"""The AUV's loudest tone lies here, where the demo's 8 kHz array hears it."""
+
+
+def draw(cast: Cast) -> None:
+    acts_s = range(0, cast.mission.duration_s, ACT_S)
+    survey = Route(course_deg=20, speed_m_s=1.5 * KNOT_M_S, turn_deg_s=0.3, depth_m=45)
+    outages_s = tuple((act_s + AIS_OUT_S[0], act_s + AIS_OUT_S[1]) for act_s in acts_s)
+    cast.mission = replace(
+        cast.mission,
+        origin=(48.4, -125.1),
+        water=Water(depth_m=140, bounces=1),
+        noise=Noise(),
+        carrier=Carrier(route=survey, elements_m=ring(8, 0.8), gain_sd_db=0.3),
+        reception=Reception(outages_s=outages_s, base_station=polar(14_000, 25)),
+    )
+    for act_s in acts_s:
+        turned_deg = act_s / ACT_S * 110
+        _transit(cast, "merchant", act_s, polar(4200, 35 + turned_deg), 13)
+        _transit(cast, "ferry", act_s, polar(3600, 150 + turned_deg), 11)
+        boat = cast.ship("fishing", dark=True, route=_loiter(polar(1500, 290 + turned_deg), 6, 5))
+        _schedule(cast, boat, act_s - 10, act_s + 900, snr_db=7)
+        auv = cast.hear(_audible_auv(cast), _loiter(polar(750, 220 + turned_deg), 3, 70), snr_db=5)
+        _schedule(cast, auv, act_s + AUV_APPEARS_S, act_s + 600, snr_db=5)
+    cast.traffic(len(cast.mission.vessels) + 12)
+
+
+def _transit(cast: Cast, family: str, act_s: int, closest: complex, speed_kn: float) -> None:
+    """A ship on a straight lane, closest a third of the way through its act."""
+    velocity = 1j * closest / abs(closest) * speed_kn * KNOT_M_S
+    ship = cast.ship(family, route=passing(closest, act_s + ACT_S / 3, velocity))
+    _schedule(cast, ship, act_s - 30, act_s + ACT_S - 30, snr_db=8)
+
+
+def _loiter(centre: complex, speed_kn: float, depth_m: float) -> Route:
+    """Circles of a fifth of the range."""
+    radius_m, speed_m_s = abs(centre) / 5, speed_kn * KNOT_M_S
+    turn_deg_s = degrees(speed_m_s / radius_m)
+    return Route(place=centre - 1j * radius_m, speed_m_s=speed_m_s, turn_deg_s=turn_deg_s, depth_m=depth_m)
+
+
+def _schedule(cast: Cast, target: Target, from_s: float, until_s: float, snr_db: float) -> None:
+    cast.amend(target, replace(target, from_s=from_s, until_s=until_s, snr_db=snr_db, snr_at_s=from_s + 30))
+
+
+def _audible_auv(cast: Cast) -> Source:
+    while True:
+        auv = sources.draw("auv", cast.rng)
+        motor = auv.lines[0]
+        if HEARD_PITCH_HZ[0] < motor.hz[motor.over_db.argmax()] < HEARD_PITCH_HZ[1] and motor.over_db.max() > 28:
+            return auv

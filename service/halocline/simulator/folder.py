@@ -1,0 +1,75 @@
+"""Writes a mission as the files that a recorder, a receiver and a navigator would have left."""
+
+import csv
+import json
+from collections.abc import Callable
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from pathlib import Path
+
+import soundfile
+
+from halocline.errors import InputError
+from halocline.events import Audio, Nmea
+from halocline.picture import stamp
+from halocline.simulator.mission import AIS_SOURCE, AUDIO_SOURCE, NAV_SOURCE, Truth, events, mooring, truth
+from halocline.simulator.scene import Mission
+
+FILE_S = 60
+MOST_FLAC_CHANNELS = 8
+
+
+def write(mission: Mission, folder: Path, advance: Callable[[], object] = lambda: None) -> Path:
+    """Calls `advance` for each second of sound, and returns the config, which is written last."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is already there, and is not an empty folder. Name a new one, or remove it first.")
+    (folder / AUDIO_SOURCE).mkdir(parents=True)
+    with ExitStack() as files, ExitStack() as recorder:
+        names = [AIS_SOURCE] if mission.carrier.moored else [AIS_SOURCE, NAV_SOURCE]
+        logs = {name: files.enter_context((folder / name).open("wb")) for name in names}
+        for event in events(mission):
+            if isinstance(event, Nmea):
+                logs[event.source].write(event.lines)
+            elif isinstance(event, Audio):
+                if (event.time - mission.start) % FILE_S == 0:
+                    recorder.close()
+                    take = recorder.enter_context(_open_take(folder / AUDIO_SOURCE, event))
+                take.write(event.samples)
+                advance()
+    _write_truth(mission, folder / "truth.csv")
+    config = folder / "mission.toml"
+    config.write_text(_config(mission), encoding="utf-8")
+    return config
+
+
+def _open_take(folder: Path, audio: Audio) -> soundfile.SoundFile:
+    channels = audio.samples.shape[1]
+    suffix = "flac" if channels <= MOST_FLAC_CHANNELS else "wav"
+    path = folder / f"REC_{datetime.fromtimestamp(audio.time, UTC):%Y%m%dT%H%M%SZ}.{suffix}"
+    return soundfile.SoundFile(path, "w", int(audio.rate_hz), channels, "PCM_24")
+
+
+def _write_truth(mission: Mission, path: Path) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        table = csv.writer(file)
+        table.writerow(Truth._fields)
+        for row in truth(mission):
+            bearing = "" if row.bearing_deg is None else f"{round(row.bearing_deg, 2) % 360:.2f}"
+            table.writerow([stamp(row.time), row.target, row.kind, row.mmsi, bearing, round(row.range_m)])
+
+
+def _config(mission: Mission) -> str:
+    carrier = mission.carrier
+    lines = [f"# {line}" for line in f"Simulated, with seed {mission.seed}. {mission.story}".splitlines()]
+    lines += [f'ais = ["{AIS_SOURCE}"]', "", "[[platform]]", f'id = "{carrier.id}"', f'audio = "{AUDIO_SOURCE}"']
+    if carrier.moored:
+        pose = mooring(mission, mission.start)
+        lines.append(
+            f"position = {{ lat = {pose.lat:.7f}, lon = {pose.lon:.7f}, heading_deg = {pose.heading_deg:.2f} }}"
+        )
+    else:
+        lines.append(f'nav = "{NAV_SOURCE}"')
+    if carrier.elements_m:
+        lines.append(f"elements_m = {json.dumps(carrier.elements_m)}")
+    lines.append(f"sound_speed_m_s = {mission.water.sound_speed_m_s}")
+    return "\n".join(lines) + "\n"

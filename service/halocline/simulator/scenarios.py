@@ -1,0 +1,201 @@
+"""Named families of mission. Each seed draws another sea, array, set of targets and traffic."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+
+from halocline.errors import InputError
+from halocline.simulator import demo
+from halocline.simulator.casting import Cast, line
+from halocline.simulator.motion import Route, passing, polar
+from halocline.simulator.propagation import KNOT_M_S
+from halocline.simulator.scene import NOON_S, Mission, Noise, Recording, Target
+
+DURATION_S = 180
+LONGEST_S = 30 * 86_400
+DARK_SHARE = 0.3
+PAPER_SNR_DB = 15.0
+PAPER_RATE_HZ = 4000
+"""The paper cuts its sound off at 2 kHz."""
+
+
+def scenario(
+    name: str, seed: int = 0, *, duration_s: int | None = None, start: int = NOON_S, ships: Sequence[Recording] = ()
+) -> Mission:
+    """One mission of a family. `start` changes nothing but the clock; `ships` stand in for synthetic vessels' sound."""
+    if name not in SCENARIOS:
+        nearest = "".join(f' Did you mean "{match}"?' for match in get_close_matches(name, SCENARIOS, 1))
+        raise InputError(f'There is no scenario "{name}".{nearest} The scenarios are: {", ".join(SCENARIOS)}.')
+    if duration_s is None:
+        duration_s = demo.DURATION_S if name == "demo" else DURATION_S
+    if not 1 <= duration_s <= LONGEST_S:
+        raise InputError(f"A mission lasts from 1 to {LONGEST_S:,} seconds, not {duration_s}.")
+    story, draw = SCENARIOS[name]
+    cast = Cast(Mission(story=story, seed=seed, start=int(start), duration_s=duration_s), name, ships)
+    draw(cast)
+    return cast.mission
+
+
+def _open_sea(cast: Cast) -> None:
+    cast.glider()
+    _ships_and_vehicle(cast)
+    cast.traffic(5)
+
+
+def _forty_vessels(cast: Cast) -> None:
+    cast.any_array()
+    _ships_and_vehicle(cast)
+    cast.traffic(40)
+
+
+def _harbour(cast: Cast) -> None:
+    cast.moor_ring()
+    _ships_and_vehicle(cast)
+    cast.traffic(150)
+
+
+def _dark_ships(cast: Cast) -> None:
+    cast.any_array()
+    _ships_and_vehicle(cast, DARK_SHARE)
+    cast.traffic(10)
+
+
+def _ais_outage(cast: Cast) -> None:
+    _open_sea(cast)
+    cast.traffic(int(cast.rng.integers(5, 25)))
+    from_s = cast.rng.uniform(-1200, -60) if cast.rng.random() < 0.6 else cast.rng.uniform(0, 60)
+    reception = replace(cast.mission.reception, outages_s=((from_s, float("inf")),))
+    cast.mission = replace(cast.mission, reception=reception)
+
+
+def _spoofed(cast: Cast) -> None:
+    cast.any_array()
+    cast.ship()
+    lie = polar(cast.rng.uniform(1500, 6000), cast.rng.uniform(0, 360))
+    (liar,) = cast.mission.vessels
+    liar = replace(liar, route=replace(liar.route, place=liar.route.place + lie))
+    cast.mission = replace(cast.mission, vessels=(liar,))
+    cast.ship()
+    vehicle = cast.vehicle()
+    if cast.rng.random() < 0.5:  # a phantom, to explain the vehicle's sound away
+        cast.vessel(_in_line(cast, vehicle, cast.rng.uniform(1.5, 4)), ship_type=30, length_m=25)
+    cast.traffic(12)
+
+
+def _same_bearing(cast: Cast) -> None:
+    cast.any_array()
+    vehicle = cast.vehicle()
+    range_m = float(abs(cast.offsets(vehicle.route)).mean())
+    if cast.rng.random() < 0.3:
+        cast.ship(route=_in_line(cast, vehicle, cast.rng.uniform(2, 4)))
+    else:
+        cast.vessel(_in_line(cast, vehicle, cast.rng.uniform(9000, 25_000) / range_m), ship_type=70, length_m=180)
+    cast.ship()
+    cast.traffic(10)
+
+
+def _animals(cast: Cast) -> None:
+    cast.any_array()
+    for _ in range(cast.rng.integers(1, 4)):
+        cast.animal()
+    cast.traffic(5)
+
+
+def _one_hydrophone(cast: Cast) -> None:
+    cast.moor(())
+    target = cast.vehicle() if cast.rng.random() < 0.35 else cast.ship(route=_pass(cast, (300, 1200), (6, 18)))
+    cast.amend(target, replace(target, snr_db=cast.rng.uniform(5, 18)))
+    cast.traffic(6)
+
+
+def _noise(cast: Cast) -> None:
+    cast.any_array()
+    cast.traffic(5)
+
+
+def _paper(cast: Cast) -> None:
+    cast.glider()
+    for target in (cast.ship("merchant"), cast.vehicle()):
+        cast.amend(target, replace(target, snr_db=PAPER_SNR_DB))
+    cast.traffic(5)
+    carrier = replace(cast.mission.carrier, rate_hz=PAPER_RATE_HZ)
+    cast.mission = replace(cast.mission, carrier=carrier, noise=Noise(white=True, gusts_db=0))
+
+
+def _crossing(cast: Cast) -> None:
+    cast.any_array()
+    rng, middle_s = cast.rng, cast.mission.duration_s / 2
+    own = cast.mission.carrier.route.place_at(middle_s)
+    bearing_deg, side = rng.uniform(0, 360), rng.choice([-90, 90])
+    for range_m, across_deg in (rng.uniform(900, 1500), side), (rng.uniform(1600, 2500), -side):
+        velocity = polar(rng.uniform(10, 18) * KNOT_M_S, bearing_deg + across_deg + rng.uniform(-20, 20))
+        cast.ship(route=passing(own + polar(range_m, bearing_deg), middle_s, velocity))
+    cast.vehicle()
+    cast.traffic(8)
+
+
+def _fast_pass(cast: Cast) -> None:
+    cast.any_array()
+    boat = cast.ship("small-craft", route=_pass(cast, (120, 300), (15, 28)))
+    cast.amend(boat, replace(boat, snr_db=cast.rng.uniform(18, 28)))
+    cast.ship()
+    cast.traffic(8)
+
+
+def _line_array(cast: Cast) -> None:
+    rng = cast.rng
+    turn_s, turn_deg_s = cast.mission.duration_s * rng.uniform(0.3, 0.6), rng.choice([-1, 1]) * rng.uniform(0.7, 1.5)
+    route = Route(
+        course_deg=rng.uniform(0, 360),
+        speed_m_s=rng.uniform(2, 4) * KNOT_M_S,
+        turns=((turn_s, turn_deg_s), (turn_s + 35, 0.0)),
+        depth_m=rng.uniform(15, 35),
+    )
+    cast.carry(line(int(rng.choice([8, 12, 16])), rng.uniform(0.2, 0.4)), route)
+    _ships_and_vehicle(cast)
+    cast.traffic(8)
+
+
+def _ships_and_vehicle(cast: Cast, dark_share: float = 0.0) -> None:
+    """As many ships as the array can hold apart from a vehicle, which is there four times in five."""
+    for _ in range(cast.rng.integers(1, 3) + (len(cast.mission.carrier.elements_m) > 4)):
+        cast.ship(dark=cast.rng.random() < dark_share)
+    if cast.rng.random() < 0.8:
+        cast.vehicle()
+
+
+def _pass(cast: Cast, closest_m: tuple[float, float], speed_kn: tuple[float, float]) -> Route:
+    """A straight run that is closest halfway through the mission."""
+    rng, middle_s, bearing_deg = cast.rng, cast.mission.duration_s / 2, cast.rng.uniform(0, 360)
+    closest = cast.mission.carrier.route.place_at(middle_s) + polar(rng.uniform(*closest_m), bearing_deg)
+    return passing(closest, middle_s, polar(rng.uniform(*speed_kn) * KNOT_M_S, bearing_deg + rng.choice([-90, 90])))
+
+
+def _in_line(cast: Cast, target: Target, farther: float) -> Route:
+    """A route `farther` times as far off, which keeps the target's bearing as well as a ship's speed allows."""
+    own, end_s = cast.mission.carrier.route, cast.mission.duration_s
+    first, middle, last = (
+        own.place_at(time_s) + farther * (target.route.place_at(time_s) - own.place_at(time_s))
+        for time_s in (0, end_s / 2, end_s)
+    )
+    velocity = (last - first) / end_s
+    return passing(middle, end_s / 2, velocity * min(1, cast.rng.uniform(10, 20) * KNOT_M_S / abs(velocity)))
+
+
+SCENARIOS: dict[str, tuple[str, Callable[[Cast], None]]] = {
+    "demo": ("Ships are identified, a dark boat is flagged, an AUV appears, and AIS drops out.", demo.draw),
+    "open-sea": ("A turning glider among 5 AIS vessels hears one or two, and most often a vehicle.", _open_sea),
+    "40-vessels": ("A few ships, and most often a vehicle, are heard among 40 AIS vessels.", _forty_vessels),
+    "150-vessels": ("A moored ring among 150 AIS vessels hears a few, and most often a vehicle.", _harbour),
+    "dark-ships": ("Three in ten of the ships that are heard send no AIS.", _dark_ships),
+    "ais-outage": ("A glider loses AIS for good, before the sound begins or in its first minute.", _ais_outage),
+    "spoofed-ais": ("A ship reports a false position, and a phantom may cover the vehicle's bearing.", _spoofed),
+    "same-bearing": ("A vehicle lies on the bearing of an AIS ship, which may be heard too.", _same_bearing),
+    "animals": ("Whales, fish or shrimp, and no craft within hearing.", _animals),
+    "one-hydrophone": ("One moored hydrophone, so no bearing, hears a ship pass or a vehicle.", _one_hydrophone),
+    "noise": ("Wind and distant shipping, and nothing else within hearing.", _noise),
+    "paper": ("The paper's glider hears a ship and a vehicle at 15 dB in white noise, up to 2 kHz.", _paper),
+    "crossing": ("Two ships cross in bearing halfway through, and a vehicle lies elsewhere.", _crossing),
+    "fast-pass": ("A boat passes within 300 m at 15 to 28 kn, while another ship is held.", _fast_pass),
+    "line-array": ("A line array cannot tell left from right until its vehicle turns.", _line_array),
+}
