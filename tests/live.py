@@ -1,9 +1,14 @@
 """A real service on a real socket, and scans to send to it."""
 
 import json
+import re
+import subprocess
+import sys
 import threading
 import time
 from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 from websockets.sync.client import connect
@@ -11,7 +16,10 @@ from websockets.sync.client import connect
 from halocline.api.host import Host
 from halocline.config import Config
 from halocline.events import Observation, Scan
+from halocline.simulator.folder import write
+from halocline.simulator.scenarios import scenario
 
+HALOCLINE = Path(sys.executable).with_name("halocline")
 START = 1_780_315_200.0  # 2026-06-01T12:00:00Z
 SHIP, VEHICLE = (0.9, 0.02, 0.08), (0.01, 0.95, 0.04)
 
@@ -31,11 +39,16 @@ def encounter(seconds=40, platform="alpha", first=0):
     return [scan(first + n, platform, ship=(40.0, SHIP), auv=(200.0, VEHICLE)) for n in range(seconds)]
 
 
+def write_mission(folder):
+    """Half a minute of a simulated glider among ships, as files. Returns its config."""
+    return write(scenario("open-sea", duration_s=30), folder)
+
+
 @contextmanager
-def hosted(data, host="127.0.0.1", routers=(), **config):
+def hosted(data, host="127.0.0.1", **config):
     """Runs a service in a thread. `.http` is a client for it."""
     config["service"] = {"data": data, **config.get("service", {})}
-    server = Host(Config.model_validate({"device": "cpu", **config}), host, 0, routers)
+    server = Host(Config.model_validate({"device": "cpu", **config}), host, 0)
     thread = threading.Thread(target=server.run)
     thread.start()
     try:
@@ -45,6 +58,22 @@ def hosted(data, host="127.0.0.1", routers=(), **config):
     finally:
         server.stop()
         thread.join()
+
+
+@contextmanager
+def spawned(*arguments, cwd, port=0):
+    """Runs a command that serves, in a process of its own."""
+    log = cwd / "service.log"
+    with log.open("w") as file:
+        command = [HALOCLINE, *map(str, arguments), "--port", str(port)]
+        process = subprocess.Popen(command, cwd=cwd, stdout=file, stderr=file)
+    try:
+        found = eventually(lambda: re.search(r'"url":"(.+?)"', log.read_text()) or process.poll() is not None, 120)
+        assert process.poll() is None, log.read_text()
+        yield SimpleNamespace(url=found[1], process=process, log=log)
+    finally:
+        process.kill()
+        process.wait()
 
 
 def socket(server, path, **options):

@@ -27,7 +27,7 @@ from websockets.sync.client import ClientConnection, connect
 
 from halocline.arrays import Floats
 from halocline.errors import InputError
-from halocline.events import Audio, Beams, Event, Nmea, Platform, Pose, Sound
+from halocline.events import Audio, Beams, Echo, Event, Nmea, Platform, Pose, Sound
 from halocline.picture import Picture
 from halocline.wire import frames
 from halocline.wire.receipt import Receipt, Report, Tally
@@ -88,6 +88,22 @@ class Client:
         """A channel for each bearing. The rest is as in `Beams`: `relative`, `tracks`, `ranges_m`."""
         sound: dict[str, Any] = {"platform": platform, "rate_hz": rate_hz, "samples": _sound(samples)}
         self.send([Beams(time=_seconds(time), bearings_deg=tuple(bearings_deg), **sound, **more)])
+
+    def echo(
+        self,
+        platform: str,
+        samples: ArrayLike,
+        rate_hz: float,
+        time: Time,
+        bearing_deg: float,
+        range_m: float,
+        **more: Any,
+    ) -> None:
+        """An active sonar's samples around one detection. The rest is as in `Echo`: `ping`, `relative`."""
+        if more.get("ping") is not None:
+            more["ping"] = _sound(more["ping"])
+        sound: dict[str, Any] = {"platform": platform, "rate_hz": rate_hz, "samples": _sound(samples)}
+        self.send([Echo(time=_seconds(time), bearing_deg=bearing_deg, range_m=range_m, **sound, **more)])
 
     def pose(self, platform: str, time: Time | None = None, **known: Any) -> None:
         """Any of `lat`, `lon`, `heading_deg`, `pitch_deg`, `roll_deg` and `depth_m`; `moored=True` makes it last."""

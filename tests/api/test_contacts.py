@@ -67,7 +67,7 @@ def test_a_client_that_falls_behind_skips_to_the_current_picture(tmp_path, monke
 
 
 def test_readers_beyond_the_limit_are_refused_and_lock_out_no_sender(server, client):
-    seats = server.server.config.app.state.seats["readers"]
+    seats = server.app.state.seats["readers"]
     seats.limit = 2
     with ExitStack() as stack:
         for _ in range(2):

@@ -13,19 +13,22 @@ def sound(second, received=0.0, platform="alpha"):
     )
 
 
-def report(second, received=0.0, mmsi=1):
-    return VesselReport(time=START + second, received=START + received, mmsi=mmsi, lat=0, lon=0)
+def report(second, received=0.0):
+    return VesselReport(time=START + second, received=START + received, mmsi=1, lat=0, lon=0)
 
 
 def through(events, evict=None):
     door = gate.Gate(evict)
     passed = [each for event in events for each in door.admit(event)]
-    return [each.reason if isinstance(each, Fault) else each.time - START for each in passed]
+    return [
+        each.reason if isinstance(each, Fault) else "gap" if isinstance(each, Gap) else each.time - START
+        for each in passed
+    ]
 
 
 def test_one_frame_with_an_absurd_time_is_refused_and_costs_no_other():
     for absurd in (50 * YEAR_S, -50 * YEAR_S, 60, -60):
-        assert through(map(sound, [0, 1, absurd, 3, 4])) == [0, 1, "absurd_time", 3, 4]
+        assert through(map(sound, [0, 1, absurd, 3, 4])) == [0, 1, "absurd_time", "gap", 3, 4]
 
 
 def test_an_absurd_first_frame_does_not_set_the_clock():
@@ -33,12 +36,12 @@ def test_an_absurd_first_frame_does_not_set_the_clock():
 
 
 def test_a_jump_that_lasts_loses_nothing():
-    assert through(map(sound, [0, 1, 3600, 3601, 0, 1])) == [0, 1, 3600, 3601, 0, 1]
+    assert through(map(sound, [0, 1, 3600, 3601, 0, 1])) == [0, 1, "gap", 3600, 3601, 0, 1]
 
 
 def test_a_feed_that_resumes_on_time_is_not_held():
-    assert through([sound(0), sound(3600, received=3600)]) == [0, 3600]
-    assert through([sound(0), Gap(time=START + 1, platform="alpha", duration_s=99), sound(100, 100)]) == [0, 1, 100]
+    assert through([sound(0), sound(3600, received=3600)]) == [0, "gap", 3600]
+    assert through([sound(0), Gap(time=START + 1, platform="alpha", duration_s=99), sound(100, 100)]) == [0, "gap", 100]
 
 
 def test_late_ais_passes_and_one_report_from_the_future_does_not():
@@ -53,10 +56,5 @@ def test_a_platform_beyond_the_limit_waits_for_an_idle_one_to_leave():
     fleet = [sound(0, platform=f"p{number}") for number in range(gate.MAX_PLATFORMS)]
     evicted = []
     passed = through([*fleet, sound(1, 1, "new"), sound(2, 2, "p0"), sound(4000, 4000, "new")], evicted.append)
-    assert passed[-3:] == ["too_many_platforms", 2, 4000]
+    assert passed[-4:] == ["too_many_platforms", "gap", 2, 4000]
     assert evicted == ["p1"]
-
-
-def test_vessels_beyond_the_limit_are_refused_and_those_known_go_on(monkeypatch):
-    monkeypatch.setattr(gate, "MAX_VESSELS", 2)
-    assert through(report(n, n, mmsi) for n, mmsi in enumerate([1, 2, 3, 1])) == [0, 1, "too_many_vessels", 3]

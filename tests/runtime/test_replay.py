@@ -11,12 +11,12 @@ from halocline.events import Audio
 from halocline.feeds.recorded import recorded
 from halocline.picture import stamp
 from halocline.runtime.replay import play_events
-from live import START
+from live import START, write_mission
 
 
 @pytest.fixture(scope="module")
-def events(short_mission):
-    return list(recorded(load(short_mission)))
+def events(tmp_path_factory):
+    return list(recorded(load(write_mission(tmp_path_factory.mktemp("mission")))))
 
 
 def pictures(events):

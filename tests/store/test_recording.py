@@ -1,3 +1,4 @@
+import io
 import os
 import shutil
 import time
@@ -61,6 +62,27 @@ def test_a_file_cut_in_a_write_gives_its_whole_events_and_is_mended_at_the_next_
     assert times(tmp_path) in (list(range(count)) for count in (8, 9, 10))
     Recorder(tmp_path, {})
     assert len(library_reads(path)) == (10 if lost <= 50 else 9)
+
+
+@pytest.mark.parametrize("writes", [1, 2, 3])
+def test_a_file_opens_wherever_a_kill_falls_in_a_write(tmp_path, writes):
+    class Killed(io.FileIO):
+        def write(self, data):
+            self.left -= 1
+            if self.left == 0:
+                super().write(data[: len(data) // 2] if len(data) > 100 else b"")
+                raise SystemExit
+            return super().write(data)
+
+    recorder = Recorder(tmp_path, {})
+    recorder.write(encounter(3))
+    recorder.close()
+    (path,) = tmp_path.iterdir()
+    with Killed(path, "r+") as recorder._file:
+        recorder._file.left, recorder._end = writes, path.stat().st_size - len(recording._TRAILER)
+        with pytest.raises(SystemExit):
+            recorder.write(encounter(50, first=3))
+    assert len(library_reads(path)) == 3
 
 
 def test_recording_stops_short_of_a_full_disk_and_resumes_by_itself(tmp_path, monkeypatch):

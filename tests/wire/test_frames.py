@@ -29,6 +29,7 @@ EVENTS = [
     ev.Gap(**AT, platform="alpha", duration_s=2.5),
     ev.Fault(**AT, reason="bad_checksum", message="A line."),
     ev.Scan(**AT, platform="alpha", observations=[HEARD], relative=True),
+    ev.Echo(**AT, platform="a", rate_hz=8e4, samples=NOISE[:, :1], bearing_deg=0.0, range_m=90.0, ping=NOISE[:5, 1:]),
 ]
 
 

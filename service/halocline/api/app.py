@@ -1,9 +1,8 @@
 """The routes, the console's page and the guards, put together."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
-from fastapi import APIRouter, FastAPI, Request, Security
+from fastapi import FastAPI, Request, Security
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.security import HTTPBearer
@@ -11,13 +10,21 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from starlette.requests import HTTPConnection
 
-from halocline.api import access, contacts, history, ingest, limits, status
+from halocline.api import access, contacts, display, history, ingest, limits, playback, status
 from halocline.api.context import Json
 from halocline.runtime.service import Service
 from halocline.store.database import StoreError
 
 CONSOLE = Path(__file__).parents[1] / "console"
-ROUTERS = (contacts.router, history.router, ingest.router, status.router, access.router)
+ROUTERS = (
+    contacts.router,
+    history.router,
+    ingest.router,
+    status.router,
+    access.router,
+    display.router,
+    playback.router,
+)
 
 DESCRIPTION = """Surface, underwater or uncertain: a belief for each sonar contact.
 
@@ -35,7 +42,7 @@ class _Bearer(HTTPBearer):
         return None
 
 
-def create_app(service: Service, policy: access.Policy, routers: Iterable[APIRouter] = ()) -> FastAPI:
+def create_app(service: Service, policy: access.Policy) -> FastAPI:
     app = FastAPIOffline(
         title="Halocline",
         version=status.VERSION,
@@ -46,7 +53,8 @@ def create_app(service: Service, policy: access.Policy, routers: Iterable[APIRou
         exception_handlers={StoreError: _disk_full, RequestValidationError: _invalid},
     )
     app.state.service, app.state.policy, app.state.seats = service, policy, limits.seats()
-    for router in (*ROUTERS, *routers):
+    app.state.display, app.state.player = display.Screens(service), None
+    for router in ROUTERS:
         app.include_router(router)
     # As the router's default, so that a route's wrong method still answers 405.
     app.router.default = StaticFiles(directory=CONSOLE, html=True, check_dir=False)

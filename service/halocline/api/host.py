@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import uvicorn
-from fastapi import APIRouter
 
 from halocline.api import access
 from halocline.api.app import create_app
@@ -34,9 +33,7 @@ log = logging.getLogger(__name__)
 class Host:
     """Making one binds the port and loads the models, so that a mistake shows before anything is served."""
 
-    def __init__(
-        self, config: Config, host: str = "127.0.0.1", port: int = 8000, routers: Iterable[APIRouter] = ()
-    ) -> None:
+    def __init__(self, config: Config, host: str = "127.0.0.1", port: int = 8000) -> None:
         settings = config.service
         _check_tls(settings)
         with ExitStack() as undo:
@@ -48,9 +45,10 @@ class Host:
             undo.pop_all()
         reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         self.url = f"http{'s' * bool(settings.tls_cert)}://{f'[{reachable}]' if ':' in reachable else reachable}:{port}"
+        self.app = create_app(self.service, self.policy)
         self.server = uvicorn.Server(
             uvicorn.Config(
-                create_app(self.service, self.policy, routers),
+                self.app,
                 lifespan="off",
                 log_config=None,
                 access_log=False,
@@ -82,7 +80,7 @@ class Host:
         failures: list[BaseException] = []
 
         def ended(task: asyncio.Task[None]) -> None:
-            if not task.cancelled() and (error := task.exception()):
+            if not task.cancelled() and (error := task.exception()) and not self.server.should_exit:
                 failures.append(error)
                 self.stop()
 

@@ -36,7 +36,7 @@ def _body(media_type: str) -> dict[str, Any]:
     "/ingest",
     response_model=Receipt,
     responses={**problems(413, 503), 400: {"model": Receipt, "description": "No event of the frame was taken."}},
-    openapi_extra=_body("application/x-protobuf"),
+    openapi_extra=_body("application/octet-stream"),
 )
 async def post_frame(request: Request, service: Live, source: Source = None) -> Json:
     """Takes one `halocline.v1.Frame`, and answers once it is processed and stored."""

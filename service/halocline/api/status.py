@@ -58,7 +58,7 @@ async def health(service: Live) -> Json:
 async def platforms(service: Live) -> Platforms:
     """Each platform, and the health of each feed: age, rate, rejects by reason, gaps and clock offset."""
     engine = service.worker.engine
-    feeds = service.worker.health.feeds(time.time(), service.backlog.shed)
+    feeds = service.worker.health.feeds(service.worker.clock(), service.backlog.shed)
     stations = engine.stations.copy().items()
     return Platforms(platforms=[platform_health(*each, engine.now, feeds) for each in stations], feeds=feeds)
 

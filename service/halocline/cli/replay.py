@@ -3,6 +3,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from halocline.cli._options import BindHost, BindPort
+from halocline.errors import InputError
 from halocline.picture import Profile
 
 
@@ -10,8 +12,19 @@ def command(
     config: Annotated[Path, Argument(help="A config that names recorded files, or a folder from `serve --record`.")],
     out: Annotated[Path | None, Option(help="Write the pictures here as JSON Lines; - is standard output.")] = None,
     profile: Annotated[Profile | None, Option(help="How evidence is fused.", show_default="the config's")] = None,
+    serve: Annotated[bool, Option("--serve", help="Show it in the console, with pause, speed and seek.")] = False,
+    host: BindHost = "127.0.0.1",
+    port: BindPort = 8000,
 ) -> None:
     """Run recorded files flat out: one picture for each second of data."""
+    if serve and out:
+        raise InputError("Give --serve or --out, not both: a replay that can seek has no one order of pictures.")
+    if serve:
+        from halocline.cli._player import serve_replay
+
+        serve_replay(config, profile, host, port)
+        return
+
     import time
 
     from rich.console import Console

@@ -7,11 +7,10 @@ from typing import Literal
 from typing_extensions import TypedDict
 
 from halocline.config import AlarmSettings
+from halocline.engine.reasons import CONFLICT
 from halocline.picture import Contact, stamp
 
 Kind = Literal["underwater", "dark", "conflict", "feed_dead", "falling_behind", "disk_full"]
-
-CONFLICT = 0.5  # beyond this, more of the sources' joint mass disagrees than agrees
 
 
 class Notice(TypedDict):

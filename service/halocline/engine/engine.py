@@ -1,5 +1,6 @@
 """The stages joined: events in, pictures and alarms out. The same events give the same pictures in any batches."""
 
+from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -9,11 +10,12 @@ from halocline.engine.alarms import ContactWatch, FeedWatch, Notice
 from halocline.engine.fuser import Fuser
 from halocline.engine.gate import AIS, Gate, refuse
 from halocline.engine.onboard import Onboard
-from halocline.events import Display, Event, Fault, Platform, Pose, Scan, Tick
+from halocline.events import Display, Event, Fault, Gap, Platform, Pose, Scan, Tick
 from halocline.picture import Contact, Picture, stamp
 
 STALE_S = 5.0  # a platform that has missed this many scans is no longer shown as fresh
-END_S = 45.0  # and its contacts end after this much silence
+END_S = 45.0  # and its contacts end after this much silence, or thrice `sound_dead_s` for a feed that comes in bursts
+LAST_AIS = 16  # the newest of so many messages is the AIS's time, which one late message then cannot drag back
 MAX_CONTACTS = 4096  # over all platforms
 
 
@@ -26,6 +28,7 @@ class Results:
     """Each scan with its platform's contacts. When a platform's contacts end, its last scan comes again with none."""
     notices: list[Notice] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
     displays: list[Display] = field(default_factory=list)
 
 
@@ -47,7 +50,7 @@ class Engine:
         self.onboard, self.fuser = onboard, fuser
         self.stations: dict[str, Station] = {}
         self.picture = Picture(type="picture", time=None, sequence=0, contacts=[])
-        self._ais_time: float | None = None
+        self._ais_times: deque[float] = deque(maxlen=LAST_AIS)
         self._settings = settings
         self._gate = Gate(self._evict)
         self._feeds = FeedWatch(settings)
@@ -72,7 +75,7 @@ class Engine:
     def traffic_time(self) -> float | None:
         """When to show the vessels: with the picture while a platform is fresh, and else as AIS last had them."""
         fresh = any(not each.stale for each in self.stations.values())
-        return self.time if fresh else self._ais_time
+        return self.time if fresh else max(self._ais_times, default=None)
 
     def step(self, events: Iterable[Event], display: bool = False) -> Results:
         results = Results()
@@ -80,8 +83,9 @@ class Engine:
         for event in self.onboard.step(admitted, display):
             self._pass_time(event.received)
             if isinstance(event, AIS):
-                self.fuser.take(event)
-                self._ais_time = event.time
+                if fault := self.fuser.take(event):
+                    results.faults.append(fault)
+                self._ais_times.append(event.time)
                 self._feeds.hear("AIS", None, self.now)
             elif isinstance(event, Scan):
                 self._scan(event, results)
@@ -94,6 +98,8 @@ class Engine:
                 self._feeds.hear("sound", event.platform, self.now)
             elif isinstance(event, Fault):
                 results.faults.append(event)
+            elif isinstance(event, Gap):
+                results.gaps.append(event)
             elif isinstance(event, Display):
                 results.displays.append(event)
         return results
@@ -134,7 +140,7 @@ class Engine:
             if silent_s > STALE_S and not station.stale:
                 station.contacts = [{**contact, "stale": True} for contact in station.contacts]
                 station.stale = self.changed = True
-            if silent_s > END_S and station.scan and station.contacts:
+            if silent_s > max(END_S, 3 * self._settings.sound_dead_s) and station.scan and station.contacts:
                 self.fuser.forget(platform)
                 station.contacts, self.changed = [], True
                 results.scans.append((station.scan, []))

@@ -1,16 +1,16 @@
-"""What the stages are shielded from: lone events with absurd times, and more platforms or vessels than fit."""
+"""What the stages are shielded from: lone events with absurd times, and more platforms than fit."""
 
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from halocline.events import AisHeard, Event, Fault, Gap, Platform, Pose, Scan, Sound, VesselDetails, VesselReport
+from halocline.events import AisHeard, Echo, Event, Fault, Gap, Platform, Pose, Scan, Sound, VesselDetails, VesselReport
 from halocline.picture import stamp
+from halocline.sonar.seconds import JOIN_S
 
 MAX_PLATFORMS = 64
-MAX_VESSELS = 100_000  # a national archive has a fifth of this in a day
 MAX_CLOCKS = 1024
-IDLE_S = 3600.0  # a platform or vessel that has been silent this long gives its place to a new one
+IDLE_S = 3600.0  # a platform that has been silent this long gives its place to a new one
 SOUND_JUMP_S = 10.0  # far beyond the jitter of any recorder's stamps
 REPORT_JUMP_S = 600.0  # AIS, fixes and scans over a thin link are minutes apart
 
@@ -21,6 +21,7 @@ AIS = (VesselReport, VesselDetails, AisHeard)
 class _Clock:
     time: float
     received: float
+    started: bool = False
     held: Event | None = None
 
 
@@ -31,16 +32,13 @@ class Gate:
         self._evict = evict
         self._clocks: OrderedDict[tuple[str, str], _Clock] = OrderedDict()
         self._platforms: OrderedDict[str, float] = OrderedDict()
-        self._vessels: OrderedDict[int, float] = OrderedDict()
 
     def admit(self, event: Event) -> list[Event]:
         """The events that may now go on, with a Fault in the place of each that may not."""
         now = event.time if event.received is None else event.received
         if isinstance(event, AIS):
-            if not isinstance(event, AisHeard) and not self._seat_vessel(event.mmsi, now):
-                return [refuse(event, "too_many_vessels", f"The limit is {MAX_VESSELS} vessels heard in an hour.")]
             return self._time(("ais", event.source), event, now)
-        if not isinstance(event, Platform | Sound | Pose | Scan | Gap):
+        if not isinstance(event, Platform | Sound | Echo | Pose | Scan | Gap):
             return [event]
         if not self._seat_platform(event.platform, now):
             return [refuse(event, "too_many_platforms", f"The limit is {MAX_PLATFORMS} platforms heard in an hour.")]
@@ -59,15 +57,6 @@ class Gate:
         self._platforms.move_to_end(platform)
         return True
 
-    def _seat_vessel(self, mmsi: int, now: float) -> bool:
-        while self._vessels and now - next(iter(self._vessels.values())) > IDLE_S:
-            self._vessels.popitem(last=False)
-        if mmsi not in self._vessels and len(self._vessels) >= MAX_VESSELS:
-            return False
-        self._vessels[mmsi] = now
-        self._vessels.move_to_end(mmsi)
-        return True
-
     def _time(self, stream: tuple[str, str], event: Event, now: float) -> list[Event]:
         clock = self._clocks.get(stream)
         if clock is None:
@@ -82,8 +71,7 @@ class Gate:
         if held:
             held.received = event.received
         if held and abs(event.time - held.time) < abs(event.time - clock.time):
-            passed.append(held)
-            _advance(clock, held, now)
+            passed += _advance(clock, held, now)
         elif held:
             message = f"One event is stamped {stamp(held.time)} in a stream that is at {stamp(clock.time)}."
             passed.append(refuse(held, "absurd_time", message))
@@ -98,13 +86,17 @@ class Gate:
         elif isinstance(event, Scan) and step_s <= 0:
             passed.append(refuse(event, "out_of_order", f"The scan of {stamp(event.time)} follows a later one."))
         else:
-            passed.append(event)
-            _advance(clock, event, now)
+            passed += _advance(clock, event, now)
         return passed
 
 
-def _advance(clock: _Clock, event: Event, now: float) -> None:
-    clock.time, clock.received = event.end if isinstance(event, Sound) else event.time, now
+def _advance(clock: _Clock, event: Event, now: float) -> list[Event]:
+    """The event, after a Gap if sound is missing that no feed has told of."""
+    passed = [event]
+    if isinstance(event, Sound) and clock.started and (missing_s := event.time - clock.time) > JOIN_S:
+        passed.insert(0, Gap(time=clock.time, source=event.source, platform=event.platform, duration_s=missing_s))
+    clock.time, clock.received, clock.started = event.end if isinstance(event, Sound) else event.time, now, True
+    return passed
 
 
 def refuse(event: Event, reason: str, message: str) -> Fault:

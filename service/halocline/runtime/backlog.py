@@ -6,7 +6,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from halocline.events import Event, Fault, Gap, Nmea, Platform, Pose, Scan, Sound
+from halocline.events import Echo, Event, Fault, Gap, Nmea, Platform, Pose, Scan, Sound
 from halocline.wire.frames import cut_lines
 
 # An event's weight is about the bytes of sound that take as long to process.
@@ -18,6 +18,8 @@ LINES_BYTES = 32 << 10
 
 
 def weight(event: Event) -> int:
+    if isinstance(event, Echo):
+        return 100_000 + event.samples.nbytes
     if isinstance(event, Sound):
         return 1000 + event.samples.nbytes
     if isinstance(event, Scan):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from typing_extensions import TypedDict
 
-from halocline.engine.engine import Station
+from halocline.engine.engine import Results, Station
 from halocline.events import Event, Fault, Gap, Platform, Sound, Tick
 from halocline.picture import stamp
 from halocline.wire.frames import KIND_NAMES
@@ -78,18 +78,19 @@ class Health:
 
     def count(self, events: Iterable[Event], now: float) -> None:
         for event in events:
-            if isinstance(event, Tick | Fault):
+            if isinstance(event, Tick | Fault | Gap):
                 continue
             feed = self._feed(event, now)
-            if isinstance(event, Gap):
-                feed.gaps, feed.gap_s = feed.gaps + 1, feed.gap_s + event.duration_s
-            elif not isinstance(event, Platform):
+            if not isinstance(event, Platform):
                 feed.events[KIND_NAMES[type(event)]] += 1
                 feed.weight, feed.heard = feed.faded(now) + 1, now
                 feed.offset_s = (event.end if isinstance(event, Sound) else event.time) - now
 
-    def count_faults(self, faults: Iterable[Fault], now: float) -> None:
-        for fault in faults:
+    def count_troubles(self, results: Results, now: float) -> None:
+        for gap in results.gaps:
+            feed = self._feed(gap, now)
+            feed.gaps, feed.gap_s = feed.gaps + 1, feed.gap_s + gap.duration_s
+        for fault in results.faults:
             feed = self._feed(fault, now)
             reason = fault.reason if fault.reason in feed.rejects or len(feed.rejects) < MAX_REASONS else "other"
             feed.rejects[reason] += 1

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from halocline.config import Config, load
 from halocline.engine.engine import Engine, Results, load_classifier
 from halocline.errors import InputError
-from halocline.events import Event, Tick
+from halocline.events import Echo, Event, Tick
 from halocline.feeds.recorded import recorded, span
 from halocline.picture import Picture, Profile
 from halocline.runtime.backlog import batches
@@ -19,6 +19,7 @@ from halocline.runtime.pacing import moments
 from halocline.store import recording
 
 BATCH_WEIGHT = 4 << 20  # about half a minute of a small array, over which the stages spread their overhead
+ECHO_S = 20  # ticks go on this long after an echo, as its contact is held between pings
 
 Progress = Callable[[float], None]
 """Is told the share that is done."""
@@ -50,7 +51,7 @@ def play_events(events: Iterable[Event], config: Config | None = None) -> Iterat
     config = config or Config()
     engine, lines = Engine.of(config, load_classifier(config)), LineDecoder()
     shown, sequence = None, 0
-    for results in _steps(engine, map(lines.decode, batches(_ticked(events), BATCH_WEIGHT))):
+    for results in _steps(engine, map(lines.decode, batches(_between_echoes(_ticked(events)), BATCH_WEIGHT))):
         pictures, results.pictures = results.pictures, []
         for picture in pictures:
             if picture["time"] != shown:
@@ -69,6 +70,19 @@ def _ticked(events: Iterable[Event]) -> Iterator[Event]:
         yield from group
         if moment is not None:
             yield Tick(time=moment, received=moment)
+
+
+def _between_echoes(events: Iterable[Event]) -> Iterator[Event]:
+    """Adds a Tick for each second after an echo, when there may be no sound to bring one."""
+    seconds = range(0)
+    for event in events:
+        while seconds and seconds[0] < (event.received or event.time):
+            yield Tick(time=seconds[0], received=seconds[0])
+            seconds = seconds[1:]
+        yield event
+        if isinstance(event, Echo):
+            first = int(event.received or event.time) + 1
+            seconds = range(first, first + ECHO_S)
 
 
 def _play_recording(path: Path, profile: Profile | None, progress: Progress) -> Iterator[Results]:

@@ -127,15 +127,15 @@ class Service:
         """Says whether a scan now waits for its picture."""
         events, display = [parcel.events for parcel in parcels], any(wanted for _, wanted in self._watchers)
         outcome = await self.call(lambda worker: worker.process(events, tick, display, busy))
-        self.broadcast.publish(outcome.picture, outcome.texts)
-        for watcher, _ in self._watchers.copy():
-            try:
-                watcher(outcome.results)
-            except Exception:
-                log.exception("A watcher failed.")
         for parcel, faults in zip(parcels, outcome.faults, strict=True):
             if faults and parcel.on_faults:
                 parcel.on_faults(faults)
             if parcel.done and not parcel.done.done():
                 parcel.done.set_result(None)
+        self.broadcast.publish(outcome.picture, outcome.texts)  # after that, so that senders wake before readers
+        for watcher, _ in self._watchers.copy():
+            try:
+                watcher(outcome.results)
+            except Exception:
+                log.exception("A watcher failed.")
         return outcome.untold

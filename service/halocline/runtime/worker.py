@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,6 +41,8 @@ class Outcome:
 class Worker:
     def __init__(self, config: Config, data: Path) -> None:
         self.config = config
+        self.clock: Callable[[], float] = time.time
+        """A replay that can be paused puts its own here."""
         self.classifier = load_classifier(config)
         self.database = Database(data)
         self.history, self.alarms, self.health = History(self.database), AlarmLog(self.database), Health()
@@ -47,8 +50,7 @@ class Worker:
         self.history.reserve(self.history.first_number)
         self.recorder: Recorder | None = None
         if config.service.record:
-            replayed = config.model_dump_json(include={"profile", "ais_keep_h", "models"}, exclude_none=True)
-            settings = {"config": replayed, "first_number": str(self.history.first_number)}
+            settings = {"config": _replayable(config), "first_number": str(self.history.first_number)}
             self.recorder = Recorder(config.service.record, settings)
         self.picture = self.engine.picture
         """The engine's last, with what operators have said."""
@@ -60,7 +62,7 @@ class Worker:
 
     def process(self, parcels: list[list[Event]], tick: bool, display: bool, busy: bool) -> Outcome:
         """`busy` says that more work was already waiting when the last batch ended."""
-        now = time.time()
+        now = self.clock()
         parcels = [self._decode(parcel, now) for parcel in parcels]
         events = [event for parcel in parcels for event in parcel] + ([Tick(time=now)] if tick else [])
         for event in events:
@@ -69,7 +71,7 @@ class Worker:
         if self.recorder:
             self.recorder.write(events)
         results = self._step(events, display, now)
-        self.health.count_faults(results.faults, now)
+        self.health.count_troubles(results, now)
         self._watch_delay(results, busy, now)
         self._store(results, now)
 
@@ -136,7 +138,7 @@ class Worker:
         self._troubles[name] = now
 
     def problems(self, within_s: float) -> list[str]:
-        return [name for name, seen in self._troubles.copy().items() if abs(time.time() - seen) <= within_s]
+        return [name for name, seen in self._troubles.copy().items() if abs(self.clock() - seen) <= within_s]
 
     def _annotated(self, picture: Picture) -> Picture:
         if not self._annotations:
@@ -174,6 +176,12 @@ class Worker:
         self.database.close()
         if self.recorder:
             self.recorder.close()
+
+
+def _replayable(config: Config) -> str:
+    """The settings that shape pictures and alarms. Addresses stay out, as a recording gets passed around."""
+    kept = config.model_dump(include={"profile", "ais_keep_h", "alarms"}, exclude={"alarms": {"webhook"}})
+    return serialise({**kept, "models": {name: path.resolve() for name, path in config.models if path}}).decode()
 
 
 def _failed(events: list[Event], now: float) -> list[Fault]:

@@ -1,7 +1,7 @@
 """Every input event, in the engine's order, as MCAP files of protobuf messages with a topic for each kind.
 
-Each write ends with the file's footer and the next starts on top of it, so a file is whole at all times: it can be
-copied or opened while it grows, and after a crash.
+Each write ends with the file's footer and the next starts on top of it, so a file can be opened at any time: while
+it grows, and after a crash.
 """
 
 import os
@@ -107,11 +107,14 @@ class Recorder:
         return FileIO(path, "r+")
 
     def _append(self, file: FileIO, data: bytes) -> None:
+        """A kill can cut a long write short. So the new footer goes first, and the old one is covered last."""
+        whole, size = memoryview(data + _TRAILER), len(_TRAILER)
+        last = max(len(data), size)
         try:
-            file.seek(self._end)
-            rest = memoryview(data + _TRAILER)
-            while rest:
-                rest = rest[file.write(rest) :]
+            for start, stop in ((last, len(whole)), (size, last), (0, size)):
+                file.seek(self._end + start)
+                while start < stop:
+                    start += file.write(whole[start:stop])
         except OSError:
             _finish(file, self._end)
             raise
@@ -146,18 +149,21 @@ def _finish(file: FileIO, end: int) -> None:
 
 
 def _mend(path: Path) -> None:
-    """A crash in the midst of a write leaves half a record: cuts that off, and puts the footer back."""
+    """Cuts off whatever a crash or a power cut left after the last whole record, and puts the footer there."""
     size, end = path.stat().st_size, len(MCAP0_MAGIC)
     with path.open("rb") as file:
-        file.seek(max(size - len(_TRAILER), 0))
-        if file.read() == _TRAILER or size < end:
-            return
         while end + _RECORD_HEAD.size <= size:
             file.seek(end)
             opcode, length = _RECORD_HEAD.unpack(file.read(_RECORD_HEAD.size))
             if opcode in (0, Opcode.DATA_END) or end + _RECORD_HEAD.size + length > size:
                 break
             end += _RECORD_HEAD.size + length
+        file.seek(end)
+        if file.read(len(_TRAILER) + 1) == _TRAILER:
+            return
+    if end == len(MCAP0_MAGIC):
+        path.rename(path.with_suffix(".damaged"))  # no record reached the disk, and it must not stop a replay
+        return
     with FileIO(path, "r+") as raw:
         _finish(raw, end)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from halocline.config import MAX_CHANNELS, RATES_HZ
 from halocline.errors import InputError
-from halocline.events import Beams, Event, Pose, Scan, Sound
+from halocline.events import Beams, Echo, Event, Pose, Scan, Sound
 
 MAX_FRAME_BYTES = 16 << 20  # a second of eight float channels at 384 kHz fits
 MAX_FRAME_EVENTS = 10_000
@@ -71,6 +71,8 @@ def check_event(event: Event) -> None:
     """Raises unless the fields agree with each other."""
     if isinstance(event, Sound):
         _check_sound(event)
+    if isinstance(event, Echo) and any(each is not None and each.shape[1] > 1 for each in (event.samples, event.ping)):
+        raise InputError("An echo and its ping have one channel each.")
     if isinstance(event, Pose | Scan) and (event.lat is None) != (event.lon is None):
         raise InputError("Give both `lat` and `lon`, or neither.")
     if isinstance(event, Scan):

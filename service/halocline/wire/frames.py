@@ -26,7 +26,7 @@ REFUSALS = ("bad_frame", "bad_event", "too_large")
 
 _DTYPES = {pb.Samples.FLOAT32: "<f4", pb.Samples.INT16: "<i2", pb.Samples.INT32: "<i4"}
 _ENVELOPE = {field.name for field in fields(ev.Event)}
-_NEED_TIME = (ev.Sound, ev.Scan, ev.Gap)
+_NEED_TIME = (ev.Sound, ev.Echo, ev.Scan, ev.Gap)
 
 
 class Frame(NamedTuple):
@@ -172,6 +172,7 @@ def _unpack_samples(samples: pb.Samples) -> Floats:
 
 _PACKERS: dict[str, Callable[[Any], Any]] = {
     "samples": _pack_samples,
+    "ping": _pack_samples,
     "elements_m": lambda elements: [pb.Element(forward=x, starboard=y, down=z) for x, y, z in elements],
     "ranges_m": lambda ranges: [math.nan if each is None else each for each in ranges],
     "observations": lambda observations: [_pack_fields(each) for each in observations],
@@ -179,6 +180,7 @@ _PACKERS: dict[str, Callable[[Any], Any]] = {
 }
 _UNPACKERS: dict[str, Callable[[Any], Any]] = {
     "samples": _unpack_samples,
+    "ping": _unpack_samples,
     "elements_m": lambda elements: tuple((each.forward, each.starboard, each.down) for each in elements),
     "ranges_m": lambda ranges: tuple(None if math.isnan(each) else each for each in ranges),
     # A protobuf map has no order; this one puts `lofar` before `demon`, as the Listener does.

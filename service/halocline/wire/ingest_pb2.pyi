@@ -17,7 +17,7 @@ class Frame(_message.Message):
     def __init__(self, events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ..., acknowledge: _Optional[bool] = ...) -> None: ...
 
 class Event(_message.Message):
-    __slots__ = ("time", "source", "received", "platform", "audio", "beams", "pose", "nmea", "vessel_report", "vessel_details", "ais_heard", "gap", "fault", "scan", "tick")
+    __slots__ = ("time", "source", "received", "platform", "audio", "beams", "pose", "nmea", "vessel_report", "vessel_details", "ais_heard", "gap", "fault", "scan", "tick", "echo")
     TIME_FIELD_NUMBER: _ClassVar[int]
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     RECEIVED_FIELD_NUMBER: _ClassVar[int]
@@ -33,6 +33,7 @@ class Event(_message.Message):
     FAULT_FIELD_NUMBER: _ClassVar[int]
     SCAN_FIELD_NUMBER: _ClassVar[int]
     TICK_FIELD_NUMBER: _ClassVar[int]
+    ECHO_FIELD_NUMBER: _ClassVar[int]
     time: float
     source: str
     received: float
@@ -48,7 +49,8 @@ class Event(_message.Message):
     fault: Fault
     scan: Scan
     tick: Tick
-    def __init__(self, time: _Optional[float] = ..., source: _Optional[str] = ..., received: _Optional[float] = ..., platform: _Optional[_Union[Platform, _Mapping]] = ..., audio: _Optional[_Union[Audio, _Mapping]] = ..., beams: _Optional[_Union[Beams, _Mapping]] = ..., pose: _Optional[_Union[Pose, _Mapping]] = ..., nmea: _Optional[_Union[Nmea, _Mapping]] = ..., vessel_report: _Optional[_Union[VesselReport, _Mapping]] = ..., vessel_details: _Optional[_Union[VesselDetails, _Mapping]] = ..., ais_heard: _Optional[_Union[AisHeard, _Mapping]] = ..., gap: _Optional[_Union[Gap, _Mapping]] = ..., fault: _Optional[_Union[Fault, _Mapping]] = ..., scan: _Optional[_Union[Scan, _Mapping]] = ..., tick: _Optional[_Union[Tick, _Mapping]] = ...) -> None: ...
+    echo: Echo
+    def __init__(self, time: _Optional[float] = ..., source: _Optional[str] = ..., received: _Optional[float] = ..., platform: _Optional[_Union[Platform, _Mapping]] = ..., audio: _Optional[_Union[Audio, _Mapping]] = ..., beams: _Optional[_Union[Beams, _Mapping]] = ..., pose: _Optional[_Union[Pose, _Mapping]] = ..., nmea: _Optional[_Union[Nmea, _Mapping]] = ..., vessel_report: _Optional[_Union[VesselReport, _Mapping]] = ..., vessel_details: _Optional[_Union[VesselDetails, _Mapping]] = ..., ais_heard: _Optional[_Union[AisHeard, _Mapping]] = ..., gap: _Optional[_Union[Gap, _Mapping]] = ..., fault: _Optional[_Union[Fault, _Mapping]] = ..., scan: _Optional[_Union[Scan, _Mapping]] = ..., tick: _Optional[_Union[Tick, _Mapping]] = ..., echo: _Optional[_Union[Echo, _Mapping]] = ...) -> None: ...
 
 class Platform(_message.Message):
     __slots__ = ("platform", "elements_m", "sound_speed_m_s", "mount_deg", "heading_sd_deg", "mmsi")
@@ -121,6 +123,26 @@ class Beams(_message.Message):
     tracks: _containers.RepeatedScalarFieldContainer[str]
     ranges_m: _containers.RepeatedScalarFieldContainer[float]
     def __init__(self, platform: _Optional[str] = ..., rate_hz: _Optional[float] = ..., samples: _Optional[_Union[Samples, _Mapping]] = ..., bearings_deg: _Optional[_Iterable[float]] = ..., relative: _Optional[bool] = ..., tracks: _Optional[_Iterable[str]] = ..., ranges_m: _Optional[_Iterable[float]] = ...) -> None: ...
+
+class Echo(_message.Message):
+    __slots__ = ("platform", "rate_hz", "samples", "bearing_deg", "range_m", "relative", "bearing_sd_deg", "ping")
+    PLATFORM_FIELD_NUMBER: _ClassVar[int]
+    RATE_HZ_FIELD_NUMBER: _ClassVar[int]
+    SAMPLES_FIELD_NUMBER: _ClassVar[int]
+    BEARING_DEG_FIELD_NUMBER: _ClassVar[int]
+    RANGE_M_FIELD_NUMBER: _ClassVar[int]
+    RELATIVE_FIELD_NUMBER: _ClassVar[int]
+    BEARING_SD_DEG_FIELD_NUMBER: _ClassVar[int]
+    PING_FIELD_NUMBER: _ClassVar[int]
+    platform: str
+    rate_hz: float
+    samples: Samples
+    bearing_deg: float
+    range_m: float
+    relative: bool
+    bearing_sd_deg: float
+    ping: Samples
+    def __init__(self, platform: _Optional[str] = ..., rate_hz: _Optional[float] = ..., samples: _Optional[_Union[Samples, _Mapping]] = ..., bearing_deg: _Optional[float] = ..., range_m: _Optional[float] = ..., relative: _Optional[bool] = ..., bearing_sd_deg: _Optional[float] = ..., ping: _Optional[_Union[Samples, _Mapping]] = ...) -> None: ...
 
 class Pose(_message.Message):
     __slots__ = ("platform", "lat", "lon", "heading_deg", "pitch_deg", "roll_deg", "depth_m", "moored")

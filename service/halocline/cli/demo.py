@@ -1,0 +1,55 @@
+from typing import Annotated
+
+from typer import Option
+
+from halocline.cli._options import BindHost, BindPort, CaFile, Speed, TokenFile
+
+
+def command(
+    host: BindHost = "127.0.0.1",
+    port: BindPort = 8000,
+    speed: Speed = 1.0,
+    scenario: Annotated[str, Option(help="Any that `halocline simulate` knows.")] = "demo",
+    seed: Annotated[int, Option(min=0)] = 0,
+    to: Annotated[str | None, Option(help="Feed this running service, in place of starting one.")] = None,
+    token_file: TokenFile = None,
+    ca_file: CaFile = None,
+) -> None:
+    """Stream a simulated mission through the real ingest path, over and over, and serve the console."""
+    import asyncio
+    import time
+    from dataclasses import replace
+    from pathlib import Path
+    from tempfile import TemporaryDirectory
+
+    from halocline.client import Client
+    from halocline.runtime import logs
+    from halocline.runtime.pacing import paced
+    from halocline.simulator import scenarios
+    from halocline.simulator.mission import events
+
+    mission = scenarios.scenario(scenario, seed)
+    logs.configure()
+
+    def stream(client: Client, start: int) -> None:
+        with client:
+            for _, group in paced(events(replace(mission, start=start)), speed):
+                client.send(group)
+
+    if to:
+        client, start = Client(to, token_file.read_text() if token_file else None, ca_file), int(time.time())
+        while True:  # the same times again, so that the service starts the platform afresh
+            stream(client, start)
+
+    from halocline.api.host import Host
+    from halocline.config import Config, ServiceSettings
+
+    async def feed() -> None:
+        print(f"{mission.story}\nThe console is at {server.url}. Ctrl+C stops it.", flush=True)
+        while True:
+            await asyncio.to_thread(stream, Client(server.url, server.policy.tokens.get("write")), int(time.time()))
+            await server.service.reset()
+
+    with TemporaryDirectory(prefix="halocline-demo-") as data:
+        server = Host(Config(service=ServiceSettings(data=Path(data))), host, port)
+        server.run(feed)
