@@ -5,7 +5,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 
 from halocline.errors import InputError
-from halocline.simulator import demo
+from halocline.simulator import demo, sources
 from halocline.simulator.casting import Cast, line
 from halocline.simulator.motion import Route, passing, polar
 from halocline.simulator.propagation import KNOT_M_S
@@ -156,6 +156,15 @@ def _line_array(cast: Cast) -> None:
     cast.traffic(8)
 
 
+def _active(cast: Cast) -> None:
+    cast.moor_ring()
+    cast.ship(route=_pass(cast, (850, 1100), (5, 8)))
+    auv = sources.draw("auv", cast.rng)
+    cast.hear(auv, cast.clear_route(auv, (350, 450)), snr_db=-25)
+    cast.traffic(5)
+    cast.mission = replace(cast.mission, carrier=replace(cast.mission.carrier, ping_s=4.0))
+
+
 def _ships_and_vehicle(cast: Cast, dark_share: float = 0.0) -> None:
     """As many ships as the array can hold apart from a vehicle, which is there four times in five."""
     for _ in range(cast.rng.integers(1, 3) + (len(cast.mission.carrier.elements_m) > 4)):
@@ -198,4 +207,5 @@ SCENARIOS: dict[str, tuple[str, Callable[[Cast], None]]] = {
     "crossing": ("Two ships cross in bearing halfway through, and a vehicle lies elsewhere.", _crossing),
     "fast-pass": ("A boat passes within 300 m at 15 to 28 kn, while another ship is held.", _fast_pass),
     "line-array": ("A line array cannot tell left from right until its vehicle turns.", _line_array),
+    "active": ("A ring that pings meets a ship, and an AUV that is all but silent.", _active),
 }

@@ -78,6 +78,8 @@ class Carrier:
     compass_error_deg: float = 0.0
     gain_sd_db: float = 0.0
     """How unlike the hydrophones are."""
+    ping_s: float | None = None
+    """Seconds between the pings of its active sonar, if it has one."""
 
     @property
     def moored(self) -> bool:
