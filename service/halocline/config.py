@@ -165,6 +165,7 @@ class Pcm(Table):
 class PlatformConfig(Table):
     id: str = Field(min_length=1, max_length=64)
     audio: Annotated[tuple[str, ...], OneOrMore] = ()
+    echoes: RelativePath | None = None
     nav: Logs = ()
     position: Position | None = None
     elements_m: tuple[tuple[Metres, Metres, Metres], ...] = Field(default=(), max_length=MAX_CHANNELS)
@@ -258,6 +259,7 @@ class Models(Table):
 
     lofar: RelativePath | None = None
     demon: RelativePath | None = None
+    echo: RelativePath | None = None
 
 
 class ServiceSettings(Table):

@@ -82,7 +82,8 @@ def check(config: Config, listen_s: float = 0.0) -> Iterator[Finding]:
 
 def _settings(config: Config) -> Iterator[Finding]:
     findings: list[Finding] = []
-    for path in (config.models.lofar, config.models.demon, config.service.tls_cert, config.service.tls_key):
+    echoes = [platform.echoes for platform in config.platforms]
+    for path in (*dict(config.models).values(), config.service.tls_cert, config.service.tls_key, *echoes):
         if path and not path.is_file():
             findings.append(("problem", f"{path} does not exist."))
     if not config.platforms:

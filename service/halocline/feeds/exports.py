@@ -12,7 +12,7 @@ from halocline.events import AisHeard, Event, Fault, Pose, VesselDetails, Vessel
 from halocline.feeds.ais import NO_SPEED_KN
 from halocline.feeds.duplicates import Duplicates
 from halocline.feeds.sentences import Reject
-from halocline.feeds.tables import Header, number, rows
+from halocline.feeds.tables import Header, number, rows, ungrouped
 from halocline.feeds.times import NUMERIC_DATE, Window, day_comes_first
 
 TIMES = ("basedatetime", "timestamp", "datetime", "precisetime", "time", "unix", "unixtime", "epoch", "utc", "isotime")
@@ -52,6 +52,7 @@ COURSE_WRAP_DEG = 409.6  # old MarineCadastre files read the twelve bits of the 
 SAMPLE_ROWS = 1000  # looked at first, for how angles and dates are written
 ENOUGH_ROWS = 20
 DETAILS_HOLD_S = 360.0  # each row repeats the name; on the air it comes every six minutes
+MAX_NAME_CHARS = 100  # AIS itself carries 20
 MAX_NAMED = 100_000  # vessels whose details are remembered: more than are at sea
 # The Danish files give the type of ship in words.
 SHIP_TYPES = {"fishing": 30, "towing": 31, "dredging": 33, "diving": 34, "military": 35, "sailing": 36, "pleasure": 37}
@@ -112,8 +113,12 @@ class Export:
             if len(row) > clock and row[clock][:1].isdigit():
                 yield line, row
             elif line == header.line + 2 and len(row) == len(header.cells) and not re.search(r"\d", "".join(row[1:])):
-                header.units |= {name: row[at].strip().lower() for name, at in header.columns.items() if row[at]}
-            elif "".join(row).strip(" \t\x1a") and not row[0].startswith("#") and row[1:] != header.cells[1:]:
+                header.note_units(row)
+            elif (
+                "".join(row).strip(" \t\x1a")
+                and not re.match(r"#(?![A-Z/0]+[!?]?$)", row[0])
+                and row[1:] != header.cells[1:]
+            ):
                 yield line, row
 
     def _cells(self, quantity: str) -> list[float]:
@@ -233,7 +238,7 @@ class Export:
         """As the header says. With no unit it is degrees, unless the headings look like radians."""
         headings = self._cells("heading")  # reading rows also finds a row of units
         for quantity in (name, "heading"):
-            if unit := self.header.units.get(quantity):
+            if (unit := self.header.units.get(quantity, "")).startswith(("rad", "deg", "°")):
                 return unit.startswith("rad")
             if self.header.names.get(quantity) in SLOCUM:
                 return True
@@ -243,13 +248,17 @@ class Export:
 
 
 def _mmsi(text: str) -> int:
-    if found := re.fullmatch(r"'?(\d{1,10})(?:[.,]0*)?", text.strip(), re.ASCII):
+    if len(text) <= 10 and text.isdecimal():
+        return int(text)
+    if found := re.fullmatch(r"'?(\d{1,10})(?:[.,]0*)?", ungrouped(text.strip())):
         return int(found[1])
     raise Reject("malformed", f'"{text[:40]}" is not an MMSI; a spreadsheet may have rounded it')
 
 
 def _details(report: VesselReport, name: str, ship_type: str, length: str) -> VesselDetails:
     """Details are a courtesy, so one that cannot be read is unknown."""
+
+    name = " ".join(re.sub(r"[\0-\x1f\x7f-\x9f]", " ", name).split())
 
     def size(text: str) -> float | None:
         try:
@@ -261,7 +270,7 @@ def _details(report: VesselReport, name: str, ship_type: str, length: str) -> Ve
         time=report.time,
         source=report.source,
         mmsi=report.mmsi,
-        name=None if name.lower() in ("", "unknown") else name,
+        name=None if name.lower() in ("", "unknown") else name[:MAX_NAME_CHARS],
         ship_type=SHIP_TYPES.get(ship_type.lower()) or int(size(ship_type) or 0) or None,
         length_m=size(length),
     )

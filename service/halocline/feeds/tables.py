@@ -9,12 +9,17 @@ from math import isfinite
 
 from halocline.errors import InputError
 from halocline.feeds.sentences import Reject
-from halocline.feeds.times import parse_time
+from halocline.feeds.times import DAY_S, parse_time
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 100  # lines of titles and notes that may come before it
 ABSENT = frozenset(("", "nan", "na", "n/a", "#n/a", "null", "none", "-", "unknown", "undefined"))
 
+DATED = ("basedatetime", "datetime", "timestamp")  # where 44947.5 is a spreadsheet's date, and not seconds elapsed
+SERIAL_DAY_OF_1970 = 25_569
+
+_SERIAL_DAY = re.compile(r"[3-5]\d{4}([.,]\d+)?")
+_GROUPED = re.compile(r"\d{1,3}([,.'\s])\d{3}(?:\1\d{3})+")
 _UNIT = re.compile(r"(.+?)[\s_]*[(\[]?(?<![a-z])(deg(?:rees?)?\w*|°|rad(?:ians?)?|utc|gmt|ms|s|m|kn|knots|kts?)[)\]]?")
 _BRACKETS = re.compile(r"(.+?)\s*[(\[](.*)[)\]]")
 
@@ -37,6 +42,11 @@ class Header:
                 found = ", ".join(self.cells)[:300]
                 raise InputError(f"has no column for {quantity}, such as {names[quantity][0]}. Its header is: {found}")
 
+    def note_units(self, row: list[str]) -> None:
+        """A row of units, as ERDDAP writes under the names, speaks for the columns whose names do not."""
+        for quantity, at in self.columns.items():
+            self.units[quantity] = self.units[quantity] or row[at].strip("()[] ").lower()
+
     def when(self, row: list[str]) -> str:
         """A row's time as text, also if the date has a column of its own."""
         text = row[self.columns["time"]].strip()
@@ -45,9 +55,12 @@ class Header:
         return text
 
     def time(self, row: list[str], day_first: bool | None) -> float:
-        if (time := parse_time(text := self.when(row), day_first)) is None:
-            raise Reject("bad_time", f'"{text[:40]}" is not a date with a time of day, nor seconds since 1970')
-        return time
+        text = self.when(row)
+        if (time := parse_time(text, day_first) or parse_time(ungrouped(text), day_first)) is not None:
+            return time
+        if self.names["time"] in DATED and _SERIAL_DAY.fullmatch(text):
+            return round((float(text.replace(",", ".")) - SERIAL_DAY_OF_1970) * DAY_S, 2)
+        raise Reject("bad_time", f'"{text[:40]}" is not a date with a time of day, nor seconds since 1970')
 
 
 def _plain(name: str) -> str:
@@ -88,8 +101,14 @@ def rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
         )
 
 
+def ungrouped(text: str) -> str:
+    """Without thousands separators. It takes two of them to tell them from a decimal mark."""
+    found = _GROUPED.match(text)
+    return text.replace(found[1], "") if found else text
+
+
 def number(text: str) -> float | None:
-    """None for an empty cell. No quantity here reaches a thousand, so a comma is a decimal comma."""
+    """None for an empty cell. These quantities need no thousands separator, so a comma is a decimal comma."""
     try:
         value = float(text)
     except ValueError:

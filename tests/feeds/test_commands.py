@@ -1,0 +1,141 @@
+import json
+import re
+import socket
+import threading
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from feeds.making import GLIDER, NOON, ais, configure, halocline, noise, record, report, rmc, sentence
+from halocline.cli import ais as ais_command
+from halocline.cli import check, init
+from halocline.config import PlatformConfig, load
+from halocline.errors import InputError
+from halocline.feeds.times import ROLLOVER_S
+
+PLATFORM = f'audio = "audio"\nnav = "nav.nmea"\n{GLIDER}'
+
+
+def run(module, *arguments):
+    app = typer.Typer()
+    app.command()(module.command)
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def test_ais_summarises_a_log(tmp_path):
+    lines = [
+        report(NOON),
+        *ais(5, shipname="A"),
+        report(NOON + 600, mmsi=2),
+        report(NOON + 600, mmsi=2),
+        report()[:-1] + "x",
+    ]
+    (log := tmp_path / "ais.nmea").write_text("\n".join(lines))
+    output = run(ais_command, log).stdout
+    for part in ("2026-06-01T12:00:00Z to 2026-06-01T12:10:00Z", "2 position reports of 2 vessels, 1 of them named"):
+        assert part in output
+    assert re.findall(r"(?m)^1 (\w+):", output) == ["duplicate", "no_checksum"]
+
+
+def test_ais_as_json_has_a_line_for_each_report_of_another_vessel_and_null_for_unknown(tmp_path):
+    (log := tmp_path / "ais.nmea").write_text("\n".join([report(speed=102.3), report(talker="AIVDO", mmsi=2), *ais(4)]))
+    done = halocline("ais", log, "--json")
+    expected = {"time": None, "mmsi": 244_000_001, "lat": 54.5, "lon": 7.25, "sog_kn": None, "cog_deg": 90}
+    assert [json.loads(line) for line in done.stdout.splitlines()] == [expected]
+    assert (done.returncode, "cannot be replayed" in done.stderr) == (0, True)
+
+
+def test_a_missing_file_is_one_line_and_no_traceback(tmp_path):
+    done = halocline("ais", "absent.nmea", cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (1, "Error: absent.nmea does not exist.\n")
+
+
+@pytest.fixture
+def checked(tmp_path):
+    """Checks a minute of sound at noon, with logs that may be from another time."""
+
+    def checked(ais_s=0, nav_s=0, sound=None, lat=54.5):
+        record(tmp_path / "audio", NOON, noise(60, channels=4) if sound is None else sound)
+        reports = [report(NOON + ais_s + second, lat=lat) for second in range(-600, 70, 10)]
+        fixes = [f"{rmc(NOON + nav_s + second)}\n{sentence('$HEHDT,70,T')}" for second in range(-5, 65)]
+        (tmp_path / "ais.nmea").write_text("\n".join(reports))
+        (tmp_path / "nav.nmea").write_text("\n".join(fixes))
+        configure(tmp_path, PLATFORM, 'ais = "ais.nmea"')
+        return run(check, tmp_path / "mission.toml")
+
+    return checked
+
+
+def test_check_says_what_it_found_and_which_start_it_took(checked):
+    result = checked()
+    assert (result.exit_code, result.stdout.splitlines()[-1]) == (0, "Ready: 0 problem(s), 0 warning(s).")
+    for part in ("4 channels at 2000 Hz", "starts at 2026-06-01T12:00:00Z, from the name", "Heading covers 100%"):
+        assert part in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("shifts", "cause"),
+    [
+        ({"ais_s": -7200, "nav_s": -7200}, "whole-hour offset of -2 h.*add -7200"),
+        ({"ais_s": 3600}, r"AIS does not overlap.*whole-hour offset of \+1 h"),
+        ({"nav_s": -19_800}, "half-hour offset of -5.5 h"),
+        ({"nav_s": -ROLLOVER_S}, "Own position does not overlap.*week rollover.*clock_offset_s = 619315200"),
+        ({"ais_s": -146 * 86_400}, "day and month swapped"),
+        ({"ais_s": -3 * 86_400}, "ends 3 days before the sound"),
+    ],
+)
+def test_check_names_why_feeds_do_not_overlap(checked, shifts, cause):
+    result = checked(**shifts)
+    assert result.exit_code == 1
+    assert re.search(cause, result.stdout)
+
+
+def test_ais_that_falls_silent_at_a_dive_is_only_a_warning(checked):
+    result = checked(ais_s=-400)
+    assert (result.exit_code, "AIS falls silent" in result.stdout) == (0, True)
+
+
+def test_check_finds_dead_and_clipped_channels_and_a_wrong_hemisphere(checked):
+    sound = noise(60, channels=4)
+    sound[:, 1], sound[:, 3] = 0.01, (sound[:, 3] * 8).clip(-1, 1)
+    warnings = re.findall("Warning: (.*)", checked(sound=sound, lat=-54.5).stdout)
+    assert [warning[:19] for warning in warnings] == [
+        "Channel 1 is dead i",
+        "Channel 3 is clippe",
+        "The nearest AIS ves",
+    ]
+
+
+def test_check_reports_every_problem_at_once(tmp_path):
+    configure(tmp_path, PLATFORM, 'ais = "ais.nmea"')
+    result = run(check, tmp_path)
+    assert (result.exit_code, result.stdout.count("does not exist")) == (1, 3)
+
+
+def test_check_listens_to_live_sources(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as receiver:
+
+        def send():
+            with receiver.accept()[0] as connection:
+                connection.sendall(f"{report()}\r\n".encode())
+
+        threading.Thread(target=send, daemon=True).start()
+        sources = f'ais = ["tcp://127.0.0.1:{receiver.getsockname()[1]}", "serial://{tmp_path}/absent"]'
+        configure(tmp_path, None, sources)
+        output = run(check, tmp_path, "--listen", 1).stdout
+    assert re.search(r"(?s)1 position reports.*serial:.*Problem: Nothing usable came", output)
+
+
+def test_init_writes_a_config_whose_every_example_is_valid_and_overwrites_nothing(tmp_path):
+    run(init, path := tmp_path / "new/mission.toml")
+    assert load(path).platforms[0].id == "alpha"
+    with pytest.raises(InputError, match="exists already"):
+        run(init, path)
+    text = path.read_text()
+    for key, line in [(found[2], found[1]) for found in re.finditer(r"(?m)^# ((\w+) = .*)", text)]:
+        edited = text.replace(f"# {line}", line)
+        edited = edited.replace('audio = "audio"', 'audio = "stdin:"') if key == "pcm" else edited
+        path.write_text(edited.replace('nav = "nav.nmea"', "") if key == "position" else edited)
+        config = load(path)
+        assert key in (config.platforms[0] if key in PlatformConfig.model_fields else config).model_fields_set
