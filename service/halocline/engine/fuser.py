@@ -1,0 +1,135 @@
+"""The last stage: scans and AIS in, contacts with their beliefs out."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from typing_extensions import TypedDict
+
+from halocline.align.tracks import Track, motion
+from halocline.align.traffic import Traffic
+from halocline.engine import reasons
+from halocline.engine.watch import AIS, Watch
+from halocline.engine.working import DIGITS, Working, known, name_of, working
+from halocline.events import AisHeard, Fault, Scan, VesselDetails, VesselReport
+from halocline.evidence.masses import lean
+from halocline.evidence.method import Method, method_of
+from halocline.picture import LABELS, Contact, Profile, VesselName, stamp
+
+
+class Vessel(TypedDict):
+    """Where AIS puts a vessel at the time asked for. Two ships that share an MMSI are listed apart."""
+
+    mmsi: int
+    name: str | None
+    ship_type: int | None
+    length_m: float | None
+    class_b: bool
+    lat: float
+    lon: float
+    sog_kn: float | None
+    cog_deg: float | None
+    position_sd_m: float
+    age_s: float
+    """The time to its nearest report."""
+
+
+class Fuser:
+    def __init__(self, profile: Profile | Method = "field", ais_keep_s: float = 86400, first_number: int = 1) -> None:
+        self.method = method_of(profile)
+        self.next_number = first_number
+        self._traffic = Traffic(ais_keep_s)
+        self._watches: dict[str, Watch] = {}
+
+    def take(self, event: VesselReport | VesselDetails | AisHeard) -> Fault | None:
+        """Takes AIS in any order. Gives a Fault for what it refuses."""
+        return self._traffic.take(event)
+
+    def fuse(self, scan: Scan) -> list[Contact]:
+        """The platform's contacts, in the scan's order. A scan older than its last starts the platform afresh."""
+        tracks = {observation.track: observation for observation in scan.observations}
+        if len(tracks) < len(scan.observations):
+            scan = replace(scan, observations=list(tracks.values()))
+        watch = self._watches.get(scan.platform)
+        if watch is None or scan.time < watch.scan.time:
+            watch = self._watches[scan.platform] = Watch(self.method, self._traffic, self._numbers())
+        watch.update(scan)
+        return list(self._contacts(watch))
+
+    def working(self, contact_id: str) -> Working | None:
+        """None for a contact that has ended, or never was."""
+        watch = self._watches.get(contact_id.rpartition("-")[0])
+        if watch is None or contact_id not in watch.ids:
+            return None
+        return working(watch, watch.ids.index(contact_id), self._traffic)
+
+    def vessels(self, time: float) -> list[Vessel]:
+        horizon = self._traffic.horizon(time)
+        tracks = sorted(self._traffic.everywhere(time, horizon), key=lambda track: track.mmsi)
+        rows = np.hstack(motion(tracks, np.array([time]), horizon)).tolist()
+        return [self._vessel(track, *row) for track, row in zip(tracks, rows, strict=True)]
+
+    def forget(self, platform: str) -> None:
+        self._watches.pop(platform, None)
+
+    def _numbers(self) -> Iterator[int]:
+        while True:
+            self.next_number += 1
+            yield self.next_number - 1
+
+    def _vessel(
+        self, track: Track, lat: float, lon: float, sog_kn: float, cog_deg: float, sd_m: float, age_s: float
+    ) -> Vessel:
+        details = self._traffic.details.get(track.mmsi) or VesselDetails(time=0, mmsi=track.mmsi)
+        return {
+            "mmsi": track.mmsi,
+            "name": details.name,
+            "ship_type": details.ship_type,
+            "length_m": details.length_m,
+            "class_b": track.class_b,
+            "lat": round(lat, 6),
+            "lon": round(lon, 6),
+            "sog_kn": known(sog_kn, 1),
+            "cog_deg": _bearing(cog_deg),
+            "position_sd_m": round(sd_m, 0),
+            "age_s": round(age_s, 1),
+        }
+
+    def _contacts(self, watch: Watch) -> Iterator[Contact]:
+        scan, fusion, ais = watch.scan, watch.fusion, watch.ais
+        time, state, listens = stamp(scan.time), ais.association.coverage.state, self.method.counts(AIS)
+        beliefs, conflicts = fusion.belief.round(DIGITS).tolist(), fusion.conflict.round(DIGITS).tolist()
+        leans, replaced = (lean(fusion.masses) * fusion.used).tolist(), fusion.replaced.tolist()
+        labels, dark = watch.labels.tolist(), watch.dark.tolist()
+        confirmed, unexplained = ais.confirmed.tolist(), ais.unexplained.tolist()
+        for row, heard in enumerate(scan.observations):
+            track, label, bearing_deg = ais.named[row], LABELS[labels[row]], _bearing(heard.bearing_deg)
+            vessel = None if track is None else VesselName(mmsi=track.mmsi, name=name_of(self._traffic, track.mmsi))
+            by_sound = reasons.sound_clause(watch.sources, leans[row], replaced[row])
+            by_ais = reasons.ais_clause(state, vessel, confirmed[row], unexplained[row], bearing_deg is not None)
+            surface, underwater, uncertain = beliefs[row]
+            yield {
+                "id": watch.ids[row],
+                "platform": scan.platform,
+                "time": time,
+                "stale": False,
+                "bearing_deg": bearing_deg,
+                "bearing_sd_deg": known(heard.bearing_sd_deg, 2),
+                "bearing_relative": scan.relative,
+                "mirror_deg": _bearing(heard.mirror_deg),
+                "range_m": known(heard.range_m, 0),
+                "label": label,
+                "belief": {"surface": surface, "underwater": underwater, "uncertain": uncertain},
+                "conflict": conflicts[row],
+                "vessel": vessel,
+                "dark": dark[row],
+                "reason": reasons.reason(by_sound, by_ais if listens else None, label, conflicts[row], confirmed[row]),
+                "shaft_hz": heard.shaft_hz,
+                "blades": heard.blades,
+                "tonals_hz": list(heard.tonals_hz),
+            }
+
+
+def _bearing(angle_deg: float | None) -> float | None:
+    rounded = known(angle_deg, 2)
+    return None if rounded is None else rounded % 360

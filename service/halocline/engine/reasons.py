@@ -1,0 +1,54 @@
+"""One sentence on why a contact has its label."""
+
+from halocline.align.coverage import State
+from halocline.picture import Label, VesselName
+
+FAVOURS = 0.15
+"""A source that leans less than this is not worth a mention."""
+CONFLICT = 0.5
+"""From here the sentence says that the sources conflict."""
+
+SILENCES: dict[State, str] = {
+    "healthy": "AIS is healthy, and no match is confirmed yet",
+    "silent": "AIS is silent, so it abstains",
+    "stale": "AIS has stopped, so its silence counts for little",
+    "starting": "AIS has only just started, so its silence counts for little",
+    "out of range": "AIS does not cover this area, so it abstains",
+    "no position": "AIS cannot be matched without the platform's position",
+    "no heading": "AIS cannot be matched without the platform's heading",
+}
+
+
+def sound_clause(sources: list[str], leans: list[float], replaced: list[bool]) -> str:
+    """Such as "LOFAR and DEMON favour surface"."""
+    parts = []
+    for kind, side in (("underwater", -1), ("surface", 1)):
+        names = [
+            name.upper() + " (outvoted)" * outvoted
+            for name, lean, outvoted in zip(sources, leans, replaced, strict=False)
+            if side * lean >= FAVOURS
+        ]
+        if names:
+            parts.append(f"{' and '.join(names)} favour{'s' * (len(names) == 1)} {kind}")
+    return ", but ".join(parts) or "The sound favours neither kind"
+
+
+def ais_clause(state: State, vessel: VesselName | None, confirmed: bool, unexplained: bool, bearing: bool) -> str:
+    subject = "a vessel on AIS, one of several close together,"
+    if vessel:
+        subject = f"{vessel['name']} (MMSI {vessel['mmsi']})" if vessel["name"] else f"MMSI {vessel['mmsi']}"
+    if confirmed:
+        return f"{subject} {'has followed this bearing' if bearing else 'is near enough to be what is heard'}"
+    if unexplained:
+        return f"AIS is healthy and no vessel {'has followed this bearing' if bearing else 'near enough fits'}"
+    return SILENCES[state]
+
+
+def reason(sound: str, ais: str | None, label: Label, conflict: float, hidden: bool) -> str:
+    """`hidden` is for underwater sound on a confirmed vessel."""
+    sentence = f"{sound}; {ais}" if ais else sound
+    if conflict < CONFLICT:
+        return sentence
+    if hidden:
+        return f"{sentence}, which is a conflict: something may be under or in line with it"
+    return f"{sentence}; the sources conflict" if label == "uncertain" else sentence

@@ -1,0 +1,142 @@
+"""One platform's contacts, and the evidence on them from scan to scan."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from halocline.align.coverage import Coverage
+from halocline.align.traffic import Traffic
+from halocline.align.window import MEMORY_S, Window
+from halocline.arrays import Bools, Floats, Ints
+from halocline.events import Scan
+from halocline.evidence import sound, testimony
+from halocline.evidence.association import Association, associate
+from halocline.evidence.fusion import SURFACE, UNCERTAIN, UNDERWATER, Fusion, dve_nds, is_mass
+from halocline.evidence.masses import VACUOUS, dempster, lean
+from halocline.evidence.method import Method
+
+AIS = "ais"
+PASSIVE = ("lofar", "demon")
+MAX_SOURCES = 8
+"""A platform's further sources are ignored."""
+SUMMARY_S = 10.0
+"""A scan with none shortly before it, as over a thin link, stands for so much listening."""
+OWN_LEAN = 0.25
+"""Sound itself must lean so far to underwater for that label: missing AIS is never enough."""
+
+Array = TypeVar("Array", bound=NDArray[Any])
+
+
+class Watch:
+    """Every array has a row for each observation of `scan`, and a column for each of `sources` if it has columns."""
+
+    def __init__(self, method: Method, traffic: Traffic, numbers: Iterator[int]) -> None:
+        self.method = method
+        self.scan = Scan(time=-math.inf, platform="")
+        self.ids: list[str] = []
+        self.sources = [name for name in PASSIVE if method.counts(name)]
+        self.labels: Ints = np.empty(0, int)
+        self.dark: Bools = np.empty(0, bool)
+        self.ais = testimony.published(Association.empty(0, Coverage(0.0, "silent")), method)
+        self.dark_share = testimony.DarkShare()
+        self.given: Floats
+        """The masses as they came, before `field` averages and discounts them."""
+        self.fusion: Fusion
+        """Its last source is AIS."""
+
+        self._traffic, self._numbers = traffic, numbers
+        self._window = Window(method.window_s, method.step_s)
+        self._associated = -math.inf
+        self._tracks: list[str] = []
+        self._born: Floats = np.empty(0)
+        self._mean: Floats = np.empty((0, len(self.sources), 3))
+        self._weight_s: Floats = np.empty((0, len(self.sources)))
+        self._heard_s: Floats = np.empty((0, len(self.sources)))
+
+    def update(self, scan: Scan) -> None:
+        """Takes a scan that is no older than the last, in which no track comes twice."""
+        method, elapsed_s = self.method, scan.time - self.scan.time
+        self.scan = scan
+        rows = self._arrange()
+        self.given, present = self._masses()
+        masses = self.given
+        if method.profile == "field":
+            masses = self._listen(present, elapsed_s)
+            present = self._heard_s > 0
+        by_sound = dempster(masses)[0]
+
+        if rows is not None or scan.time // method.step_s != self._associated // method.step_s:
+            self._associate(np.arange(len(self.ids)) if rows is None else rows, by_sound)
+        masses = np.concatenate([masses, self.ais.masses[:, None]], axis=1)
+        present = np.concatenate([present, np.full((len(present), 1), method.counts(AIS))], axis=1)
+        anchored = np.zeros_like(present)
+        anchored[:, -1] = self.ais.confirmed
+        self.fusion = dve_nds(masses, present, method, anchored)
+
+        self.labels = self.fusion.labels(self.labels)
+        if method.profile == "field":
+            self.labels[(self.labels == UNDERWATER) & (lean(by_sound) > -OWN_LEAN)] = UNCERTAIN
+        self.dark = (self.labels == SURFACE) & self.ais.unexplained
+
+    def _arrange(self) -> Ints | None:
+        """Follows a change in the list of contacts. Gives each one's former row, or -1, if there was any change."""
+        tracks = [observation.track for observation in self.scan.observations]
+        if tracks == self._tracks:
+            return None
+        former = {track: row for row, track in enumerate(self._tracks)}
+        rows = np.array([former.get(track, -1) for track in tracks], int)
+        self._tracks = tracks
+        self.ids = [self.ids[row] if row >= 0 else f"{self.scan.platform}-{next(self._numbers)}" for row in rows]
+        self.labels, self._born = _moved(self.labels, rows, UNCERTAIN), _moved(self._born, rows, self.scan.time)
+        self._mean = _moved(self._mean, rows, VACUOUS)
+        self._weight_s, self._heard_s = _moved(self._weight_s, rows, 0), _moved(self._heard_s, rows, 0)
+        self._window.arrange(rows)
+        return rows
+
+    def _masses(self) -> tuple[Floats, Bools]:
+        """What the observations carry, and where they carry a true mass. The rest is vacuous."""
+        observations = self.scan.observations
+        for name in sorted({name for o in observations for name in o.masses}.difference(self.sources)):
+            if name != AIS and self.method.counts(name) and len(self.sources) < MAX_SOURCES:
+                self.sources.append(name)
+                self._mean = np.insert(self._mean, len(self.sources) - 1, VACUOUS, axis=1)
+                self._weight_s, self._heard_s = (np.pad(a, [(0, 0), (0, 1)]) for a in (self._weight_s, self._heard_s))
+        numbers = [x for o in observations for name in self.sources for x in o.masses.get(name, (0, 0, 0))]
+        masses = np.array(numbers, float).reshape(len(observations), len(self.sources), 3)
+        present = is_mass(masses)
+        masses = np.where(present[..., None], masses, VACUOUS)
+        return masses / masses.sum(axis=-1, keepdims=True), present
+
+    def _listen(self, present: Bools, elapsed_s: float) -> Floats:
+        fresh = np.array([not observation.coasting for observation in self.scan.observations], bool)
+        news_s = (present & fresh[:, None]) * min(elapsed_s, SUMMARY_S)
+        kept = math.exp(-elapsed_s / self.method.memory_s)
+        self._mean, self._weight_s = sound.averaged(self._mean, self._weight_s, self.given, news_s, kept)
+        self._heard_s += news_s
+        return sound.trusted(self._mean, self._heard_s, np.array([name in PASSIVE for name in self.sources], bool))
+
+    def _associate(self, rows: Ints, by_sound: Floats) -> None:
+        method, scan, before = self.method, self.scan, self.ais
+        if before.association.coverage.state == "healthy":
+            elapsed_s = min(scan.time - self._associated, MEMORY_S)
+            self.dark_share.count(int(before.confirmed.sum()), int(self.dark.sum()), elapsed_s)
+        self._associated = scan.time
+
+        if not method.counts(AIS):
+            found = Association.empty(len(rows), Coverage(0.0, "silent"))
+        else:
+            found = associate(scan, self._window, self._traffic, method, by_sound, self.dark_share.value)
+        if method.profile == "paper":
+            self.ais = testimony.published(found, method)
+        else:
+            named = [before.named[row] if row >= 0 else None for row in rows]
+            confirmed, held_s = _moved(before.confirmed, rows, False), scan.time - self._born
+            self.ais = testimony.weighed(found, method, held_s, named, confirmed, self.dark_share.value)
+
+
+def _moved(values: Array, rows: Ints, new: object) -> Array:
+    """The given rows, with `new` for -1."""
+    return np.concatenate([values, np.full((1, *values.shape[1:]), new, values.dtype)])[rows]  # type: ignore[return-value]

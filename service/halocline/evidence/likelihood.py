@@ -1,0 +1,147 @@
+"""How much likelier a contact's window is if a given vessel is its source than if something unknown is.
+
+Pairs have the shape (contacts, candidates), and series (contacts, candidates, steps).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from halocline.align.window import Heard, Sighting, deviation_deg
+from halocline.arrays import Floats, wrap_deg
+
+FREEDOM = 10
+"""Errors follow Student's t: a tracker that is pulled by a neighbour errs by far more than a Gaussian would."""
+PEAK = 0.3891
+"""The density of that distribution at 0."""
+
+BEARING_SD_DEG = 2.0
+"""For a sonar that states none."""
+LEAST_SD_DEG = 1.0
+"""The sea bends sound, and an array is never surveyed exactly, however sharp its beams."""
+LAG_S = 2.0
+"""How far the clocks of sonar and AIS may differ, with the tracker's lag."""
+STERN_SHARE = 0.5
+"""The sound comes from the stern, which is about this share of the length from the antenna."""
+BIASES_DEG = np.arange(-9.0, 10.0)
+BIAS_PRIOR = 1 / (1 + (BIASES_DEG / 1.5) ** 2) ** 1.5
+"""The compass error that a platform's contacts share: mostly a degree or two, with long tails."""
+
+RANGE_SD = 0.15
+RANGE_SPREAD = float(np.log(100))
+"""In logarithms: a sonar's range is good to 15%, and an unknown source lies anywhere from 200 m to 20 km."""
+SPREADING_DB = 18.0
+"""Lost to each tenfold range: between spherical and cylindrical."""
+LEVEL_SD_DB = 2.0
+
+RECENT_S = 25.0
+SWAPPED = 0.05
+"""The chance that only the last RECENT_S of a track is its present source, as after two contacts have crossed."""
+
+
+@dataclass(frozen=True)
+class Trend:
+    """What to expect of the slope (per s) and the curvature (per s²) of a measured series."""
+
+    correlation_s: float
+    """Errors this close in time count as one."""
+    share: float
+    floor: Floats
+    """The true source's trend is predicted to within this share of itself, and this much."""
+    scales: Floats
+    """An unknown source's is drawn at one of these scales: far and slow, ordinary, or close and fast."""
+
+
+BEARING = Trend(10.0, 0.1, np.array([0.012, 3e-4]), np.array([[0.02, 1e-4], [0.12, 5e-4], [0.6, 8e-3]]))
+LEVEL = Trend(20.0, 0.3, np.array([0.02, 6e-4]), np.array([[0.02, 6e-4], [0.05, 1e-3], [0.2, 4e-3]]))
+
+
+def density(error: Floats, sd: Floats) -> Floats:
+    return PEAK / sd * (1 + (error / sd) ** 2 / FREEDOM) ** (-(FREEDOM + 1) / 2)
+
+
+def bearing_sd_deg(stated_deg: Floats) -> Floats:
+    return np.where(np.isnan(stated_deg), BEARING_SD_DEG, np.maximum(stated_deg, LEAST_SD_DEG))
+
+
+def subtended_deg(width_m: Floats, range_m: Floats) -> Floats:
+    return np.degrees(np.arctan2(width_m, range_m))
+
+
+def bearing_ratio(times: Floats, heard: Heard, vessels: Sighting, length_m: Floats) -> Floats:
+    """From the mean bearing, its rate and its curvature. The last axis runs over `BIASES_DEG`."""
+    off_deg = deviation_deg(heard.bearing_deg[:, None], heard.mirror_deg[:, None], vessels.bearing_deg)
+    off_deg = np.nan_to_num(off_deg)
+    path_deg = wrap_deg(vessels.bearing_deg - vessels.bearing_deg[..., -1:])
+    track_sd_deg = subtended_deg(np.hypot(vessels.sd_m, STERN_SHARE * length_m[..., None]), vessels.range_m)
+
+    fit = Fit(times, heard.held * ~np.isnan(heard.bearing_deg))
+    noise_deg = fit.mean(bearing_sd_deg(heard.bearing_sd_deg)[:, None])
+    rate_deg_s = fit.trends(path_deg)[..., 0]
+    sd_deg = np.sqrt(noise_deg**2 + fit.mean(track_sd_deg) ** 2 + (LAG_S * rate_deg_s) ** 2 + 1e-6)
+    circle_deg = np.where(np.isnan(heard.mirror_deg[:, -1]), 360, 180)[:, None, None]
+    place = circle_deg * density(fit.mean(off_deg)[..., None] - BIASES_DEG, sd_deg[..., None])
+    motion = fit.ratio(off_deg, path_deg, noise_deg, BEARING, fit.trends(track_sd_deg))
+    return fit.mix(place * motion[..., None])
+
+
+def level_ratio(times: Floats, heard: Heard, vessels: Sighting) -> Floats:
+    """From the way the level rises and falls about the closest approach. The level itself is uncalibrated."""
+    expected_db = -SPREADING_DB * np.log10(np.hypot(vessels.range_m, vessels.sd_m))
+    fit = Fit(times, heard.held * ~np.isnan(heard.level_db))
+    off_db = np.nan_to_num(heard.level_db)[:, None] - expected_db
+    return fit.mix(fit.ratio(off_db, expected_db, np.array(LEVEL_SD_DB), LEVEL))
+
+
+def range_ratio(heard: Heard, vessels: Sighting) -> Floats:
+    """From the sonar's own ranges. It is 1 for a contact that has none."""
+    ranged = (heard.range_m > 0)[:, None]
+    count = ranged.sum(axis=-1)
+    off = np.log(np.where(ranged, heard.range_m[:, None] / (vessels.range_m + 1), 1)).sum(axis=-1) / count.clip(1)
+    sd = np.hypot(RANGE_SD, vessels.sd_m[..., -1] / (vessels.range_m[..., -1] + 1))
+    return np.where(count > 0, RANGE_SPREAD * density(off, sd), 1)
+
+
+class Fit:
+    """Orthogonal polynomials over the steps at which each contact was heard.
+
+    There are two fits, along a new first axis: to the whole window, and to its last `RECENT_S`.
+    """
+
+    def __init__(self, times: Floats, heard: Floats) -> None:
+        time = times - times[-1]
+        last = np.where(heard > 0, time, time[0]).max(axis=-1, keepdims=True)
+        first = np.where(heard > 0, time, last).min(axis=-1, keepdims=True)
+        weights = np.stack([heard, heard * (time >= last - RECENT_S)])
+        count = weights.sum(axis=-1, keepdims=True)
+        self._spacing_s = ((last - first) / np.maximum(count[0] - 1, 1))[..., None]
+        self._mean = weights / np.maximum(count, 1)
+
+        line = weights * (time - np.vecdot(self._mean, time)[..., None])
+        square = line * line
+        skew = np.vecdot(square, line) / np.maximum(square.sum(axis=-1), 1e-9)
+        bend = weights * (square - np.vecdot(self._mean, square)[..., None] - skew[..., None] * line)
+        basis = np.stack([line, bend], axis=-1)
+        self._power = (basis * basis).sum(axis=-2, keepdims=True) + 1e-6  # too few steps leave a trend unknown
+        self._trends = basis / self._power
+
+    def mean(self, series: Floats) -> Floats:
+        return np.asarray(np.vecdot(series, self._mean[:, :, None]))
+
+    def trends(self, series: Floats) -> Floats:
+        """Slope and curvature, along the last axis."""
+        return np.asarray(series @ self._trends)
+
+    def ratio(self, off: Floats, path: Floats, noise: Floats, trend: Trend, doubt: Floats | float = 0.0) -> Floats:
+        """For a contact that is `off` from a vessel's `path`, with `noise` on each step and `doubt` on the trends."""
+        repeats = np.maximum(1, trend.correlation_s / np.maximum(self._spacing_s, 1))
+        variance = noise[..., None] ** 2 * repeats / self._power + 1e-12
+        miss, expected = self.trends(off), self.trends(path)
+        match = density(miss, np.sqrt(variance + (trend.share * expected) ** 2 + trend.floor**2 + doubt**2))
+        scales = trend.scales[:, None, None, None, :]
+        chance = density(miss + expected, np.sqrt(variance + scales**2)).prod(axis=-1).mean(axis=0)
+        return np.asarray(match.prod(axis=-1) / chance)
+
+    @staticmethod
+    def mix(ratios: Floats) -> Floats:
+        return np.asarray((1 - SWAPPED) * ratios[0] + SWAPPED * ratios[1])

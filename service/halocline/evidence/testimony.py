@@ -1,0 +1,92 @@
+"""What AIS says of each contact: its mass, the vessel that it names, and whether it leaves the contact unexplained."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from halocline.align.tracks import Track
+from halocline.arrays import Bools, Floats
+from halocline.evidence.association import Association
+from halocline.evidence.fuzzy import ais_mass, confirmation
+from halocline.evidence.masses import VACUOUS, discount
+from halocline.evidence.method import Method
+
+CONFIRM_S = 9.0
+"""No vessel is named before the contact has been held so long."""
+HOLD = 0.3
+"""A confirmed match stands until it is less probable than this."""
+UNCONFIRMED = 0.5
+"""The trust in a match that is not confirmed. It can tip the balance, but not stand against sure sound."""
+DARK_S = 20.0
+DARK_BELOW = 0.25
+"""A contact held so long, and this improbably any listed vessel, is unexplained."""
+
+DARK_PRIOR = 0.2
+DARK_PRIOR_S = 240.0
+"""The share of ships taken to be dark at first, and how many seconds of contacts that guess is worth."""
+DARK_MEMORY_S = 3600.0
+
+
+@dataclass(frozen=True, slots=True)
+class Testimony:
+    """Each has an entry for every contact."""
+
+    association: Association
+    masses: Floats
+    named: list[Track | None]
+    confirmed: Bools
+    """A listed vessel is the source, though it may be any of several that the sonar cannot tell apart."""
+    unexplained: Bools
+    """AIS is healthy, and lists no such vessel."""
+
+
+def published(found: Association, method: Method) -> Testimony:
+    """The best vessel's degree, or 0 with none, through Eq. 12 or 14."""
+    degree = found.degree.max(axis=1, initial=0)
+    matched = (degree >= method.epsilon) & bool(found.tracks)
+    named = [_best(found, row) if match else None for row, match in enumerate(matched.tolist())]
+    return Testimony(found, ais_mass(degree, method), named, matched, ~matched & (found.coverage.state == "healthy"))
+
+
+def weighed(
+    found: Association, method: Method, held_s: Floats, named: list[Track | None], confirmed: Bools, dark_share: float
+) -> Testimony:
+    """The `field` profile's. `named` and `confirmed` are those of the step before."""
+    degree, identity = found.degree.sum(axis=1), found.identity.sum(axis=1)
+    confirmed = np.where(confirmed, identity >= HOLD, (identity >= method.confirm) & (held_s >= CONFIRM_S))
+    named = [_name(found, row, before, method) if confirmed[row] else None for row, before in enumerate(named)]
+
+    match = np.where(confirmed, 1, UNCONFIRMED * np.interp(degree, (method.epsilon, 1), (0, 1)))
+    silence = np.interp(degree, (0, method.epsilon), (1, 0)) * found.coverage.share * (1 - dark_share)
+    against = VACUOUS + (method.negation * silence)[:, None] * np.array([0, 1, -1])
+    masses = np.where((match > 0)[:, None], discount(confirmation(np.ones(1), method.alpha), match), against)
+    unexplained = (degree < DARK_BELOW) & (held_s >= DARK_S) & ~confirmed & (found.coverage.state == "healthy")
+    return Testimony(found, masses, named, confirmed, unexplained)
+
+
+def _best(found: Association, row: int) -> Track:
+    return found.tracks[int(found.candidates[row, found.identity[row].argmax()])]
+
+
+def _name(found: Association, row: int, before: Track | None, method: Method) -> Track | None:
+    for index, identity in zip(found.candidates[row].tolist(), found.identity[row].tolist(), strict=True):
+        if identity >= (HOLD if found.tracks[index] is before else method.confirm):
+            return found.tracks[int(index)]
+    return None
+
+
+class DarkShare:
+    """Of the time spent hearing ships under healthy AIS, the share in which AIS did not list them."""
+
+    def __init__(self) -> None:
+        self._dark_s = self._heard_s = 0.0
+
+    @property
+    def value(self) -> float:
+        return (self._dark_s + DARK_PRIOR * DARK_PRIOR_S) / (self._heard_s + DARK_PRIOR_S)
+
+    def count(self, listed: int, dark: int, elapsed_s: float) -> None:
+        kept = math.exp(-elapsed_s / DARK_MEMORY_S)
+        self._dark_s = kept * self._dark_s + dark * elapsed_s
+        self._heard_s = kept * self._heard_s + (listed + dark) * elapsed_s
