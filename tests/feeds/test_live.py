@@ -7,9 +7,7 @@ import subprocess
 import sys
 import time
 import tty
-from contextlib import asynccontextmanager, suppress
-from functools import wraps
-from types import SimpleNamespace
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -28,6 +26,7 @@ from feeds.making import (
     samples_of,
     written,
 )
+from feeds.wiring import following, free_port, in_loop, sound_card, until
 from halocline.config import PlatformConfig
 from halocline.events import Fault, Gap, Platform, Pose, Sound, VesselReport
 from halocline.feeds import live
@@ -43,44 +42,6 @@ PCM = (SOUND * 32768).astype("<i2").tobytes()
 def _quick(monkeypatch):
     monkeypatch.setattr(live, "RETRY_S", (0.02, 0.05))
     monkeypatch.setattr(live, "LOOK_S", 0.02)
-
-
-def free_port(kind=socket.SOCK_STREAM):
-    with socket.socket(type=kind) as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-@asynccontextmanager
-async def following(config):
-    events = []
-
-    async def emit(batch):
-        events.extend(batch)
-
-    task = asyncio.create_task(live.follow(config, emit))
-    await asyncio.sleep(0.1)
-    try:
-        yield events
-    finally:
-        task.cancel()
-        with suppress(asyncio.CancelledError):
-            await task
-
-
-async def until(condition, nudge=lambda: None):
-    async with asyncio.timeout(20):
-        while not condition():
-            nudge()
-            await asyncio.sleep(0.02)
-
-
-def in_loop(test):
-    @wraps(test)
-    def run(**fixtures):
-        asyncio.run(test(**fixtures))
-
-    return run
 
 
 def mmsis(events):
@@ -209,29 +170,13 @@ def test_pcm_on_standard_input(tmp_path):
 
 @in_loop
 async def test_a_sound_card_that_is_busy_at_first(tmp_path, monkeypatch):
-    """The card is a stand-in for `sounddevice`."""
-    opened = []
-
-    class Stream:
-        def __init__(self, callback, **settings):
-            opened.append(settings)
-            if len(opened) == 1:
-                raise ValueError("No input device matching 'UMC'")
-            callback(SOUND.tobytes(), len(SOUND), None, None)
-
-        def __enter__(self):
-            return self
-
-        def __exit__(self, *_):
-            return None
-
-    monkeypatch.setitem(sys.modules, "sounddevice", SimpleNamespace(RawInputStream=Stream, PortAudioError=KeyError))
+    monkeypatch.setitem(sys.modules, "sounddevice", card := sound_card(SOUND.tobytes(), busy=1))
     async with following(
         configure(tmp_path, f'audio = "soundcard:UMC"\npcm = {{ rate_hz = 2000 }}\n{GLIDER}')
     ) as events:
         await until(lambda: only(Sound, events))
     assert "No input device" in only(Fault, events)[0].message
-    assert (opened[1]["device"], opened[1]["channels"], opened[1]["samplerate"]) == ("UMC", 4, 2000)
+    assert [card.opened[1][name] for name in ("device", "channels", "samplerate")] == ["UMC", 4, 2000]
     np.testing.assert_array_equal(heard := samples_of(events), SOUND[: len(heard)])
 
 

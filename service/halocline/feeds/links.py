@@ -155,6 +155,8 @@ async def sound_card(source: str, rate_hz: int, channels: int) -> Link:
             callback=lambda data, *_: loop.call_soon_threadsafe(_offer, queue, ("", bytes(data))),
         ):
             while True:
-                yield await asyncio.wait_for(queue.get(), CONNECT_S)  # an unplugged card only falls silent
+                async with asyncio.timeout(CONNECT_S):  # an unplugged card only falls silent
+                    packet = await queue.get()
+                yield packet
     except (sounddevice.PortAudioError, ValueError) as error:
         raise OSError(error) from None
