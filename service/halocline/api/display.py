@@ -1,0 +1,126 @@
+"""The display socket: waterfall rows, spectra and sound in binary, to those who ask. docs/console.md has the format."""
+
+import struct
+from collections.abc import AsyncIterator
+from contextlib import ExitStack
+from typing import Annotated
+
+import numpy as np
+from fastapi import APIRouter, Query, WebSocket
+
+from halocline.align.geodesy import inverse
+from halocline.api import sockets
+from halocline.api.context import Json
+from halocline.arrays import Floats
+from halocline.engine.engine import Results
+from halocline.picture import serialise
+from halocline.runtime.scope import FLOOR_DB, SPECTRUM_STEP_DB, WATERFALL_STEP_DB, Row, Scope
+from halocline.runtime.service import Service
+from halocline.runtime.worker import Worker
+
+VERSION = 1
+VESSELS_STEP_S = 10  # a vessel's bearing is near enough a straight line for this long
+NEAREST_VESSELS = 24
+EARSHOT_M = 25_000.0  # few ships are heard from further off
+SOUND_RMS = 0.1  # of full scale, which leaves 20 dB for peaks
+
+Name = Annotated[str | None, Query(max_length=100)]
+
+router = APIRouter()
+
+
+class Screens:
+    """Keeps the recent past from the service's start, so that a console opens on a full waterfall."""
+
+    def __init__(self, service: Service) -> None:
+        self._service, self._scope = service, Scope()
+        self._watch = ExitStack()
+        self._watch.enter_context(service.watching(self._take, display=True))
+
+    def _take(self, results: Results) -> None:
+        self._scope.take(results)
+        self._scope.keep(set(self._service.worker.engine.stations.copy()))
+
+    async def of_platform(self, platform: str) -> AsyncIterator[bytes]:
+        for name, wake in list(self._scope.wakes.items()):
+            yield pack("wake", platform=name, fixes=[(fix.time, fix.lat, fix.lon) for fix in wake])
+        step = None
+        async for rows in self._scope.follow(self._scope.rows, platform):
+            due = []
+            for row in rows:
+                yield _row(platform, row)
+                if step != (step := row.time // VESSELS_STEP_S):
+                    due.append(row)
+            for row in reversed(due):  # the newest are wanted first
+                if row.vessels is None:
+                    row.vessels = await self._vessels(row)
+                yield pack("vessels", platform=platform, time=row.time, vessels=row.vessels)
+
+    async def of_contact(self, contact: str, sound: bool) -> AsyncIterator[bytes]:
+        with self._scope.watching(contact):
+            past = self._scope.grams.get(contact)
+            heard = past[-1].number if past else 0
+            async for seconds in self._scope.follow(self._scope.grams, contact):
+                for second in seconds:
+                    if not sound:
+                        parts = [
+                            {"name": name, "step_hz": step_hz, "cells": len(cells)}
+                            for name, (step_hz, cells) in second.parts.items()
+                        ]
+                        body = b"".join(cells for _, cells in second.parts.values())
+                        scale = {"floor_db": FLOOR_DB, "step_db": SPECTRUM_STEP_DB}
+                        yield pack("spectra", body, contact=contact, time=second.time, parts=parts, **scale)
+                    elif second.number > heard and (samples := second.sound) is not None:
+                        yield pack("sound", _pcm(samples), contact=contact, time=second.time, rate_hz=len(samples))
+
+    async def _vessels(self, row: Row) -> list[tuple[int, float, float]]:
+        lat, lon = row.lat, row.lon
+        if lat is None or lon is None or row.relative:
+            return []
+
+        def look(worker: Worker) -> list[tuple[int, float, float]]:
+            vessels = worker.engine.fuser.vessels(row.time)
+            lats, lons = (np.array([each[key] for each in vessels], float) for key in ("lat", "lon"))
+            range_m, bearing_deg = inverse(lat, lon, lats, lons)
+            return [
+                (vessels[index]["mmsi"], round(float(bearing_deg[index]), 1) % 360, round(float(range_m[index]), 0))
+                for index in np.argsort(range_m)[:NEAREST_VESSELS]
+                if range_m[index] <= EARSHOT_M
+            ]
+
+        return await self._service.call(look)
+
+
+@router.websocket("/display")
+async def display(socket: WebSocket, platform: Name = None, contact: Name = None, sound: bool = False) -> None:
+    screens: Screens = socket.app.state.display
+    if platform and not contact and not sound:
+        messages = screens.of_platform(platform)
+    elif contact and not platform:
+        messages = screens.of_contact(contact, sound)
+    else:
+        detail = (
+            "Ask for one thing: ?platform=ID for its waterfall, ?contact=ID for spectra, or ?contact=ID&sound=true."
+        )
+        return await socket.send_denial_response(Json({"detail": detail}, 400))
+    await sockets.accept(socket)
+    await sockets.race(sockets.send_all(socket, messages), sockets.until_closed(socket))
+
+
+def pack(kind: str, body: bytes = b"", **header: object) -> bytes:
+    """The version and the header's length, the header in JSON, padded so that the body is aligned, and the body."""
+    text = serialise({"type": kind, **header})
+    text += b" " * (-len(text) % 4)
+    return struct.pack("<II", VERSION, len(text)) + text + body
+
+
+def _row(platform: str, row: Row) -> bytes:
+    place = {"heading_deg": row.heading_deg, "relative": row.relative}
+    scale = {"floor_db": FLOOR_DB, "step_db": WATERFALL_STEP_DB}
+    return pack("row", row.levels, platform=platform, time=row.time, contacts=row.contacts, **place, **scale)
+
+
+def _pcm(sound: Floats) -> bytes:
+    """Sensors are uncalibrated, so each second is brought to one loudness."""
+    gain = SOUND_RMS / (float(sound.std(dtype=float)) or 1.0)
+    return (np.clip(sound * gain, -1, 1) * 32767).astype("<i2").tobytes()

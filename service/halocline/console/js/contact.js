@@ -1,0 +1,49 @@
+// How contacts, times and distances are ranked and put into words.
+
+/** @type {Label[]} */
+export const LABELS = ["surface", "underwater", "uncertain"];
+/** @type {Record<Kind, string>} */
+export const TITLES = { underwater: "Underwater", dark: "Dark ship", surface: "Surface", uncertain: "Uncertain" };
+const URGENCY = { underwater: 2, dark: 1, surface: 0, uncertain: 0 };
+
+/** @param {Contact} contact @returns {Kind} */
+export const kindOf = (contact) => (contact.dark && contact.label === "surface" ? "dark" : contact.label);
+
+/** @param {Contact} contact */
+export const urgency = (contact) => URGENCY[kindOf(contact)];
+
+/** The number that ends a contact's id, which no other contact has. @param {string} id */
+export const serial = (id) => id.slice(id.lastIndexOf("-") + 1);
+
+/** @param {{ mmsi: number, name: string | null }} vessel */
+export const vesselName = (vessel) => vessel.name || `MMSI ${vessel.mmsi}`;
+
+/** @param {string} stamp */
+export const seconds = (stamp) => Date.parse(stamp) / 1000;
+
+/** Hours, minutes and seconds in UTC. @param {number} time */
+export const clock = (time) => new Date(time * 1000).toISOString().slice(11, 19);
+
+/** @param {number} angle */
+export const degrees = (angle) => `${String(((Math.round(angle) % 360) + 360) % 360).padStart(3, "0")}°`;
+
+/** An R marks a bearing that runs from the bow. @param {Contact} contact */
+export const bearingOf = (contact) =>
+  contact.bearing_deg === null ? "–" : degrees(contact.bearing_deg) + (contact.bearing_relative ? "R" : "");
+
+/** @param {number} metres */
+export const distance = (metres) =>
+  metres < 995 ? `${Math.round(metres / 10) * 10} m` : `${+(metres / 1000).toFixed(1)} km`;
+
+/** @param {number} share */
+export const percent = (share) => String(Math.round(100 * share));
+
+/** @param {number} span In seconds. */
+export function duration(span) {
+  if (span < 100) return `${Math.max(Math.floor(span), 0)} s`;
+  if (span < 6000) return `${Math.round(span / 60)} min`;
+  return span < 172_800 ? `${Math.round(span / 3600)} h` : `${Math.round(span / 86_400)} d`;
+}
+
+/** @param {string} name In snake case. */
+export const words = (name) => name.replaceAll("_", " ");

@@ -1,0 +1,28 @@
+// Positions on the plan.
+
+const EARTH_M = 6_371_009;
+export const RADIANS = Math.PI / 180;
+
+/**
+ * Range and true bearing on a sphere, which is within a pixel of the ellipsoid on any plan.
+ * @param {Place} from
+ * @param {Place} to
+ */
+export function lineTo(from, to) {
+  const [lat1, lat2, turn] = [from.lat * RADIANS, to.lat * RADIANS, (to.lon - from.lon) * RADIANS];
+  const [sin1, cos1, sin2, cos2] = [Math.sin(lat1), Math.cos(lat1), Math.sin(lat2), Math.cos(lat2)];
+  const east = cos2 * Math.sin(turn);
+  const north = cos1 * sin2 - sin1 * cos2 * Math.cos(turn);
+  const arc = Math.atan2(Math.sqrt(east * east + north * north), sin1 * sin2 + cos1 * cos2 * Math.cos(turn));
+  return { rangeM: EARTH_M * arc, bearingDeg: Math.atan2(east, north) / RADIANS };
+}
+
+/** The point so many pixels from another along a bearing, with north up. @param {Point} from @param {number} bearingDeg @param {number} length */
+export const along = (from, bearingDeg, length) => ({
+  x: from.x + length * Math.sin(bearingDeg * RADIANS),
+  y: from.y - length * Math.cos(bearingDeg * RADIANS),
+});
+
+/** @param {Platform | undefined} platform @returns {Place | null} */
+export const placeOf = (platform) =>
+  platform && platform.lat !== null && platform.lon !== null ? { lat: platform.lat, lon: platform.lon } : null;

@@ -1,0 +1,128 @@
+// Keeps the state in step with the service, and notices when it no longer is.
+
+import { Line, poll, Refusal, request } from "./api.js";
+import { seconds, serial, urgency } from "./contact.js";
+import { followPicture, redialDisplays, showPlatform, WAKE_S } from "./selection.js";
+import { chime } from "./sound.js";
+import { append, changed, state } from "./state.js";
+
+const STATUS_MS = 1000;
+const VESSELS_MS = 2000;
+/** A stream that says nothing for this long, while the platforms move on, is dead without having closed. */
+const MUTE_MS = 10_000;
+const WAKE_STEP_S = 10;
+const ACKNOWLEDGED_KEPT = 20;
+/** The history stores each contact that is held at least this often. */
+const STORED_S = 15;
+
+const stream = new Line((message) => (message.type === "alarm" ? takeAlarm(message) : takeMessage(message)), setOpen);
+let fresh = true;
+/** @type {number | null} When the platforms were first seen to have news that the stream has not told. */
+let owedMs = null;
+let unreachable = false;
+
+export function connect() {
+  stream.dial("stream");
+  poll(STATUS_MS, () => lookAtStatus().then(reached, missed));
+  poll(VESSELS_MS, async () => {
+    if (document.hidden || !state.link.open) return;
+    state.vessels = (await request("vessels")).vessels;
+    changed("vessels");
+  });
+}
+
+/** @param {boolean} open */
+function setOpen(open) {
+  state.link = { open, lostMs: open ? null : (state.link.lostMs ?? performance.now()) };
+  fresh = true;
+  owedMs = null;
+  changed("link");
+  if (!open) return;
+  state.alarms.clear(); // the stream now tells of all that are open
+  changed("alarms");
+  request(`alarms?acknowledged=true&limit=${ACKNOWLEDGED_KEPT}`).then(
+    ({ alarms }) => alarms.forEach(takeAlarm),
+    missed,
+  );
+}
+
+function reached() {
+  if (unreachable || (owedMs !== null && performance.now() - owedMs > MUTE_MS)) {
+    setOpen(false);
+    stream.dial();
+    redialDisplays();
+  }
+  unreachable = false;
+}
+
+/** A pulled cable closes no socket, so a look-up that fails is how it shows. @param {unknown} error */
+function missed(error) {
+  if (error instanceof Refusal && error.status === 401) return location.reload(); // to sign in again
+  unreachable = true;
+  setOpen(false);
+}
+
+async function lookAtStatus() {
+  const sequence = state.picture.sequence;
+  const asksPlayback = state.playback || !state.platforms || !state.link.open;
+  const [{ platforms, feeds }, health, playback] = await Promise.all([
+    request("platforms"),
+    request("health"),
+    asksPlayback ? request("replay") : null,
+  ]);
+  Object.assign(state, { platforms, feeds, health, playback });
+  changed("platforms", "feeds", "health", "playback");
+  takePlatforms(platforms, sequence === state.picture.sequence);
+}
+
+/** @param {Platform[]} platforms @param {boolean} unchanged No picture came while they were fetched. */
+function takePlatforms(platforms, unchanged) {
+  const told = state.picture.time ? seconds(state.picture.time) : 0;
+  if (unchanged && platforms.some((each) => each.time && !each.stale && seconds(each.time) > told))
+    owedMs ??= performance.now();
+  const wakes = new Map(platforms.map(({ id }) => [id, state.wakes.get(id) ?? []]));
+  for (const { id, time, lat, lon } of platforms) {
+    const wake = wakes.get(id);
+    if (!wake || !time || lat === null || lon === null) continue;
+    const sinceS = seconds(time) - (wake.at(-1)?.time ?? 0);
+    if (sinceS < 0 || sinceS >= WAKE_STEP_S) append(wake, { time: seconds(time), lat, lon }, WAKE_S);
+  }
+  state.wakes = wakes;
+  if (platforms.length && !wakes.has(state.platform ?? ""))
+    showPlatform((platforms.find((each) => !each.stale) ?? platforms[0]).id);
+}
+
+/** @param {Picture} picture */
+function takeMessage(picture) {
+  if (picture.type !== "picture") return;
+  owedMs = null;
+  const born = (/** @type {Contact} */ each) => state.births.get(each.id) ?? seconds(each.time);
+  state.births = new Map(picture.contacts.map((each) => [each.id, born(each)]));
+  picture.contacts.sort((a, b) => urgency(b) - urgency(a) || +serial(a.id) - +serial(b.id));
+  state.picture = picture;
+  changed("picture");
+  followPicture();
+  if (fresh && picture.contacts.length) lookUpBirths(picture.contacts).catch(() => {});
+  fresh = false;
+}
+
+/** @param {Contact[]} contacts Those that were already held when the page connected. */
+async function lookUpBirths(contacts) {
+  const since = new Date((Math.min(...contacts.map((each) => seconds(each.time))) - STORED_S) * 1000);
+  const past = await request(`history?since=${since.toISOString()}`);
+  for (const { id, first_time } of past.contacts) if (state.births.has(id)) state.births.set(id, seconds(first_time));
+  changed("picture");
+}
+
+/** @param {Alarm} alarm */
+export function takeAlarm(alarm) {
+  const known = state.alarms.get(alarm.id);
+  if (known && known.cursor >= alarm.cursor) return;
+  state.alarms.set(alarm.id, alarm);
+  const done = [...state.alarms.values()].filter((each) => each.acknowledged).sort((a, b) => b.cursor - a.cursor);
+  for (const old of done.slice(ACKNOWLEDGED_KEPT)) state.alarms.delete(old.id);
+  if (!alarm.acknowledged) chime(alarm.kind === "underwater");
+  const open = state.alarms.size - Math.min(done.length, ACKNOWLEDGED_KEPT);
+  document.title = open ? `(${open}) Halocline` : "Halocline"; // here, as no view is drawn in a hidden tab
+  changed("alarms");
+}

@@ -1,0 +1,21 @@
+// The operator console. `link` and `selection` fill `state` from the public API, and each view draws a part of it.
+
+import "./views/contacts.js";
+import "./views/alarms.js";
+import "./views/detail.js";
+import "./views/lofar.js";
+import "./views/demon.js";
+import "./views/evidence.js";
+import "./views/remark.js";
+import "./views/waterfall.js";
+import "./views/plan.js";
+import "./views/replay.js";
+import "./views/health.js";
+import "./views/status.js";
+import { connect } from "./link.js";
+import { changed } from "./state.js";
+import { signIn } from "./views/session.js";
+
+document.fonts.load("11px Inter").then(() => changed("palette"));
+await signIn();
+connect();

@@ -1,0 +1,130 @@
+// The platform and the contact on show. Their display data is asked for only while they are.
+
+import { contactPath, Line, poll, request } from "./api.js";
+import { seconds, urgency } from "./contact.js";
+import { play, silence } from "./sound.js";
+import { append, changed, isHeld, state } from "./state.js";
+
+export const WATERFALL_S = 900;
+export const GRAM_S = 120;
+export const BELIEF_S = 600;
+export const WAKE_S = 6 * 3600;
+const WORKING_MS = 1000;
+
+const waterfall = new Line(takeFrame);
+const spectra = new Line(takeFrame);
+const sound = new Line(takeFrame);
+
+poll(WORKING_MS, lookAtWorking);
+
+/** @param {string} id */
+export function showPlatform(id) {
+  if (id === state.platform) return;
+  Object.assign(state, { platform: id, rows: [], bearings: [] });
+  waterfall.dial(`display?platform=${encodeURIComponent(id)}`);
+  changed("platform", "rows");
+  if (state.contact?.platform !== id) release();
+}
+
+/** Selects a contact, held or past, until the operator lets go of it. @param {string} id */
+export async function pin(id) {
+  const contact = state.picture.contacts.find((each) => each.id === id) ?? (await history(id)).at(-1);
+  if (!contact) return;
+  state.pinned = true;
+  show(contact);
+  if (state.wakes.has(contact.platform)) showPlatform(contact.platform);
+}
+
+export function release() {
+  state.pinned = false;
+  show(mostUrgent());
+}
+
+/** Unless it is pinned, the selection moves only when its contact ends or a more urgent one appears. */
+export function followPicture() {
+  const current = state.picture.contacts.find((each) => each.id === state.contact?.id);
+  const first = mostUrgent();
+  const stays = state.pinned || (current && first && urgency(current) >= urgency(first));
+  show(stays ? (current ?? state.contact) : first);
+}
+
+/** @param {boolean} on */
+export function listen(on) {
+  state.listening = on && isHeld();
+  state.pinned ||= state.listening;
+  silence();
+  sound.dial(state.listening && state.contact ? `${displayPath(state.contact)}&sound=true` : null);
+  changed("listening", "contact");
+}
+
+export function redialDisplays() {
+  for (const line of [waterfall, spectra, sound]) line.dial();
+}
+
+const mostUrgent = () => state.picture.contacts.find((each) => each.platform === state.platform) ?? null;
+
+/** @param {Contact} contact */
+const displayPath = (contact) => `display?contact=${encodeURIComponent(contact.id)}`;
+
+/** @param {Contact} contact */
+const beliefOf = (contact) => ({ time: seconds(contact.time), ...contact.belief });
+
+/** @param {string} id @param {number} [since] @returns {Promise<Contact[]>} */
+async function history(id, since = 0) {
+  return (await request(`${contactPath(id)}/history?since=${new Date(since * 1000).toISOString()}`)).states;
+}
+
+/** @param {Contact | null} contact */
+function show(contact) {
+  const same = contact?.id === state.contact?.id;
+  state.contact = contact;
+  changed("contact");
+  if (!same) {
+    Object.assign(state, { working: null, spectra: [], beliefs: [] });
+    changed("working", "spectra");
+    spectra.dial(contact && displayPath(contact));
+    if (contact) Promise.allSettled([lookAtWorking(), lookAtPast(contact)]);
+  }
+  if (state.listening && !(same && isHeld())) listen(true);
+  if (contact) append(state.beliefs, beliefOf(contact), BELIEF_S);
+}
+
+async function lookAtWorking() {
+  if (!state.contact || !isHeld() || !state.link.open || document.hidden) return;
+  const working = await request(contactPath(state.contact.id));
+  if (working.id === state.contact?.id) state.working = working;
+  changed("working");
+}
+
+/** @param {Contact} contact */
+async function lookAtPast(contact) {
+  const past = (await history(contact.id, seconds(contact.time) - BELIEF_S)).map(beliefOf);
+  if (contact.id !== state.contact?.id) return;
+  state.beliefs.unshift(...past.filter((each) => each.time < state.beliefs[0].time));
+  changed("contact");
+}
+
+/** @param {Frame} frame */
+function takeFrame(frame) {
+  if (frame.type === "row") {
+    if (frame.time <= (state.rows.at(-1)?.time ?? 0))
+      state.bearings = state.bearings.filter((each) => each.time < frame.time);
+    append(state.rows, frame, WATERFALL_S);
+    changed("rows");
+  } else if (frame.type === "vessels") {
+    const oldest = state.rows[0]?.time ?? 0; // the past comes newest first
+    state.bearings = [...state.bearings.filter((each) => each.time >= oldest), frame].sort((a, b) => a.time - b.time);
+    changed("rows");
+  } else if (frame.type === "wake") {
+    state.wakes.set(
+      frame.platform,
+      frame.fixes.map(([time, lat, lon]) => ({ time, lat, lon })),
+    );
+    changed("wakes");
+  } else if (frame.type === "spectra") {
+    append(state.spectra, frame, GRAM_S);
+    changed("spectra");
+  } else if (frame.type === "sound") {
+    play(frame);
+  }
+}

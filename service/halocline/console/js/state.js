@@ -1,0 +1,104 @@
+// All that the page knows. Whoever changes a part names it to `changed`, and the views that show it are redrawn.
+
+export const state = {
+  /** @type {Session} */
+  session: { access: "none", token_required: false },
+  /** @type {{ open: boolean, lostMs: number | null }} When it was lost is in page time. */
+  link: { open: false, lostMs: null },
+  /** @type {Picture} The most urgent contact is first. */
+  picture: { type: "picture", time: null, sequence: 0, contacts: [] },
+  /** @type {Map<string, number>} When each contact was first held. */
+  births: new Map(),
+  /** @type {Map<number, Alarm>} */
+  alarms: new Map(),
+  /** @type {Platform[] | null} */
+  platforms: null,
+  /** @type {Feed[]} */
+  feeds: [],
+  /** @type {Health | null} */
+  health: null,
+  /** @type {Playback | null} */
+  playback: null,
+  /** @type {Vessel[]} */
+  vessels: [],
+  /** @type {Map<string, (Timed & Place)[]>} Where each platform has been. */
+  wakes: new Map(),
+
+  /** @type {string | null} The platform on the waterfall, and in the middle of the plan. */
+  platform: null,
+  /** @type {Row[]} */
+  rows: [],
+  /** @type {Bearings[]} */
+  bearings: [],
+
+  /** @type {Contact | null} The selected one, as last seen. */
+  contact: null,
+  /** The operator chose it. Otherwise the selection follows the most urgent contact. */
+  pinned: false,
+  /** @type {Working | null} */
+  working: null,
+  /** @type {Spectra[]} */
+  spectra: [],
+  /** @type {(Timed & Belief)[]} */
+  beliefs: [],
+  listening: false,
+};
+
+/** @typedef {keyof typeof state | "palette"} Part */
+
+/** @type {{ parts: Part[], draw: () => void }[]} */
+const views = [];
+/** @type {Set<() => void>} */
+const due = new Set();
+
+/**
+ * Draws a view whenever one of the parts changes, at most once a frame.
+ * @param {Part[]} parts
+ * @param {() => void} draw
+ * @returns {() => void} Asks for a redraw for a reason of the view's own.
+ */
+export function view(parts, draw) {
+  views.push({ parts, draw });
+  schedule(draw);
+  return () => schedule(draw);
+}
+
+/** @param {Part[]} parts */
+export function changed(...parts) {
+  for (const each of views) if (each.parts.some((part) => parts.includes(part))) schedule(each.draw);
+}
+
+/** Draws the views that are due. */
+export function redraw() {
+  for (const draw of due) {
+    due.delete(draw);
+    try {
+      draw();
+    } catch (error) {
+      reportError(error); // one broken view must not freeze the alarms
+    }
+  }
+}
+
+/** @param {() => void} draw */
+function schedule(draw) {
+  if (!due.size) requestAnimationFrame(redraw);
+  due.add(draw);
+}
+
+/**
+ * Adds to a series that keeps `keepS` seconds. When time goes back, what lay ahead is void.
+ * @template {Timed} T
+ * @param {T[]} series
+ * @param {T} entry
+ * @param {number} keepS
+ */
+export function append(series, entry, keepS) {
+  while (series.length && series[series.length - 1].time >= entry.time) series.pop();
+  series.push(entry);
+  while (series[0].time <= entry.time - keepS) series.shift();
+}
+
+export const shownPlatform = () => state.platforms?.find((each) => each.id === state.platform);
+export const isHeld = () => state.picture.contacts.some((each) => each.id === state.contact?.id);
+export const mayWrite = () => state.session.access === "write" && state.link.open;

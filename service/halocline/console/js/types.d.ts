@@ -1,0 +1,163 @@
+// What the service sends. /docs and docs/console.md describe each field.
+
+type Label = "surface" | "underwater" | "uncertain";
+type Kind = Label | "dark";
+type Belief = Record<Label, number>;
+type Access = "none" | "read" | "write";
+
+interface Session {
+  access: Access;
+  token_required: boolean;
+}
+interface Remark {
+  label: Label | null;
+  note: string;
+  known: boolean;
+}
+interface Place {
+  lat: number;
+  lon: number;
+}
+
+interface Contact {
+  id: string;
+  platform: string;
+  time: string;
+  stale?: boolean;
+  bearing_deg: number | null;
+  bearing_sd_deg?: number | null;
+  bearing_relative: boolean;
+  mirror_deg?: number | null;
+  range_m: number | null;
+  label: Label;
+  belief: Belief;
+  conflict: number | null;
+  vessel: { mmsi: number; name: string | null } | null;
+  dark: boolean;
+  reason: string;
+  shaft_hz: number | null;
+  blades: number | null;
+  tonals_hz?: number[];
+  operator?: Remark | null;
+}
+interface Picture {
+  type: "picture";
+  time: string | null;
+  sequence: number;
+  contacts: Contact[];
+}
+interface Alarm {
+  type: "alarm";
+  id: number;
+  cursor: number;
+  kind: string;
+  time: string;
+  message: string;
+  platform: string | null;
+  contact: string | null;
+  acknowledged: string | null;
+}
+interface Source {
+  name: string;
+  mass: Belief;
+  used: boolean;
+  weight: number;
+  replaced: boolean;
+}
+interface Working {
+  id: string;
+  platform: string;
+  sources?: Source[];
+  ais?: { state: string };
+}
+interface Vessel extends Place {
+  mmsi: number;
+  name: string | null;
+  sog_kn: number | null;
+  cog_deg: number | null;
+  age_s: number;
+}
+interface Platform {
+  id: string;
+  time: string | null;
+  age_s: number | null;
+  stale: boolean;
+  lat: number | null;
+  lon: number | null;
+  heading_deg: number | null;
+}
+interface Feed {
+  source: string;
+  platforms: string[];
+  events: Record<string, number>;
+  age_s: number | null;
+  rate_hz: number;
+  rejects: Record<string, number>;
+  last_reject: string | null;
+  shed: number;
+  gaps: number;
+  gap_s: number;
+}
+interface Health {
+  status: "ok" | "degraded" | "stalled";
+  problems: string[];
+  version: string;
+  profile: string;
+  provider: string;
+}
+interface Playback {
+  start: string;
+  end: string;
+  time: string;
+  seeking: string | null;
+  speed: number;
+  paused: boolean;
+  ended: boolean;
+}
+
+// The display socket. Its times are seconds since 1970.
+interface Timed {
+  time: number;
+}
+interface Cells extends Timed {
+  body: Uint8Array;
+  floor_db: number;
+  step_db: number;
+}
+interface Row extends Cells {
+  type: "row";
+  heading_deg: number | null;
+  relative: boolean;
+  contacts: [id: string, bearing_deg: number | null, label: Label][];
+}
+interface Bearings extends Timed {
+  type: "vessels";
+  vessels: [mmsi: number, bearing_deg: number, range_m: number][];
+}
+interface Wake {
+  type: "wake";
+  platform: string;
+  fixes: [time: number, lat: number, lon: number][];
+}
+interface Spectra extends Cells {
+  type: "spectra";
+  parts: { name: string; step_hz: number; cells: number }[];
+}
+interface Sound extends Timed {
+  type: "sound";
+  body: Uint8Array;
+  rate_hz: number;
+}
+type Frame = Row | Bearings | Wake | Spectra | Sound;
+
+interface Box {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+interface Point {
+  x: number;
+  y: number;
+}
+type Pen = CanvasRenderingContext2D;

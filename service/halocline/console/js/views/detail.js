@@ -1,0 +1,48 @@
+// The head of the selected contact: what it is, where, and why.
+
+import { bearingOf, clock, degrees, distance, kindOf, percent, seconds, TITLES, vesselName } from "../contact.js";
+import { byId, mark, setText } from "../dom.js";
+import { shortcut } from "../keys.js";
+import { listen, release } from "../selection.js";
+import { isHeld, state, view } from "../state.js";
+
+const panel = byId("detail");
+const listenButton = byId("listen", HTMLButtonElement);
+
+/** @param {Contact} contact */
+function facts(contact) {
+  const { bearing_deg, bearing_sd_deg, mirror_deg, range_m, vessel } = contact;
+  const spread = bearing_sd_deg ? ` ± ${bearing_sd_deg.toFixed(1)}°` : "";
+  const mirror = typeof mirror_deg === "number" ? ` or ${degrees(mirror_deg)}` : "";
+  const parts = [
+    (!isHeld() || contact.stale) && `${isHeld() ? "Stale since" : "Ended at"} ${clock(seconds(contact.time))}`,
+    bearing_deg === null ? "No bearing" : bearingOf(contact) + mirror + spread,
+    range_m !== null && distance(range_m),
+    vessel && vesselName(vessel),
+  ];
+  return parts.filter(Boolean).join("  ·  ");
+}
+
+view(["contact", "listening", "spectra"], () => {
+  const { contact } = state;
+  mark(panel, "data-empty", !contact);
+  if (!contact) return;
+  const kind = kindOf(contact);
+  mark(panel, "data-past", !isHeld() || !!contact.stale);
+  for (const each of [byId("detail-symbol"), byId("detail-verdict")]) mark(each, "data-kind", kind);
+  setText(byId("detail-id"), contact.id);
+  setText(
+    byId("detail-verdict"),
+    TITLES[kind] + (kind === "uncertain" ? "" : ` ${percent(contact.belief[contact.label])}%`),
+  );
+  setText(byId("detail-facts"), facts(contact));
+  setText(byId("reason"), `${contact.reason}.`);
+  byId("follow").hidden = !state.pinned;
+  listenButton.disabled = !state.listening && !(isHeld() && state.spectra.length);
+  mark(listenButton, "aria-pressed", state.listening);
+  setText(listenButton, state.listening ? "Listening" : "Listen");
+});
+
+byId("follow").onclick = release;
+listenButton.onclick = () => listen(!state.listening);
+shortcut("Listen to its beam", { l: () => listenButton.click() });

@@ -1,0 +1,176 @@
+// The sea from above, north up, around the platform on show. Only what has a measured position is given one.
+
+import { area, Labels, line, nearest, plot, pointOf, ring, roundUp, write } from "../canvas.js";
+import { degrees, distance, duration, vesselName } from "../contact.js";
+import { byId, mark, setText } from "../dom.js";
+import { along, lineTo, placeOf } from "../geo.js";
+import { shortcut } from "../keys.js";
+import { colours } from "../palette.js";
+import { pin } from "../selection.js";
+import { shownPlatform, state } from "../state.js";
+import { drawContacts } from "./wedges.js";
+
+const RANGES_M = [
+  200, 400, 800, 1500, 2000, 3000, 4000, 6000, 8000, 10_000, 15_000, 20_000, 30_000, 40_000, 60_000, 100_000, 200_000,
+  400_000,
+];
+const USUAL_RANGE_M = 8000;
+/** Outside the compass ring, for the contacts' symbols. */
+const RIM = 20;
+const VECTOR_M_PER_KN = 185.2; // six minutes
+/** A vessel that has not reported for this long is dead-reckoned, and drawn faint. */
+const OLD_S = 200;
+const NAMED = 14;
+/** With more vessels in view, those that are not matched are drawn small. */
+const CROWD = 150;
+
+/** @type {number | null} */
+let chosenM = null;
+let fittedM = USUAL_RANGE_M;
+/** @type {[string, Point][]} Where a click selects which contact. */
+let targets = [];
+
+/** @typedef {{ centre: Point, radius: number, perM: number, labels: Labels, locate: (place: Place) => Point | null }} Chart */
+/** @typedef {{ vessel: Vessel, rangeM: number, bearingDeg: number }} Sighting */
+
+/** Holds what is matched or has a range. It shrinks only by much, so that it does not hunt. @param {number[]} rangesM */
+function fit(rangesM) {
+  const wantedM = rangesM.length ? 1.08 * Math.max(...rangesM) : USUAL_RANGE_M;
+  if (wantedM > fittedM || wantedM < fittedM / 2) fittedM = RANGES_M.find((each) => each >= wantedM) ?? fittedM;
+  return fittedM;
+}
+
+/** @param {Pen} pen @param {Chart} chart @param {number} rangeM */
+function drawRings(pen, { centre, radius, perM, labels }, rangeM) {
+  const stepM = roundUp(rangeM / 4);
+  for (let each = stepM; each < rangeM; each += stepM) ring(pen, centre, each * perM, colours.line);
+  ring(pen, centre, radius, colours.grid);
+  for (let deg = 0; deg < 360; deg += 10)
+    line(pen, [along(centre, deg, radius), along(centre, deg, radius - (deg % 30 ? 3 : 7))], colours.grid);
+  for (const [index, letter] of [..."NESW"].entries()) write(pen, letter, along(centre, 90 * index, radius - 15));
+  const corner = { x: 12, y: labels.bounds.height - 12 };
+  labels.beside(`${distance(rangeM)}, rings ${distance(stepM)}`, corner, 0, colours.dim);
+}
+
+/** @param {Pen} pen @param {Chart} chart @param {Vessel} vessel @param {Point} at @param {boolean} small */
+function drawVessel(pen, chart, { cog_deg, sog_kn, age_s }, at, small) {
+  const alpha = age_s > OLD_S ? 0.4 : small ? 0.7 : 1;
+  pen.globalAlpha = alpha;
+  const moving = cog_deg !== null && sog_kn !== null && sog_kn >= 0.5;
+  if (moving)
+    line(pen, [at, along(at, cog_deg, sog_kn * VECTOR_M_PER_KN * chart.perM * (small ? 0.25 : 1))], colours.vessel);
+  pen.fillStyle = colours.vessel;
+  if (moving && !small)
+    area(
+      pen,
+      [along(at, cog_deg, 7), along(at, cog_deg + 140, 6), along(at, cog_deg + 180, 2), along(at, cog_deg - 140, 6)],
+      colours.vessel,
+      alpha,
+    );
+  else pen.fillRect(Math.round(at.x) - 1, Math.round(at.y) - 1, 3, 3);
+  pen.globalAlpha = 1;
+}
+
+/** @param {Pen} pen @param {Chart} chart @param {Sighting[]} sightings @param {Set<number | undefined>} matched */
+function drawVessels(pen, chart, sightings, matched) {
+  const rank = (/** @type {Sighting} */ each) => (matched.has(each.vessel.mmsi) ? 0 : each.rangeM);
+  /** @type {[Sighting, Point][]} */
+  const seen = sightings
+    .filter((each) => each.rangeM * chart.perM <= chart.radius)
+    .sort((a, b) => rank(a) - rank(b))
+    .map((each) => [each, along(chart.centre, each.bearingDeg, each.rangeM * chart.perM)]);
+  for (const [{ vessel }, at] of seen)
+    drawVessel(pen, chart, vessel, at, seen.length > CROWD && !matched.has(vessel.mmsi));
+  return seen;
+}
+
+/** @param {Pen} pen @param {Chart} chart @param {Platform} platform @param {Point} at */
+function drawPlatform(pen, chart, { id, heading_deg, stale }, at) {
+  const wake = (state.wakes.get(id) ?? []).flatMap((fix) => chart.locate(fix) ?? []);
+  const colour = stale ? colours.dim : colours.text;
+  line(pen, [...wake, at], colours.dim, 1.25);
+  if (heading_deg !== null) line(pen, [along(at, heading_deg, 4), along(at, heading_deg, 14)], colour, 1.5);
+  ring(pen, at, 4.5, colour);
+  ring(pen, at, 1, colour);
+  if ((state.platforms?.length ?? 0) > 1) chart.labels.beside(id, { x: at.x, y: at.y + 11 }, 6, colour);
+}
+
+/** @param {Sighting} sighting */
+function describe({ vessel, bearingDeg, rangeM }) {
+  const speed = vessel.sog_kn === null ? "" : ` · ${vessel.sog_kn} kn`;
+  return `${vesselName(vessel)} · ${degrees(bearingDeg)} ${distance(rangeM)}${speed} · ${duration(vessel.age_s)} old`;
+}
+
+const { canvas, again } = plot(
+  "plan",
+  ["picture", "contact", "vessels", "platforms", "platform", "wakes"],
+  (pen, width, height, pointer) => {
+    const { contacts } = state.picture;
+    const here = placeOf(shownPlatform());
+    const own = contacts.filter((each) => each.platform === state.platform);
+    const matched = new Set(own.map((each) => each.vessel?.mmsi));
+    const sightings = here ? state.vessels.map((vessel) => ({ vessel, ...lineTo(here, vessel) })) : [];
+    const heardM = sightings.filter((each) => matched.has(each.vessel.mmsi)).map((each) => each.rangeM);
+    const rangeM = chosenM ?? fit([...heardM, ...own.flatMap((each) => each.range_m ?? [])]);
+
+    const centre = { x: width / 2, y: height / 2 - 2 };
+    const radius = Math.max(Math.min(width, height) / 2 - RIM, 10);
+    const perM = radius / rangeM;
+    /** @type {Chart} */
+    const chart = {
+      centre,
+      radius,
+      perM,
+      labels: new Labels(pen, { x: 0, y: 0, width, height }),
+      locate(place) {
+        const way = here && lineTo(here, place);
+        return way && along(centre, way.bearingDeg, way.rangeM * perM);
+      },
+    };
+    /** @type {Map<string, Point>} */
+    const origins = new Map();
+    for (const each of state.platforms ?? []) {
+      const place = placeOf(each);
+      const at = each.id === state.platform ? centre : place && chart.locate(place);
+      if (at) origins.set(each.id, at);
+    }
+
+    drawRings(pen, chart, rangeM);
+    const finishContacts = drawContacts(pen, chart, contacts, origins);
+    const seen = drawVessels(pen, chart, sightings, matched);
+    targets = finishContacts();
+    for (const each of state.platforms ?? []) {
+      const at = origins.get(each.id);
+      if (at) drawPlatform(pen, chart, each, at);
+    }
+    chart.labels.claim({ x: centre.x - 6, y: centre.y - 6, width: 12, height: 12 });
+    for (const [{ vessel }, at] of seen.slice(0, NAMED))
+      chart.labels.beside(vesselName(vessel), at, 9, matched.has(vessel.mmsi) ? colours.vessel : colours.dim);
+
+    const pointed = pointer && nearest(seen, pointer, 14);
+    if (pointed) ring(pen, along(centre, pointed.bearingDeg, pointed.rangeM * perM), 9, colours.text);
+    const caution = !here
+      ? "no position, so no vessels"
+      : own.some((each) => each.bearing_relative && each.bearing_deg !== null) && "no heading, so no bearings";
+    setText(
+      byId("plan-note"),
+      pointed ? describe(pointed) : caution || `${seen.length} of ${state.vessels.length} vessels`,
+    );
+    mark(byId("zoom-fit"), "aria-pressed", chosenM === null);
+  },
+);
+
+/** @param {number | null} step Outwards; null fits. */
+function zoom(step) {
+  chosenM = step === null ? null : (RANGES_M[RANGES_M.indexOf(chosenM ?? fittedM) + step] ?? chosenM);
+  again();
+}
+
+canvas.onclick = (event) => {
+  const id = nearest(targets, pointOf(event), 20);
+  if (id) pin(id);
+};
+byId("zoom-in").onclick = () => zoom(-1);
+byId("zoom-out").onclick = () => zoom(1);
+byId("zoom-fit").onclick = () => zoom(null);
+shortcut("Plan: fit, zoom in, zoom out", { 0: () => zoom(null), "+": () => zoom(-1), "-": () => zoom(1) });

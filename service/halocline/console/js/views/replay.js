@@ -1,0 +1,73 @@
+// Pause, speed and seek, for `halocline replay --serve`.
+
+import { request } from "../api.js";
+import { clock, seconds } from "../contact.js";
+import { byId, choice, complain, setText } from "../dom.js";
+import { shortcut } from "../keys.js";
+import { changed, mayWrite, state, view } from "../state.js";
+
+const SPEEDS = [0.5, 1, 2, 5, 10, 30];
+const SKIP_S = 30;
+
+const bar = byId("replay", HTMLFieldSetElement);
+const slider = byId("seek", HTMLInputElement);
+let dragging = false;
+
+/** @param {{ paused?: boolean, speed?: number, time?: Date }} controls */
+function control(controls) {
+  if (!state.playback) return;
+  request("replay", "PATCH", controls).then((playback) => {
+    state.playback = playback;
+    changed("playback");
+  }, complain("The replay goes on as it was."));
+}
+
+/** @param {number} time */
+const seek = (time) => control({ time: new Date(time * 1000) });
+
+function playOrPause() {
+  const { playback } = state;
+  if (playback)
+    control(playback.ended ? { paused: false, time: new Date(playback.start) } : { paused: !playback.paused });
+}
+
+/** @param {number} step */
+function changeSpeed(step) {
+  const speed = SPEEDS[SPEEDS.indexOf(state.playback?.speed ?? 1) + step];
+  if (speed) control({ speed });
+}
+
+const showSpeed = choice(
+  "speed",
+  SPEEDS.map((speed) => [speed, `${speed}×`]),
+  (speed) => control({ speed }),
+);
+
+const again = view(["playback", "link", "session"], () => {
+  const { playback } = state;
+  Object.assign(bar, { hidden: !playback, disabled: !mayWrite() });
+  if (!playback) return;
+  Object.assign(slider, { min: seconds(playback.start), max: seconds(playback.end) });
+  if (!dragging) slider.valueAsNumber = seconds(playback.seeking ?? playback.time);
+  slider.ariaValueText = clock(slider.valueAsNumber);
+  setText(byId("replay-start"), clock(slider.valueAsNumber));
+  setText(byId("replay-end"), clock(seconds(playback.end)));
+  setText(byId("play"), playback.ended ? "Restart" : playback.paused ? "Play" : "Pause");
+  showSpeed(playback.speed);
+});
+
+slider.oninput = () => {
+  dragging = true;
+  again();
+};
+slider.onchange = () => {
+  dragging = false;
+  seek(slider.valueAsNumber);
+};
+byId("play").onclick = playOrPause;
+shortcut("Replay: pause or play", { " ": playOrPause });
+shortcut(`Replay: back or on ${SKIP_S} s`, {
+  ArrowLeft: () => seek(slider.valueAsNumber - SKIP_S),
+  ArrowRight: () => seek(slider.valueAsNumber + SKIP_S),
+});
+shortcut("Replay: slower or faster", { "[": () => changeSpeed(-1), "]": () => changeSpeed(1) });

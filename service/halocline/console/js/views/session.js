@@ -1,0 +1,40 @@
+// Signing in. The service puts the token into a cookie that no script can read.
+
+import { Refusal, request } from "../api.js";
+import { byId, complain, setText } from "../dom.js";
+import { changed, state } from "../state.js";
+
+const RETRY_MS = 1000;
+
+/** Returns once this page may read. */
+export async function signIn() {
+  /** @type {Session | null} */
+  let session = null;
+  while (!session) session = await request("session").catch(() => new Promise((retry) => setTimeout(retry, RETRY_MS)));
+  state.session = session.access === "none" ? await askForToken() : session;
+  changed("session");
+  const signOut = byId("sign-out");
+  signOut.hidden = !state.session.token_required;
+  signOut.onclick = () =>
+    request("session", "DELETE").then(() => location.reload(), complain("You are still signed in."));
+}
+
+/** @returns {Promise<Session>} */
+function askForToken() {
+  const dialog = byId("sign-in", HTMLDialogElement);
+  const token = byId("token", HTMLInputElement);
+  dialog.onclose = () => dialog.showModal();
+  dialog.showModal();
+  return new Promise((resolve) => {
+    byId("sign-in-form").onsubmit = async (event) => {
+      event.preventDefault();
+      try {
+        resolve(await request("session", "POST", { token: token.value }));
+        dialog.remove();
+      } catch (error) {
+        setText(byId("sign-in-error"), error instanceof Refusal ? error.message : "The service did not answer.");
+        token.select();
+      }
+    };
+  });
+}

@@ -1,0 +1,63 @@
+// What LOFAR and DEMON share.
+
+import { area, line, roundUp, rule, write } from "../canvas.js";
+import { decibels, pooled } from "../gram.js";
+import { colours } from "../palette.js";
+import { isHeld, state } from "../state.js";
+
+export const AXIS_HEIGHT = 17;
+const TICK_APART = 48;
+
+/** One spectrum of a second, up to a frequency. @param {Spectra} second @param {string} name @param {number} [topHz] */
+export function partOf(second, name, topHz = Infinity) {
+  let start = 0;
+  for (const { name: each, cells, step_hz } of second.parts) {
+    if (each === name) {
+      const count = Math.min(cells, Math.round(topHz / step_hz));
+      return { cells: second.body.subarray(start, start + count), stepHz: step_hz, topHz: count * step_hz };
+    }
+    start += cells;
+  }
+  throw new Error(`The service sent no ${name} spectrum.`);
+}
+
+/** @param {Pen} pen @param {number} width @param {number} height */
+export function sayEmpty(pen, width, height) {
+  write(pen, state.contact && !isHeld() ? "Spectra end with the contact" : "No sound for this contact", {
+    x: width / 2,
+    y: height / 2,
+  });
+}
+
+/** @param {Pen} pen @param {Box} box @param {number} topHz */
+export function drawAxis(pen, box, topHz) {
+  const [stepHz, y] = [roundUp((topHz * TICK_APART) / box.width), box.y + box.height];
+  rule(pen, { ...box, y, height: 1 }, colours.grid);
+  for (let hz = 0; hz < topHz; hz += stepHz) {
+    const x = box.x + (box.width * hz) / topHz;
+    rule(pen, { x, y, width: 1, height: 3 }, colours.grid);
+    if (x < box.x + box.width - 32)
+      write(pen, hz < 1000 ? String(hz) : `${hz / 1000}k`, { x, y: y + 10 }, hz ? "center" : "left");
+  }
+  write(pen, "Hz", { x: box.x + box.width, y: y + 10 }, "right");
+}
+
+/**
+ * Level over the background as a line, scaled to its highest peak.
+ * @param {Pen} pen
+ * @param {Box} box
+ * @param {Spectra} second
+ * @param {Uint8Array} cells
+ * @param {number} leastDb The scale never magnifies more than this, so that noise looks like noise.
+ */
+export function drawLevels(pen, box, second, cells, leastDb) {
+  const peaks = pooled(cells, box.width);
+  const [low, high] = [second.floor_db, Math.max(decibels(second, Math.max(...peaks)), leastDb)];
+  const bottom = box.y + box.height;
+  const points = Array.from(peaks, (cell, index) => ({
+    x: box.x + (box.width * index) / peaks.length,
+    y: bottom - (box.height * (decibels(second, cell) - low)) / (high - low),
+  }));
+  area(pen, [{ x: box.x, y: bottom }, ...points, { x: box.x + box.width, y: bottom }], colours.text, 0.1);
+  line(pen, points, colours.text);
+}

@@ -1,0 +1,96 @@
+// The top of the page: the platforms, the clock, and whether the picture can be trusted.
+
+import { clock, duration, seconds } from "../contact.js";
+import { byId, list, make, mark, setText, symbol } from "../dom.js";
+import { shortcut } from "../keys.js";
+import { isNight, setNight } from "../palette.js";
+import { showPlatform } from "../selection.js";
+import { chimes, setChimes } from "../sound.js";
+import { shownPlatform, state, view } from "../state.js";
+
+const DATE = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
+
+const [linkSymbol, linkText] = [symbol(), make("span")];
+byId("link").append(linkSymbol, linkText);
+for (const each of document.querySelectorAll(".address")) setText(each, new URL(".", location.href).href.slice(0, -1));
+
+/** @returns {{ kind: string, title: string, link?: "lost" | "stale", warning?: string }} */
+function standing() {
+  const { link, picture, playback, health } = state;
+  const platform = shownPlatform();
+  const frozen = picture.time ? `The picture stopped at ${clock(seconds(picture.time))} UTC.` : "";
+  if (link.lostMs !== null) {
+    const warning = `${frozen} Trying again, for ${duration((performance.now() - link.lostMs) / 1000)} now.`;
+    return { kind: "bad", title: "Connection lost", link: "lost", warning };
+  }
+  if (!link.open) return { kind: "idle", title: "Connecting" };
+  if (health?.status === "stalled") {
+    return { kind: "bad", title: "Service stalled", link: "lost", warning: `${frozen} The service's log may say why.` };
+  }
+  if (playback?.seeking) return { kind: "idle", title: "Seeking" };
+  if (platform?.stale && platform.time) {
+    const warning = `Nothing from ${platform.id} for ${duration(platform.age_s ?? 0)}. Its picture is that of ${clock(seconds(platform.time))} UTC.`;
+    return { kind: "warning", title: "Stale picture", link: "stale", warning };
+  }
+  if (playback) {
+    return {
+      kind: "surface",
+      title: playback.ended ? "Replay ended" : playback.paused ? "Replay paused" : `Replay ${playback.speed}×`,
+    };
+  }
+  return platform?.time ? { kind: "good", title: "Live" } : { kind: "idle", title: "No sonar yet" };
+}
+
+const showTabs = list(
+  byId("platforms"),
+  (/** @type {Platform} */ each) => each.id,
+  ({ id }) => {
+    const sign = symbol();
+    const tab = Object.assign(make("button", "", sign, id), { onclick: () => showPlatform(id) });
+    const fill = (/** @type {Platform} */ platform) => {
+      const underwater = state.picture.contacts.some((each) => each.platform === id && each.label === "underwater");
+      mark(sign, "data-kind", platform.stale ? "warning" : underwater ? "underwater" : "good");
+      mark(tab, "title", platform.stale ? "Stale" : underwater ? "Holds an underwater contact" : "Live");
+      mark(tab, "aria-pressed", id === state.platform);
+    };
+    return [tab, fill];
+  },
+);
+
+const again = view(["link", "session", "picture", "platforms", "platform", "playback", "palette"], () => {
+  const { kind, title, link, warning } = standing();
+  for (const each of [byId("link"), linkSymbol, byId("banner")]) mark(each, "data-kind", kind);
+  mark(document.body, "data-link", link ?? "sound");
+  setText(linkText, title + (state.session.access === "read" ? " · read-only" : ""));
+  byId("banner").hidden = !warning;
+  setText(byId("banner-title"), warning ? title : "");
+  setText(byId("banner-text"), warning ?? "");
+
+  const time = state.picture.time;
+  setText(byId("clock-time"), time ? clock(seconds(time)) : "");
+  setText(byId("clock-date"), time ? `UTC · ${DATE.format(Date.parse(time))}` : "");
+  setText(byId("palette"), isNight() ? "Day" : "Night");
+  setText(byId("chime"), chimes() ? "Chime on" : "Chime off");
+  showTabs(state.platforms ?? []);
+  byId("welcome").hidden = !state.platforms || !!state.playback || !!time || state.rows.length > 0;
+});
+
+function nextPlatform() {
+  const ids = (state.platforms ?? []).map((each) => each.id);
+  if (ids.length) showPlatform(ids[(ids.indexOf(state.platform ?? "") + 1) % ids.length]);
+}
+
+function toggleChimes() {
+  setChimes(!chimes());
+  again();
+}
+
+const togglePalette = () => setNight(!isNight());
+const openHelp = () => byId("help", HTMLDialogElement).showModal();
+
+byId("palette").onclick = togglePalette;
+byId("chime").onclick = toggleChimes;
+byId("help-open").onclick = openHelp;
+shortcut("Next platform", { p: nextPlatform });
+shortcut("Day or night; chime on or off", { d: togglePalette, m: toggleChimes });
+shortcut("This help", { "?": openHelp });

@@ -1,0 +1,206 @@
+// Sound by bearing and time, newest on top, under the contacts' tracks and the bearings of AIS vessels.
+
+import { drawSymbol, Labels, line, nearest, plot, pointOf, rule, within, write } from "../canvas.js";
+import { clock, degrees, kindOf, serial, vesselName } from "../contact.js";
+import { byId, choice, setText } from "../dom.js";
+import { lineTo, placeOf } from "../geo.js";
+import { drawGram } from "../gram.js";
+import { colours } from "../palette.js";
+import { pin, WATERFALL_S } from "../selection.js";
+import { shownPlatform, state } from "../state.js";
+import { traces } from "./traces.js";
+
+const MARGIN = { left: 12, right: 56, top: 21, bottom: 21 };
+const LEAST_SPAN_S = 60;
+const GROWN_SPAN_S = 300;
+const TICKS_S = [15, 30, 60, 120, 300];
+/** The shading is logarithmic in decibels, so that a faint contact shows beside a loud one. */
+const [FAINT_DB, LOUD_DB] = [1, 16];
+/** Over all tracks. More would cost time and show nothing more. */
+const MAX_POINTS = 2000;
+const SHOWN_VESSELS = 12;
+/** Width and dashes, which tell the labels apart without colour. @type {Record<Kind, [number, number[]]>} */
+const STROKES = { underwater: [2.5, []], dark: [1.5, []], surface: [1.25, []], uncertain: [1.25, [1.5, 3]] };
+
+/** @type {number | null} With none chosen, it grows with what there is to show. */
+let chosenS = null;
+let leftDeg = 0;
+/** @type {[string, Point][]} Where a click selects which contact. */
+let targets = [];
+
+const showSpan = choice(
+  "span",
+  [
+    [null, "Auto"],
+    [120, "2"],
+    [300, "5"],
+    [WATERFALL_S, "15 min"],
+  ],
+  (/** @type {number | null} */ spanS) => {
+    chosenS = spanS;
+    again();
+  },
+);
+const showCentre = choice(
+  "centre",
+  [
+    [0, "S"],
+    [180, "N centre"],
+  ],
+  (deg) => {
+    leftDeg = deg;
+    again();
+  },
+);
+
+/** @param {Row} row */
+function turned({ body }) {
+  if (!leftDeg || !body.length) return body;
+  const cells = new Uint8Array(body.length);
+  cells.set(body.subarray(leftDeg));
+  cells.set(body.subarray(0, leftDeg), body.length - leftDeg);
+  return cells;
+}
+
+/** @typedef {Box & { now: number, spanS: number, at: (bearingDeg: number, time: number) => Point }} Chart */
+
+/** @param {Pen} pen @param {Chart} chart */
+function drawAxes(pen, chart) {
+  const stepDeg = chart.width > 460 ? 30 : 60;
+  for (let deg = 0; deg <= 360; deg += stepDeg) {
+    const x = chart.x + (chart.width * deg) / 360;
+    rule(pen, { ...chart, x, width: 1 }, colours.text, deg % 90 ? 0.05 : 0.1);
+    write(pen, degrees(deg + leftDeg).slice(0, 3), { x, y: chart.y + chart.height + 11 });
+  }
+  const stepS = TICKS_S.find((each) => (chart.height * each) / chart.spanS > 44) ?? 300;
+  for (let time = chart.now - (chart.now % stepS); time > chart.now - chart.spanS; time -= stepS) {
+    const { y } = chart.at(0, time);
+    rule(pen, { ...chart, y, height: 1 }, colours.text, 0.07);
+    if (y < chart.y + chart.height - 4)
+      write(pen, clock(time).slice(0, stepS < 60 ? 8 : 5), { x: chart.x + chart.width + 5, y }, "left");
+  }
+}
+
+/** The nearest vessels, and any that a contact is matched to. @param {Pen} pen @param {Chart} chart @param {Contact[]} contacts */
+function drawVessels(pen, chart, contacts) {
+  const matched = new Set(contacts.map((each) => each.vessel?.mmsi));
+  const near = (state.bearings.at(-1)?.vessels ?? []).filter(
+    ([mmsi], rank) => rank < SHOWN_VESSELS || matched.has(mmsi),
+  );
+  const shown = new Set(near.map(([mmsi]) => mmsi));
+  const vessels = state.vessels
+    .filter((each) => shown.has(each.mmsi))
+    .sort((a, b) => +matched.has(b.mmsi) - +matched.has(a.mmsi));
+  const past = state.bearings.map(({ time, vessels }) => ({
+    time,
+    marks: vessels.filter(([mmsi]) => shown.has(mmsi)),
+  }));
+  const here = placeOf(shownPlatform());
+  /** @type {Bearings["vessels"]} */
+  const present = here ? vessels.map((each) => [each.mmsi, lineTo(here, each).bearingDeg, 0]) : [];
+  pen.globalAlpha = 0.8;
+  for (const { points } of traces([...past, { time: chart.now, marks: present }], chart, () => ""))
+    line(pen, points, colours.vessel, 1, [5, 4]);
+  pen.globalAlpha = 1;
+  return present.map(([, bearingDeg], index) => ({
+    name: vesselName(vessels[index]),
+    at: chart.at(bearingDeg, chart.now),
+  }));
+}
+
+/** @param {Pen} pen @param {Chart} chart @param {Row[]} rows @param {Contact[]} contacts */
+function drawTracks(pen, chart, rows, contacts) {
+  const count = rows.reduce((sum, row) => sum + row.contacts.length, 0);
+  const stepS = Math.ceil(Math.max(count / MAX_POINTS, (3 * chart.spanS) / chart.height));
+  const step = (/** @type {Row | undefined} */ row) => row && Math.floor(row.time / stepS);
+  const kept = rows.filter((row, index) => !index || step(row) !== step(rows[index + 1]));
+  const dark = new Set(contacts.filter((each) => kindOf(each) === "dark").map((each) => each.id));
+  const seconds = kept.map(({ time, contacts }) => ({ time, marks: contacts }));
+  for (const { key, style, points } of traces(seconds, chart, ([id, , label]) =>
+    label === "surface" && dark.has(id) ? "dark" : label,
+  )) {
+    const [width, dash] = STROKES[style];
+    if (key === state.contact?.id) line(pen, points, colours.panel, width + 3);
+    line(pen, points, colours[style], width, dash);
+    for (const point of points) targets.push([key, point]);
+  }
+}
+
+/** @param {Pen} pen @param {Chart} chart @param {Contact[]} contacts @param {Labels} labels */
+function drawHeads(pen, chart, contacts, labels) {
+  const heads = contacts.flatMap((contact) =>
+    contact.bearing_deg === null ? [] : [{ contact, at: { x: chart.at(contact.bearing_deg, 0).x, y: chart.y - 10 } }],
+  );
+  for (const { at } of heads) labels.claim({ x: at.x - 5, y: at.y - 5, width: 10, height: 10 });
+  for (const { contact, at } of heads) {
+    labels.beside(serial(contact.id), at, contact.id === state.contact?.id ? 12 : 8, colours.text);
+    targets.push([contact.id, at]);
+  }
+  for (const { contact, at } of heads.toReversed())
+    drawSymbol(pen, kindOf(contact), at, contact.id === state.contact?.id);
+}
+
+const { canvas, again } = plot("waterfall", ["rows", "contact", "vessels"], (pen, width, height, pointer) => {
+  showSpan(chosenS);
+  showCentre(leftDeg);
+  targets = [];
+  const newest = state.rows.at(-1);
+  if (!newest) return write(pen, "Waiting for sound", { x: width / 2, y: height / 2 });
+  const now = newest.time;
+  const spanS = chosenS ?? Math.min(Math.max(Math.round(now - state.rows[0].time), LEAST_SPAN_S), GROWN_SPAN_S);
+  const box = {
+    x: MARGIN.left,
+    y: MARGIN.top,
+    width: width - MARGIN.left - MARGIN.right,
+    height: height - MARGIN.top - MARGIN.bottom,
+  };
+  /** @type {Chart} */
+  const chart = {
+    ...box,
+    now,
+    spanS,
+    at: (bearingDeg, time) => ({
+      x: box.x + (box.width * ((bearingDeg - leftDeg + 720) % 360)) / 360,
+      y: box.y + (box.height * (now - time)) / spanS,
+    }),
+  };
+  // True and relative bearings cannot share an axis.
+  const rows = state.rows.filter((row) => row.time >= now - spanS && row.relative === newest.relative);
+  const contacts = state.picture.contacts.filter((each) => each.platform === state.platform);
+  const blind = contacts.filter((each) => each.bearing_deg === null);
+
+  drawGram(
+    pen,
+    box,
+    rows,
+    spanS,
+    turned,
+    (db) => Math.log1p(Math.max(db, 0) / FAINT_DB) / Math.log1p(LOUD_DB / FAINT_DB),
+  );
+  drawAxes(pen, chart);
+  pen.save();
+  pen.beginPath();
+  pen.rect(box.x, box.y, box.width, box.height);
+  pen.clip();
+  const names = newest.relative ? [] : drawVessels(pen, chart, contacts);
+  drawTracks(pen, chart, rows, contacts);
+  pen.restore();
+  const labels = new Labels(pen, { x: 0, y: 0, width: box.x + box.width + 12, height });
+  drawHeads(pen, chart, contacts, labels);
+  for (const { name, at } of names)
+    [10, 24, 38].some((down) => labels.beside(name, { x: at.x, y: at.y + down }, 6, colours.vessel));
+  if (blind.length && !newest.body.length)
+    write(pen, "One hydrophone gives no bearing", { x: box.x + box.width / 2, y: height / 2 });
+
+  let note = newest.relative ? "bearings from the bow" : "true bearings";
+  if (pointer && within(box, pointer)) {
+    rule(pen, { ...box, x: pointer.x, width: 1 }, colours.text, 0.4);
+    note = `${degrees(leftDeg + (360 * (pointer.x - box.x)) / box.width)} at ${clock(now - (spanS * (pointer.y - box.y)) / box.height)}`;
+  }
+  setText(byId("waterfall-note"), note);
+});
+
+canvas.onclick = (event) => {
+  const id = nearest(targets, pointOf(event), 24);
+  if (id) pin(id);
+};

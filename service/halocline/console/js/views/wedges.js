@@ -1,0 +1,72 @@
+// Contacts on the plan. A bearing is a wedge, and only a measured range makes it a point.
+
+import { area, drawSymbol, line, ring } from "../canvas.js";
+import { kindOf, serial } from "../contact.js";
+import { along, RADIANS } from "../geo.js";
+import { colours } from "../palette.js";
+import { state } from "../state.js";
+
+const LEAST_HALF_DEG = 1;
+const MOST_HALF_DEG = 30;
+/** With more contacts, those that are neither urgent nor selected are a line and no wedge. */
+const CROWD = 24;
+const OUTSIDE = 10;
+
+/** How far a bearing runs from a point before it leaves the compass ring. @param {import("./plan.js").Chart} chart @param {Point} from @param {number} bearingDeg */
+function reach({ centre, radius }, from, bearingDeg) {
+  const [x, y] = [from.x - centre.x, from.y - centre.y];
+  const ahead = x * Math.sin(bearingDeg * RADIANS) - y * Math.cos(bearingDeg * RADIANS);
+  return Math.sqrt(ahead ** 2 - x ** 2 - y ** 2 + radius ** 2) - ahead; // NaN or negative if it never crosses
+}
+
+/**
+ * Draws the wedges, each two standard deviations to either side.
+ * @param {Pen} pen
+ * @param {import("./plan.js").Chart} chart
+ * @param {Contact[]} contacts
+ * @param {Map<string, Point>} origins Where each platform is.
+ * @returns {() => [string, Point][]} Draws the symbols, which go over all else, and says where each contact is.
+ */
+export function drawContacts(pen, chart, contacts, origins) {
+  /** @type {[Contact, Point][]} */
+  const symbols = [];
+  /** @type {[string, Point][]} */
+  const targets = [];
+  for (const contact of contacts.toReversed()) {
+    const from = origins.get(contact.platform);
+    if (!from) continue;
+    const { id, bearing_deg, mirror_deg, range_m } = contact;
+    const kind = kindOf(contact);
+    const colour = contact.stale ? colours.dim : colours[kind];
+    const selected = id === state.contact?.id;
+    if (bearing_deg === null || contact.bearing_relative) {
+      if (range_m !== null) ring(pen, from, range_m * chart.perM, colour, [4, 3]);
+      continue;
+    }
+    const halfDeg = Math.min(Math.max(2 * (contact.bearing_sd_deg ?? 0), LEAST_HALF_DEG), MOST_HALF_DEG);
+    const prominent = selected || kind === "underwater" || kind === "dark";
+    for (const deg of typeof mirror_deg === "number" ? [bearing_deg, mirror_deg] : [bearing_deg]) {
+      const edge = reach(chart, from, deg);
+      if (!(edge > 0)) continue;
+      const ranged = range_m !== null && range_m * chart.perM <= edge;
+      const length = ranged ? range_m * chart.perM : edge;
+      const fan = [-1, -0.5, 0, 0.5, 1].map((side) => along(from, deg + side * halfDeg, length));
+      if (ranged) line(pen, fan, colour, 1.5);
+      else if (prominent || contacts.length <= CROWD) area(pen, [from, ...fan], colour, selected ? 0.28 : 0.13);
+      pen.globalAlpha = selected ? 0.9 : prominent ? 0.6 : 0.3;
+      line(pen, [from, fan[2]], colour, 1, typeof mirror_deg === "number" || ranged ? [3, 4] : []);
+      pen.globalAlpha = 1;
+      const at = along(from, deg, ranged ? length : edge + OUTSIDE);
+      symbols.push([contact, at]);
+      for (const share of [0.4, 0.6, 0.8]) targets.push([id, along(from, deg, share * length)]);
+      targets.push([id, at]);
+    }
+  }
+  return () => {
+    for (const [contact, at] of symbols) drawSymbol(pen, kindOf(contact), at, contact.id === state.contact?.id);
+    for (const [, at] of symbols) chart.labels.claim({ x: at.x - 5, y: at.y - 5, width: 10, height: 10 });
+    for (const [{ id }, at] of symbols.toReversed().slice(0, CROWD))
+      chart.labels.beside(serial(id), at, id === state.contact?.id ? 12 : 9, colours.text);
+    return targets;
+  };
+}
