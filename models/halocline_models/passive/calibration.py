@@ -5,7 +5,7 @@ from scipy.optimize import minimize_scalar
 from torch import Tensor, nn
 
 from halocline.arrays import Floats, Ints
-from halocline_models.passive.networks import Network
+from halocline_models.betl import Network
 
 FAMILIAR_SHARE = 0.999
 """Belief starts to move to uncertain where this share of the calibration examples lie nearer to their class."""

@@ -4,18 +4,9 @@ import torch
 from torch import Tensor, nn
 
 from halocline.picture import LABELS
+from halocline_models.betl import Network
 
 EMBEDDING = 48
-
-
-class Network(nn.Module):
-    def __init__(self, body: nn.Module, width: int) -> None:
-        super().__init__()
-        self.body, self.head = body, nn.Linear(width, len(LABELS))
-
-    def forward(self, planes: Tensor) -> Tensor:
-        scores: Tensor = self.head(self.body(planes))
-        return scores
 
 
 class _Compact(nn.Module):
@@ -46,7 +37,7 @@ class _Compact(nn.Module):
 
 def compact(source: str, planes: int, cells: int) -> Network:
     widths = (16, 32, 32, 48, 64) if source == "lofar" else (16, 16, 32, 32)
-    return Network(_Compact(planes, cells, widths), EMBEDDING)
+    return Network(_Compact(planes, cells, widths), nn.Linear(EMBEDDING, len(LABELS)))
 
 
 def paper(source: str, planes: int, cells: int) -> Network:
@@ -55,7 +46,10 @@ def paper(source: str, planes: int, cells: int) -> Network:
     for before, after in ((1, 32), (32, 64), (64, 128)):
         layers += [nn.Conv2d(before, after, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2, ceil_mode=True)]
         planes, cells = (planes + 1) // 2, (cells + 1) // 2
-    return Network(nn.Sequential(*layers, nn.Flatten(), nn.Linear(128 * planes * cells, 128), nn.ReLU()), 128)
+    return Network(
+        nn.Sequential(*layers, nn.Flatten(), nn.Linear(128 * planes * cells, 128), nn.ReLU()),
+        nn.Linear(128, len(LABELS)),
+    )
 
 
 NETWORKS = {"compact": compact, "paper": paper}

@@ -9,7 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from halocline.arrays import Floats, Ints
-from halocline_models.passive.networks import NETWORKS, Network
+from halocline_models.betl import Network
+from halocline_models.passive.networks import NETWORKS
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Cross-validation: whole recordings, scored as `halocline classify` scores them, by models that never heard their site."""
+"""Cross-validation: recordings scored as by `halocline classify`, with models that never heard their site."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

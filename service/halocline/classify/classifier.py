@@ -36,7 +36,7 @@ class Classifier:
         except NoCudaError as error:
             if device == "cuda":
                 raise InputError(
-                    f"The device is cuda, but {error}. Install the NVIDIA driver and halocline[cuda], or choose auto or cpu."
+                    f"The device is cuda, but {error}. Install a driver and halocline[cuda], or choose auto or cpu."
                 ) from error
 
     def masses(self, features: Sequence[Features]) -> Floats:

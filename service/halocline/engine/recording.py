@@ -47,11 +47,9 @@ class Verdict:
 
     def add(self, masses: Floats) -> Floats:
         """Takes one second's masses, shape (2, 3), and returns that second's belief."""
-        (surface, underwater, uncertain), other = masses
-        joint = np.array(
-            [surface * (1 - other[1]) + uncertain * other[0], underwater * (1 - other[0]) + uncertain * other[1], 0]
-        )
-        joint[2] = max(1 - joint.sum(), 0)  # Yager's rule: where the two sources disagree, nothing is known
+        lofar, demon = masses
+        craft = lofar[:2] * demon[:2] + lofar[:2] * demon[2] + lofar[2] * demon[:2]
+        joint = np.append(craft, max(1 - craft.sum(), 0))  # Yager's rule: where the two disagree, nothing is known
         self._seconds += 1
         self._sum += joint * np.clip(self._seconds - SHORTEST_S + 1, 0, MEMORY_S)
         return joint

@@ -9,7 +9,7 @@ from halocline.sonar.background import cells, split_window
 
 SLICE_HZ = 1000
 SLICES = 4
-"""Sound is demodulated in slices, each by one short inverse FFT. The first makes the low envelope, the rest the high."""
+"""Each slice is demodulated by one short inverse FFT. The first makes the low envelope, and the rest the high."""
 LOWEST_HZ = 200
 """Below this a small array cannot tell one contact from another."""
 ENVELOPE_HZ = 500
@@ -17,6 +17,8 @@ ENVELOPE_S = 32
 """How much of the envelope is kept, for a fine look at the shaft rate."""
 WINDOW_S = 4
 STEP_HZ = 1 / WINDOW_S
+WHITE_POWER = 9.5
+"""Of whitened noise in a slice: 8/3 for the Hann window, 1.78 for a geometric mean, and 2 for the points summed."""
 SOFT_LIMIT = 3.0
 """The envelope is compressed above this many times its usual power, so that shrimp do not drown a propeller."""
 
@@ -48,7 +50,7 @@ def start(tracks: int) -> Demon:
 
 
 def advance(past: Demon, frames: Complexes, scale: Floats, weight: Floats) -> Demon:
-    """Takes in the spectra of one second's two Hann frames, shape (tracks, 2, bins), whitened by dividing by `scale`."""
+    """Takes in the spectra of a second's two Hann frames, shape (tracks, 2, bins). Dividing by `scale` whitens them."""
     tracks, half = len(frames), SLICE_HZ // 2
     band = slice(LOWEST_HZ, min(scale.shape[-1], SLICES * SLICE_HZ))
     white = np.zeros((tracks, 2, SLICES * SLICE_HZ), np.complex64)
@@ -59,9 +61,8 @@ def advance(past: Demon, frames: Complexes, scale: Floats, weight: Floats) -> De
     squared = analytic.real**2 + analytic.imag**2
     squared = squared[..., ::2] + squared[..., 1::2]
 
-    # Whitened noise has a power of about 9.5 here for each slice that it fills: Hann frames, a geometric mean, two points.
     filled = np.array([[min(band.stop, SLICE_HZ) - LOWEST_HZ], [max(band.stop - SLICE_HZ, 1)]], np.float32) / SLICE_HZ
-    latest = np.log1p(np.add.reduceat(squared, [0, 1], axis=1) / (9.5 * SOFT_LIMIT * filled)) * SOFT_LIMIT
+    latest = np.log1p(np.add.reduceat(squared, [0, 1], axis=1) / (WHITE_POWER * SOFT_LIMIT * filled)) * SOFT_LIMIT
 
     weight = weight[:, None]
     begun = (weight < 1) | (np.arange(ENVELOPE_HZ) >= ENVELOPE_HZ / 2)  # overlap-add runs half a second late

@@ -19,6 +19,8 @@ REFERENCE_HZ = slice(100, 900)
 """Every sensor has this band, so levels are taken relative to it."""
 FLOOR = 1e-3
 """Amplitudes 60 dB below the reference are a codec's or a resampler's, not the sea's."""
+DEAD_DB = -57
+"""Where the background falls to the floor for good, the band has ended, whatever the sample rate says."""
 LOUDEST = 30.0
 """The most that one frame's amplitude counts for, over the steady one, so that a bang is soon forgotten."""
 DB_PER_NEPER = 20 / np.log(10).item()
@@ -73,10 +75,12 @@ def planes(lofar: Lofar, age: Floats, grid: Cells) -> Floats:
     heard[:, 2] = steady_mean_db
     heard[:, 3] = np.maximum(grid.peak(lofar.steady_db - _mains_db(lofar, grid)), background_db)
     heard[:, :4] = np.arcsinh((heard[:, :4] - background_db[:, None]) / 4)
-    heard[:, 4] = np.tanh((background_db - background_db[:, reference].mean(axis=1, keepdims=True)) / 30)
+    relative_db = background_db - background_db[:, reference].mean(axis=1, keepdims=True)
+    heard[:, 4] = np.tanh(relative_db / 30)
     heard[:, 5] = np.arcsinh(grid.mean(level_db) - steady_mean_db) / 2
     heard[:, 6] = 1
     heard[:, 7] = age
+    heard *= np.logical_or.accumulate((relative_db > DEAD_DB)[:, ::-1], axis=1)[:, None, ::-1]
     return out
 
 
