@@ -1,13 +1,13 @@
 import asyncio
 import json
 import re
+import threading
 from contextlib import ExitStack, closing
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from websockets.exceptions import InvalidStatus
 
-from halocline.api import status
 from halocline.runtime import broadcast
 from halocline.store.alarms import AlarmLog
 from halocline.store.database import Database
@@ -89,10 +89,31 @@ def test_metrics_parse_and_count(server, client):
     assert samples["halocline_rejects_total", "bad_checksum", "/ingest from 127.0.0.1"] == 1
 
 
-def test_health_fails_when_the_engine_stands_still(server, monkeypatch):
-    assert server.http.get("/health").json()["status"] == "ok"
-    monkeypatch.setattr(status, "STALLED_S", 0)
+def test_while_the_engine_hangs_health_fails_and_the_picture_is_stale(server, client, monkeypatch):
+    client.send(encounter(1))
+    client.flush()
+    assert client.get("/health")["status"] == "ok"
+    for module in ("api.status", "runtime.service"):
+        monkeypatch.setattr(f"halocline.{module}.STALLED_S", 0.2)
+    disk = threading.Event()
+    monkeypatch.setattr(server.service.worker.database, "commit", lambda: disk.wait(30))
+    client.send(encounter(1, first=1))
+    eventually(lambda: client.picture()["contacts"][0]["stale"])
     assert server.http.get("/health").status_code == 503
+    disk.set()
+
+
+@pytest.mark.parametrize("body", [b'{"note": "\\ud800"}', b'{"\\ud800": 1}', b"[" * 50_000, b"\xff", b'{"note": NaN}'])
+def test_a_broken_body_is_the_clients_error(server, body):
+    answer = server.http.put("/contacts/a-1/operator", content=body, headers={"Content-Type": "application/json"})
+    assert answer.status_code in (400, 422)
+
+
+def test_the_console_is_at_the_root_and_unknown_paths_are_not_found(server):
+    assert "<title>" in server.http.get("/").text
+    assert [server.http.get("/nothing").status_code, server.http.put("/contacts").status_code] == [404, 405]
+    with pytest.raises(InvalidStatus, match=r"40[34]"), socket(server, "/nothing"):
+        pass
 
 
 def test_the_docs_need_no_internet(server):

@@ -55,7 +55,7 @@ def test_what_is_no_frame_is_refused_and_the_socket_goes_on(server):
 def test_a_sender_that_leaves_at_once_loses_nothing(server):
     with socket(server, "/ingest") as sender:
         for scan in encounter(300):
-            sender.send(frames.encode([scan]))
+            sender.send(frames.encode([scan], acknowledge=scan.time % 100 == 0))
     eventually(lambda: server.http.get("/contacts").json()["sequence"] == 300)
 
 
@@ -92,13 +92,36 @@ def test_a_gap_and_the_clock_offset_show_on_platforms(client):
     assert feed["clock_offset_s"] == pytest.approx(-3600, abs=30)
 
 
-def test_a_stage_that_fails_costs_one_batch_and_tells_the_sender(server, client, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(server.service.worker.engine.fuser, "fuse", lambda scan: 1 / 0)
-        client.send(encounter(1))
-        assert [each["reason"] for each in client.flush()] == ["internal_error"]
-    client.send(encounter(2, first=1))
-    assert (client.flush(), len(client.picture()["contacts"])) == ([], 2)
+def test_a_stage_that_fails_on_one_feed_tells_its_sender_and_then_spares_the_others(server, client, monkeypatch):
+    fuser = server.service.worker.engine.fuser
+    fuse = fuser.fuse
+    monkeypatch.setattr(fuser, "fuse", lambda scan: 1 / 0 if scan.platform == "alpha" else fuse(scan))
+    client.send(encounter(1))
+    assert [each["reason"] for each in client.flush()] == ["internal_error"]
+    for second in range(1, 21):
+        client.send(encounter(1, first=second))
+        client.send(encounter(1, "bravo", second))
+    client.flush()
+    assert (client.picture()["sequence"], len(client.picture()["contacts"])) == (20, 2)
+
+
+def test_a_platform_shows_where_it_is_before_any_sound(client):
+    client.nmea("$GPRMC,115955.00,A,4823.99896,N,12505.99943,W,0.8,338.8,010626,,,E*48", "alpha")
+    client.flush()
+    (platform,) = client.get("/platforms")["platforms"]
+    assert (platform["id"], platform["stale"], platform["lat"]) == ("alpha", True, pytest.approx(48.39998))
+
+
+def test_a_sender_that_is_made_to_wait_and_grows_late_raises_the_alarm(server):
+    worker = server.service.worker
+
+    def lag(worker):
+        for second in range(30):  # each second of data takes two
+            worker.clock = lambda: START + 2 * second  # noqa: B023
+            worker.process([encounter(1, first=second)], True, False, busy=True)
+
+    server.service._thread.submit(lag, worker).result()
+    assert [each["kind"] for each in worker.alarms.latest(9)].count("falling_behind") == 1
 
 
 def test_a_flood_that_cannot_wait_is_shed_counted_and_alarmed(tmp_path, monkeypatch):

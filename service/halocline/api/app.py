@@ -6,7 +6,6 @@ from fastapi import FastAPI, Request, Security
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.security import HTTPBearer
-from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from starlette.requests import HTTPConnection
 
@@ -56,8 +55,7 @@ def create_app(service: Service, policy: access.Policy) -> FastAPI:
     app.state.display, app.state.player = display.Screens(service), None
     for router in ROUTERS:
         app.include_router(router)
-    # As the router's default, so that a route's wrong method still answers 405.
-    app.router.default = StaticFiles(directory=CONSOLE, html=True, check_dir=False)
+    app.frontend("/", directory=CONSOLE, fallback=None, check_dir=False)
     page = (f"/{path.relative_to(CONSOLE).as_posix()}" for path in CONSOLE.rglob("*") if path.is_file())
 
     app.add_middleware(limits.Limits, seats=app.state.seats)

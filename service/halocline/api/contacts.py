@@ -2,19 +2,31 @@
 
 import hashlib
 import time
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Header, HTTPException, Query, Response, WebSocket
 from pydantic import BaseModel, ConfigDict, Field
+from typing_extensions import TypedDict
 
 from halocline.api import sockets
 from halocline.api.context import Json, Live, problems
-from halocline.picture import Annotation, Label, Picture, serialise, stamp
+from halocline.engine.fuser import Vessel
+from halocline.engine.working import Working
+from halocline.picture import Annotation, Contact, Label, Picture, serialise, stamp
 from halocline.runtime.worker import Worker
 
 MAX_NOTE = 2000
 
 router = APIRouter(tags=["picture"])
+
+
+class ContactWorking(Contact, Working):
+    pass
+
+
+class Vessels(TypedDict):
+    time: str | None
+    vessels: list[Vessel]
 
 
 class Remark(BaseModel):
@@ -43,7 +55,7 @@ async def contacts(
     return Response(body, media_type="application/json", headers=headers)
 
 
-@router.get("/contacts/{id}", response_model=dict[str, Any], responses=problems(404))
+@router.get("/contacts/{id}", response_model=ContactWorking, responses=problems(404))
 async def contact(id: str, service: Live) -> Json:
     """One current contact with all its working: each source's mass, weight and distance, and the AIS candidates."""
 
@@ -72,13 +84,18 @@ async def withdraw(id: str, service: Live) -> None:
         raise HTTPException(404, f"There is no contact {id!r}.")
 
 
-@router.get("/vessels", response_model=dict[str, Any])
+@router.get("/vessels", response_model=Vessels)
 async def vessels(service: Live) -> Json:
     """AIS vessels at the time of the picture or, while no platform is fresh, of the last AIS message."""
 
     def look(worker: Worker) -> Json:
         at = worker.engine.traffic_time
-        return Json({"time": at and stamp(at), "vessels": [] if at is None else worker.engine.fuser.vessels(at)})
+        return Json(
+            {
+                "time": None if at is None else stamp(at),
+                "vessels": [] if at is None else worker.engine.fuser.vessels(at),
+            }
+        )
 
     return await service.call(look)
 

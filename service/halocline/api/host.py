@@ -45,6 +45,7 @@ class Host:
             undo.pop_all()
         reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         self.url = f"http{'s' * bool(settings.tls_cert)}://{f'[{reachable}]' if ':' in reachable else reachable}:{port}"
+        framing = " ".join(["frame-ancestors 'self'", *sorted(self.policy.origins)])
         self.app = create_app(self.service, self.policy)
         self.server = uvicorn.Server(
             uvicorn.Config(
@@ -53,7 +54,7 @@ class Host:
                 log_config=None,
                 access_log=False,
                 server_header=False,
-                headers=[("X-Content-Type-Options", "nosniff")],
+                headers=[("X-Content-Type-Options", "nosniff"), ("Content-Security-Policy", framing)],
                 ws_max_size=MAX_FRAME_BYTES,
                 ws_per_message_deflate=False,  # it costs thirty times the rest of ingest
                 ws_ping_timeout=PONG_S,

@@ -3,12 +3,10 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, HTTPException, Query, Request, WebSocket
 from starlette.requests import ClientDisconnect, HTTPConnection
-from starlette.websockets import WebSocketDisconnect
 
 from halocline.api import sockets
 from halocline.api.context import Json, Live, problems
@@ -68,18 +66,21 @@ async def socket_frames(socket: WebSocket, service: Live, source: Source = None)
         tally.count(faults)
         news.set()
 
+    def receipt(kind: Literal["ack", "faults"]) -> str:
+        return serialise(Receipt(type=kind, frame=count, faults=tally.take())).decode()
+
     async def faults() -> AsyncIterator[str]:
         while await news.wait():
             news.clear()
             if tally:
-                yield serialise(Receipt(type="faults", frame=count, faults=tally.take())).decode()
+                yield receipt("faults")
                 await asyncio.sleep(FAULTS_S)
 
     await sockets.accept(socket)
     # Apart from the reading, so that a sender that never reads, or leaves at once, still has all its frames taken.
-    teller = asyncio.create_task(sockets.race(sockets.send_all(socket, faults())))
+    teller = asyncio.create_task(sockets.send_all(socket, faults()))
     try:
-        while (message := await socket.receive())["type"] != "websocket.disconnect":
+        while (message := await socket.receive())["type"] == "websocket.receive":
             count += 1
             if message.get("bytes") is None:
                 text = "Frames are binary protobuf messages. Plain NMEA goes to POST /ingest/nmea."
@@ -89,10 +90,7 @@ async def socket_frames(socket: WebSocket, service: Live, source: Source = None)
             await service.submit(frame.events, on_faults)
             if frame.acknowledge:
                 await service.settle()
-                with suppress(RuntimeError):  # the other half has found the socket closed
-                    await socket.send_text(serialise(Receipt(type="ack", frame=count, faults=tally.take())).decode())
-    except WebSocketDisconnect:
-        pass
+                await sockets.send(socket, receipt("ack"))
     finally:
         teller.cancel()
 

@@ -15,10 +15,20 @@ async def accept(socket: WebSocket, headers: Iterable[tuple[bytes, bytes]] = ())
     await socket.accept("bearer" if "bearer" in socket.scope.get("subprotocols", ()) else None, headers)
 
 
-async def send_all(socket: WebSocket, messages: AsyncIterator[str | bytes]) -> None:
-    async for message in messages:
+async def send(socket: WebSocket, message: str | bytes) -> bool:
+    """False if the client has gone, or takes nothing."""
+    try:
         async with asyncio.timeout(SEND_S):
             await socket.send({"type": "websocket.send", "text" if isinstance(message, str) else "bytes": message})
+    except (WebSocketDisconnect, RuntimeError, TimeoutError):  # the second, once either end has begun to close
+        return False
+    return True
+
+
+async def send_all(socket: WebSocket, messages: AsyncIterator[str | bytes]) -> None:
+    async for message in messages:
+        if not await send(socket, message):
+            return
 
 
 async def until_closed(socket: WebSocket) -> None:
@@ -32,7 +42,7 @@ async def race(*work: Coroutine[Any, Any, None]) -> None:
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         for task in done:
-            with suppress(WebSocketDisconnect, TimeoutError):
+            with suppress(WebSocketDisconnect):
                 task.result()
     finally:
         for task in tasks:

@@ -16,10 +16,9 @@ from halocline.api.context import Json, Live
 from halocline.api.limits import Seats
 from halocline.picture import LABELS, Profile
 from halocline.runtime.health import FeedHealth, PlatformHealth, platform_health
-from halocline.runtime.service import Service
+from halocline.runtime.service import STALLED_S, Service
 
 VERSION = version("halocline")
-STALLED_S = 30.0  # without one batch finished, where even an idle service finishes one a second
 RECENT_S = 10.0
 
 router = APIRouter(tags=["status"])

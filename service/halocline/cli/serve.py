@@ -26,7 +26,7 @@ def command(
     import logging
 
     from halocline.api.host import Host
-    from halocline.config import Config, load
+    from halocline.config import Config, load, scheme
     from halocline.runtime import logs
 
     settings = load(config) if config else Config()
@@ -38,7 +38,7 @@ def command(
 
     logs.configure()
     server = Host(settings, host, port)
-    if any(platform.recorded for platform in settings.platforms):
+    if any(each.recorded for each in settings.platforms) or any(not scheme(log.source) for log in settings.ais):
         advice = "%s names finished files, which `serve` does not read. Send them with: halocline feed %s --to %s"
         logging.getLogger(__name__).warning(advice, config, config, server.url)
     server.run()

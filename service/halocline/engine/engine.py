@@ -38,6 +38,8 @@ class Station:
 
     watch: ContactWatch
     scan: Scan | None = None
+    fix: Pose | None = None
+    """Its last pose that had a position."""
     contacts: list[Contact] = field(default_factory=list)
     heard: float = 0.0
     stale: bool = True
@@ -77,8 +79,9 @@ class Engine:
         fresh = any(not each.stale for each in self.stations.values())
         return self.time if fresh else max(self._ais_times, default=None)
 
-    def step(self, events: Iterable[Event], display: bool = False) -> Results:
-        results = Results()
+    def step(self, events: Iterable[Event], display: bool = False, results: Results | None = None) -> Results:
+        """Adds to `results`, if they are given."""
+        results = results or Results()
         admitted = [each for event in events for each in self._gate.admit(event)]
         for event in self.onboard.step(admitted, display):
             self._pass_time(event.received)
@@ -91,10 +94,12 @@ class Engine:
                 self._scan(event, results)
             elif isinstance(event, Tick):
                 self._tick(event, results)
-            elif isinstance(event, Pose) and not event.moored:
-                self._feeds.hear("navigation", event.platform, self.now)
-            elif isinstance(event, Platform) and event.platform not in self.stations:
-                self._station(event.platform)
+            elif isinstance(event, Pose):
+                station = self._station(event.platform)
+                station.fix = station.fix if event.lat is None else event
+                if not event.moored:
+                    self._feeds.hear("navigation", event.platform, self.now)
+            elif isinstance(event, Platform) and self._station(event.platform).scan is None:
                 self._feeds.hear("sound", event.platform, self.now)
             elif isinstance(event, Fault):
                 results.faults.append(event)

@@ -131,13 +131,14 @@ class Health:
 def platform_health(name: str, station: Station, now: float, feeds: list[FeedHealth]) -> PlatformHealth:
     """`now` is on the engine's clock."""
     scan = station.scan
+    place = (station.fix or scan) if station.stale else scan
     return PlatformHealth(
         id=name,
         time=stamp(scan.time) if scan else None,
         age_s=round(now - station.heard, 2) if scan else None,
         stale=station.stale,
-        lat=scan.lat if scan else None,
-        lon=scan.lon if scan else None,
+        lat=place.lat if place else None,
+        lon=place.lon if place else None,
         heading_deg=scan.heading_deg if scan else None,
         contacts=len(station.contacts),
         feeds=[feed["source"] for feed in feeds if name in feed["platforms"]],

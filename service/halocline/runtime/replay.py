@@ -5,7 +5,7 @@ from itertools import chain
 from os import PathLike
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from halocline.config import Config, load
 from halocline.engine.engine import Engine, Results, load_classifier
@@ -101,5 +101,8 @@ def _play_recording(path: Path, profile: Profile | None, progress: Progress) -> 
 
 
 def _steps(engine: Engine, batches: Iterable[list[Event]]) -> Iterator[Results]:
-    with threadpool_limits(1):  # the matrices are small: more threads only spin
-        yield from map(engine.step, batches)
+    pools = ThreadpoolController()
+    for batch in batches:
+        with pools.limit(limits=1):  # the matrices are small: more threads only spin
+            results = engine.step(batch)
+        yield results

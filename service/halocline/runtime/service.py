@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from halocline.config import Config
 from halocline.engine.engine import Results
 from halocline.events import Event, Fault
+from halocline.picture import serialise
 from halocline.runtime import webhook
 from halocline.runtime.backlog import Backlog, Parcel, batches
 from halocline.runtime.broadcast import Broadcast
@@ -22,6 +23,7 @@ from halocline.runtime.worker import Worker
 TICK_S = 1.0
 PICTURE_S = 0.1  # the most that a new scan waits for its picture, so that a fleet's scans share one
 DRAIN_S = 5.0
+STALLED_S = 15.0  # without one batch finished, where even an idle service finishes one a second
 IMPATIENT = ("udp:", "serial:", "soundcard")  # sources that lose data unseen when they are not read
 
 T = TypeVar("T")
@@ -126,7 +128,11 @@ class Service:
     async def _step(self, parcels: list[Parcel], tick: bool, busy: bool) -> bool:
         """Says whether a scan now waits for its picture."""
         events, display = [parcel.events for parcel in parcels], any(wanted for _, wanted in self._watchers)
-        outcome = await self.call(lambda worker: worker.process(events, tick, display, busy))
+        watchdog = asyncio.get_running_loop().call_later(STALLED_S, self._show_stalled)
+        try:
+            outcome = await self.call(lambda worker: worker.process(events, tick, display, busy))
+        finally:
+            watchdog.cancel()
         for parcel, faults in zip(parcels, outcome.faults, strict=True):
             if faults and parcel.on_faults:
                 parcel.on_faults(faults)
@@ -139,3 +145,10 @@ class Service:
             except Exception:
                 log.exception("A watcher failed.")
         return outcome.untold
+
+    def _show_stalled(self) -> None:
+        """The engine cannot mark its own picture stale while it hangs, as it may on a failing disk."""
+        log.error("The engine has been busy with one batch for %.0f s.", STALLED_S)
+        picture = self.broadcast.picture.copy()
+        picture["contacts"] = [{**contact, "stale": True} for contact in picture["contacts"]]
+        self.broadcast.publish(picture, [serialise(picture).decode()])

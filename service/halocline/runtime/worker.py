@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from halocline.config import Config
@@ -58,19 +59,20 @@ class Worker:
         self._annotations: dict[str, Annotation] = {}
         self._least_delay_s: dict[str, float] = {}
         self._troubles: dict[str, float] = {}
-        self._pruned = 0.0
+        self._pruned = self._failed_at = 0.0
 
     def process(self, parcels: list[list[Event]], tick: bool, display: bool, busy: bool) -> Outcome:
         """`busy` says that more work was already waiting when the last batch ended."""
         now = self.clock()
         parcels = [self._decode(parcel, now) for parcel in parcels]
-        events = [event for parcel in parcels for event in parcel] + ([Tick(time=now)] if tick else [])
+        ticks: list[Event] = [Tick(time=now)] if tick else []
+        events = list(chain(*parcels, ticks))
         for event in events:
             event.received = now
         self.health.count(events, now)
         if self.recorder:
             self.recorder.write(events)
-        results = self._step(events, display, now)
+        results = self._step(parcels, ticks, display, now)
         self.health.count_troubles(results, now)
         self._watch_delay(results, busy, now)
         self._store(results, now)
@@ -91,14 +93,17 @@ class Worker:
         except Exception:
             return [*_failed(events, now)]
 
-    def _step(self, events: list[Event], display: bool, now: float) -> Results:
-        try:
-            return self.engine.step(events, display)
-        except Exception:  # a fault of ours must not end a month's watch
-            faults = _failed(events, now)
-            results = self.engine.step(event for event in events if isinstance(event, Tick))
-            results.faults += faults
-            return results
+    def _step(self, parcels: list[list[Event]], ticks: list[Event], display: bool, now: float) -> Results:
+        """A bug of ours must not end a month's watch. After one, parcels go singly, so its feed harms no other."""
+        results = Results()
+        careful = abs(now - self._failed_at) < CLEAR_S
+        for events in (*parcels, ticks) if careful else (list(chain(*parcels)), ticks):
+            try:
+                self.engine.step(events, display, results)
+            except Exception:
+                self._failed_at = now
+                results.faults += _failed(events, now)
+        return results
 
     def _watch_delay(self, results: Results, busy: bool, now: float) -> None:
         """A sender that is made to wait loses nothing, but its contacts grow late."""

@@ -132,5 +132,7 @@ def _open(path: Path) -> sqlite3.Connection:
         if version == 0:
             writer.executescript(f"BEGIN; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT")
     except sqlite3.DatabaseError as error:
-        raise InputError(f"{path} cannot be opened: {error}. Restore it from a backup, or move it away.") from None
+        damaged = not isinstance(error, sqlite3.OperationalError)
+        advice = "Restore it from a backup, or move it away" if damaged else "Check its permissions and the free space"
+        raise InputError(f"{path} cannot be opened: {error}. {advice}.") from None
     return writer
