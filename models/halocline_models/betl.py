@@ -142,7 +142,7 @@ def g_mean(truth: Ints, guesses: Ints) -> float:
 def outputs(module: nn.Module, inputs: Tensor, batch: int = 32) -> Tensor:
     """Runs a module in evaluation mode, on its own device, and brings the result back."""
     device = next(module.eval().parameters()).device
-    return torch.cat([module(part.to(device).float()).cpu() for part in inputs.split(batch)])
+    return torch.cat([module(part.to(device).float()).cpu() for part in torch.split(inputs, batch)])
 
 
 def _descend(

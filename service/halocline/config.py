@@ -23,7 +23,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from halocline.errors import InputError
-from halocline.picture import Profile
+from halocline.picture import Label, Profile
 
 MAX_BYTES = 1 << 20  # a fleet of a thousand platforms fits; a log or a recording given by mistake does not
 MAX_CHANNELS = 512
@@ -260,6 +260,8 @@ class Models(Table):
     lofar: RelativePath | None = None
     demon: RelativePath | None = None
     echo: RelativePath | None = None
+    echo_classes: dict[str, Annotated[Label, AnyCase]] = {}
+    """What each class of the echo model is."""
 
 
 class ServiceSettings(Table):

@@ -80,7 +80,7 @@ class Echo(Event):
     """The bearing runs from the array's forward axis, not from true north."""
     bearing_sd_deg: float = 2.0
     ping: Floats | None = None
-    """What was sent, at the same rate and of shape (samples, 1). Without it the samples are read as they come."""
+    """What was sent, at the same rate and of shape (samples, 1). Without it, the model's own is assumed."""
 
 
 @dataclass(slots=True, kw_only=True)

@@ -8,8 +8,11 @@ import typer
 
 from halocline import terminal
 from halocline.errors import InputError
+from halocline_models.cli import _echo
 
 command = typer.Typer(help="Trains models and exports them to ONNX.", no_args_is_help=True)
+command.command("echo")(_echo.train)
+command.command("echo-bundled")(_echo.train_bundled)
 
 
 @command.command()

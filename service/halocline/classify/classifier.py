@@ -8,6 +8,7 @@ import numpy as np
 import onnxruntime
 
 from halocline.arrays import Floats
+from halocline.classify.echo import EchoModel
 from halocline.classify.model import CPU, CUDA, Model, NoCudaError
 from halocline.errors import InputError
 from halocline.sonar.spectra import Features
@@ -18,13 +19,20 @@ SHORTEST_S = 3
 
 
 class Classifier:
-    """`device` is auto, cuda or cpu. `lofar` and `demon` name models to use in place of the bundled ones."""
+    """`device` is auto, cuda or cpu. `lofar`, `demon` and `echo` are models to use in place of the bundled ones."""
 
-    def __init__(self, device: str = "auto", lofar: Path | str | None = None, demon: Path | str | None = None) -> None:
+    def __init__(
+        self,
+        device: str = "auto",
+        lofar: Path | str | None = None,
+        demon: Path | str | None = None,
+        echo: EchoModel | None = None,
+    ) -> None:
         if device not in ("auto", "cuda", "cpu"):
             raise InputError(f"The device is {device!r}, but must be auto, cuda or cpu.")
         paths = {source: Path(path) if path else None for source, path in zip(SOURCES, (lofar, demon), strict=True)}
         self._models = [Model(source, path, CPU) for source, path in paths.items()]
+        self._echo = echo
         self.provider = CPU
         """The ONNX Runtime provider that really runs the models."""
         if device == "cpu":
@@ -38,6 +46,12 @@ class Classifier:
                 raise InputError(
                     f"The device is cuda, but {error}. Install a driver and halocline[cuda], or choose auto or cpu."
                 ) from error
+
+    @property
+    def echo(self) -> EchoModel:
+        """The bundled one is loaded at the first echo, for most platforms have no active sonar."""
+        self._echo = self._echo or EchoModel()
+        return self._echo
 
     def masses(self, features: Sequence[Features]) -> Floats:
         """Shape (all tracks, 2, 3): LOFAR's mass, then DEMON's."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from halocline.classify.classifier import Classifier
+from halocline.classify.echo import EchoModel
 from halocline.config import AlarmSettings, Config
 from halocline.engine.alarms import ContactWatch, FeedWatch, Notice
 from halocline.engine.fuser import Fuser
@@ -171,4 +172,6 @@ class Engine:
 
 
 def load_classifier(config: Config) -> Classifier:
-    return Classifier(device=config.device, lofar=config.models.lofar, demon=config.models.demon)
+    models = config.models
+    echo = EchoModel(models.echo, models.echo_classes) if models.echo or models.echo_classes else None
+    return Classifier(device=config.device, lofar=models.lofar, demon=models.demon, echo=echo)

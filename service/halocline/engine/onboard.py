@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from halocline.classify.classifier import Classifier
+from halocline.engine import echoes
 from halocline.engine.listener import Heard, Listener
-from halocline.events import Event, Platform, Pose, Sound
+from halocline.events import Echo, Event, Platform, Pose, Sound
 
 
 class Onboard:
@@ -13,9 +14,10 @@ class Onboard:
     def __init__(self, classifier: Classifier) -> None:
         self.classifier = classifier
         self._listeners: dict[str, Listener] = {}
+        self._echoes = echoes.Echoes()
 
     def step(self, events: Iterable[Event], display: bool = False) -> list[Event]:
-        """Passes events on in order, with sound replaced by the scans, displays and faults that it gives.
+        """Passes events on in order, with sound and echoes replaced by the scans, displays and faults that they give.
 
         Everything heard in one call is classified in one batch.
         """
@@ -24,6 +26,10 @@ class Onboard:
             match event:
                 case Sound():
                     flow.extend(self._listener(event.platform).hear(event, display))
+                    continue
+                case Echo():
+                    listener = self._listener(event.platform)
+                    flow.extend(echoes.read(event, self.classifier.echo, listener.platform, listener.navigation))
                     continue
                 case Platform():
                     self._listener(event.platform).describe(event)
@@ -40,10 +46,11 @@ class Onboard:
                 masses = masses[count:]
             else:
                 done.append(item)
-        return done
+        return list(self._echoes.follow(done))
 
     def forget(self, platform: str) -> None:
         self._listeners.pop(platform, None)
+        self._echoes.forget(platform)
 
     def _listener(self, platform: str) -> Listener:
         if platform not in self._listeners:

@@ -16,6 +16,7 @@ from halocline.arrays import Floats
 from halocline.config import Config, PlatformConfig, scheme
 from halocline.errors import InputError
 from halocline.events import Event, Sound
+from halocline.feeds.echoes import detections
 from halocline.feeds.live import follow
 from halocline.feeds.logs import feeds, read_log
 from halocline.feeds.overlap import SLACK_S, Span, apart, between, duration, why_apart, zone_offset
@@ -50,6 +51,8 @@ def check(config: Config, listen_s: float = 0.0) -> Iterator[Finding]:
         elif platform.audio:
             yield from _live(heard.get(platform.audio[0]), listen_s)
             yield from _live_sound(platform, sounds.get(platform.id, []))
+        if platform.echoes:
+            yield from _echoes(platform)
     near = min((found[0].start for found in takes.values()), default=nan)
     surveys: list[tuple[PlatformConfig | None, Survey]] = []
     for log, owner in feeds(config):
@@ -190,6 +193,21 @@ def _overlap(name: str, feeds: list[Times], takes: list[Take]) -> Iterator[Findi
         yield "warning", f"{name} falls silent {duration(sound[0] - feed[1])} before the sound starts."
     else:
         yield "warning", f"{name} covers only {share:.0%} of the sound. {zone_offset(feed, sound) or ''}".strip()
+
+
+def _echoes(platform: PlatformConfig) -> Iterator[Finding]:
+    yield "heading", f'Echoes of "{platform.id}": {platform.echoes}'
+    try:
+        found = detections(platform)
+    except InputError as error:
+        yield "problem", str(error)
+        return
+    if not found:
+        yield "problem", "It lists no echo."
+        return
+    yield "found", f"{len(found)} echoes from {between((found[0].time, found[-1].time))}"
+    if missing := sorted({path for each in found for path in (each.file, each.ping) if path and not path.is_file()}):
+        yield "problem", f"{len(missing)} of its files are missing, such as {missing[0]}."
 
 
 def _is_live(config: Config) -> bool:

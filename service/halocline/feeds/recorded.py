@@ -8,6 +8,7 @@ from math import inf, isnan, nan
 from halocline.config import Config, Log, PlatformConfig, scheme
 from halocline.errors import InputError
 from halocline.events import Event, Fault
+from halocline.feeds import echoes
 from halocline.feeds.duplicates import Duplicates
 from halocline.feeds.logs import feeds, read_log
 from halocline.feeds.ordering import in_order
@@ -22,9 +23,15 @@ LEAST_HISTORY_S = 3600.0  # however little AIS is kept, a replay needs the last 
 def span(config: Config) -> Span:
     """When the recorded sound starts and ends."""
     takes = [take for platform in config.platforms if platform.recorded for take in catalogue(platform)[0]]
-    if not takes:
+    if not (sound := _span(takes, [echoes.detections(platform) for platform in config.platforms])):
         raise InputError('The config names no recorded sound. Add a [[platform]] with `audio = "a file or folder"`.')
-    return extent(takes)
+    return sound
+
+
+def _span(takes: list[Take], detections: list[list[echoes.Detection]]) -> Span | None:
+    ends = [end for found in detections if found for end in (found[0].time, found[-1].time + 1)]
+    ends += extent(takes) if takes else ()
+    return (min(ends), max(ends)) if ends else None
 
 
 def extent(takes: list[Take]) -> Span:
@@ -38,17 +45,20 @@ def recorded(config: Config) -> Iterator[Event]:
     end. The logs are read and the audio's headers checked before this returns, so a config that cannot work is an
     InputError here. After that, whatever is wrong is a Fault.
     """
-    platforms = [platform for platform in config.platforms if platform.recorded]
-    catalogues = [catalogue(platform) for platform in platforms]
+    platforms = [platform for platform in config.platforms if platform.recorded or platform.echoes]
+    listening = [platform for platform in platforms if platform.recorded]
+    catalogues = [catalogue(platform) for platform in listening]
+    detections = [echoes.detections(platform) for platform in platforms]
     takes = [take for found, _ in catalogues for take in found]
-    sound = extent(takes) if takes else None
+    sound = _span(takes, detections)
     start, end = -inf, inf
     if sound and len(platforms) == len(config.platforms):  # other platforms' sound may be from any time
         start, end = sound[0] - max(config.ais_keep_h * 3600, LEAST_HISTORY_S), sound[1]
     logs = [(log, platform) for log, platform in feeds(config) if scheme(log.source) is None]
     logged = in_order(chain.from_iterable(_timed(log, owner, Window(start, end), sound) for log, owner in logs))
-    sounds = [_sound(platform, *found) for platform, found in zip(platforms, catalogues, strict=True)]
-    merged = heapq.merge(_received(logged), *sounds, key=lambda event: event.received or event.time)
+    sounds = [_sound(platform, *found) for platform, found in zip(listening, catalogues, strict=True)]
+    pings = map(echoes.play, platforms, detections)
+    merged = heapq.merge(_received(logged), *pings, *sounds, key=lambda event: event.received or event.time)
     if (first := next(merged, None)) is None:
         return iter(())
     time = min(first.time, sound[0]) if sound else first.time

@@ -146,12 +146,16 @@ def body(name: str, rng: Generator, spread: float = SIZE_SPREAD) -> list[Highlig
 
 def rock(rng: Generator) -> list[Highlight]:
     """Or a mooring, or one large animal: a point, perhaps with a few weaker ones close by."""
-    return [Highlight(*rng.normal(0, 0.15, 2), -8 * n * rng.random()) for n in range(rng.integers(1, 4))]
+    return [
+        Highlight(rng.normal(0, 0.15), rng.normal(0, 0.15), -8 * n * rng.random()) for n in range(rng.integers(1, 4))
+    ]
 
 
 def school(rng: Generator) -> list[Highlight]:
     """Fish, or a patch of bubbles."""
-    return [Highlight(*place, 0) for place in rng.normal(0, rng.uniform(0.7, 10), (60, 2))]
+    return [
+        Highlight(forward_m, starboard_m, 0) for forward_m, starboard_m in rng.normal(0, rng.uniform(0.7, 10), (60, 2))
+    ]
 
 
 def encounter(name: str, aspect_deg: float, conditions: Conditions, rng: Generator) -> Parts:
@@ -213,7 +217,9 @@ def _sea_gains() -> Floats:
 def _reverberation(rng: Generator) -> Floats:
     """The ping, from countless scatterers whose strength changes every 0.75 m."""
     patches = np.sqrt(rng.gamma(TEXTURE, size=RECORD // 100)).astype(np.float32)
-    sound: Floats = fft.irfft(fft.rfft(rng.standard_normal(RECORD, np.float32) * patches.repeat(100)) * _ping_spectrum())
+    sound: Floats = fft.irfft(
+        fft.rfft(rng.standard_normal(RECORD, np.float32) * patches.repeat(100)) * _ping_spectrum()
+    )
     return sound
 
 

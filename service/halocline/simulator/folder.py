@@ -10,13 +10,15 @@ from pathlib import Path
 import soundfile
 
 from halocline.errors import InputError
-from halocline.events import Audio, Nmea
+from halocline.events import Audio, Echo, Nmea
 from halocline.picture import stamp
+from halocline.simulator import pinging
 from halocline.simulator.mission import AIS_SOURCE, AUDIO_SOURCE, NAV_SOURCE, Truth, events, mooring, truth
 from halocline.simulator.scene import Mission
 
 FILE_S = 60
 MOST_FLAC_CHANNELS = 8
+ECHO_COLUMNS = ("time", "file", "ping", "relative_bearing_deg", "bearing_sd_deg", "range_m")
 
 
 def write(mission: Mission, folder: Path, advance: Callable[[], object] = lambda: None) -> Path:
@@ -24,18 +26,24 @@ def write(mission: Mission, folder: Path, advance: Callable[[], object] = lambda
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is already there, and is not an empty folder. Name a new one, or remove it first.")
     (folder / AUDIO_SOURCE).mkdir(parents=True)
+    echoes: list[tuple[object, ...]] = []
     with ExitStack() as files, ExitStack() as recorder:
         names = [AIS_SOURCE] if mission.carrier.moored else [AIS_SOURCE, NAV_SOURCE]
         logs = {name: files.enter_context((folder / name).open("wb")) for name in names}
         for event in events(mission):
             if isinstance(event, Nmea):
                 logs[event.source].write(event.lines)
+            elif isinstance(event, Echo):
+                echoes.append(_write_echo(event, folder, len(echoes) + 1))
             elif isinstance(event, Audio):
                 if (event.time - mission.start) % FILE_S == 0:
                     recorder.close()
                     take = recorder.enter_context(_open_take(folder / AUDIO_SOURCE, event))
                 take.write(event.samples)
                 advance()
+    if mission.carrier.ping_s:
+        with (folder / pinging.SOURCE).open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows([ECHO_COLUMNS, *echoes])
     _write_truth(mission, folder / "truth.csv")
     config = folder / "mission.toml"
     config.write_text(_config(mission), encoding="utf-8")
@@ -47,6 +55,16 @@ def _open_take(folder: Path, audio: Audio) -> soundfile.SoundFile:
     suffix = "flac" if channels <= MOST_FLAC_CHANNELS else "wav"
     path = folder / f"REC_{datetime.fromtimestamp(audio.time, UTC):%Y%m%dT%H%M%SZ}.{suffix}"
     return soundfile.SoundFile(path, "w", int(audio.rate_hz), channels, "PCM_24")
+
+
+def _write_echo(echo: Echo, folder: Path, number: int) -> tuple[object, ...]:
+    """Gives its row of ECHO_COLUMNS."""
+    name, ping = f"echoes/{number:05}.wav", "echoes/ping.wav"
+    if number == 1:
+        (folder / ping).parent.mkdir()
+        soundfile.write(folder / ping, echo.ping, int(echo.rate_hz), "FLOAT")
+    soundfile.write(folder / name, echo.samples, int(echo.rate_hz))
+    return stamp(echo.time), name, ping, round(echo.bearing_deg, 2), echo.bearing_sd_deg, round(echo.range_m)
 
 
 def _write_truth(mission: Mission, path: Path) -> None:
@@ -69,6 +87,8 @@ def _config(mission: Mission) -> str:
         )
     else:
         lines.append(f'nav = "{NAV_SOURCE}"')
+    if carrier.ping_s:
+        lines.append(f'echoes = "{pinging.SOURCE}"')
     if carrier.elements_m:
         lines.append(f"elements_m = {json.dumps(carrier.elements_m)}")
     lines.append(f"sound_speed_m_s = {mission.water.sound_speed_m_s}")

@@ -9,7 +9,7 @@ from geographiclib.geodesic import Geodesic
 
 from halocline.events import Audio, Event, Nmea, Platform, Pose
 from halocline.picture import Label
-from halocline.simulator import nmea, render, traffic
+from halocline.simulator import nmea, pinging, render, traffic
 from halocline.simulator.motion import on_earth
 from halocline.simulator.propagation import KNOT_M_S
 from halocline.simulator.scene import Mission
@@ -52,7 +52,9 @@ def events(mission: Mission) -> Iterator[Event]:
         )
         for t, samples in enumerate(render.sound(mission), mission.start)
     )
-    yield from heapq.merge(ais, _navigation(mission), audio, key=lambda event: event.received or 0)
+    yield from heapq.merge(
+        ais, _navigation(mission), pinging.pings(mission), audio, key=lambda event: event.received or 0
+    )
 
 
 def mooring(mission: Mission, time: float) -> Pose:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+import soxr
 from scipy import fft
 
 from halocline.arrays import Complexes, Floats
@@ -34,8 +35,6 @@ class Settings:
     band_hz: tuple[float, float] = (15_000.0, 35_000.0)
     window_s: float = 0.0853
     """The length of a clip. This is 64 m of range, whatever the target, so that its length gives nothing away."""
-    matched: bool = True
-    """Whether a ping, if there is one, is used as a matched filter."""
     rows: int = 32
     columns: int = 128
 
@@ -61,6 +60,17 @@ class Clip(NamedTuple):
     """The speed at which the echo is sharpest. None without a ping."""
 
 
+class Ping(NamedTuple):
+    samples: Floats
+    rate_hz: float
+
+    def at(self, rate_hz: float) -> Floats:
+        samples: Floats = (
+            self.samples if rate_hz == self.rate_hz else soxr.resample(self.samples, self.rate_hz, rate_hz)
+        )
+        return samples
+
+
 def sweep(from_hz: float, to_hz: float, duration_s: float, rate_hz: float) -> Floats:
     """A linear frequency-modulated ping."""
     time_s = np.arange(round(duration_s * rate_hz)) / rate_hz
@@ -71,8 +81,10 @@ def clip(samples: Floats, rate_hz: float, ping: Floats | None, settings: Setting
     """Takes one channel at any rate and gain. Raises InputError for one that cannot be read with these settings."""
     samples = _checked("echo", samples, rate_hz)
     if rate_hz < 2 * settings.band_hz[1]:
-        raise InputError(f"the echo is sampled at {rate_hz:,.0f} Hz, too low for a band up to {settings.band_hz[1]:,.0f} Hz")
-    ping = _checked("ping", ping, rate_hz) if ping is not None and settings.matched else None
+        raise InputError(
+            f"the echo is sampled at {rate_hz:,.0f} Hz, too low for a band up to {settings.band_hz[1]:,.0f} Hz"
+        )
+    ping = _checked("ping", ping, rate_hz) if ping is not None else None
     if ping is not None and len(ping) > len(samples):
         raise InputError(f"the echo has {len(samples)} samples, fewer than the {len(ping)} of its ping")
     window = math.ceil(settings.window_s * rate_hz)
@@ -103,8 +115,9 @@ def _checked(name: str, samples: Floats, rate_hz: float) -> Floats:
         raise InputError(f"the {name} holds samples that are not numbers")
     if not peak or not np.ptp(samples / peak):
         raise InputError(f"the {name} is silent")
-    scaled = (samples / peak).astype(np.float32)
-    return scaled - scaled.mean()
+    scaled: Floats = (samples / peak).astype(np.float32)
+    scaled -= scaled.mean()
+    return scaled
 
 
 @lru_cache(maxsize=4)

@@ -97,8 +97,10 @@ def octave_hz(settings: Settings) -> Floats:
 
 
 def _frame(settings: Settings) -> int:
-    """Samples in an analysis window: two columns, or as many as it takes to resolve the rows if that is fewer."""
-    return 2 * min(settings.length // settings.columns, round(settings.rows * settings.rate_hz / settings.width_hz))
+    """Samples in an analysis window: one column, or as many as it takes to resolve the rows if that is fewer."""
+    return 2 * min(
+        settings.length // settings.columns // 2, round(settings.rows * settings.rate_hz / settings.width_hz)
+    )
 
 
 def _hann(length: int) -> Floats:
