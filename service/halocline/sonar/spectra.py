@@ -12,6 +12,7 @@ from halocline.arrays import Floats, Ints
 from halocline.errors import InputError
 from halocline.sonar import demon, lofar
 from halocline.sonar.background import Cells
+from halocline.sonar.signature import Signature, Signatures
 
 WORKING_RATES_HZ = (8000, 16_000, 32_000, 48_000)
 """The top one holds the highest tones that a vehicle's motor is known to make."""
@@ -48,6 +49,8 @@ class Features:
     lofar: lofar.Lofar
     demon: demon.Demon
     grid: Cells
+    tracks: Sequence[str]
+    readings: Signatures
 
     lofar_step_hz = lofar.STEP_HZ
     demon_step_hz = demon.STEP_HZ
@@ -73,9 +76,9 @@ class Features:
         age = np.sqrt(3 / self.seconds.clip(3, 2 * MEMORY_S))[:, None]  # noise in an average falls like this
         return lofar.planes(self.lofar, age, self.grid), demon.planes(self.demon, age)
 
-    def signatures(self) -> list[tuple[float | None, int | None, tuple[float, ...]]]:
+    def signatures(self) -> list[Signature]:
         """Shaft rate, blade count and the strongest tonals of each track."""
-        return [(None, None, ())] * len(self.seconds)
+        return self.readings.read(self.tracks, self.seconds, self.envelope, self.lofar_db)
 
     @property
     def _best_band(self) -> int:
@@ -98,6 +101,7 @@ class Spectra:
         self._grid = lofar.axis(USABLE_BAND * min(band_hz, rate_hz / 2))
         self._window = (np.hanning(rate_hz + 1)[:-1] / rate_hz).astype(np.float32)
         self._tracks: list[str] = []
+        self._readings = Signatures()
         self._stream = _Stream(np.zeros(0, int), np.zeros((0, rate_hz // 2), np.float32))
         self._lofar, self._demon = lofar.start(0, self._grid), demon.start(0)
 
@@ -121,7 +125,7 @@ class Spectra:
         background = grid.spread(np.exp(self._lofar.background_db / lofar.DB_PER_NEPER))
         scale = np.maximum(background, self._lofar.mean / LINE_OVER_BACKGROUND)
         self._demon = demon.advance(self._demon, spectra, scale, weight)
-        return Features(self._stream.seconds, self._lofar, self._demon, grid)
+        return Features(self._stream.seconds, self._lofar, self._demon, grid, self._tracks, self._readings)
 
     def _follow(self, tracks: Sequence[str]) -> None:
         known = {track: row for row, track in enumerate(self._tracks)}

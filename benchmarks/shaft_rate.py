@@ -1,0 +1,70 @@
+"""How often the shaft rate is right, wrong or withheld: python benchmarks/shaft_rate.py [--data ../shared/data]
+
+Simulated ships cross a random channel into sea noise. The estimator's settings were chosen on seeds from 1,000,000 up.
+"""
+
+import argparse
+import time
+from collections import Counter, defaultdict, deque
+from pathlib import Path
+
+import numpy as np
+from scipy import signal
+
+from halocline.engine.recording import spectra
+from halocline.simulator import propagation, sources
+from halocline.simulator.synthesis import SNR_BAND_HZ
+from halocline.simulator.vessels import HULLS
+from halocline.sonar.signature import propeller
+
+RATE_HZ = 8000
+TOLERANCE = 0.05
+CAVITATING = [name for name, hull in HULLS.items() if hull.cavitates]
+
+
+def simulated(seed, seconds, snr_db):
+    """A family's name, one of its ships, and the features of that ship's sound."""
+    rng, family = np.random.default_rng(seed), CAVITATING[seed % len(CAVITATING)]
+    ship = sources.draw(family, rng)
+    sound = propagation.through(ship.sound(RATE_HZ, seconds, rng), RATE_HZ, propagation.random_channel(rng, False))
+    noise = sources.draw("weather", rng).sound(RATE_HZ, seconds, rng)
+    hz, (sound_power, noise_power) = signal.welch(np.array([sound, noise]), RATE_HZ, nperseg=1024)
+    ratio = np.median((sound_power / noise_power)[(hz >= SNR_BAND_HZ[0]) & (hz <= SNR_BAND_HZ[1])])
+    (features,) = deque(spectra([noise + sound * np.sqrt(10 ** (snr_db / 10) / ratio)], RATE_HZ), maxlen=1)
+    return family, ship, features
+
+
+def outcome(found, truth):
+    return "null" if found is None else "right" if abs(found / truth - 1) <= TOLERANCE else "wrong"
+
+
+def shares(counts):
+    return "  ".join(f"{name} {counts[name] / counts.total():6.1%}" for name in ("right", "wrong", "null"))
+
+
+def measure_simulated(seeds, seconds, snr_db):
+    shafts, blades, spent_s = defaultdict(Counter), Counter(), 0.0
+    for seed in seeds:
+        family, ship, features = simulated(seed, seconds, snr_db)
+        began_s = time.process_time()
+        shaft_hz, count = propeller(features.envelope[0], seconds)
+        spent_s += time.process_time() - began_s
+        shafts[family][outcome(shaft_hz, ship.shaft_hz)] += 1
+        blades[outcome(count, ship.blades)] += 1
+    print(f"{len(seeds)} simulated ships, {seconds} s at {snr_db} dB; {1000 * spent_s / len(seeds):.2f} ms a reading")
+    for name, counts in {"shaft rate": sum(shafts.values(), Counter()), "blades": blades, **shafts}.items():
+        print(f"  {name:12}{shares(counts)}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--ships", type=int, default=500)
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--data", type=Path, help="a folder with ships/ and no-vessel/")
+    options = parser.parse_args()
+    for seconds, snr_db in (30, 5), (10, 5), (30, -3):
+        measure_simulated(range(options.first_seed, options.first_seed + options.ships), seconds, snr_db)
+
+
+if __name__ == "__main__":
+    main()
