@@ -28,10 +28,20 @@ MIN_SHARE = 0.07
 """No sea is quite diffuse. A source must make this share of its own beam, however long the band."""
 HOLD = 0.6
 """A source that a track expects is kept down to this share of the threshold."""
-SAME_SOURCE = 0.8
-"""Two plane waves that correlate better than this, in power over all bands, cannot be told apart."""
+TONE_SIGMAS, MIN_TONE_SHARE = 2.7, 0.45
+TONE_EXCESS = 0.6
+"""A source with no continuum counts once its bands pass the share above by this much in all: two or three tones."""
+RESOLVED = 0.8
+"""Plane waves that correlate better than this, in power over all bands, may be one source on a faulty array.
+So the fainter of two such starts no track, though it keeps one."""
+SAME_SOURCE = 0.97
+CALIBRATION = 0.12
+"""No direction is known better than this share of the resolution, however loud its source."""
 RADIAL_SD, VERTICAL_SD = 0.05, 0.15
 """How far a direction strays from the horizon, through multipath, depth and a wrong sound speed."""
+STEEP_COSINE, ECHO_DB = 0.968, 12.0
+"""A source 15° off the horizon is close, and its echoes off the bottom are steeper still and fit no bearing.
+While one is heard, whatever is this much fainter starts no track."""
 MAX_STEPS = 6
 MAX_SOURCES = 32
 
@@ -41,6 +51,9 @@ class Sources:
     directions: Floats
     """Shape (sources, 3), in the level frame."""
     sd_deg: Floats
+    """The scatter from one second to the next."""
+    bias_deg: Floats
+    """The likely error that stays: from calibration, and from elevation when a flat array is tilted."""
     strength: Floats
     """In units of the threshold for a new contact."""
     level_db: Floats
@@ -55,10 +68,9 @@ class Aperture:
         self.sound_speed_m_s = sound_speed_m_s
         self.wavenumbers = 2 * np.pi * bands.centres_hz / sound_speed_m_s
         self.axis_deg = geometry.line_axis_deg(elements_m)
-        self.threshold = max(MIN_SHARE, FALSE_ALARM_SIGMAS / np.sqrt(bands.count * bands.width_hz))
 
         spread_m2 = np.square(elements_m[:, :2]).sum(axis=1).mean() / (2 if self.axis_deg is None else 1)
-        self.resolution_rad = min(1.0, np.sqrt((1 - SAME_SOURCE) / (np.square(self.wavenumbers).mean() * spread_m2)))
+        self.resolution_rad = min(1.0, np.sqrt((1 - RESOLVED) / (np.square(self.wavenumbers).mean() * spread_m2)))
         self.grid_deg = np.linspace(0, 360, int(np.clip(5 * np.pi / self.resolution_rad, 120, 720)), endpoint=False)
         self.grid = self.steering(geometry.directions(self.grid_deg))
 
@@ -70,6 +82,14 @@ class Aperture:
 
     def steering(self, directions: Floats) -> Complexes:
         return geometry.steering(self.wavenumbers, self.elements_m, directions)
+
+    def strength(self, shares: Floats) -> Floats:
+        """From shares of beams in each band (bands, n), as continuum or as tones, in units of the threshold."""
+        threshold = max(MIN_SHARE, FALSE_ALARM_SIGMAS / (self.bands.count * self.bands.width_hz) ** 0.5)
+        tone_share = max(MIN_TONE_SHARE, TONE_SIGMAS / self.bands.width_hz**0.5)
+        tones = np.maximum(shares - tone_share, 0).sum(axis=0)
+        strength: Floats = np.maximum(shares.mean(axis=0) / threshold, np.minimum(tones / TONE_EXCESS, 1 + tones / 10))
+        return strength
 
     def likeness(self, first: Floats, second: Floats) -> Floats:
         """How alike plane waves from two sets of directions look, from 0 to 1. Shape (first, second)."""
@@ -114,25 +134,29 @@ class Fit:
         gram = flat @ flat.swapaxes(1, 2) / (norm[:, :, None] * norm[:, None, :])
         inverse = np.linalg.inv(gram + 1e-3 * np.eye(gram.shape[1], dtype=np.float32))
         weights = np.einsum("bpq,bq->bp", inverse, np.einsum("bpii->bp", parts).real / norm)
+        # Noise cannot be less than the loading. Left free, a loud source that fits badly would push it there, and
+        # what was taken from the noise would come back as sources all round.
+        first = parts.shape[1] - sources
+        towards = np.einsum("bpq,bq->bp", inverse[:, :, :first], 1 / norm[:, :first])
+        lacking = np.maximum(LOADING - (weights / norm)[:, :first].sum(axis=1), 0)
+        weights += towards * (lacking / (towards / norm)[:, :first].sum(axis=1))[:, None]
         explained = ((weights / norm)[:, None] @ flat).view(np.complex64).reshape(bands, elements, elements)
 
-        first = parts.shape[1] - sources
         self.residual = field.identity - explained
         self.powers = (weights / norm)[:, first:]
         own_share = (weights / np.sqrt(np.einsum("bpp->bp", inverse)))[:, first:]
-        self.strength: Floats = own_share.mean(axis=0) / field.aperture.threshold
-        """The share of its beam that only this source can explain, in units of the threshold."""
+        self.strength = field.aperture.strength(own_share)
+        """From the share of its beam that only this source can explain."""
 
     def unexplained(self) -> Floats:
-        """The share of each grid beam's output that the fit leaves, in units of the threshold."""
+        """The strength of what the fit leaves in each beam of the grid."""
         beams = self.field.beams
         left = (beams.conj() * (self.residual @ beams)).real.sum(axis=1)
-        share: Floats = (left / self.field.beam_gain).mean(axis=0) / self.field.aperture.threshold
-        return share
+        return self.field.aperture.strength(left / self.field.beam_gain)
 
     @cached_property
-    def correction(self) -> tuple[Floats, Floats]:
-        """A Gauss-Newton step for each direction (sources, 3), and the deviation of each bearing in radians."""
+    def correction(self) -> tuple[Floats, Floats, Floats]:
+        """A Gauss-Newton step for each direction (sources, 3), and each bearing's scatter and bias in degrees."""
         aperture, waves = self.field.aperture, self.waves
         outward = geometry.directions(geometry.bearings_deg(self.directions))
         around = outward[:, [1, 0, 2]] * [-1, 1, 0]
@@ -155,9 +179,11 @@ class Fit:
 
         prior = np.array([aperture.resolution_rad, RADIAL_SD, VERTICAL_SD]) ** -2.0
         strayed = np.einsum("sax,sx->sa", axes, self.directions - outward)
-        variance = np.linalg.inv(information + np.diag(prior))
-        step = np.einsum("sab,sb,sax->sx", variance, gradient - prior * strayed, axes)
-        return step, np.sqrt(variance[:, 0, 0])
+        trust = 1 / (1 + np.einsum("saa->s", information) / 2 * (CALIBRATION * aperture.resolution_rad) ** 2)
+        variance = np.linalg.inv(trust[:, None, None] * information + np.diag(prior))
+        step = np.einsum("sab,sb,sax->sx", variance, trust[:, None] * gradient - prior * strayed, axes)
+        scatter = (information[:, 0, 0] + prior[0]) ** -0.5
+        return step, np.degrees(2 * scatter), np.degrees(np.sqrt(variance[:, 0, 0]) / 2)
 
 
 def detect(field: Field, expected: Floats) -> Sources:
@@ -179,9 +205,12 @@ def detect(field: Field, expected: Floats) -> Sources:
         fit = wider
 
     if not len(fit.directions):
-        return Sources(fit.directions, np.empty(0), np.empty(0), np.empty(0))
-    level = np.maximum(fit.powers, 1e-4) * field.power[:, None]
-    return Sources(fit.directions, np.degrees(fit.correction[1]), fit.strength, 10 * np.log10(level).mean(axis=0))
+        return Sources(fit.directions, *np.empty((4, 0)))
+    level_db = 10 * np.log10(np.maximum(fit.powers, 1e-4) * field.power[:, None]).mean(axis=0)
+    beside = (aperture.likeness(fit.directions, fit.directions) > RESOLVED) & (level_db > level_db[:, None])
+    steep = np.linalg.norm(fit.directions[:, :2], axis=1) < STEEP_COSINE
+    strength = np.where((beside | steep & (level_db > level_db[:, None] + ECHO_DB)).any(axis=1), HOLD, fit.strength)
+    return Sources(fit.directions, *fit.correction[1:], strength, level_db)
 
 
 def _settle(field: Field, directions: Floats) -> Fit:

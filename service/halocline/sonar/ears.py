@@ -1,7 +1,7 @@
 """The ways in which sound arrives, each turned into contacts with a bearing and a sound of their own."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -86,7 +86,10 @@ class ArrayEar:
             waterfall_db = np.interp(
                 DEGREES, aperture.grid_deg + attitude.heading_deg, field.waterfall_db(), period=360
             )
-        return Held([_observe(track) for track in tracks], own, resolution_deg, waterfall_db)
+        biases_deg = [
+            resolution_deg / 4 if t.detection is None else float(sources.bias_deg[t.detection]) for t in tracks
+        ]
+        return Held(list(map(_observe, tracks, biases_deg)), own, resolution_deg, waterfall_db)
 
     def _make_aperture(self, live: tuple[bool, ...], pitch_deg: int, roll_deg: int) -> detector.Aperture:
         elements_m = geometry.level(self._elements_m[list(live)], self._platform.mount_deg, pitch_deg, roll_deg)
@@ -126,7 +129,7 @@ class FanEar:
         nearest = [abs(wrap_deg(bearings_deg - track.bearing_deg)).argmin() for track in tracks]
         waterfall_db = np.interp(DEGREES, bearings_deg, power_db, period=360)
         waterfall_db[abs(wrap_deg(DEGREES[:, None] - bearings_deg)).min(axis=1) > spacing_deg] = 0
-        observations = [replace(_observe(track), bearing_sd_deg=spacing_deg / 4) for track in tracks]
+        observations = [_observe(track, spacing_deg / 4) for track in tracks]
         return Held(observations, sound[nearest], 2 * spacing_deg, waterfall_db)
 
 
@@ -137,13 +140,17 @@ def _aim(
 
     A coasting track gets a beam of its own, unless it is too close to another to be nulled against it.
     """
-    directions, level_db, rows = sources.directions, sources.level_db, []
+    kept = sorted(
+        {*np.flatnonzero(sources.strength >= 1).tolist(), *(t.detection for t in tracks if t.detection is not None)}
+    )
+    directions, level_db, rows = sources.directions[kept], sources.level_db[kept], []
     for track in tracks:
-        row = track.detection
-        if row is None:
+        if track.detection is not None:
+            row = kept.index(track.detection)
+        else:
             predicted = geometry.directions(np.array([track.bearing_deg - heading_deg]))
             likeness = aperture.likeness(predicted, directions)[0]
-            if likeness.max(initial=0) > detector.SAME_SOURCE:
+            if likeness.max(initial=0) > detector.RESOLVED:
                 row = int(likeness.argmax())
             else:
                 row = len(directions)
@@ -152,12 +159,14 @@ def _aim(
     return directions, level_db, rows
 
 
-def _observe(track: Track) -> Observation:
+def _observe(track: Track, bias_deg: float) -> Observation:
+    """A track holds the mean bearing of its second; an observation, the bearing at the end."""
+    bearing_deg, *mirror_deg = ((path.bearing_deg + path.rate_deg_s / 2) % 360 for path in track.paths)
     return Observation(
         track=str(track.number),
         masses={},
-        bearing_deg=track.bearing_deg,
-        bearing_sd_deg=track.paths[0].variance ** 0.5,
-        mirror_deg=track.paths[1].bearing_deg if len(track.paths) > 1 else None,
+        bearing_deg=bearing_deg,
+        bearing_sd_deg=(track.paths[0].variance + bias_deg**2) ** 0.5,
+        mirror_deg=mirror_deg[0] if mirror_deg else None,
         coasting=track.detection is None or track.mixed,
     )

@@ -10,8 +10,10 @@ from halocline.sonar.tracker import Detections
 
 MIN_BEAMS = 4
 """With fewer, no beam can be taken for background, and each is treated as a hydrophone with a bearing."""
-MIN_SHARE = 0.2
-"""A source must make this share of its beam. Beams of one fan differ in their noise by a good part of that."""
+MIN_OVER_DB = 1.0
+"""How far a source must stand over the median beam. Beams of one fan differ in their noise by a good part of that."""
+LOBE_OVER_DB = 5.0
+"""How much further in a beam that was all side lobe: removing a source puts its beam's noise into its lobes."""
 MAX_SOURCES = 16
 
 
@@ -30,31 +32,35 @@ def detect(bins: Complexes, bands: Bands, bearings_deg: Floats) -> tuple[Detecti
     apart_deg = wrap_deg(bearings_deg - bearings_deg[:, None])
     spacing_deg = float(np.median(np.where(apart_deg == 0, 180, abs(apart_deg)).min(axis=1)))
     left = covariance.snapshots(bins, bands).copy()
-    power = np.square(abs(left)).sum(axis=2) + 1e-30
-    power_db = 10 * np.log10(power).mean(axis=0)
-    background = np.quantile(power, 0.25, axis=1, keepdims=True)
+    heard_db = 10 * np.log10(_power(left)).mean(axis=0)
 
     found: list[tuple[float, float, float]] = []
-    open_beams = np.ones(len(bearings_deg), bool)
-    while len(found) < MAX_SOURCES:
-        remaining = np.square(abs(left)).sum(axis=2) + 1e-30
-        share = (1 - background / np.maximum(remaining, background / 2)).mean(axis=0) * open_beams
-        beam = int(share.argmax())
-        if share[beam] < MIN_SHARE:
+    neighbours = abs(apart_deg) <= 1.5 * spacing_deg
+    free = np.ones(len(bearings_deg), bool)
+    while len(found) < MAX_SOURCES and free.sum() > 1:
+        power = _power(left)
+        power_db = 10 * np.log10(power).mean(axis=0)
+        removed = 1 - 10 ** ((power_db - heard_db) / 10)
+        strength = (power_db - np.median(power_db[free])) / (MIN_OVER_DB + LOBE_OVER_DB * removed)
+        peaks = free & (power_db >= np.where(neighbours, power_db, -np.inf).max(axis=1)) & (strength >= 1)
+        if not peaks.any():
             break
-        near = abs(apart_deg[beam]) <= 1.5 * spacing_deg
-        open_beams &= ~near
-        if power_db[beam] < power_db[near].max():
-            open_beams |= near & (power_db > power_db[beam]) & (share > 0)  # a shoulder: its peak comes next
-            continue
-        offset_deg = _vertex(apart_deg[beam, near], power_db[near])
-        found.append(((bearings_deg[beam] + offset_deg) % 360, share[beam] / MIN_SHARE, power_db[beam]))
+        beam = int(np.where(peaks, power_db, -np.inf).argmax())
+        near = neighbours[beam]
+        offset_deg = _vertex(apart_deg[beam, near & free], power_db[near & free])
+        found.append(((bearings_deg[beam] + offset_deg) % 360, strength[beam], power_db[beam]))
+        free &= ~near
         source = left[:, beam : beam + 1]
-        left -= left @ adjoint(source) / remaining[:, beam, None, None] * source
+        left -= left @ adjoint(source) / power[:, beam, None, None] * source
 
     bearing_deg, strength, level_db = np.array(found).reshape(-1, 3).T
     detections = Detections(bearing_deg, np.full(len(found), spacing_deg / 4), strength, level_db)
-    return detections, power_db - np.quantile(power_db, 0.25), spacing_deg
+    return detections, heard_db - np.quantile(heard_db, 0.25), spacing_deg
+
+
+def _power(snapshots: Complexes) -> Floats:
+    power: Floats = np.square(abs(snapshots)).sum(axis=2) + 1e-30
+    return power
 
 
 def _vertex(offsets_deg: Floats, power_db: Floats) -> float:

@@ -11,10 +11,12 @@ from halocline.arrays import Floats, wrap_deg
 CONFIRM_HITS = 4
 TENTATIVE_MISSES = 2
 FADE_S = 20
-"""The longest that a track outlives its sound. A younger one coasts no longer than it was heard."""
+"""The longest that a track outlives its sound. A younger one coasts for half as long as it was heard."""
 SHADOW_S = 90
 """The longest that a track is kept while another, too close to tell apart, takes its sound."""
 MIN_SHADOW_HITS = 10
+MIXED_SHARE = 0.2
+"""A beam in which a neighbour has this share of the power no longer tells of its own source."""
 JITTER_DEG = 0.5
 """Scatter from one second to the next that the detector cannot see: the compass, and yaw within the second."""
 START_RATE_DEG_S = 2.0
@@ -94,7 +96,7 @@ class Track:
     def ended(self) -> bool:
         if self.number is None:
             return self.missed_s >= TENTATIVE_MISSES
-        return self.missed_s > min(self.hits, FADE_S) or self.shadowed_s > SHADOW_S
+        return self.missed_s > min(self.hits / 2, FADE_S) or self.shadowed_s > SHADOW_S
 
 
 @dataclass
@@ -145,32 +147,28 @@ class Tracker:
         errors = wrap_deg(sides[:, None, None] - predicted[..., None])
         errors = np.where(abs(errors[0]) <= abs(errors[1]), *errors)  # (tracks, paths, detections)
 
+        rates = np.array([abs(track.paths[0].rate_deg_s) for track in self.tracks])
         misfit = np.square(errors) / spread
-        inside = (misfit < GATE_SIGMAS**2) | (abs(errors) < resolution_deg / 2)
+        inside = (misfit < GATE_SIGMAS**2) | (abs(errors) < resolution_deg / 2 + 1.5 * rates[:, None, None])
         cost = np.where(inside, np.minimum(misfit, 25) + np.log(spread), np.inf).min(axis=1)
         levels_db = np.array([track.level_db for track in self.tracks])
-        cost += np.minimum(np.square((found.level_db - levels_db[:, None]) / LEVEL_SD_DB), 9)
+        cost += np.minimum(np.square((found.level_db - levels_db[:, None]) / LEVEL_SD_DB), 36)
         cost[[track.number is None for track in self.tracks]] += 100  # confirmed tracks choose first
         chosen = _cheapest_pairs(cost)
 
-        owners = {index: self.tracks[row] for row, index in chosen.items()}
+        owners = set(chosen.values())
         apart_deg = abs(errors).min(axis=1)
-        pull = np.zeros(len(noise))
-        for track in self.tracks:
-            track.mixed = False
+        # A neighbour that is hardly resolved pulls a bearing towards itself, the more so the louder it is.
+        near = (apart_deg < resolution_deg) & [[track.hits >= MIN_SHADOW_HITS] for track in self.tracks]
+        near[list(chosen), list(chosen.values())] = False
+        shares = np.minimum(10 ** ((levels_db[:, None] - found.level_db) / 10), 1) * near
+        pull = np.square(resolution_deg * shares.max(axis=0))
         for row, track in enumerate(self.tracks):
             track.detection = chosen.get(row)
-            if track.detection is not None:
-                continue
-            nearest = int(apart_deg[row].argmin())
-            owner = owners.get(nearest)
-            if owner and track.hits >= MIN_SHADOW_HITS and apart_deg[row, nearest] < 1.5 * resolution_deg:
-                # Two sources heard as one: the bearing lies between them, nearer the louder.
-                share = 1 / (1 + 10 ** ((owner.level_db - track.level_db) / 10))
-                pull[nearest] += (4 * share * resolution_deg) ** 2
+            track.mixed = track.detection is not None and bool(shares[:, track.detection].max() > MIXED_SHARE)
+            if track.detection is None and near[row, list(owners)].any():
                 track.shadowed_s += 1
-                track.mixed, owner.mixed = True, owner.mixed or share > 0.2
-            else:
+            elif track.detection is None:
                 track.missed_s += 1
 
         for row, index in chosen.items():
@@ -184,7 +182,7 @@ class Tracker:
             track.hits, track.missed_s, track.shadowed_s = track.hits + 1, 0, 0
             if not track.mixed:
                 track.level_db += 0.2 * (float(found.level_db[index]) - track.level_db)
-        return set(owners)
+        return owners
 
 
 def _cheapest_pairs(cost: Floats) -> dict[int, int]:

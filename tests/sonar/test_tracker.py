@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+from halocline.arrays import wrap_deg
+from waves import LINE, audio, bearings, listen, pose, sea, steady, towards, tracks
+
+
+def by_track(heard):
+    return {observation.track: observation.bearing_deg for observation in heard.scan.observations}
+
+
+def test_two_sources_keep_their_ids_through_a_crossing_at_north():
+    heard, _ = listen([audio(sea(60, lambda t: [(towards(-20 + t / 1.5), 6), (towards(20 - t / 1.5), 3)]))])
+    assert len(tracks(heard)) == 2
+    for track, early_deg in by_track(heard[8]).items():
+        assert wrap_deg(early_deg) * wrap_deg(by_track(heard[-1])[track]) < -200
+    assert all(observation.coasting for observation in heard[30].scan.observations)
+
+
+def test_a_track_outlasts_a_fade_and_ends_after_its_source():
+    heard, _ = listen([audio(sea(80, lambda t: [(towards(90 + 0.3 * t), 0)] if t < 30 or 42 < t < 55 else []))])
+    assert len(tracks(heard)) == 1
+    assert [h.scan.observations[0].coasting for h in (heard[29], heard[36], heard[50])] == [False, True, False]
+    assert not heard[-1].scan.observations
+
+
+def test_a_boat_passing_at_eight_degrees_a_second_keeps_its_id():
+    def bearing_deg(t):
+        return np.degrees(np.arctan2(14 * (t - 30), 100)) % 360
+
+    heard, _ = listen([audio(sea(60, lambda t: [(towards(bearing_deg(t + 0.5)), 10)]))])
+    assert len(tracks(heard)) == 1
+    assert max(abs(wrap_deg(bearings(heard[t])[0] - bearing_deg(t + 1))) for t in range(5, 60)) < 3
+
+
+def test_a_turning_platform_sees_a_steady_bearing():
+    poses = [pose(t, heading_deg=(340 + 4 * t) % 360) for t in range(-1, 21)]
+    heard, _ = listen([audio(sea(20, lambda t: [(towards(100 - 340 - 4 * (t + 0.5)), 5)]))], poses=poses)
+    assert [bearings(one)[0] for one in heard[4:]] == pytest.approx([100] * 16, abs=1)
+
+
+@pytest.mark.parametrize("bearing_deg", [70, 290])
+def test_a_line_array_gives_both_sides_until_it_turns(bearing_deg):
+    def heading_deg(t):
+        return max(t - 20, 0) * 1.0
+
+    poses = [pose(t, heading_deg=heading_deg(t)) for t in range(41)]
+    sound = sea(40, lambda t: [(towards(bearing_deg - heading_deg(t + 0.5)), 0)], LINE)
+    heard, _ = listen([audio(sound)], LINE, poses)
+    (before,), (after,) = heard[18].scan.observations, heard[-1].scan.observations
+    assert sorted([before.bearing_deg, before.mirror_deg]) == pytest.approx([70, 290], abs=1)
+    assert (after.track, after.mirror_deg) == (before.track, None)
+    assert after.bearing_deg == pytest.approx(bearing_deg, abs=1)
+
+
+def test_a_sound_of_two_seconds_is_no_contact():
+    heard, _ = listen([audio(sea(10, lambda t: steady((30, 20))(t) if t in (3, 4) else []))])
+    assert not tracks(heard)
