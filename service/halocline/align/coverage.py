@@ -24,7 +24,7 @@ class Coverage(NamedTuple):
     share: float
     """From 0, when silence means nothing, to 1."""
     state: State
-    """`healthy` from a half upwards, and below that the main cause."""
+    """`healthy` from a half upwards, and below that the first cause."""
 
 
 def coverage(traffic: Traffic, time: float, vessels: Sighting) -> Coverage:
@@ -47,5 +47,5 @@ def coverage(traffic: Traffic, time: float, vessels: Sighting) -> Coverage:
         "starting": float(np.interp(alive_s.sum(), WARM_S, (0, 1))),
         "out of range": float(in_range),
     }
-    cause = min(shares, key=shares.__getitem__)
-    return Coverage(shares[cause], "healthy" if shares[cause] >= 0.5 else cause)
+    state: State = next((cause for cause, share in shares.items() if share < 0.5), "healthy")
+    return Coverage(min(shares.values()), state)

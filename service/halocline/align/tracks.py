@@ -29,7 +29,7 @@ SETTLE_S = 600.0
 """Every fix is kept for so long. After that, only those that add to the track."""
 SPARSE_S = 120.0
 SPARSE_M = 15.0
-"""An old fix goes if its neighbours are within SPARSE_S, and dead reckoning comes so close to it."""
+"""Of old fixes, one in SPARSE_S stays where dead reckoning comes so close to the rest."""
 
 COURSE_SD_RAD = 0.03
 TURN_SD_RAD_S = 0.001
@@ -51,14 +51,12 @@ class Fix(NamedTuple):
 
     @classmethod
     def of(cls, report: VesselReport) -> "Fix":
-        sog_kn = math.nan if report.sog_kn is None else report.sog_kn
-        cog_deg = math.nan if report.cog_deg is None else report.cog_deg
-        return cls(report.time, report.lat, report.lon, sog_kn, cog_deg, COARSE_SD_M if report.coarse else PRECISE_SD_M)
+        return cls._make(_numbers(report))
 
     def step_m(self, other: "Fix") -> complex:
         """North and east to a fix nearby, on a sphere: good enough for gates."""
         east_deg = wrap_deg(other.lon - self.lon) * math.cos(math.radians(self.lat))
-        return complex(other.lat - self.lat, east_deg) * (EQUATOR_M * math.pi / 180)
+        return complex(other.lat - self.lat, east_deg) * DEGREE_M
 
     def miss_m(self, other: "Fix") -> float:
         """How far dead reckoning lands from another fix."""
@@ -73,19 +71,26 @@ class Fix(NamedTuple):
 
 
 WIDTH = len(Fix._fields)
+DEGREE_M = EQUATOR_M * math.pi / 180
+
+
+def _numbers(report: VesselReport) -> list[float]:
+    sog_kn = math.nan if report.sog_kn is None else report.sog_kn
+    cog_deg = math.nan if report.cog_deg is None else report.cog_deg
+    return [report.time, report.lat, report.lon, sog_kn, cog_deg, COARSE_SD_M if report.coarse else PRECISE_SD_M]
 
 
 class Track:
     """Fixes in order of time, whatever order they came in, at 56 bytes each."""
 
-    __slots__ = ("_settled", "class_b", "fixes", "mmsi", "times")
+    __slots__ = ("_thinned", "class_b", "fixes", "mmsi", "times")
 
     def __init__(self, mmsi: int) -> None:
         self.mmsi = mmsi
         self.class_b = False
         self.times = array("d")
         self.fixes = array("d")
-        self._settled = -math.inf
+        self._thinned = -math.inf
 
     def __len__(self) -> int:
         return len(self.times)
@@ -96,6 +101,20 @@ class Track:
     def nearest(self, time: float) -> Fix:
         index = bisect_left(self.times, time, hi=len(self.times) - 1)
         return self.fix(index - 1 if index and time - self.times[index - 1] < self.times[index] - time else index)
+
+    def append(self, report: VesselReport) -> bool:
+        """The quick way for the usual report: the newest, precise, and plainly in reach. False for any other."""
+        time, lat, lon, _, _, sd_m = self.fixes[-WIDTH:]
+        at_most_m = (abs(report.lat - lat) + abs(report.lon - lon)) * DEGREE_M
+        if report.coarse or sd_m != PRECISE_SD_M or report.time <= time or (not at_most_m and report.sog_kn):
+            return False
+        if at_most_m > JUMP_M + TOP_SPEED_M_S * (report.time - time):
+            return False
+        self.times.append(report.time)
+        self.fixes.fromlist(_numbers(report))
+        if not 0 <= report.time - self._thinned < SPARSE_S:
+            self._thin(report.time)
+        return True
 
     def add(self, fix: Fix, nearest: Fix | None) -> None:
         """Puts a fix in its place, unless the nearest one makes it needless."""
@@ -112,7 +131,8 @@ class Track:
         index = bisect_right(self.times, fix.time)
         self.times.insert(index, fix.time)
         self.fixes[index * WIDTH : index * WIDTH] = array("d", fix)
-        self._thin(fix.time - SETTLE_S)
+        if not 0 <= fix.time - self._thinned < SPARSE_S:
+            self._thin(fix.time)
 
     def erase(self, start: float, end: float) -> None:
         """Drops the fixes from `start` up to `end`."""
@@ -121,17 +141,21 @@ class Track:
     def _delete(self, first: int, stop: int) -> None:
         del self.times[first:stop], self.fixes[first * WIDTH : stop * WIDTH]
 
-    def _thin(self, until: float) -> None:
-        """Looks once at each fix that has just grown old."""
-        times = self.times
-        index = max(1, bisect_right(times, max(self._settled, until - SPARSE_S)))
-        self._settled = until
-        while index < len(times) - 1 and times[index] <= until:
-            close = times[index + 1] - times[index - 1] <= SPARSE_S
-            if close and self.fix(index - 1).miss_m(self.fix(index)) < SPARSE_M:
-                self._delete(index, index + 1)
-            else:
-                index += 1
+    def _thin(self, now: float) -> None:
+        """Thins the stretch that has just grown old."""
+        self._thinned, until = now, now - SETTLE_S
+        self._straighten(bisect_left(self.times, until - SPARSE_S), bisect_right(self.times, until) - 1)
+
+    def _straighten(self, first: int, last: int) -> None:
+        """Drops the fixes between two, or tries each half if the vessel has not held its course."""
+        if last - first < 2:
+            return
+        middle, start = (first + last) // 2, self.fix(first)
+        if start.miss_m(self.fix(last)) < SPARSE_M and start.miss_m(self.fix(middle)) < SPARSE_M:
+            self._delete(first + 1, last)
+        else:
+            self._straighten(middle, last)
+            self._straighten(first, middle)
 
 
 class Motion(NamedTuple):

@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 
-from halocline.align.tracks import Fix, Track
+from halocline.align.tracks import DEGREE_M, Fix, Track
 from halocline.arrays import Floats
 from halocline.events import AisHeard, Fault, VesselDetails, VesselReport
 
@@ -28,11 +28,9 @@ LATE_S = 120.0
 CHAPTER_S = 1800.0
 CELL_DEG = 0.5
 """The index is by half hour and half degree."""
-DEGREE_M = 110_000.0
-"""No degree of latitude is shorter."""
 AROUND = round(360 / CELL_DEG)
 
-Cell = tuple[int, int]
+Cell = tuple[float, float]
 
 
 @dataclass(slots=True)
@@ -54,13 +52,17 @@ class Traffic:
         self._room = math.ceil(keep_s / CHAPTER_S) + 2
         self._tracks: dict[int, list[Track]] = {}
         self._chapters: dict[int, Chapter] = {}
-        self._taken = 0
+        self._writes = 0
+        self._newest = math.nan, Chapter()
 
     def take(self, event: VesselReport | VesselDetails | AisHeard) -> Fault | None:
         """Stores an event, or says why not."""
-        if not math.isfinite(event.time):
-            return _fault(event, "bad_time", "An AIS message has no usable time.")
-        chapter = self._note(event.time)
+        time, chapter = self._newest
+        if event.time != time:
+            if not math.isfinite(event.time):
+                return _fault(event, "bad_time", "An AIS message has no usable time.")
+            chapter = self._note(event.time)
+            self._newest = event.time, chapter
         if isinstance(event, VesselReport):
             return self._place(event, chapter)
         if isinstance(event, VesselDetails):
@@ -90,7 +92,7 @@ class Traffic:
 
     def near(self, lat: float, lon: float, reach_m: float, time: float, horizon: float) -> list[Track]:
         """Those within reach of a point, and some beyond."""
-        north_deg = reach_m / DEGREE_M
+        north_deg = 1.01 * reach_m / DEGREE_M  # the sphere's degree is too long by up to 0.7%
         east_deg = min(180.0, north_deg / math.cos(math.radians(min(90.0, abs(lat) + north_deg))))
         rows, columns = (
             range(int((middle - half) // CELL_DEG), int((middle + half) // CELL_DEG) + 1)
@@ -125,8 +127,8 @@ class Traffic:
         if chapter is None:
             self._make_room()
             chapter = self._chapters[number] = Chapter()
-        self._taken += 1
-        chapter.written = self._taken
+        self._writes += 1
+        chapter.written = self._writes
         second = math.ceil(time)
         index = bisect_left(chapter.heard, second)
         if index == len(chapter.heard) or chapter.heard[index] != second:
@@ -136,25 +138,15 @@ class Traffic:
     def _place(self, report: VesselReport, chapter: Chapter) -> Fault | None:
         if not (abs(report.lat) <= 90 and abs(report.lon) <= 180):
             return _fault(report, "bad_position", f"MMSI {report.mmsi} reports {report.lat}, {report.lon}.")
-        if report.mmsi not in self._tracks and len(self._tracks) >= MAX_VESSELS:
-            message = f"{MAX_VESSELS:,} vessels are held. Narrow the AIS feed to your area, or lower `ais_keep_h`."
-            return _fault(report, "too_many_vessels", message)
-
-        fix, tracks = Fix.of(report), self._tracks.setdefault(report.mmsi, [])
-        fitting = [(track, nearest) for track in tracks if (nearest := track.nearest(fix.time)).reaches(fix)]
-        if fitting:
-            track, nearest = fitting[0] if len(fitting) == 1 else min(fitting, key=lambda pair: pair[1].miss_m(fix))
-            track.add(fix, nearest)
-        else:
-            if len(tracks) == TRACKS_PER_MMSI:
-                track = min(tracks, key=lambda track: (len(track), track.times[-1]))
-                track.erase(-math.inf, math.inf)
-            else:
-                track = Track(report.mmsi)
-                tracks.append(track)
-            track.add(fix, None)
+        tracks = self._tracks.get(report.mmsi)
+        if tracks is None:
+            if len(self._tracks) >= MAX_VESSELS:
+                message = f"{MAX_VESSELS:,} vessels are held. Narrow the AIS feed to your area, or lower `ais_keep_h`."
+                return _fault(report, "too_many_vessels", message)
+            tracks = self._tracks[report.mmsi] = []
+        track = tracks[0] if len(tracks) == 1 and tracks[0].append(report) else _sort_in(report, tracks)
         track.class_b = report.class_b
-        chapter.cells[int(report.lat // CELL_DEG), int(report.lon // CELL_DEG) % AROUND][track] = None
+        chapter.cells[report.lat // CELL_DEG, report.lon // CELL_DEG % AROUND][track] = None
         return None
 
     def _describe(self, news: VesselDetails) -> None:
@@ -186,6 +178,24 @@ class Traffic:
     def _crowded(self) -> bool:
         fixes = sum(len(track) for tracks in self._tracks.values() for track in tracks)
         return fixes > MAX_FIXES or len(self._tracks) > 0.9 * MAX_VESSELS
+
+
+def _sort_in(report: VesselReport, tracks: list[Track]) -> Track:
+    """Adds a report to that one of its MMSI's tracks which it fits best, or starts another."""
+    fix = Fix.of(report)
+    fitting = [(track, nearest) for track in tracks if (nearest := track.nearest(fix.time)).reaches(fix)]
+    if fitting:
+        track, nearest = min(fitting, key=lambda pair: pair[1].miss_m(fix))
+        track.add(fix, nearest)
+        return track
+    if len(tracks) == TRACKS_PER_MMSI:
+        track = min(tracks, key=lambda track: (len(track), track.times[-1]))
+        track.erase(-math.inf, math.inf)
+    else:
+        track = Track(report.mmsi)
+        tracks.append(track)
+    track.add(fix, None)
+    return track
 
 
 def _fault(event: VesselReport | VesselDetails | AisHeard, reason: str, message: str) -> Fault:

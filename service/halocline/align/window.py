@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from halocline.align.geodesy import inverse
 from halocline.align.tracks import Track, motion
@@ -13,6 +14,8 @@ from halocline.events import Scan
 
 MEMORY_S = 900.0
 """However seldom scans come, a step older than this says nothing about the present."""
+
+Array = TypeVar("Array", bound=NDArray[Any])
 
 
 class Sighting(NamedTuple):
@@ -61,20 +64,17 @@ class Window:
     def heard(self) -> Heard:
         return Heard._make(self._heard)
 
-    def is_due(self, time: float) -> bool:
-        return time // self._step_s != self._slot
-
     def arrange(self, rows: Ints) -> None:
         """Puts the contacts in a new order, in which -1 is a new one."""
-        blank = np.full((len(Heard._fields), 1, len(self.times)), np.nan)
-        blank[-1] = 0
-        self._heard = np.concatenate([self._heard, blank], axis=1)[:, rows]
+        unheard = [[math.nan]] * (len(Heard._fields) - 1) + [[0]]
+        self._heard = moved(self._heard.swapaxes(0, 1), rows, unheard).swapaxes(0, 1)
 
     def add(self, scan: Scan) -> None:
         """Takes a scan that has a position. One that comes between steps stays only until the next."""
         kept = np.flatnonzero(self.times[: len(self.times) - self._provisional] > scan.time - MEMORY_S)
         kept = kept[max(0, len(kept) + 1 - self._steps) :]
-        self._provisional, self._slot = not self.is_due(scan.time), scan.time // self._step_s
+        slot = scan.time // self._step_s
+        self._provisional, self._slot = slot == self._slot, slot
 
         rows = [
             (o.bearing_deg, o.bearing_sd_deg, o.mirror_deg, o.range_m, o.level_db, not o.coasting)
@@ -96,6 +96,11 @@ class Window:
         line_of_sight_deg = wrap_deg(vessels.cog_deg - bearing_deg)
         sd_m = np.hypot(vessels.sd_m, own_sd_m)
         return Sighting(bearing_deg, range_m, vessels.sog_kn, line_of_sight_deg, sd_m, vessels.age_s)
+
+
+def moved(values: Array, rows: Ints, new: object) -> Array:
+    """The given rows, with `new` for -1."""
+    return np.concatenate([values, np.full((1, *values.shape[1:]), new, values.dtype)])[rows]  # type: ignore[return-value]
 
 
 def deviation_deg(bearing_deg: Floats, mirror_deg: Floats, vessel_deg: Floats) -> Floats:

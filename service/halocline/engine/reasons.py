@@ -8,6 +8,7 @@ FAVOURS = 0.15
 CONFLICT = 0.5
 """From here the sentence says that the sources conflict."""
 
+TITLES = {"echo": "the echo"}
 SILENCES: dict[State, str] = {
     "healthy": "AIS is healthy, and no match is confirmed yet",
     "silent": "AIS is silent, so it abstains",
@@ -24,13 +25,14 @@ def sound_clause(sources: list[str], leans: list[float], replaced: list[bool]) -
     parts = []
     for kind, side in (("underwater", -1), ("surface", 1)):
         names = [
-            name.upper() + " (outvoted)" * outvoted
+            TITLES.get(name, name.upper()) + " (outvoted)" * outvoted
             for name, lean, outvoted in zip(sources, leans, replaced, strict=False)
             if side * lean >= FAVOURS
         ]
         if names:
             parts.append(f"{' and '.join(names)} favour{'s' * (len(names) == 1)} {kind}")
-    return ", but ".join(parts) or "The sound favours neither kind"
+    clause = ", but ".join(parts) or "the sound favours neither kind"
+    return clause[0].upper() + clause[1:]
 
 
 def ais_clause(state: State, vessel: VesselName | None, confirmed: bool, unexplained: bool, bearing: bool) -> str:

@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from halocline.align.coverage import Coverage
 from halocline.align.traffic import Traffic
-from halocline.align.window import MEMORY_S, Window
+from halocline.align.window import MEMORY_S, Window, moved
 from halocline.arrays import Bools, Floats, Ints
 from halocline.events import Scan
 from halocline.evidence import sound, testimony
@@ -26,8 +24,6 @@ SUMMARY_S = 10.0
 """A scan with none shortly before it, as over a thin link, stands for so much listening."""
 OWN_LEAN = 0.25
 """Sound itself must lean so far to underwater for that label: missing AIS is never enough."""
-
-Array = TypeVar("Array", bound=NDArray[Any])
 
 
 class Watch:
@@ -60,16 +56,17 @@ class Watch:
         """Takes a scan that is no older than the last, in which no track comes twice."""
         method, elapsed_s = self.method, scan.time - self.scan.time
         self.scan = scan
-        rows = self._arrange()
+        changed = self._arrange()
+        coasting = np.array([observation.coasting for observation in scan.observations], bool)
         self.given, present = self._masses()
         masses = self.given
         if method.profile == "field":
-            masses = self._listen(present, elapsed_s)
+            masses = self._listen(present & ~coasting[:, None], elapsed_s)
             present = self._heard_s > 0
         by_sound = dempster(masses)[0]
 
-        if rows is not None or scan.time // method.step_s != self._associated // method.step_s:
-            self._associate(np.arange(len(self.ids)) if rows is None else rows, by_sound)
+        if changed or scan.time // method.step_s != self._associated // method.step_s:
+            self._associate(by_sound, coasting)
         masses = np.concatenate([masses, self.ais.masses[:, None]], axis=1)
         present = np.concatenate([present, np.full((len(present), 1), method.counts(AIS))], axis=1)
         anchored = np.zeros_like(present)
@@ -81,20 +78,21 @@ class Watch:
             self.labels[(self.labels == UNDERWATER) & (lean(by_sound) > -OWN_LEAN)] = UNCERTAIN
         self.dark = (self.labels == SURFACE) & self.ais.unexplained
 
-    def _arrange(self) -> Ints | None:
-        """Follows a change in the list of contacts. Gives each one's former row, or -1, if there was any change."""
+    def _arrange(self) -> bool:
+        """Follows a change in the list of contacts, and tells whether there was one."""
         tracks = [observation.track for observation in self.scan.observations]
         if tracks == self._tracks:
-            return None
+            return False
         former = {track: row for row, track in enumerate(self._tracks)}
         rows = np.array([former.get(track, -1) for track in tracks], int)
         self._tracks = tracks
         self.ids = [self.ids[row] if row >= 0 else f"{self.scan.platform}-{next(self._numbers)}" for row in rows]
-        self.labels, self._born = _moved(self.labels, rows, UNCERTAIN), _moved(self._born, rows, self.scan.time)
-        self._mean = _moved(self._mean, rows, VACUOUS)
-        self._weight_s, self._heard_s = _moved(self._weight_s, rows, 0), _moved(self._heard_s, rows, 0)
+        self.labels, self._born = moved(self.labels, rows, UNCERTAIN), moved(self._born, rows, self.scan.time)
+        self._mean = moved(self._mean, rows, VACUOUS)
+        self._weight_s, self._heard_s = moved(self._weight_s, rows, 0), moved(self._heard_s, rows, 0)
+        self.ais, self.dark = self.ais.arranged(rows), moved(self.dark, rows, False)
         self._window.arrange(rows)
-        return rows
+        return True
 
     def _masses(self) -> tuple[Floats, Bools]:
         """What the observations carry, and where they carry a true mass. The rest is vacuous."""
@@ -110,15 +108,14 @@ class Watch:
         masses = np.where(present[..., None], masses, VACUOUS)
         return masses / masses.sum(axis=-1, keepdims=True), present
 
-    def _listen(self, present: Bools, elapsed_s: float) -> Floats:
-        fresh = np.array([not observation.coasting for observation in self.scan.observations], bool)
-        news_s = (present & fresh[:, None]) * min(elapsed_s, SUMMARY_S)
+    def _listen(self, fresh: Bools, elapsed_s: float) -> Floats:
+        news_s = fresh * min(elapsed_s, SUMMARY_S)
         kept = math.exp(-elapsed_s / self.method.memory_s)
         self._mean, self._weight_s = sound.averaged(self._mean, self._weight_s, self.given, news_s, kept)
         self._heard_s += news_s
         return sound.trusted(self._mean, self._heard_s, np.array([name in PASSIVE for name in self.sources], bool))
 
-    def _associate(self, rows: Ints, by_sound: Floats) -> None:
+    def _associate(self, by_sound: Floats, coasting: Bools) -> None:
         method, scan, before = self.method, self.scan, self.ais
         if before.association.coverage.state == "healthy":
             elapsed_s = min(scan.time - self._associated, MEMORY_S)
@@ -126,17 +123,10 @@ class Watch:
         self._associated = scan.time
 
         if not method.counts(AIS):
-            found = Association.empty(len(rows), Coverage(0.0, "silent"))
+            found = Association.empty(len(self.ids), Coverage(0.0, "silent"))
         else:
             found = associate(scan, self._window, self._traffic, method, by_sound, self.dark_share.value)
         if method.profile == "paper":
             self.ais = testimony.published(found, method)
         else:
-            named = [before.named[row] if row >= 0 else None for row in rows]
-            confirmed, held_s = _moved(before.confirmed, rows, False), scan.time - self._born
-            self.ais = testimony.weighed(found, method, held_s, named, confirmed, self.dark_share.value)
-
-
-def _moved(values: Array, rows: Ints, new: object) -> Array:
-    """The given rows, with `new` for -1."""
-    return np.concatenate([values, np.full((1, *values.shape[1:]), new, values.dtype)])[rows]  # type: ignore[return-value]
+            self.ais = testimony.weighed(found, before, method, scan.time - self._born, coasting, self.dark_share.value)

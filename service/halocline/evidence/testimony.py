@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from halocline.align.tracks import Track
-from halocline.arrays import Bools, Floats
+from halocline.align.window import moved
+from halocline.arrays import Bools, Floats, Ints
 from halocline.evidence.association import Association
 from halocline.evidence.fuzzy import ais_mass, confirmation
 from halocline.evidence.masses import VACUOUS, discount
@@ -40,6 +41,16 @@ class Testimony:
     unexplained: Bools
     """AIS is healthy, and lists no such vessel."""
 
+    def arranged(self, rows: Ints) -> "Testimony":
+        """For the contacts in a new order, in which -1 is a new one. The association is left as it was."""
+        return Testimony(
+            self.association,
+            moved(self.masses, rows, VACUOUS),
+            [self.named[row] if row >= 0 else None for row in rows.tolist()],
+            moved(self.confirmed, rows, False),
+            moved(self.unexplained, rows, False),
+        )
+
 
 def published(found: Association, method: Method) -> Testimony:
     """The best vessel's degree, or 0 with none, through Eq. 12 or 14."""
@@ -50,19 +61,32 @@ def published(found: Association, method: Method) -> Testimony:
 
 
 def weighed(
-    found: Association, method: Method, held_s: Floats, named: list[Track | None], confirmed: Bools, dark_share: float
+    found: Association, before: Testimony, method: Method, held_s: Floats, coasting: Bools, dark_share: float
 ) -> Testimony:
-    """The `field` profile's. `named` and `confirmed` are those of the step before."""
+    """The `field` profile's. A contact that is coasting brings no news, and keeps what was said of it `before`."""
     degree, identity = found.degree.sum(axis=1), found.identity.sum(axis=1)
-    confirmed = np.where(confirmed, identity >= HOLD, (identity >= method.confirm) & (held_s >= CONFIRM_S))
-    named = [_name(found, row, before, method) if confirmed[row] else None for row, before in enumerate(named)]
+    earned = np.where(before.confirmed, identity >= HOLD, (identity >= method.confirm) & (held_s >= CONFIRM_S))
+    confirmed = np.where(coasting, before.confirmed, earned)
+    named = [
+        _name(found, row, track, method) if earned[row] and not coasting[row] else None
+        for row, track in enumerate(before.named)
+    ]
+    taken = set(named)
+    for row in np.flatnonzero(coasting):
+        named[row] = None if before.named[row] in taken else before.named[row]
 
     match = np.where(confirmed, 1, UNCONFIRMED * np.interp(degree, (method.epsilon, 1), (0, 1)))
     silence = np.interp(degree, (0, method.epsilon), (1, 0)) * found.coverage.share * (1 - dark_share)
     against = VACUOUS + (method.negation * silence)[:, None] * np.array([0, 1, -1])
     masses = np.where((match > 0)[:, None], discount(confirmation(np.ones(1), method.alpha), match), against)
-    unexplained = (degree < DARK_BELOW) & (held_s >= DARK_S) & ~confirmed & (found.coverage.state == "healthy")
-    return Testimony(found, masses, named, confirmed, unexplained)
+    unexplained = (degree < np.where(before.unexplained, method.epsilon, DARK_BELOW)) & (held_s >= DARK_S) & ~confirmed
+    return Testimony(
+        found,
+        np.where(coasting[:, None], before.masses, masses),
+        named,
+        confirmed,
+        np.where(coasting, before.unexplained, unexplained) & (found.coverage.state == "healthy"),
+    )
 
 
 def _best(found: Association, row: int) -> Track:
