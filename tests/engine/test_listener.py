@@ -48,6 +48,16 @@ def test_an_array_carries_on_without_a_bad_channel(value, reason):
     assert len(tracks(heard)) == 2
 
 
+@pytest.mark.parametrize("value", [0, np.nan])
+def test_tracks_coast_over_a_second_that_is_lost_on_every_channel(value):
+    sound = SOUND.copy()
+    sound[8 * RATE : 9 * RATE] = value
+    heard, faults = listen([audio(sound)])
+    assert len(faults) == 1
+    assert [observation.coasting for observation in heard[8].scan.observations] == [True, True]
+    assert tracks(heard[-1:]) == {"1", "2"}
+
+
 def test_clipping_is_reported_and_dc_and_gain_change_nothing():
     assert {fault.reason for fault in listen([audio(SOUND.clip(-0.03, 0.03))])[1]} == {"clipped"}
     heard, faults = listen([audio(SOUND / 1000 + np.float32(0.001))])

@@ -152,7 +152,7 @@ class Listener:
             for reason, which, trouble in troubles
             if which.any()
         ]
-        return ~dead, faults
+        return ~dead | dead.all(), faults  # when all fall silent, the array stays an array and its tracks coast
 
     def _second(self, run: _Run, sound: Sound, end: int, second: Floats, live: Bools, display: bool) -> Heard:
         heading = self.navigation.heading(end)
