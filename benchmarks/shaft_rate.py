@@ -1,6 +1,7 @@
 """How often the shaft rate is right, wrong or withheld: python benchmarks/shaft_rate.py [--data ../shared/data]
 
-Simulated ships cross a random channel into sea noise. The estimator's settings were chosen on seeds from 1,000,000 up.
+Simulated ships cross a random channel into sea noise. The estimator's settings were chosen on seeds from 1,000,000 up,
+with the real ships in view: those are a check, and no held-out test.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import numpy as np
 from scipy import signal
 
 from halocline.engine.recording import spectra
+from halocline.feeds.audio import open_audio
 from halocline.simulator import propagation, sources
 from halocline.simulator.synthesis import SNR_BAND_HZ
 from halocline.simulator.vessels import HULLS
@@ -20,6 +22,16 @@ from halocline.sonar.signature import propeller
 RATE_HZ = 8000
 TOLERANCE = 0.05
 CAVITATING = [name for name, hull in HULLS.items() if hull.cavitates]
+
+REAL_SHAFTS_HZ = {
+    "GlacierBay_Cruise_Ship.mp3": 1.64,
+    "GlacierBay_Propeller_Whine.mp3": 5.07,
+    "GlacierBay_State_Ferry.mp3": 2.63,
+    "SanctSound_HI03_01_vessel_20190105T084747Z.mp3": 4.16,
+    "SanctSound_HI04_02_largeboat_20200124T235131Z.wav": 1.85,
+    "SanctSound_MB02_03_CruiseShip_20190927T002033Z.mp3": 1.70,
+}
+"""Model-labelled from DEMON plots: every recording in which a shaft of 1 to 6 Hz can be read."""
 
 
 def simulated(seed, seconds, snr_db):
@@ -56,6 +68,30 @@ def measure_simulated(seeds, seconds, snr_db):
         print(f"  {name:12}{shares(counts)}")
 
 
+def real_readings(path, seconds):
+    """The shaft rate of each stretch of `seconds`, heard afresh. A shorter file is one stretch."""
+    audio = open_audio(path)
+    for number, block in enumerate(audio.blocks(seconds * audio.rate_hz)):
+        if number == 0 or len(block) == seconds * audio.rate_hz:
+            (features,) = deque(spectra([block[:, 0]], audio.rate_hz), maxlen=1)
+            yield propeller(features.envelope[0], int(features.seconds[0]))[0]
+
+
+def measure_real(data, seconds):
+    by_ship = [
+        [outcome(found, truth) for found in real_readings(data / "ships" / name, seconds)]
+        for name, truth in REAL_SHAFTS_HZ.items()
+    ]
+    counts = Counter()
+    for outcomes in by_ship:
+        for name in outcomes:
+            counts[name] += 1 / len(outcomes)
+    print(f"{len(by_ship)} real ships, equally weighted, in {sum(map(len, by_ship))} stretches of {seconds} s")
+    print(f"  {'shaft rate':12}{shares(counts)}")
+    firsts = [next(real_readings(path, seconds)) for path in sorted((data / "no-vessel").iterdir())]
+    print(f"  a rate is given for {sum(map(bool, firsts))} of {len(firsts)} recordings with no vessel")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ships", type=int, default=500)
@@ -64,6 +100,8 @@ def main():
     options = parser.parse_args()
     for seconds, snr_db in (30, 5), (10, 5), (30, -3):
         measure_simulated(range(options.first_seed, options.first_seed + options.ships), seconds, snr_db)
+    for seconds in (30, 10) if options.data else ():
+        measure_real(options.data, seconds)
 
 
 if __name__ == "__main__":

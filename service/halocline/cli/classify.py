@@ -1,0 +1,112 @@
+"""`halocline classify`"""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from halocline import terminal
+from halocline.errors import InputError
+
+if TYPE_CHECKING:
+    from halocline.classify.classifier import Classifier
+    from halocline.feeds.audio import AudioFile
+    from halocline.runtime.hearing import Hearing
+
+
+def command(
+    files: Annotated[list[Path], typer.Argument(help="Audio files of 3 s or more, or folders of them.")],
+    json: Annotated[bool, typer.Option("--json", help="Print a line of JSON for each file.")] = False,
+    plot: Annotated[bool, typer.Option("--plot", help="Draw each file as NAME.halocline.png.")] = False,
+    plot_dir: Annotated[Path | None, typer.Option(help="Draw into this folder, not the current one.")] = None,
+    channel: Annotated[int | None, typer.Option(help="Counted from 0. By default, the first that is alive.")] = None,
+    config: Annotated[Path | None, typer.Option(help="A config whose models and device to use.")] = None,
+) -> None:
+    """Classify recordings by sound alone: surface, underwater or uncertain, with shaft rate and blades."""
+    from halocline.classify.classifier import Classifier
+    from halocline.config import Config, load
+    from halocline.feeds.audio import open_audio
+
+    settings = load(config) if config else Config()
+    classifier = Classifier(settings.device, settings.models.lofar, settings.models.demon)
+    failed, drawn = False, set[Path]()
+    for path in _expanded(files):
+        try:
+            audio = open_audio(path)
+            picture = _plot_path(plot_dir or Path(), path, drawn) if plot or plot_dir else None
+            hearing = _hear(audio, classifier, channel, picture)
+        except (InputError, OSError) as error:
+            failed = True
+            print(f"Error: {error}" if str(path) in str(error) else f"Error: {path}: {error}", file=sys.stderr)
+        else:
+            typer.echo((_as_json if json else _as_text)(audio, hearing, picture))
+    if failed:
+        raise typer.Exit(1)
+
+
+def _expanded(paths: list[Path]) -> Iterator[Path]:
+    """A folder gives its audio files. One with none gives itself, and is then refused."""
+    from halocline.feeds.audio import SUFFIXES
+
+    for path in paths:
+        inside = (file for file in path.rglob("[!.]*") if file.suffix.lower() in SUFFIXES) if path.is_dir() else ()
+        yield from sorted(inside) or [path]
+
+
+def _plot_path(folder: Path, audio: Path, drawn: set[Path]) -> Path:
+    """Files of one name in different folders get a plot each."""
+    folder.mkdir(parents=True, exist_ok=True)
+    path, number = folder / f"{audio.stem}.halocline.png", 1
+    while path in drawn:
+        number += 1
+        path = folder / f"{audio.stem}-{number}.halocline.png"
+    drawn.add(path)
+    return path
+
+
+def _hear(audio: "AudioFile", classifier: "Classifier", channel: int | None, picture: Path | None) -> "Hearing":
+    from rich.markup import escape
+
+    from halocline.runtime.hearing import hear
+
+    sheet = None
+    if picture:
+        from halocline.runtime.hearing_plot import Sheet
+
+        sheet = Sheet(audio.duration_s)
+    with terminal.progress() as bar:
+        task = bar.add_task(escape(audio.path.name), total=audio.duration_s)
+        watchers = [lambda features, belief: bar.advance(task), *([sheet.add] if sheet else [])]
+        hearing = hear(audio, classifier, channel, watchers)
+    if sheet and picture:
+        sheet.save(hearing, typer.format_filename(audio.path.name), picture)
+    return hearing
+
+
+def _as_json(audio: "AudioFile", hearing: "Hearing", picture: Path | None) -> bytes:
+    from halocline.picture import LABELS, serialise
+
+    return serialise(
+        {
+            "file": typer.format_filename(audio.path),
+            "label": hearing.label,
+            "belief": dict(zip(LABELS, hearing.belief.round(6).tolist(), strict=True)),
+            "shaft_hz": hearing.reading.shaft_hz,
+            "blades": hearing.reading.blades,
+            "tonals_hz": hearing.tonals_hz,
+            "duration_s": round(audio.duration_s, 3),
+            "rate_hz": audio.rate_hz,
+            "channel": hearing.channel,
+            "notes": [typer.format_filename(note) for note in hearing.notes],
+            "plot": picture and typer.format_filename(picture),
+        }
+    )
+
+
+def _as_text(audio: "AudioFile", hearing: "Hearing", picture: Path | None) -> str:
+    shares = " ".join(f"{letter} {share:.2f}" for letter, share in zip("SU?", hearing.belief, strict=True))
+    shaft = f"{hearing.reading.shaft_hz:.2f} Hz" if hearing.reading.shaft_hz else "-"
+    line = f"{hearing.label:10}  {shares}  shaft {shaft:8}  blades {hearing.reading.blades or '-'}  {audio.path}"
+    return typer.format_filename("\n  ".join([line, *hearing.notes, *([f"Drawn in {picture}"] if picture else [])]))
