@@ -9,7 +9,7 @@ from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from starlette.requests import HTTPConnection
 
-from halocline.api import access, contacts, display, history, ingest, limits, playback, status
+from halocline.api import access, alarms, contacts, display, history, ingest, limits, playback, status
 from halocline.api.context import Json
 from halocline.runtime.service import Service
 from halocline.store.database import StoreError
@@ -17,6 +17,7 @@ from halocline.store.database import StoreError
 CONSOLE = Path(__file__).parents[1] / "console"
 ROUTERS = (
     contacts.router,
+    alarms.router,
     history.router,
     ingest.router,
     status.router,

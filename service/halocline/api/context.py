@@ -10,6 +10,9 @@ from typing_extensions import TypedDict
 from halocline.picture import serialise
 from halocline.runtime.service import Service
 
+MAX_PAGE = 10_000
+MAX_NUMBER = 2**53  # SQLite and JavaScript both hold it
+
 
 async def _service(connection: HTTPConnection) -> Service:
     service: Service = connection.app.state.service

@@ -1,22 +1,18 @@
-"""What is stored: past contacts, their states, and alarms."""
+"""What is stored: past contacts and their states."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, HTTPException, Path, Query, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from fastapi.responses import StreamingResponse
 from typing_extensions import TypedDict
 
-from halocline.api.context import Json, Live, problems
+from halocline.api.context import MAX_NUMBER, MAX_PAGE, Json, Live, problems
 from halocline.picture import Label
-from halocline.store.alarms import Alarm
 from halocline.store.export import as_csv, as_geojson
 from halocline.store.history import PastContact, Search, State
-
-MAX_PAGE = 10_000
-MAX_NUMBER = 2**53
 
 Format = Literal["json", "csv", "geojson"]
 Limit = Annotated[int | None, Query(ge=1, le=MAX_PAGE, description="For JSON it defaults to the most; else to all.")]
@@ -36,12 +32,6 @@ class States(TypedDict):
 class PastContacts(TypedDict):
     contacts: list[PastContact]
     more: bool
-
-
-class Alarms(TypedDict):
-    alarms: list[Alarm]
-    cursor: int
-    """Resumes /stream from this answer."""
 
 
 async def _search(
@@ -92,23 +82,3 @@ def _answer(name: str, find: Callable[[Search], Iterator[State]], search: Search
     export, media_type = _EXPORTS[format]
     headers = {"Content-Disposition": f'attachment; filename="halocline-{name}.{format}"'}
     return StreamingResponse(export(find(search)), media_type=media_type, headers=headers)
-
-
-@router.get("/alarms", tags=["alarms"])
-def alarms(
-    service: Live,
-    acknowledged: bool | None = None,
-    before: Annotated[int | None, Query(ge=0, le=MAX_NUMBER, description="Only ids below this, for paging.")] = None,
-    limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 1000,
-) -> Alarms:
-    """Alarms, newest first."""
-    log = service.worker.alarms
-    return Alarms(cursor=log.cursor, alarms=log.latest(limit, before, acknowledged))
-
-
-@router.post("/alarms/{id}/acknowledge", tags=["alarms"], responses=problems(404, 507))
-async def acknowledge(id: Annotated[int, Path(ge=0, le=MAX_NUMBER)], service: Live) -> Alarm:
-    """Acknowledges an alarm for every client. Doing so again changes nothing."""
-    if alarm := await service.change(lambda worker: worker.alarms.acknowledge(id)):
-        return alarm
-    raise HTTPException(404, f"There is no alarm {id}.")

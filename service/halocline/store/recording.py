@@ -77,7 +77,7 @@ class Recorder:
                 self._file = self._file or self._begin()
                 self._append(self._file, _bytes(map(_message, events)))
                 self.error = None
-            except OSError as error:
+            except (OSError, ValueError) as error:  # the second: a value that the wire format cannot hold
                 self.error, self._retry_at = f"Recording to {self.folder} has stopped: {error}.", now + RETRY_S
         for event in events:
             if isinstance(event, Platform) or (isinstance(event, Pose) and event.moored):
