@@ -82,10 +82,11 @@ class Screens:
             vessels = worker.engine.fuser.vessels(row.time)
             lats, lons = (np.array([each[key] for each in vessels], float) for key in ("lat", "lon"))
             range_m, bearing_deg = inverse(lat, lon, lats, lons)
+            matched = np.array([each["mmsi"] in row.matched for each in vessels], bool)
             return [
                 (vessels[index]["mmsi"], round(float(bearing_deg[index]), 1) % 360, round(float(range_m[index]), 0))
-                for index in np.argsort(range_m)[:NEAREST_VESSELS]
-                if range_m[index] <= EARSHOT_M
+                for index in np.lexsort((range_m, ~matched))[:NEAREST_VESSELS]
+                if matched[index] or range_m[index] <= EARSHOT_M
             ]
 
         return await self._service.call(look)
@@ -102,7 +103,8 @@ async def display(socket: WebSocket, platform: Name = None, contact: Name = None
         detail = (
             "Ask for one thing: ?platform=ID for its waterfall, ?contact=ID for spectra, or ?contact=ID&sound=true."
         )
-        return await socket.send_denial_response(Json({"detail": detail}, 400))
+        await socket.send_denial_response(Json({"detail": detail}, 400))
+        return
     await sockets.accept(socket)
     await sockets.race(sockets.send_all(socket, messages), sockets.until_closed(socket))
 
@@ -115,9 +117,10 @@ def pack(kind: str, body: bytes = b"", **header: object) -> bytes:
 
 
 def _row(platform: str, row: Row) -> bytes:
-    place = {"heading_deg": row.heading_deg, "relative": row.relative}
     scale = {"floor_db": FLOOR_DB, "step_db": WATERFALL_STEP_DB}
-    return pack("row", row.levels, platform=platform, time=row.time, contacts=row.contacts, **place, **scale)
+    return pack(
+        "row", row.levels, platform=platform, time=row.time, relative=row.relative, contacts=row.contacts, **scale
+    )
 
 
 def _pcm(sound: Floats) -> bytes:

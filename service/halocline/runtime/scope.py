@@ -42,13 +42,14 @@ class Row(Entry):
 
     lat: float | None
     lon: float | None
-    heading_deg: float | None
     relative: bool
-    contacts: list[tuple[str, float | None, Label]]
+    contacts: list[tuple[str, float | None, Label, bool]]
+    """Id, bearing, label, and whether it is a dark ship."""
+    matched: set[int]
     levels: bytes
     """A cell for each degree, or none for a platform that forms no beams."""
     vessels: list[tuple[int, float, float]] | None = None
-    """MMSI, bearing and range of the nearest on AIS, once a client has needed them."""
+    """MMSI, bearing and range of the matched and the nearest on AIS, once a client has needed them."""
 
 
 @dataclass(slots=True)
@@ -126,10 +127,11 @@ class Scope:
         self._held[platform] = ids
 
     def _add_row(self, scan: Scan, contacts: list[Contact], display: Display | None) -> None:
-        tracks = [(each["id"], each["bearing_deg"], each["label"]) for each in contacts[:ROW_CONTACTS]]
+        tracks = [(each["id"], each["bearing_deg"], each["label"], each["dark"]) for each in contacts[:ROW_CONTACTS]]
         power_db = display.waterfall_db if display else None
         levels = b"" if power_db is None else _cells(power_db, WATERFALL_STEP_DB)
-        row = Row(next(self._numbers), scan.time, scan.lat, scan.lon, scan.heading_deg, scan.relative, tracks, levels)
+        matched = {each["vessel"]["mmsi"] for each in contacts if each["vessel"]}
+        row = Row(next(self._numbers), scan.time, scan.lat, scan.lon, scan.relative, tracks, matched, levels)
         _append(self.rows.setdefault(scan.platform, deque(maxlen=WATERFALL_ROWS)), row)
         wake = self.wakes.setdefault(scan.platform, deque(maxlen=WAKE_POINTS))
         if (

@@ -27,7 +27,7 @@ export function plot(id, parts, draw) {
     pen.fillStyle = colours.panel;
     pen.fillRect(0, 0, width, height);
     pen.scale(devicePixelRatio, devicePixelRatio);
-    Object.assign(pen, { font: FONT, textBaseline: "middle", lineJoin: "round" });
+    Object.assign(pen, { font: FONT, textBaseline: "middle", lineJoin: "round", textRendering: "geometricPrecision" });
     draw(pen, Math.floor(size.width), Math.floor(size.height), pointer);
     pen.restore();
   });
@@ -171,10 +171,25 @@ export class Labels {
     const box = [at.x + gap - 2, at.x - gap - width + 2]
       .map((x) => ({ x, y: at.y - LABEL_HEIGHT / 2, width, height: LABEL_HEIGHT }))
       .find((each) => this.claim(each));
-    if (!box) return false;
+    if (!box) return;
     rule(this.pen, box, colours.panel, 0.75);
     write(this.pen, text, { x: box.x + 2, y: at.y + 0.5 }, "left", colour);
-    return true;
+  }
+
+  /** Writes down the side of an upright line. @param {string} text @param {Point} at @param {string} colour */
+  below(text, at, colour) {
+    const { pen } = this;
+    const height = pen.measureText(text).width;
+    const box = [at.x + 3, at.x - 3 - LABEL_HEIGHT]
+      .map((x) => ({ x, y: at.y, width: LABEL_HEIGHT, height }))
+      .find((each) => this.claim(each));
+    if (!box) return;
+    rule(pen, { ...box, y: box.y - 2, height: Math.ceil(height) + 4 }, colours.panel, 0.6);
+    pen.save();
+    pen.translate(Math.round(box.x) + LABEL_HEIGHT / 2, at.y);
+    pen.rotate(Math.PI / 2);
+    write(pen, text, { x: 0, y: 0.5 }, "left", colour);
+    pen.restore();
   }
 }
 

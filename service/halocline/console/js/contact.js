@@ -6,7 +6,7 @@ export const LABELS = ["surface", "underwater", "uncertain"];
 export const TITLES = { underwater: "Underwater", dark: "Dark ship", surface: "Surface", uncertain: "Uncertain" };
 const URGENCY = { underwater: 2, dark: 1, surface: 0, uncertain: 0 };
 
-/** @param {Contact} contact @returns {Kind} */
+/** @param {{ label: Label, dark: boolean }} contact @returns {Kind} */
 export const kindOf = (contact) => (contact.dark && contact.label === "surface" ? "dark" : contact.label);
 
 /** @param {Contact} contact */
@@ -35,8 +35,8 @@ export const bearingOf = (contact) =>
 export const distance = (metres) =>
   metres < 995 ? `${Math.round(metres / 10) * 10} m` : `${+(metres / 1000).toFixed(1)} km`;
 
-/** @param {number} share */
-export const percent = (share) => String(Math.round(100 * share));
+/** What is nearly sure is never rounded up to sure. @param {number} share */
+export const percent = (share) => String(share < 1 ? Math.min(Math.round(100 * share), 99) : 100);
 
 /** @param {number} span In seconds. */
 export function duration(span) {

@@ -126,9 +126,8 @@ interface Cells extends Timed {
 }
 interface Row extends Cells {
   type: "row";
-  heading_deg: number | null;
   relative: boolean;
-  contacts: [id: string, bearing_deg: number | null, label: Label][];
+  contacts: [id: string, bearing_deg: number | null, label: Label, dark: boolean][];
 }
 interface Bearings extends Timed {
   type: "vessels";

@@ -40,9 +40,14 @@ const show = list(
     const { contact, platform, message } = alarm;
     const [kind, title] = KINDS[alarm.kind] ?? ["warning", words(alarm.kind)];
     // A contact's message starts as the title does, and goes on with where it was and why.
-    const rest = contact ? message.slice(message.indexOf(contact) + contact.length).replace(/^:? /, "") : message;
+    const rest = contact
+      ? message
+          .slice(message.indexOf(contact) + contact.length)
+          .replace(/^( at|:) /, "")
+          .replace(": ", " · ")
+      : message;
     const heading = make("b", "", contact ? `${title} · ${contact}` : title);
-    const what = make("button", "what", heading, make("span", "", `${clock(seconds(alarm.time))} ${rest}`));
+    const what = make("button", "what", heading, make("span", "", `${clock(seconds(alarm.time))} · ${rest}`));
     what.title = message;
     what.onclick = () =>
       contact ? pin(contact).catch(complain("It cannot be shown.")) : platform && showPlatform(platform);

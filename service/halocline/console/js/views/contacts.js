@@ -1,6 +1,6 @@
 // The contact list, most urgent first.
 
-import { bearingOf, distance, duration, kindOf, seconds, TITLES, vesselName } from "../contact.js";
+import { bearingOf, clock, distance, kindOf, seconds, TITLES, vesselName } from "../contact.js";
 import { bars, byId, list, make, mark, setText, symbol } from "../dom.js";
 import { shortcut } from "../keys.js";
 import { pin, release } from "../selection.js";
@@ -16,11 +16,15 @@ function describe(contact) {
     !(vessel && contact.label === "surface") && TITLES[kindOf(contact)],
     vessel && vesselName(vessel),
     range_m !== null && distance(range_m),
-    operator?.known && "known",
-    operator?.label && `you: ${operator.label}`,
     operator?.note,
   ];
   return parts.filter(Boolean).join(" · ");
+}
+
+/** Minutes and seconds, for the first hour. @param {Contact} contact */
+function ageOf({ id, time }) {
+  const ageS = Math.max(seconds(time) - (state.births.get(id) ?? 0), 0);
+  return ageS < 3600 ? clock(ageS).slice(ageS < 600 ? 4 : 3) : `${Math.floor(ageS / 3600)} h`;
 }
 
 const show = list(
@@ -28,16 +32,21 @@ const show = list(
   (/** @type {Contact} */ each) => each.id,
   ({ id }) => {
     const [shape, about, bearing, age] = [symbol(), make("span"), make("span", "bearing"), make("span", "age")];
+    const ownLabel = symbol();
+    const remark = make("small", "", "you", ownLabel);
     const [masses, fillMasses] = bars();
-    const row = make("li", "", shape, make("div", "what", make("b", "", id), about), bearing, ...masses, age);
+    const row = make("li", "", shape, make("div", "what", make("b", "", id, remark), about), bearing, ...masses, age);
     Object.assign(row, { id: `contact-${id}`, role: "option", onclick: () => pin(id) });
     const fill = (/** @type {Contact} */ contact) => {
       for (const each of [row, shape]) mark(each, "data-kind", kindOf(contact));
       mark(row, "data-stale", !!contact.stale);
       mark(row, "aria-selected", id === state.contact?.id);
+      const { label, known, note } = contact.operator ?? {};
+      setText(remark, known ? "known" : label ? "you" : note ? "note" : "");
+      mark(ownLabel, "data-kind", label ?? "");
       setText(about, describe(contact));
       setText(bearing, bearingOf(contact));
-      setText(age, duration(seconds(contact.time) - (state.births.get(id) ?? 0)).replace(/ (.).*/, "$1"));
+      setText(age, ageOf(contact));
       fillMasses(contact.belief);
     };
     return [row, fill];

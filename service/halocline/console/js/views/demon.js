@@ -39,6 +39,7 @@ const { canvas, again } = plot("demon", ["spectra", "contact"], (pen, width, hei
   // Room for twice the blade rate. The scale holds still while the operator moves the cursors.
   if (!ownHz()) topHz = shaftHz ? (TOPS_HZ.find((hz) => hz > shaftHz * (2 * (blades ?? 4) + 1)) ?? 250) : 100;
   const spectrum = partOf(newest, "demon", topHz);
+  const cells = spectrum.cells.slice().fill(0, 0, LEAST_SHAFT_HZ / spectrum.stepHz); // slower is the level's drift
   const box = { x: 0, y: HEAD, width, height: height - HEAD - AXIS_HEIGHT };
   const colour = ownHz() ? colours.text : colours[kindOf(contact)];
   const apart = shaftHz ? (width * shaftHz) / spectrum.topHz : Infinity;
@@ -48,7 +49,7 @@ const { canvas, again } = plot("demon", ["spectra", "contact"], (pen, width, hei
     if (blade || harmonic === 1 || apart > 16)
       write(pen, String(harmonic), { x, y: HEAD / 2 }, "center", blade ? colour : colours.dim);
   }
-  drawLevels(pen, { ...box, y: HEAD + 4, height: box.height - 4 }, newest, spectrum.cells, LEAST_DB);
+  drawLevels(pen, { ...box, y: HEAD + 4, height: box.height - 4 }, newest, cells, LEAST_DB);
   drawAxis(pen, box, spectrum.topHz);
 });
 

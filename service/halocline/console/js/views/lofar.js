@@ -38,6 +38,7 @@ const { again } = plot("lofar", ["spectra", "contact"], (pen, width, height, poi
   const { cells, topHz } = band(newest);
   const top = { x: 0, y: 2, width, height: Math.round(height * 0.27) };
   const box = { x: 0, y: top.y + top.height + 1, width, height: height - top.height - 3 - AXIS_HEIGHT };
+  const fullDb = Math.max(FULL_SHADE_DB, 0.8 * decibels(newest, Math.max(...cells)));
   const spanS = Math.min(Math.max(Math.round(newest.time - spectra[0].time) + 1, LEAST_SPAN_S), GRAM_S);
   drawGram(
     pen,
@@ -45,7 +46,7 @@ const { again } = plot("lofar", ["spectra", "contact"], (pen, width, height, poi
     spectra,
     spanS,
     (second) => band(second).cells,
-    (db) => db / FULL_SHADE_DB,
+    (db) => db / fullDb,
   );
   drawLevels(pen, top, newest, cells, FULL_SHADE_DB);
   drawAxis(pen, box, topHz);

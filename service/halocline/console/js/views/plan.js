@@ -15,6 +15,8 @@ const RANGES_M = [
   400_000,
 ];
 const USUAL_RANGE_M = 8000;
+/** Platforms this near may hear the same thing, so the plan holds them too. */
+const NEIGHBOUR_M = 15_000;
 /** Outside the compass ring, for the contacts' symbols. */
 const RIM = 20;
 const VECTOR_M_PER_KN = 185.2; // six minutes
@@ -33,9 +35,9 @@ let targets = [];
 /** @typedef {{ centre: Point, radius: number, perM: number, labels: Labels, locate: (place: Place) => Point | null }} Chart */
 /** @typedef {{ vessel: Vessel, rangeM: number, bearingDeg: number }} Sighting */
 
-/** Holds what is matched or has a range. It shrinks only by much, so that it does not hunt. @param {number[]} rangesM */
+/** Holds all the ranges. It shrinks only by much, so that it does not hunt. @param {number[]} rangesM */
 function fit(rangesM) {
-  const wantedM = rangesM.length ? 1.08 * Math.max(...rangesM) : USUAL_RANGE_M;
+  const wantedM = rangesM.length ? 1.08 * Math.max(...rangesM, USUAL_RANGE_M / 4) : USUAL_RANGE_M;
   if (wantedM > fittedM || wantedM < fittedM / 2) fittedM = RANGES_M.find((each) => each >= wantedM) ?? fittedM;
   return fittedM;
 }
@@ -47,9 +49,13 @@ function drawRings(pen, { centre, radius, perM, labels }, rangeM) {
   ring(pen, centre, radius, colours.grid);
   for (let deg = 0; deg < 360; deg += 10)
     line(pen, [along(centre, deg, radius), along(centre, deg, radius - (deg % 30 ? 3 : 7))], colours.grid);
-  for (const [index, letter] of [..."NESW"].entries()) write(pen, letter, along(centre, 90 * index, radius - 15));
+  for (const [index, letter] of [..."NESW"].entries()) {
+    const at = along(centre, 90 * index, radius - 15);
+    labels.claim({ x: at.x - 5, y: at.y - 5, width: 10, height: 10 });
+    write(pen, letter, at);
+  }
   const corner = { x: 12, y: labels.bounds.height - 12 };
-  labels.beside(`${distance(rangeM)}, rings ${distance(stepM)}`, corner, 0, colours.dim);
+  labels.beside(`Range ${distance(rangeM)} · rings ${distance(stepM)}`, corner, 0, colours.dim);
 }
 
 /** @param {Pen} pen @param {Chart} chart @param {Vessel} vessel @param {Point} at @param {boolean} small */
@@ -111,7 +117,11 @@ const { canvas, again } = plot(
     const matched = new Set(own.map((each) => each.vessel?.mmsi));
     const sightings = here ? state.vessels.map((vessel) => ({ vessel, ...lineTo(here, vessel) })) : [];
     const heardM = sightings.filter((each) => matched.has(each.vessel.mmsi)).map((each) => each.rangeM);
-    const rangeM = chosenM ?? fit([...heardM, ...own.flatMap((each) => each.range_m ?? [])]);
+    const fleetM = (state.platforms ?? [])
+      .map(placeOf)
+      .map((place) => (here && place ? lineTo(here, place).rangeM : 0));
+    const neighboursM = fleetM.filter((each) => each > 0 && each < NEIGHBOUR_M);
+    const rangeM = chosenM ?? fit([...heardM, ...neighboursM, ...own.flatMap((each) => each.range_m ?? [])]);
 
     const centre = { x: width / 2, y: height / 2 - 2 };
     const radius = Math.max(Math.min(width, height) / 2 - RIM, 10);

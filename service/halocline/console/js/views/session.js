@@ -14,7 +14,7 @@ export async function signIn() {
   state.session = session.access === "none" ? await askForToken() : session;
   changed("session");
   const signOut = byId("sign-out");
-  signOut.hidden = !state.session.token_required;
+  for (const each of [signOut, byId("token-hint")]) each.hidden = !state.session.token_required;
   signOut.onclick = () =>
     request("session", "DELETE").then(() => location.reload(), complain("You are still signed in."));
 }

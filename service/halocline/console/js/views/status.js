@@ -20,7 +20,7 @@ function standing() {
   const platform = shownPlatform();
   const frozen = picture.time ? `The picture stopped at ${clock(seconds(picture.time))} UTC.` : "";
   if (link.lostMs !== null) {
-    const warning = `${frozen} Trying again, for ${duration((performance.now() - link.lostMs) / 1000)} now.`;
+    const warning = `${frozen} No answer for ${duration((performance.now() - link.lostMs) / 1000)}; still trying.`;
     return { kind: "bad", title: "Connection lost", link: "lost", warning };
   }
   if (!link.open) return { kind: "idle", title: "Connecting" };

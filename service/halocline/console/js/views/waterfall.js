@@ -10,7 +10,7 @@ import { pin, WATERFALL_S } from "../selection.js";
 import { shownPlatform, state } from "../state.js";
 import { traces } from "./traces.js";
 
-const MARGIN = { left: 12, right: 56, top: 21, bottom: 21 };
+const MARGIN = { left: 16, right: 58, top: 21, bottom: 21 };
 const LEAST_SPAN_S = 60;
 const GROWN_SPAN_S = 300;
 const TICKS_S = [15, 30, 60, 120, 300];
@@ -18,7 +18,7 @@ const TICKS_S = [15, 30, 60, 120, 300];
 const [FAINT_DB, LOUD_DB] = [1, 16];
 /** Over all tracks. More would cost time and show nothing more. */
 const MAX_POINTS = 2000;
-const SHOWN_VESSELS = 12;
+const SHOWN_VESSELS = 8;
 /** Width and dashes, which tell the labels apart without colour. @type {Record<Kind, [number, number[]]>} */
 const STROKES = { underwater: [2.5, []], dark: [1.5, []], surface: [1.25, []], uncertain: [1.25, [1.5, 3]] };
 
@@ -44,8 +44,8 @@ const showSpan = choice(
 const showCentre = choice(
   "centre",
   [
-    [0, "S"],
-    [180, "N centre"],
+    [0, "0–360"],
+    [180, "±180"],
   ],
   (deg) => {
     leftDeg = deg;
@@ -81,44 +81,51 @@ function drawAxes(pen, chart) {
   }
 }
 
-/** The nearest vessels, and any that a contact is matched to. @param {Pen} pen @param {Chart} chart @param {Contact[]} contacts */
-function drawVessels(pen, chart, contacts) {
-  const matched = new Set(contacts.map((each) => each.vessel?.mmsi));
-  const near = (state.bearings.at(-1)?.vessels ?? []).filter(
-    ([mmsi], rank) => rank < SHOWN_VESSELS || matched.has(mmsi),
+/**
+ * The bearings of the vessels that contacts are matched to, and, fainter, of the nearest others.
+ * @param {Pen} pen
+ * @param {Chart} chart
+ * @param {Set<number | undefined>} matched
+ * @returns {[Vessel, Point][]} Where each line starts, matched vessels first.
+ */
+function drawVessels(pen, chart, matched) {
+  const shown = new Set(
+    state.bearings
+      .at(-1)
+      ?.vessels.slice(0, SHOWN_VESSELS)
+      .map(([mmsi]) => mmsi),
   );
-  const shown = new Set(near.map(([mmsi]) => mmsi));
-  const vessels = state.vessels
-    .filter((each) => shown.has(each.mmsi))
-    .sort((a, b) => +matched.has(b.mmsi) - +matched.has(a.mmsi));
+  const vessels = state.vessels.filter((each) => shown.has(each.mmsi));
+  const here = placeOf(shownPlatform());
+  if (!here) return [];
+  /** @type {Bearings["vessels"]} */
+  const present = vessels.map((each) => [each.mmsi, lineTo(here, each).bearingDeg, lineTo(here, each).rangeM]);
   const past = state.bearings.map(({ time, vessels }) => ({
     time,
     marks: vessels.filter(([mmsi]) => shown.has(mmsi)),
   }));
-  const here = placeOf(shownPlatform());
-  /** @type {Bearings["vessels"]} */
-  const present = here ? vessels.map((each) => [each.mmsi, lineTo(here, each).bearingDeg, 0]) : [];
-  pen.globalAlpha = 0.8;
-  for (const { points } of traces([...past, { time: chart.now, marks: present }], chart, () => ""))
+  const seconds = [
+    ...past.filter(({ time }) => time > chart.now - chart.spanS - 10),
+    { time: chart.now, marks: present },
+  ];
+  for (const { key, points } of traces(seconds, chart, () => "")) {
+    pen.globalAlpha = matched.has(key) ? 0.9 : 0.4;
     line(pen, points, colours.vessel, 1, [5, 4]);
+  }
   pen.globalAlpha = 1;
-  return present.map(([, bearingDeg], index) => ({
-    name: vesselName(vessels[index]),
-    at: chart.at(bearingDeg, chart.now),
-  }));
+  /** @type {[Vessel, Point][]} */
+  const heads = vessels.map((each, index) => [each, chart.at(present[index][1], chart.now)]);
+  return heads.sort(([a], [b]) => +matched.has(b.mmsi) - +matched.has(a.mmsi));
 }
 
-/** @param {Pen} pen @param {Chart} chart @param {Row[]} rows @param {Contact[]} contacts */
-function drawTracks(pen, chart, rows, contacts) {
+/** @param {Pen} pen @param {Chart} chart @param {Row[]} rows */
+function drawTracks(pen, chart, rows) {
   const count = rows.reduce((sum, row) => sum + row.contacts.length, 0);
   const stepS = Math.ceil(Math.max(count / MAX_POINTS, (3 * chart.spanS) / chart.height));
   const step = (/** @type {Row | undefined} */ row) => row && Math.floor(row.time / stepS);
   const kept = rows.filter((row, index) => !index || step(row) !== step(rows[index + 1]));
-  const dark = new Set(contacts.filter((each) => kindOf(each) === "dark").map((each) => each.id));
   const seconds = kept.map(({ time, contacts }) => ({ time, marks: contacts }));
-  for (const { key, style, points } of traces(seconds, chart, ([id, , label]) =>
-    label === "surface" && dark.has(id) ? "dark" : label,
-  )) {
+  for (const { key, style, points } of traces(seconds, chart, ([, , label, dark]) => kindOf({ label, dark }))) {
     const [width, dash] = STROKES[style];
     if (key === state.contact?.id) line(pen, points, colours.panel, width + 3);
     line(pen, points, colours[style], width, dash);
@@ -182,13 +189,15 @@ const { canvas, again } = plot("waterfall", ["rows", "contact", "vessels"], (pen
   pen.beginPath();
   pen.rect(box.x, box.y, box.width, box.height);
   pen.clip();
-  const names = newest.relative ? [] : drawVessels(pen, chart, contacts);
-  drawTracks(pen, chart, rows, contacts);
+  const matched = new Set(contacts.map((each) => each.vessel?.mmsi));
+  const vessels = newest.relative ? [] : drawVessels(pen, chart, matched);
+  drawTracks(pen, chart, rows);
   pen.restore();
   const labels = new Labels(pen, { x: 0, y: 0, width: box.x + box.width + 12, height });
   drawHeads(pen, chart, contacts, labels);
-  for (const { name, at } of names)
-    [10, 24, 38].some((down) => labels.beside(name, { x: at.x, y: at.y + down }, 6, colours.vessel));
+  for (const [vessel, { x, y }] of vessels) {
+    labels.below(vesselName(vessel), { x, y: y + 4 }, matched.has(vessel.mmsi) ? colours.vessel : colours.dim);
+  }
   if (blind.length && !newest.body.length)
     write(pen, "One hydrophone gives no bearing", { x: box.x + box.width / 2, y: height / 2 });
 
