@@ -45,10 +45,10 @@ def write_mission(folder):
 
 
 @contextmanager
-def hosted(data, host="127.0.0.1", **config):
+def hosted(data, port=0, **config):
     """Runs a service in a thread. `.http` is a client for it."""
     config["service"] = {"data": data, **config.get("service", {})}
-    server = Host(Config.model_validate({"device": "cpu", **config}), host, 0)
+    server = Host(Config.model_validate({"device": "cpu", **config}), port=port)
     thread = threading.Thread(target=server.run)
     thread.start()
     try:

@@ -7,7 +7,7 @@ import pytest
 
 from halocline import Client
 from halocline.errors import InputError
-from live import START, hosted, spawned
+from live import START, hosted
 
 NOISE = np.random.default_rng(0).integers(-3000, 3000, (24_000, 2), dtype=np.int16)
 
@@ -31,7 +31,7 @@ def test_a_sonars_own_beams_become_contacts(tmp_path):
 
 
 def test_after_a_restart_the_client_describes_its_array_again(tmp_path):
-    with spawned("serve", cwd=tmp_path) as server:
+    with hosted(tmp_path) as server:
         client = Client(server.url)
         client.platform("alpha", [(0.5, 0, 0), (-0.5, 0, 0)])
         client.flush()
@@ -39,7 +39,7 @@ def test_after_a_restart_the_client_describes_its_array_again(tmp_path):
         client.flush()
     with pytest.raises(ConnectionError, match="Cannot reach"):
         client.flush()
-    with spawned("serve", cwd=tmp_path, port=server.url.rpartition(":")[2]), client:
+    with hosted(tmp_path, int(server.url.rpartition(":")[2])), client:
         client.audio("alpha", NOISE, 8000, START)
         assert (client.flush(), client.picture()["time"]) == ([], "2026-06-01T12:00:03Z")
 

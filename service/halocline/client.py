@@ -154,19 +154,19 @@ class Client:
 
     def stream(self, cursor: int | None = None) -> Iterator[dict[str, Any]]:
         """Pictures and alarms, for ever. Once connected it reconnects by itself, and misses no alarm."""
-        connected = False
+        joined: int | None = None  # the service's cursor at the first connection, which serves until an alarm comes
         while True:
             try:
                 with self._connect("/stream" if cursor is None else f"/stream?cursor={cursor}") as socket:
-                    connected = True
-                    if cursor is None and socket.response:
-                        cursor = int(socket.response.headers["Alarm-Cursor"])
+                    if joined is None and socket.response:
+                        joined = int(socket.response.headers["Alarm-Cursor"])
                     for message in map(json.loads, socket):
-                        cursor = max(cursor or 0, message.get("cursor", 0))
+                        cursor = message.get("cursor", cursor)
                         yield message
             except (ConnectionClosed, ConnectionError):
-                if not connected:
+                if joined is None:
                     raise
+            cursor = joined if cursor is None else cursor
             log.warning("The stream from %s is down. Trying again.", self.url)
             clock.sleep(RECONNECT_S)
 

@@ -37,6 +37,19 @@ def test_a_client_that_was_away_gets_what_it_missed_even_across_a_restart(tmp_pa
             assert [next_alarm(new)["platform"] for _ in range(2)] == ["a", "c"]
 
 
+def test_the_python_client_resumes_by_itself(tmp_path, monkeypatch):
+    monkeypatch.setattr("halocline.client.RECONNECT_S", 0)
+    with hosted(tmp_path) as server:
+        messages = Client(server.url).stream()
+        assert next(messages)["type"] == "picture"
+    with hosted(tmp_path, int(server.url.rpartition(":")[2])), Client(server.url) as other:
+        other.send(encounter())
+        other.flush()
+        done = other.request("POST", "/alarms/1/acknowledge")
+        assert next(each for each in messages if each["type"] == "alarm") == done
+        messages.close()
+
+
 def test_a_contact_marked_as_known_raises_no_alarm(client):
     client.send(encounter(2) + encounter(2, "bravo"))
     client.flush()
