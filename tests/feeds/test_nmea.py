@@ -45,7 +45,9 @@ def test_a_bad_line_is_counted_by_reason_and_costs_only_itself(line, reason):
     assert [vessel.mmsi for vessel in only(VesselReport, events)] == [2]
 
 
-@pytest.mark.parametrize("joined", [LINE[:25] + LINE, LINE + report(mmsi=2), "$GPGSV,3,1" + LINE])
+@pytest.mark.parametrize(
+    "joined", [LINE[:25] + LINE, LINE + report(mmsi=2), "$GPGSV,3,1" + LINE, "$$*00" + LINE, "$$\n" + LINE]
+)
 def test_a_sentence_that_runs_into_another_is_still_read(joined):
     assert only(VesselReport, read(joined))[0].lat == 54.5
 
@@ -213,7 +215,7 @@ def mangled(draw):
     return (prefix + sentence(",".join(fields[: draw(st.integers(1, 40))])) + "\n").encode()
 
 
-PIECES = st.binary(max_size=40) | st.sampled_from([b"\n", b"\r", b"y" * 2040]) | mangled()
+PIECES = st.binary(max_size=40) | st.sampled_from([b"\n", b"\r", b"$", b"!", b"*", b"\\", b"y" * 2040]) | mangled()
 STREAMS = st.lists(PIECES | st.sampled_from(GOOD).map(lambda line: line.encode() + b"\r\n"), max_size=40).map(b"".join)
 
 
@@ -223,3 +225,12 @@ def test_no_bytes_make_the_reader_raise_and_no_cut_changes_its_events(data, shar
     reader = NmeaReader("test", "alpha")
     pieces = [event for start, end in pairwise(cuts) for event in reader.read(data[start:end], arrival)]
     assert repr(pieces) == repr(NmeaReader("test", "alpha").read(data, arrival))
+
+
+def test_one_station_with_placeholder_checksums_among_good_ones_loses_nothing():
+    good = [report(NOON + second, mmsi=second) for second in range(1, 4)]
+    assert len(only(VesselReport, read(*good, "\\c:1780315200*FF\\" + LINE))) == 4
+
+
+def test_a_gps_with_no_fix_still_gives_the_time():
+    assert read(rmc(NOON, "V"), LINE)[0].time == NOON

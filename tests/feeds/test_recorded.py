@@ -250,3 +250,10 @@ def test_a_soundtrap_file_with_no_sidecar_is_in_the_zone_of_the_others(tmp_path,
     record(audio, "5780.260601220002.wav", noise(2))
     (audio / "5780.260601220000.log.xml").write_text('<WavFileHandler SamplingStartTimeUTC="2026-06-01T12:00:00"/>')
     assert span(configure(tmp_path)) == (NOON, NOON + 4)
+
+
+def test_a_stray_copy_of_one_file_is_no_second_channel(tmp_path, audio):
+    for name in (NOON, NOON + 2, f"REC_{written(NOON)} (1).wav"):
+        record(audio, name, noise(2))
+    events = replayed(tmp_path)
+    assert (samples_of(events).shape, reasons(events)) == ((8000, 1), {"duplicate_file": 1})

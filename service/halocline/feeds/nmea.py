@@ -8,11 +8,12 @@ from halocline.events import Event, Fault, Pose
 from halocline.feeds import navigation
 from halocline.feeds.ais import AisDecoder
 from halocline.feeds.sentences import LINE, Prefixes, Reject, announcement, checksum, written_time
-from halocline.feeds.times import ROLLOVER_S, Window, rollovers
+from halocline.feeds.times import DAY_S, ROLLOVER_S, Window, rollovers
 
 MAX_LINE_BYTES = 2048  # the standard allows 82, and loggers add a few hundred at most
 STAMPS_FOLLOW_S = 600.0  # a stamp so near the last shows a running clock, which lines between stamps may borrow
 DISAGREEMENTS = 3  # in a row, so that one damaged line blames no clock
+UNSET_UNTIL = 1e9  # 2001. With no fix, a receiver may count from 1980 or 1999, and is then not believed
 CLOCKS_AGREE_S = 30.0  # beyond this, a logger's clock is wrong and not merely late
 
 _ANOTHER = re.compile(rb"\s*(?:\\[^\\]*\\)*[!$]")
@@ -115,7 +116,7 @@ class NmeaReader:
             self.sentences += given is not None
             if b"g:" in prefix:  # the first line of a group has the time of all
                 self._stamp(prefix, b"")
-            return rest or _resumed(line, body)
+            return rest or _resumed(found)
         self.sentences += 1
         stamp = self._stamp(prefix, trailer) if prefix or trailer else None
         # Where feeds are spliced, another's line may come between. With a GPS in the stream, it has a better time.
@@ -128,7 +129,7 @@ class NmeaReader:
             if is_ais or self._checksums:  # some old instruments never send one; otherwise the line was cut
                 raise Reject("no_checksum", "The sentence ends before its checksum")
         elif int(given, 16) != checksum(body):
-            if rest := _resumed(line, body):
+            if rest := _resumed(found):
                 self._fault("no_checksum", "A sentence was cut short by the next.", time, events)
                 return rest
             raise Reject("bad_checksum", "The checksum is wrong")
@@ -169,8 +170,9 @@ class NmeaReader:
             told += self._offset_s
             if stamp is not None:
                 self._compare_clocks(kind, fields, stamp, told, events)
-            elif not navigation.is_void(kind, fields) or abs(told - now) < ROLLOVER_S / 1024:
-                # With no fix, a receiver may be counting from 1980, so it is believed only if it stays on course.
+            elif not navigation.is_void(kind, fields) or (
+                told > UNSET_UNTIL if isnan(now) else abs(told - now) < DAY_S
+            ):
                 now = self._gps = told if arrival is None else self._unroll(told, arrival, events)
         if self._platform is not None and (reading := self._navigator.read(kind, fields, now)):
             events.append(Pose(time=now, source=self._source, platform=self._platform, moored=False, **reading))
@@ -196,9 +198,10 @@ class NmeaReader:
             self._say_once("logger_clock", message, stamp, events)
 
 
-def _resumed(line: bytes, body: bytes) -> bytes:
+def _resumed(found: re.Match[bytes]) -> bytes:
     """The sentence that starts inside another, as when bytes were lost on the wire. Empty if none does."""
+    body = found[2]
     start = max(body.rfind(b"!"), body.rfind(b"$"))
     if start < 0 or b"\\" in body:  # its tag block is in pieces, and it would be given a wrong time
         return b""
-    return line[line.index(body) + start :]
+    return found.string[found.start(2) + start :]

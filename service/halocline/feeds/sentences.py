@@ -7,6 +7,7 @@ from operator import xor
 
 from halocline.feeds.times import from_epoch, parse_time
 
+PLAUSIBLE_S = 10.0  # a time so near the last is right enough, whatever its tag block's checksum
 MAX_GROUPS = 1000  # of tag blocks, whose time is remembered for their later lines
 
 # A line is: whatever comes first, tag blocks included; the sentence; its checksum; whatever comes after.
@@ -34,8 +35,11 @@ def checksum(body: bytes) -> int:
 
 def written_time(text: bytes, day_first: bool | None) -> float | None:
     """The time in what a logger wrote before or after a sentence: a date and time, or a count since 1970."""
-    if (last := text.rpartition(b",")[2].strip()).isdigit() and len(last) in (10, 13):  # the usual case, quickly
+    # The two usual forms come first, for speed.
+    if (last := text.rpartition(b",")[2].strip()).isdigit() and len(last) in (10, 13):
         return from_epoch(int(last))
+    if text[10:11] == b"T" and (time := parse_time(text.decode("latin-1"))) is not None:
+        return time
     if found := _DATE_AND_TIME.search(text):
         spelled = re.sub(rb"(?<=\d)[_,;\t]+(?=\d\d?[:.-]?\d\d[:.-]?\d\d)", b" ", found[0], count=1)
         if (time := parse_time(spelled.decode(), day_first)) is not None:
@@ -89,14 +93,18 @@ class Prefixes:
         return self._last[1]
 
     def _read(self, prefix: bytes) -> float | None:
-        time, group = None, None
+        if b"\\" not in prefix:
+            return written_time(prefix, self._day_first)
+        time, group, damaged = None, None, False
         for tags, given in _TAG_BLOCK.findall(prefix):
             if given and given != b"00":
-                self._check(tags, given)
+                damaged |= self._is_damaged(tags, given)
             if found := _TAG_TIME.search(tags):  # of stacked blocks, the last is the nearest to the receiver
                 time = from_epoch(float(found[1])) or time
             if b"," in tags or not found:
                 group = found[1] if (found := _TAG_GROUP.search(tags)) else group
+        if damaged and time and abs(time - (self._last[1] or 0)) > PLAUSIBLE_S:
+            raise Reject("bad_tag_checksum", "The tag block is damaged, so its time is not to be trusted")
         if group is not None:
             if time is None:
                 time = self._groups.get(group)
@@ -106,10 +114,7 @@ class Prefixes:
                 self._groups[group] = time
         return time or written_time(_TAG_BLOCK.sub(b" ", prefix), self._day_first)
 
-    def _check(self, tags: bytes, given: bytes) -> None:
-        if given.upper() == b"%02X" % checksum(tags):
-            self._checked += 1
-            return
-        self._checked -= 1
-        if self._checked > 0:
-            raise Reject("bad_tag_checksum", "The tag block is damaged, so its time is not to be trusted")
+    def _is_damaged(self, tags: bytes, given: bytes) -> bool:
+        right = given.upper() == b"%02X" % checksum(tags)
+        self._checked += 1 if right else -1
+        return not right and self._checked > 0

@@ -13,7 +13,7 @@ from halocline.config import PlatformConfig
 from halocline.errors import InputError
 from halocline.feeds.audio import SUFFIXES, AudioFile, open_audio
 from halocline.feeds.names import Start, find_start, share_zones
-from halocline.feeds.paths import find_files, natural
+from halocline.feeds.paths import find_files
 
 Problem = tuple[str, str]
 """A Fault's reason and message."""
@@ -135,10 +135,15 @@ def arrange(platform: PlatformConfig, files: list[tuple[Start, AudioFile]], prob
             problems.append(("duplicate_file", f"{file.path} starts when {other.path.name} does, and is left out."))
         else:
             together[start.time][series], origins[start.time] = file, start.origin
-    fullest = max((list(group) for group in together.values()), key=len, default=list[str]())
+    usual = _usual_series(platform, list(together.values()))
     takes = []
     for time, group in sorted(together.items()):
-        order = fullest if set(group) <= set(fullest) else sorted(group, key=natural)
+        if set(group) > set(usual):
+            strays = [group.pop(series).path for series in list(group) if series not in usual]
+            problems += [
+                ("duplicate_file", f"{path} starts when another file does, and is left out.") for path in strays
+            ]
+        order = usual if set(group) <= set(usual) else tuple(group)
         take = Take(time + platform.clock_offset_s, origins[time], tuple(group.get(series) for series in order))
         name = take.present[0].path if len(group) == 1 else f"{take.present[0].path}, with those that start with it,"
         try:
@@ -152,3 +157,12 @@ def arrange(platform: PlatformConfig, files: list[tuple[Start, AudioFile]], prob
             problems.append(("missing_channel", f"{name} lacks the file of {len(order) - len(group)} channel(s)."))
         takes.append(take)
     return takes
+
+
+def _usual_series(platform: PlatformConfig, groups: list[dict[str, AudioFile]]) -> tuple[str, ...]:
+    """Which files a whole take has: the set that fits the platform, so that neither a lost file nor a copy counts."""
+
+    def merit(group: dict[str, AudioFile]) -> tuple[bool, int]:
+        return sum(file.channels for file in group.values()) == platform.width and not platform.channels, len(group)
+
+    return tuple(max(groups, key=merit)) if groups else ()

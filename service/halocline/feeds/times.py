@@ -16,6 +16,7 @@ ZONE_STEP_S = 900  # every time zone is a whole number of quarter hours from UTC
 WIDEST_ZONE_S = 14 * 3600
 
 NUMERIC_DATE = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(?:\d{4}|\d{2})(?!\d)")
+_PLAIN_CLOCK = re.compile(r"(\S{6,12})[ T]([01]?\d|2[0-3]):([0-5]\d):([0-5]\d(?:\.\d+)?)Z?")
 _DOTTED_CLOCK = re.compile(r"(?<=[ T_])(\d{1,2})[.-](\d\d)[.-](\d\d)")
 
 
@@ -47,6 +48,9 @@ def day_comes_first(text: str) -> bool | None:
 def parse_time(text: str, day_first: bool | None = None) -> float | None:
     """UTC seconds, or None if the text is not a date with a time of day. An ambiguous date is an InputError."""
     text = text.strip()
+    if (found := _PLAIN_CLOCK.fullmatch(text)) and text[-9:] != " 00:00:00":  # the date is slow, so it is read once
+        midnight = parse_time(f"{found[1]} 00:00:00", day_first)
+        return None if midnight is None else midnight + int(found[2]) * 3600 + int(found[3]) * 60 + float(found[4])
     try:
         if re.fullmatch(r"(19|20)\d{12}", text):
             text = f"{text[:8]}T{text[8:]}"
@@ -72,7 +76,7 @@ def _parse_spelled(text: str, day_first: bool | None) -> datetime:
         day_first = shown
     if numeric and day_first is None and int(numeric[1]) != int(numeric[3]):
         raise InputError(
-            f'"{text}" could have the day or the month first. Write dates as 2024-02-01, or say which: '
+            f'"{numeric[0]}" could have the day or the month first. Write dates as 2024-02-01, or say which: '
             '`{ source = "...", day_first = true }` in the config, --day-first or --month-first for `halocline ais`.'
         )
     # dateutil reads UTC+2 by the POSIX rule, as two hours behind; people mean two hours ahead.
