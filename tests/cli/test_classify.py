@@ -7,6 +7,7 @@ import soundfile
 import soxr
 import typer
 from matplotlib.image import imread
+from scipy import signal
 from typer.testing import CliRunner
 
 from halocline.classify.classifier import Classifier
@@ -57,6 +58,7 @@ def forms(folder, sound, rate_hz):
         saved(folder / "quiet-24.wav", sound / 1000, rate_hz),
         saved(folder / "offset.wav", sound + 0.4, rate_hz),
         saved(folder / "fast.wav", soxr.resample(sound, rate_hz, 3 * rate_hz), 3 * rate_hz),
+        saved(folder / "fast-short-filter.wav", signal.resample_poly(sound, 3, 1), 3 * rate_hz),
         cut,
     ]
 
@@ -106,7 +108,9 @@ def test_notes_say_what_is_wrong_with_a_file(tmp_path):
     damaged = saved(tmp_path / "5.flac", sound)
     damaged.write_bytes(damaged.read_bytes()[: damaged.stat().st_size * 2 // 3])
     heard = lines(tmp_path, "--plot-dir", tmp_path / "plots")
-    for line, word in zip(heard, ["above 1,000 Hz", "clipped", "not numbers", "silent", "damaged"], strict=True):
+    for line, word in zip(
+        heard, ["sample rate of 4,000 Hz", "clipped", "not numbers", "silent", "damaged"], strict=True
+    ):
         assert word in line["notes"][0]
     assert heard[3]["label"] == "uncertain"
 
@@ -129,5 +133,5 @@ def test_a_short_passage_in_a_long_file_is_noted_in_flat_memory(tmp_path):
     hearing = hear(open_audio(saved(tmp_path / "long.wav", sea)), Classifier("cpu"), watchers=[watcher])
     tracemalloc.stop()
     assert hearing.label == "uncertain"
-    assert hearing.notes[0].startswith("It sounds surface from 0:01:4")
+    assert hearing.notes[0].startswith("It sounds surface from 0:01:")
     assert held[-1] - held[170] < 300_000

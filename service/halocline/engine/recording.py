@@ -9,6 +9,7 @@ import soxr
 from halocline.arrays import Floats
 from halocline.classify.classifier import SHORTEST_S, Classifier
 from halocline.picture import LABELS, Label
+from halocline.sonar.band import true_rate_hz
 from halocline.sonar.spectra import MEMORY_S, Features, Spectra, working_rate_hz
 
 NEARLY_A_SECOND = 0.9
@@ -17,12 +18,14 @@ NEARLY_A_SECOND = 0.9
 
 def spectra(blocks: Iterable[Floats], rate_hz: float) -> Iterator[Features]:
     """The features after each second of one channel, given in blocks of any size."""
-    working_hz = working_rate_hz(rate_hz)
-    analyser = Spectra(working_hz, rate_hz / 2)
+    opening, blocks = _opening((np.nan_to_num(block, posinf=0, neginf=0) for block in blocks), rate_hz)
+    true_hz = true_rate_hz(opening, rate_hz)
+    working_hz = working_rate_hz(min(rate_hz, 1.1 * true_hz))  # the margin keeps our own filter off the band's edge
+    analyser = Spectra(working_hz, true_hz / 2)
     resampler = soxr.ResampleStream(rate_hz, working_hz, 1)
     waiting = np.zeros(0, np.float32)
     for block in chain(blocks, [None]):
-        samples = np.zeros(0, np.float32) if block is None else np.nan_to_num(block, posinf=0, neginf=0)
+        samples = np.zeros(0, np.float32) if block is None else block
         resampled = resampler.resample_chunk(samples.astype(np.float32, copy=False), last=block is None)
         waiting = np.concatenate([waiting, resampled])
         if block is None and len(waiting) % working_hz >= NEARLY_A_SECOND * working_hz:
@@ -30,6 +33,15 @@ def spectra(blocks: Iterable[Floats], rate_hz: float) -> Iterator[Features]:
         while len(waiting) >= working_hz:
             yield analyser.push(["recording"], waiting[None, :working_hz])
             waiting = waiting[working_hz:]
+
+
+def _opening(blocks: Iterator[Floats], rate_hz: float) -> tuple[Floats, Iterator[Floats]]:
+    """The first seconds, and every block still to be read."""
+    count, first, held = round(SHORTEST_S * rate_hz), [np.zeros(0, np.float32)], 0
+    while held < count and (block := next(blocks, None)) is not None:
+        first.append(block)
+        held += len(block)
+    return np.concatenate(first)[:count], chain(first, blocks)
 
 
 def seconds(blocks: Iterable[Floats], rate_hz: float, classifier: Classifier) -> Iterator[tuple[Features, Floats]]:

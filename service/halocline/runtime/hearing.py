@@ -14,9 +14,9 @@ from halocline.engine import recording
 from halocline.errors import InputError
 from halocline.feeds.audio import AudioFile
 from halocline.picture import LABELS, Label
-from halocline.sonar import signature
+from halocline.sonar import lofar, signature
 from halocline.sonar.demon import ENVELOPE_S
-from halocline.sonar.spectra import MEMORY_S, Features
+from halocline.sonar.spectra import MEMORY_S, USABLE_BAND, Features
 
 LOWEST_FULL_RATE_HZ = 4000
 DEAD_CHANNEL = 0.1
@@ -64,7 +64,7 @@ def hear(
         channel = _live_channel(audio)
     if not 0 <= channel < audio.channels:
         raise InputError(f"{audio.path} has no channel {channel}: its channels are 0 to {audio.channels - 1}.")
-    notes = [note for note in (audio.warning, _band_note(audio.rate_hz)) if note]
+    notes = [audio.warning] if audio.warning else []
     verdict, stretches, votes = recording.Verdict(), _Stretches(), _Votes()
     features, summed_db = None, np.zeros(1)
     for features, masses in recording.seconds(_samples(audio, channel, notes), audio.rate_hz, classifier):
@@ -83,18 +83,18 @@ def hear(
         )
     weight = np.minimum(np.arange(1, heard_s + 1), MEMORY_S).sum()
     tonals_hz = signature.tonals(summed_db / max(weight, 1), heard_s)
-    notes += stretches.notes(verdict.label)
+    notes += _band_notes(features.grid.bins * features.lofar_step_hz) + stretches.notes(verdict.label)
     return Hearing(verdict.label, verdict.belief, votes.result(features), tonals_hz, channel, notes)
 
 
-def _band_note(rate_hz: int) -> str | None:
-    if rate_hz >= LOWEST_FULL_RATE_HZ:
-        return None
-    return (
-        f"Sampled at {rate_hz:,} Hz, so nothing above {rate_hz / 2:,.0f} Hz is heard. Lost are most of the cavitation "
-        "that carries a propeller's beat, and the motor tones of an AUV, which may therefore be missed. "
-        f"Record at {LOWEST_FULL_RATE_HZ:,} Hz or more."
-    )
+def _band_notes(top_hz: float) -> list[str]:
+    if top_hz >= lofar.axis(USABLE_BAND * LOWEST_FULL_RATE_HZ / 2).bins * lofar.STEP_HZ:
+        return []
+    return [
+        f"Nothing above {round(top_hz, -1):,.0f} Hz is heard. Lost are most of the cavitation that carries a "
+        "propeller's beat, and the motor tones of an AUV, which may therefore be missed. "
+        f"Record at a sample rate of {LOWEST_FULL_RATE_HZ:,} Hz or more."
+    ]
 
 
 def _live_channel(audio: AudioFile) -> int:

@@ -63,7 +63,7 @@ AXIS_HZ = SHAFT_HZ[0] * np.exp(STEP * np.arange(np.log(0.48 * ENVELOPE_HZ / SHAF
 _RATES_HZ = AXIS_HZ[SHAFT_HZ[1] >= AXIS_HZ]
 _ORDERS = np.arange(1, HARMONICS + 1)
 _SHIFTS = np.rint(np.log(_ORDERS) / STEP).astype(int)
-_SIDES = np.outer([-1, 1], np.arange(4, 100, 3))
+_SIDES = np.outer([-1, 1], np.arange(4, 40, 2))
 _FFT_S = 2 * ENVELOPE_S
 
 
