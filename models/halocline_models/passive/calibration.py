@@ -24,7 +24,7 @@ class Masses(nn.Module):
         self.network, self.chance = network, CHANCE[source]
         targets = torch.from_numpy(labels)
         with torch.no_grad():
-            embedding = torch.cat([network.body(part.float()) for part in torch.from_numpy(planes).split(256)])
+            embedding = torch.cat([network.body(part.float()) for part in torch.split(torch.from_numpy(planes), 256)])
             scores = network.head(embedding)
         fitted = minimize_scalar(
             lambda temperature: float(nn.functional.cross_entropy(scores / temperature, targets)), bounds=(0.3, 5)

@@ -40,16 +40,20 @@ def examples(
     for shard in range(shards):
         path = folder / f"{shard:04}.npz"
         if not path.exists():
-            rng = np.random.default_rng([seed, shard])
-            rows = [row for _ in range(SHARD_SCENES) for row in _rows(rng, folds[shard % len(folds)])]
-            draft = path.with_suffix(".part")
-            with draft.open("wb") as file:
-                np.savez(file, *map(np.array, zip(*rows, strict=True)), np.full(len(rows), shard))
-            draft.replace(path)
+            render(path, folds[shard % len(folds)], shard, seed)
         with np.load(path) as arrays:
             parts.append(list(arrays.values()))
         advance()
     return Examples(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def render(path: Path, recordings: Sequence[Recording], shard: int, seed: int) -> None:
+    rng = np.random.default_rng([seed, shard])
+    rows = [row for _ in range(SHARD_SCENES) for row in _rows(rng, recordings)]
+    draft = path.with_suffix(".part")
+    with draft.open("wb") as file:
+        np.savez(file, *map(np.array, zip(*rows, strict=True)), np.full(len(rows), shard))
+    draft.replace(path)
 
 
 def _rows(rng: np.random.Generator, recordings: Sequence[Recording]) -> list[Row]:

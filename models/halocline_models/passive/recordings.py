@@ -44,7 +44,7 @@ class Recording:
 
     def clip(self, rng: Generator, rate_hz: int, seconds: int, speed: float) -> Floats:
         """A random stretch, played at `speed`. It is looped if the recording is too short, and joins its own start."""
-        sound = self.piece(int(rng.integers(1 + max(self.duration_s - SHORTEST_S, 0) // PIECE_S)))
+        sound = self.piece(int(rng.integers(1 + int(self.duration_s - SHORTEST_S) // PIECE_S)))
         length = min(int((seconds + FADE_S + 0.01) * self.rate_hz * speed), len(sound))
         start = rng.integers(len(sound) - length + 1)
         clip = soxr.resample(sound[start : start + length], self.rate_hz * speed, rate_hz)
@@ -60,7 +60,8 @@ def _piece(path: Path, start: int, frames: int) -> Floats:
     sound, _ = soundfile.read(path, frames, start, dtype="float32", always_2d=True)
     if not len(sound):
         raise InputError(f"{path} has less sound than its length implies. Save it again, or take it out of the folder.")
-    return np.nan_to_num(sound[:, 0], posinf=0, neginf=0)
+    first: Floats = np.nan_to_num(sound[:, 0], posinf=0, neginf=0)
+    return first
 
 
 def find(roots: Iterable[Path]) -> list[Recording]:

@@ -14,7 +14,7 @@ from halocline.arrays import Complexes, Floats
 from halocline.picture import Label
 from halocline.simulator import machinery, sources
 from halocline.simulator.propagation import random_channel
-from halocline.simulator.synthesis import GRID_HZ, Lines, Source, log_uniform, median_db, wander
+from halocline.simulator.synthesis import GRID_HZ, Lines, Source, coloured, log_uniform, median_db, wander
 from halocline_models.passive.mixing import Stage, beam_db, colour_db, gain, recorder_db
 from halocline_models.passive.recordings import Recording
 
@@ -23,7 +23,7 @@ SENSORS |= {(32_000, 11_025): 0.02, (32_000, 16_000): 0.02, (48_000, 22_050): 0.
 """The share of scenes at each working rate and band, in Hz. Wide bands cost more to render."""
 
 NATURAL = {
-    "weather": 1,
+    "weather": 0.5,
     "shrimp": 1,
     "whale": 4,
     "fish": 4,
@@ -31,7 +31,7 @@ NATURAL = {
     "pinger": 2,
     "hum": 3,
     "self-noise": 2,
-    "hybrid": 0.3,
+    "hybrid": 0.4,
 }
 """How often each family of sound that is no craft is drawn."""
 
@@ -94,11 +94,28 @@ class Cast:
         recordings = [each for each in self._recordings if each.label == label]
         if not recordings:
             return self.simulated("weather") if label == "uncertain" else self.any_simulated(label)
-        recording = recordings[rng.integers(len(recordings))]
         speed = log_uniform(rng, 0.6, 1.7) if rng.random() < 0.75 else 1.0
+        # Looped noise never averages out, and its peaks pass for lines: a recording that is too short is rarely drawn.
+        fits = {each: min(each.duration_s / (speed * stage.seconds), 1) ** 3 for each in recordings}
+        recording = choose(rng, fits)
         sound = recording.clip(rng, stage.rate_hz, stage.seconds, speed)[:: rng.choice([1, 1, 1, -1])]
         channel = random_channel(rng, label == "underwater") if rng.random() < 0.3 else None
         return Voice(stage.spectrum(sound, channel, speed * recording.rate_hz / 2), label, "recorded")
+
+    def plain_noise(self) -> Voice:
+        """White to brown, as a noisy amplifier gives, and as the paper adds."""
+        slope_db = -self._rng.choice([0, 0, 10, self._rng.uniform(0, 20)]) * np.log10(np.maximum(GRID_HZ, 20))
+        sound = coloured(self._rng, slope_db, self._stage.rate_hz, self._stage.count)
+        return Voice(self._stage.spectrum(sound), "uncertain", "noise")
+
+    def artificial(self) -> Voice:
+        """A signal generator's square or sawtooth wave, steady or swept, with next to no noise."""
+        rng, stage = self._rng, self._stage
+        hz = log_uniform(rng, 20, 2000) * np.geomspace(1, rng.choice([1, 1, log_uniform(rng, 0.1, 10)]), stage.count)
+        saw = np.cumsum(hz.round(rng.integers(3))) / stage.rate_hz % 1 - 0.5
+        wave = (np.sign(saw) if rng.random() < 0.5 else saw).astype(np.float32)
+        wave += 1e-4 * rng.standard_normal(stage.count, np.float32)
+        return Voice(stage.spectrum(wave), "uncertain", "artificial")
 
     def vehicle(self) -> Voice:
         recorded = any(each.label == "underwater" for each in self._recordings) and self._rng.random() < 0.4
@@ -128,16 +145,24 @@ def choose(rng: Generator, shares: Mapping[Choice, float]) -> Choice:
 
 def scene(rng: Generator, recordings: Sequence[Recording]) -> Scene:
     rate_hz, band_hz = choose(rng, SENSORS)
-    stage = Stage(rate_hz, int(rng.choice([4, 5, 5, 6, 8, 10, 12, 16, 20] if rate_hz == 8000 else [4, 5, 5, 8, 12])))
+    stage = Stage(
+        rate_hz, int(rng.choice([4, 4, 5, 5, 5, 6, 8, 10, 12, 16, 20] if rate_hz == 8000 else [4, 4, 5, 5, 8, 14]))
+    )
     cast = Cast(rng, stage, recordings)
-    weather, natural, sea = cast.simulated("weather"), cast.any_simulated("uncertain"), cast.real("uncertain")
+    weather = cast.simulated("weather") if rng.random() < 0.6 else cast.plain_noise()
+    natural = cast.any_simulated("uncertain") if rng.random() < 0.97 else cast.artificial()
+    sea = cast.real("uncertain")
     real_background = sea.spectrum + weather.spectrum * gain(rng.uniform(-40, -5))
     ships, vehicles = [cast.real("surface"), cast.any_simulated("surface")], [cast.vehicle(), cast.vehicle()]
     interference = cast.interference()
 
     def mix(target: Voice, snr_db: float, others: Sequence[Voice] = ()) -> Clip | None:
         rest = (real_background if rng.random() < 0.75 else weather.spectrum) + interference
-        if target.label != "uncertain" and natural.family not in ("hybrid", "hum") and rng.random() < 0.12:
+        if (
+            target.label != "uncertain"
+            and natural.family not in ("hybrid", "hum", "artificial")
+            and rng.random() < 0.12
+        ):
             rest = rest + natural.spectrum * gain(rng.uniform(-15, 0))
         neighbours: list[Voice] = []
         if rng.random() < BEAM_SHARE:
@@ -150,7 +175,7 @@ def scene(rng: Generator, recordings: Sequence[Recording]) -> Scene:
         return Clip(sound, target.label, (target.family, *(each.family for each in neighbours)))
 
     clips = [
-        mix(sea, rng.uniform(5, 35)),
+        mix(sea if rng.random() < 0.95 else weather, rng.uniform(5, 35)),
         mix(natural, rng.uniform(-5, 25)),
         mix(ships[0], rng.uniform(0, 35), [ships[1], vehicles[0]]),
         mix(ships[1], rng.uniform(-2, 25), [ships[0], vehicles[1]]),
@@ -185,8 +210,8 @@ def _mishandled(rng: Generator, sound: Floats, rate_hz: int) -> Floats:
         return sound.clip(-limit, limit)
     if fault < 0.04:
         step = sound.std() / log_uniform(rng, 10, 300)
-        return np.rint(sound / step) * step
+        return np.asarray(np.rint(sound / step) * step)
     if fault < 0.07:
-        start = rng.choice([0, rng.integers(len(sound))])
+        start = 0 if rng.random() < 0.5 else rng.integers(len(sound))
         sound[start : start + int(log_uniform(rng, 0.02, 1.5) * rate_hz)] = 0
     return sound

@@ -41,12 +41,12 @@ def require_sites(folds: Sequence[Sequence[Recording]]) -> None:
 def cross_validate(workshop: Workshop) -> list[Trial]:
     trials: list[Trial] = []
     for fold, recordings in enumerate(workshop.folds):
-        classifier = Classifier("cpu", **workshop.build(fold))
+        classifier = workshop.classifier(fold)
         trials += real_trials(classifier, recordings)
         for family in sources.UNDERWATER:
             trials += vehicle_trials(classifier, recordings, family, "Simulated vehicles at 0 dB")
     for fold, family in enumerate(sources.UNDERWATER):
-        classifier = Classifier("cpu", **workshop.build(fold, family))
+        classifier = workshop.classifier(fold, family)
         trials += vehicle_trials(classifier, workshop.folds[fold], family, f"Left out: {family}", repeats=4)
     return trials
 

@@ -12,7 +12,7 @@ import torch
 from rich.progress import Progress
 
 from halocline.arrays import Bools
-from halocline.classify.classifier import SOURCES
+from halocline.classify.classifier import SOURCES, Classifier
 from halocline.classify.model import description
 from halocline.errors import InputError
 from halocline.sonar.spectra import SETTINGS
@@ -60,6 +60,10 @@ class Workshop:
                     rows &= np.char.find(self.examples.families, without_family) < 0
                 self._build(source, rows, path)
         return paths
+
+    def classifier(self, without_fold: int | None = None, without_family: str | None = None) -> Classifier:
+        paths = self.build(without_fold, without_family)
+        return Classifier("cpu", paths["lofar"], paths["demon"])
 
     def _build(self, source: str, rows: Bools, path: Path) -> None:
         planes, labels = getattr(self.examples, source), self.examples.label

@@ -15,7 +15,7 @@ def series(rng: Generator, hz: float, count: int, top_db: float, drift: float, s
 
 def scattered(rng: Generator, count: int, band_hz: tuple[float, float], over_db: tuple[float, float]) -> Lines:
     """Pumps, fans and gears, each with a frequency of its own."""
-    hz = np.exp(rng.uniform(*np.log(band_hz), count))
+    hz = np.exp(rng.uniform(np.log(band_hz[0]), np.log(band_hz[1]), count))
     return Lines(hz, rng.uniform(*over_db, count), log_uniform(rng, 1e-5, 1e-3), 10.0, rng.uniform(0, 3))
 
 

@@ -149,7 +149,7 @@ def _swell(rng: Generator, beat: Beat, rate_hz: int, count: int) -> Floats:
     swell = one_turn[(turns * 1024).astype(int) % 1024]
     swell *= np.exp(beat.crackle * wander(rng, points, seconds * log_uniform(rng, 3, 200))[0])
     swell /= np.sqrt(np.mean(swell**2))
-    return np.interp(np.arange(count) * (BEAT_RATE_HZ / rate_hz), np.arange(points), swell).astype(np.float32)
+    return np.asarray(np.interp(np.arange(count) * (BEAT_RATE_HZ / rate_hz), np.arange(points), swell), np.float32)
 
 
 def _add_lines(rng: Generator, spectrum: Complexes, lines: Lines, continuum_db: Floats, seconds: float) -> None:

@@ -3,6 +3,8 @@
 No recording of one is public. The ranges are therefore wide, and come from the physics of each kind of drive.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.random import Generator
 
@@ -64,10 +66,13 @@ def _vehicle(
     """Adds what every vehicle has: flow noise, and often a trace of its propeller."""
     roll_off_db = rng.uniform(0, 11) * np.log10(1 + (GRID_HZ / log_uniform(rng, 60, 1500)) ** 2)
     continuum_db = humps_db(rng, 3, rng.uniform(0, 4), (0.4, 1.5)) - roll_off_db
-    if rng.random() < 0.55:
+    if rng.random() < 0.5:
         order_hz = shaft_hz * (blades if rng.random() < 0.7 else 1)
         count = round(log_uniform(rng, 2, 16))
         lines.append(machinery.series(rng, order_hz, count, rng.uniform(8, 28), log_uniform(rng, 5e-5, 3e-3)))
+    if rng.random() < 0.12:  # a slow, faired hull makes next to no flow noise
+        quiet_db = rng.uniform(5, 18)
+        lines = [replace(each, over_db=each.over_db + quiet_db) for each in lines]
     beat = machinery.propeller(rng, shaft_hz, blades, log_uniform(rng, 0.04, 0.4), 0.0)
     return Source(
         kind="underwater",

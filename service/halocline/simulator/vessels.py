@@ -75,6 +75,10 @@ def _lines(rng: Generator, hull: Hull, shaft_hz: float, blades: int) -> list[Lin
         machinery.engine(rng, crank_hz, top_db, drift),
         machinery.scattered(rng, int(rng.integers(5, 60)), (25, log_uniform(rng, 500, 4000)), (-3, rng.uniform(5, 15))),
     ]
+    if rng.random() < 0.4:  # the hull rings at every mode that the machinery finds
+        hz = rng.uniform(30, log_uniform(rng, 500, 3000), rng.integers(40, 200))
+        lines.append(Lines(hz, rng.normal(rng.uniform(0, 8), 4, len(hz)), log_uniform(rng, 2e-4, 4e-3), 1.0))
+        lines[1].over_db[:] -= rng.uniform(0, 15)
     if rng.random() < 0.5:  # a twin engine never runs at quite the same speed
         lines.append(machinery.engine(rng, crank_hz * rng.uniform(0.95, 1.05), top_db - rng.uniform(0, 8), drift))
     if hull.length_m[0] > 10 and rng.random() < 0.5:

@@ -60,7 +60,8 @@ def advance(past: Lofar, amplitude: Floats, weight: Floats, grid: Cells) -> Lofa
 def mean_db(lofar: Lofar) -> Floats:
     """The mean amplitude, on a scale where noise alone matches `steady_db`."""
     rayleigh_db = 1.46  # the arithmetic mean of a Rayleigh variable over its geometric mean
-    return DB_PER_NEPER * np.log(lofar.mean + np.float32(1e-30)) - rayleigh_db
+    level_db: Floats = DB_PER_NEPER * np.log(lofar.mean + np.float32(1e-30)) - rayleigh_db
+    return level_db
 
 
 def planes(lofar: Lofar, age: Floats, grid: Cells) -> Floats:

@@ -44,6 +44,9 @@ def working_rate_hz(rate_hz: float) -> int:
 class Features:
     """The spectra of each track as they stood after one second. Each view is worked out when first asked for."""
 
+    lofar_step_hz = lofar.STEP_HZ
+    demon_step_hz = demon.STEP_HZ
+
     seconds: Ints
     """How many seconds of sound each track has had. Digital silence does not count."""
     lofar: lofar.Lofar
@@ -51,9 +54,6 @@ class Features:
     grid: Cells
     tracks: Sequence[str]
     readings: Signatures
-
-    lofar_step_hz = lofar.STEP_HZ
-    demon_step_hz = demon.STEP_HZ
 
     @cached_property
     def lofar_db(self) -> Floats:
