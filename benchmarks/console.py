@@ -25,7 +25,7 @@ FRAME_MS = 16.0
 REDRAWS = 60
 
 rng = np.random.default_rng(0)
-places = rng.uniform(-0.012, 0.012, (VESSELS, 2)) * [1, 1.5] + [LAT, LON]
+places = rng.uniform(-0.05, 0.05, (VESSELS, 2)) * [1, 1.5] + [LAT, LON]
 noise_db = rng.exponential(2, (CONTACTS + 60, 3800)).astype(np.float32)
 
 # Every view, with new beliefs and bearings for every contact.

@@ -22,12 +22,19 @@ export function plot(id, parts, draw) {
   const again = view([...parts, "palette"], () => {
     if (size.width < 80 || size.height < 16) return;
     const [width, height] = [size.width, size.height].map((side) => Math.round(side * devicePixelRatio));
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    if (canvas.width !== width || canvas.height !== height) {
+      Object.assign(canvas, { width, height });
+      Object.assign(pen, {
+        font: FONT,
+        textBaseline: "middle",
+        lineJoin: "bevel",
+        textRendering: "geometricPrecision",
+      });
+    }
     pen.save();
     pen.fillStyle = colours.panel;
     pen.fillRect(0, 0, width, height);
     pen.scale(devicePixelRatio, devicePixelRatio);
-    Object.assign(pen, { font: FONT, textBaseline: "middle", lineJoin: "round", textRendering: "geometricPrecision" });
     draw(pen, Math.floor(size.width), Math.floor(size.height), pointer);
     pen.restore();
   });

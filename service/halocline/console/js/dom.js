@@ -93,7 +93,7 @@ export function choice(id, options, choose) {
 /** Bars for S, U and Ω, and the way to fill them. @returns {[HTMLElement[], (belief: Belief) => void]} */
 export function bars() {
   const elements = LABELS.map((label) => {
-    const bar = make("span", "bar");
+    const bar = make("span", "bar", "", make("i"));
     bar.dataset.kind = label;
     return bar;
   });
@@ -103,7 +103,7 @@ export function bars() {
       if (bar.textContent === percent(share)) continue;
       setText(bar, percent(share));
       mark(bar, "data-leads", share >= 0.5);
-      bar.style.setProperty("--share", `${percent(share)}%`);
+      /** @type {HTMLElement} */ (bar.lastChild).style.width = `${percent(share)}%`;
     }
   };
   return [elements, fill];

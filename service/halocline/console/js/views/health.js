@@ -27,7 +27,7 @@ function aisSign() {
   const ageS = leastAge(state.feeds.filter((feed) => AIS_EVENTS.some((name) => feed.events[name])));
   if (ageS === Infinity) return { name: "AIS", kind: "idle", text: "no feed" };
   const [kind, text] = AIS_STATES[ageS > AIS_SILENT_S ? "silent" : (state.working?.ais?.state ?? "")] ?? ["good", ""];
-  const count = `${state.vessels.length.toLocaleString("en")} vessel${state.vessels.length === 1 ? "" : "s"}`;
+  const count = `${state.vessels.length} vessel${state.vessels.length === 1 ? "" : "s"}`;
   return { name: "AIS", kind, text: kind === "bad" ? `${text}, last heard ${duration(ageS)} ago` : text || count };
 }
 

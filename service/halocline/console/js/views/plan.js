@@ -1,6 +1,6 @@
 // The sea from above, north up, around the platform on show. Only what has a measured position is given one.
 
-import { area, Labels, line, nearest, plot, pointOf, ring, roundUp, write } from "../canvas.js";
+import { area, Labels, line, nearest, plot, pointOf, ring, roundUp, rule, write } from "../canvas.js";
 import { degrees, distance, duration, vesselName } from "../contact.js";
 import { byId, mark, setText } from "../dom.js";
 import { along, lineTo, placeOf } from "../geo.js";
@@ -19,7 +19,16 @@ const USUAL_RANGE_M = 8000;
 const NEIGHBOUR_M = 15_000;
 /** Outside the compass ring, for the contacts' symbols. */
 const RIM = 20;
-const VECTOR_M_PER_KN = 185.2; // six minutes
+const MILE_M = 1852;
+const UNDER_WAY_KN = 0.5;
+const [VECTOR_MIN, CROWD_VECTOR_MIN] = [6, 1];
+/** The corners of a vessel's symbol, as angle from its course and pixels. */
+const HULL = [
+  [0, 7],
+  [140, 6],
+  [180, 2],
+  [220, 6],
+];
 /** A vessel that has not reported for this long is dead-reckoned, and drawn faint. */
 const OLD_S = 200;
 const NAMED = 14;
@@ -58,22 +67,39 @@ function drawRings(pen, { centre, radius, perM, labels }, rangeM) {
   labels.beside(`Range ${distance(rangeM)} · rings ${distance(stepM)}`, corner, 0, colours.dim);
 }
 
-/** @param {Pen} pen @param {Chart} chart @param {Vessel} vessel @param {Point} at @param {boolean} small */
-function drawVessel(pen, chart, { cog_deg, sog_kn, age_s }, at, small) {
-  const alpha = age_s > OLD_S ? 0.4 : small ? 0.7 : 1;
+/** Where a vessel will be, if it is under way. @param {Chart} chart @param {Vessel} vessel @param {Point} at @param {number} minutes */
+const ahead = (chart, { cog_deg, sog_kn }, at, minutes) =>
+  cog_deg !== null && sog_kn !== null && sog_kn >= UNDER_WAY_KN
+    ? along(at, cog_deg, ((sog_kn * MILE_M * minutes) / 60) * chart.perM)
+    : null;
+
+/** @param {Pen} pen @param {Chart} chart @param {Vessel} vessel @param {Point} at */
+function drawVessel(pen, chart, vessel, at) {
+  const [alpha, tip] = [vessel.age_s > OLD_S ? 0.4 : 1, ahead(chart, vessel, at, VECTOR_MIN)];
+  if (!tip) return rule(pen, { x: at.x - 2, y: at.y - 2, width: 4, height: 4 }, colours.vessel, alpha);
   pen.globalAlpha = alpha;
-  const moving = cog_deg !== null && sog_kn !== null && sog_kn >= 0.5;
-  if (moving)
-    line(pen, [at, along(at, cog_deg, sog_kn * VECTOR_M_PER_KN * chart.perM * (small ? 0.25 : 1))], colours.vessel);
-  pen.fillStyle = colours.vessel;
-  if (moving && !small)
-    area(
-      pen,
-      [along(at, cog_deg, 7), along(at, cog_deg + 140, 6), along(at, cog_deg + 180, 2), along(at, cog_deg - 140, 6)],
-      colours.vessel,
-      alpha,
-    );
-  else pen.fillRect(Math.round(at.x) - 1, Math.round(at.y) - 1, 3, 3);
+  line(pen, [at, tip], colours.vessel);
+  area(
+    pen,
+    HULL.map(([deg, length]) => along(at, (vessel.cog_deg ?? 0) + deg, length)),
+    colours.vessel,
+    alpha,
+  );
+}
+
+/** Many vessels as dots with short vectors, in one stroke. @param {Pen} pen @param {Chart} chart @param {[Sighting, Point][]} crowd */
+function drawCrowd(pen, chart, crowd) {
+  Object.assign(pen, { fillStyle: colours.vessel, strokeStyle: colours.vessel, lineWidth: 1, globalAlpha: 0.6 });
+  pen.setLineDash([]);
+  pen.beginPath();
+  for (const [{ vessel }, at] of crowd) {
+    pen.fillRect(Math.round(at.x) - 1, Math.round(at.y) - 1, 2, 2);
+    const tip = ahead(chart, vessel, at, CROWD_VECTOR_MIN);
+    if (!tip) continue;
+    pen.moveTo(at.x, at.y);
+    pen.lineTo(tip.x, tip.y);
+  }
+  pen.stroke();
   pen.globalAlpha = 1;
 }
 
@@ -85,8 +111,9 @@ function drawVessels(pen, chart, sightings, matched) {
     .filter((each) => each.rangeM * chart.perM <= chart.radius)
     .sort((a, b) => rank(a) - rank(b))
     .map((each) => [each, along(chart.centre, each.bearingDeg, each.rangeM * chart.perM)]);
-  for (const [{ vessel }, at] of seen)
-    drawVessel(pen, chart, vessel, at, seen.length > CROWD && !matched.has(vessel.mmsi));
+  const full = seen.length > CROWD ? seen.filter(([each]) => !rank(each)).length : seen.length;
+  drawCrowd(pen, chart, seen.slice(full));
+  for (const [{ vessel }, at] of seen.slice(0, full)) drawVessel(pen, chart, vessel, at);
   return seen;
 }
 
@@ -115,7 +142,7 @@ const { canvas, again } = plot(
     const here = placeOf(shownPlatform());
     const own = contacts.filter((each) => each.platform === state.platform);
     const matched = new Set(own.map((each) => each.vessel?.mmsi));
-    const sightings = here ? state.vessels.map((vessel) => ({ vessel, ...lineTo(here, vessel) })) : [];
+    const sightings = here ? state.vessels.map((vessel) => Object.assign(lineTo(here, vessel), { vessel })) : [];
     const heardM = sightings.filter((each) => matched.has(each.vessel.mmsi)).map((each) => each.rangeM);
     const fleetM = (state.platforms ?? [])
       .map(placeOf)

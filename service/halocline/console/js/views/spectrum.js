@@ -1,6 +1,6 @@
 // What LOFAR and DEMON share.
 
-import { area, line, roundUp, rule, write } from "../canvas.js";
+import { line, roundUp, rule, write } from "../canvas.js";
 import { decibels, pooled } from "../gram.js";
 import { colours } from "../palette.js";
 import { isHeld, state } from "../state.js";
@@ -58,6 +58,5 @@ export function drawLevels(pen, box, second, cells, leastDb) {
     x: box.x + (box.width * index) / peaks.length,
     y: bottom - (box.height * (decibels(second, cell) - low)) / (high - low),
   }));
-  area(pen, [{ x: box.x, y: bottom }, ...points, { x: box.x + box.width, y: bottom }], colours.text, 0.1);
   line(pen, points, colours.text);
 }

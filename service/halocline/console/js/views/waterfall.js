@@ -9,6 +9,7 @@ import { colours } from "../palette.js";
 import { pin, WATERFALL_S } from "../selection.js";
 import { shownPlatform, state } from "../state.js";
 import { traces } from "./traces.js";
+import { CROWD } from "./wedges.js";
 
 const MARGIN = { left: 16, right: 58, top: 21, bottom: 21 };
 const LEAST_SPAN_S = 60;
@@ -17,7 +18,7 @@ const TICKS_S = [15, 30, 60, 120, 300];
 /** The shading is logarithmic in decibels, so that a faint contact shows beside a loud one. */
 const [FAINT_DB, LOUD_DB] = [1, 16];
 /** Over all tracks. More would cost time and show nothing more. */
-const MAX_POINTS = 2000;
+const MAX_POINTS = 1500;
 const SHOWN_VESSELS = 8;
 /** Width and dashes, which tell the labels apart without colour. @type {Record<Kind, [number, number[]]>} */
 const STROKES = { underwater: [2.5, []], dark: [1.5, []], surface: [1.25, []], uncertain: [1.25, [1.5, 3]] };
@@ -120,13 +121,15 @@ function drawVessels(pen, chart, matched) {
 
 /** @param {Pen} pen @param {Chart} chart @param {Row[]} rows */
 function drawTracks(pen, chart, rows) {
+  const crowded = (rows.at(-1)?.contacts.length ?? 0) > CROWD;
   const count = rows.reduce((sum, row) => sum + row.contacts.length, 0);
   const stepS = Math.ceil(Math.max(count / MAX_POINTS, (3 * chart.spanS) / chart.height));
   const step = (/** @type {Row | undefined} */ row) => row && Math.floor(row.time / stepS);
   const kept = rows.filter((row, index) => !index || step(row) !== step(rows[index + 1]));
   const seconds = kept.map(({ time, contacts }) => ({ time, marks: contacts }));
   for (const { key, style, points } of traces(seconds, chart, ([, , label, dark]) => kindOf({ label, dark }))) {
-    const [width, dash] = STROKES[style];
+    const [width, dash] = crowded && style !== "underwater" ? [1, STROKES[style][1]] : STROKES[style];
+    pen.globalAlpha = crowded && style !== "underwater" && key !== state.contact?.id ? 0.6 : 1;
     if (key === state.contact?.id) line(pen, points, colours.panel, width + 3);
     line(pen, points, colours[style], width, dash);
     for (const point of points) targets.push([key, point]);

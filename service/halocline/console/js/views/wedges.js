@@ -8,8 +8,8 @@ import { state } from "../state.js";
 
 const LEAST_HALF_DEG = 1;
 const MOST_HALF_DEG = 30;
-/** With more contacts, those that are neither urgent nor selected are a line and no wedge. */
-const CROWD = 24;
+/** With more contacts, those that are neither underwater nor selected are a line and no wedge. */
+export const CROWD = 24;
 const OUTSIDE = 10;
 
 /** How far a bearing runs from a point before it leaves the compass ring. @param {import("./plan.js").Chart} chart @param {Point} from @param {number} bearingDeg */
@@ -44,7 +44,7 @@ export function drawContacts(pen, chart, contacts, origins) {
       continue;
     }
     const halfDeg = Math.min(Math.max(2 * (contact.bearing_sd_deg ?? 0), LEAST_HALF_DEG), MOST_HALF_DEG);
-    const prominent = selected || kind === "underwater" || kind === "dark";
+    const prominent = selected || kind === "underwater";
     for (const deg of typeof mirror_deg === "number" ? [bearing_deg, mirror_deg] : [bearing_deg]) {
       const edge = reach(chart, from, deg);
       if (!(edge > 0)) continue;
@@ -53,7 +53,7 @@ export function drawContacts(pen, chart, contacts, origins) {
       const fan = [-1, -0.5, 0, 0.5, 1].map((side) => along(from, deg + side * halfDeg, length));
       if (ranged) line(pen, fan, colour, 1.5);
       else if (prominent || contacts.length <= CROWD) area(pen, [from, ...fan], colour, selected ? 0.28 : 0.13);
-      pen.globalAlpha = selected ? 0.9 : prominent ? 0.6 : 0.3;
+      pen.globalAlpha = selected ? 0.9 : prominent ? 0.6 : 0.4;
       line(pen, [from, fan[2]], colour, 1, typeof mirror_deg === "number" || ranged ? [3, 4] : []);
       pen.globalAlpha = 1;
       const at = along(from, deg, ranged ? length : edge + OUTSIDE);
