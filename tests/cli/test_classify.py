@@ -7,9 +7,9 @@ import soundfile
 import soxr
 import typer
 from matplotlib.image import imread
-from scipy import signal
 from typer.testing import CliRunner
 
+from forms import forms, saved
 from halocline.classify.classifier import Classifier
 from halocline.cli.classify import command
 from halocline.feeds.audio import open_audio
@@ -36,31 +36,6 @@ def simulated(family, seconds, seed=0):
     noise = rng.standard_normal(seconds * RATE_HZ) * np.sqrt(RATE_HZ / 2 * 10 ** ((source.level_db - 10) / 10))
     sound = source.sound(RATE_HZ, seconds, rng) + noise
     return source, 0.4 * sound / abs(sound).max()
-
-
-def saved(path, sound, rate_hz=RATE_HZ, subtype="PCM_24"):
-    soundfile.write(path, sound, rate_hz, subtype)
-    return path
-
-
-def forms(folder, sound, rate_hz):
-    """One recording, as recorders and editors leave it."""
-    cut = saved(folder / "cut.wav", sound, rate_hz, "PCM_16")
-    content = cut.read_bytes()
-    cut.write_bytes(content[:4] + bytes(4) + content[8:40] + bytes(4) + content[44:])
-    assert soundfile.info(cut).frames == 0
-    return [
-        saved(folder / "float.wav", sound, rate_hz, "FLOAT"),
-        saved(folder / "16.wav", sound, rate_hz, "PCM_16"),
-        saved(folder / "24.wav", sound, rate_hz),
-        saved(folder / "24.flac", sound, rate_hz),
-        saved(folder / "quiet.wav", sound / 1000, rate_hz, "FLOAT"),
-        saved(folder / "quiet-24.wav", sound / 1000, rate_hz),
-        saved(folder / "offset.wav", sound + 0.4, rate_hz),
-        saved(folder / "fast.wav", soxr.resample(sound, rate_hz, 3 * rate_hz), 3 * rate_hz),
-        saved(folder / "fast-short-filter.wav", signal.resample_poly(sound, 3, 1), 3 * rate_hz),
-        cut,
-    ]
 
 
 def assert_alike(paths):

@@ -12,7 +12,7 @@ from halocline.simulator.synthesis import Source
 
 DURATION_S = 6 * 3600
 AUV_APPEARS_S = 20
-AIS_OUT_S = (50, 240)
+AIS_OUT_S = (45, 240)
 ACT_S = 1200
 """Every so often there are new ships, and the dark boat, the AUV and the outage come again."""
 HEARD_PITCH_HZ = (900, 3200)
