@@ -14,6 +14,8 @@ from halocline.events import Scan
 
 MEMORY_S = 900.0
 """However seldom scans come, a step older than this says nothing about the present."""
+LOST_M = 1e5
+"""A platform that is so unsure of its position matches nothing."""
 
 Array = TypeVar("Array", bound=NDArray[Any])
 
@@ -84,7 +86,7 @@ class Window:
         heard[~np.isfinite(heard)] = np.nan
         if scan.relative:
             heard[:3] = np.nan
-        own = np.array([scan.time, scan.lat, scan.lon, scan.position_sd_m or 0])
+        own = np.array([scan.time, scan.lat, scan.lon, np.fmin(scan.position_sd_m or 0, LOST_M)])
         self._own = np.concatenate([self._own[:, kept], own[:, None]], axis=1)
         self._heard = np.concatenate([self._heard[..., kept], heard[..., None]], axis=2)
 

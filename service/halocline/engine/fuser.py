@@ -98,7 +98,7 @@ class Fuser:
     def _contacts(self, watch: Watch) -> Iterator[Contact]:
         scan, fusion, ais = watch.scan, watch.fusion, watch.ais
         time, state, listens = stamp(scan.time), ais.association.coverage.state, self.method.counts(AIS)
-        beliefs, conflicts = fusion.belief.round(DIGITS).tolist(), fusion.conflict.round(DIGITS).tolist()
+        beliefs, conflicts = fusion.belief.round(DIGITS).tolist(), watch.conflict.round(DIGITS).tolist()
         leans, replaced = (lean(fusion.masses) * fusion.used).tolist(), fusion.replaced.tolist()
         labels, dark = watch.labels.tolist(), watch.dark.tolist()
         confirmed, unexplained = ais.confirmed.tolist(), ais.unexplained.tolist()
@@ -121,7 +121,7 @@ class Fuser:
                 "label": label,
                 "belief": {"surface": surface, "underwater": underwater, "uncertain": uncertain},
                 "conflict": conflicts[row],
-                "vessel": vessel,
+                "vessel": None if label == "underwater" and self.method.profile == "field" else vessel,
                 "dark": dark[row],
                 "reason": reasons.reason(by_sound, by_ais if listens else None, label, conflicts[row], confirmed[row]),
                 "shaft_hz": heard.shaft_hz,

@@ -20,7 +20,7 @@ AIS = "ais"
 PASSIVE = ("lofar", "demon")
 MAX_SOURCES = 8
 """A platform's further sources are ignored."""
-SUMMARY_S = 10.0
+SUMMARY_S = 15.0
 """A scan with none shortly before it, as over a thin link, stands for so much listening."""
 OWN_LEAN = 0.25
 """Sound itself must lean so far to underwater for that label: missing AIS is never enough."""
@@ -40,6 +40,7 @@ class Watch:
         self.dark_share = testimony.DarkShare()
         self.given: Floats
         """The masses as they came, before `field` averages and discounts them."""
+        self.conflict: Floats
         self.fusion: Fusion
         """Its last source is AIS."""
 
@@ -54,31 +55,34 @@ class Watch:
 
     def update(self, scan: Scan) -> None:
         """Takes a scan that is no older than the last, in which no track comes twice."""
-        method, elapsed_s = self.method, scan.time - self.scan.time
+        method, field, elapsed_s = self.method, self.method.profile == "field", scan.time - self.scan.time
         self.scan = scan
-        changed = self._arrange()
+        changed = self._arrange(born=scan.time - min(elapsed_s, SUMMARY_S))
         coasting = np.array([observation.coasting for observation in scan.observations], bool)
         self.given, present = self._masses()
         masses = self.given
-        if method.profile == "field":
-            masses = self._listen(present & ~coasting[:, None], elapsed_s)
+        if field:
+            masses = self._listen(present, coasting, elapsed_s)
             present = self._heard_s > 0
         by_sound = dempster(masses)[0]
+        sound_lean = lean(by_sound)
 
         if changed or scan.time // method.step_s != self._associated // method.step_s:
             self._associate(by_sound, coasting)
-        masses = np.concatenate([masses, self.ais.masses[:, None]], axis=1)
+        by_ais = testimony.yielded(self.ais.masses, sound_lean) if field else self.ais.masses
+        masses = np.concatenate([masses, by_ais[:, None]], axis=1)
         present = np.concatenate([present, np.full((len(present), 1), method.counts(AIS))], axis=1)
         anchored = np.zeros_like(present)
         anchored[:, -1] = self.ais.confirmed
         self.fusion = dve_nds(masses, present, method, anchored)
 
-        self.labels = self.fusion.labels(self.labels)
-        if method.profile == "field":
-            self.labels[(self.labels == UNDERWATER) & (lean(by_sound) > -OWN_LEAN)] = UNCERTAIN
+        self.labels, self.conflict = self.fusion.labels(self.labels), self.fusion.conflict
+        if field:
+            self.labels[(self.labels == UNDERWATER) & (sound_lean > -OWN_LEAN)] = UNCERTAIN
+            self.conflict = np.maximum(self.conflict, -sound_lean * lean(self.ais.masses))  # yielding hides nothing
         self.dark = (self.labels == SURFACE) & self.ais.unexplained
 
-    def _arrange(self) -> bool:
+    def _arrange(self, born: float) -> bool:
         """Follows a change in the list of contacts, and tells whether there was one."""
         tracks = [observation.track for observation in self.scan.observations]
         if tracks == self._tracks:
@@ -87,7 +91,7 @@ class Watch:
         rows = np.array([former.get(track, -1) for track in tracks], int)
         self._tracks = tracks
         self.ids = [self.ids[row] if row >= 0 else f"{self.scan.platform}-{next(self._numbers)}" for row in rows]
-        self.labels, self._born = moved(self.labels, rows, UNCERTAIN), moved(self._born, rows, self.scan.time)
+        self.labels, self._born = moved(self.labels, rows, UNCERTAIN), moved(self._born, rows, born)
         self._mean = moved(self._mean, rows, VACUOUS)
         self._weight_s, self._heard_s = moved(self._weight_s, rows, 0), moved(self._heard_s, rows, 0)
         self.ais, self.dark = self.ais.arranged(rows), moved(self.dark, rows, False)
@@ -108,8 +112,12 @@ class Watch:
         masses = np.where(present[..., None], masses, VACUOUS)
         return masses / masses.sum(axis=-1, keepdims=True), present
 
-    def _listen(self, fresh: Bools, elapsed_s: float) -> Floats:
-        news_s = fresh * min(elapsed_s, SUMMARY_S)
+    def _listen(self, present: Bools, coasting: Bools, elapsed_s: float) -> Floats:
+        """A contact's mean begins with the first mass that says anything. A source that drops out fades from it."""
+        known = self._heard_s > 0
+        speaks = (self.given[..., UNCERTAIN] < 1).any(axis=1)
+        listening = np.where(known.any(axis=1), ~coasting, speaks)
+        news_s = (listening[:, None] & (present | known)) * min(elapsed_s, SUMMARY_S)
         kept = math.exp(-elapsed_s / self.method.memory_s)
         self._mean, self._weight_s = sound.averaged(self._mean, self._weight_s, self.given, news_s, kept)
         self._heard_s += news_s
@@ -122,7 +130,7 @@ class Watch:
             self.dark_share.count(int(before.confirmed.sum()), int(self.dark.sum()), elapsed_s)
         self._associated = scan.time
 
-        if not method.counts(AIS):
+        if not (self.ids and method.counts(AIS)):
             found = Association.empty(len(self.ids), Coverage(0.0, "silent"))
         else:
             found = associate(scan, self._window, self._traffic, method, by_sound, self.dark_share.value)

@@ -100,7 +100,7 @@ def working(watch: Watch, row: int, traffic: Traffic) -> Working:
         "sources": [_source(watch, row, column, name) for column, name in enumerate([*watch.sources, AIS])],
         "average": belief(fusion.average[row]) if fusion.used[row].any() else None,
         "mean_distance": _rounded(fusion.mean_distance[row]),
-        "conflict": _rounded(fusion.conflict[row]),
+        "conflict": _rounded(watch.conflict[row]),
         "dempster": belief(dempster(fusion.masses[row, fusion.used[row]])[0]),
         "belief": belief(fusion.belief[row]),
         "ais": {

@@ -20,8 +20,10 @@ CANDIDATES = 6
 """For each contact, so many vessels pass the gate."""
 GATE_SD_DEG = 4.0
 """The gate is wide, to leave room for a compass error."""
-STRANGERS = 0.15
+STRANGERS = 0.3
 """The share of contacts that are no ships at all."""
+SPARE = 1
+"""Hearing n contacts, the number to expect is n + 1, by a flat prior on their rate."""
 LONE_UNLISTED = 1.0
 """A single hydrophone hears the weather and animals as contacts too."""
 
@@ -72,8 +74,8 @@ def associate(
         return Association.empty(contacts, covered)
 
     heard = window.heard
-    length_m = np.array([_length_m(track, traffic) for track in tracks])
-    excess_db = chance.excess_db(now, length_m)
+    length_m, build_db = np.array([chance.build(track, traffic.details.get(track.mmsi)) for track in tracks]).T
+    excess_db = chance.excess_db(now, build_db)
     latest = Heard._make(values[:, -1:].astype(np.float32) for values in heard)  # halves the work of the gate
     off_deg = deviation_deg(latest.bearing_deg, latest.mirror_deg, now.bearing_deg.astype(np.float32))
     if field:
@@ -90,13 +92,6 @@ def associate(
     audible = chance.audibility(excess_db)[candidates]
     found = Association(covered, tracks, candidates, now.pick(candidates), off_deg, degree, degree, audible)
     return _against_chance(found, window, past, length_m, excess_db, sound, dark_share) if field else found
-
-
-def _length_m(track: Track, traffic: Traffic) -> float:
-    details = traffic.details.get(track.mmsi)
-    if details and details.length_m and details.length_m > 0:
-        return details.length_m
-    return chance.BOAT_LENGTH_M if track.class_b else chance.USUAL_LENGTH_M
 
 
 def _merit(off_deg: Floats, stated_sd_deg: Floats, vessels: Sighting, excess_db: Floats) -> Floats:
@@ -135,7 +130,7 @@ def _against_chance(
     if bearing.any():
         ratios = likelihood.bearing_ratio(window.times, heard, past, length_m[candidates])
         listed = (1 - STRANGERS) * (1 - dark_share) * found.coverage.share
-        unlisted = len(candidates) * (1 - listed)
+        unlisted = (len(candidates) + SPARE) * (1 - listed)
         ratios *= (ranged * np.expand_dims(bearing, 1))[..., None]
         odds, hearing_db, bias_deg = chance.weigh(ratios, candidates, excess_db, unlisted)
         audible = chance.audibility(excess_db + hearing_db)[candidates]

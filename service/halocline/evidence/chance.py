@@ -1,22 +1,26 @@
 """What a fit is worth, given which vessels could be heard and how many others there are to fit by chance."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
+from halocline.align.tracks import Track
 from halocline.align.window import Sighting
 from halocline.arrays import Floats, Ints
+from halocline.events import VesselDetails
 from halocline.evidence.likelihood import BIAS_PRIOR, BIASES_DEG, SPREADING_DB
 
 USUAL_LENGTH_M = 100.0
 BOAT_LENGTH_M = 15.0
 """For a class A and a class B vessel that has not told its own."""
-USUAL_SPEED_KN = 12.0
-IDLE_KN = 2.5
-"""A ship that lies still is as loud, by its generators, as one at this speed."""
-SPEED_DB = 30.0
-LENGTH_DB = 10.0
-"""For each tenfold: half of what holds within a class of ship, as small and slow classes are the louder for it."""
+LENGTH_DB = 7.0
+"""For each tenfold: a third of what holds within a class of ship, as small classes work the harder."""
+SPEEDS_KN, SPEEDS_DB = (0.3, 3.0, 12.0, 25.0), (-20.0, -7.0, 0.0, 4.0)
+"""At rest only generators run. Under way, speed tells less than within a class, as slow classes are loud ones."""
+UNKNOWN_SPEED_KN = 3.0
+TYPES_DB = {30: 4.0, 31: 7.0, 32: 7.0, 52: 7.0, 36: -6.0}
+"""By AIS ship type: fishing boats and tugs pull hard for their size and speed, and a yacht may be under sail."""
 ABSORPTION_DB_M = 2e-4
 SCATTER_DB = 3.5
 """The scale of a logistic whose deviation is 6 dB: ships differ so much from any prediction."""
@@ -24,8 +28,8 @@ UNMASKED = 0.9
 """Even the loudest vessel may hide behind another contact, or be somewhere else than it says."""
 
 USUAL_HEARING_M = 6000.0
-HEARINGS_DB = np.arange(-21.0, 19.0, 3.0)
-HEARING_SD_DB = 8.0
+HEARINGS_DB = np.arange(-21.0, 10.0, 3.0)
+HEARING_SD_DB = 6.0
 """A usual ship is heard half the time at USUAL_HEARING_M, and this much better or worse by array and weather."""
 ROUNDS = 6
 """Of belief propagation. More change no probability by a hundredth."""
@@ -33,13 +37,21 @@ ROUNDS = 6
 LOG_PRIOR = (HEARINGS_DB[:, None] / HEARING_SD_DB) ** 2 / -2 + np.log(BIAS_PRIOR)
 
 
-def excess_db(vessels: Sighting, length_m: Floats) -> Floats:
+def build(track: Track, details: VesselDetails | None) -> tuple[float, float]:
+    """A vessel's length in metres, and how many decibels louder than a usual ship it is by its length and type."""
+    length_m = BOAT_LENGTH_M if track.class_b else USUAL_LENGTH_M
+    if details and details.length_m and details.length_m > 0:
+        length_m = details.length_m
+    type_db = TYPES_DB.get(details.ship_type or 0, 0) if details else 0
+    return length_m, LENGTH_DB * math.log10(length_m / USUAL_LENGTH_M) + type_db
+
+
+def excess_db(vessels: Sighting, build_db: Floats) -> Floats:
     """How much louder each vessel should be here than a usual ship at the usual limit of hearing."""
-    speed = np.hypot(np.nan_to_num(vessels.sog_kn, nan=USUAL_SPEED_KN / 2), IDLE_KN) / USUAL_SPEED_KN
+    speed_db = np.interp(np.nan_to_num(vessels.sog_kn, nan=UNKNOWN_SPEED_KN), SPEEDS_KN, SPEEDS_DB)
     range_m = np.hypot(vessels.range_m, vessels.sd_m)
-    source_db = SPEED_DB * np.log10(np.minimum(speed, 2)) + LENGTH_DB * np.log10(length_m / USUAL_LENGTH_M)
     loss_db = SPREADING_DB * np.log10(range_m / USUAL_HEARING_M) + ABSORPTION_DB_M * (range_m - USUAL_HEARING_M)
-    return np.asarray(source_db - loss_db)
+    return np.asarray(build_db + speed_db - loss_db)
 
 
 def loudest_odds(excess_db: Floats) -> Floats:

@@ -19,6 +19,10 @@ BEARING_SD_DEG = 2.0
 """For a sonar that states none."""
 LEAST_SD_DEG = 1.0
 """The sea bends sound, and an array is never surveyed exactly, however sharp its beams."""
+WANDER = 0.4
+"""Of a bearing's stated error, this share changes within the window. The rest, such as the compass's, stays."""
+SCATTER = 2.0
+"""A series that scatters about its trend is taken to wander by so much more, since a fit takes up slow errors."""
 LAG_S = 2.0
 """How far the clocks of sonar and AIS may differ, with the tracker's lag."""
 STERN_SHARE = 0.5
@@ -61,7 +65,7 @@ def density(error: Floats, sd: Floats) -> Floats:
 
 
 def bearing_sd_deg(stated_deg: Floats) -> Floats:
-    return np.where(np.isnan(stated_deg), BEARING_SD_DEG, np.maximum(stated_deg, LEAST_SD_DEG))
+    return np.where(np.isnan(stated_deg), BEARING_SD_DEG, stated_deg.clip(LEAST_SD_DEG, 180))
 
 
 def subtended_deg(width_m: Floats, range_m: Floats) -> Floats:
@@ -81,7 +85,7 @@ def bearing_ratio(times: Floats, heard: Heard, vessels: Sighting, length_m: Floa
     sd_deg = np.sqrt(noise_deg**2 + fit.mean(track_sd_deg) ** 2 + (LAG_S * rate_deg_s) ** 2 + 1e-6)
     circle_deg = np.where(np.isnan(heard.mirror_deg[:, -1]), 360, 180)[:, None, None]
     place = circle_deg * density(fit.mean(off_deg)[..., None] - BIASES_DEG, sd_deg[..., None])
-    motion = fit.ratio(off_deg, path_deg, noise_deg, BEARING, fit.trends(track_sd_deg))
+    motion = fit.ratio(off_deg, path_deg, WANDER * noise_deg, BEARING, fit.trends(track_sd_deg))
     return fit.mix(place * motion[..., None])
 
 
@@ -115,7 +119,8 @@ class Fit:
         weights = np.stack([heard, heard * (time >= last - RECENT_S)])
         count = weights.sum(axis=-1, keepdims=True)
         self._spacing_s = ((last - first) / np.maximum(count[0] - 1, 1))[..., None]
-        self._mean = weights / np.maximum(count, 1)
+        self._count = np.maximum(count, 1)
+        self._mean = weights / self._count
 
         line = weights * (time - np.vecdot(self._mean, time)[..., None])
         square = line * line
@@ -133,10 +138,11 @@ class Fit:
         return np.asarray(series @ self._trends)
 
     def ratio(self, off: Floats, path: Floats, noise: Floats, trend: Trend, doubt: Floats | float = 0.0) -> Floats:
-        """For a contact that is `off` from a vessel's `path`, with `noise` on each step and `doubt` on the trends."""
+        """For a contact `off` a vessel's `path`, with at least `noise` on each step, and `doubt` on the trends."""
         repeats = np.maximum(1, trend.correlation_s / np.maximum(self._spacing_s, 1))
-        variance = noise[..., None] ** 2 * repeats / self._power + 1e-12
         miss, expected = self.trends(off), self.trends(path)
+        scatter = self.mean(off * off) - self.mean(off) ** 2 - np.vecdot(miss * miss, self._power) / self._count
+        variance = np.maximum(noise**2, SCATTER**2 * scatter)[..., None] * repeats / self._power + 1e-12
         match = density(miss, np.sqrt(variance + (trend.share * expected) ** 2 + trend.floor**2 + doubt**2))
         scales = trend.scales[:, None, None, None, :]
         chance = density(miss + expected, np.sqrt(variance + scales**2)).prod(axis=-1).mean(axis=0)

@@ -35,11 +35,11 @@ class Method:
     # Read by `field` alone.
     memory_s: float = 12.0
     """The time constant over which a contact's sound is averaged."""
-    negation: float = 0.4
+    negation: float = 0.2
     """The most that the silence of AIS can put on underwater."""
-    margin: float = 0.5
+    margin: float = 0.45
     """A label is given when its mass leads the other kind's by this much."""
-    release: float = 0.3
+    release: float = 0.25
     """It is kept until the lead falls below this."""
     confirm: float = 0.9
     """A vessel is named when it is this probably the source."""

@@ -10,18 +10,24 @@ from halocline.align.window import moved
 from halocline.arrays import Bools, Floats, Ints
 from halocline.evidence.association import Association
 from halocline.evidence.fuzzy import ais_mass, confirmation
-from halocline.evidence.masses import VACUOUS, discount
+from halocline.evidence.masses import VACUOUS, discount, lean
 from halocline.evidence.method import Method
 
-CONFIRM_S = 9.0
-"""No vessel is named before the contact has been held so long."""
+SETTLE_S = 14.0
+"""A contact is neither named nor called dark before it has been held so long: three steps of the window."""
 HOLD = 0.3
 """A confirmed match stands until it is less probable than this."""
+SURE_ODDS = 1000.0
+"""The trust in a match grows with the logarithm of its odds, from none at epsilon to full at these."""
 UNCONFIRMED = 0.5
-"""The trust in a match that is not confirmed. It can tip the balance, but not stand against sure sound."""
-DARK_S = 20.0
+CONFIRMED = 0.8
+"""It is at most the first until the match is confirmed, and then at least the second, which outweighs weak sound."""
+SURE_SOUND = (0.8, 0.95)
+COVER = 0.3
+"""As sound's lean to underwater goes through SURE_SOUND, the trust in a match falls to COVER. A vessel in line, real
+or made up, is no proof that nothing else is there."""
 DARK_BELOW = 0.25
-"""A contact held so long, and this improbably any listed vessel, is unexplained."""
+"""A contact that is this improbably any listed vessel is unexplained, until that probability reaches epsilon."""
 
 DARK_PRIOR = 0.2
 DARK_PRIOR_S = 240.0
@@ -65,7 +71,7 @@ def weighed(
 ) -> Testimony:
     """The `field` profile's. A contact that is coasting brings no news, and keeps what was said of it `before`."""
     degree, identity = found.degree.sum(axis=1), found.identity.sum(axis=1)
-    earned = np.where(before.confirmed, identity >= HOLD, (identity >= method.confirm) & (held_s >= CONFIRM_S))
+    earned = np.where(before.confirmed, identity >= HOLD, (identity >= method.confirm) & (held_s >= SETTLE_S))
     confirmed = np.where(coasting, before.confirmed, earned)
     named = [
         _name(found, row, track, method) if earned[row] and not coasting[row] else None
@@ -75,11 +81,14 @@ def weighed(
     for row in np.flatnonzero(coasting):
         named[row] = None if before.named[row] in taken else before.named[row]
 
-    match = np.where(confirmed, 1, UNCONFIRMED * np.interp(degree, (method.epsilon, 1), (0, 1)))
+    worth = np.interp(_log_odds(degree), (float(_log_odds(method.epsilon)), math.log(SURE_ODDS)), (0, 1))
+    match = np.where(confirmed, np.maximum(worth, CONFIRMED), np.minimum(worth, UNCONFIRMED))
     silence = np.interp(degree, (0, method.epsilon), (1, 0)) * found.coverage.share * (1 - dark_share)
     against = VACUOUS + (method.negation * silence)[:, None] * np.array([0, 1, -1])
     masses = np.where((match > 0)[:, None], discount(confirmation(np.ones(1), method.alpha), match), against)
-    unexplained = (degree < np.where(before.unexplained, method.epsilon, DARK_BELOW)) & (held_s >= DARK_S) & ~confirmed
+    unexplained = (
+        (degree < np.where(before.unexplained, method.epsilon, DARK_BELOW)) & (held_s >= SETTLE_S) & ~confirmed
+    )
     return Testimony(
         found,
         np.where(coasting[:, None], before.masses, masses),
@@ -87,6 +96,16 @@ def weighed(
         confirmed,
         np.where(coasting, before.unexplained, unexplained) & (found.coverage.state == "healthy"),
     )
+
+
+def yielded(masses: Floats, sound_lean: Floats) -> Floats:
+    """The masses of AIS, with each match giving way to sound that is all but certain of underwater."""
+    return discount(masses, np.where(lean(masses) > 0, np.interp(-sound_lean, SURE_SOUND, (1, COVER)), 1))
+
+
+def _log_odds(probability: Floats | float) -> Floats:
+    bounded = np.clip(probability, 1e-9, 1 - 1e-9)
+    return np.asarray(np.log(bounded / (1 - bounded)))
 
 
 def _best(found: Association, row: int) -> Track:
