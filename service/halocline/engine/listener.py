@@ -19,6 +19,8 @@ from halocline.sonar.spectra import LOWEST_RATE_HZ, Features, Spectra, working_r
 
 BRIDGE_S = 20
 """Tracks coast over a gap in the sound of up to this long."""
+REPEAT_S = 10
+"""Sound that steps back less than this has been sent twice. Further, and the platform starts afresh."""
 MAX_SAMPLE = 1e12
 """Louder samples are corrupt, in any unit, and their squares would overflow."""
 
@@ -85,9 +87,9 @@ class Listener:
         run = self._run
         if run and run.form == _form(sound) and abs(jump_s := sound.time - run.seconds.end) > JOIN_S:
             run.seconds = _seconds(sound)
-            if not -BRIDGE_S < jump_s < BRIDGE_S:
+            if not -REPEAT_S < jump_s < BRIDGE_S:
                 run = None
-            if jump_s < -BRIDGE_S:
+            if jump_s <= -REPEAT_S:
                 yield self._fault(sound, "time_jump", f"time went back to {stamp(sound.time)}, so it starts afresh")
         if not run or run.form != _form(sound):
             run = self._run = self._start(sound)

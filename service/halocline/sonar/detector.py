@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import lapack
 from scipy.special import j0
 
 from halocline.arrays import Complexes, Floats
@@ -42,6 +43,8 @@ RADIAL_SD, VERTICAL_SD = 0.05, 0.15
 STEEP_COSINE, ECHO_DB = 0.968, 12.0
 """A source 15° off the horizon is close, and its echoes off the bottom are steeper still and fit no bearing.
 While one is heard, whatever is this much fainter starts no track."""
+REACH, SETTLED = 0.2, 0.06
+"""As shares of the resolution: the longest step, which is a loud source's peak, and one too short to refit for."""
 MAX_STEPS = 6
 MAX_SOURCES = 32
 
@@ -72,13 +75,16 @@ class Aperture:
         spread_m2 = np.square(elements_m[:, :2]).sum(axis=1).mean() / (2 if self.axis_deg is None else 1)
         self.resolution_rad = min(1.0, np.sqrt((1 - RESOLVED) / (np.square(self.wavenumbers).mean() * spread_m2)))
         self.grid_deg = np.linspace(0, 360, int(np.clip(5 * np.pi / self.resolution_rad, 120, 720)), endpoint=False)
-        self.grid = self.steering(geometry.directions(self.grid_deg))
 
         phase = self.wavenumbers[:, None, None] * geometry.spacings_m(elements_m)
         across = self.wavenumbers[:, None, None] * geometry.spacings_m(elements_m[:, :2])
         white = np.broadcast_to(np.eye(len(elements_m)), phase.shape)
         self.noise = np.stack([white, np.sinc(phase / np.pi), j0(across)], axis=1).astype(np.complex64)
         """Γ for noise in each element alone, from all round, and from the horizon. Shape (bands, 3, n, n)."""
+
+    @cached_property
+    def grid(self) -> Complexes:
+        return self.steering(geometry.directions(self.grid_deg))
 
     def steering(self, directions: Floats) -> Complexes:
         return geometry.steering(self.wavenumbers, self.elements_m, directions)
@@ -106,10 +112,23 @@ class Field:
         self.identity = np.eye(covariance.shape[1], dtype=np.complex64)
         self.power = np.einsum("bii->b", covariance).real + np.float32(1e-30)
         loaded = covariance / self.power[:, None, None] + np.float32(LOADING) * self.identity
-        self.whitener = np.linalg.inv(np.linalg.cholesky(loaded)).astype(np.complex64)
-        self.noise = self.whitener[:, None] @ aperture.noise @ adjoint(self.whitener)[:, None]
-        self.beams = self.whitener @ aperture.grid
-        self.beam_gain = _power(self.beams).sum(axis=1)
+        self.whitener = _inverse_root(loaded)
+
+    @cached_property
+    def noise(self) -> Complexes:
+        """The aperture's, whitened."""
+        bands, kinds, elements, _ = self.aperture.noise.shape
+        half = self.aperture.noise.reshape(bands, -1, elements) @ adjoint(self.whitener)
+        return self.whitener[:, None] @ half.reshape(bands, kinds, elements, elements)
+
+    @cached_property
+    def beams(self) -> Complexes:
+        """Whitened steering vectors of the grid. Shape (bands, elements, bearings)."""
+        return self.whitener @ self.aperture.grid
+
+    @cached_property
+    def beam_gain(self) -> Floats:
+        return _inner(self.beams, self.beams)
 
     def waterfall_db(self) -> Floats:
         """MVDR power at each bearing of the grid, averaged in dB over bands, above its lower quartile."""
@@ -151,8 +170,7 @@ class Fit:
     def unexplained(self) -> Floats:
         """The strength of what the fit leaves in each beam of the grid."""
         beams = self.field.beams
-        left = (beams.conj() * (self.residual @ beams)).real.sum(axis=1)
-        return self.field.aperture.strength(left / self.field.beam_gain)
+        return self.field.aperture.strength(_inner(beams, self.residual @ beams) / self.field.beam_gain)
 
     @cached_property
     def correction(self) -> tuple[Floats, Floats, Floats]:
@@ -182,17 +200,19 @@ class Fit:
         trust = 1 / (1 + np.einsum("saa->s", information) / 2 * (CALIBRATION * aperture.resolution_rad) ** 2)
         variance = np.linalg.inv(trust[:, None, None] * information + np.diag(prior))
         step = np.einsum("sab,sb,sax->sx", variance, trust[:, None] * gradient - prior * strayed, axes)
+        reach = REACH * aperture.resolution_rad
+        step *= reach / np.maximum(np.linalg.norm(step, axis=1, keepdims=True), reach)
         scatter = (information[:, 0, 0] + prior[0]) ** -0.5
         return step, np.degrees(2 * scatter), np.degrees(np.sqrt(variance[:, 0, 0]) / 2)
 
 
-def detect(field: Field, expected: Floats) -> Sources:
-    """The sources in a field. `expected` (n, 3) are the directions of tracks, in order of precedence."""
+def detect(field: Field, expected: Floats, search: bool) -> Sources:
+    """The sources near the `expected` directions (n, 3), in order of precedence, and any that a search adds."""
     aperture = field.aperture
     fit = _settle(field, expected)
-    while len(fit.directions) < MAX_SOURCES:
+    while search and len(fit.directions) < MAX_SOURCES:
         left = fit.unexplained()
-        if len(fit.directions):
+        if len(fit.directions) and left.max() >= HOLD:
             overlap = _power(adjoint(fit.steering) @ aperture.grid).mean(axis=0) / len(aperture.elements_m) ** 2
             left[overlap.max(axis=0) > SAME_SOURCE] = 0
         peak = [int(left.argmax())]
@@ -210,22 +230,21 @@ def detect(field: Field, expected: Floats) -> Sources:
     beside = (aperture.likeness(fit.directions, fit.directions) > RESOLVED) & (level_db > level_db[:, None])
     steep = np.linalg.norm(fit.directions[:, :2], axis=1) < STEEP_COSINE
     strength = np.where((beside | steep & (level_db > level_db[:, None] + ECHO_DB)).any(axis=1), HOLD, fit.strength)
-    return Sources(fit.directions, *fit.correction[1:], strength, level_db)
+    step, sd_deg, bias_deg = fit.correction
+    return Sources(fit.directions + step, sd_deg, bias_deg, strength, level_db)
 
 
 def _settle(field: Field, directions: Floats) -> Fit:
     """Moves directions to where they fit best, then drops the weakest and repeats, until all that are left count."""
-    reach = 0.2 * field.aperture.resolution_rad  # about the width of a loud source's MVDR peak
     while True:
         fit = Fit(field, _distinct(field.aperture, directions))
         if not len(fit.directions):
             return fit
         for _ in range(MAX_STEPS):
             step = fit.correction[0]
-            length = np.linalg.norm(step, axis=1, keepdims=True)
-            if length.max() < 0.1 * reach:
+            if np.linalg.norm(step, axis=1).max() < SETTLED * field.aperture.resolution_rad:
                 break
-            fit = Fit(field, _distinct(field.aperture, fit.directions + step * reach / np.maximum(length, reach)))
+            fit = Fit(field, _distinct(field.aperture, fit.directions + step))
         if fit.strength.min() >= HOLD:
             return fit
         directions = np.delete(fit.directions, fit.strength.argmin(), axis=0)
@@ -240,3 +259,14 @@ def _distinct(aperture: Aperture, directions: Floats) -> Floats:
 
 def _power(values: Complexes) -> Floats:
     return np.square(values.real) + np.square(values.imag)
+
+
+def _inner(first: Complexes, second: Complexes) -> Floats:
+    """The real part of the inner product of matching columns, in one pass. Shape (bands, columns)."""
+    parts: Floats = np.einsum("bec,bec->bc", first.view(np.float32), second.view(np.float32))
+    return parts[:, ::2] + parts[:, 1::2]
+
+
+def _inverse_root(matrices: Complexes) -> Complexes:
+    """L⁻¹ of each LLᴴ. LAPACK is called directly, as NumPy would work in double precision and ignore the triangle."""
+    return np.array([lapack.ctrtri(lapack.cpotrf(matrix, lower=1)[0], lower=1)[0] for matrix in matrices])

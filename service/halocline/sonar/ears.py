@@ -47,6 +47,7 @@ class ArrayEar:
         self._tail: Floats = np.zeros((len(self._elements_m), rate_hz // beams.FILTERS_PER_S), np.float32)
         self._gain_db = np.zeros(len(self._elements_m))
         self._gain_s = np.zeros(len(self._elements_m))
+        self._searched = False
         self._last: Floats = np.empty((0, 3))
 
     def hear(self, sound: Floats, live: Bools, attitude: Attitude, display: bool) -> Held:
@@ -59,7 +60,10 @@ class ArrayEar:
         field = detector.Field(aperture, matrices * np.outer(gains, gains))
 
         self.tracker.predict()
-        sources = detector.detect(field, self._expected(attitude.heading_deg))
+        # The search for new sources is half the work, so it rests every other second while all is as expected.
+        settled = all(track.number is not None and track.detection is not None for track in self.tracker.tracks)
+        self._searched = not (settled and self._searched)
+        sources = detector.detect(field, self._expected(attitude.heading_deg), self._searched)
         self._last = sources.directions
         relative_deg = geometry.bearings_deg(sources.directions)
         mirrors_deg = None
