@@ -46,7 +46,8 @@ class Tuning:
     batch: int = 16
     body_rate: float = 0.01
     head_rate: float = 0.1
-    balanced_epochs: int = 5
+    balanced_epochs: int = 10
+    """Twice the paper's, as the decay halves the mean rate."""
     balanced_rate: float = 0.01
     weight_decay: float = 0.001
     optimiser: Literal["sgd", "adamw"] = "sgd"

@@ -85,8 +85,8 @@ def train(
 def train_bundled(
     out: Annotated[Path, typer.Option(help="Where to write echo.onnx.")],
     work: Work = WORK,
-    echoes: Annotated[int, typer.Option(min=500, max=1_000_000)] = 16_000,
-    epochs: Annotated[int, typer.Option(min=1)] = 20,
+    echoes: Annotated[int, typer.Option(min=500, max=1_000_000)] = 12_000,
+    epochs: Annotated[int, typer.Option(min=1)] = 16,
     seed: Seed = 0,
 ) -> None:
     """Rebuilds the small echo model that comes with the service, from simulated echoes."""

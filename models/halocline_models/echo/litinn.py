@@ -22,7 +22,7 @@ class Size:
     blocks: int = 1
     """Restormer blocks, in the shared encoder and again in the decoder."""
     couplings: int = 1
-    steps: int = 200
+    steps: int = 120
     batch: int = 4
     patch: int = 32
     """It is trained on squares of so many pixels."""

@@ -70,8 +70,11 @@ class EchoModel:
         return found
 
     def mass(self, samples: Floats, rate_hz: float, ping: Floats | None) -> Mass:
+        return self.mass_of(self.probabilities(samples, rate_hz, ping))
+
+    def mass_of(self, probabilities: Floats) -> Mass:
         """Only the margin of one side over the other is committed, so an echo that could be either says nothing."""
-        surface, underwater, _ = (self.probabilities(samples, rate_hz, ping) @ self._sums).tolist()
+        surface, underwater, _ = (probabilities @ self._sums).tolist()
         margin = TRUST * (surface - underwater)
         return max(margin, 0.0), max(-margin, 0.0), 1 - abs(margin)
 

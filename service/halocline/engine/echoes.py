@@ -143,6 +143,7 @@ class _Ranging:
         self._passive: set[str] = set()
         self._passive_time = self._own_time = -math.inf
         self._lag_s = 0.0
+        self._echoes_alone = False
 
     def shown_as(self, track: str) -> str:
         return self._aliases.get(track, track)
@@ -153,24 +154,25 @@ class _Ranging:
             self._waiting.clear()
         self._newest = sighting
         self._waiting.append(sighting)
-        yield from self._own_scan(sighting, sighting.time, sighting.received)
+        self._echoes_alone = abs(sighting.time - self._passive_time) > PATIENCE_S + 2 * self._lag_s
+        if self._echoes_alone:
+            yield from self._own_scan(sighting, sighting.time, sighting.received)
 
     def tick(self, tick: Tick) -> Iterator[Scan]:
-        """Between pings the sonar's clock is taken to run as the runtime's does."""
-        if newest := self._newest:
+        """Between pings the sonar's clock is taken to run as the runtime's does. Only an echo takes over from sound."""
+        if (newest := self._newest) and self._echoes_alone:
             since_s = (tick.received or tick.time) - (newest.received or newest.time)
             yield from self._own_scan(newest, newest.time + since_s, tick.received)
 
     def join(self, scan: Scan) -> Iterator[Scan]:
-        self._passive_time = scan.time
+        self._passive_time, self._echoes_alone = scan.time, False
         if self._newest:
             self._lag_s = min(max(self._lag_s, self._newest.time - scan.time), MAX_LAG_S)
         if not 0 <= self._own_time - scan.time < PATIENCE_S:  # else that second has been told already
             yield self._joined(scan, scan.time)
 
     def _own_scan(self, newest: Sighting, now: float, received: float | None) -> Iterator[Scan]:
-        listening = abs(now - self._passive_time) <= PATIENCE_S + 2 * self._lag_s
-        if listening or math.floor(now) <= self._own_time or not (self._tracks or self._waiting):
+        if math.floor(now) <= self._own_time or not (self._tracks or self._waiting):
             return
         self._own_time, fix = math.floor(now), newest.fix
         scan = Scan(
