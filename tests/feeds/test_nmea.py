@@ -1,3 +1,4 @@
+import random
 from itertools import pairwise
 from math import isnan
 
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 from feeds.making import NOON, ais, only, read, reasons, report, rmc, sentence, tag
 from halocline.events import AisHeard, Pose, VesselDetails, VesselReport
+from halocline.feeds.ais import ARMOUR, LENGTHS
 from halocline.feeds.nmea import NmeaReader
 
 LINE = report()
@@ -234,3 +236,11 @@ def test_one_station_with_placeholder_checksums_among_good_ones_loses_nothing():
 
 def test_a_gps_with_no_fix_still_gives_the_time():
     assert read(rmc(NOON, "V"), LINE)[0].time == NOON
+
+
+def test_any_bits_in_a_message_of_the_right_length_are_decoded_or_refused():
+    rng = random.Random(0)
+    for kind, (shortest, longest) in LENGTHS.items():
+        for _ in range(300):
+            payload = bytes([ARMOUR[kind], *rng.choices(ARMOUR, k=rng.randint(shortest, longest) - 1)]).decode()
+            assert read(sentence(f"!AIVDM,1,1,,A,{payload},0"))

@@ -11,7 +11,7 @@ import pytest
 
 from feeds.making import only, reasons
 from halocline.config import Log, PlatformConfig
-from halocline.events import Pose, VesselReport
+from halocline.events import Pose, VesselDetails, VesselReport
 from halocline.feeds.logs import read_log
 
 VESSEL_TYPES = (1, 2, 3, 18, 19, 27)
@@ -96,3 +96,15 @@ def test_a_real_glider_flies_at_about_25_degrees(shared):
     assert not reasons(track)
     assert track[0].heading_deg == pytest.approx(20.6, abs=0.01)
     assert 20 < np.median([abs(pose.pitch_deg) for pose in track if pose.depth_m > 5]) < 30
+
+
+def test_names_types_and_lengths_agree_with_gpsd(shared):
+    messages = map(json.loads, (shared / "data/ais/gpsd-sample.aivdm.js.chk").read_text().splitlines())
+    wanted = {
+        (each["mmsi"], each["shipname"], each["shiptype"], each["to_bow"] + each["to_stern"])
+        for each in messages
+        if each["type"] in (5, 19)
+    }
+    details = only(VesselDetails, events_of(shared / "data/ais/gpsd-sample.aivdm"))
+    assert len(wanted) > 2
+    assert wanted <= {(each.mmsi, each.name or "", each.ship_type or 0, each.length_m or 0) for each in details}

@@ -1,10 +1,11 @@
 """AIS sentences to events. pyais decodes the fields; it is given only whole messages of the right length."""
 
+from itertools import accumulate
 from typing import Any
 
 from pyais import bit_vector
-from pyais.exceptions import AISBaseException
-from pyais.messages import MSG_CLASS
+from pyais.messages import MSG_CLASS, MessageType24PartA, MessageType24PartB
+from pyais.util import is_auxiliary_craft
 
 from halocline.events import AisHeard, Event, Fault, Pose, VesselDetails, VesselReport
 from halocline.feeds import duplicates
@@ -15,6 +16,7 @@ MAX_UNFINISHED = 100  # bounds memory, and stands in for age in a log with no ti
 
 ARMOUR = bytes([*range(48, 88), *range(96, 120)])
 POSITIONS = frozenset((1, 2, 3, 18, 19, 27))
+NAMING = frozenset((5, 19, 24))
 # Characters of payload, of six bits each. Transponders are known to send type 5 short and type 27 in a full slot.
 LENGTHS = {1: (28, 30), 2: (28, 30), 3: (28, 30), 5: (70, 73), 18: (28, 30), 19: (52, 54), 24: (27, 30), 27: (16, 30)}
 SHORTEST = 7  # a type and an MMSI
@@ -22,6 +24,22 @@ NO_SPEED_KN, NO_COARSE_SPEED_KN = 102.3, 63
 
 Key = tuple[bytes, bytes, bytes, bytes, bytes]
 """What the fragments of one message share: talker, count, sequence id, channel and receiver."""
+
+
+def _layout(message: Any) -> dict[str, tuple[int, int]]:
+    """The first bit and the width of each field, from pyais's description of a message."""
+    widths = {field.name: field.metadata["width"] for field in message.fields()}
+    return dict(zip(widths, zip(accumulate(widths.values(), initial=0), widths.values(), strict=False), strict=True))
+
+
+LAYOUTS = {
+    (5, 0): _layout(MSG_CLASS[5]),
+    (19, 0): _layout(MSG_CLASS[19]),
+    (24, 0): _layout(MessageType24PartA),
+    (24, 1): _layout(MessageType24PartB),
+}
+"""By type and part."""
+PART = LAYOUTS[24, 0]["partno"]
 
 
 class AisDecoder:
@@ -63,19 +81,17 @@ class AisDecoder:
         if not own and self._duplicates.seen(payload, time):
             events.append(Fault(time=time, source=self._source, reason="duplicate", message=duplicates.MESSAGE))
             return
-        try:
-            message: Any = MSG_CLASS[kind].from_vector(bit_vector(payload))
-        except (AISBaseException, ValueError) as error:
-            raise Reject("malformed", f"The AIS payload cannot be decoded ({error})") from None
-        if own:
-            self._own_ship(kind, message, time, events)
-        elif message.mmsi == self._own_mmsi:
-            raise Reject("own_ship", "The platform's own report came back as another vessel's")
-        else:
-            if kind in POSITIONS:
+        bits = bit_vector(payload)
+        if kind in POSITIONS:
+            message: Any = MSG_CLASS[kind].from_vector(bits)
+            if own:
+                self._own_ship(kind, message, time, events)
+            elif message.mmsi == self._own_mmsi:
+                raise Reject("own_ship", "The platform's own report came back as another vessel's")
+            else:
                 self._report(kind, message, time, events)
-            if kind == 5 or kind == 19 or kind == 24:
-                events.append(self._details(message, time))
+        if kind in NAMING and not own:
+            events.append(self._details(kind, bits, time))
 
     def _join(
         self, fields: list[bytes], receiver: bytes, time: float, events: list[Event]
@@ -128,22 +144,21 @@ class AisDecoder:
             )
         )
 
-    def _details(self, message: Any, time: float) -> VesselDetails:
-        """Type 24 comes in two parts, each with some of the fields."""
-        length_m = (getattr(message, "to_bow", 0) or 0) + (getattr(message, "to_stern", 0) or 0)
-        return VesselDetails(
-            time=time,
-            source=self._source,
-            mmsi=message.mmsi,
-            name=(getattr(message, "shipname", "") or "").partition("@")[0].strip() or None,
-            ship_type=int(getattr(message, "ship_type", 0) or 0) or None,
-            length_m=float(length_m) or None,
-        )
+    def _details(self, kind: int, bits: bit_vector, time: float) -> VesselDetails:
+        """Only the fields that are wanted: decoding a whole message's text takes as long as five positions."""
+        if (layout := LAYOUTS.get((kind, bits.get(*PART) if kind == 24 else 0))) is None:
+            raise Reject("malformed", "An AIS message of type 24 is part A or part B")
+        details = VesselDetails(time=time, source=self._source, mmsi=bits.get(*layout["mmsi"]))
+        if "shipname" in layout:
+            details.name = bits.get_str(*layout["shipname"]).partition("@")[0].strip() or None
+        if "ship_type" in layout:
+            details.ship_type = bits.get(*layout["ship_type"]) or None
+            if kind != 24 or not is_auxiliary_craft(details.mmsi):  # a ship's boat gives its mother's MMSI instead
+                details.length_m = float(bits.get(*layout["to_bow"]) + bits.get(*layout["to_stern"])) or None
+        return details
 
     def _own_ship(self, kind: int, message: Any, time: float, events: list[Event]) -> None:
         """A transponder speaks of itself even with no aerial, so this is no sign that AIS is being heard."""
-        if kind not in POSITIONS:
-            return
         if self._platform is None:
             raise Reject("own_ship", "VDO is the receiver's own ship. To use its position, give this source as `nav`")
         self._own_mmsi = message.mmsi

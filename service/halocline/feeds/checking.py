@@ -85,8 +85,8 @@ def check(config: Config, listen_s: float = 0.0) -> Iterator[Finding]:
 
 def _settings(config: Config) -> Iterator[Finding]:
     findings: list[Finding] = []
-    echoes = [platform.echoes for platform in config.platforms]
-    for path in (*dict(config.models).values(), config.service.tls_cert, config.service.tls_key, *echoes):
+    models, service = config.models, config.service
+    for path in (models.lofar, models.demon, models.echo, service.tls_cert, service.tls_key):
         if path and not path.is_file():
             findings.append(("problem", f"{path} does not exist."))
     if not config.platforms:

@@ -104,7 +104,7 @@ class NmeaReader:
             return b""
         prefix, body, given, trailer = found.groups()
         rest = b""
-        if trailer and not trailer.startswith(b",") and _ANOTHER.match(trailer):
+        if trailer and trailer[:1] != b"," and _ANOTHER.match(trailer):
             rest, trailer = trailer, b""
         is_ais = body[2:6] in (b"VDM,", b"VDO,")
         if not is_ais and body.startswith(b"PGHP,1,") and (given is None or int(given, 16) == checksum(body)):
