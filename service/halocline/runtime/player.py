@@ -12,7 +12,7 @@ from pathlib import Path
 
 from halocline.config import Config, load
 from halocline.errors import InputError
-from halocline.events import Event, Gap, Scan, Sound, Tick
+from halocline.events import Echo, Event, Gap, Scan, Sound, Tick
 from halocline.feeds.recorded import recorded, span
 from halocline.runtime.service import Service
 from halocline.runtime.worker import Worker
@@ -120,7 +120,7 @@ def _seconds(events: Iterable[Event], first: float) -> Iterator[tuple[float, lis
     group: list[Event] = []
     for event in events:
         came = math.ceil(event.received or first)
-        if isinstance(event, Tick) or (came < first and isinstance(event, Sound | Scan | Gap)):
+        if isinstance(event, Tick) or (came < first and isinstance(event, Sound | Echo | Scan | Gap)):
             continue
         if group and (came > second or len(group) >= MAX_GROUP):
             yield second, group

@@ -34,6 +34,9 @@ export async function request(path, method = "GET", body = undefined) {
 /** @param {string} id */
 export const contactPath = (id) => `contacts/${encodeURIComponent(id)}`;
 
+/** @param {number} ms @returns {Promise<undefined>} */
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
 /**
  * Runs a look-up over and over, never two at once. A failure leaves the last answer standing.
  * @param {number} pauseMs
@@ -42,7 +45,7 @@ export const contactPath = (id) => `contacts/${encodeURIComponent(id)}`;
 export async function poll(pauseMs, look) {
   for (;;) {
     await look().catch(() => {});
-    await new Promise((resolve) => setTimeout(resolve, pauseMs));
+    await sleep(pauseMs);
   }
 }
 

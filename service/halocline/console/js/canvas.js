@@ -179,7 +179,7 @@ export class Labels {
       .map((x) => ({ x, y: at.y - LABEL_HEIGHT / 2, width, height: LABEL_HEIGHT }))
       .find((each) => this.claim(each));
     if (!box) return;
-    rule(this.pen, box, colours.panel, 0.75);
+    rule(this.pen, box, colours.panel, 0.7);
     write(this.pen, text, { x: box.x + 2, y: at.y + 0.5 }, "left", colour);
   }
 

@@ -1,6 +1,6 @@
 // Keeps the state in step with the service, and notices when it no longer is.
 
-import { Line, poll, Refusal, request } from "./api.js";
+import { Line, poll, Refusal, request, sleep } from "./api.js";
 import { seconds, serial, urgency } from "./contact.js";
 import { followPicture, redialDisplays, showPlatform, WAKE_S } from "./selection.js";
 import { chime } from "./sound.js";
@@ -8,6 +8,8 @@ import { append, changed, state } from "./state.js";
 
 const STATUS_MS = 1000;
 const VESSELS_MS = 2000;
+/** A national AIS feed is asked for less often, to spare the service. */
+const MS_PER_VESSEL = 1;
 /** A stream that says nothing for this long, while the platforms move on, is dead without having closed. */
 const MUTE_MS = 10_000;
 const WAKE_STEP_S = 10;
@@ -28,6 +30,7 @@ export function connect() {
     if (document.hidden || !state.link.open) return;
     state.vessels = (await request("vessels")).vessels;
     changed("vessels");
+    await sleep(MS_PER_VESSEL * state.vessels.length);
   });
 }
 

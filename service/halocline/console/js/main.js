@@ -1,6 +1,7 @@
 // The operator console. `link` and `selection` fill `state` from the public API, and each view draws a part of it.
 
 import "./views/contacts.js";
+import "./views/traffic.js";
 import "./views/alarms.js";
 import "./views/detail.js";
 import "./views/lofar.js";

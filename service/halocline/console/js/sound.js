@@ -1,5 +1,7 @@
 // The speaker: a contact's beam, and the chime of an alarm.
 
+import { changed } from "./state.js";
+
 /** Sound comes a second at a time. This much is held back against jitter. */
 const CUSHION_S = 0.35;
 /** Seconds that would wait longer than this, as in a fast replay, are left out. */
@@ -19,11 +21,13 @@ for (const gesture of ["click", "keydown"]) {
     () => {
       speaker ??= new AudioContext();
       speaker.resume();
+      changed("listening");
     },
     { capture: true },
   );
 }
 
+export const isAllowed = () => speaker !== null;
 export const chimes = () => localStorage.getItem("halocline.chime") !== "off";
 
 /** @param {boolean} on */

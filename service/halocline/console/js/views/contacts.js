@@ -6,6 +6,9 @@ import { shortcut } from "../keys.js";
 import { pin, release } from "../selection.js";
 import { state, view } from "../state.js";
 
+/** From here the service too says that the sources conflict. */
+const CONFLICT = 0.5;
+
 const box = byId("contacts");
 
 /** @param {Contact} contact */
@@ -13,6 +16,7 @@ function describe(contact) {
   const { stale, vessel, range_m, operator } = contact;
   const parts = [
     stale && "Stale",
+    (contact.conflict ?? 0) >= CONFLICT && "Conflict",
     !(vessel && contact.label === "surface") && TITLES[kindOf(contact)],
     vessel && vesselName(vessel),
     range_m !== null && distance(range_m),

@@ -5,13 +5,12 @@ import { kindOf } from "../contact.js";
 import { byId, setText } from "../dom.js";
 import { colours } from "../palette.js";
 import { state } from "../state.js";
-import { AXIS_HEIGHT, drawAxis, drawLevels, partOf, sayEmpty } from "./spectrum.js";
+import { AXIS_HEIGHT, drawAxis, drawLevels, HEAD, partOf, sayEmpty } from "./spectrum.js";
 
 const TOPS_HZ = [25, 50, 100, 250];
 const LEAST_SHAFT_HZ = 0.5;
 const NUDGE_HZ = 0.02;
 const LEAST_DB = 10;
-const HEAD = 14;
 
 /** @type {{ id: string, hz: number } | null} The operator's own shaft rate, for one contact. */
 let own = null;
@@ -49,7 +48,7 @@ const { canvas, again } = plot("demon", ["spectra", "contact"], (pen, width, hei
     if (blade || harmonic === 1 || apart > 16)
       write(pen, String(harmonic), { x, y: HEAD / 2 }, "center", blade ? colour : colours.dim);
   }
-  drawLevels(pen, { ...box, y: HEAD + 4, height: box.height - 4 }, newest, cells, LEAST_DB);
+  drawLevels(pen, box, newest, cells, LEAST_DB);
   drawAxis(pen, box, spectrum.topHz);
 });
 

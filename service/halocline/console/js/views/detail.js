@@ -23,6 +23,13 @@ function facts(contact) {
   return parts.filter(Boolean).join("  ·  ");
 }
 
+/** @param {Contact} contact */
+function verdict(contact) {
+  const kind = kindOf(contact);
+  if (kind === "uncertain") return TITLES[kind];
+  return `${TITLES[kind]}${kind === "dark" ? ", surface" : ""} ${percent(contact.belief[contact.label])}%`;
+}
+
 view(["contact", "listening", "spectra"], () => {
   const { contact } = state;
   mark(panel, "data-empty", !contact);
@@ -31,10 +38,7 @@ view(["contact", "listening", "spectra"], () => {
   mark(panel, "data-past", !isHeld() || !!contact.stale);
   for (const each of [byId("detail-symbol"), byId("detail-verdict")]) mark(each, "data-kind", kind);
   setText(byId("detail-id"), contact.id);
-  setText(
-    byId("detail-verdict"),
-    TITLES[kind] + (kind === "uncertain" ? "" : ` ${percent(contact.belief[contact.label])}%`),
-  );
+  setText(byId("detail-verdict"), verdict(contact));
   setText(byId("detail-facts"), facts(contact));
   setText(byId("reason"), `${contact.reason}.`);
   byId("follow").hidden = !state.pinned;

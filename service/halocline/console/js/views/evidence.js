@@ -46,18 +46,20 @@ const show = list(
     const fill = (/** @type {Source} */ source) => {
       const part = !source.used ? "abstains" : source.replaced ? "replaced" : "counted";
       mark(row, "data-part", part);
-      mark(
-        row,
-        "title",
-        source.replaced
-          ? `Weight ${source.weight.toFixed(2)}. It stood against the others, and was replaced by their average.`
-          : "",
-      );
-      setText(weight, part === "counted" ? source.weight.toFixed(2) : part);
+      mark(row, "title", source.replaced ? "It stood against the others, and was replaced by their average." : "");
+      setText(weight, source.used ? `${source.replaced ? "replaced " : ""}${source.weight.toFixed(2)}` : part);
       fillMasses(source.mass);
     };
     return [row, fill];
   },
 );
 
-view(["working"], () => show(state.working?.sources ?? []));
+view(["working"], () => {
+  const sources = state.working?.sources ?? [];
+  show(sources);
+  mark(
+    byId("working"),
+    "data-replaced",
+    sources.some((each) => each.replaced),
+  );
+});

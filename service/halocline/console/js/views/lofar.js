@@ -7,7 +7,7 @@ import { decibels, drawGram } from "../gram.js";
 import { colours } from "../palette.js";
 import { GRAM_S } from "../selection.js";
 import { state } from "../state.js";
-import { AXIS_HEIGHT, drawAxis, drawLevels, partOf, sayEmpty } from "./spectrum.js";
+import { AXIS_HEIGHT, drawAxis, drawLevels, HEAD, partOf, sayEmpty } from "./spectrum.js";
 
 const FULL_SHADE_DB = 12;
 const LEAST_SPAN_S = 30;
@@ -36,8 +36,8 @@ const { again } = plot("lofar", ["spectra", "contact"], (pen, width, height, poi
   setText(byId("lofar-note"), "");
   if (!newest || !contact) return sayEmpty(pen, width, height);
   const { cells, topHz } = band(newest);
-  const top = { x: 0, y: 2, width, height: Math.round(height * 0.27) };
-  const box = { x: 0, y: top.y + top.height + 1, width, height: height - top.height - 3 - AXIS_HEIGHT };
+  const top = { x: 0, y: HEAD, width, height: Math.round(height * 0.22) };
+  const box = { x: 0, y: top.y + top.height + 1, width, height: height - HEAD - top.height - 1 - AXIS_HEIGHT };
   const fullDb = Math.max(FULL_SHADE_DB, 0.8 * decibels(newest, Math.max(...cells)));
   const spanS = Math.min(Math.max(Math.round(newest.time - spectra[0].time) + 1, LEAST_SPAN_S), GRAM_S);
   drawGram(
@@ -53,7 +53,10 @@ const { again } = plot("lofar", ["spectra", "contact"], (pen, width, height, poi
 
   const labels = new Labels(pen, { x: 0, y: 0, width, height });
   for (const hz of contact.tonals_hz ?? []) {
-    if (hz < topHz) labels.beside(hz.toFixed(0), { x: (width * hz) / topHz, y: 7 }, 5, colours[kindOf(contact)]);
+    const [x, colour] = [(width * hz) / topHz, colours[kindOf(contact)]];
+    if (hz >= topHz) continue;
+    rule(pen, { x, y: HEAD - 5, width: 1, height: 5 }, colour);
+    labels.beside(hz.toFixed(0), { x, y: 6.5 }, 4, colour);
   }
   if (!pointer || !within({ ...box, y: 0, height }, pointer)) return setText(byId("lofar-note"), `last ${spanS} s`);
   const cell = cells[Math.min(Math.floor((cells.length * pointer.x) / width), cells.length - 1)];

@@ -7,6 +7,7 @@ import { along, lineTo, placeOf } from "../geo.js";
 import { shortcut } from "../keys.js";
 import { colours } from "../palette.js";
 import { pin } from "../selection.js";
+import { matches, sightings } from "../sightings.js";
 import { shownPlatform, state } from "../state.js";
 import { drawContacts } from "./wedges.js";
 
@@ -15,8 +16,9 @@ const RANGES_M = [
   400_000,
 ];
 const USUAL_RANGE_M = 8000;
-/** Platforms this near may hear the same thing, so the plan holds them too. */
-const NEIGHBOUR_M = 15_000;
+/** The plan holds the other platforms, and the closest few vessels, that are this near. */
+const NEIGHBOUR_M = 12_000;
+const FITTED_VESSELS = 4;
 /** Outside the compass ring, for the contacts' symbols. */
 const RIM = 20;
 const MILE_M = 1852;
@@ -42,7 +44,7 @@ let fittedM = USUAL_RANGE_M;
 let targets = [];
 
 /** @typedef {{ centre: Point, radius: number, perM: number, labels: Labels, locate: (place: Place) => Point | null }} Chart */
-/** @typedef {{ vessel: Vessel, rangeM: number, bearingDeg: number }} Sighting */
+/** @typedef {import("../sightings.js").Sighting} Sighting */
 
 /** Holds all the ranges. It shrinks only by much, so that it does not hunt. @param {number[]} rangesM */
 function fit(rangesM) {
@@ -103,18 +105,37 @@ function drawCrowd(pen, chart, crowd) {
   pen.globalAlpha = 1;
 }
 
-/** @param {Pen} pen @param {Chart} chart @param {Sighting[]} sightings @param {Set<number | undefined>} matched */
-function drawVessels(pen, chart, sightings, matched) {
-  const rank = (/** @type {Sighting} */ each) => (matched.has(each.vessel.mmsi) ? 0 : each.rangeM);
-  /** @type {[Sighting, Point][]} */
-  const seen = sightings
-    .filter((each) => each.rangeM * chart.perM <= chart.radius)
-    .sort((a, b) => rank(a) - rank(b))
-    .map((each) => [each, along(chart.centre, each.bearingDeg, each.rangeM * chart.perM)]);
-  const full = seen.length > CROWD ? seen.filter(([each]) => !rank(each)).length : seen.length;
-  drawCrowd(pen, chart, seen.slice(full));
-  for (const [{ vessel }, at] of seen.slice(0, full)) drawVessel(pen, chart, vessel, at);
+/** @param {Pen} pen @param {Chart} chart @param {Map<number, string>} matched @returns {[Sighting, Point][]} Those in view, matched first. */
+function drawVessels(pen, chart, matched) {
+  /** @type {[Sighting, Point][][]} */
+  const [named, others] = [[], []];
+  for (const each of sightings()) {
+    if (each.rangeM * chart.perM > chart.radius) break;
+    (matched.has(each.vessel.mmsi) ? named : others).push([
+      each,
+      along(chart.centre, each.bearingDeg, each.rangeM * chart.perM),
+    ]);
+  }
+  const [seen, crowded] = [[...named, ...others], others.length > CROWD];
+  if (crowded) drawCrowd(pen, chart, others);
+  for (const [{ vessel }, at] of crowded ? named : seen) drawVessel(pen, chart, vessel, at);
   return seen;
+}
+
+/** The ranges that a fitted plan holds. @param {Contact[]} own @param {Map<number, string>} matched */
+function rangesToFit(own, matched) {
+  const here = placeOf(shownPlatform());
+  const fleetM = (state.platforms ?? []).map(placeOf).map((place) => (here && place ? lineTo(here, place).rangeM : 0));
+  const closestM = sightings()
+    .slice(0, FITTED_VESSELS)
+    .map((each) => each.rangeM);
+  return [
+    ...own.flatMap((each) => each.range_m ?? []),
+    ...sightings()
+      .filter((each) => matched.has(each.vessel.mmsi))
+      .map((each) => each.rangeM),
+    ...[...fleetM, ...closestM].filter((each) => each > 0 && each < NEIGHBOUR_M),
+  ];
 }
 
 /** @param {Pen} pen @param {Chart} chart @param {Platform} platform @param {Point} at */
@@ -141,14 +162,8 @@ const { canvas, again } = plot(
     const { contacts } = state.picture;
     const here = placeOf(shownPlatform());
     const own = contacts.filter((each) => each.platform === state.platform);
-    const matched = new Set(own.map((each) => each.vessel?.mmsi));
-    const sightings = here ? state.vessels.map((vessel) => Object.assign(lineTo(here, vessel), { vessel })) : [];
-    const heardM = sightings.filter((each) => matched.has(each.vessel.mmsi)).map((each) => each.rangeM);
-    const fleetM = (state.platforms ?? [])
-      .map(placeOf)
-      .map((place) => (here && place ? lineTo(here, place).rangeM : 0));
-    const neighboursM = fleetM.filter((each) => each > 0 && each < NEIGHBOUR_M);
-    const rangeM = chosenM ?? fit([...heardM, ...neighboursM, ...own.flatMap((each) => each.range_m ?? [])]);
+    const matched = matches();
+    const rangeM = chosenM ?? fit(rangesToFit(own, matched));
 
     const centre = { x: width / 2, y: height / 2 - 2 };
     const radius = Math.max(Math.min(width, height) / 2 - RIM, 10);
@@ -174,7 +189,7 @@ const { canvas, again } = plot(
 
     drawRings(pen, chart, rangeM);
     const finishContacts = drawContacts(pen, chart, contacts, origins);
-    const seen = drawVessels(pen, chart, sightings, matched);
+    const seen = drawVessels(pen, chart, matched);
     targets = finishContacts();
     for (const each of state.platforms ?? []) {
       const at = origins.get(each.id);

@@ -4,6 +4,7 @@ import { request } from "../api.js";
 import { clock, seconds } from "../contact.js";
 import { byId, choice, complain, setText } from "../dom.js";
 import { shortcut } from "../keys.js";
+import { release } from "../selection.js";
 import { changed, mayWrite, state, view } from "../state.js";
 
 const SPEEDS = [0.5, 1, 2, 5, 10, 30];
@@ -23,7 +24,11 @@ function control(controls) {
 }
 
 /** @param {number} time */
-const seek = (time) => control({ time: new Date(time * 1000) });
+function seek(time) {
+  if (!state.playback) return;
+  release(); // the contacts may be numbered afresh
+  control({ time: new Date(time * 1000) });
+}
 
 function playOrPause() {
   const { playback } = state;

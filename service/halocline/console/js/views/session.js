@@ -1,6 +1,6 @@
 // Signing in. The service puts the token into a cookie that no script can read.
 
-import { Refusal, request } from "../api.js";
+import { Refusal, request, sleep } from "../api.js";
 import { byId, complain, setText } from "../dom.js";
 import { changed, state } from "../state.js";
 
@@ -10,7 +10,7 @@ const RETRY_MS = 1000;
 export async function signIn() {
   /** @type {Session | null} */
   let session = null;
-  while (!session) session = await request("session").catch(() => new Promise((retry) => setTimeout(retry, RETRY_MS)));
+  while (!session) session = await request("session").catch(() => sleep(RETRY_MS));
   state.session = session.access === "none" ? await askForToken() : session;
   changed("session");
   const signOut = byId("sign-out");

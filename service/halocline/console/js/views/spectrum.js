@@ -5,6 +5,8 @@ import { decibels, pooled } from "../gram.js";
 import { colours } from "../palette.js";
 import { isHeld, state } from "../state.js";
 
+/** Over a spectrum, for the numbers of its lines. */
+export const HEAD = 15;
 export const AXIS_HEIGHT = 17;
 const TICK_APART = 48;
 
@@ -58,5 +60,7 @@ export function drawLevels(pen, box, second, cells, leastDb) {
     x: box.x + (box.width * index) / peaks.length,
     y: bottom - (box.height * (decibels(second, cell) - low)) / (high - low),
   }));
+  rule(pen, { ...box, height: 1 }, colours.line);
   line(pen, points, colours.text);
+  write(pen, `${high.toFixed(0)} dB`, { x: box.x + box.width, y: box.y + 8 }, "right");
 }

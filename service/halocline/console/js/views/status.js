@@ -5,9 +5,11 @@ import { byId, list, make, mark, setText, symbol } from "../dom.js";
 import { shortcut } from "../keys.js";
 import { isNight, setNight } from "../palette.js";
 import { showPlatform } from "../selection.js";
-import { chimes, setChimes } from "../sound.js";
+import { chimes, isAllowed, setChimes } from "../sound.js";
 import { shownPlatform, state, view } from "../state.js";
 
+/** A browser keeps a page silent until it has been touched. */
+const ASLEEP = "Enable chime";
 const DATE = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
 
 const [linkSymbol, linkText] = [symbol(), make("span")];
@@ -57,7 +59,7 @@ const showTabs = list(
   },
 );
 
-const again = view(["link", "session", "picture", "platforms", "platform", "playback", "palette"], () => {
+const again = view(["link", "session", "picture", "platforms", "platform", "playback", "palette", "listening"], () => {
   const { kind, title, link, warning } = standing();
   for (const each of [byId("link"), linkSymbol, byId("banner")]) mark(each, "data-kind", kind);
   mark(document.body, "data-link", link ?? "sound");
@@ -70,7 +72,7 @@ const again = view(["link", "session", "picture", "platforms", "platform", "play
   setText(byId("clock-time"), time ? clock(seconds(time)) : "");
   setText(byId("clock-date"), time ? `UTC · ${DATE.format(Date.parse(time))}` : "");
   setText(byId("palette"), isNight() ? "Day" : "Night");
-  setText(byId("chime"), chimes() ? "Chime on" : "Chime off");
+  setText(byId("chime"), !chimes() ? "Chime off" : isAllowed() ? "Chime on" : ASLEEP);
   showTabs(state.platforms ?? []);
   byId("welcome").hidden = !state.platforms || !!state.playback || !!time || state.rows.length > 0;
 });
@@ -81,7 +83,7 @@ function nextPlatform() {
 }
 
 function toggleChimes() {
-  setChimes(!chimes());
+  setChimes(!chimes() || byId("chime").textContent === ASLEEP);
   again();
 }
 

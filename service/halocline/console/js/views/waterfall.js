@@ -3,11 +3,11 @@
 import { drawSymbol, Labels, line, nearest, plot, pointOf, rule, within, write } from "../canvas.js";
 import { clock, degrees, kindOf, serial, vesselName } from "../contact.js";
 import { byId, choice, setText } from "../dom.js";
-import { lineTo, placeOf } from "../geo.js";
 import { drawGram } from "../gram.js";
 import { colours } from "../palette.js";
 import { pin, WATERFALL_S } from "../selection.js";
-import { shownPlatform, state } from "../state.js";
+import { matches, sightings } from "../sightings.js";
+import { state } from "../state.js";
 import { traces } from "./traces.js";
 import { CROWD } from "./wedges.js";
 
@@ -20,6 +20,7 @@ const [FAINT_DB, LOUD_DB] = [1, 16];
 /** Over all tracks. More would cost time and show nothing more. */
 const MAX_POINTS = 1500;
 const SHOWN_VESSELS = 8;
+const NAME_APART = 20;
 /** Width and dashes, which tell the labels apart without colour. @type {Record<Kind, [number, number[]]>} */
 const STROKES = { underwater: [2.5, []], dark: [1.5, []], surface: [1.25, []], uncertain: [1.25, [1.5, 3]] };
 
@@ -86,7 +87,7 @@ function drawAxes(pen, chart) {
  * The bearings of the vessels that contacts are matched to, and, fainter, of the nearest others.
  * @param {Pen} pen
  * @param {Chart} chart
- * @param {Set<number | undefined>} matched
+ * @param {Map<number, string>} matched
  * @returns {[Vessel, Point][]} Where each line starts, matched vessels first.
  */
 function drawVessels(pen, chart, matched) {
@@ -96,11 +97,9 @@ function drawVessels(pen, chart, matched) {
       ?.vessels.slice(0, SHOWN_VESSELS)
       .map(([mmsi]) => mmsi),
   );
-  const vessels = state.vessels.filter((each) => shown.has(each.mmsi));
-  const here = placeOf(shownPlatform());
-  if (!here) return [];
+  const vessels = sightings().filter((each) => shown.has(each.vessel.mmsi));
   /** @type {Bearings["vessels"]} */
-  const present = vessels.map((each) => [each.mmsi, lineTo(here, each).bearingDeg, lineTo(here, each).rangeM]);
+  const present = vessels.map(({ vessel, bearingDeg, rangeM }) => [vessel.mmsi, bearingDeg, rangeM]);
   const past = state.bearings.map(({ time, vessels }) => ({
     time,
     marks: vessels.filter(([mmsi]) => shown.has(mmsi)),
@@ -115,7 +114,7 @@ function drawVessels(pen, chart, matched) {
   }
   pen.globalAlpha = 1;
   /** @type {[Vessel, Point][]} */
-  const heads = vessels.map((each, index) => [each, chart.at(present[index][1], chart.now)]);
+  const heads = vessels.map(({ vessel, bearingDeg }) => [vessel, chart.at(bearingDeg, chart.now)]);
   return heads.sort(([a], [b]) => +matched.has(b.mmsi) - +matched.has(a.mmsi));
 }
 
@@ -192,19 +191,23 @@ const { canvas, again } = plot("waterfall", ["rows", "contact", "vessels"], (pen
   pen.beginPath();
   pen.rect(box.x, box.y, box.width, box.height);
   pen.clip();
-  const matched = new Set(contacts.map((each) => each.vessel?.mmsi));
+  const matched = matches();
   const vessels = newest.relative ? [] : drawVessels(pen, chart, matched);
+  const labels = new Labels(pen, { x: 0, y: 0, width: box.x + box.width + 12, height });
+  const tracksX = contacts.flatMap((each) => (each.bearing_deg === null ? [] : chart.at(each.bearing_deg, now).x));
+  for (const [vessel, { x, y }] of vessels) {
+    const named = matched.has(vessel.mmsi);
+    // Any other name beside a track would be read as that contact's.
+    if (!named && tracksX.some((each) => Math.abs(each - x) < NAME_APART)) continue;
+    labels.below(vesselName(vessel), { x, y: y + 6 }, named ? colours.vessel : colours.dim);
+  }
   drawTracks(pen, chart, rows);
   pen.restore();
-  const labels = new Labels(pen, { x: 0, y: 0, width: box.x + box.width + 12, height });
   drawHeads(pen, chart, contacts, labels);
-  for (const [vessel, { x, y }] of vessels) {
-    labels.below(vesselName(vessel), { x, y: y + 4 }, matched.has(vessel.mmsi) ? colours.vessel : colours.dim);
-  }
   if (blind.length && !newest.body.length)
     write(pen, "One hydrophone gives no bearing", { x: box.x + box.width / 2, y: height / 2 });
 
-  let note = newest.relative ? "bearings from the bow" : "true bearings";
+  let note = newest.relative ? "from the bow" : "true bearing";
   if (pointer && within(box, pointer)) {
     rule(pen, { ...box, x: pointer.x, width: 1 }, colours.text, 0.4);
     note = `${degrees(leftDeg + (360 * (pointer.x - box.x)) / box.width)} at ${clock(now - (spanS * (pointer.y - box.y)) / box.height)}`;
