@@ -31,7 +31,7 @@ REAL_SHAFTS_HZ = {
     "SanctSound_HI04_02_largeboat_20200124T235131Z.wav": 1.85,
     "SanctSound_MB02_03_CruiseShip_20190927T002033Z.mp3": 1.70,
 }
-"""Model-labelled from DEMON plots: every recording in which a shaft of 1 to 6 Hz can be read."""
+"""Model-labelled from DEMON plots: the recordings in which a shaft of 1 to 6 Hz shows plainly."""
 
 
 def simulated(seed, seconds, snr_db):

@@ -54,6 +54,8 @@ def command(
     typer.echo(
         f"{mission.story}\nWrote {seconds} s. Targets: {len(mission.targets)}. AIS vessels: {len(mission.vessels)}."
     )
+    if unused := len(recordings) - sum(isinstance(target.voice, Recording) for target in mission.targets):
+        typer.echo(f"This mission has too few ships for {unused} of the recordings.")
     typer.echo(f"Run it with: halocline replay {config}")
 
 

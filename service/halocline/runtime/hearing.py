@@ -66,12 +66,13 @@ def hear(
         raise InputError(f"{audio.path} has no channel {channel}: its channels are 0 to {audio.channels - 1}.")
     notes = [audio.warning] if audio.warning else []
     verdict, stretches, votes = recording.Verdict(), _Stretches(), _Votes()
-    features, summed_db = None, np.zeros(1)
+    features, summed_db, weights = None, np.zeros(1), 0
     for features, masses in recording.seconds(_samples(audio, channel, notes), audio.rate_hz, classifier):
         belief = verdict.add(masses)
         stretches.add(belief)
         votes.add(features)
-        summed_db = summed_db + min(features.seconds[0], MEMORY_S) * features.lofar_db[0]
+        weight = min(int(features.seconds[0]), MEMORY_S)
+        summed_db, weights = summed_db + weight * features.lofar_db[0], weights + weight
         for watcher in watchers:
             watcher(features, belief)
     if features is None:
@@ -81,8 +82,7 @@ def hear(
         notes.append(
             f"Channel {channel} is silent, but for {heard_s} s." if heard_s else f"Channel {channel} is silent."
         )
-    weight = np.minimum(np.arange(1, heard_s + 1), MEMORY_S).sum()
-    tonals_hz = signature.tonals(summed_db / max(weight, 1), heard_s)
+    tonals_hz = signature.tonals(summed_db / max(weights, 1), heard_s)
     notes += _band_notes(features.grid.bins * features.lofar_step_hz) + stretches.notes(verdict.label)
     return Hearing(verdict.label, verdict.belief, votes.result(features), tonals_hz, channel, notes)
 
