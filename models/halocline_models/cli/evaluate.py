@@ -1,5 +1,53 @@
 """`halocline-models evaluate`."""
 
+import os
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
-command = typer.Typer(help="Measures Halocline on seeded simulations.")
+from halocline import terminal
+from halocline.errors import InputError
+from halocline_models.cli import _echo
+
+command = typer.Typer()
+command.command("echo")(_echo.evaluate)
+
+
+@command.callback(invoke_without_command=True)
+def fusion(
+    context: typer.Context,
+    out: Annotated[Path, typer.Option(help="Where to write report.html and report.json.")] = Path(
+        "halocline-data/evaluation"
+    ),
+    work: Annotated[Path, typer.Option(help="Keeps every trial, so that a stopped run goes on.")] = Path(
+        "halocline-data/trials"
+    ),
+    quick: Annotated[bool, typer.Option("--quick", help="A few short trials, to see that it runs.")] = False,
+    jobs: Annotated[int | None, typer.Option(min=1, max=60, help="Processes. Left out, one for each core.")] = None,
+    lofar: Annotated[Path | None, typer.Option(help="A model to use in place of the bundled one.")] = None,
+    demon: Annotated[Path | None, typer.Option(help="A model to use in place of the bundled one.")] = None,
+) -> None:
+    """Measures fusion on seeded simulations: the paper's experiments, whole missions, and noise alone."""
+    if context.invoked_subcommand:
+        return
+    try:
+        from halocline_models.evaluation import report
+        from halocline_models.evaluation.lab import Lab, Shelf, processes
+        from halocline_models.evaluation.size import FULL, QUICK
+        from halocline_models.evaluation.study import study
+    except ModuleNotFoundError as error:
+        raise InputError(f"The evaluation needs {error.name}. Install halocline[train].") from error
+
+    shelf = Shelf.of(work, lofar, demon)
+    out.mkdir(parents=True, exist_ok=True)
+    with processes(jobs or (1 if quick else min(os.cpu_count() or 1, 60))) as pool, terminal.progress() as progress:
+        found = study(Lab(shelf, progress, pool), QUICK if quick else FULL)
+    path = report.write(found, out)
+    if quick:
+        typer.echo("This was a quick run, whose figures mean nothing.")
+    else:
+        for target in found.targets:
+            typer.echo(f"{'met' if target.met else 'NOT MET':8}{target.aim}: {target.measured}")
+        typer.echo("\n".join(report.findings(found)))
+    typer.echo(f"Wrote {path} and {path.with_suffix('.json')}")
