@@ -17,6 +17,8 @@ ACT_S = 1200
 """Every so often there are new ships, and the dark boat, the AUV and the outage come again."""
 HEARD_PITCH_HZ = (900, 3200)
 """The AUV's loudest tone lies here, where the demo's 8 kHz array hears it."""
+PLAIN_LINES = 3
+"""The demo's ships are plain ones: propeller, engine and pumps, with no whining drive. Other scenarios have those."""
 
 
 def draw(cast: Cast) -> None:
@@ -57,7 +59,11 @@ def _loiter(centre: complex, speed_kn: float, depth_m: float) -> Route:
 
 
 def _schedule(cast: Cast, target: Target, from_s: float, until_s: float, snr_db: float) -> None:
-    cast.amend(target, replace(target, from_s=from_s, until_s=until_s, snr_db=snr_db, snr_at_s=from_s + 30))
+    voice = target.voice
+    if isinstance(voice, Source) and voice.kind == "surface":
+        voice = replace(voice, lines=voice.lines[:PLAIN_LINES])
+    timed = replace(target, voice=voice, from_s=from_s, until_s=until_s, snr_db=snr_db, snr_at_s=from_s + 30)
+    cast.amend(target, timed)
 
 
 def _audible_auv(cast: Cast) -> Source:
