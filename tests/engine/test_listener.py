@@ -2,6 +2,7 @@ from itertools import count, pairwise
 
 import numpy as np
 import pytest
+import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -63,6 +64,12 @@ def test_clipping_is_reported_and_dc_and_gain_change_nothing():
     heard, faults = listen([audio(SOUND / 1000 + np.float32(0.001))])
     assert not faults
     assert bearings(heard[-1]) == pytest.approx(bearings(listen([audio(SOUND)])[0][-1]), abs=0.05)
+
+
+def test_sound_that_a_card_has_upsampled_is_heard_in_its_own_band():
+    plain, upsampled = listen([audio(SOUND)])[0][-1], listen([audio(soxr.resample(SOUND, 1, 6), rate=6 * RATE)])[0][-1]
+    assert bearings(upsampled) == pytest.approx(bearings(plain), abs=0.3)
+    assert upsampled.features.lofar_db.shape == plain.features.lofar_db.shape
 
 
 def test_a_wrong_channel_count_costs_only_that_frame():

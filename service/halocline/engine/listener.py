@@ -12,7 +12,7 @@ from halocline.engine.navigation import Navigation
 from halocline.engine.presence import Presence
 from halocline.events import Beams, Display, Fault, Observation, Platform, Scan, Sound
 from halocline.picture import stamp
-from halocline.sonar import channels, fan, geometry
+from halocline.sonar import band, channels, fan, geometry
 from halocline.sonar.ears import ArrayEar, Attitude, FanEar, Held
 from halocline.sonar.seconds import JOIN_S, Seconds
 from halocline.sonar.spectra import LOWEST_RATE_HZ, Features, Spectra, working_rate_hz
@@ -21,6 +21,7 @@ BRIDGE_S = 20
 """Tracks coast over a gap in the sound of up to this long."""
 REPEAT_S = 10
 """Sound that steps back less than this has been sent twice. Further, and the platform starts afresh."""
+RETUNE_S = 60
 MAX_SAMPLE = 1e12
 """Louder samples are corrupt, in any unit, and their squares would overflow."""
 
@@ -64,6 +65,8 @@ class _Run:
     """Our name for each of the sonar's own tracks. A sonar may use a name again; we may not."""
     presences: dict[int, Presence] = field(default_factory=dict)
     last_second: int | None = None
+    true_hz: float | None = None
+    """The rate at which the sound was first sampled, once there has been any."""
 
 
 class Listener:
@@ -92,7 +95,7 @@ class Listener:
             if jump_s <= -REPEAT_S:
                 yield self._fault(sound, "time_jump", f"time went back to {stamp(sound.time)}, so it starts afresh")
         if not run or run.form != _form(sound):
-            run = self._run = self._start(sound)
+            run = self._run = _Run(_form(sound), _seconds(sound), *self._stages(sound, sound.rate_hz))
         if isinstance(sound, Beams) and not run.ear:
             self._follow(run, sound)
 
@@ -102,6 +105,8 @@ class Listener:
                 continue
             live, faults = self._check(sound, raw, second, isinstance(run.ear, ArrayEar))
             yield from faults
+            if not run.true_hz or end % RETUNE_S == 0:
+                self._tune(run, sound, raw[live][:1].ravel())
             yield self._second(run, sound, end, second, live, display)
 
     def _refusal(self, sound: Sound) -> tuple[str, str] | None:
@@ -120,16 +125,29 @@ class Listener:
             )
         return None
 
-    def _start(self, sound: Sound) -> _Run:
+    def _stages(self, sound: Sound, true_hz: float) -> tuple[Spectra, ArrayEar | FanEar | None]:
         rate_hz = working_rate_hz(sound.rate_hz)
-        band_hz = min(sound.rate_hz, rate_hz) / 2
+        band_hz = min(true_hz, rate_hz) / 2
         ear: ArrayEar | FanEar | None = None
         if isinstance(sound, Beams):
             if not sound.tracks and len(sound.bearings_deg) >= fan.MIN_BEAMS:
                 ear = FanEar(band_hz, self._numbers)
         elif geometry.has_bearing(np.array(self.platform.elements_m)):
             ear = ArrayEar(self.platform, rate_hz, band_hz, self._numbers)
-        return _Run(_form(sound), _seconds(sound), Spectra(rate_hz, band_hz), ear)
+        return Spectra(rate_hz, band_hz), ear
+
+    def _tune(self, run: _Run, sound: Sound, channel: Floats) -> None:
+        """Keeps to the band that the sound really has, which is narrow if a sound card has upsampled it.
+
+        The first sound settles that. The band may widen later, should that sound have misled, but never narrows.
+        """
+        if not 0 < abs(channel).max(initial=0) < MAX_SAMPLE:
+            return
+        true_hz = band.true_rate_hz(channel, sound.rate_hz)
+        if true_hz > 1.5 * run.true_hz if run.true_hz else true_hz < sound.rate_hz:
+            run.spectra, run.ear = self._stages(sound, true_hz)
+            run.true_hz = true_hz
+        run.true_hz = run.true_hz or true_hz
 
     def _follow(self, run: _Run, sound: Beams) -> None:
         """Keeps up with a sonar that opens and closes beams as its own tracks come and go."""
