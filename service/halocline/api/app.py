@@ -1,5 +1,6 @@
 """The routes, the console's page and the guards, put together."""
 
+import mimetypes
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Security
@@ -56,6 +57,7 @@ def create_app(service: Service, policy: access.Policy) -> FastAPI:
     app.state.display, app.state.player = display.Screens(service), None
     for router in ROUTERS:
         app.include_router(router)
+    mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers refuse to run
     app.frontend("/", directory=CONSOLE, fallback=None, check_dir=False)
     page = (f"/{path.relative_to(CONSOLE).as_posix()}" for path in CONSOLE.rglob("*") if path.is_file())
 

@@ -49,7 +49,7 @@ async def contacts(
     if platform or label:
         chosen = (each for each in picture["contacts"] if platform in (None, each["platform"]))
         body = serialise({**picture, "contacts": [each for each in chosen if label in (None, each["label"])]})
-    headers = {"ETag": f'"{hashlib.sha256(body).hexdigest()[:20]}"', "Cache-Control": "no-cache"}
+    headers = {"ETag": f'"{hashlib.sha256(body).hexdigest()[:20]}"'}
     if headers["ETag"] in if_none_match or if_none_match == "*":
         return Response(status_code=304, headers=headers)
     return Response(body, media_type="application/json", headers=headers)

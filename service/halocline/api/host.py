@@ -54,7 +54,11 @@ class Host:
                 log_config=None,
                 access_log=False,
                 server_header=False,
-                headers=[("X-Content-Type-Options", "nosniff"), ("Content-Security-Policy", framing)],
+                headers=[
+                    ("Cache-Control", "no-cache"),
+                    ("X-Content-Type-Options", "nosniff"),
+                    ("Content-Security-Policy", framing),
+                ],
                 ws_max_size=MAX_FRAME_BYTES,
                 ws_per_message_deflate=False,  # it costs thirty times the rest of ingest
                 ws_ping_timeout=PONG_S,

@@ -8,6 +8,7 @@ from pathlib import Path
 from threadpoolctl import ThreadpoolController
 
 from halocline.config import Config, load
+from halocline.engine.echoes import KEEP_S
 from halocline.engine.engine import Engine, Results, load_classifier
 from halocline.errors import InputError
 from halocline.events import Echo, Event, Tick
@@ -19,7 +20,7 @@ from halocline.runtime.pacing import moments
 from halocline.store import recording
 
 BATCH_WEIGHT = 4 << 20  # about half a minute of a small array, over which the stages spread their overhead
-ECHO_S = 20  # ticks go on this long after an echo, as its contact is held between pings
+ECHO_S = int(KEEP_S) + 2  # ticks go on after an echo until its contact has ended
 
 Progress = Callable[[float], None]
 """Is told the share that is done."""
