@@ -183,6 +183,24 @@ def test_missing_ais_alone_never_makes_a_contact_underwater(sound):
     assert set(labels(listen(Fuser(), [crossing(100, 2000, sound=sound), *traffic(3)], 90))) == {"uncertain"}
 
 
+def test_silence_seconds_sound_that_leans_to_underwater():
+    def unsure(observation, second):
+        observation.masses = {"lofar": (0.35, 0.6, 0.05)}
+
+    movers = [crossing(100, 900, sound=NOTHING), *traffic(3)]
+    assert labels(listen(Fuser(), movers, 30, alter=unsure))[-1] == "underwater"
+    assert labels(listen(Fuser(), movers, 30, alter=unsure, ais=(0, 0)))[-1] == "uncertain"
+
+
+def test_a_beat_with_no_machinery_is_no_vehicle():
+    def clicks(observation, second):
+        observation.masses = {"lofar": (0.05, 0.07, 0.88), "demon": (0, 0.6, 0.4)}
+
+    assert set(labels(listen(Fuser(), [crossing(100, 900, sound=NOTHING), *traffic(3)], 60, alter=clicks))) == {
+        "uncertain"
+    }
+
+
 def test_dark_ships_discount_the_negation():
     def after_hearing(mmsis):
         fuser, ships = Fuser(), [crossing(70 * n, 3000, mmsi=m, sound=SHIP) for n, m in enumerate(mmsis, 1)]
@@ -256,10 +274,11 @@ def test_a_source_that_drops_out_fades():
     assert (seen[19], seen[-1]) == ("underwater", "uncertain")
 
 
-def test_ais_alone_is_a_method_too():
+@pytest.mark.parametrize(("method", "unmatched"), [(PAPER, "underwater"), (FIELD, "uncertain")])
+def test_ais_alone_is_a_method_too(method, unmatched):
     movers = [ferry(VEHICLE), crossing(90, 900, sound=SHIP)]
-    contacts = listen(Fuser(replace(PAPER, sources=("ais",))), movers, 5)[-1]
-    assert [contact["label"] for contact in contacts] == ["surface", "underwater"]
+    contacts = listen(Fuser(replace(method, sources=("ais",))), movers, 5)[-1]
+    assert [contact["label"] for contact in contacts] == ["surface", unmatched]
 
 
 def test_late_ais_is_used_from_then_on():

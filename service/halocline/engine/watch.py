@@ -17,12 +17,11 @@ from halocline.evidence.masses import VACUOUS, dempster, lean
 from halocline.evidence.method import Method
 
 AIS = "ais"
-PASSIVE = ("lofar", "demon")
 MAX_SOURCES = 8
 """A platform's further sources are ignored."""
 SUMMARY_S = 15.0
 """A scan with none shortly before it, as over a thin link, stands for so much listening."""
-OWN_LEAN = 0.25
+OWN_LEAN = 0.15
 """Sound itself must lean so far to underwater for that label: missing AIS is never enough."""
 
 
@@ -33,7 +32,7 @@ class Watch:
         self.method = method
         self.scan = Scan(time=-math.inf, platform="")
         self.ids: list[str] = []
-        self.sources = [name for name in PASSIVE if method.counts(name)]
+        self.sources = [name for name in sound.PASSIVE if method.counts(name)]
         self.labels: Ints = np.empty(0, int)
         self.dark: Bools = np.empty(0, bool)
         self.ais = testimony.published(Association.empty(0, Coverage(0.0, "silent")), method)
@@ -69,7 +68,7 @@ class Watch:
 
         if changed or scan.time // method.step_s != self._associated // method.step_s:
             self._associate(by_sound, coasting)
-        by_ais = testimony.yielded(self.ais.masses, sound_lean) if field else self.ais.masses
+        by_ais = testimony.beside_sound(self.ais.masses, by_sound) if field else self.ais.masses
         masses = np.concatenate([masses, by_ais[:, None]], axis=1)
         present = np.concatenate([present, np.full((len(present), 1), method.counts(AIS))], axis=1)
         anchored = np.zeros_like(present)
@@ -121,7 +120,7 @@ class Watch:
         kept = math.exp(-elapsed_s / self.method.memory_s)
         self._mean, self._weight_s = sound.averaged(self._mean, self._weight_s, self.given, news_s, kept)
         self._heard_s += news_s
-        return sound.trusted(self._mean, self._heard_s, np.array([name in PASSIVE for name in self.sources], bool))
+        return sound.trusted(self._mean, self._heard_s, self.sources)
 
     def _associate(self, by_sound: Floats, coasting: Bools) -> None:
         method, scan, before = self.method, self.scan, self.ais

@@ -24,8 +24,6 @@ STRANGERS = 0.3
 """The share of contacts that are no ships at all."""
 SPARE = 1
 """Hearing n contacts, the number to expect is n + 1, by a flat prior on their rate."""
-LONE_UNLISTED = 1.0
-"""A single hydrophone hears the weather and animals as contacts too."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,21 +124,21 @@ def _against_chance(
     lone = np.isnan(heard.bearing_deg).all(axis=1)
     ranged = likelihood.range_ratio(heard, past)
     odds: Floats = np.zeros(candidates.shape)
+    unlisted_ships = (1 - STRANGERS) * (1 - (1 - dark_share) * found.coverage.share)
+    unlisted = (len(candidates) + SPARE) * (unlisted_ships + STRANGERS)
 
     if bearing.any():
         ratios = likelihood.bearing_ratio(window.times, heard, past, length_m[candidates])
-        listed = (1 - STRANGERS) * (1 - dark_share) * found.coverage.share
-        unlisted = (len(candidates) + SPARE) * (1 - listed)
         ratios *= (ranged * np.expand_dims(bearing, 1))[..., None]
         odds, hearing_db, bias_deg = chance.weigh(ratios, candidates, excess_db, unlisted)
         audible = chance.audibility(excess_db + hearing_db)[candidates]
         found = replace(found, audible=audible, hearing_db=hearing_db, bias_deg=bias_deg)
     if lone.any():
         ratios = ranged * likelihood.level_ratio(window.times, heard, past)
-        odds[lone] = (chance.loudest_odds(excess_db)[candidates] * ratios / LONE_UNLISTED)[lone]
+        odds[lone] = (chance.loudest_odds(excess_db)[candidates] * ratios / unlisted)[lone]
 
-    # A source that AIS does not list may be of either kind, so sound shifts the odds by the plausibility of surface.
-    not_surface, not_underwater = 1 - sound[:, :1], 1 - sound[:, 1:2]
-    by_sound = 2 * not_underwater / (not_underwater + not_surface)
+    # A listed vessel must sound like a ship, and a source that is not listed need not.
+    as_ship, as_stranger = 1 - sound[:, 1:2], 1 - sound[:, :1]
+    by_sound = as_ship * (unlisted_ships + STRANGERS) / (unlisted_ships * as_ship + STRANGERS * as_stranger)
     odds *= chance.unclaimed(odds * by_sound, candidates)
     return replace(found, degree=chance.probability(odds), identity=chance.probability(odds * by_sound))

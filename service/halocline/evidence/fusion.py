@@ -68,7 +68,8 @@ class Fusion:
             return np.asarray(self.belief.argmax(axis=-1))
         lead = lean(self.belief)
         side = np.where(lead > 0, SURFACE, UNDERWATER)
-        return np.where(np.abs(lead) >= np.where(side == before, method.release, method.margin), side, UNCERTAIN)
+        surplus = np.minimum(np.abs(lead) - method.margin, self.belief[..., :UNCERTAIN].max(axis=-1) - method.majority)
+        return np.where(surplus >= -method.slack * (side == before), side, UNCERTAIN)
 
     @property
     def label(self) -> Label:

@@ -35,12 +35,13 @@ class Method:
     # Read by `field` alone.
     memory_s: float = 12.0
     """The time constant over which a contact's sound is averaged."""
-    negation: float = 0.2
+    negation: float = 0.6
     """The most that the silence of AIS can put on underwater."""
-    margin: float = 0.45
-    """A label is given when its mass leads the other kind's by this much."""
-    release: float = 0.25
-    """It is kept until the lead falls below this."""
+    margin: float = 0.3
+    majority: float = 0.5
+    """A label is given when its mass leads the other kind's by `margin`, and is at least `majority`."""
+    slack: float = 0.15
+    """It is kept until either falls short by this much."""
     confirm: float = 0.9
     """A vessel is named when it is this probably the source."""
 

@@ -2,14 +2,19 @@
 
 import numpy as np
 
-from halocline.arrays import Bools, Floats
+from halocline.arrays import Floats
 from halocline.evidence.masses import discount, lean
 
+PASSIVE = ("lofar", "demon")
 NEWCOMER = 0.5
 TRUSTED_S = 6.0
 """A contact's first second is trusted by half, and the rest of the trust builds up with this time constant."""
 ECHOED = 0.5
 """The trust in a source that agrees with a surer one. They hear the same sound, and often share a mistake."""
+NO_CRAFT = (0.5, 0.85)
+RHYTHM = 0.5
+"""As LOFAR's uncertain goes through NO_CRAFT, the trust in DEMON's underwater falls to RHYTHM: a beat with no
+machinery behind it is what animals make."""
 
 
 def averaged(mean: Floats, weight_s: Floats, masses: Floats, news_s: Floats, kept: float) -> tuple[Floats, Floats]:
@@ -21,9 +26,13 @@ def averaged(mean: Floats, weight_s: Floats, masses: Floats, news_s: Floats, kep
     return mean + (news_s / np.maximum(weight_s, 1e-9))[..., None] * (masses - mean), weight_s
 
 
-def trusted(masses: Floats, heard_s: Floats, acoustic: Bools) -> Floats:
-    """Masses of the shape (contacts, sources, 3), discounted for youth and, among the `acoustic`, for repetition."""
-    leans = lean(masses) * acoustic
-    sides = np.sign(leans)[..., None] * leans[..., None, :]  # how far each other source leans this one's way
-    repeats = acoustic & (sides.argmax(axis=-1) != np.arange(len(acoustic))) & (leans != 0)
-    return discount(masses, (1 - NEWCOMER * np.exp(heard_s / -TRUSTED_S)) * np.where(repeats, ECHOED, 1))
+def trusted(masses: Floats, heard_s: Floats, sources: list[str]) -> Floats:
+    """Masses of the shape (contacts, sources, 3), discounted for youth, and for what LOFAR and DEMON share."""
+    trust = 1 - NEWCOMER * np.exp(heard_s / -TRUSTED_S)
+    if tuple(sources[:2]) == PASSIVE:
+        lofar, demon = lean(masses[:, :2]).T
+        agree, lofar_leads = lofar * demon > 0, np.abs(lofar) >= np.abs(demon)
+        trust[agree & lofar_leads, 1] *= ECHOED
+        trust[agree & ~lofar_leads, 0] *= ECHOED
+        trust[:, 1] *= np.where(demon < 0, np.interp(masses[:, 0, 2], NO_CRAFT, (1, RHYTHM)), 1)
+    return discount(masses, trust)

@@ -26,6 +26,10 @@ SURE_SOUND = (0.8, 0.95)
 COVER = 0.3
 """As sound's lean to underwater goes through SURE_SOUND, the trust in a match falls to COVER. A vessel in line, real
 or made up, is no proof that nothing else is there."""
+SUSPICIOUS_SOUND = (0.3, 0.55)
+UNSECONDED = 0.25
+"""As sound's mass on underwater goes through SUSPICIOUS_SOUND, the trust in silence rises from UNSECONDED to full.
+Whales and dark ships are missing from AIS too."""
 DARK_BELOW = 0.25
 """A contact that is this improbably any listed vessel is unexplained, until that probability reaches epsilon."""
 
@@ -98,9 +102,11 @@ def weighed(
     )
 
 
-def yielded(masses: Floats, sound_lean: Floats) -> Floats:
-    """The masses of AIS, with each match giving way to sound that is all but certain of underwater."""
-    return discount(masses, np.where(lean(masses) > 0, np.interp(-sound_lean, SURE_SOUND, (1, COVER)), 1))
+def beside_sound(masses: Floats, sound: Floats) -> Floats:
+    """The masses of AIS, which cannot see under water: a match yields to sure sound, and silence only seconds it."""
+    for_match = np.interp(-lean(sound), SURE_SOUND, (1, COVER))
+    for_silence = np.interp(sound[:, 1], SUSPICIOUS_SOUND, (UNSECONDED, 1))
+    return discount(masses, np.where(lean(masses) > 0, for_match, for_silence))
 
 
 def _log_odds(probability: Floats | float) -> Floats:
