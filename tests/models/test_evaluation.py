@@ -77,6 +77,7 @@ def test_scores_agree_with_an_independent_scorer_on_careless_contacts(shared, tm
     (tmp_path / "pictures").write_text("\n".join(map(json.dumps, pictures.values())))
 
     ours = scoring.figures(scoring.tally(truth, scoring.by_second(pictures.values())))
+    ours["bearing_rms_deg"] = ours["bearing_rms_deg"] or 0  # the oracle's answer where there is no bearing
     for name, expected in oracle.score(path, tmp_path / "pictures").items():
         assert ours[name] == pytest.approx(expected, abs=0.0051 if name.startswith(("bearing", "ids")) else 5.1e-5)
 
@@ -119,6 +120,7 @@ def test_a_small_steady_loss_shows_though_missions_differ_widely():
     assert found.field_minus["paper"].low == pytest.approx(0.01)
     assert study.verdict(found.field_minus["paper"]) == "beats"
     assert study.verdict(found.paper_gain) == "does not measurably beat"
+    assert study.verdict(found.field_minus["paper"], p_value=0.125) == "does not measurably beat"
     assert study.verdict(intervals.Estimate(-2, -3, -1)) == "is worse than"
 
 

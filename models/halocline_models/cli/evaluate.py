@@ -49,5 +49,6 @@ def fusion(
     else:
         for target in found.targets:
             typer.echo(f"{'met' if target.met else 'NOT MET':8}{target.aim}: {target.measured}")
-        typer.echo("\n".join(report.findings(found)))
+        for data, gain, finding in report.findings(found):
+            typer.echo(f"{data:32}{gain:28}{finding}")
     typer.echo(f"Wrote {path} and {path.with_suffix('.json')}")

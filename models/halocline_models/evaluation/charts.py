@@ -33,7 +33,7 @@ STYLE = {"font.size": 9, "axes.titlesize": 10, "axes.spines.top": False, "axes.s
 
 
 def title(method: str) -> str:
-    return "DVE-NDS (paper)" if method == "paper" else method
+    return "DVE-NDS" if method == "paper" else method
 
 
 def panels(columns: int, height_in: float, rows: int = 1, sharey: bool = False) -> tuple[Figure, list[Axes]]:
@@ -64,14 +64,14 @@ def degradation(levels: dict[int, Level]) -> Figure:
         ours.errorbar(snrs_db, values, bars, marker="o", markersize=4, color=COLOURS[name], label=title(name))
     ours.plot(list(levels), [level.held for level in levels.values()], ":", color="black", label="held by the sonar")
     for name, points in published.ACCURACY.items():
-        theirs.plot(list(points), list(points.values()), "s--", color=COLOURS[name], label=title(name))
+        theirs.plot(list(points), list(points.values()), "s--", color=COLOURS[name])
     ours.set(title="Our simulation, with 95% intervals", ylabel="accuracy")
     theirs.set(title="As published, on other data")
     for ax in ours, theirs:
         ax.set(xlabel="SNR, dB", xticks=list(levels), xlim=(max(levels) + 1, min(levels) - 1))
         ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         ax.grid(axis="y", alpha=0.3)
-        ax.legend(frameon=False)
+    figure.legend(*ours.get_legend_handles_labels(), loc="outside upper center", ncols=5, frameon=False)
     return figure
 
 
@@ -88,7 +88,7 @@ def surfaces(searches: dict[str, Search]) -> Figure:
         ax.yaxis.set_major_formatter(PercentFormatter(1))
         ax.grid(axis="y", alpha=0.3)
         ax.legend(frameon=False)
-    axes[0].set(ylabel="label errors in validation", ylim=(0, None))
+    axes[0].set(ylabel="label errors in validation", ylim=(0, 1.15 * axes[0].get_ylim()[1]))
     return figure
 
 
@@ -118,7 +118,7 @@ def families(missions: Missions) -> Figure:
         values, bars = _bars([row.errors[name] for row in rows.values()])
         at = np.arange(len(rows)) + 0.2 * (place - 1.5)
         ax.bar(at, values, 0.2, yerr=bars, color=COLOURS[name], label=title(name), error_kw={"linewidth": 0.7})
-    ax.set_xticks(range(len(rows)), [name.replace("-", "\n") for name in rows])
+    ax.set_xticks(range(len(rows)), [name.replace("-", "-\n") for name in rows])
     ax.set_ylabel("label errors, of held target-seconds")
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     ax.grid(axis="y", alpha=0.3)

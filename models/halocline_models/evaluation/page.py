@@ -20,9 +20,11 @@ img { width: 100%; }
 figcaption, caption, small { color: #566676; font-size: 13px; }
 caption { caption-side: bottom; text-align: left; padding-top: 0.4rem; }
 .table { overflow-x: auto; margin: 1rem 0; }
-table { border-collapse: collapse; width: 100%; font-size: 14px; font-variant-numeric: tabular-nums; }
+table { border-collapse: collapse; width: 100%; font-size: 13.5px; font-variant-numeric: tabular-nums; }
 th, td { padding: 0.3rem 0.5rem; border-bottom: 1px solid #dbe2e9; text-align: right; }
-th:first-child, td:first-child { text-align: left; }
+th:first-child, td:first-child { text-align: left; white-space: nowrap; }
+.prose th, .prose td { text-align: left; white-space: normal; }
+.prose:has(th + th + th) td:last-child { white-space: nowrap; }
 thead th { border-bottom-color: #566676; vertical-align: bottom; }
 small { white-space: nowrap; }
 """
@@ -42,11 +44,11 @@ def paragraph(words: str) -> str:
     return f"<p>{_text(words)}</p>"
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]], caption: str = "") -> str:
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], caption: str = "", prose: bool = False) -> str:
     head = "".join(f"<th>{_text(name)}</th>" for name in header)
     body = "".join(f"<tr>{''.join(f'<td>{_cell(cell)}</td>' for cell in row)}</tr>" for row in rows)
     inside = f"<caption>{_text(caption)}</caption><thead><tr>{head}</tr></thead><tbody>{body}</tbody>"
-    return f'<div class="table"><table>{inside}</table></div>'
+    return f'<div class="table"><table class="{"prose" if prose else "numbers"}">{inside}</table></div>'
 
 
 def image(figure: Figure, caption: str) -> str:

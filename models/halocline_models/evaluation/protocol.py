@@ -84,7 +84,7 @@ class Protocol:
     dark: dict[str, list[int]]
     """How many of the ships got each label, once their own AIS was taken away."""
     dark_case: dict[str, Decision]
-    """Of those ships, the one with the median belief in surface by D-S."""
+    """Of those ships, the one at the tenth percentile of belief in surface by D-S: a hard case, but no freak."""
 
 
 def protocol(lab: Lab, size: Size) -> Protocol:
@@ -103,7 +103,7 @@ def protocol(lab: Lab, size: Size) -> Protocol:
     entropies = {name: entropy(decisions) for name, decisions in base.items()}
 
     dark = lab.run("Dark ships", decide, fused, [replace(trial, dark=True) for trial in clear[::2]])
-    middle = int(np.argsort([decision.belief[0] for decision in dark["D-S"]])[len(dark["D-S"]) // 2])
+    hard = int(np.argsort([decision.belief[0] for decision in dark["D-S"]])[len(dark["D-S"]) // 10])
     return Protocol(
         searches=searches,
         levels={snr_db: _level(decisions) for snr_db, decisions in by_snr.items()},
@@ -112,7 +112,7 @@ def protocol(lab: Lab, size: Size) -> Protocol:
         entropy_change={name: ratio(entropies[name] - entropies["D-S"]) for name in PROFILES},
         contributions={name: _contributions(lab, tuned[name], clear) for name in PROFILES},
         dark={name: np.bincount([d.label for d in each], minlength=3).tolist() for name, each in dark.items()},
-        dark_case={name: dark[name][middle] for name in tuned},
+        dark_case={name: dark[name][hard] for name in tuned},
     )
 
 

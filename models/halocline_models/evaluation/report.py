@@ -37,14 +37,13 @@ def write(study: Study, folder: Path) -> Path:
     return path
 
 
-def findings(study: Study) -> list[str]:
-    """Whether the published method beats Dempster's rule here."""
-    lines = [
-        f"At {snr_db} dB, DVE-NDS as published {verdict(level.gain['paper'])} plain D-S: {level.gain['paper']:+.1%}."
-        for snr_db, level in study.protocol.levels.items()
-    ]
-    gain = study.missions.overall.paper_gain
-    return [*lines, f"On whole missions it {verdict(gain)} plain D-S: {gain:+.1%}."]
+def findings(study: Study) -> Iterator[tuple[str, str, str]]:
+    """Whether the published method beats Dempster's rule here: on what data, by how much, and in words."""
+    for snr_db, level in study.protocol.levels.items():
+        gain, p_value = level.gain["paper"], level.p_value["paper"]
+        yield f"The paper's protocol at {snr_db} dB", f"{gain:+.1%}", f"DVE-NDS {verdict(gain, p_value)} D-S"
+    for name, missions in (study.missions.families | {"all": study.missions.overall}).items():
+        yield f"Missions: {name}", f"{missions.paper_gain:+.1%}", f"DVE-NDS {verdict(missions.paper_gain)} D-S"
 
 
 def _summary(study: Study) -> Iterator[str]:
@@ -61,13 +60,15 @@ def _summary(study: Study) -> Iterator[str]:
         ([target.aim, target.measured, "met" if target.met else "NOT MET"] for target in study.targets),
         f"Halocline {study.version}, with the weights {', '.join(f'{k} `{v}`' for k, v in study.weights.items())}. "
         f"Validation seeds start at {VALIDATION_SEED}, and test seeds at {TEST_SEED}.",
+        prose=True,
     )
     yield heading("Does DVE-NDS beat plain D-S on our data?", 3)
-    yield paragraph(f"{' '.join(findings(study))} These are paired differences in accuracy. The paper reports +9.1%.")
+    caption = "The paper reports +9.1% at 15 dB, on other data."
+    yield table(["Data", "Paired gain in accuracy", "Finding"], findings(study), caption, prose=True)
     yield heading("The methods", 3)
     yield paragraph(
         "All are given the same tracks and the same outputs of the networks. D-S is Dempster's rule on LOFAR, DEMON "
-        "and the paper's AIS mass. `paper` is DVE-NDS as published, and `field` is the default profile. These three "
+        "and the paper's AIS mass. DVE-NDS is the `paper` profile, and `field` is the default one. These three "
         "have ε and γ from the same search; `field as shipped` has the product's own. `sound alone` is `field` with no "
         "AIS, and `sound, each second` is Dempster's rule on the two networks, with no memory and no margin."
     )
@@ -82,9 +83,9 @@ def _protocol(found: Protocol, size: Size) -> Iterator[str]:
         "`uncertain` is an error, and so is a target that the sonar does not hold."
     )
     yield heading(f"Accuracy at {BASE_DB} dB", 3)
-    scores = ["Accuracy", "Precision", "Recall", "F1"]
+    scores = ["accuracy", "precision", "recall", "F1"]
     yield table(
-        ["Method", *scores, *(f"Published {score}" for score in scores)],
+        ["Method", *(f"Our {score}" for score in scores), *(f"Published {score}" for score in scores)],
         (
             [title(name), *(f"{x:.1%}" for x in (m.accuracy, m.precision, m.recall, m.f1))]
             + ([f"{x:.1%}" for x in published.TABLE_4.get(name, ())] or [""] * len(scores))
@@ -106,8 +107,10 @@ def _protocol(found: Protocol, size: Size) -> Iterator[str]:
         rows.append(["its p, by McNemar's test", *(f"{level.p_value[name]:.2g}" for level in levels)])
     for name, points in published.ACCURACY.items():
         printed = (f"{points[snr_db]:.1%}" if snr_db in points else "" for snr_db in found.levels)
-        rows.append([f"Published {title(name)}, on other data", *printed])
-    yield table(["Accuracy", *(f"{snr_db} dB" for snr_db in found.levels)], rows)
+        rows.append([f"Published {title(name)}", *printed])
+    yield table(
+        ["Accuracy", *(f"{snr_db} dB" for snr_db in found.levels)], rows, "The published rows are from other data."
+    )
 
 
 def _search(searches: dict[str, Search], data: str) -> Iterator[str]:
@@ -162,7 +165,7 @@ def _mechanism(found: Protocol) -> Iterator[str]:
     yield heading("What each source contributes", 3)
     yield image(
         charts.orders(found.contributions),
-        "The six orders in which the sources can join. A black mark is the accuracy so far, so a bar that hangs above "
+        "The six orders in which the sources can join. A black mark is the accuracy so far, so a bar that stands above "
         "its mark is a loss. In `field`, AIS alone never says underwater.",
     )
     rows = [
@@ -187,7 +190,7 @@ def _dark_ship(found: Protocol) -> Iterator[str]:
     ours = fuse(found.dark_case["paper"].masses, chosen(found.searches)["paper"])
     yield image(
         beliefs.working(ours, {name: decision.belief for name, decision in found.dark_case.items()}),
-        "The one of them with the median belief by D-S. Masses, weights and distances are those of `paper`.",
+        "A hard one: D-S is surer of nine ships in ten. Masses, weights and distances are those of `paper`.",
     )
 
 
@@ -200,7 +203,7 @@ def _missions(found: Missions, size: Size) -> Iterator[str]:
         f"{GATE_DEG:g}° apart. A label error is a paired second whose label is not the target's kind: `uncertain` is "
         "an error for a craft, and the only right label for an animal. Intervals resample whole missions."
     )
-    yield table(["Family", "What happens"], ([name, SCENARIOS[name][0]] for name in found.families))
+    yield table(["Family", "What happens"], ([name, SCENARIOS[name][0]] for name in found.families), prose=True)
     yield image(charts.families(found), "Label errors, with 95% intervals.")
     yield table(
         ["Label errors", *map(title, methods)],

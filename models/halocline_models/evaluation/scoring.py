@@ -32,7 +32,7 @@ FIGURES = {
     "ghosts": ("ghost", "contact"),
     "identified": ("identified", "listed"),
     "misidentified": ("misidentified", "held"),
-    "bearing_rms_deg": ("squared_deg2", "held"),
+    "bearing_rms_deg": ("squared_deg2", "bearing"),
     "ids_per_target": ("ids", "targets_held"),
 }
 """Each is one sum of a tally over another."""
@@ -108,6 +108,7 @@ def _held(target: Truth, contact: Contact) -> dict[str, float]:
         "listed": int(target.mmsi is not None),
         "identified": int(mmsi is not None and mmsi == target.mmsi),
         "misidentified": int(mmsi not in (None, target.mmsi)),
+        "bearing": int(target.bearing_deg is not None),
         "squared_deg2": _off_deg(target, contact) ** 2,
     }
 

@@ -72,8 +72,11 @@ def targets(samples: Protocol, whole: Missions, quiet: dict[str, Quiet]) -> list
     return listed
 
 
-def verdict(gain: Estimate) -> str:
-    """What a paired gain in accuracy allows one to say of a method, against another."""
-    if gain.low > 0:
-        return "beats"
-    return "is worse than" if gain.high < 0 else "does not measurably beat"
+def verdict(gain: Estimate, p_value: float = 0.0) -> str:
+    """What a paired gain in accuracy allows one to say of a method, against another.
+
+    A bootstrap is too bold when few samples differ, so an exact test must agree where there is one.
+    """
+    if p_value < 0.05 and (gain.low > 0 or gain.high < 0):
+        return "beats" if gain.value > 0 else "is worse than"
+    return "does not measurably beat"
