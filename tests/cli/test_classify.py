@@ -99,9 +99,9 @@ def test_a_dead_first_channel_is_passed_over(tmp_path):
 
 
 def test_a_short_passage_in_a_long_file_is_noted_in_flat_memory(tmp_path):
-    ship = simulated("ferry", 40)[1]
+    ship = simulated("ferry", 70)[1]
     sea = np.random.default_rng(1).normal(0, 0.002, 240 * RATE_HZ)
-    sea[100 * RATE_HZ : 140 * RATE_HZ] += ship
+    sea[60 * RATE_HZ : 130 * RATE_HZ] += ship
     held = []
     tracemalloc.start()
     watcher = lambda features, belief: held.append(tracemalloc.get_traced_memory()[0])  # noqa: E731

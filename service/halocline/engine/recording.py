@@ -19,13 +19,14 @@ NEARLY_A_SECOND = 0.9
 def spectra(blocks: Iterable[Floats], rate_hz: float) -> Iterator[Features]:
     """The features after each second of one channel, given in blocks of any size."""
     opening, blocks = _opening((np.nan_to_num(block, posinf=0, neginf=0) for block in blocks), rate_hz)
-    true_hz = true_rate_hz(opening, rate_hz)
+    offset = np.float32(opening.sum(dtype=float) / max(len(opening), 1))
+    true_hz = true_rate_hz(opening - offset, rate_hz)
     working_hz = working_rate_hz(min(rate_hz, 1.1 * true_hz))  # the margin keeps our own filter off the band's edge
     analyser = Spectra(working_hz, true_hz / 2)
     resampler = soxr.ResampleStream(rate_hz, working_hz, 1)
     waiting = np.zeros(0, np.float32)
     for block in chain(blocks, [None]):
-        samples = np.zeros(0, np.float32) if block is None else block
+        samples = np.zeros(0, np.float32) if block is None else block - offset * block.any()  # silence stays silent
         resampled = resampler.resample_chunk(samples.astype(np.float32, copy=False), last=block is None)
         waiting = np.concatenate([waiting, resampled])
         if block is None and len(waiting) % working_hz >= NEARLY_A_SECOND * working_hz:
