@@ -32,6 +32,20 @@ class Annotation(TypedDict):
     time: str
 
 
+class Position(TypedDict):
+    """Where a contact is, and the ellipse that holds it 95 times in 100."""
+
+    lat: float
+    lon: float
+    major_m: float
+    minor_m: float
+    """Half of each axis."""
+    major_deg: float
+    """The true bearing of the major axis, in [0, 180)."""
+    platforms: list[str]
+    """Those whose measurements made it."""
+
+
 class Contact(TypedDict):
     id: str
     platform: str
@@ -42,6 +56,7 @@ class Contact(TypedDict):
     bearing_relative: bool
     mirror_deg: float | None
     range_m: float | None
+    position: Position | None
     label: Label
     belief: Belief
     conflict: float

@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 from halocline.align.tracks import Track, motion
 from halocline.align.traffic import Traffic
 from halocline.engine import reasons
+from halocline.engine.position import by_range
 from halocline.engine.watch import AIS, Watch
 from halocline.engine.working import DIGITS, Working, known, name_of, working
 from halocline.events import AisHeard, Fault, Scan, VesselDetails, VesselReport
@@ -118,6 +119,7 @@ class Fuser:
                 "bearing_relative": scan.relative,
                 "mirror_deg": _bearing(heard.mirror_deg),
                 "range_m": known(heard.range_m, 0),
+                "position": by_range(scan, heard),
                 "label": label,
                 "belief": {"surface": surface, "underwater": underwater, "uncertain": uncertain},
                 "conflict": conflicts[row],
