@@ -4,8 +4,8 @@ Scans and AIS go through a real service into a real Chromium. The spectra are ra
 only measure the service. Times are the CPU time of the page's thread, which with no GPU also paints the canvases.
 """
 
+import json
 import statistics
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -37,6 +37,7 @@ REDRAW = """async () => {
         contact.bearing_deg = (contact.bearing_deg + 1) % 360;
     }
     changed(...Object.keys(state));
+    console.timeStamp("redraw");
     await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
 }"""
 
@@ -87,8 +88,13 @@ def with_displays(step):
     return stepped
 
 
-def thread_ms(tools):
-    return 1000 * next(m["value"] for m in tools.send("Performance.getMetrics")["metrics"] if m["name"] == "ThreadTime")
+def frames_ms(trace):
+    """From a Chromium trace, the cost of the frame after each mark: scripts, canvases, style, layout and paint."""
+    events = json.loads(trace)["traceEvents"]
+    marks = [event for event in events if event["name"] == "TimeStamp"]
+    frames = [e for e in events if e["name"] == "ProxyMain::BeginMainFrame" and e["pid"] == marks[0]["pid"]]
+    after = (min((e for e in frames if e["ts"] > mark["ts"]), key=lambda e: e["ts"]) for mark in marks)
+    return [frame["tdur"] / 1000 for frame in after]
 
 
 def memory(tools):
@@ -110,7 +116,6 @@ def main(minutes=60):
         onboard.step = with_displays(onboard.step)
         page = browser.new_page(viewport=LAPTOP)
         tools = page.context.new_cdp_session(page)
-        tools.send("Performance.enable")
         page.goto(server.url)
 
         held = {}
@@ -118,7 +123,7 @@ def main(minutes=60):
             client.send(event for n in range(60 * minute - 60, 60 * minute) for event in second(n))
             client.flush()
             eventually(lambda last=START + 60 * minute - 1: look(page, "state.rows.at(-1)?.time") == last, 120)
-            if minute % 20 == 0:
+            if minute % (minutes // 3) == 0:
                 held[minute] = memory(tools)
                 print(f"after {minute} min: {held[minute][0]:.1f} MB, {held[minute][1]} nodes", flush=True)
             if minute % 5 == 0:
@@ -126,22 +131,21 @@ def main(minutes=60):
 
         page.get_by_role("button", name="15 min").click()
         page.mouse.move(0, 0)
-        costs_ms = []
+        for _ in range(3):
+            page.keyboard.press("-")
+        browser.start_tracing(page=page, categories=["devtools.timeline", "cc"])
         for n in range(60 * minutes, 60 * minutes + REDRAWS):
             client.send(second(n))
             client.flush()
-            time.sleep(0.2)
-            began = thread_ms(tools)
             page.evaluate(REDRAW)
-            costs_ms.append(thread_ms(tools) - began)
-        shown = look(page, "[state.picture.contacts.length, state.vessels.length]")
-        print(f"{shown[0]} contacts; the plan shows {page.locator('#plan-note').inner_text()}")
+        costs_ms = frames_ms(browser.stop_tracing())
+        shown = page.locator("#contact-count, #plan-note").all_inner_texts()
 
     median_ms, slow_ms = statistics.median(costs_ms), np.quantile(costs_ms, 0.9)
-    check(shown == [CONTACTS, VESSELS], "the page holds every contact and vessel")
-    check(median_ms < FRAME_MS, f"a redraw of every view takes {median_ms:.1f} ms; nine in ten, {slow_ms:.1f} ms")
-    (first_mb, first_nodes), (last_mb, last_nodes) = held[20], held[minutes]
+    check(shown == [f"{VESSELS} of {VESSELS} vessels", str(CONTACTS)], "the page shows every vessel and contact")
+    (first_mb, first_nodes), (last_mb, last_nodes) = held[minutes // 3], held[minutes]
     check(last_mb < 1.1 * first_mb and last_nodes < 1.1 * first_nodes, "memory is flat once the buffers are full")
+    check(median_ms < FRAME_MS, f"a redraw of every view takes {median_ms:.1f} ms; nine in ten, {slow_ms:.1f} ms")
 
 
 if __name__ == "__main__":

@@ -88,6 +88,18 @@ def test_selection_follows_the_most_urgent_contact_until_the_operator_picks_one(
     assert not any("sound=true" in address for address in page.addresses)
 
 
+def test_the_last_of_many_contacts_is_reached_by_scrolling_and_by_key(page, server):
+    with feeding(server, lambda n: [scan(n, **{f"ship{k}": (6.0 * k, SHIP) for k in range(60)})], past=10):
+        page.goto(server.url)
+        expect(page.locator("#contact-count")).to_have_text("60")
+        for _ in range(25):
+            page.keyboard.press("ArrowDown")
+        expect(page.get_by_role("option", selected=True, name="alpha-26")).to_be_in_viewport(ratio=0.9)
+        page.locator("#contacts").hover()
+        page.mouse.wheel(0, 5000)
+        expect(page.locator("#contact-alpha-60")).to_be_in_viewport(ratio=0.9)
+
+
 def test_a_contact_is_inside_the_plan_only_when_its_range_is_known(page, server):
     ranges_m = [None]
 

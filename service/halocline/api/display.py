@@ -126,4 +126,4 @@ def _row(platform: str, row: Row) -> bytes:
 def _pcm(sound: Floats) -> bytes:
     """Sensors are uncalibrated, so each second is brought to one loudness."""
     gain = SOUND_RMS / (float(sound.std(dtype=float)) or 1.0)
-    return (np.clip(sound * gain, -1, 1) * 32767).astype("<i2").tobytes()
+    return bytes((np.clip(sound * gain, -1, 1) * 32767).astype("<i2"))

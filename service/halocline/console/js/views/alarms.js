@@ -8,7 +8,8 @@ import { takeAlarm } from "../link.js";
 import { pin, showPlatform } from "../selection.js";
 import { mayWrite, state, view } from "../state.js";
 
-const SHOWN = 100;
+/** The rest move up as these are acknowledged. */
+const SHOWN = 30;
 /** Each kind's symbol and title. @type {Record<string, [string, string]>} */
 const KINDS = {
   underwater: ["underwater", "Underwater"],

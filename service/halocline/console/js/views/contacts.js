@@ -9,7 +9,13 @@ import { state, view } from "../state.js";
 /** From here the service too says that the sources conflict. */
 const CONFLICT = 0.5;
 
+/** As in style/lists.css. */
+export const ROW_HEIGHT = 44;
+/** Rows exist only in view and this far beyond, so that a long list costs no more than a short one. */
+const SPARE_ROWS = 3;
+
 const box = byId("contacts");
+let port = { top: 0, height: 0 };
 
 /** @param {Contact} contact */
 function describe(contact) {
@@ -43,6 +49,8 @@ const show = list(
     Object.assign(row, { id: `contact-${id}`, role: "option", onclick: () => pin(id) });
     const fill = (/** @type {Contact} */ contact) => {
       for (const each of [row, shape]) mark(each, "data-kind", kindOf(contact));
+      mark(row, "aria-posinset", String(state.picture.contacts.indexOf(contact) + 1));
+      mark(row, "aria-setsize", String(state.picture.contacts.length));
       mark(row, "data-stale", !!contact.stale);
       mark(row, "aria-selected", id === state.contact?.id);
       const { label, known, note } = contact.operator ?? {};
@@ -57,21 +65,36 @@ const show = list(
   },
 );
 
-view(["picture", "contact"], () => {
+const again = view(["picture", "contact"], () => {
   const { contacts } = state.picture;
-  show(contacts);
+  const first = Math.max(Math.min(Math.floor(port.top / ROW_HEIGHT), contacts.length) - SPARE_ROWS, 0);
+  const near = contacts.slice(first, Math.ceil((port.top + port.height) / ROW_HEIGHT) + SPARE_ROWS);
+  box.style.setProperty("--above", `${first * ROW_HEIGHT}px`);
+  box.style.setProperty("--below", `${(contacts.length - first - near.length) * ROW_HEIGHT}px`);
+  show(near);
   setText(byId("contact-count"), contacts.length ? String(contacts.length) : "");
   byId("contacts-none").hidden = contacts.length > 0;
   mark(box, "aria-activedescendant", state.contact ? `contact-${state.contact.id}` : "");
 });
 
+function measure() {
+  port = { top: box.scrollTop, height: box.clientHeight };
+  again();
+}
+
+box.onscroll = measure;
+new ResizeObserver(measure).observe(box);
+
 /** @param {number} step */
 function move(step) {
   const { contacts } = state.picture;
-  const next = contacts[contacts.findIndex((each) => each.id === state.contact?.id) + step] ?? state.contact;
-  if (!next) return;
-  pin(next.id);
-  document.getElementById(`contact-${next.id}`)?.scrollIntoView({ block: "nearest" });
+  if (!contacts.length) return;
+  const index = Math.min(
+    Math.max(contacts.findIndex((each) => each.id === state.contact?.id) + step, 0),
+    contacts.length - 1,
+  );
+  pin(contacts[index].id);
+  box.scrollTop = Math.min(Math.max(box.scrollTop, (index + 1) * ROW_HEIGHT - port.height), index * ROW_HEIGHT);
 }
 
 shortcut("Select a contact", { ArrowUp: () => move(-1), ArrowDown: () => move(1) });

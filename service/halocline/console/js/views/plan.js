@@ -196,6 +196,7 @@ const { canvas, again } = plot(
       if (at) drawPlatform(pen, chart, each, at);
     }
     chart.labels.claim({ x: centre.x - 6, y: centre.y - 6, width: 12, height: 12 });
+    for (const [, { x, y }] of seen.slice(0, NAMED)) chart.labels.claim({ x: x - 4, y: y - 4, width: 8, height: 8 });
     for (const [{ vessel }, at] of seen.slice(0, NAMED))
       chart.labels.beside(vesselName(vessel), at, 9, matched.has(vessel.mmsi) ? colours.vessel : colours.dim);
 

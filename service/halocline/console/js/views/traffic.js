@@ -4,11 +4,10 @@ import { degrees, distance, vesselName } from "../contact.js";
 import { byId, list, make, mark, setText, symbol } from "../dom.js";
 import { matches, sightings } from "../sightings.js";
 import { state, view } from "../state.js";
+import { ROW_HEIGHT } from "./contacts.js";
 
 const SHOWN = 20;
 const LEAST_CONTACT_ROWS = 4;
-/** As in style/lists.css. */
-const ROW_HEIGHT = 44;
 /** Of the window: all that is not a contact's row, with a few vessels. */
 const OTHER_HEIGHT = 440;
 
