@@ -28,6 +28,7 @@ from halocline.picture import Label, Profile
 MAX_BYTES = 1 << 20  # a fleet of a thousand platforms fits; a log or a recording given by mistake does not
 MAX_CHANNELS = 512
 RATES_HZ = (1_000, 768_000)  # an octave beyond what recorders offer at each end
+PACKET_BYTES = (32, 1960)  # an acoustic modem's frame, and the longest Iridium message
 
 LOG_SCHEMES = ("tcp", "udp", "serial")
 SOUND_SCHEMES = ("tcp", "udp", "stdin", "soundcard", "watch")
@@ -268,6 +269,8 @@ class ServiceSettings(Table):
     data: RelativePath | None = None
     """The folder for history and tokens."""
     record: RelativePath | None = None
+    inbox: RelativePath | None = None
+    """A folder that is watched for thin-link packets."""
     keep_days: float | None = Field(default=None, gt=0)
     allowed_hosts: Annotated[tuple[str, ...], OneOrMore] = ()
     allowed_origins: Annotated[tuple[str, ...], OneOrMore] = ()
@@ -293,6 +296,31 @@ class AlarmSettings(Table):
     muted: Annotated[tuple[Sector, ...], OneOrMore] = ()
 
 
+class LinkSettings(Table):
+    """With this table, `listen` makes packets for a thin link in place of a scan each second."""
+
+    packet_bytes: int = Field(default=340, ge=PACKET_BYTES[0], le=PACKET_BYTES[1])
+    bytes_per_h: float = Field(default=1100.0, ge=100, le=1e7)
+    surfaced_m: float | None = Field(default=None, ge=0)
+    """Packets wait while the platform is deeper than this."""
+
+
+def _outlet(address: str) -> str:
+    parts = urlsplit(address)
+    if parts.scheme not in ("udp", "tcp", "listen") or not parts.hostname or not parts.port:
+        raise ValueError(f'"{address}" should read udp://HOST:PORT, tcp://HOST:PORT or listen://127.0.0.1:PORT')
+    return address
+
+
+Outlets = Annotated[tuple[Annotated[str, AfterValidator(_outlet)], ...], OneOrMore]
+
+
+class OutputSettings(Table):
+    geojson: bool = False
+    tll: Outlets = ()
+    cot: Outlets = ()
+
+
 class Config(Table):
     ais: Logs = ()
     platforms: Annotated[tuple[PlatformConfig, ...], OneOrMore] = Field(default=(), alias="platform")
@@ -302,6 +330,8 @@ class Config(Table):
     ais_keep_h: float = Field(default=24.0, gt=0, le=24 * 366)
     service: ServiceSettings = ServiceSettings()
     alarms: AlarmSettings = AlarmSettings()
+    link: LinkSettings | None = None
+    outputs: OutputSettings = OutputSettings()
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:

@@ -18,6 +18,8 @@ class Event:
     """The feed that it came by, as users name it: a path, a URL or a client."""
     received: float | None = None
     """Set by the runtime: wall time when live, and the time at which the event was complete in a replay."""
+    serial: int | None = None
+    """Rises from 1 within its source, so that an event which is sent again is taken once."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -107,6 +109,15 @@ class Nmea(Event):
     lines: bytes
     platform: str | None = None
     """Whose own position and heading the lines carry, if any."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Packet(Event):
+    """A thin-link packet, not yet decoded. It names its own platform and times."""
+
+    data: bytes
+    name: str | None = None
+    """Of its file, for messages."""
 
 
 @dataclass(slots=True, kw_only=True)

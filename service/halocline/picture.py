@@ -46,6 +46,14 @@ class Position(TypedDict):
     """Those whose measurements made it."""
 
 
+class Origin(TypedDict):
+    """Of a contact that came by thin link: when it was first held, and where the platform was at its `time`."""
+
+    first_time: str
+    lat: float | None
+    lon: float | None
+
+
 class Contact(TypedDict):
     id: str
     platform: str
@@ -67,6 +75,7 @@ class Contact(TypedDict):
     blades: int | None
     tonals_hz: list[float]
     operator: NotRequired[Annotation]
+    packet: NotRequired[Origin]
 
 
 class Picture(TypedDict):

@@ -26,6 +26,7 @@ EVENTS = [
     ev.VesselReport(**AT, mmsi=316000101, lat=48.4, lon=-125.1, sog_kn=0.0, class_b=True),
     ev.VesselDetails(**AT, mmsi=316000101, name="ÅLESUND"),
     ev.AisHeard(**AT),
+    ev.Packet(**AT, data=b"\0\1", serial=7),
     ev.Gap(**AT, platform="alpha", duration_s=2.5),
     ev.Fault(**AT, reason="bad_checksum", message="A line."),
     ev.Scan(**AT, platform="alpha", observations=[HEARD], relative=True),
@@ -53,7 +54,7 @@ def test_generated_code_is_fresh(tmp_path):
 
 @pytest.mark.parametrize("kind", [*frames.KINDS.values(), ev.Observation])
 def test_each_message_has_the_fields_of_its_dataclass(kind):
-    envelope = {"time", "source", "received"}
+    envelope = {"time", "source", "received", "serial"}
     assert set(getattr(pb, kind.__name__).DESCRIPTOR.fields_by_name) == {each.name for each in fields(kind)} - envelope
 
 

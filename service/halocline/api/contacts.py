@@ -14,6 +14,7 @@ from halocline.engine.fuser import Vessel
 from halocline.engine.working import Working
 from halocline.picture import Annotation, Contact, Label, Picture, serialise, stamp
 from halocline.runtime.worker import Worker
+from halocline.wire import geojson
 
 MAX_NOTE = 2000
 
@@ -55,13 +56,31 @@ async def contacts(
     return Response(body, media_type="application/json", headers=headers)
 
 
+@router.get(
+    "/contacts.geojson",
+    response_class=Response,
+    responses={200: {"content": {"application/geo+json": {}}}, **problems(404)},
+)
+async def contacts_geojson(service: Live) -> Response:
+    """The current picture for a GIS: lines of bearing, and a point for each contact that has a position."""
+    if not service.config.outputs.geojson:
+        raise HTTPException(404, "GeoJSON is off. Set `geojson = true` under [outputs] in the config.")
+
+    def look(worker: Worker) -> bytes:
+        places = {name: (each.scan.lat, each.scan.lon) for name, each in worker.engine.stations.items() if each.scan}
+        return serialise(geojson.collection(worker.picture["contacts"], places))
+
+    return Response(await service.call(look), media_type="application/geo+json")
+
+
 @router.get("/contacts/{id}", response_model=ContactWorking, responses=problems(404))
 async def contact(id: str, service: Live) -> Json:
     """One current contact with all its working: each source's mass, weight and distance, and the AIS candidates."""
 
     def look(worker: Worker) -> Json | None:
         shown = worker.contact(id)
-        return Json({**(worker.engine.fuser.working(id) or {}), **shown}) if shown else None
+        working = worker.engine.fuser.working(id) or worker.engine.logbook.working(id)
+        return Json({**(working or {}), **shown}) if shown else None
 
     if found := await service.call(look):
         return found

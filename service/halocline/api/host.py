@@ -92,7 +92,8 @@ class Host:
         service = self.service
         async with service.running() as sequencer:
             tasks = [
-                asyncio.create_task(work) for work in (follow(service.config, service.emit), *(f() for f in alongside))
+                asyncio.create_task(work)
+                for work in (follow(service.config, service.backlog.emit), *(f() for f in alongside))
             ]
             for task in (sequencer, *tasks):
                 task.add_done_callback(ended)

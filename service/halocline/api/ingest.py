@@ -1,4 +1,4 @@
-"""The ways in: protobuf frames and plain NMEA."""
+"""The ways in: protobuf frames, plain NMEA and thin-link packets."""
 
 import asyncio
 import time
@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect, HTTPConnection
 
 from halocline.api import sockets
 from halocline.api.context import Json, Live, problems
-from halocline.events import Event, Fault, Nmea
+from halocline.events import Event, Fault, Nmea, Packet
 from halocline.picture import serialise
 from halocline.runtime.service import Service
 from halocline.wire import frames
@@ -55,6 +55,19 @@ async def post_nmea(
     """Takes whole NMEA lines. A line with no time of its own takes its time of arrival; a bad one costs no other."""
     lines = Nmea(time=time.time(), source=_name(request, source), lines=await _read(request), platform=platform)
     return Json(await _deliver(service, [lines]))
+
+
+@router.post(
+    "/ingest/packet",
+    response_model=Receipt,
+    responses={**problems(413, 503), 400: {"model": Receipt, "description": "It is no packet, or a damaged one."}},
+    openapi_extra=_body("application/octet-stream"),
+)
+async def post_packet(request: Request, service: Live, source: Source = None) -> Json:
+    """Takes one thin-link packet, however late, in any order, and any number of times."""
+    packet = Packet(time=time.time(), source=_name(request, source), data=await _read(request))
+    receipt = await _deliver(service, [packet])
+    return Json(receipt, 400 if any(each["reason"] == "bad_packet" for each in receipt["faults"]) else 200)
 
 
 @router.websocket("/ingest")

@@ -14,6 +14,7 @@ def command(
         Path | None, Option(envvar="HALOCLINE_DATA", help="For history and tokens.", show_default="halocline-data")
     ] = None,
     record: Annotated[Path | None, Option(help="Record every input event into this folder, as MCAP.")] = None,
+    inbox: Annotated[Path | None, Option(help="Watch this folder for thin-link packets.")] = None,
     keep_days: Annotated[
         float | None, Option(min=0.001, help="Delete older history and recordings.", show_default="keep all")
     ] = None,
@@ -31,6 +32,7 @@ def command(
 
     settings = load(config) if config else Config()
     options = {"data": data, "record": record, "keep_days": keep_days, "tls_cert": tls_cert, "tls_key": tls_key}
+    options["inbox"] = inbox
     given: dict[str, object] = {name: value for name, value in options.items() if value is not None}
     given["allowed_hosts"] = (*settings.service.allowed_hosts, *(allow_host or ()))
     given["allowed_origins"] = (*settings.service.allowed_origins, *(allow_origin or ()))

@@ -9,10 +9,13 @@ from halocline.classify.echo import EchoModel
 from halocline.config import AlarmSettings, Config
 from halocline.engine.alarms import ContactWatch, FeedWatch, Notice
 from halocline.engine.fuser import Fuser
-from halocline.engine.gate import AIS, Gate, refuse
+from halocline.engine.gate import AIS, CROWDED, Gate, refuse
+from halocline.engine.logbook import Logbook
 from halocline.engine.onboard import Onboard
-from halocline.events import Display, Event, Fault, Gap, Platform, Pose, Scan, Tick
+from halocline.errors import InputError
+from halocline.events import Display, Event, Fault, Gap, Packet, Platform, Pose, Scan, Tick
 from halocline.picture import Contact, Picture, stamp
+from halocline.wire import packets
 
 STALE_S = 5.0  # a platform that has missed this many scans is no longer shown as fresh
 END_S = 45.0  # and its contacts end after this much silence, or thrice `sound_dead_s` for a feed that comes in bursts
@@ -27,6 +30,8 @@ class Results:
     pictures: list[Picture] = field(default_factory=list)
     scans: list[tuple[Scan, list[Contact]]] = field(default_factory=list)
     """Each scan with its platform's contacts. When a platform's contacts end, its last scan comes again with none."""
+    summaries: list[tuple[Scan, Contact]] = field(default_factory=list)
+    """Contacts that came by thin link, each at its own moment."""
     notices: list[Notice] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
@@ -44,6 +49,8 @@ class Station:
     contacts: list[Contact] = field(default_factory=list)
     heard: float = 0.0
     stale: bool = True
+    thin: bool = False
+    """Its newest scan came in a packet, and `heard` is when that was made."""
 
 
 class Engine:
@@ -54,6 +61,7 @@ class Engine:
         self.stations: dict[str, Station] = {}
         self.picture = Picture(type="picture", time=None, sequence=0, contacts=[])
         self._ais_times: deque[float] = deque(maxlen=LAST_AIS)
+        self.logbook = Logbook(fuser, settings)
         self._settings = settings
         self._gate = Gate(self._evict)
         self._feeds = FeedWatch(settings)
@@ -93,6 +101,8 @@ class Engine:
                 self._feeds.hear("AIS", None, self.now)
             elif isinstance(event, Scan):
                 self._scan(event, results)
+            elif isinstance(event, Packet):
+                self._packet(event, results)
             elif isinstance(event, Tick):
                 self._tick(event, results)
             elif isinstance(event, Pose):
@@ -134,13 +144,32 @@ class Engine:
             self.fuser.forget(scan.platform)
 
         station.scan, station.contacts = scan, self.fuser.fuse(scan)
-        station.heard, station.stale = self.now, False
+        station.heard, station.stale, station.thin = self.now, False, False
         self._unshown[scan.platform], self.changed = scan.time, True
         self._feeds.hear("sound", scan.platform, self.now)
         results.scans.append((scan, station.contacts))
         results.notices += station.watch.look(station.contacts, scan.time)
 
+    def _packet(self, packet: Packet, results: Results) -> None:
+        try:
+            platform, summaries = packets.decode(packet.data)
+        except InputError as error:
+            results.faults.append(refuse(packet, "bad_packet", f"{packet.name or 'Upload'}: {error}"))
+            return
+        arrival = packet.received or packet.time
+        if not self._gate.seat(platform, arrival):
+            results.faults.append(refuse(packet, *CROWDED))
+            return
+        station, self.changed = self._station(platform), True
+        for summary in summaries:
+            scan, contact, notices = self.logbook.enter(platform, summary, self.now)
+            results.summaries.append((scan, contact))
+            results.notices += notices
+            if station.stale and not station.contacts and (station.scan is None or scan.time > station.scan.time):
+                station.scan, station.heard, station.thin = scan, self.now - max(arrival - scan.time, 0), True
+
     def _tick(self, tick: Tick, results: Results) -> None:
+        self.changed |= self.logbook.expire(self.now)
         for platform, station in self.stations.items():
             silent_s = self.now - station.heard
             if silent_s > STALE_S and not station.stale:
@@ -160,7 +189,8 @@ class Engine:
             type="picture",
             time=None if time is None else stamp(time),
             sequence=self.picture["sequence"] + 1,
-            contacts=[contact for station in self.stations.values() for contact in station.contacts],
+            contacts=[contact for station in self.stations.values() for contact in station.contacts]
+            + self.logbook.contacts,
         )
         results.pictures.append(self.picture)
         self._unshown, self.changed = {}, False

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import repeat
 
 import numpy as np
 from typing_extensions import TypedDict
@@ -56,6 +57,20 @@ class Fuser:
             watch = self._watches[scan.platform] = Watch(self.method, self._traffic, self._numbers())
         watch.update(scan)
         return list(self._contacts(watch))
+
+    def recount(self, scans: list[Scan], contact_id: str | None, label: int | None) -> tuple[Contact, Working]:
+        """Fuses the scans of one past contact, apart from what its platform holds now. With no id it gets a new one.
+
+        `label` is one that stood at the end, by more of its past than the scans hold.
+        """
+        numbers = repeat(int(contact_id.rpartition("-")[2])) if contact_id else self._numbers()
+        watch = Watch(self.method, self._traffic, numbers)
+        for scan in scans:
+            watch.update(scan)
+        if label is not None:
+            watch.labels[0] = label
+            watch.update(scans[-1])
+        return next(self._contacts(watch)), working(watch, 0, self._traffic)
 
     def working(self, contact_id: str) -> Working | None:
         """None for a contact that has ended, or never was."""

@@ -12,7 +12,9 @@ MAX_PLATFORMS = 64
 MAX_CLOCKS = 1024
 IDLE_S = 3600.0  # a platform that has been silent this long gives its place to a new one
 SOUND_JUMP_S = 10.0  # far beyond the jitter of any recorder's stamps
-REPORT_JUMP_S = 600.0  # AIS, fixes and scans over a thin link are minutes apart
+REPORT_JUMP_S = 600.0  # AIS, fixes and scans may be minutes apart
+
+CROWDED = "too_many_platforms", f"The limit is {MAX_PLATFORMS} platforms heard in an hour."
 
 AIS = (VesselReport, VesselDetails, AisHeard)
 
@@ -40,15 +42,15 @@ class Gate:
             return self._time(("ais", event.source), event, now)
         if not isinstance(event, Platform | Sound | Echo | Pose | Scan | Gap):
             return [event]
-        if not self._seat_platform(event.platform, now):
-            return [refuse(event, "too_many_platforms", f"The limit is {MAX_PLATFORMS} platforms heard in an hour.")]
+        if not self.seat(event.platform, now):
+            return [refuse(event, *CROWDED)]
         if isinstance(event, Gap):
             self._clocks.pop(("sound", event.platform), None)
         if isinstance(event, Platform | Gap) or (isinstance(event, Pose) and event.moored):
             return [event]
         return self._time(("sound" if isinstance(event, Sound) else type(event).__name__, event.platform), event, now)
 
-    def _seat_platform(self, platform: str, now: float) -> bool:
+    def seat(self, platform: str, now: float) -> bool:
         if platform not in self._platforms and len(self._platforms) >= MAX_PLATFORMS:
             if now - next(iter(self._platforms.values())) < IDLE_S:
                 return False

@@ -48,9 +48,9 @@ class Watch:
         self._associated = -math.inf
         self._tracks: list[str] = []
         self._born: Floats = np.empty(0)
-        self._mean: Floats = np.empty((0, len(self.sources), 3))
+        self.mean: Floats = np.empty((0, len(self.sources), 3))
         self._weight_s: Floats = np.empty((0, len(self.sources)))
-        self._heard_s: Floats = np.empty((0, len(self.sources)))
+        self.heard_s: Floats = np.empty((0, len(self.sources)))
 
     def update(self, scan: Scan) -> None:
         """Takes a scan that is no older than the last, in which no track comes twice."""
@@ -62,7 +62,7 @@ class Watch:
         masses = self.given
         if field:
             masses = self._listen(present, coasting, elapsed_s)
-            present = self._heard_s > 0
+            present = self.heard_s > 0
         by_sound = dempster(masses)[0]
         sound_lean = lean(by_sound)
 
@@ -91,8 +91,8 @@ class Watch:
         self._tracks = tracks
         self.ids = [self.ids[row] if row >= 0 else f"{self.scan.platform}-{next(self._numbers)}" for row in rows]
         self.labels, self._born = moved(self.labels, rows, UNCERTAIN), moved(self._born, rows, born)
-        self._mean = moved(self._mean, rows, VACUOUS)
-        self._weight_s, self._heard_s = moved(self._weight_s, rows, 0), moved(self._heard_s, rows, 0)
+        self.mean = moved(self.mean, rows, VACUOUS)
+        self._weight_s, self.heard_s = moved(self._weight_s, rows, 0), moved(self.heard_s, rows, 0)
         self.ais, self.dark = self.ais.arranged(rows), moved(self.dark, rows, False)
         self._window.arrange(rows)
         return True
@@ -103,8 +103,8 @@ class Watch:
         for name in sorted({name for o in observations for name in o.masses}.difference(self.sources)):
             if name != AIS and self.method.counts(name) and len(self.sources) < MAX_SOURCES:
                 self.sources.append(name)
-                self._mean = np.insert(self._mean, len(self.sources) - 1, VACUOUS, axis=1)
-                self._weight_s, self._heard_s = (np.pad(a, [(0, 0), (0, 1)]) for a in (self._weight_s, self._heard_s))
+                self.mean = np.insert(self.mean, len(self.sources) - 1, VACUOUS, axis=1)
+                self._weight_s, self.heard_s = (np.pad(a, [(0, 0), (0, 1)]) for a in (self._weight_s, self.heard_s))
         numbers = [x for o in observations for name in self.sources for x in o.masses.get(name, (0, 0, 0))]
         masses = np.array(numbers, float).reshape(len(observations), len(self.sources), 3)
         present = is_mass(masses)
@@ -113,14 +113,14 @@ class Watch:
 
     def _listen(self, present: Bools, coasting: Bools, elapsed_s: float) -> Floats:
         """A contact's mean begins with the first mass that says anything. A source that drops out fades from it."""
-        known = self._heard_s > 0
+        known = self.heard_s > 0
         speaks = (self.given[..., UNCERTAIN] < 1).any(axis=1)
         listening = np.where(known.any(axis=1), ~coasting, speaks)
         news_s = (listening[:, None] & (present | known)) * min(elapsed_s, SUMMARY_S)
         kept = math.exp(-elapsed_s / self.method.memory_s)
-        self._mean, self._weight_s = sound.averaged(self._mean, self._weight_s, self.given, news_s, kept)
-        self._heard_s += news_s
-        return sound.trusted(self._mean, self._heard_s, self.sources)
+        self.mean, self._weight_s = sound.averaged(self.mean, self._weight_s, self.given, news_s, kept)
+        self.heard_s += news_s
+        return sound.trusted(self.mean, self.heard_s, self.sources)
 
     def _associate(self, by_sound: Floats, coasting: Bools) -> None:
         method, scan, before = self.method, self.scan, self.ais

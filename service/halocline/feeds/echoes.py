@@ -86,6 +86,7 @@ def play(platform: PlatformConfig, found: list[Detection]) -> Iterator[Echo | Fa
             samples=samples,
             ping=ping,
             relative=each.relative,
+            serial=None,
             **each.place,
         )
 

@@ -12,6 +12,7 @@ from halocline.config import Config, Log, PlatformConfig, scheme
 from halocline.events import Event, Fault
 from halocline.feeds import links
 from halocline.feeds.duplicates import Duplicates
+from halocline.feeds.inbox import Inbox
 from halocline.feeds.logs import feeds, new_reader
 from halocline.feeds.nmea import NmeaReader
 from halocline.feeds.pacing import Pacer
@@ -21,6 +22,7 @@ from halocline.feeds.watching import Watcher
 
 RETRY_S = (0.25, 5.0)  # the wait doubles from the first to the second
 LOOK_S = 0.5  # between looks at a watched folder
+INBOX_S = 1.0
 MAX_SENDERS = 256  # to one UDP port, each with its own unfinished lines
 
 _WHOLE_SENTENCE = re.compile(rb"[^\r\n!$]{0,500}[!$][^\r\n*]{1,500}\*[0-9A-Fa-f]{2}[^\r\n]*")
@@ -58,6 +60,8 @@ async def follow(config: Config, emit: Emit) -> None:
                     partial(_files, Watcher(platform)) if watched else partial(_samples, platform, Timeline(platform))
                 )
                 tasks.create_task(_keep(platform.audio[0], platform, session, deliver))
+        if folder := config.service.inbox:
+            tasks.create_task(_keep(f"watch:{folder}", None, partial(_packets, Inbox(folder)), deliver))
         await asyncio.Future()
 
 
@@ -121,6 +125,12 @@ async def _samples(platform: PlatformConfig, timeline: Timeline) -> Session:
             raise
     if events := pacer.close():
         yield events
+
+
+async def _packets(inbox: Inbox) -> Session:
+    while True:
+        yield await asyncio.to_thread(lambda: list(inbox.look()))
+        await asyncio.sleep(INBOX_S)
 
 
 async def _files(watcher: Watcher) -> Session:

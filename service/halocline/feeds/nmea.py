@@ -175,7 +175,9 @@ class NmeaReader:
             ):
                 now = self._gps = told if arrival is None else self._unroll(told, arrival, events)
         if self._platform is not None and (reading := self._navigator.read(kind, fields, now)):
-            events.append(Pose(time=now, source=self._source, platform=self._platform, moored=False, **reading))
+            events.append(
+                Pose(time=now, source=self._source, platform=self._platform, moored=False, serial=None, **reading)
+            )
 
     def _unroll(self, told: float, arrival: float, events: list[Event]) -> float:
         count = rollovers(arrival - told)

@@ -6,7 +6,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from halocline.events import Echo, Event, Fault, Gap, Nmea, Platform, Pose, Scan, Sound
+from halocline.events import Echo, Event, Fault, Gap, Nmea, Packet, Platform, Pose, Scan, Sound
 from halocline.wire.frames import cut_lines
 
 # An event's weight is about the bytes of sound that take as long to process.
@@ -15,6 +15,7 @@ ROOM_WEIGHT = 4 << 20
 SHED_WEIGHT = 64 << 20
 SHED_AGE_S = 10.0
 LINES_BYTES = 32 << 10
+IMPATIENT = ("udp:", "serial:", "soundcard")  # sources that lose data unseen when they are not read
 
 
 def weight(event: Event) -> int:
@@ -22,6 +23,8 @@ def weight(event: Event) -> int:
         return 100_000 + event.samples.nbytes
     if isinstance(event, Sound):
         return 1000 + event.samples.nbytes
+    if isinstance(event, Packet):
+        return 1000 + 3000 * len(event.data)
     if isinstance(event, Scan):
         return 10_000 + 2000 * len(event.observations)
     return 500 + (10 * len(event.lines) if isinstance(event, Nmea) else 0)
@@ -83,6 +86,17 @@ class Backlog:
     @property
     def weight(self) -> int:
         return self._patient.weight + self._urgent.weight
+
+    @property
+    def full(self) -> bool:
+        return self.weight >= BATCH_WEIGHT
+
+    async def emit(self, events: list[Event]) -> None:
+        """Takes the events of a config's live sources."""
+        if impatient := [event for event in events if event.source.startswith(IMPATIENT)]:
+            self.offer(impatient)
+        for batch in batches(event for event in events if not event.source.startswith(IMPATIENT)):
+            await self.put(Parcel(batch))
 
     async def put(self, parcel: Parcel) -> None:
         """Waits for room. Senders get it in turn."""

@@ -44,6 +44,8 @@ class PlatformHealth(TypedDict):
     time: str | None
     age_s: float | None
     stale: bool
+    thin: bool
+    """It reports by thin link, so `age_s` runs from when its newest contact was heard."""
     lat: float | None
     lon: float | None
     heading_deg: float | None
@@ -137,6 +139,7 @@ def platform_health(name: str, station: Station, now: float, feeds: list[FeedHea
         time=stamp(scan.time) if scan else None,
         age_s=round(now - station.heard, 2) if scan else None,
         stale=station.stale,
+        thin=station.thin,
         lat=place.lat if place else None,
         lon=place.lon if place else None,
         heading_deg=scan.heading_deg if scan else None,

@@ -52,7 +52,7 @@ def play_events(events: Iterable[Event], config: Config | None = None) -> Iterat
     config = config or Config()
     engine, lines = Engine.of(config, load_classifier(config)), LineDecoder()
     shown, sequence = None, 0
-    for results in _steps(engine, map(lines.decode, batches(_between_echoes(_ticked(events)), BATCH_WEIGHT))):
+    for results in _steps(engine, map(lines.decode, batches(ticked(events), BATCH_WEIGHT))):
         pictures, results.pictures = results.pictures, []
         for picture in pictures:
             if picture["time"] != shown:
@@ -65,7 +65,12 @@ def with_profile(config: Config, profile: Profile | None) -> Config:
     return config.model_copy(update={"profile": profile}) if profile else config
 
 
-def _ticked(events: Iterable[Event]) -> Iterator[Event]:
+def ticked(events: Iterable[Event]) -> Iterator[Event]:
+    """Recorded events, with the Ticks that a clock would have brought."""
+    return _between_echoes(_after_sound(events))
+
+
+def _after_sound(events: Iterable[Event]) -> Iterator[Event]:
     """Follows the sound of each moment with a Tick, so that one picture shows every platform."""
     for moment, group in moments(events):
         yield from group

@@ -18,13 +18,13 @@ from halocline.picture import serialise
 from halocline.runtime import webhook
 from halocline.runtime.backlog import Backlog, Parcel, batches
 from halocline.runtime.broadcast import Broadcast
+from halocline.runtime.outlets import outlets
 from halocline.runtime.worker import Worker
 
 TICK_S = 1.0
 PICTURE_S = 0.1  # the most that a new scan waits for its picture, so that a fleet's scans share one
 DRAIN_S = 5.0
 STALLED_S = 15.0  # without one batch finished, where even an idle service finishes one a second
-IMPATIENT = ("udp:", "serial:", "soundcard")  # sources that lose data unseen when they are not read
 
 T = TypeVar("T")
 Watcher = Callable[[Results], None]
@@ -57,12 +57,6 @@ class Service:
         await self.backlog.put(Parcel([], done=done))
         await done
 
-    async def emit(self, events: list[Event]) -> None:
-        """Takes the events of a config's live sources."""
-        if impatient := [event for event in events if event.source.startswith(IMPATIENT)]:
-            self.backlog.offer(impatient)
-        await self.submit(event for event in events if not event.source.startswith(IMPATIENT))
-
     async def call(self, function: Callable[[Worker], T]) -> T:
         """Runs a function between two batches."""
         return await asyncio.get_running_loop().run_in_executor(self._thread, function, self.worker)
@@ -93,6 +87,7 @@ class Service:
     async def running(self) -> AsyncIterator[asyncio.Task[None]]:
         """Gives the sequencer's task. On the way out, what is queued is processed and the stores are closed."""
         tasks = [asyncio.create_task(self._sequence())]
+        tasks += map(asyncio.create_task, outlets(self.config.outputs, self.broadcast))
         if url := self.config.alarms.webhook:
             stored = self.worker.database.counter("webhook")
             sent = self.worker.alarms.last_id if stored is None else stored

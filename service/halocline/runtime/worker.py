@@ -14,6 +14,7 @@ from halocline.events import Event, Fault, Tick
 from halocline.picture import Annotation, Contact, Picture, serialise
 from halocline.runtime.health import Health
 from halocline.runtime.lines import LineDecoder
+from halocline.runtime.repeats import Repeats
 from halocline.store.alarms import AlarmLog
 from halocline.store.database import Database
 from halocline.store.history import History
@@ -55,7 +56,7 @@ class Worker:
             self.recorder = Recorder(config.service.record, settings)
         self.picture = self.engine.picture
         """The engine's last, with what operators have said."""
-        self._lines = LineDecoder()
+        self._lines, self._repeats = LineDecoder(), Repeats(self.database)
         self._annotations: dict[str, Annotation] = {}
         self._least_delay_s: dict[str, float] = {}
         self._troubles: dict[str, float] = {}
@@ -89,7 +90,7 @@ class Worker:
 
     def _decode(self, events: list[Event], now: float) -> list[Event]:
         try:
-            return self._lines.decode(events)
+            return self._lines.decode(self._repeats.screen(events))
         except Exception:
             return [*_failed(events, now)]
 
@@ -121,6 +122,8 @@ class Worker:
     def _store(self, results: Results, now: float) -> None:
         for scan, contacts in results.scans:
             self.history.note(scan, contacts)
+        for scan, contact in results.summaries:
+            self.history.add(scan, contact)
         self.history.reserve(self.engine.fuser.next_number)
         for each in results.notices:
             annotation = self._annotations.get(each["contact"] or "")

@@ -10,8 +10,8 @@ from geographiclib.geodesic import Geodesic
 
 from halocline.picture import serialise
 from halocline.store.history import State
+from halocline.wire import geojson
 
-BEARING_LINE_M = 5000.0  # only a length to draw: the contact may lie nearer or farther
 _PIECE = 500
 _COLUMNS = (
     *("id", "platform", "time", "label", "surface", "underwater", "uncertain", "conflict"),
@@ -62,12 +62,7 @@ def _geometry(state: State) -> dict[str, Any] | None:
     )
     if lat is None or lon is None or bearing_deg is None or state["bearing_relative"]:
         return None
-    end = Geodesic.WGS84.Direct(lat, lon, bearing_deg, BEARING_LINE_M if range_m is None else range_m)
-    far = [round(end["lon2"], 6), round(end["lat2"], 6)]
-    if range_m is not None:
-        return {"type": "Point", "coordinates": far}
-    if abs(far[0] - lon) <= 180:
-        return {"type": "LineString", "coordinates": [[lon, lat], far]}
-    edge = 180.0 if lon > 0 else -180.0  # RFC 7946 cuts a line at the date line
-    crossing = lat + (far[1] - lat) * (edge - lon) / (far[0] + 2 * edge - lon or 1)
-    return {"type": "MultiLineString", "coordinates": [[[lon, lat], [edge, crossing]], [[-edge, crossing], far]]}
+    if range_m is None:
+        return geojson.line(lat, lon, bearing_deg)
+    end = Geodesic.WGS84.Direct(lat, lon, bearing_deg, range_m)
+    return geojson.point(end["lat2"], end["lon2"])

@@ -84,6 +84,10 @@ class History:
         if now:
             self._held[scan.platform] = now
 
+    def add(self, scan: Scan, contact: Contact) -> None:
+        """One moment of a contact's past, in any order."""
+        self._store(_Held(scan, contact, scan.time))
+
     def reserve(self, next_number: int) -> None:
         if next_number > self._reserved - RESERVED_NUMBERS // 2:
             self._reserved = next_number + RESERVED_NUMBERS
@@ -103,7 +107,8 @@ class History:
         held.stored_time = scan.time
         self._database.queue(
             "INSERT INTO contacts VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE"
-            " SET last_time = excluded.last_time, stored = excluded.stored",
+            " SET first_time = min(first_time, excluded.first_time), last_time = max(last_time, excluded.last_time),"
+            " stored = excluded.stored",
             (contact["id"], scan.platform, scan.time, scan.time, time.time()),
         )
         values = (

@@ -30,6 +30,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "duration_s": (0.0, 1e10),
     "level_db": (-1000.0, 1000.0),
     "masses": (0.0, 1.000001),
+    "serial": (0, 2**53),
     "blades": (0, 100),
     **dict.fromkeys(("mount_deg", "roll_deg", "heading_deg", "cog_deg"), _TURN),
     **dict.fromkeys(("bearing_deg", "bearings_deg", "mirror_deg"), _TURN),

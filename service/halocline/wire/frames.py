@@ -90,7 +90,7 @@ def decode(data: bytes, source: str, arrival: float) -> Frame:
 
 def pack(event: ev.Event) -> pb.Event:
     body: dict[str, Any] = {KIND_NAMES[type(event)]: _pack_fields(event)}
-    return pb.Event(time=event.time, source=event.source, received=event.received, **body)
+    return pb.Event(time=event.time, source=event.source, received=event.received, serial=event.serial, **body)
 
 
 def unpack(packed: pb.Event, arrival: float | None = None) -> ev.Event:
@@ -105,10 +105,12 @@ def unpack(packed: pb.Event, arrival: float | None = None) -> ev.Event:
         time=packed.time if arrival is None or packed.HasField("time") else arrival,
         source=packed.source,
         received=packed.received if packed.HasField("received") else None,
+        serial=packed.serial or None,
         **_unpack_fields(kind, getattr(packed, name), checked),
     )
     if checked:
         check_field("time", event.time)
+        check_field("serial", event.serial)
         check_event(event)
     return event
 

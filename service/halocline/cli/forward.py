@@ -1,0 +1,33 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from halocline.cli._options import CaFile, TokenFile
+
+
+def command(
+    outbox: Annotated[Path, Argument(help="The folder that `listen` wrote.")],
+    to: Annotated[str, Option(help="The service's address.")] = "http://127.0.0.1:8000",
+    token_file: TokenFile = None,
+    ca_file: CaFile = None,
+) -> None:
+    """Send what waits in an outbox to a service, and exit once it is all there."""
+    from contextlib import closing
+    from threading import Event
+
+    from halocline.cli._forwarding import forward
+    from halocline.client import Client
+    from halocline.errors import InputError
+    from halocline.feeds.inbox import packet_of
+    from halocline.runtime import logs
+    from halocline.store.outbox import NAME, Outbox
+
+    if not (outbox / NAME).exists():
+        raise InputError(f"{outbox} is no outbox: it has no {NAME}. `halocline listen --outbox` makes one.")
+    logs.configure()
+    packets = [packet_of(path) for path in sorted(outbox.glob("*.sbd"))]
+    with closing(Outbox(outbox)) as box, Client(to, token_file.read_text() if token_file else None, ca_file) as client:
+        sent = forward(box, client, Event(), finished=lambda: True)
+        client.send(packets)
+    print(f"{client.url} has taken {sent} events and {len(packets)} packet files.")

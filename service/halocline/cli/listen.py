@@ -1,0 +1,75 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from halocline.cli._options import CaFile, TokenFile
+
+GRACE_S = 2.0  # for the last delivery, once stopped
+
+
+def command(
+    config: Annotated[Path, Argument(help="Names the platform's sound and navigation, live or recorded.")],
+    to: Annotated[str | None, Option(help="The service's address.", show_default="only fill the outbox")] = None,
+    outbox: Annotated[Path, Option(help="Where all that is heard waits to be sent.")] = Path("halocline-outbox"),
+    token_file: TokenFile = None,
+    ca_file: CaFile = None,
+) -> None:
+    """Run the onboard half: sound in, Observations out, or packets if the config names a thin link."""
+    import asyncio
+    import signal
+    from concurrent.futures import ThreadPoolExecutor, wait
+    from contextlib import ExitStack, closing
+    from threading import Event
+
+    from threadpoolctl import threadpool_limits
+
+    from halocline.cli._forwarding import forward
+    from halocline.client import Client
+    from halocline.config import load
+    from halocline.errors import InputError
+    from halocline.feeds.recorded import recorded
+    from halocline.runtime import logs
+    from halocline.runtime.backlog import batches
+    from halocline.runtime.listening import Listening, listen_live
+    from halocline.runtime.replay import ticked
+    from halocline.store.outbox import Outbox
+
+    settings = load(config)
+    finite = {each.recorded or not each.audio for each in settings.platforms if each.audio or each.echoes}
+    if len(finite) != 1:
+        advice = "Give the files and the live sources a config each." if finite else "Add a [[platform]] with `audio`."
+        raise InputError(f"{config} must name sound that is all live or all recorded. {advice}")
+    client = Client(to, token_file.read_text() if token_file else None, ca_file) if to else None
+    logs.configure()
+    stopped, finished, abandoned = Event(), Event(), Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopped.set())
+
+    with closing(Outbox(outbox)) as box, ThreadPoolExecutor(1) as thread, ExitStack() as ending:
+        listening = Listening(settings, box, queued=bool(client))
+        ending.enter_context(threadpool_limits(1))
+        sending = client and thread.submit(forward, box, client, abandoned, finished.is_set)
+        if client:
+            ending.callback(client.close)  # wakes a sender that waits on a dead link
+            ending.callback(abandoned.set)
+        if finite.pop():
+            for batch in batches(ticked(recorded(settings))):
+                listening.step(batch)
+                if stopped.is_set():
+                    break
+        else:
+            asyncio.run(listen_live(settings, listening.step, stopped.is_set))
+        listening.finish()
+        finished.set()
+        while sending and wait([sending], GRACE_S).not_done and not stopped.is_set():
+            pass
+        if sending and sending.done():
+            sending.result()
+        delivered = client and not box.oldest(1)
+
+    counts = listening.counts
+    made = f"{counts['scans']} s of sound" + (f" in {counts['packets']} packets" if settings.link else "")
+    print(f"{made}: {f'{to} has it all' if delivered else f'it waits in {outbox}'}.")
+    if counts["before"]:
+        print(f"{counts['before']} s more had been through this outbox. To send them again, name another --outbox.")

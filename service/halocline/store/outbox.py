@@ -1,0 +1,85 @@
+"""What `listen` has heard and not yet delivered. Whatever `store` returns from is on the disk, whole or not at all."""
+
+import os
+import secrets
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Lock
+
+from halocline.errors import InputError
+from halocline.events import Event
+from halocline.wire import ingest_pb2 as pb
+from halocline.wire.frames import pack, unpack
+
+VERSION = 1
+NAME = "outbox.sqlite"
+SCHEMA = """
+CREATE TABLE events (serial INTEGER PRIMARY KEY AUTOINCREMENT, event BLOB NOT NULL);
+CREATE TABLE notes (name TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
+"""
+
+
+class Outbox:
+    """Any thread may call it, and other processes may have it open."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder, self._lock = folder, Lock()
+        with self._explained():
+            self._database = database = sqlite3.connect(folder / NAME, check_same_thread=False)
+            database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
+            (version,) = database.execute("PRAGMA user_version").fetchone()
+            if version == 0:
+                naming = f"INSERT INTO notes VALUES ('source', CAST('listen {secrets.token_hex(6)}' AS BLOB));"
+                database.executescript(f"BEGIN; {SCHEMA} {naming} PRAGMA user_version = {VERSION}; COMMIT")
+            elif version != VERSION:
+                raise InputError(f"{folder / NAME} has format {version}, and this Halocline reads {VERSION}.")
+        self.source = self.notes()["source"].decode()
+        """Its name to a service, which remembers the last serial that it took from it."""
+
+    def store(self, events: Iterable[Event], notes: Mapping[str, bytes | None]) -> None:
+        """Adds events, and sets the listener's notes of how far it has come. None deletes a note."""
+        rows = [(pack(event).SerializeToString(),) for event in events]
+        with self._explained(), self._database as database:
+            database.executemany("INSERT INTO events (event) VALUES (?)", rows)
+            database.executemany("REPLACE INTO notes VALUES (?, ?)", (each for each in notes.items() if each[1]))
+            database.executemany("DELETE FROM notes WHERE name = ?", ([name] for name in notes if not notes[name]))
+
+    def notes(self) -> dict[str, bytes]:
+        with self._explained():
+            return dict(self._database.execute("SELECT name, value FROM notes"))
+
+    def oldest(self, count: int) -> list[Event]:
+        with self._explained():
+            rows = self._database.execute("SELECT serial, event FROM events ORDER BY serial LIMIT ?", [count])
+            numbered = [(serial, unpack(pb.Event.FromString(packed))) for serial, packed in rows]
+        for serial, event in numbered:
+            event.source, event.serial = self.source, serial
+        return [event for _, event in numbered]
+
+    def discard(self, through: Event) -> None:
+        with self._explained(), self._database as database:
+            database.execute("DELETE FROM events WHERE serial <= ?", [through.serial])
+
+    def file(self, name: str, data: bytes) -> None:
+        """Puts a file into the folder, where a modem's script never sees a part of it."""
+        draft = self.folder / f".{name}.part"
+        with draft.open("wb", buffering=0) as file:
+            file.write(data)
+            os.fsync(file.fileno())
+        draft.replace(self.folder / name)
+
+    def close(self) -> None:
+        with self._lock:
+            self._database.close()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                yield
+        except sqlite3.DatabaseError as error:
+            advice = "Check the free space and its permissions, or name another with --outbox"
+            raise InputError(f"The outbox {self.folder} cannot be used: {error}. {advice}.") from None

@@ -1,0 +1,69 @@
+"""Contacts as GeoJSON (RFC 7946): a bearing is a line, and only a position is a point."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from geographiclib.geodesic import Geodesic
+
+from halocline.picture import Contact
+
+BEARING_LINE_M = 5000.0  # only a length to draw: the contact may lie nearer or farther
+
+Json = dict[str, Any]
+
+
+def point(lat: float, lon: float) -> Json:
+    return {"type": "Point", "coordinates": [round(lon, 6), round(lat, 6)]}
+
+
+def line(lat: float, lon: float, bearing_deg: float, length_m: float = BEARING_LINE_M) -> Json:
+    end = Geodesic.WGS84.Direct(lat, lon, bearing_deg, length_m)
+    far = [round(end["lon2"], 6), round(end["lat2"], 6)]
+    if abs(far[0] - lon) <= 180:
+        return {"type": "LineString", "coordinates": [[lon, lat], far]}
+    edge = 180.0 if lon > 0 else -180.0  # a line is cut at the date line
+    crossing = lat + (far[1] - lat) * (edge - lon) / (far[0] + 2 * edge - lon or 1)
+    return {"type": "MultiLineString", "coordinates": [[[lon, lat], [edge, crossing]], [[-edge, crossing], far]]}
+
+
+def placed(contacts: Iterable[Contact]) -> list[Contact]:
+    """Those that go out as points. Platforms that share a fix have one between them."""
+    first: dict[object, Contact] = {}
+    for contact in contacts:
+        if position := contact["position"]:
+            shared = len(position["platforms"]) > 1
+            first.setdefault((position["lat"], position["lon"]) if shared else contact["id"], contact)
+    return list(first.values())
+
+
+def collection(contacts: list[Contact], platforms: Mapping[str, tuple[float | None, float | None]]) -> Json:
+    """`platforms` holds the latitude and longitude of each one's last scan."""
+    points = {contact["id"] for contact in placed(contacts)}
+    features = []
+    for contact in contacts:
+        origin = contact.get("packet")
+        lat, lon = (origin["lat"], origin["lon"]) if origin else platforms.get(contact["platform"], (None, None))
+        properties = _flat(contact)
+        features += [
+            {"type": "Feature", "id": f"{contact['id']} {shows}", "geometry": shape}
+            | {"properties": {"shows": shows, **properties}}
+            for shows, shape in list(_shapes(contact, lat, lon, contact["id"] in points)) or [("nothing", None)]
+        ]
+    return {"type": "FeatureCollection", "features": features}
+
+
+def _shapes(contact: Contact, lat: float | None, lon: float | None, own: bool) -> Iterator[tuple[str, Json | None]]:
+    if own and (position := contact["position"]):
+        yield "position", point(position["lat"], position["lon"])
+    if lat is not None and lon is not None and not contact["bearing_relative"]:
+        for shows, bearing_deg in (("bearing", contact["bearing_deg"]), ("mirror", contact["mirror_deg"])):
+            if bearing_deg is not None:
+                yield shows, line(lat, lon, bearing_deg, contact["range_m"] or BEARING_LINE_M)
+
+
+def _flat(contact: Contact) -> Json:
+    """A GIS shows and styles by plain columns, and not by nested objects."""
+    merged: Json = {**contact, **contact["belief"], **(contact["vessel"] or {}), **(contact["position"] or {})}
+    names = ("id", "platform", "time", "stale", "label", "surface", "underwater", "uncertain", "conflict", "dark")
+    more = ("bearing_deg", "bearing_sd_deg", "range_m", "major_m", "minor_m", "major_deg", "mmsi", "name", "reason")
+    return {name: merged.get(name) for name in names + more}
