@@ -33,6 +33,8 @@ OPINION = 0.1
 """A source that leans less than this stands against nobody."""
 DOUBT = (0.45, 1.0)
 """Between these conflicts the belief goes over to uncertain. Below, one side is weak and Dempster's rule is fair."""
+WARY = 0.75
+"""Such conflict also raises the bar for surface, by this share of itself: that label says there is nothing to see."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +71,7 @@ class Fusion:
         lead = lean(self.belief)
         side = np.where(lead > 0, SURFACE, UNDERWATER)
         surplus = np.minimum(np.abs(lead) - method.margin, self.belief[..., :UNCERTAIN].max(axis=-1) - method.majority)
+        surplus = surplus - WARY * (side == SURFACE) * np.maximum(self.conflict - DOUBT[0], 0)
         return np.where(surplus >= -method.slack * (side == before), side, UNCERTAIN)
 
     @property

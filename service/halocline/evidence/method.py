@@ -27,13 +27,13 @@ class Method:
     """L and S of Eq. 3. Contacts are associated afresh at each step, and whenever a new one appears."""
 
     # Read by `paper` alone.
-    sigma_bearing_deg: float = 3.0
+    sigma_bearing_deg: float = 1.5
     sigma_range_m: float = 500.0
     sigma_speed_kn: float = 8.0
     reference_speed_kn: float = 12.0
 
     # Read by `field` alone.
-    memory_s: float = 12.0
+    memory_s: float = 20.0
     """The time constant over which a contact's sound is averaged."""
     negation: float = 0.6
     """The most that the silence of AIS can put on underwater."""

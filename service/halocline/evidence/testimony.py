@@ -22,7 +22,7 @@ SURE_ODDS = 1000.0
 UNCONFIRMED = 0.5
 CONFIRMED = 0.8
 """It is at most the first until the match is confirmed, and then at least the second, which outweighs weak sound."""
-SURE_SOUND = (0.8, 0.95)
+SURE_SOUND = (0.85, 0.97)
 COVER = 0.3
 """As sound's lean to underwater goes through SURE_SOUND, the trust in a match falls to COVER. A vessel in line, real
 or made up, is no proof that nothing else is there."""
