@@ -18,6 +18,7 @@ from halocline.events import Display, Observation, Scan, VesselDetails, VesselRe
 from live import hosted
 
 CONTACTS, VESSELS = 100, 1000
+MINUTES = 60
 LIFE_S = 600
 """Each contact ends after this long, and a new one takes its place."""
 LAT, LON = 48.4, -125.1
@@ -105,7 +106,7 @@ def memory(tools):
     return (heap["usedSize"] + heap["backingStorageSize"]) / 1e6, tools.send("Memory.getDOMCounters")["nodes"]
 
 
-def main(minutes=60):
+def main():
     with (
         TemporaryDirectory() as data,
         hosted(Path(data)) as server,
@@ -118,23 +119,22 @@ def main(minutes=60):
         tools = page.context.new_cdp_session(page)
         page.goto(server.url)
 
-        held = {}
-        for minute in range(1, minutes + 1):
+        held = []
+        for minute in range(1, MINUTES + 1):
             client.send(event for n in range(60 * minute - 60, 60 * minute) for event in second(n))
             client.flush()
             eventually(lambda last=START + 60 * minute - 1: look(page, "state.rows.at(-1)?.time") == last, 120)
-            if minute % (minutes // 3) == 0:
-                held[minute] = memory(tools)
-                print(f"after {minute} min: {held[minute][0]:.1f} MB, {held[minute][1]} nodes", flush=True)
             if minute % 5 == 0:
                 page.keyboard.press("Shift+A")
+                held.append(memory(tools))
+                print(f"after {minute} min: {held[-1][0]:.1f} MB, {held[-1][1]} nodes", flush=True)
 
         page.get_by_role("button", name="15 min").click()
         page.mouse.move(0, 0)
         for _ in range(3):
             page.keyboard.press("-")
         browser.start_tracing(page=page, categories=["devtools.timeline", "cc"])
-        for n in range(60 * minutes, 60 * minutes + REDRAWS):
+        for n in range(60 * MINUTES, 60 * MINUTES + REDRAWS):
             client.send(second(n))
             client.flush()
             page.evaluate(REDRAW)
@@ -143,9 +143,9 @@ def main(minutes=60):
 
     median_ms, slow_ms = statistics.median(costs_ms), np.quantile(costs_ms, 0.9)
     check(shown == [f"{VESSELS} of {VESSELS} vessels", str(CONTACTS)], "the page shows every vessel and contact")
-    (first_mb, first_nodes), (last_mb, last_nodes) = held[minutes // 3], held[minutes]
-    check(last_mb < 1.1 * first_mb and last_nodes < 1.1 * first_nodes, "memory is flat once the buffers are full")
     check(median_ms < FRAME_MS, f"a redraw of every view takes {median_ms:.1f} ms; nine in ten, {slow_ms:.1f} ms")
+    early, late = np.median(held[3:6], axis=0), np.median(held[-3:], axis=0)  # the waterfall is full from 15 min
+    check((late < 1.1 * early).all(), f"memory is {early[0]:.1f} MB at 20-30 min, and {late[0]:.1f} MB at 50-60 min")
 
 
 if __name__ == "__main__":

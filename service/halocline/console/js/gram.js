@@ -2,6 +2,7 @@
 
 import { ramp } from "./palette.js";
 
+let pixels = new Uint32Array();
 const sheet = new OffscreenCanvas(1, 1);
 const sheetPen = /** @type {OffscreenCanvasRenderingContext2D} */ (
   sheet.getContext("2d", { willReadFrequently: true })
@@ -24,8 +25,9 @@ export function drawGram(pen, box, rows, spanS, cellsOf, shade) {
   const columns = newest ? Math.min(cellsOf(newest).length, Math.ceil(box.width * devicePixelRatio)) : 0;
   if (!newest || !columns) return;
   const inks = ramp.map((_, cell) => ramp[Math.round(255 * Math.min(Math.max(shade(decibels(newest, cell)), 0), 1))]);
-  const image = new ImageData(columns, spanS);
-  const pixels = new Uint32Array(image.data.buffer);
+  if (pixels.length < columns * spanS) pixels = new Uint32Array(2 * columns * spanS);
+  pixels.fill(0, 0, columns * spanS);
+  const image = new ImageData(new Uint8ClampedArray(pixels.buffer, 0, 4 * columns * spanS), columns);
   for (const row of rows) {
     const age = Math.round(newest.time - row.time);
     if (age >= spanS) continue;

@@ -28,7 +28,7 @@ export function connect() {
   poll(STATUS_MS, () => lookAtStatus().then(reached, missed));
   poll(VESSELS_MS, async () => {
     if (document.hidden || !state.link.open) return;
-    state.vessels = (await request("vessels")).vessels;
+    ({ vessels: state.vessels, time: state.vesselsTime } = await request("vessels"));
     changed("vessels");
     await sleep(MS_PER_VESSEL * state.vessels.length);
   });

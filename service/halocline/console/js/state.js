@@ -21,6 +21,8 @@ export const state = {
   playback: null,
   /** @type {Vessel[]} */
   vessels: [],
+  /** @type {string | null} When they were there. */
+  vesselsTime: null,
   /** @type {Map<string, (Timed & Place)[]>} Where each platform has been. */
   wakes: new Map(),
 

@@ -1,7 +1,7 @@
 // The sea from above, north up, around the platform on show. Only what has a measured position is given one.
 
 import { area, Labels, line, nearest, plot, pointOf, ring, roundUp, rule, write } from "../canvas.js";
-import { degrees, distance, duration, vesselName } from "../contact.js";
+import { clock, degrees, distance, duration, seconds, vesselName } from "../contact.js";
 import { byId, mark, setText } from "../dom.js";
 import { along, lineTo, placeOf } from "../geo.js";
 import { shortcut } from "../keys.js";
@@ -149,6 +149,12 @@ function drawPlatform(pen, chart, { id, heading_deg, stale }, at) {
   if ((state.platforms?.length ?? 0) > 1) chart.labels.beside(id, { x: at.x, y: at.y + 11 }, 6, colour);
 }
 
+/** A late or silent platform is not where it was when the vessels were placed, which the operator must know. */
+function asOf() {
+  const [own, time] = [shownPlatform()?.time, state.vesselsTime];
+  return own && time && Math.abs(seconds(time) - seconds(own)) > OLD_S ? `, at ${clock(seconds(time))}` : "";
+}
+
 /** @param {Sighting} sighting */
 function describe({ vessel, bearingDeg, rangeM }) {
   const speed = vessel.sog_kn === null ? "" : ` · ${vessel.sog_kn} kn`;
@@ -207,7 +213,7 @@ const { canvas, again } = plot(
       : own.some((each) => each.bearing_relative && each.bearing_deg !== null) && "no heading, so no bearings";
     setText(
       byId("plan-note"),
-      pointed ? describe(pointed) : caution || `${seen.length} of ${state.vessels.length} vessels`,
+      pointed ? describe(pointed) : caution || `${seen.length} of ${state.vessels.length} vessels${asOf()}`,
     );
     mark(byId("zoom-fit"), "aria-pressed", chosenM === null);
   },

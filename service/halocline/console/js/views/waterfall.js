@@ -6,7 +6,7 @@ import { byId, choice, setText } from "../dom.js";
 import { drawGram } from "../gram.js";
 import { colours } from "../palette.js";
 import { pin, WATERFALL_S } from "../selection.js";
-import { matches, sightings } from "../sightings.js";
+import { matches } from "../sightings.js";
 import { state } from "../state.js";
 import { traces } from "./traces.js";
 import { CROWD } from "./wedges.js";
@@ -88,34 +88,31 @@ function drawAxes(pen, chart) {
  * @param {Pen} pen
  * @param {Chart} chart
  * @param {Map<number, string>} matched
- * @returns {[Vessel, Point][]} Where each line starts, matched vessels first.
+ * @returns {[Pick<Vessel, "mmsi" | "name">, Point][]} Where each line starts, matched vessels first.
  */
 function drawVessels(pen, chart, matched) {
-  const shown = new Set(
-    state.bearings
-      .at(-1)
-      ?.vessels.slice(0, SHOWN_VESSELS)
-      .map(([mmsi]) => mmsi),
-  );
-  const vessels = sightings().filter((each) => shown.has(each.vessel.mmsi));
+  const [before, last] = [state.bearings.at(-2), state.bearings.at(-1)];
+  if (!last) return [];
+  // Bearings come some seconds apart, so each line runs on to the present as it was going.
+  const onward = before ? Math.min((chart.now - last.time) / (last.time - before.time), 1) : 0;
   /** @type {Bearings["vessels"]} */
-  const present = vessels.map(({ vessel, bearingDeg, rangeM }) => [vessel.mmsi, bearingDeg, rangeM]);
-  const past = state.bearings.map(({ time, vessels }) => ({
-    time,
-    marks: vessels.filter(([mmsi]) => shown.has(mmsi)),
-  }));
-  const seconds = [
-    ...past.filter(({ time }) => time > chart.now - chart.spanS - 10),
-    { time: chart.now, marks: present },
-  ];
-  for (const { key, points } of traces(seconds, chart, () => "")) {
+  const present = last.vessels.slice(0, SHOWN_VESSELS).map(([mmsi, bearingDeg, rangeM]) => {
+    const wasDeg = before?.vessels.find(([each]) => each === mmsi)?.[1] ?? bearingDeg;
+    return [mmsi, bearingDeg + onward * (((bearingDeg - wasDeg + 540) % 360) - 180), rangeM];
+  });
+  const shown = new Set(present.map(([mmsi]) => mmsi));
+  const past = state.bearings
+    .filter((_, index) => (state.bearings[index + 1]?.time ?? chart.now) > chart.now - chart.spanS)
+    .map(({ time, vessels }) => ({ time, marks: vessels.filter(([mmsi]) => shown.has(mmsi)) }));
+  for (const { key, points } of traces([...past, { time: chart.now, marks: present }], chart, () => "")) {
     pen.globalAlpha = matched.has(key) ? 0.9 : 0.4;
     line(pen, points, colours.vessel, 1, [5, 4]);
   }
   pen.globalAlpha = 1;
-  /** @type {[Vessel, Point][]} */
-  const heads = vessels.map(({ vessel, bearingDeg }) => [vessel, chart.at(bearingDeg, chart.now)]);
-  return heads.sort(([a], [b]) => +matched.has(b.mmsi) - +matched.has(a.mmsi));
+  return present.map(([mmsi, bearingDeg]) => [
+    state.vessels.find((each) => each.mmsi === mmsi) ?? { mmsi, name: null },
+    chart.at(bearingDeg, chart.now),
+  ]);
 }
 
 /** @param {Pen} pen @param {Chart} chart @param {Row[]} rows */
