@@ -62,7 +62,6 @@ def test_without_a_ping_the_clip_is_centred_on_the_energy():
         (np.full(20_000, np.nan), RATE_HZ, PING, "not numbers"),
         (points([0.1]), 48_000, None, "too low for a band"),
         (points([0.1]), RATE_HZ, np.zeros(100), "ping is silent"),
-        (points([0.0])[:5000], RATE_HZ, PING, "fewer than"),
         (points([0.1]), RATE_HZ, sweep(3000, 5000, 0.1, RATE_HZ), "the model reads 15,000"),
         (np.tile(points([0.1]), 4), RATE_HZ, PING, "the limit is 2 s"),
     ],
@@ -100,6 +99,12 @@ def test_noise_has_unit_power_in_every_image(settings):
         image = transform(heard, settings)
         assert image.shape == (settings.rows, settings.columns)
         assert image.mean() == pytest.approx(1, abs=0.15), name
+
+
+def test_a_clip_of_few_range_cells_still_has_images():
+    settings = Settings((24_000, 25_000), 0.01)
+    heard = clip(points([0.2], noise=1.0), RATE_HZ, None, settings).signal
+    assert np.isfinite(tf.images(heard, list(tf.TRANSFORMS), settings)).all()
 
 
 def test_stft_is_scipys():

@@ -30,10 +30,10 @@ def survey(records: Sequence[Record], ping: Ping | None, size: Settings) -> tupl
     records = records[:: math.ceil(len(records) / SAMPLE)]
     low_hz, high_hz = band_of(*ping) if ping else _band(records, rate_hz)
     whole_s = max(float(np.quantile([len(each.samples) / each.rate_hz for each in records], 0.9)), SHORTEST_S)
-    whole = replace(size, band_hz=(round(low_hz), round(min(high_hz, rate_hz / 2))), window_s=round(whole_s, 4))
+    whole = replace(size, band_hz=(round(low_hz), int(min(high_hz, rate_hz / 2))), window_s=round(whole_s, 4))
     ping = ping or _found_sweep(records, whole, rate_hz)
     extents = [_extent(abs(clipped(each, whole, ping)) ** 2, whole, ping is not None) for each in records]
-    window_s = WINDOW_MARGIN * float(np.quantile([each for each in extents if each] or [whole_s], 0.9))
+    window_s = WINDOW_MARGIN * float(np.quantile([each for each in extents if each] or [whole_s], 0.95))
     return replace(whole, window_s=round(min(max(window_s, SHORTEST_S), whole_s), 4)), ping
 
 
@@ -73,7 +73,7 @@ def _found_sweep(records: Sequence[Record], whole: Settings, rate_hz: float) -> 
     likeness = ndimage.gaussian_filter1d(likeness, 4 * cell, mode="wrap")
     likeness -= ndimage.uniform_filter1d(likeness, round(400 * cell), mode="wrap")
     duration_s = 2 * fft.fftfreq(len(likeness), whole.rate_hz / len(likeness))[likeness.argmax()]
-    if not 20 / whole.width_hz < abs(duration_s) <= min(len(each.samples) / each.rate_hz for each in records):
+    if not 20 / whole.width_hz < abs(duration_s) <= WINDOW_MARGIN * whole.window_s:
         return None
     from_hz, to_hz = sorted(whole.band_hz, reverse=bool(duration_s < 0))
     ping = Ping(sweep(from_hz, to_hz, abs(duration_s), rate_hz), rate_hz)

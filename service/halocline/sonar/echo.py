@@ -85,11 +85,9 @@ def clip(samples: Floats, rate_hz: float, ping: Floats | None, settings: Setting
             f"the echo is sampled at {rate_hz:,.0f} Hz, too low for a band up to {settings.band_hz[1]:,.0f} Hz"
         )
     ping = _checked("ping", ping, rate_hz) if ping is not None else None
-    if ping is not None and len(ping) > len(samples):
-        raise InputError(f"the echo has {len(samples)} samples, fewer than the {len(ping)} of its ping")
     window = math.ceil(settings.window_s * rate_hz)
     # The matched filter is circular, so that its noise is even. Without one, silence keeps the two ends apart.
-    size = fft.next_fast_len(len(samples) + window if ping is None else max(len(samples), window), real=True)
+    size = fft.next_fast_len(len(samples) + window if ping is None else max(len(samples), len(ping), window), real=True)
     first, last = (round(hz * size / rate_hz) for hz in settings.band_hz)
     spectrum, closing_m_s = fft.rfft(samples, size)[first:last], None
     if ping is not None:

@@ -48,7 +48,7 @@ def spwvd(signal: Complexes, settings: Settings) -> Floats:
     It is negative where cross terms outlast the smoothing.
     """
     lags, hop = _frame(settings) // 2, len(signal) // settings.columns
-    stride = max(int(settings.rate_hz / settings.width_hz / 2), 1)  # the products hold twice the band, and no more
+    stride = min(max(int(settings.rate_hz / settings.width_hz / 2), 1), hop)  # the products hold twice the band
     around = sliding_window_view(np.pad(signal, lags - 1), 2 * lags - 1)[::stride]
     products = around[:, lags - 1 :] * around[:, lags - 1 :: -1].conj()
     starts = np.arange(settings.columns) * hop // stride
@@ -97,10 +97,9 @@ def octave_hz(settings: Settings) -> Floats:
 
 
 def _frame(settings: Settings) -> int:
-    """Samples in an analysis window: one column, or as many as it takes to resolve the rows if that is fewer."""
-    return 2 * min(
-        settings.length // settings.columns // 2, round(settings.rows * settings.rate_hz / settings.width_hz)
-    )
+    """Samples in an analysis window: one column, but at least four range cells and at most two for each row."""
+    cell = settings.rate_hz / settings.width_hz
+    return 2 * round(min(max(settings.length / settings.columns / 2, 2 * cell), settings.rows * cell))
 
 
 def _hann(length: int) -> Floats:
