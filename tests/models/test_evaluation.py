@@ -19,7 +19,17 @@ from halocline.evidence.method import FIELD, PAPER
 from halocline.runtime.replay import play_events
 from halocline.simulator import folder
 from halocline.simulator.mission import Truth
-from halocline_models.evaluation import intervals, lab, missions, protocol, published, scoring, search, study
+from halocline_models.evaluation import (
+    intervals,
+    lab,
+    missions,
+    protocol,
+    published,
+    reliability,
+    scoring,
+    search,
+    study,
+)
 from halocline_models.evaluation.size import FULL, TEST_SEED, VALIDATION_SEED
 from halocline_models.evaluation.trials import PROTOCOL, Trial
 
@@ -80,6 +90,14 @@ def test_scores_agree_with_an_independent_scorer_on_careless_contacts(shared, tm
     ours["bearing_rms_deg"] = ours["bearing_rms_deg"] or 0  # the oracle's answer where there is no bearing
     for name, expected in oracle.score(path, tmp_path / "pictures").items():
         assert ours[name] == pytest.approx(expected, abs=0.0051 if name.startswith(("bearing", "ids")) else 5.1e-5)
+
+
+def test_a_belief_that_is_too_sure_shows_as_a_gap():
+    truth = [Truth(t, 1, "underwater" if t % 2 else "surface", None, 0, 1000) for t in range(40)]
+    seen = dict.fromkeys(range(40), (contact(0) | {"belief": {"surface": 0, "underwater": 0.8, "uncertain": 0.2}},))
+    found = reliability.reliability(reliability.tally(truth, seen))
+    assert found.curve == [pytest.approx((0.9, 0.5, 10))]
+    assert (found.brier, found.calibration_error) == pytest.approx(((0.81 + 0.01) / 2, 0.4))
 
 
 def test_metrics_are_those_of_the_papers_table():
@@ -152,7 +170,7 @@ def test_a_samples_snr_is_full_band_power_over_white_noise(seed, kind, snr_db):
 def test_shared_scans_give_what_a_replay_gives_and_are_heard_once(tmp_path, monkeypatch):
     trial, shelf = Trial("open-sea", 3, 40), lab.Shelf.of(tmp_path)
     replayed = scoring.by_second(picture for results in play_events(trial.feeds()) for picture in results.pictures)
-    expected = scoring.tally(shelf.heard(trial).truth, replayed)
+    expected = missions.tally(shelf.heard(trial), replayed, None)
     assert expected["identified"]
 
     monkeypatch.delattr(lab, "hear")
@@ -188,7 +206,7 @@ def test_a_quick_run_writes_a_page_that_needs_no_other_file(tmp_path):
         assert sum(each["shapley"].values()) == pytest.approx(best[name]["accuracy"]["value"])
     assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)"', page))
     pictures = [ElementTree.fromstring(base64.b64decode(data)) for data in re.findall(r'base64,([^"]*)"', page)]
-    assert len(pictures) == 13
+    assert len(pictures) == 14
     assert "mean nothing" in page
     assert "67.8% by D-S and 70.6% by DVE-NDS" in page
 
@@ -199,6 +217,11 @@ def test_a_missing_model_is_named_before_any_work(tmp_path):
     assert run.returncode == 1
     assert "none.onnx does not exist" in run.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_an_option_before_a_subcommand_is_not_ignored(tmp_path):
+    run = evaluate("--out", tmp_path, "echo", "--help")
+    assert "--out comes before `echo`" in run.stderr
 
 
 def test_the_benchmark_scores_a_folder_under_both_profiles(tmp_path):

@@ -30,6 +30,9 @@ def fusion(
 ) -> None:
     """Measures fusion on seeded simulations: the paper's experiments, whole missions, and noise alone."""
     if context.invoked_subcommand:
+        for name in context.params:
+            if (source := context.get_parameter_source(name)) and source.name == "COMMANDLINE":
+                raise InputError(f"--{name} comes before `{context.invoked_subcommand}`, whose options go after it.")
         return
     try:
         from halocline_models.evaluation import report

@@ -127,6 +127,19 @@ def families(missions: Missions) -> Figure:
     return figure
 
 
+def reliabilities(missions: Missions) -> Figure:
+    figure, axes = panels(len(COMPARED), 3.0, sharey=True)
+    for name, ax in zip(COMPARED, axes, strict=True):
+        found = missions.calibration[name]
+        chance, share, seconds = np.reshape(found.curve, (-1, 3)).T
+        ax.plot([0, 1], [0, 1], color="black", linewidth=0.6)
+        ax.scatter(chance, share, 6 + 300 * seconds / seconds.sum(), COLOURS[name], clip_on=False, zorder=3)
+        ax.set_title(f"{title(name)}\nBrier {found.brier:.3f}, mean gap {found.calibration_error:.3f}", pad=10)
+        ax.set(xlabel="probability given", xlim=(-0.06, 1.06), ylim=(-0.06, 1.06))
+    axes[0].set_ylabel("share that was under water")
+    return figure
+
+
 def _bars(estimates: Sequence[Estimate]) -> tuple[list[float], list[list[float]]]:
     below, above = [max(e.value - e.low, 0) for e in estimates], [max(e.high - e.value, 0) for e in estimates]
     return [estimate.value for estimate in estimates], [below, above]

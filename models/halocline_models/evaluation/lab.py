@@ -34,7 +34,7 @@ SERVICE, HERE = Path(halocline.__file__).parent, Path(__file__).parent
 FUSION = ("align", "evidence", "engine/fuser.py", "engine/reasons.py", "engine/watch.py", "engine/working.py")
 """A change to these leaves the scans as they are."""
 UNUSED = ("api", "cli", "client.py", "store", "wire")
-JUDGES = ("lab.py", "missions.py", "protocol.py", "scoring.py")
+JUDGES = ("lab.py", "missions.py", "protocol.py", "reliability.py", "scoring.py")
 CHUNK = 4
 """Trials that go to a process together: the levels of noise of one sample."""
 

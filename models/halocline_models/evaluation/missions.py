@@ -7,7 +7,7 @@ import numpy as np
 from halocline.arrays import Floats
 from halocline.engine.fuser import Fuser
 from halocline.evidence.method import FIELD
-from halocline_models.evaluation import scoring
+from halocline_models.evaluation import reliability, scoring
 from halocline_models.evaluation.intervals import Estimate, rate, ratio
 from halocline_models.evaluation.lab import Lab
 from halocline_models.evaluation.scoring import Seen, Tally
@@ -55,6 +55,7 @@ class Missions:
     searches: dict[str, Search]
     families: dict[str, Comparison]
     overall: Comparison
+    calibration: dict[str, reliability.Reliability]
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,8 @@ def missions(lab: Lab, size: Size) -> Missions:
         family: compare({name: each[at * size.missions :][: size.missions] for name, each in tallies.items()})
         for at, family in enumerate(FAMILIES)
     }
-    return Missions(searches, families, compare(tallies))
+    calibration = {name: reliability.reliability(sum(each, Tally())) for name, each in tallies.items()}
+    return Missions(searches, families, compare(tallies), calibration)
 
 
 def compare(tallies: dict[str, list[Tally]]) -> Comparison:
@@ -109,7 +111,7 @@ def noise(lab: Lab, size: Size) -> dict[str, Quiet]:
 
 
 def tally(heard: Heard, seen: Seen, fuser: Fuser) -> Tally:
-    return scoring.tally(heard.truth, seen)
+    return scoring.tally(heard.truth, seen) + reliability.tally(heard.truth, seen)
 
 
 def false_contacts(heard: Heard, seen: Seen, fuser: Fuser) -> tuple[int, int]:

@@ -215,6 +215,11 @@ def _missions(found: Missions, size: Size) -> Iterator[str]:
         ([name, *(f"{row.field_minus[other]:+.1%}" for other in others)] for name, row in rows.items()),
         "Paired differences in label errors. Below zero, `field` is better.",
     )
+    yield heading("Calibration", 3)
+    yield image(
+        charts.reliabilities(found),
+        "Held seconds of craft, by their belief in underwater plus half of uncertain. A larger dot holds more seconds.",
+    )
     yield heading("The other scores", 3)
     names = [name.replace("_", " ") for name in FIGURES]
     yield table(

@@ -3,7 +3,7 @@
 import csv
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import product
 from pathlib import Path
@@ -48,14 +48,21 @@ def pair(targets: Sequence[Truth], contacts: Sequence[Contact]) -> dict[int, Tru
     return pairs
 
 
-def tally(truth: Iterable[Truth], seen: Seen) -> Tally:
+def scored_seconds(
+    truth: Iterable[Truth], seen: Seen
+) -> Iterator[tuple[list[Truth], Sequence[Contact], dict[int, Truth]]]:
+    """Each second's targets, contacts and pairs."""
     seconds = defaultdict(list)
     for row in truth:
         seconds[row.time].append(row)
-    sums, ids = Tally(), set()
     for second in sorted(seconds)[SETTLE_S:]:
         targets, contacts = seconds[second], seen.get(second, ())
-        pairs = pair(targets, contacts)
+        yield targets, contacts, pair(targets, contacts)
+
+
+def tally(truth: Iterable[Truth], seen: Seen) -> Tally:
+    sums, ids = Tally(), set()
+    for targets, contacts, pairs in scored_seconds(truth, seen):
         sums.update(target=len(targets), underwater=sum(target.kind == "underwater" for target in targets))
         for index, contact in enumerate(contacts):
             target, called = pairs.get(index), contact["label"] == "underwater"
