@@ -118,7 +118,8 @@ def score(mission, scans, seen):
     for scan in scans:
         if not SETTLE_S <= scan.time - mission.start < mission.duration_s:
             continue
-        targets, contacts = dict(enumerate(rows[scan.time])), dict(enumerate(scan.observations))
+        targets = dict(enumerate(rows[scan.time]))
+        contacts = dict(enumerate(o for o in scan.observations if o.bearing_deg is not None))
         gaps = [
             (abs(wrap_deg(t.bearing_deg - c.bearing_deg)), i, j)
             for i, t in targets.items()

@@ -57,8 +57,8 @@ def listen(sounds, elements=GLIDER, poses=NORTH, display=False, **platform):
 
 
 def bearings(heard):
-    return sorted(observation.bearing_deg for observation in heard.scan.observations)
+    return sorted(o.bearing_deg for o in heard.scan.observations if o.bearing_deg is not None)
 
 
 def tracks(all_heard):
-    return {observation.track for heard in all_heard for observation in heard.scan.observations}
+    return {o.track for heard in all_heard for o in heard.scan.observations if o.bearing_deg is not None}

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from halocline.engine.presence import Presence
 from halocline.events import Beams, Observation
-from waves import RATE, START, audio, bearings, listen, pose, sea, steady, towards, tracks, wave
+from waves import GLIDER, RATE, START, audio, bearings, listen, pose, sea, steady, towards, tracks, wave
 
 SOUND = sea(12, steady((60, 5), (200, 0)))
 
@@ -145,3 +145,11 @@ def test_one_hydrophone_has_a_contact_only_while_something_is_heard():
     assert set(held(10, 0.1) + held(10, 0.9) + held(10, 0.1)) == {"1"}
     assert len(held(60, 0.9)) < 25
     assert set(held(10, 0.9, level_db=-40)) == {"2"}
+
+
+def test_an_array_that_holds_nothing_listens_as_one_hydrophone():
+    low_tone = wave(np.sin(2 * np.pi * 70 * np.arange(6 * RATE) / RATE), GLIDER, towards(10)).astype(np.float32)
+    heard, _ = listen([audio(sea(6, steady()) + low_tone / 100)])
+    assert [observation.bearing_deg for observation in heard[-1].scan.observations] == [None]
+    assert heard[-1].features.lofar_db[0].argmax() == 70
+    assert len(heard[-1].presences) == 1

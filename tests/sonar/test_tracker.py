@@ -21,7 +21,7 @@ def test_a_track_outlasts_a_fade_and_ends_after_its_source():
     heard, _ = listen([audio(sea(80, lambda t: [(towards(90 + 0.3 * t), 0)] if t < 30 or 42 < t < 55 else []))])
     assert len(tracks(heard)) == 1
     assert [h.scan.observations[0].coasting for h in (heard[29], heard[36], heard[50])] == [False, True, False]
-    assert not heard[-1].scan.observations
+    assert not bearings(heard[-1])
 
 
 def test_a_boat_passing_at_eight_degrees_a_second_keeps_its_id():

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 import numpy as np
@@ -63,7 +63,7 @@ class _Run:
     ear: ArrayEar | FanEar | None
     tracks: dict[str, str] = field(default_factory=dict)
     """Our name for each of the sonar's own tracks. A sonar may use a name again; we may not."""
-    presences: dict[int, Presence] = field(default_factory=dict)
+    presences: list[Presence] = field(default_factory=list)
     last_second: int | None = None
     true_hz: float | None = None
     """The rate at which the sound was first sampled, once there has been any."""
@@ -207,8 +207,8 @@ class Listener:
             mmsi=self.platform.mmsi,
         )
         features = run.spectra.push([observation.track for observation in held.observations], held.sound)
-        presences = [run.presences.setdefault(channel, Presence(self._numbers)) for channel in range(lone)]
-        return Heard(scan, features, presences, _display(scan, held, features) if display else None)
+        run.presences = run.presences[:lone] or [Presence(self._numbers, by_level=not run.ear) for _ in range(lone)]
+        return Heard(scan, features, run.presences, _display(scan, held, features) if display else None)
 
     def _hold(self, run: _Run, sound: Sound, end: int, second: Floats, live: Bools, display: bool) -> tuple[Held, int]:
         """The contacts of a second, and how many are lone channels in which nothing may be heard."""
@@ -225,11 +225,17 @@ class Listener:
                 )
             ]
             return Held(observations, second), 0 if sound.tracks else len(second)
+        lone = Held([Observation(track="hydrophone", masses={})], second[[int(live.argmax())]])
         if isinstance(run.ear, ArrayEar):
-            if geometry.has_bearing(np.array(self.platform.elements_m)[live]):
-                return run.ear.hear(second, live, Attitude(self._heading_deg, *self.navigation.tilt(end)), display), 0
-            run.ear.tracker.tracks.clear()
-        return Held([Observation(track="hydrophone", masses={})], second[[int(live.argmax())]]), 1
+            if not geometry.has_bearing(np.array(self.platform.elements_m)[live]):
+                run.ear.tracker.tracks.clear()
+                return lone, 1
+            held = run.ear.hear(second, live, Attitude(self._heading_deg, *self.navigation.tilt(end)), display)
+            if held.observations:
+                return held, 0
+            # A few low tones give a small array no bearing. While it holds nothing, it listens as one hydrophone.
+            lone = replace(lone, waterfall_db=held.waterfall_db)
+        return lone, 1
 
     def _fault(self, sound: Sound, reason: str, message: str) -> Fault:
         return Fault(

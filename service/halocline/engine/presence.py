@@ -19,6 +19,8 @@ class Presence:
     """Something is there while a network recognises it, or while it stands well above the recent background."""
 
     numbers: Iterator[int]
+    by_level: bool = True
+    """False on an array, where a loud sound with no bearing is weather."""
     number: int | None = None
     floor_db: float | None = None
     contrary_s: int = 0
@@ -26,7 +28,7 @@ class Presence:
     def admit(self, observation: Observation) -> bool:
         """Gives the observation its track, or returns False while nothing is heard."""
         heard = any(mass[2] < RECOGNISED for mass in observation.masses.values())
-        if (level_db := observation.level_db) is not None:
+        if self.by_level and (level_db := observation.level_db) is not None:
             self.floor_db = level_db if self.floor_db is None else min(level_db, self.floor_db + FLOOR_RISE_DB_S)
             heard |= level_db > self.floor_db + LOUD_DB
         held = self.number is not None

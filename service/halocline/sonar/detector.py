@@ -17,7 +17,7 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.special import j0
 
-from halocline.arrays import Complexes, Floats
+from halocline.arrays import Bools, Complexes, Floats
 from halocline.sonar import geometry
 from halocline.sonar.covariance import Bands
 from halocline.sonar.geometry import adjoint
@@ -30,8 +30,8 @@ MIN_SHARE = 0.07
 HOLD = 0.6
 """A source that a track expects is kept down to this share of the threshold."""
 TONE_SIGMAS, MIN_TONE_SHARE = 2.7, 0.45
-TONE_EXCESS = 0.6
-"""A source with no continuum counts once its bands pass the share above by this much in all: two or three tones."""
+TONE_EXCESS = 0.3
+"""A source with no continuum counts once its bands pass the share above by this much in all: one strong tone."""
 RESOLVED = 0.8
 """Plane waves that correlate better than this, in power over all bands, may be one source on a faulty array.
 So the fainter of two such starts no track, though it keeps one."""
@@ -40,9 +40,12 @@ CALIBRATION = 0.12
 """No direction is known better than this share of the resolution, however loud its source."""
 RADIAL_SD, VERTICAL_SD = 0.05, 0.15
 """How far a direction strays from the horizon, through multipath, depth and a wrong sound speed."""
-STEEP_COSINE, ECHO_DB = 0.968, 12.0
-"""A source 15° off the horizon is close, and its echoes off the bottom are steeper still and fit no bearing.
-While one is heard, whatever is this much fainter starts no track."""
+FAINT_DB = 12.0
+"""A source this much fainter than another is doubted in the two cases below."""
+STEEP_COSINE = 0.968
+"""A source 15° off the horizon is close, and its echoes off the bottom are steeper still and fit no bearing."""
+MISFIT, CLEAR = 0.75, 2.5
+"""The fit leaves more than sampling noise would, so the array is not as described, and only a clear source counts."""
 REACH, SETTLED = 0.2, 0.06
 """As shares of the resolution: the longest step, which is a loud source's peak, and one too short to refit for."""
 MAX_STEPS = 6
@@ -227,11 +230,19 @@ def detect(field: Field, expected: Floats, search: bool) -> Sources:
     if not len(fit.directions):
         return Sources(fit.directions, *np.empty((4, 0)))
     level_db = 10 * np.log10(np.maximum(fit.powers, 1e-4) * field.power[:, None]).mean(axis=0)
-    beside = (aperture.likeness(fit.directions, fit.directions) > RESOLVED) & (level_db > level_db[:, None])
-    steep = np.linalg.norm(fit.directions[:, :2], axis=1) < STEEP_COSINE
-    strength = np.where((beside | steep & (level_db > level_db[:, None] + ECHO_DB)).any(axis=1), HOLD, fit.strength)
+    strength = np.where(_doubtful(fit, level_db), HOLD, fit.strength)
     step, sd_deg, bias_deg = fit.correction
     return Sources(fit.directions + step, sd_deg, bias_deg, strength, level_db)
+
+
+def _doubtful(fit: Fit, level_db: Floats) -> Bools:
+    """The sources that may be no more than a louder one's fault. They keep a track, but start none."""
+    aperture = fit.field.aperture
+    over_db = level_db - level_db[:, None]
+    beside = (aperture.likeness(fit.directions, fit.directions) > RESOLVED) & (over_db > 0)
+    steep = np.linalg.norm(fit.directions[:, :2], axis=1) < STEEP_COSINE
+    ill_fitted = (_power(fit.residual).mean() * aperture.bands.width_hz > MISFIT) & (fit.strength[:, None] < CLEAR)
+    return np.asarray((beside | (steep | ill_fitted) & (over_db > FAINT_DB)).any(axis=1))
 
 
 def _settle(field: Field, directions: Floats) -> Fit:
