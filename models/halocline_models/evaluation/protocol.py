@@ -37,6 +37,8 @@ class Decision:
     label: int
     """Both are indices into `LABELS`."""
     held: bool
+    located: bool
+    """The contact has a bearing. A sample has one target, so a contact that has none can only be that one."""
     belief: Mass
     masses: list[Mass]
     """Of `SOURCES`, as they were fused."""
@@ -57,6 +59,7 @@ class Level:
     """One level of noise. Dictionaries are by method."""
 
     held: float
+    located: float
     metrics: dict[str, Metrics]
     gain: dict[str, Estimate]
     """A profile's accuracy less that of D-S, paired by sample."""
@@ -119,12 +122,13 @@ def protocol(lab: Lab, size: Size) -> Protocol:
 def decide(heard: Heard, seen: Seen, fuser: Fuser) -> Decision:
     target, contacts, unknown = heard.truth[-1], seen[max(seen)], VACUOUS.tolist()
     truth = LABELS.index(target.kind)
-    for index in pair([target], contacts):
+    for index in pair([target], contacts) or [at for at, each in enumerate(contacts) if each["bearing_deg"] is None]:
         contact, working = contacts[index], fuser.working(contacts[index]["id"])
         masses = {source["name"]: _mass(source["mass"]) for source in working["sources"]} if working else {}
-        label = LABELS.index(contact["label"])
-        return Decision(truth, label, True, _mass(contact["belief"]), [masses.get(name, unknown) for name in SOURCES])
-    return Decision(truth, UNCERTAIN, False, unknown, [unknown] * len(SOURCES))
+        label, located = LABELS.index(contact["label"]), contact["bearing_deg"] is not None
+        sources = [masses.get(name, unknown) for name in SOURCES]
+        return Decision(truth, label, True, located, _mass(contact["belief"]), sources)
+    return Decision(truth, UNCERTAIN, False, False, unknown, [unknown] * len(SOURCES))
 
 
 def metrics(confusion: Ints) -> Metrics:
@@ -167,6 +171,7 @@ def _level(results: dict[str, list[Decision]]) -> Level:
     changes = {name: _right(results[name]) - _right(results["D-S"]) for name in PROFILES}
     return Level(
         held=float(np.mean([decision.held for decision in results["field"]])),
+        located=float(np.mean([decision.located for decision in results["field"]])),
         metrics={name: metrics(confusion) for name, confusion in confusions.items()},
         gain={name: ratio(change) for name, change in changes.items()},
         p_value={name: _mcnemar(change) for name, change in changes.items()},

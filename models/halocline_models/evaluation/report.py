@@ -80,7 +80,8 @@ def _protocol(found: Protocol, size: Size) -> Iterator[str]:
         f"A glider with four elements hears one target for {size.sample_s} s, up to 2 kHz, among five AIS vessels. "
         f"Half of the {size.samples} samples are ships with AIS, and half are underwater vehicles. White noise is "
         "added to each channel. The SNR is the signal's full-band power over that noise. The last label is scored: "
-        "`uncertain` is an error, and so is a target that the sonar does not hold."
+        "`uncertain` is an error, and so is a target that the sonar does not hold. A contact with no bearing "
+        "counts by its label."
     )
     yield heading(f"Accuracy at {BASE_DB} dB", 3)
     scores = ["accuracy", "precision", "recall", "F1"]
@@ -100,6 +101,7 @@ def _protocol(found: Protocol, size: Size) -> Iterator[str]:
     yield image(charts.degradation(found.levels), "Accuracy as the noise rises. The paper's text omits 10 dB.")
     levels = found.levels.values()
     rows = [["held by the sonar", *(f"{level.held:.1%}" for level in levels)]]
+    rows.append(["held with a bearing", *(f"{level.located:.1%}" for level in levels)])
     for name in found.levels[BASE_DB].metrics:
         rows.append([title(name), *(f"{level.metrics[name].accuracy:.1%}" for level in levels)])
     for name in PROFILES:
