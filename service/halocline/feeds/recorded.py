@@ -1,7 +1,7 @@
 """A config's files, as one sequence of events in the order in which they would have come live."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from math import inf, isnan, nan
 
@@ -18,6 +18,9 @@ from halocline.feeds.timeline import Timeline, describe
 from halocline.feeds.times import Window
 
 LEAST_HISTORY_S = 3600.0  # however little AIS is kept, a replay needs the last fix and the vessels' names
+
+Hear = Callable[[PlatformConfig, list[Take], list[Problem]], Iterator[Event]]
+"""Gives the events that stand for a platform's recordings."""
 
 
 def span(config: Config) -> Span:
@@ -38,7 +41,7 @@ def extent(takes: list[Take]) -> Span:
     return min(take.start for take in takes), max(take.end for take in takes)
 
 
-def recorded(config: Config) -> Iterator[Event]:
+def recorded(config: Config, hear: Hear | None = None) -> Iterator[Event]:
     """Every event of the config's files, each with its `source` and `received`. Live sources are left to `follow`.
 
     Platforms come first, and sound last among ties. AIS and navigation run from `ais_keep_h` before the sound to its
@@ -56,7 +59,7 @@ def recorded(config: Config) -> Iterator[Event]:
         start, end = sound[0] - max(config.ais_keep_h * 3600, LEAST_HISTORY_S), sound[1]
     logs = [(log, platform) for log, platform in feeds(config) if scheme(log.source) is None]
     logged = in_order(chain.from_iterable(_timed(log, owner, Window(start, end), sound) for log, owner in logs))
-    sounds = [_sound(platform, *found) for platform, found in zip(listening, catalogues, strict=True)]
+    sounds = [(hear or _sound)(platform, *found) for platform, found in zip(listening, catalogues, strict=True)]
     pings = map(echoes.play, platforms, detections)
     merged = heapq.merge(_received(logged), *pings, *sounds, key=lambda event: event.received or event.time)
     if (first := next(merged, None)) is None:
@@ -110,11 +113,15 @@ def _received(events: Iterator[Event]) -> Iterator[Event]:
         yield duplicates.screen(event)
 
 
-def _sound(platform: PlatformConfig, takes: list[Take], problems: list[Problem]) -> Iterator[Event]:
-    timeline = Timeline(platform)
+def file_faults(platform: PlatformConfig, takes: list[Take], problems: list[Problem]) -> Iterator[Event]:
     warnings = [("cut_header", file.warning) for take in takes for file in take.present if file.warning]
     for reason, message in problems + warnings:
-        yield timeline.fault(reason, message, takes[0].start)
+        yield Timeline(platform).fault(reason, message, takes[0].start)
+
+
+def _sound(platform: PlatformConfig, takes: list[Take], problems: list[Problem]) -> Iterator[Event]:
+    yield from file_faults(platform, takes, problems)
+    timeline = Timeline(platform)
     for take in takes:
         yield from timeline.steer(take.start, take.rate_hz)
         yield from timeline.play(take)

@@ -123,6 +123,11 @@ class Timeline:
             samples = samples[room:]
         return events
 
+    def skip(self, count: int) -> None:
+        """Counts samples as `extend` would, without having them. No frame may be under way."""
+        slip = max(-count, min(self._owed, count))
+        self._next, self._owed = self._next + count + slip, self._owed - slip
+
     def flush(self) -> list[Event]:
         """The frame that is under way, however short."""
         if not self._held:
