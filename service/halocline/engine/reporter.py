@@ -24,6 +24,7 @@ REFRESH_S = 10  # between two summaries of a contact that is still held
 SUSPECT = 0.35
 STEADY_S = 10
 """Sound that leans so far to underwater for so long may raise an alarm ashore, where the silence of AIS seconds it."""
+ALIKE = 0.05  # leans that differ by less say the same
 SAVED_H = 24.0  # a budget that is not spent keeps for so long
 MAX_WAITING = 2000
 NEWS, LIKELY = 1, 2
@@ -51,13 +52,15 @@ class Ledger:
 class _Held:
     key: int
     past: deque[tuple[Scan, Observation]] = field(default_factory=lambda: deque(maxlen=WINDOW_S + 1))
-    leans: deque[float] = field(default_factory=lambda: deque(maxlen=STEADY_S))
+    leans: deque[float] = field(default_factory=lambda: deque(maxlen=STEADY_S + 1))
     masses: dict[str, Any] = field(default_factory=dict)
     underwater: float = 0.0
     label: int = UNCERTAIN
     told: int | None = None
     """The label that it had in the last packet."""
-    peak: float = SUSPECT
+    peak: float = 0.0
+    told_peak: float = 0.0
+    """Its greatest steady lean to underwater, and that as of the last packet."""
 
 
 class Reporter:
@@ -117,9 +120,10 @@ class Reporter:
         }
         held.label, held.underwater = int(watch.labels[row]), float(watch.fusion.belief[row, UNDERWATER])
         held.leans.append(-float(lean(watch.fusion.belief[row])))
-        if len(held.leans) == STEADY_S and min(held.leans) > held.peak:
-            held.peak = min(held.leans) + 0.05  # a gain of less is not worth another summary
-            self._queue(f"{held.key} peak", held, NEWS * (held.told != UNDERWATER) + LIKELY)
+        steady = min(held.leans) if len(held.leans) > STEADY_S else 0.0
+        if steady > max(SUSPECT, held.peak - ALIKE, held.told_peak + ALIKE):
+            held.peak = max(held.peak, steady)
+            self._queue(f"{held.key} peak", held, NEWS + LIKELY)
         if second % REFRESH_S == 0:
             self._sum_up(held)
 
@@ -139,17 +143,19 @@ class Reporter:
         waiting = ledger.waiting
         for held in self._held.values():
             self._sum_up(held)
-        for name in [name for name, each in waiting.items() if each.rank >= LIKELY and not name.endswith("peak")]:
-            waiting.pop(f"{name} peak", None)
-        names = sorted(waiting, key=lambda name: -waiting[name].rank)
+        covered = {f"{name} peak" for name, each in waiting.items() if each.summary.label == UNDERWATER}
+        names = sorted(waiting.keys() - covered, key=lambda name: (-waiting[name].rank, name))
         while names and ledger.credit_bytes >= least_bytes:
             packet, taken = encode(self.platform, [waiting[name].summary for name in names], size)
             for name in names[:taken]:
                 del waiting[name]
+                if f"{name} peak" in covered:
+                    waiting.pop(f"{name} peak", None)
             packets.append(packet)
             names, ledger.credit_bytes, ledger.sent_time = names[taken:], ledger.credit_bytes - size, ledger.time
         for held in self._held.values():
             held.told = held.told if str(held.key) in waiting else held.label
+            held.told_peak = held.told_peak if f"{held.key} peak" in waiting else held.peak
         return packets
 
 

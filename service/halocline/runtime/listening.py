@@ -17,6 +17,7 @@ from halocline.engine.onboard import Onboard
 from halocline.engine.reporter import Ledger, Reporter, Waiting
 from halocline.events import Event, Fault, Gap, Packet, Pose, Scan
 from halocline.feeds.live import follow
+from halocline.feeds.watching import BACKLOG_S
 from halocline.picture import serialise, stamp
 from halocline.runtime.backlog import Backlog
 from halocline.store.outbox import Outbox
@@ -73,7 +74,10 @@ class Listening:
         if scheme(event.source) not in (None, "watch"):
             return True
         name = f"read {type(event).__name__} {getattr(event, 'platform', None)} {event.source}"
-        if event.time <= float(self._before.get(name, "-inf")):
+        behind_s = float(self._before.get(name, "-inf")) - event.time
+        set_back = scheme(event.source) == "watch" and behind_s > 2 * BACKLOG_S  # no watch starts so far back
+        # AIS messages share their seconds, and one that comes again changes nothing.
+        if (behind_s > 0 if isinstance(event, AIS) else behind_s >= 0) and not set_back:
             return False
         notes[name] = serialise(event.time)
         return True

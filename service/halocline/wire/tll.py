@@ -7,7 +7,7 @@ from halocline.picture import Contact, Position
 from halocline.wire.geojson import placed
 
 NUMBERS = 100  # the target number has two digits
-NAME_LETTERS = 30  # what the other fields leave of a sentence's 82
+NAME_LETTERS = 29  # what the other fields leave of a sentence's 82
 PREFIXES = {"surface": "SURF", "underwater": "SUB", "uncertain": "UNK"}
 
 

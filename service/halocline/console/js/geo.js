@@ -23,6 +23,6 @@ export const along = (from, bearingDeg, length) => ({
   y: from.y - length * Math.cos(bearingDeg * RADIANS),
 });
 
-/** @param {Platform | undefined} platform @returns {Place | null} */
+/** @param {Pick<Platform, "lat" | "lon"> | undefined} platform @returns {Place | null} */
 export const placeOf = (platform) =>
   platform && platform.lat !== null && platform.lon !== null ? { lat: platform.lat, lon: platform.lon } : null;

@@ -99,7 +99,8 @@ function takePlatforms(platforms, unchanged) {
 function takeMessage(picture) {
   if (picture.type !== "picture") return;
   owedMs = null;
-  const born = (/** @type {Contact} */ each) => state.births.get(each.id) ?? seconds(each.time);
+  const born = (/** @type {Contact} */ each) =>
+    state.births.get(each.id) ?? seconds(each.packet?.first_time ?? each.time);
   state.births = new Map(picture.contacts.map((each) => [each.id, born(each)]));
   picture.contacts.sort((a, b) => urgency(b) - urgency(a) || +serial(a.id) - +serial(b.id));
   state.picture = picture;
@@ -113,7 +114,10 @@ function takeMessage(picture) {
 async function lookUpBirths(contacts) {
   const since = new Date((Math.min(...contacts.map((each) => seconds(each.time))) - STORED_S) * 1000);
   const past = await request(`history?since=${since.toISOString()}`);
-  for (const { id, first_time } of past.contacts) if (state.births.has(id)) state.births.set(id, seconds(first_time));
+  for (const { id, first_time } of past.contacts) {
+    const known = state.births.get(id);
+    if (known !== undefined) state.births.set(id, Math.min(known, seconds(first_time)));
+  }
   changed("picture");
 }
 

@@ -104,3 +104,9 @@ export function append(series, entry, keepS) {
 export const shownPlatform = () => state.platforms?.find((each) => each.id === state.platform);
 export const isHeld = () => state.picture.contacts.some((each) => each.id === state.contact?.id);
 export const mayWrite = () => state.session.access === "write" && state.link.open;
+
+/** How long ago a contact was heard, by the service's clock. @param {Contact} contact */
+export function heardAgoS({ platform, time }) {
+  const last = state.platforms?.find((each) => each.id === platform);
+  return last?.time ? (last.age_s ?? 0) + (Date.parse(last.time) - Date.parse(time)) / 1000 : 0;
+}

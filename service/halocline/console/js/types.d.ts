@@ -39,6 +39,7 @@ interface Contact {
   blades: number | null;
   tonals_hz?: number[];
   operator?: Remark | null;
+  packet?: { first_time: string; lat: number | null; lon: number | null };
 }
 interface Picture {
   type: "picture";
@@ -82,6 +83,7 @@ interface Platform {
   time: string | null;
   age_s: number | null;
   stale: boolean;
+  thin: boolean;
   lat: number | null;
   lon: number | null;
   heading_deg: number | null;

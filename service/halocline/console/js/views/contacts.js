@@ -1,10 +1,10 @@
 // The contact list, most urgent first.
 
-import { bearingOf, clock, distance, kindOf, seconds, TITLES, vesselName } from "../contact.js";
+import { bearingOf, clock, distance, duration, kindOf, seconds, TITLES, vesselName } from "../contact.js";
 import { bars, byId, list, make, mark, setText, symbol } from "../dom.js";
 import { shortcut } from "../keys.js";
 import { pin, release } from "../selection.js";
-import { state, view } from "../state.js";
+import { heardAgoS, state, view } from "../state.js";
 
 /** From here the service too says that the sources conflict. */
 const CONFLICT = 0.5;
@@ -21,7 +21,7 @@ let port = { top: 0, height: 0 };
 function describe(contact) {
   const { stale, vessel, range_m, operator } = contact;
   const parts = [
-    stale && "Stale",
+    contact.packet ? `${duration(heardAgoS(contact))} old` : stale && "Stale",
     (contact.conflict ?? 0) >= CONFLICT && "Conflict",
     !(vessel && contact.label === "surface") && TITLES[kindOf(contact)],
     vessel && vesselName(vessel),
@@ -65,7 +65,7 @@ const show = list(
   },
 );
 
-const again = view(["picture", "contact"], () => {
+const again = view(["picture", "contact", "platforms"], () => {
   const { contacts } = state.picture;
   const first = Math.max(Math.min(Math.floor(port.top / ROW_HEIGHT), contacts.length) - SPARE_ROWS, 0);
   const near = contacts.slice(first, Math.ceil((port.top + port.height) / ROW_HEIGHT) + SPARE_ROWS);

@@ -1,10 +1,21 @@
 // The head of the selected contact: what it is, where, and why.
 
-import { bearingOf, clock, degrees, distance, kindOf, percent, seconds, TITLES, vesselName } from "../contact.js";
+import {
+  bearingOf,
+  clock,
+  degrees,
+  distance,
+  duration,
+  kindOf,
+  percent,
+  seconds,
+  TITLES,
+  vesselName,
+} from "../contact.js";
 import { byId, mark, setText } from "../dom.js";
 import { shortcut } from "../keys.js";
 import { listen, release } from "../selection.js";
-import { isHeld, state, view } from "../state.js";
+import { heardAgoS, isHeld, state, view } from "../state.js";
 
 const panel = byId("detail");
 const listenButton = byId("listen", HTMLButtonElement);
@@ -14,8 +25,10 @@ function facts(contact) {
   const { bearing_deg, bearing_sd_deg, mirror_deg, range_m, vessel } = contact;
   const spread = bearing_sd_deg ? ` ± ${bearing_sd_deg.toFixed(1)}°` : "";
   const mirror = typeof mirror_deg === "number" ? ` or ${degrees(mirror_deg)}` : "";
+  const stale = isHeld() ? "Stale since" : "Ended at";
+  const past = contact.packet ? `By packet, ${duration(heardAgoS(contact))} old:` : stale;
   const parts = [
-    (!isHeld() || contact.stale) && `${isHeld() ? "Stale since" : "Ended at"} ${clock(seconds(contact.time))}`,
+    (!isHeld() || contact.stale) && `${past} ${clock(seconds(contact.time))}`,
     bearing_deg === null ? "No bearing" : bearingOf(contact) + mirror + spread,
     range_m !== null && distance(range_m),
     vessel && vesselName(vessel),
@@ -30,7 +43,7 @@ function verdict(contact) {
   return `${TITLES[kind]}${kind === "dark" ? ", surface" : ""} ${percent(contact.belief[contact.label])}%`;
 }
 
-view(["contact", "listening", "spectra"], () => {
+view(["contact", "listening", "spectra", "platforms"], () => {
   const { contact } = state;
   mark(panel, "data-empty", !contact);
   if (!contact) return;

@@ -32,8 +32,9 @@ function aisSign() {
 }
 
 /** @param {Platform} platform @returns {Sign} */
-function platformSign({ id, time, stale, age_s, lat, heading_deg }) {
+function platformSign({ id, time, stale, thin, age_s, lat, heading_deg }) {
   if (!time) return { name: id, kind: "idle", text: "waiting for sound" };
+  if (thin) return { name: id, kind: "idle", text: `by packet, ${duration(age_s ?? 0)} old` };
   if (stale) return { name: id, kind: "bad", text: `no sound for ${duration(age_s ?? 0)}` };
   if (lat === null) return { name: id, kind: "warning", text: "no position" };
   const moving = state.feeds.filter((feed) => feed.platforms.includes(id) && feed.events.pose > 1);

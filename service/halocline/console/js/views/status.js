@@ -30,6 +30,10 @@ function standing() {
     return { kind: "bad", title: "Service stalled", link: "lost", warning: `${frozen} The service's log may say why.` };
   }
   if (playback?.seeking) return { kind: "idle", title: "Seeking" };
+  if (platform?.thin) {
+    const warning = `${platform.id} reports by packet. The newest of its contacts is ${duration(platform.age_s ?? 0)} old.`;
+    return { kind: "warning", title: "Thin link", warning };
+  }
   if (platform?.stale && platform.time) {
     const warning = `Nothing from ${platform.id} for ${duration(platform.age_s ?? 0)}. Its picture is that of ${clock(seconds(platform.time))} UTC.`;
     return { kind: "warning", title: "Stale picture", link: "stale", warning };

@@ -2,7 +2,7 @@
 
 import { area, drawSymbol, line, ring } from "../canvas.js";
 import { kindOf, serial } from "../contact.js";
-import { along, RADIANS } from "../geo.js";
+import { along, placeOf, RADIANS } from "../geo.js";
 import { colours } from "../palette.js";
 import { state } from "../state.js";
 
@@ -33,7 +33,8 @@ export function drawContacts(pen, chart, contacts, origins) {
   /** @type {[string, Point][]} */
   const targets = [];
   for (const contact of contacts.toReversed()) {
-    const from = origins.get(contact.platform);
+    const then = placeOf(contact.packet);
+    const from = then ? chart.locate(then) : origins.get(contact.platform);
     if (!from) continue;
     const { id, bearing_deg, mirror_deg, range_m } = contact;
     const kind = kindOf(contact);

@@ -1,0 +1,97 @@
+from itertools import permutations
+
+import pytest
+
+from halocline.classify.classifier import Classifier
+from halocline.config import Config, LinkSettings
+from halocline.engine.engine import Engine
+from halocline.engine.logbook import KEEP_S
+from halocline.engine.reporter import Ledger, Reporter
+from halocline.events import Packet, Pose, Tick
+from halocline.wire.packets import decode
+from live import SHIP, START, VEHICLE, scan
+from thin import MMSI, ais, dive, packets_of
+
+LATER = START + 7200
+FAINT = (0.1, 0.1, 0.8)
+
+
+@pytest.fixture(scope="module")
+def ashore():
+    classifier = Classifier("cpu")
+
+    def ashore(packets):
+        engine = Engine.of(Config(), classifier)
+        late = [Packet(time=LATER, received=LATER, data=data) for data in packets]
+        return engine, engine.step([*ais(), *late, Tick(time=LATER, received=LATER)])
+
+    return ashore
+
+
+def verdicts(engine):
+    shown = engine.picture["contacts"]
+    return sorted((round(c["bearing_deg"]), c["time"], c["label"], c["dark"], c["vessel"]) for c in shown)
+
+
+def test_packets_meet_the_ais_of_their_own_time(ashore):
+    engine, results = ashore(packets_of(dive()))
+    assert verdicts(engine) == [
+        (7, "2026-06-01T12:03:59Z", "surface", False, {"mmsi": MMSI, "name": "FERRY"}),
+        (120, "2026-06-01T12:03:59Z", "surface", True, None),
+        (200, "2026-06-01T12:01:39Z", "underwater", False, None),
+    ]
+    assert sorted(each["kind"] for each in results.notices if each["contact"]) == ["dark", "underwater"]
+
+
+def test_order_and_repeats_change_nothing(ashore):
+    packets = packets_of(dive(120), packet_bytes=64, bytes_per_h=7000)
+    assert 3 <= len(packets) <= 4
+    outcomes = set()
+    for order in list(permutations(packets))[::5]:
+        engine, results = ashore(order * 2)
+        outcomes.add(repr((verdicts(engine), sorted(each["kind"] for each in results.notices if each["contact"]))))
+    assert len(outcomes) == 1
+    assert len(engine.picture["contacts"]) == 3
+
+
+def test_the_budget_holds_in_a_crowded_sea_and_the_vehicle_goes_first():
+    ships = {f"ship {n}": (10.0 * n, SHIP) for n in range(30)}
+    scans = [scan(second, **ships, auv=(333.0, VEHICLE)) for second in range(180)]
+    packets = packets_of(scans, packet_bytes=32, bytes_per_h=1920)
+    assert len(packets) == 3
+    assert decode(packets[0])[1][0].bearing_deg == pytest.approx(333, abs=0.2)
+
+
+def test_a_vehicle_that_fades_to_uncertain_still_raises_its_alarm(ashore):
+    scans = [scan(second, auv=(200.0, VEHICLE if second < 40 else FAINT)) for second in range(120)]
+    engine, results = ashore(packets_of(scans))
+    assert [each["label"] for each in engine.picture["contacts"]] == ["uncertain"]
+    assert [each["kind"] for each in results.notices if each["contact"]] == ["underwater"]
+
+
+def test_packets_wait_until_the_glider_surfaces():
+    reporter = Reporter("alpha", LinkSettings(bytes_per_h=100_000, surfaced_m=2), Ledger())
+    reporter.locate(Pose(time=START, platform="alpha", depth_m=40.0))
+    *below, last = dive(60)
+    assert not any(map(reporter.hear, below))
+    reporter.locate(Pose(time=last.time, platform="alpha", depth_m=0.5))
+    (packet,) = reporter.hear(last)
+    assert len(decode(packet)[1]) == 3
+
+
+def test_one_hydrophone_with_no_position_is_reported_too(ashore):
+    scans = [scan(second, lone=(None, VEHICLE)) for second in range(30)]
+    for each in scans:
+        each.lat = each.lon = None
+        each.observations[0].level_db = -40 + each.time % 7
+    (contact,) = ashore(packets_of(scans))[0].picture["contacts"]
+    assert (contact["label"], contact["bearing_deg"], contact["packet"]["lat"]) == ("underwater", None, None)
+
+
+def test_a_reported_contact_stays_for_hours_and_raises_no_dead_sound_alarm(ashore):
+    engine, _ = ashore(packets_of(dive(40)))
+    results = engine.step([Tick(time=LATER + KEEP_S - 1, received=LATER + KEEP_S - 1)])
+    assert [each["stale"] for each in engine.picture["contacts"]] == [True] * 3
+    assert not [each for each in results.notices if each["platform"]]
+    engine.step([Tick(time=LATER + KEEP_S + 1, received=LATER + KEEP_S + 1)])
+    assert engine.picture["contacts"] == []
