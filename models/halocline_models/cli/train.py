@@ -27,8 +27,8 @@ def passive(
     work: Annotated[Path, typer.Option(help="Keeps every step, so that a stopped run goes on.")] = Path(
         "halocline-data/training"
     ),
-    scenes: Annotated[int, typer.Option(min=100, max=100_000, help="Each gives about nine examples.")] = 12_000,
-    epochs: Annotated[int, typer.Option(min=1)] = 8,
+    scenes: Annotated[int, typer.Option(min=400, max=50_000, help="Each gives about nine examples.")] = 6400,
+    epochs: Annotated[int, typer.Option(min=1)] = 10,
     seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
     network: Annotated[Literal["compact", "paper"], typer.Option(help="paper is its Table 2.")] = "compact",
     schedule: Annotated[Literal["cosine", "paper"], typer.Option(help="paper is its Section 3.3.")] = "cosine",

@@ -18,8 +18,8 @@ from halocline.simulator.synthesis import GRID_HZ, Lines, Source, coloured, log_
 from halocline_models.passive.mixing import Stage, beam_db, colour_db, gain, recorder_db
 from halocline_models.passive.recordings import Recording
 
-SENSORS = {(8000, 4000): 0.72, (8000, 2000): 0.06, (8000, 1000): 0.02, (16_000, 6000): 0.01, (16_000, 8000): 0.05}
-SENSORS |= {(32_000, 11_025): 0.02, (32_000, 16_000): 0.02, (48_000, 22_050): 0.04, (48_000, 24_000): 0.06}
+SENSORS = {(8000, 4000): 0.76, (8000, 2000): 0.06, (8000, 1000): 0.02, (16_000, 6000): 0.01, (16_000, 8000): 0.05}
+SENSORS |= {(32_000, 11_025): 0.01, (32_000, 16_000): 0.02, (48_000, 22_050): 0.03, (48_000, 24_000): 0.04}
 """The share of scenes at each working rate and band, in Hz. Wide bands cost more to render."""
 
 NATURAL = {

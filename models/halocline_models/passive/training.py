@@ -41,8 +41,8 @@ SCHEDULES = {
 class Recipe:
     """Everything that decides the weights, but for the recordings."""
 
-    scenes: int = 12_000
-    epochs: int = 8
+    scenes: int = 6400
+    epochs: int = 10
     seed: int = 0
     network: str = "compact"
     schedule: str = "cosine"

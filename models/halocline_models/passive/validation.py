@@ -1,18 +1,20 @@
 """Cross-validation: recordings scored as by `halocline classify`, with models that never heard their site."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 
 import numpy as np
 import soxr
+from numpy.random import Generator
 
 from halocline.arrays import Floats
 from halocline.classify.classifier import Classifier
 from halocline.engine.recording import Verdict, seconds
 from halocline.errors import InputError
 from halocline.picture import LABELS, Label
-from halocline.simulator import sources
-from halocline.simulator.propagation import random_channel, through
+from halocline.simulator import bellhop, sources
+from halocline.simulator.propagation import Channel, random_channel, through
 from halocline_models.passive.mixing import Stage, gain
 from halocline_models.passive.recordings import Recording
 from halocline_models.passive.workshop import FOLDS, Workshop
@@ -45,6 +47,9 @@ def cross_validate(workshop: Workshop) -> list[Trial]:
         trials += real_trials(classifier, recordings)
         for family in sources.UNDERWATER:
             trials += vehicle_trials(classifier, recordings, family, "Simulated vehicles at 0 dB")
+            if find_spec("pelagic"):
+                group = "Simulated vehicles by BELLHOP"
+                trials += vehicle_trials(classifier, recordings, family, group, channel=bellhop.random_channel)
     for fold, family in enumerate(sources.UNDERWATER):
         classifier = workshop.classifier(fold, family)
         trials += vehicle_trials(classifier, workshop.folds[fold], family, f"Left out: {family}", repeats=4)
@@ -57,7 +62,12 @@ def real_trials(classifier: Classifier, recordings: Sequence[Recording]) -> Iter
 
 
 def vehicle_trials(
-    classifier: Classifier, recordings: Sequence[Recording], family: str, group: str, repeats: int = 1
+    classifier: Classifier,
+    recordings: Sequence[Recording],
+    family: str,
+    group: str,
+    repeats: int = 1,
+    channel: Callable[[Generator, bool], Channel] = random_channel,
 ) -> Iterator[Trial]:
     """A new vehicle over each background that has the whole band in which the ratio is defined. None is left out."""
     for each in recordings:
@@ -66,7 +76,7 @@ def vehicle_trials(
             stage = Stage(round(each.rate_hz), min(int(each.duration_s), VEHICLE_S))
             for _ in range(repeats):
                 vehicle = sources.draw(family, rng).sound(stage.rate_hz, stage.seconds, rng)
-                vehicle = through(vehicle, stage.rate_hz, random_channel(rng, submerged=True))
+                vehicle = through(vehicle, stage.rate_hz, channel(rng, True))
                 sound = over(stage, vehicle, each.piece()[: stage.count], 0.0)
                 yield from _trials(
                     classifier, sound, each.rate_hz, group, f"{family} over {each.path.name}", "underwater"
@@ -115,7 +125,7 @@ def table(trials: Sequence[Trial]) -> str:
 
 def report(trials: Sequence[Trial]) -> str:
     real = [each for each in trials if each.group.startswith("Real")]
-    seen = [each for each in trials if not each.group.startswith("Left out")]
+    seen = [each for each in trials if each.group.startswith(("Real", "Simulated vehicles at"))]
     wrong = [
         f"{each.group}: {each.name} is {each.label} {each.belief.round(2)}" for each in real if each.label != each.truth
     ]

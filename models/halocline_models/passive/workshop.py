@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property, partial
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,8 @@ from rich.progress import Progress
 from halocline.arrays import Bools
 from halocline.classify.classifier import SOURCES, Classifier
 from halocline.classify.model import description
-from halocline.errors import InputError
 from halocline.sonar.spectra import SETTINGS
+from halocline_models.device import choose
 from halocline_models.export import write_onnx
 from halocline_models.passive.calibration import Masses
 from halocline_models.passive.examples import SHARD_SCENES, Examples, examples
@@ -31,15 +32,13 @@ class Workshop:
     def __init__(
         self, folder: Path, recordings: Sequence[Recording], recipe: Recipe, device: str, progress: Progress
     ) -> None:
-        if device == "cuda" and not torch.cuda.is_available():
-            raise InputError("The device is cuda, but torch finds no GPU. Choose auto or cpu.")
-        self._device = "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
+        self._device = choose(device)
         self._recordings, self.recipe, self.progress = recordings, recipe, progress
         self.folds = folds(recordings, FOLDS)
         # Named by all that decides their content, so that other data or settings never resume from them.
         data = [(each.path.name, each.label, each.site, each.path.stat().st_size) for each in recordings]
-        self._examples_folder = folder / f"examples-{_digest(data, recipe.seed, SETTINGS)}"
-        self.folder = folder / f"models-{_digest(data, recipe, SETTINGS)}"
+        self._examples_folder = folder / f"examples-{_digest(data, recipe.seed, SETTINGS, version('halocline'))}"
+        self.folder = folder / f"models-{_digest(data, recipe, SETTINGS, version('halocline'))}"
 
     @cached_property
     def examples(self) -> Examples:

@@ -17,7 +17,7 @@ from halocline.sonar.signature import Signature, Signatures
 WORKING_RATES_HZ = (8000, 16_000, 32_000, 48_000)
 """The top one holds the highest tones that a vehicle's motor is known to make."""
 LOWEST_RATE_HZ = 500
-USABLE_BAND = 0.95
+USABLE_BAND = 0.9
 """The rest of a sensor's band is the skirt of its anti-alias filter."""
 MEMORY_S = 10
 """The time constant of the running averages. A younger track averages all that it has."""
