@@ -1,7 +1,9 @@
 // Bearings over time, joined into lines.
 
+const JUMP_DEG = 45;
+
 /**
- * A line ends where its style changes, and where it leaves one edge of the chart for the other.
+ * A line ends where its style changes, and where it jumps: from edge to edge, or to a line array's other side.
  * @template {[string | number, number | null, ...unknown[]]} Mark A key, a bearing, and anything else.
  * @template {string} Style
  * @param {{ time: number, marks: Mark[] }[]} seconds Oldest first.
@@ -19,7 +21,7 @@ export function traces(seconds, chart, styleOf) {
       const [key, point, style] = [mark[0], chart.at(mark[1], time), styleOf(mark)];
       const current = open.get(key);
       const last = current?.points.at(-1);
-      const joins = last && Math.abs(last.x - point.x) < chart.width / 2;
+      const joins = last && Math.abs(last.x - point.x) < (chart.width * JUMP_DEG) / 360;
       if (joins) current?.points.push(point);
       if (joins && current?.style === style) continue;
       const next = { key, style, points: [point] };
