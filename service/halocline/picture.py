@@ -74,6 +74,8 @@ class Contact(TypedDict):
     shaft_hz: float | None
     blades: int | None
     tonals_hz: list[float]
+    same_as: NotRequired[list[str]]
+    """Other platforms' contacts of the same target. They all have one position, label and belief."""
     operator: NotRequired[Annotation]
     packet: NotRequired[Origin]
 

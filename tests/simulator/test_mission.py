@@ -119,7 +119,7 @@ def test_every_scenario_streams_in_order(name):
     order = [(event.received, isinstance(event, Audio)) for event in stream]
     assert order == sorted(order)
     audio = [event for event in stream if isinstance(event, Audio)]
-    assert [event.end - mission.start for event in audio] == [1, 2, 3]
+    assert [event.end - mission.start for event in audio if event.platform == "alpha"] == [1, 2, 3]
     assert all(0 < abs(event.samples).max() < 1 for event in audio)
 
 

@@ -47,7 +47,10 @@ def command(
     if out is None:
         raise InputError(f"Say where to write the mission: halocline simulate {scenario} --out DIR")
     if rate_hz:
-        mission = replace(mission, carrier=replace(mission.carrier, rate_hz=rate_hz))
+        partner = mission.partner and replace(
+            mission.partner, carrier=replace(mission.partner.carrier, rate_hz=rate_hz)
+        )
+        mission = replace(mission, carrier=replace(mission.carrier, rate_hz=rate_hz), partner=partner)
     with terminal.progress() as bar:
         task = bar.add_task(f"Simulating {scenario}", total=seconds)
         config = folder.write(mission, out, lambda: bar.advance(task))

@@ -8,6 +8,7 @@ from halocline.classify.classifier import Classifier
 from halocline.classify.echo import EchoModel
 from halocline.config import AlarmSettings, Config
 from halocline.engine.alarms import ContactWatch, FeedWatch, Notice
+from halocline.engine.fixes import Fixes
 from halocline.engine.fuser import Fuser
 from halocline.engine.gate import AIS, CROWDED, Gate, refuse
 from halocline.engine.logbook import Logbook
@@ -63,6 +64,7 @@ class Engine:
         self._ais_times: deque[float] = deque(maxlen=LAST_AIS)
         self.logbook = Logbook(fuser, settings)
         self._settings = settings
+        self._fixes = Fixes()
         self._gate = Gate(self._evict)
         self._feeds = FeedWatch(settings)
         self._unshown: dict[str, float] = {}
@@ -138,7 +140,7 @@ class Engine:
             return
         if self._unshown and (scan.platform in self._unshown or scan.time > max(self._unshown.values())):
             self._draw(results)
-        if station.scan and scan.time <= station.scan.time:
+        if station.scan and not station.thin and scan.time <= station.scan.time:
             message = f"The time of {scan.platform} went back from {stamp(station.scan.time)} to {stamp(scan.time)}."
             results.faults.append(refuse(scan, "started_afresh", f"{message} It starts afresh."))
             self.fuser.forget(scan.platform)
@@ -147,8 +149,9 @@ class Engine:
         station.heard, station.stale, station.thin = self.now, False, False
         self._unshown[scan.platform], self.changed = scan.time, True
         self._feeds.hear("sound", scan.platform, self.now)
-        results.scans.append((scan, station.contacts))
-        results.notices += station.watch.look(station.contacts, scan.time)
+        contacts = self._fixes.take(scan, station.contacts)
+        results.scans.append((scan, contacts))
+        results.notices += self._fixes.once(station.watch.look(contacts, scan.time))
 
     def _packet(self, packet: Packet, results: Results) -> None:
         try:
@@ -177,6 +180,7 @@ class Engine:
                 station.stale = self.changed = True
             if silent_s > max(END_S, 3 * self._settings.sound_dead_s) and station.scan and station.contacts:
                 self.fuser.forget(platform)
+                self._fixes.forget(platform)
                 station.contacts, self.changed = [], True
                 results.scans.append((station.scan, []))
         results.notices += self._feeds.look(self.now, tick.time)
@@ -189,7 +193,7 @@ class Engine:
             type="picture",
             time=None if time is None else stamp(time),
             sequence=self.picture["sequence"] + 1,
-            contacts=[contact for station in self.stations.values() for contact in station.contacts]
+            contacts=[contact for station in self.stations.values() for contact in self._fixes.shared(station.contacts)]
             + self.logbook.contacts,
         )
         results.pictures.append(self.picture)
@@ -198,6 +202,7 @@ class Engine:
     def _evict(self, platform: str) -> None:
         self.onboard.forget(platform)
         self.fuser.forget(platform)
+        self._fixes.forget(platform)
         self.stations.pop(platform, None)
 
 

@@ -190,6 +190,7 @@ class Cast:
         if speed_m_s * self.mission.duration_s > 3 * stray_m:
             turn_deg_s = rng.choice([-1, 1]) * np.degrees(speed_m_s / (rng.uniform(0.2, 0.5) * stray_m))
         place, course_deg = polar(range_m, rng.uniform(0, 360)), rng.uniform(0, 360)
+        place += self.mission.carrier.route.place
         return Route(place=place, course_deg=course_deg, speed_m_s=speed_m_s, turn_deg_s=turn_deg_s, depth_m=depth_m)
 
     def _first_fit(self, draw: Callable[[], Route], fitness: Callable[[Complexes], float]) -> Route:

@@ -4,6 +4,7 @@ import csv
 import json
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def write(mission: Mission, folder: Path, advance: Callable[[], object] = lambda
     with ExitStack() as files, ExitStack() as recorder:
         names = [AIS_SOURCE] if mission.carrier.moored else [AIS_SOURCE, NAV_SOURCE]
         logs = {name: files.enter_context((folder / name).open("wb")) for name in names}
-        for event in events(mission):
+        for event in events(replace(mission, partner=None)):
             if isinstance(event, Nmea):
                 logs[event.source].write(event.lines)
             elif isinstance(event, Echo):
@@ -45,6 +46,8 @@ def write(mission: Mission, folder: Path, advance: Callable[[], object] = lambda
         with (folder / pinging.SOURCE).open("w", newline="", encoding="utf-8") as file:
             csv.writer(file).writerows([ECHO_COLUMNS, *echoes])
     _write_truth(mission, folder / "truth.csv")
+    if mission.partner:
+        write(mission.partner, folder / mission.partner.carrier.id)
     config = folder / "mission.toml"
     config.write_text(_config(mission), encoding="utf-8")
     return config
@@ -77,19 +80,26 @@ def _write_truth(mission: Mission, path: Path) -> None:
 
 
 def _config(mission: Mission) -> str:
-    carrier = mission.carrier
     lines = [f"# {line}" for line in f"Simulated, with seed {mission.seed}. {mission.story}".splitlines()]
-    lines += [f'ais = ["{AIS_SOURCE}"]', "", "[[platform]]", f'id = "{carrier.id}"', f'audio = "{AUDIO_SOURCE}"']
+    lines += [f'ais = ["{AIS_SOURCE}"]', *_platform(mission)]
+    if mission.partner:
+        lines += _platform(mission.partner, f"{mission.partner.carrier.id}/")
+    return "\n".join(lines) + "\n"
+
+
+def _platform(mission: Mission, folder: str = "") -> list[str]:
+    carrier = mission.carrier
+    lines = ["", "[[platform]]", f'id = "{carrier.id}"', f'audio = "{folder}{AUDIO_SOURCE}"']
     if carrier.moored:
         pose = mooring(mission, mission.start)
         lines.append(
             f"position = {{ lat = {pose.lat:.7f}, lon = {pose.lon:.7f}, heading_deg = {pose.heading_deg:.2f} }}"
         )
     else:
-        lines.append(f'nav = "{NAV_SOURCE}"')
+        lines.append(f'nav = "{folder}{NAV_SOURCE}"')
     if carrier.ping_s:
-        lines.append(f'echoes = "{pinging.SOURCE}"')
+        lines.append(f'echoes = "{folder}{pinging.SOURCE}"')
     if carrier.elements_m:
         lines.append(f"elements_m = {json.dumps(carrier.elements_m)}")
     lines.append(f"sound_speed_m_s = {mission.water.sound_speed_m_s}")
-    return "\n".join(lines) + "\n"
+    return lines

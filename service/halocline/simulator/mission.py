@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,13 @@ class Truth(NamedTuple):
 
 def events(mission: Mission) -> Iterator[Event]:
     """Everything in the order of `received`, from the start of the AIS history. Among ties, sound is last."""
+    if not (partner := mission.partner):
+        return _own_events(mission)
+    theirs = (replace(event, source=f"{partner.carrier.id}/{event.source}") for event in events(partner))
+    return heapq.merge(_own_events(mission), theirs, key=lambda event: (event.received, isinstance(event, Audio)))
+
+
+def _own_events(mission: Mission) -> Iterator[Event]:
     carrier, first = mission.carrier, mission.start - max(mission.reception.history_s, NAV_LEAD_S)
     yield Platform(
         time=first,

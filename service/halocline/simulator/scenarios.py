@@ -1,5 +1,6 @@
 """Named families of mission. Each seed draws another sea, array, set of targets and traffic."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
@@ -9,7 +10,7 @@ from halocline.simulator import demo, sources
 from halocline.simulator.casting import Cast, line
 from halocline.simulator.motion import Route, passing, polar
 from halocline.simulator.propagation import KNOT_M_S
-from halocline.simulator.scene import NOON_S, Mission, Noise, Recording, Target
+from halocline.simulator.scene import NOON_S, Mission, Noise, Reception, Recording, Target
 
 DURATION_S = 180
 LONGEST_S = 30 * 86_400
@@ -17,6 +18,11 @@ DARK_SHARE = 0.3
 PAPER_SNR_DB = 15.0
 PAPER_RATE_HZ = 4000
 """The paper cuts its sound off at 2 kHz."""
+SPREADING_DB = 15.0
+"""The loss for ten times the range, between spherical and cylindrical."""
+COMPASS_SD_DEG = 1.0
+"""What a config claims by default. Error ellipses are scored with compasses that are just so good."""
+PARTNER_SEED = 1 << 32
 
 
 def scenario(
@@ -165,6 +171,34 @@ def _active(cast: Cast) -> None:
     cast.mission = replace(cast.mission, carrier=replace(cast.mission.carrier, ping_s=4.0))
 
 
+def _two_platforms(cast: Cast) -> None:
+    """Each also hears a target that the other does not, whose bearing crosses the others' by chance."""
+    cast.any_array()
+    cast.ship(dark=cast.rng.random() < DARK_SHARE)
+    cast.vehicle()
+    cast.traffic(8)
+    first, middle_s = cast.mission, cast.mission.duration_s / 2
+    places = [target.route.place_at(middle_s) for target in first.targets]
+    berths = [polar(cast.rng.uniform(600, 2000), cast.rng.uniform(0, 360)) for _ in range(50)]
+    berth = next((each for each in berths if min(abs(each - place) for place in places) > 400), berths[0])
+
+    second = Cast(replace(first, seed=first.seed + PARTNER_SEED, targets=(), vessels=()), "partner")
+    second.mission = replace(second.mission, origin=first.origin, water=first.water, reception=Reception(history_s=0))
+    second.any_array()
+    carrier = second.mission.carrier
+    carrier = replace(carrier, id="bravo", route=replace(carrier.route, place=berth))
+    second.mission = replace(second.mission, carrier=carrier)
+    for target, place in zip(first.targets, places, strict=True):
+        loss_db = SPREADING_DB * math.log10(abs(place - berth) / abs(place - first.carrier.route.place_at(middle_s)))
+        second.hear(target.voice, target.route, target.snr_db - loss_db, target.mmsi)
+    for each in cast, second:
+        source = sources.draw(str(each.rng.choice(["auv", "thruster", "small-craft", "fishing"])), each.rng)
+        each.hear(source, each.clear_route(source, (400, 1200)), each.rng.uniform(-2, 8))
+        carrier = replace(each.mission.carrier, compass_error_deg=each.rng.normal(0, COMPASS_SD_DEG))
+        each.mission = replace(each.mission, carrier=carrier)
+    cast.mission = replace(cast.mission, partner=second.mission)
+
+
 def _ships_and_vehicle(cast: Cast, dark_share: float = 0.0) -> None:
     """As many ships as the array can hold apart from a vehicle, which is there four times in five."""
     for _ in range(cast.rng.integers(1, 3) + (len(cast.mission.carrier.elements_m) > 4)):
@@ -208,4 +242,5 @@ SCENARIOS: dict[str, tuple[str, Callable[[Cast], None]]] = {
     "fast-pass": ("A boat passes within 300 m at 15 to 28 kn, while another ship is held.", _fast_pass),
     "line-array": ("A line array cannot tell left from right until its vehicle turns.", _line_array),
     "active": ("A ring that pings meets a ship, and an AUV that is all but silent.", _active),
+    "two-platforms": ("Two arrays both hear a ship and a vehicle, and each a target of its own.", _two_platforms),
 }

@@ -125,6 +125,8 @@ class Mission:
     targets: tuple[Target, ...] = ()
     vessels: tuple[Vessel, ...] = ()
     reception: Reception = field(default_factory=Reception)
+    partner: "Mission | None" = None
+    """The same sea as a second platform hears it. It has no AIS of its own."""
 
     def rng(self, purpose: str, number: int = 0) -> Generator:
         """A stream for each purpose, so that one more target changes neither the noise nor the traffic."""
