@@ -9,8 +9,10 @@ from halocline_models.betl import Network
 
 FAMILIAR_SHARE = 0.999
 """Belief starts to move to uncertain where this share of the calibration examples lie nearer to their class."""
-CHANCE = {"lofar": 0.0, "demon": 0.5}
-"""A class gets mass only for its probability above this. Many ships show no beat, so a flat DEMON must say nothing."""
+CHANCE = {"lofar": (0.0, 0.0), "demon": (0.5, 0.65)}
+"""Surface and underwater get mass only for their probability above these.
+
+Many ships show no beat, so a flat DEMON must say nothing, although most flat ones in training are vehicles."""
 
 
 class Masses(nn.Module):
@@ -21,7 +23,7 @@ class Masses(nn.Module):
 
     def __init__(self, source: str, network: Network, planes: Floats, labels: Ints) -> None:
         super().__init__()
-        self.network, self.chance = network, CHANCE[source]
+        self.network, self.chance = network, nn.Buffer(torch.tensor(CHANCE[source]))
         targets = torch.from_numpy(labels)
         with torch.no_grad():
             embedding = torch.cat([network.body(part.float()) for part in torch.split(torch.from_numpy(planes), 256)])
