@@ -1,0 +1,110 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+from rich.progress import Progress
+from scipy import signal
+
+torch = pytest.importorskip("torch", reason="needs the train extra")
+
+from halocline.classify.classifier import Classifier  # noqa: E402
+from halocline.errors import InputError  # noqa: E402
+from halocline.simulator import sources  # noqa: E402
+from halocline_models.passive import examples, networks, recordings, validation, workshop  # noqa: E402
+from halocline_models.passive.calibration import Masses  # noqa: E402
+from halocline_models.passive.mixing import Stage  # noqa: E402
+from halocline_models.passive.training import SCHEDULES, Recipe, fit  # noqa: E402
+
+
+@pytest.fixture
+def labelled(tmp_path):
+    rng = np.random.default_rng(0)
+    for site in "abcd":
+        for folder, family in (("surface", "tug"), ("uncertain", "weather"), ("underwater", "auv")):
+            path = tmp_path / "data" / folder / site / "clip.flac"
+            path.parent.mkdir(parents=True)
+            sound = sources.draw(family, rng).sound(8000, 4, rng)
+            soundfile.write(path, sound / abs(sound).max(), 8000)
+    return tmp_path / "data"
+
+
+def toy(count=300):
+    """Planes whose class is the one that is raised."""
+    rng = np.random.default_rng(0)
+    labels = rng.integers(3, size=count)
+    return (rng.normal(0, 0.3, (count, 3, 64)) + np.eye(3)[labels, :, None]).astype(np.float16), labels
+
+
+def test_own_recordings_become_models_that_the_service_loads(labelled, tmp_path, monkeypatch):
+    monkeypatch.setattr(examples, "SHARD_SCENES", 4)
+    found = recordings.find([labelled])
+    shop = workshop.Workshop(tmp_path / "work", found, Recipe(scenes=400, epochs=1), "cpu", Progress(disable=True))
+    paths = shop.build()
+    trials = list(validation.real_trials(Classifier("cpu", **paths), found))
+    assert all(trial.belief.sum() == pytest.approx(1) for trial in trials)
+    assert "Real vehicles" in validation.report(trials)
+    assert any(families.startswith("recorded") for families in shop.examples.families[shop.examples.label == 1])
+    assert b".py" not in paths["lofar"].read_bytes()
+
+
+def test_no_site_is_in_two_folds(labelled):
+    folds = recordings.folds(recordings.find([labelled]), 4)
+    assert sorted("".join({each.site for each in fold}) for fold in folds) == list("abcd")
+
+
+def test_stations_of_one_sanctuary_are_one_site():
+    names = ["SanctSound_CI01_03_boat.wav", "SanctSound_CI05_04_ship.wav", "GlacierBay_Freighter.mp3", "pier/1.wav"]
+    assert [recordings.site(Path(name)) for name in names] == ["SanctSound_CI", "SanctSound_CI", "GlacierBay", "pier"]
+
+
+def test_a_folder_with_no_labels_says_which_are_wanted(tmp_path):
+    with pytest.raises(InputError, match="folders named surface"):
+        recordings.find([tmp_path])
+
+
+def test_a_stopped_run_ends_with_the_same_weights(tmp_path):
+    def stop():
+        raise KeyboardInterrupt
+
+    def run(name, advance=lambda: None):
+        return fit("demon", *toy(), Recipe(epochs=3), tmp_path / name, "cpu", advance).state_dict()
+
+    with pytest.raises(KeyboardInterrupt):
+        run("stopped.pt", stop)
+    torch.testing.assert_close(run("stopped.pt"), run("whole.pt"), rtol=0, atol=0)
+
+
+def test_the_papers_network_and_schedule_are_as_published():
+    layers = [layer for layer in networks.paper("lofar", 8, 640).body if isinstance(layer, torch.nn.Conv2d)]
+    assert [sum(each.numel() for each in layer.parameters()) for layer in layers[1:]] == [18_496, 73_856]
+    schedule = SCHEDULES["paper"]
+    assert [schedule.rate * schedule.decay(epoch, 12) for epoch in (0, 3.9, 4, 8)] == pytest.approx(
+        [0.01, 0.01, 0.0075, 0.005625]
+    )
+
+
+@pytest.mark.parametrize("kind", [("compact", "cosine"), ("paper", "paper")])
+def test_input_unlike_any_in_training_goes_to_uncertain(tmp_path, kind):
+    planes, labels = toy()
+    network = fit("lofar", planes, labels, Recipe(0, 12, 0, *kind), tmp_path / "toy.pt", "cpu", lambda: None)
+    masses, ships = Masses("lofar", network, planes, labels), torch.from_numpy(planes[labels == 0]).float()
+    with torch.no_grad():
+        assert masses(ships)[:, 0].mean() > 0.9
+        assert masses(10 * ships)[:, 2].min() > 0.99
+
+
+def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
+    def trials(right):
+        truths = ["surface"] * right + ["uncertain"] * (10 - right)
+        return [validation.Trial("", "", truth, "surface", np.array([0.8, 0.1, 0.1])) for truth in truths]
+
+    assert [validation.calibration_error(trials(right)) for right in (8, 5)] == pytest.approx([0, 0.3])
+
+
+def test_a_vehicle_at_0_db_doubles_the_median_level():
+    rng = np.random.default_rng(0)
+    vehicle, background = 1e4 * rng.standard_normal(80_000), rng.standard_normal(80_000)
+    mixes = [validation.over(Stage(8000, 10), vehicle, background, snr_db) for snr_db in (-100, 0)]
+    without, mixed = (np.median(signal.welch(each, 8000, nperseg=8000)[1][300:3000]) for each in mixes)
+    assert mixed / without == pytest.approx(2, rel=0.1)
