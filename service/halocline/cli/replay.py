@@ -1,5 +1,7 @@
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -7,24 +9,97 @@ from halocline.cli._options import BindHost, BindPort
 from halocline.errors import InputError
 from halocline.picture import Profile
 
+if TYPE_CHECKING:
+    from halocline.engine.engine import Results
+    from halocline.runtime.replay import Progress
+
+STDOUT = Path("-")
+
 
 def command(
-    config: Annotated[Path, Argument(help="A config that names recorded files, or a folder from `serve --record`.")],
-    out: Annotated[Path | None, Option(help="Write the pictures here as JSON Lines; - is standard output.")] = None,
+    config: Annotated[
+        list[Path], Argument(help="Configs that name recorded files, or folders from `serve --record`: one a mission.")
+    ],
+    out: Annotated[
+        Path | None,
+        Option(help="Write the pictures here as JSON Lines; - is standard output. For several missions, a folder."),
+    ] = None,
     profile: Annotated[Profile | None, Option(help="How evidence is fused.", show_default="the config's")] = None,
     serve: Annotated[bool, Option("--serve", help="Show it in the console, with pause, speed and seek.")] = False,
     host: BindHost = "127.0.0.1",
     port: BindPort = 8000,
+    dask: Annotated[str | None, Option(metavar="ADDRESS", help="Listen on the cluster of this Dask scheduler.")] = None,
+    slice_s: Annotated[int, Option(min=10, max=86_400, help="With --dask: seconds of sound in each task.")] = 3600,
+    keep: Annotated[Path | None, Option(help="With --dask: keep the scans in this folder, for later replays.")] = None,
 ) -> None:
     """Run recorded files flat out: one picture for each second of data."""
     if serve and out:
         raise InputError("Give --serve or --out, not both: a replay that can seek has no one order of pictures.")
+    if serve and (dask or len(config) > 1):
+        raise InputError("--serve shows one mission, in one process. Give one config, and leave out --dask.")
+    if keep and not dask:
+        raise InputError("--keep holds what a cluster has heard. Give --dask ADDRESS as well.")
     if serve:
         from halocline.cli._player import serve_replay
 
-        serve_replay(config, profile, host, port)
-        return
+        serve_replay(config[0], profile, host, port)
+    elif dask:
+        _on_cluster(_outputs(config, out), profile, dask, slice_s, keep, out)
+    else:
+        from halocline.runtime.replay import play
 
+        for path, file in _outputs(config, out):
+            _run(partial(play, path, profile), file, f" of {path}" * (len(config) > 1))
+
+
+def _outputs(paths: list[Path], out: Path | None) -> list[tuple[Path, Path | None]]:
+    """Each of several missions gets a file in the folder `out`, named as its config, or that one's folder, is."""
+    if len(paths) == 1 or out is None:
+        return [(path, out) for path in paths]
+    if out == STDOUT or out.is_file():
+        raise InputError(f"With several missions --out names a folder, which gets a file for each. {out} is none.")
+    whole = [path.resolve() for path in paths]
+    for names in [path.name.removesuffix(".toml") for path in whole], [path.parent.name for path in whole]:
+        if len(set(names)) == len(paths):
+            return [(path, out / f"{name}.jsonl") for path, name in zip(paths, names, strict=True)]
+    raise InputError("Two of the missions would write the same file. Give their configs or folders different names.")
+
+
+def _on_cluster(
+    missions: list[tuple[Path, Path | None]],
+    profile: Profile | None,
+    address: str,
+    slice_s: int,
+    keep: Path | None,
+    out: Path | None,
+) -> None:
+    from rich.console import Console
+
+    from halocline import terminal
+    from halocline.runtime.replay import is_recording, load_mission, play_mission
+
+    try:
+        from halocline.runtime.cluster import Archive
+    except ModuleNotFoundError as error:
+        raise InputError(f"--dask needs the cluster extra ({error}): pip install 'halocline[cluster]'") from error
+
+    for path, _ in missions:
+        if is_recording(path):
+            raise InputError(f"{path} is from `serve --record`, and replays in one process. Leave out --dask.")
+    configs = [load_mission(path.absolute(), profile) for path, _ in missions]
+    beside = out if out and out != STDOUT and not out.is_char_device() and not out.is_symlink() else "halocline"
+    archive = Archive(configs, keep or Path(f"{beside}.slices"), slice_s)
+    with terminal.progress() as bar:
+        task = bar.add_task(f"Listening to {archive.total} slices", total=1)
+        archive.listen(address, lambda share: bar.update(task, completed=share))
+    Console(stderr=True, highlight=False).print(f"{archive.total} slices, {archive.resumed} from an earlier run.")
+    for config, (path, file) in zip(configs, missions, strict=True):
+        _run(partial(play_mission, config, archive.events(config)), file, f" of {path}" * (len(missions) > 1))
+    if not keep:
+        archive.remove()
+
+
+def _run(play: "Callable[[Progress], Iterator[Results]]", out: Path | None, whose: str) -> None:
     import time
 
     from rich.console import Console
@@ -32,19 +107,18 @@ def command(
     from halocline import terminal
     from halocline.cli._summary import Summary, output, show_faults
     from halocline.picture import serialise
-    from halocline.runtime.replay import play
     from halocline.wire.receipt import Tally
 
     summary, faults, began = Summary(), Tally(), time.monotonic()
     with output(out) as file, terminal.progress() as bar:
         task = bar.add_task("Replaying", total=1)
-        for results in play(config, profile, lambda share: bar.update(task, completed=share)):
+        for results in play(lambda share: bar.update(task, completed=share)):
             faults.count(results.faults)
             for picture in results.pictures:
                 summary.add(picture)
                 if file:
                     file.write(serialise(picture) + b"\n")
-    console = Console(stderr=out == Path("-"), highlight=False)
+    console = Console(stderr=out == STDOUT, highlight=False)
     summary.show(console)
-    console.print(f"{summary.pictures} pictures in {time.monotonic() - began:.1f} s.")
+    console.print(f"{summary.pictures} pictures{whose} in {time.monotonic() - began:.1f} s.", markup=False)
     show_faults(faults.take(), Console(stderr=True))

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 
-from halocline.events import Echo, Event, Sound
+from halocline.events import Echo, Event, Scan, Sound
 
 MAX_GROUP = 1000  # a day of AIS may come ahead of the first sound
 MAX_PAUSE_S = 3.0  # of the data's time: longer gaps in the sound are skipped
@@ -20,6 +20,8 @@ def moments(events: Iterable[Event]) -> Iterator[tuple[float | None, list[Event]
         group.append(event)
         if isinstance(event, Sound | Echo):
             moment = event.received or event.time + len(event.samples) / event.rate_hz
+        elif isinstance(event, Scan):  # sound that was listened to elsewhere
+            moment = event.received or event.time
     if group:
         yield moment, group
 

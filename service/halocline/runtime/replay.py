@@ -34,14 +34,27 @@ def replay(path: str | PathLike[str], profile: Profile | None = None) -> Iterato
 
 def play(path: Path, profile: Profile | None = None, progress: Progress = lambda share: None) -> Iterator[Results]:
     """A replay with all that came of it: pictures, alarms and faults."""
-    if path.suffix == ".mcap" or any(path.glob("*.mcap")):
+    if is_recording(path):
         yield from _play_recording(path, profile, progress)
-        return
+    else:
+        config = load_mission(path, profile)
+        yield from play_mission(config, recorded(config), progress)
+
+
+def is_recording(path: Path) -> bool:
+    return path.suffix == ".mcap" or any(path.glob("*.mcap"))
+
+
+def load_mission(path: Path, profile: Profile | None) -> Config:
     config = load(path)
     if not config.platforms:
         raise InputError(f"{path} names no sound to replay. Add a [[platform]] with its `audio`.")
+    return with_profile(config, profile)
+
+
+def play_mission(config: Config, events: Iterable[Event], progress: Progress) -> Iterator[Results]:
     start, end = span(config)
-    for results in play_events(recorded(config), with_profile(config, profile)):
+    for results in play_events(events, config):
         if results.scans:
             progress((results.scans[-1][0].time - start) / max(end - start, 1))
         yield results

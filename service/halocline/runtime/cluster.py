@@ -1,0 +1,109 @@
+"""A replay whose listening is spread over a Dask cluster. The scans are kept on disk, and fused here in order."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from distributed import Client, KilledWorker, as_completed
+
+from halocline.config import Config, PlatformConfig
+from halocline.engine.seams import Seams
+from halocline.errors import InputError
+from halocline.events import Event
+from halocline.feeds.recorded import file_faults, recorded
+from halocline.feeds.takes import Problem, Take
+from halocline.runtime import slices
+from halocline.runtime.replay import Progress
+
+CONNECT_S = 10
+AHEAD = 2
+"""Slices sent ahead for each of the cluster's threads, so that none waits and an archive is never all in memory."""
+
+
+class Archive:
+    """The scans of some missions: a file in `folder` for each slice of each platform."""
+
+    def __init__(self, configs: list[Config], folder: Path, slice_s: int) -> None:
+        self._folder = folder
+        self._cuts = [
+            (config, platform, slices.cut(config, platform, slice_s))
+            for config in configs
+            for platform in config.platforms
+            if platform.recorded
+        ]
+        self._files: dict[tuple[int, str], list[tuple[int, Path]]] = defaultdict(list)
+        self.total = sum(len(cut) for _, _, cut in self._cuts)
+        self.resumed = 0
+        """How many slices an earlier run had left in the folder."""
+
+    def listen(self, address: str, progress: Progress) -> None:
+        """Has the cluster make every file that is missing. Dask gives a lost worker's slices to another."""
+        try:
+            client = Client(address, timeout=CONNECT_S, set_as_default=False)
+        except (OSError, ValueError) as error:
+            advice = "Start one with `dask scheduler`, and give its address, such as tcp://127.0.0.1:8786."
+            raise InputError(f"No Dask scheduler answers at {address}. {advice}") from error
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with client:
+            try:
+                for done, _ in enumerate(self._spread(client), 1):
+                    progress((done + self.resumed) / self.total)
+            except (KilledWorker, CancelledError) as error:
+                kept = f"The finished slices are in {self._folder}: run the same command again to go on."
+                raise InputError(f"The cluster gave up on a slice ({error}). {kept}") from error
+
+    def events(self, config: Config) -> Iterator[Event]:
+        """What `recorded` gives, with scans in the place of sound."""
+
+        def scans(platform: PlatformConfig, takes: list[Take], problems: list[Problem]) -> Iterator[Event]:
+            yield from file_faults(platform, takes, problems)
+            yield from _joined(self._files[id(config), platform.id])
+
+        return recorded(config, scans)
+
+    def remove(self) -> None:
+        for files in self._files.values():
+            for _, path in files:
+                path.unlink(missing_ok=True)
+        with suppress(OSError):  # it holds something else as well
+            self._folder.rmdir()
+
+    def _spread(self, client: Client) -> Iterator[None]:
+        """Yields each time that a slice has been stored."""
+        missing, running, paths = self._missing(), as_completed(loop=client.loop), {}
+        while True:
+            room = AHEAD * max(sum(client.nthreads().values()), 1) - len(paths)
+            for part, listener, path in islice(missing, max(room, 0)):
+                future = client.submit(slices.listen, part, listener, pure=False)
+                paths[future] = path
+                running.add(future)
+            if not paths:
+                return
+            future = next(running)
+            path = paths.pop(future)
+            draft = path.with_suffix(".part")
+            draft.write_bytes(future.result())
+            draft.replace(path)
+            yield
+
+    def _missing(self) -> Iterator[tuple[slices.Slice, str, Path]]:
+        for config, platform, cut in self._cuts:
+            listener = slices.fingerprint(config)
+            for part in slices.navigated(cut):
+                path = self._folder / part.name(listener)
+                self._files[id(config), platform.id].append((part.start, path))
+                if path.exists():
+                    self.resumed += 1
+                else:
+                    yield part, listener, path
+
+
+def _joined(files: Iterable[tuple[int, Path]]) -> Iterator[Event]:
+    seams = Seams()
+    for start, path in files:
+        scans, faults = slices.read(path)
+        yield from heapq.merge(faults, seams.join(scans, start), key=lambda event: event.received or event.time)
