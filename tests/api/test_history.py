@@ -2,6 +2,9 @@ import csv
 import io
 import itertools
 
+import pytest
+from geographiclib.geodesic import Geodesic
+
 import halocline
 from halocline import Client
 from live import SHIP, encounter, hosted, read_until, scan, socket
@@ -42,6 +45,19 @@ def test_past_contacts_are_found_by_time_and_label_and_exported(server, client):
     ]
     assert len(client.get("/history/states", format="geojson")["features"]) == len(states)
     assert server.http.get("/contacts/alpha-9/history").status_code == 404
+
+
+def test_an_export_has_a_ranged_contacts_position_and_both_sides_of_an_ambiguous_one(client):
+    heard = scan(0, ranged=(90.0, SHIP), ambiguous=(30.0, SHIP))
+    ranged, ambiguous = heard.observations
+    ranged.range_m, ambiguous.range_m, ambiguous.mirror_deg = 1200.0, 800.0, 330.0
+    client.send([heard])
+    client.flush()
+    point, both = (each["geometry"] for each in client.get("/history/states", format="geojson")["features"])
+    ends = [point["coordinates"], *(each["coordinates"][1] for each in both["geometries"])]
+    lines = [Geodesic.WGS84.Inverse(48.4, -125.1, lat, lon) for lon, lat in ends]
+    expected = [1200, 90, 800, 30, 800, -30]
+    assert [line[name] for line in lines for name in ("s12", "azi1")] == pytest.approx(expected, abs=0.2)
 
 
 def test_an_operators_label_stands_beside_the_belief_and_outlasts_a_restart(tmp_path):

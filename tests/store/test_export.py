@@ -3,12 +3,12 @@ import io
 import json
 
 import pytest
-from geographiclib.geodesic import Geodesic
 
 from halocline.store.export import as_csv, as_geojson
 
 STATE = {"id": "alpha-1", "belief": {"surface": 1, "underwater": 0, "uncertain": 0}, "vessel": None, "operator": None}
 STATE |= {"platform_lat": 48.4, "platform_lon": -125.1, "bearing_deg": 90.0, "bearing_relative": False, "range_m": None}
+STATE |= {"mirror_deg": None, "lat": None, "lon": None}
 
 
 def geometry(**changes):
@@ -25,10 +25,8 @@ def test_a_vessels_name_and_a_note_stay_text_in_a_spreadsheet():
     )
 
 
-def test_only_a_contact_with_a_range_is_a_point():
-    lon, lat = geometry(range_m=1200.0)["coordinates"]
-    line = Geodesic.WGS84.Inverse(48.4, -125.1, lat, lon)
-    assert (line["s12"], line["azi1"]) == pytest.approx((1200, 90), abs=0.1)
+def test_only_a_contact_with_a_position_is_a_point():
+    assert geometry(lat=0.0, lon=4.0) == {"type": "Point", "coordinates": [4, 0]}
     assert geometry()["type"] == "LineString"
     assert geometry(bearing_relative=True) is geometry(bearing_deg=None) is geometry(platform_lat=None) is None
 

@@ -26,6 +26,7 @@ CREATE TABLE states (
     surface REAL, underwater REAL, uncertain REAL, conflict REAL,
     bearing_deg REAL, bearing_relative INTEGER NOT NULL, range_m REAL, platform_lat REAL, platform_lon REAL,
     mmsi INTEGER, name TEXT, dark INTEGER NOT NULL, shaft_hz REAL, blades INTEGER, reason TEXT NOT NULL,
+    mirror_deg REAL, lat REAL, lon REAL,
     PRIMARY KEY (id, time)
 ) WITHOUT ROWID;
 CREATE TABLE annotations (

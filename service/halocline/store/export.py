@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from geographiclib.geodesic import Geodesic
-
 from halocline.picture import serialise
 from halocline.store.history import State
 from halocline.wire import geojson
@@ -15,8 +13,8 @@ from halocline.wire import geojson
 _PIECE = 500
 _COLUMNS = (
     *("id", "platform", "time", "label", "surface", "underwater", "uncertain", "conflict"),
-    *("bearing_deg", "bearing_relative", "range_m", "platform_lat", "platform_lon", "mmsi", "name", "dark"),
-    *("shaft_hz", "blades", "reason", "operator_label", "operator_note", "operator_known"),
+    *("bearing_deg", "bearing_relative", "mirror_deg", "range_m", "lat", "lon", "platform_lat", "platform_lon"),
+    *("mmsi", "name", "dark", "shaft_hz", "blades", "reason", "operator_label", "operator_note", "operator_known"),
 )
 
 
@@ -53,16 +51,12 @@ def _inert(value: object) -> object:
 
 
 def _geometry(state: State) -> dict[str, Any] | None:
-    """A point where the range is known, a line of bearing where it is not, and never an invented position."""
-    lat, lon, bearing_deg, range_m = (
-        state["platform_lat"],
-        state["platform_lon"],
-        state["bearing_deg"],
-        state["range_m"],
-    )
-    if lat is None or lon is None or bearing_deg is None or state["bearing_relative"]:
+    """A point where the position is known, else a line for each bearing that fits. It never invents a position."""
+    if state["lat"] is not None and state["lon"] is not None:
+        return geojson.point(state["lat"], state["lon"])
+    lat, lon = state["platform_lat"], state["platform_lon"]
+    if lat is None or lon is None or state["bearing_deg"] is None or state["bearing_relative"]:
         return None
-    if range_m is None:
-        return geojson.line(lat, lon, bearing_deg)
-    end = Geodesic.WGS84.Direct(lat, lon, bearing_deg, range_m)
-    return geojson.point(end["lat2"], end["lon2"])
+    bearings_deg = (each for each in (state["bearing_deg"], state["mirror_deg"]) if each is not None)
+    lines = [geojson.line(lat, lon, each, state["range_m"] or geojson.BEARING_LINE_M) for each in bearings_deg]
+    return lines[0] if len(lines) == 1 else {"type": "GeometryCollection", "geometries": lines}

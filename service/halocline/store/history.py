@@ -25,7 +25,11 @@ class State(TypedDict):
     conflict: float | None
     bearing_deg: float | None
     bearing_relative: bool
+    mirror_deg: float | None
     range_m: float | None
+    lat: float | None
+    lon: float | None
+    """The contact's own position, from a range or a fix."""
     platform_lat: float | None
     platform_lon: float | None
     vessel: VesselName | None
@@ -104,7 +108,7 @@ class History:
 
     def _store(self, held: _Held) -> None:
         scan, contact, vessel = held.scan, held.contact, held.contact["vessel"]
-        held.stored_time = scan.time
+        held.stored_time, position = scan.time, contact["position"]
         self._database.queue(
             "INSERT INTO contacts VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE"
             " SET first_time = min(first_time, excluded.first_time), last_time = max(last_time, excluded.last_time),"
@@ -115,7 +119,8 @@ class History:
             *(contact["id"], scan.time, contact["label"], *(contact["belief"][label] for label in LABELS)),
             *(contact["conflict"], contact["bearing_deg"], contact["bearing_relative"], contact["range_m"]),
             *(scan.lat, scan.lon, vessel and vessel["mmsi"], vessel and vessel["name"], contact["dark"]),
-            *(contact["shaft_hz"], contact["blades"], contact["reason"]),
+            *(contact["shaft_hz"], contact["blades"], contact["reason"], contact["mirror_deg"]),
+            *(position and position["lat"], position and position["lon"]),
         )
         self._database.queue(f"REPLACE INTO states VALUES ({', '.join('?' * len(values))})", values)
 
