@@ -31,6 +31,7 @@ from halocline.events import Audio, Beams, Echo, Event, Nmea, Platform, Pose, So
 from halocline.picture import Picture
 from halocline.wire import frames
 from halocline.wire.receipt import Receipt, Report, Tally
+from halocline.wire.standing import Standing
 
 PIECE_S = 10.0
 PIECE_BYTES = 2 << 20
@@ -67,7 +68,7 @@ class Client:
         self._open = ExitStack()
         self._socket: ClientConnection | None = None
         self._http: httpx.Client | None = None
-        self._standing: dict[tuple[type, str], Event] = {}
+        self._standing = Standing()
         self._faults = Tally()
 
     def platform(self, platform: str, elements_m: ArrayLike = (), **settings: Any) -> None:
@@ -191,8 +192,7 @@ class Client:
             self.close()
 
     def _pieces(self, event: Event) -> Iterator[Event]:
-        if isinstance(event, Platform) or (isinstance(event, Pose) and event.moored):
-            self._standing[type(event), event.platform] = event
+        self._standing.note(event)
         if isinstance(event, Sound) and event.rate_hz > 0 and event.samples.ndim == 2 and event.samples.size:
             size = max(min(round(PIECE_S * event.rate_hz), PIECE_BYTES // event.samples[0].nbytes), 1)
             for at in range(0, len(event.samples), size):
@@ -214,8 +214,8 @@ class Client:
         try:
             if self._socket is None:
                 self._socket = self._open.enter_context(self._connect("/ingest"))
-                if self._standing:
-                    self._socket.send(frames.encode(self._standing.values()))
+                for frame in frames.encode_all(self._standing):
+                    self._socket.send(frame)
             yield self._socket
         except ConnectionClosed as error:
             self.close()

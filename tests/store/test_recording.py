@@ -126,3 +126,15 @@ def test_a_recording_of_format_1_still_replays():
     last = list(halocline.replay(SAMPLES / "v1.mcap"))[-1]
     assert last["time"] == "2026-06-01T12:00:39Z"
     assert [(each["bearing_deg"], each["label"]) for each in last["contacts"]] == [(40, "surface"), (200, "underwater")]
+
+
+def test_a_file_that_the_user_renamed_is_neither_in_the_way_nor_deleted(tmp_path):
+    kept = [tmp_path / name for name in ("halocline-000000-the-auv.mcap", "halocline-2026.mcap")]
+    for path in kept:
+        shutil.copy(SAMPLES / "v1.mcap", path)
+    recorder = Recorder(tmp_path, {})
+    recorder.write(encounter(1))
+    recorder.prune(time.time() + 1e6)
+    recorder.close()
+    assert recorder.error is None
+    assert all(path.exists() for path in kept)

@@ -24,9 +24,10 @@ from mcap.stream_reader import StreamReader
 from mcap.writer import MCAP0_MAGIC
 
 from halocline.errors import InputError
-from halocline.events import Event, Platform, Pose
+from halocline.events import Event
 from halocline.wire import ingest_pb2 as pb
 from halocline.wire.frames import KIND_NAMES, pack, unpack
+from halocline.wire.standing import Standing
 
 VERSION = "1"
 ROTATE_BYTES = 256 << 20
@@ -34,7 +35,7 @@ ROTATE_S = 3600.0
 RESERVE_BYTES = 100 << 20  # left free for history and alarms, which matter more
 RETRY_S = 5.0
 
-_NAMES = "halocline-[0-9]*.mcap"
+_NAMES = f"halocline-{'[0-9]' * 6}-{'[0-9]' * 8}T{'[0-9]' * 6}Z.mcap"  # a copy under another name is the user's own
 _CHANNELS = {kind: number for number, kind in enumerate(KIND_NAMES, 1)}
 _RECORD_HEAD = struct.Struct("<BQ")
 
@@ -57,7 +58,7 @@ class Recorder:
         self.error: str | None = None
         """Why events are not being recorded."""
         self._settings = {"version": VERSION, "run": datetime.now(UTC).isoformat(), **settings}
-        self._standing: dict[tuple[type, str], Event] = {}
+        self._standing = Standing()
         self._file: FileIO | None = None
         self._end = self._number = 0
         self._opened = self._retry_at = 0.0
@@ -80,10 +81,7 @@ class Recorder:
             except (OSError, ValueError) as error:  # the second: a value that the wire format cannot hold
                 self.error, self._retry_at = f"Recording to {self.folder} has stopped: {error}.", now + RETRY_S
         for event in events:
-            if isinstance(event, Platform) or (isinstance(event, Pose) and event.moored):
-                self._standing[type(event), event.platform] = event
-            elif isinstance(event, Pose):
-                self._standing.pop((Pose, event.platform), None)
+            self._standing.note(event)
 
     def _begin(self) -> FileIO:
         """A file repeats what stands from earlier ones, so that it can be replayed without them."""
@@ -94,7 +92,7 @@ class Recorder:
             Metadata("halocline", self._settings),
             Schema(id=1, name="halocline.v1.Event", encoding="protobuf", data=descriptors.SerializeToString()),
             *(Channel(number, f"/{KIND_NAMES[kind]}", "protobuf", {}, 1) for kind, number in _CHANNELS.items()),
-            *(_message(event, repeated=True) for event in self._standing.values()),
+            *(_message(event, repeated=True) for event in self._standing),
         ]
         path = self.folder / f"halocline-{self._number + 1:06d}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.mcap"
         draft = path.with_suffix(".part")
