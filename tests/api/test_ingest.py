@@ -1,5 +1,6 @@
 import json
 import socket as sockets
+import threading
 import time
 
 import numpy as np
@@ -11,7 +12,7 @@ from halocline import Client
 from halocline.events import Audio
 from halocline.runtime import backlog
 from halocline.wire import checks, frames
-from live import START, encounter, eventually, hosted, read_until, socket
+from live import START, encounter, eventually, hosted, read_until, scan, socket
 
 FERRY = {"mmsi": 316000101, "lat": 48.41, "lon": -125.1, "speed": 12, "course": 90}
 SQUARE = [(1, 0, 0), (0, 1, 0), (-1, 0, 0), (0, -1, 0)]
@@ -54,8 +55,8 @@ def test_what_is_no_frame_is_refused_and_the_socket_goes_on(server):
 
 def test_a_sender_that_leaves_at_once_loses_nothing(server):
     with socket(server, "/ingest") as sender:
-        for scan in encounter(300):
-            sender.send(frames.encode([scan], acknowledge=scan.time % 100 == 0))
+        for each in encounter(300):
+            sender.send(frames.encode([each], acknowledge=each.time % 100 == 0))
     eventually(lambda: server.http.get("/contacts").json()["sequence"] == 300)
 
 
@@ -118,7 +119,7 @@ def test_a_sender_that_is_made_to_wait_and_grows_late_raises_the_alarm(server):
     def lag(worker):
         for second in range(30):  # each second of data takes two
             worker.clock = lambda: START + 2 * second  # noqa: B023
-            worker.process([encounter(1, first=second)], True, False, busy=True)
+            worker.process([encounter(1, first=second)], True, busy=True)
 
     server.service._thread.submit(lag, worker).result()
     assert [each["kind"] for each in worker.alarms.latest(9)].count("falling_behind") == 1
@@ -155,3 +156,20 @@ def test_a_configs_live_source_reaches_the_picture(tmp_path):
         with hosted(tmp_path, ais=[source]) as server, receiver.accept()[0] as link:
             link.sendall(ais(type=1, **FERRY)[0].encode() + b"\r\n")
             assert eventually(lambda: server.http.get("/vessels").json()["vessels"])[0]["mmsi"] == FERRY["mmsi"]
+
+
+def test_a_fault_is_told_once_however_many_frames_share_its_batch(server, client):
+    client.send([scan(100)])
+    client.flush()
+    frames_sent = [scan(100), *encounter(20, first=101)]
+    with socket(server, "/ingest") as sender:
+        held = threading.Event()
+        server.service._thread.submit(held.wait, 30)  # so that the frames gather
+        for each in frames_sent:
+            sender.send(frames.encode([each], acknowledge=each is frames_sent[-1]))
+        time.sleep(0.2)
+        held.set()
+        receipts = read_until(sender, lambda receipt: receipt["type"] == "ack")
+    assert [(each["reason"], each["count"]) for receipt in receipts for each in receipt["faults"]] == [
+        ("out_of_order", 1)
+    ]

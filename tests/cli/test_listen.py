@@ -60,7 +60,8 @@ def test_nothing_is_lost_or_doubled_by_a_crash_an_outage_or_a_lost_acknowledgeme
         try:
             eventually(lambda: "Cannot reach" in log.read_text() or process.poll() is not None, 120)
             away.close()
-            with hosted(tmp_path / "data", port) as server, server.service.watching(lambda r: taken.extend(r.scans)):
+            with hosted(tmp_path / "data", port) as server:
+                server.service.watchers.append(lambda results: taken.extend(results.scans))
                 assert process.wait(120) == 0, log.read_text()
         finally:
             process.kill()

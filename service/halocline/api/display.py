@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import AsyncIterator
-from contextlib import ExitStack
 from typing import Annotated
 
 import numpy as np
@@ -34,8 +33,7 @@ class Screens:
 
     def __init__(self, service: Service) -> None:
         self._service, self._scope = service, Scope()
-        self._watch = ExitStack()
-        self._watch.enter_context(service.watching(self._take, display=True))
+        service.watchers.append(self._take)
 
     def _take(self, results: Results) -> None:
         self._scope.take(results)

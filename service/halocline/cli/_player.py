@@ -11,7 +11,7 @@ from halocline.runtime.replay import with_profile
 
 
 def serve_replay(path: Path, profile: Profile | None, host: str, port: int) -> None:
-    """A replay shares nothing with the live service of the same config: no feed, history, recording or webhook."""
+    """A replay shares nothing with the live service of the same config: no feed, store, webhook or chart plotter."""
     tape = open_tape(path)
     config = with_profile(tape.config, profile)
     access = config.service.model_dump(include={"allowed_hosts", "allowed_origins", "tls_cert", "tls_key"})
@@ -19,6 +19,7 @@ def serve_replay(path: Path, profile: Profile | None, host: str, port: int) -> N
         "ais": (),
         "platforms": (),
         "alarms": config.alarms.model_copy(update={"webhook": None}),
+        "outputs": config.outputs.model_copy(update={"tll": (), "cot": ()}),
         "service": ServiceSettings(data=DEFAULT_DATA / f"replay-{port}", **access),
     }
     logs.configure()

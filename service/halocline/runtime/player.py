@@ -14,13 +14,13 @@ from halocline.config import Config, load
 from halocline.errors import InputError
 from halocline.events import Echo, Event, Gap, Scan, Sound, Tick
 from halocline.feeds.recorded import recorded, span
+from halocline.runtime.pacing import MAX_GROUP, MAX_PAUSE_S
+from halocline.runtime.replay import is_recording
 from halocline.runtime.service import Service
 from halocline.runtime.worker import Worker
 from halocline.store import recording
 
 RUN_UP_S = 300.0  # of sound is played flat out before the point sought, for tracks and beliefs to form
-MAX_WAIT_S = 3.0  # of the data's time: longer silences are skipped
-MAX_GROUP = 1000  # a day of AIS may come ahead of the first sound
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +34,7 @@ class Tape:
 
 def open_tape(path: Path) -> Tape:
     """A config's files, or a recording."""
-    if not (path.suffix == ".mcap" or any(path.glob("*.mcap"))):
+    if not is_recording(path):
         config = load(path)
         return Tape(config, *span(config), lambda: recorded(config))
     runs = recording.runs(path)
@@ -61,7 +61,7 @@ class Player:
         self.target: float | None = None
         """The point that is being sought."""
         self._touched = asyncio.Event()
-        service.worker.clock = lambda: self.time
+        service.worker.clock, service.worker.repeats = lambda: self.time, None
 
     def set(self, paused: bool | None, speed: float | None, time: float | None) -> None:
         """None leaves a thing as it is."""
@@ -86,8 +86,8 @@ class Player:
         began = time.monotonic()
         while found := await asyncio.to_thread(next, seconds, None):
             second, events = found
-            began = await self._wait(began, min(second - self.time, MAX_WAIT_S), second)
-            if self.target is not None and not self.time <= self.target <= self.time + RUN_UP_S + MAX_WAIT_S:
+            began = await self._wait(began, min(second - self.time, MAX_PAUSE_S), second)
+            if self.target is not None and not self.time <= self.target <= self.time + RUN_UP_S + MAX_PAUSE_S:
                 return
             self.time = second
             await self._service.submit(events)

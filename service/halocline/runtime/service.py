@@ -3,9 +3,9 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,7 +27,6 @@ DRAIN_S = 5.0
 STALLED_S = 15.0  # without one batch finished, where even an idle service finishes one a second
 
 T = TypeVar("T")
-Watcher = Callable[[Results], None]
 
 log = logging.getLogger(__name__)
 
@@ -43,8 +42,9 @@ class Service:
         self.stepped = time.monotonic()
         """When the last batch ended."""
         self.busy_s = 0.0
+        self.watchers: list[Callable[[Results], None]] = []
+        """Each is shown every batch's results, on the event loop."""
         self._thread = ThreadPoolExecutor(1, "engine")
-        self._watchers: list[tuple[Watcher, bool]] = []
 
     async def submit(self, events: Iterable[Event], on_faults: Callable[[list[Fault]], None] | None = None) -> None:
         """Queues events, waiting while the queue is full."""
@@ -68,20 +68,11 @@ class Service:
             self.broadcast.publish(picture, [])
         return result
 
-    async def reset(self, renumber: bool = False) -> None:
-        """Forgets every platform and vessel. With `renumber`, the same events will give the same ids again."""
+    async def reset(self) -> None:
+        """Forgets every platform and vessel."""
         await self.settle()
-        await self.call(lambda worker: worker.reset(renumber))
+        await self.call(Worker.reset)
         await self.settle()
-
-    @contextmanager
-    def watching(self, watcher: Watcher, display: bool = False) -> Iterator[None]:
-        """Shows a watcher each batch's results, on the event loop. Display events are made only while one asks."""
-        self._watchers.append((watcher, display))
-        try:
-            yield
-        finally:
-            self._watchers.remove((watcher, display))
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[asyncio.Task[None]]:
@@ -122,19 +113,21 @@ class Service:
 
     async def _step(self, parcels: list[Parcel], tick: bool, busy: bool) -> bool:
         """Says whether a scan now waits for its picture."""
-        events, display = [parcel.events for parcel in parcels], any(wanted for _, wanted in self._watchers)
+        events = [parcel.events for parcel in parcels]
         watchdog = asyncio.get_running_loop().call_later(STALLED_S, self._show_stalled)
         try:
-            outcome = await self.call(lambda worker: worker.process(events, tick, display, busy))
+            outcome = await self.call(lambda worker: worker.process(events, tick, busy))
         finally:
             watchdog.cancel()
+        told: set[tuple[object, int]] = set()  # one fault may fit several parcels of its sender
         for parcel, faults in zip(parcels, outcome.faults, strict=True):
-            if faults and parcel.on_faults:
-                parcel.on_faults(faults)
+            if parcel.on_faults and (news := [each for each in faults if (parcel.on_faults, id(each)) not in told]):
+                told.update((parcel.on_faults, id(each)) for each in news)
+                parcel.on_faults(news)
             if parcel.done and not parcel.done.done():
                 parcel.done.set_result(None)
         self.broadcast.publish(outcome.picture, outcome.texts)  # after that, so that senders wake before readers
-        for watcher, _ in self._watchers.copy():
+        for watcher in self.watchers:
             try:
                 watcher(outcome.results)
             except Exception:

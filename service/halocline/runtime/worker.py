@@ -56,13 +56,15 @@ class Worker:
             self.recorder = Recorder(config.service.record, settings)
         self.picture = self.engine.picture
         """The engine's last, with what operators have said."""
-        self._lines, self._repeats = LineDecoder(), Repeats(self.database)
+        self.repeats: Repeats | None = Repeats(self.database)
+        """A replay, which goes over the same events again, has none."""
+        self._lines = LineDecoder()
         self._annotations: dict[str, Annotation] = {}
         self._least_delay_s: dict[str, float] = {}
         self._troubles: dict[str, float] = {}
         self._pruned = self._failed_at = 0.0
 
-    def process(self, parcels: list[list[Event]], tick: bool, display: bool, busy: bool) -> Outcome:
+    def process(self, parcels: list[list[Event]], tick: bool, busy: bool) -> Outcome:
         """`busy` says that more work was already waiting when the last batch ended."""
         now = self.clock()
         parcels = [self._decode(parcel, now) for parcel in parcels]
@@ -73,7 +75,7 @@ class Worker:
         self.health.count(events, now)
         if self.recorder:
             self.recorder.write(events)
-        results = self._step(parcels, ticks, display, now)
+        results = self._step(parcels, ticks, now)
         self.health.count_troubles(results, now)
         self._watch_delay(results, busy, now)
         self._store(results, now)
@@ -90,17 +92,17 @@ class Worker:
 
     def _decode(self, events: list[Event], now: float) -> list[Event]:
         try:
-            return self._lines.decode(self._repeats.screen(events))
+            return self._lines.decode(self.repeats.screen(events) if self.repeats else events)
         except Exception:
             return [*_failed(events, now)]
 
-    def _step(self, parcels: list[list[Event]], ticks: list[Event], display: bool, now: float) -> Results:
+    def _step(self, parcels: list[list[Event]], ticks: list[Event], now: float) -> Results:
         """A bug of ours must not end a month's watch. After one, parcels go singly, so its feed harms no other."""
         results = Results()
         careful = abs(now - self._failed_at) < CLEAR_S
         for events in (*parcels, ticks) if careful else (list(chain(*parcels)), ticks):
             try:
-                self.engine.step(events, display, results)
+                self.engine.step(events, display=True, results=results)
             except Exception:
                 self._failed_at = now
                 results.faults += _failed(events, now)
@@ -171,10 +173,10 @@ class Worker:
         self.picture = self._annotated(self.engine.picture)
         return True
 
-    def reset(self, renumber: bool) -> None:
+    def reset(self) -> None:
         """Forgets every platform and vessel. The pictures' sequence goes on."""
-        self.history.finish(self.engine.fuser.next_number)
-        first_number = self.history.first_number if renumber else self.engine.fuser.next_number
+        first_number = self.engine.fuser.next_number
+        self.history.finish(first_number)
         self.engine, self._lines = Engine.of(self.config, self.classifier, first_number), LineDecoder()
         self.engine.picture["sequence"], self.engine.changed = self.picture["sequence"], True
         self._annotations.clear()
