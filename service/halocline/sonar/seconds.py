@@ -22,7 +22,8 @@ class Seconds:
         self._start = start
         self._next = math.ceil(start - 0.5 / rate_hz)
         self._margin = round(MARGIN_S * rate_hz)
-        self._frames: list[Floats] = [np.zeros((2 * self._margin, channels), np.float32)]
+        self._frames: list[Floats] = [np.full((2 * self._margin, channels), np.nan, np.float32)]  # before the start
+        self._offsets = np.full(channels, np.nan, np.float32)  # each channel's DC, once it has been heard
         self._dropped = -2 * self._margin
         self._counted = 0
 
@@ -33,11 +34,12 @@ class Seconds:
     def select(self, columns: Sequence[int]) -> None:
         """Rearranges the channels of what is waiting. Column -1 is a new one, silent so far."""
         self._frames = [np.pad(np.concatenate(self._frames), ((0, 0), (0, 1)))[:, columns]]
+        self._offsets = np.append(self._offsets, np.float32("nan"))[list(columns)]
 
     def push(self, samples: Floats) -> Iterator[tuple[int, Floats, Floats]]:
         """Yields the end of each second completed, its samples as they came, and at the working rate.
 
-        Both have the shape (channels, samples). In the second, samples that were not finite are zero.
+        Both have the shape (channels, samples). The second has no DC, and is zero where samples were not finite.
         """
         self._frames.append(samples)
         self._counted += len(samples)
@@ -49,7 +51,22 @@ class Seconds:
             self._dropped += last - 2 * self._margin
             self._next += 1
             raw = np.ascontiguousarray(block[2 * self._margin :].T, np.float32)
-            yield self._next, raw, _finite(raw) if raw.shape[1] == self.working_rate_hz else self._resampled(block)
+            dc = self._dc(raw)
+            if raw.shape[1] == self.working_rate_hz:
+                yield self._next, raw, _finite(raw - dc[:, None] if dc.any() else raw)
+            else:
+                yield self._next, raw, self._resampled(block - dc if dc.any() else block)
+
+    def _dc(self, raw: Floats) -> Floats:
+        """What to take off each channel: the mean of its first sound, if that is stronger than the sound itself.
+
+        Beams whose weights change would turn it into noise. It is held, since a step each second would be a click.
+        """
+        flat = (raw == raw[:, :1]).all(axis=1)
+        for channel in np.flatnonzero(np.isnan(self._offsets) & ~flat):
+            if np.isfinite(sound := raw[channel].astype(np.float64)).all():
+                self._offsets[channel] = sound.mean() if abs(sound.mean()) > sound.std() else 0
+        return _finite(np.where(flat, raw[:, 0], self._offsets))
 
     def _index(self, time: int) -> int:
         return round((time - self._start) * self.rate_hz)
