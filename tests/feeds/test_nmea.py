@@ -244,3 +244,18 @@ def test_any_bits_in_a_message_of_the_right_length_are_decoded_or_refused():
         for _ in range(300):
             payload = bytes([ARMOUR[kind], *rng.choices(ARMOUR, k=rng.randint(shortest, longest) - 1)]).decode()
             assert read(sentence(f"!AIVDM,1,1,,A,{payload},0"))
+
+
+@pytest.mark.parametrize(
+    "prefix",
+    [
+        "2026-06-01 12:00:00, ",
+        "2026-06-01 12:00:00 -85 ",  # a signal level
+        "2026-06-01T14:00:00+02 ",
+        "2026-06-01T07:00:00-0500 ",
+        "2026-06-01 14:00:00 UTC+2 ",
+        "2026-06-01 17:30:00 GMT+5:30 ",
+    ],
+)
+def test_a_prefix_in_any_zone_gives_utc(prefix):
+    assert [event.time for event in read(prefix + report())] == [NOON]

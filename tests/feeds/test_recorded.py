@@ -183,8 +183,10 @@ def test_a_config_that_cannot_work_fails_before_the_first_event(tmp_path, audio,
         recorded(configure(tmp_path, platform, top))
 
 
-def test_a_receiver_that_heard_nothing_is_no_error(mission):
-    assert not only(Fault, mission([]))
+def test_a_receiver_that_heard_nothing_is_named_and_costs_no_sound(mission):
+    events = mission([])
+    assert reasons(events) == {"no_data": 1}
+    assert only(Sound, events)
 
 
 def test_history_is_kept_and_ais_after_the_sound_is_not(mission):
@@ -257,3 +259,21 @@ def test_a_stray_copy_of_one_file_is_no_second_channel(tmp_path, audio):
         record(audio, name, noise(2))
     events = replayed(tmp_path)
     assert (samples_of(events).shape, reasons(events)) == ((8000, 1), {"duplicate_file": 1})
+
+
+def test_channels_whose_names_are_a_second_apart_are_one_array(tmp_path, audio):
+    sound = noise(5, 4)
+    for channel, name in enumerate("ABCD"):
+        record(audio, f"channel{name}_{written(NOON + (channel > 1))}.wav", sound[:, channel])
+    events = replayed(tmp_path, ARRAY)
+    assert not reasons(events)
+    np.testing.assert_array_equal(samples_of(events), sound)
+
+
+@pytest.mark.parametrize(("ais", "nav"), [("", ""), (rmc(NOON), report(NOON))], ids=["empty", "swapped"])
+def test_a_log_that_holds_nothing_of_its_kind_is_named(tmp_path, audio, ais, nav):
+    record(audio, NOON, noise(2))
+    (tmp_path / "a.nmea").write_text(ais)
+    (tmp_path / "n.nmea").write_text(nav)
+    faults = only(Fault, replayed(tmp_path, 'audio = "audio"\nnav = "n.nmea"', 'ais = "a.nmea"'))
+    assert [(fault.reason, fault.source[-6:]) for fault in faults] == [("no_data", "a.nmea"), ("no_data", "n.nmea")]

@@ -8,7 +8,7 @@ import soundfile
 import soxr
 
 import halocline
-from feeds.making import GLIDER, NOON, configure, cut_header, record
+from feeds.making import GLIDER, NOON, configure, cut_header, noise, record
 from halocline.arrays import wrap_deg
 
 SECONDS = 30
@@ -79,3 +79,27 @@ def test_with_no_navigation_a_contact_is_still_held_and_its_bearing_is_relative(
     [contact] = last_contacts(diving)
     assert contact["bearing_relative"]
     assert abs(wrap_deg(contact["bearing_deg"] - 45)) < 6
+
+
+@pytest.mark.parametrize("rate_hz", [8000, 24_000])
+def test_a_dc_offset_far_above_the_sound_changes_no_belief_at_any_time(diving, rate_hz):
+    [path] = (diving / "audio").iterdir()
+    sound = soxr.resample(soundfile.read(path)[0], 8000, rate_hz) / 1000
+    configure(diving, f'audio = "audio"\nnav = "track.csv"\n{GLIDER}')
+
+    def beliefs(offsets):
+        record(diving / "audio", NOON, sound + offsets, rate_hz, subtype="FLOAT")
+        return [list(c["belief"].values()) for picture in halocline.replay(diving) for c in picture["contacts"]]
+
+    clean = beliefs(0)
+    assert clean
+    np.testing.assert_allclose(beliefs([0.2, -0.1, 0.05, 0.2]), clean, atol=0.01)
+
+
+def test_a_replay_warns_of_gaps_cut_headers_and_live_sources(tmp_path, caplog):
+    record(tmp_path / "audio", NOON, noise(2))
+    cut_header(record(tmp_path / "audio", NOON + 7, noise(2)))
+    configure(tmp_path, top='ais = "udp://127.0.0.1:10110"')
+    assert len(list(halocline.replay(tmp_path))) == 4
+    assert [message.split()[0] for message in caplog.messages] == ["live_source", "cut_header", "gap"]
+    assert "5.0 s of sound is missing from 2026-06-01T12:00:02Z" in caplog.text

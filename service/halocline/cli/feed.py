@@ -22,18 +22,22 @@ def command(
     from halocline.cli._summary import show_faults
     from halocline.client import Client
     from halocline.config import load
-    from halocline.feeds.recorded import recorded, span
+    from halocline.feeds.recorded import left_out, recorded, span
     from halocline.runtime.pacing import paced
+    from halocline.wire.receipt import Tally
 
     settings = load(config)
     start, end = span(settings)
     logging.getLogger("halocline.client").setLevel(logging.ERROR)  # faults are summed up at the end
     with Client(to, token_file.read_text() if token_file else None, ca_file) as client, terminal.progress() as bar:
         client.flush()
-        task = bar.add_task("Feeding", total=end - start)
-        for moment, events in paced(recorded(settings), speed):
+        task = bar.add_task("Reading the logs", total=None)
+        mission = recorded(settings)
+        bar.update(task, description="Feeding", total=end - start)
+        for moment, events in paced(mission, speed):
             client.send(events)
             bar.update(task, completed=moment and moment - start)
         faults = client.flush()
-    show_faults(faults, Console(stderr=True))
+    (skipped := Tally()).count(left_out(settings))
+    show_faults(skipped.take() + faults, Console(stderr=True))
     print(f"{client.url} has processed the {end - start:.0f} s of {config}.")

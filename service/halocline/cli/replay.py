@@ -107,13 +107,14 @@ def _run(play: "Callable[[Progress], Iterator[Results]]", out: Path | None, whos
     from halocline import terminal
     from halocline.cli._summary import Summary, output, show_faults
     from halocline.picture import serialise
+    from halocline.runtime.replay import troubles
     from halocline.wire.receipt import Tally
 
     summary, faults, began = Summary(), Tally(), time.monotonic()
     with output(out) as file, terminal.progress() as bar:
-        task = bar.add_task("Replaying", total=1)
-        for results in play(lambda share: bar.update(task, completed=share)):
-            faults.count(results.faults)
+        task = bar.add_task("Reading the logs", total=None)
+        for results in play(lambda share: bar.update(task, description="Replaying", total=1, completed=share)):
+            faults.count(troubles(results))
             for picture in results.pictures:
                 summary.add(picture)
                 if file:

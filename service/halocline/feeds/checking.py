@@ -20,7 +20,7 @@ from halocline.feeds.echoes import detections
 from halocline.feeds.live import follow
 from halocline.feeds.logs import feeds, read_log
 from halocline.feeds.overlap import SLACK_S, Span, apart, between, duration, why_apart, zone_offset
-from halocline.feeds.recorded import extent, no_time
+from halocline.feeds.recorded import extent, left_out, no_time
 from halocline.feeds.survey import Survey, Times
 from halocline.feeds.takes import Take, catalogue
 from halocline.feeds.timeline import tolerance_s
@@ -42,7 +42,7 @@ RATE_TOLERANCE = 0.3  # a wrong rate, width or channel count is off by a third a
 
 def check(config: Config, listen_s: float = 0.0) -> Iterator[Finding]:
     """Reads every log through, samples the audio, and listens to the live sources for `listen_s`."""
-    heard, sounds = asyncio.run(_listen(config, listen_s)) if listen_s and _is_live(config) else ({}, {})
+    heard, sounds = asyncio.run(_listen(config, listen_s)) if listen_s and left_out(config) else ({}, {})
     takes: dict[str, list[Take]] = {}
     for platform in config.platforms:
         yield "heading", f'Sound of "{platform.id}": {", ".join(platform.audio) or "sent to /ingest"}'
@@ -208,11 +208,6 @@ def _echoes(platform: PlatformConfig) -> Iterator[Finding]:
     yield "found", f"{len(found)} echoes from {between((found[0].time, found[-1].time))}"
     if missing := sorted({path for each in found for path in (each.file, each.ping) if path and not path.is_file()}):
         yield "problem", f"{len(missing)} of its files are missing, such as {missing[0]}."
-
-
-def _is_live(config: Config) -> bool:
-    sources = [log.source for log, _ in feeds(config)] + [s for platform in config.platforms for s in platform.audio]
-    return any(map(scheme, sources))
 
 
 async def _listen(config: Config, listen_s: float) -> tuple[dict[str, Survey], dict[str, list[Sound]]]:

@@ -7,7 +7,7 @@ from math import inf, isnan, nan
 
 from halocline.config import Config, Log, PlatformConfig, scheme
 from halocline.errors import InputError
-from halocline.events import Event, Fault
+from halocline.events import Event, Fault, Pose
 from halocline.feeds import echoes
 from halocline.feeds.duplicates import Duplicates
 from halocline.feeds.logs import feeds, read_log
@@ -68,6 +68,13 @@ def recorded(config: Config, hear: Hear | None = None) -> Iterator[Event]:
     return chain(_received(e for platform in platforms for e in describe(platform, time)), [first], merged)
 
 
+def left_out(config: Config) -> list[Fault]:
+    """A Fault for each live source, for a run that reads only files."""
+    sources = [log.source for log, _ in feeds(config)] + [s for platform in config.platforms for s in platform.audio]
+    message = "It is live, so it is left out. `halocline serve` follows it."
+    return [Fault(time=0, source=each, reason="live_source", message=message) for each in sources if scheme(each)]
+
+
 def no_time(log: Log) -> str:
     return (
         f"{log.source} has no times, so it cannot be replayed. Log each line with a time, as a tag block or a prefix, "
@@ -77,9 +84,10 @@ def no_time(log: Log) -> str:
 
 def _timed(log: Log, platform: PlatformConfig | None, window: Window, sound: Span | None) -> Iterator[Event]:
     """A log's events within the window, and Faults for what has no time and for a log that misses the sound."""
-    untimed = 0
+    untimed, posed = 0, False
     faults: dict[str, Fault] = {}
     for event in read_log(log, platform, window, sound[0] if sound else nan):
+        posed = posed or type(event) is Pose
         if not isnan(event.time):
             if not window.excludes(event.time):
                 yield event
@@ -93,9 +101,13 @@ def _timed(log: Log, platform: PlatformConfig | None, window: Window, sound: Spa
     notes = {}
     if untimed:
         notes["no_time"] = f"{untimed} messages of {log.source} have no time, and are left out."
-    if sound and window.first <= window.last and apart(logged, sound):
+    if window.first > window.last:
+        notes["no_data"] = f"{log.source} holds no {'navigation' if platform else 'AIS'}."
+    elif sound and apart(logged, sound):
         runs = f"{log.source} runs from {between(logged)}, and the sound from {between(sound)}."
         notes["no_overlap"] = f"{runs} {why_apart(logged, sound)}"
+    elif platform and not posed:
+        notes["no_data"] = f"{log.source} holds no position or heading of the platform itself."
     owner = platform.id if platform else None
     for reason, message in notes.items():
         faults[reason] = Fault(time=nan, source=log.source, reason=reason, message=message, platform=owner)

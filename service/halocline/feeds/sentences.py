@@ -19,9 +19,11 @@ _TAG_GROUP = re.compile(rb"(?:^|,)(?:g:\d+-\d+-|\d+G\d+:)(\d+)")
 _TAG_STATION = re.compile(rb"(?:^|,)s:([^,]*)")
 _STATION = re.compile(rb",([rb][^,]+)")
 _EPOCH = re.compile(rb"(?:^|[\s,;\[(\"])(\d{9,19}(?:\.\d+)?)(?=$|[\s,;:\])\"])")
+_ISO = re.compile(rb"((?:19[7-9]|20\d)\d-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?)Z?[\s,;]*")
 _DATE_AND_TIME = re.compile(
     rb"(?:\d{4}[-/.]?\d\d[-/.]?\d\d|\d\d?[-/.](?:\d\d?|[A-Za-z]{3})[-/.]\d{2,4})[T _,;\t]+"
-    rb"\d\d?[:.-]?\d\d[:.-]?\d\d(?:[.,]\d+)?(?: ?[AP]M)?(?:Z| ?[+-]\d\d:?\d\d)?"
+    rb"\d\d?[:.-]?\d\d[:.-]?\d\d(?:[.,]\d+)?(?: ?[AP]M)?"
+    rb"(?:Z|(?: ?UTC| ?GMT| )?[+-]\d\d:?\d\d|(?: ?UTC| ?GMT)?[+-][01]?\d(?::\d\d)?(?!\d))?"
 )
 
 
@@ -36,10 +38,13 @@ def checksum(body: bytes) -> int:
 def written_time(text: bytes, day_first: bool | None) -> float | None:
     """The time in what a logger wrote before or after a sentence: a date and time, or a count since 1970."""
     # The two usual forms come first, for speed.
+    if found := _ISO.fullmatch(text):
+        try:
+            return datetime.fromisoformat(found[1].decode() + "Z").timestamp()
+        except ValueError:
+            return None
     if (last := text.rpartition(b",")[2].strip()).isdigit() and len(last) in (10, 13):
         return from_epoch(int(last))
-    if text[10:11] == b"T" and (time := parse_time(text.decode("latin-1"))) is not None:
-        return time
     if found := _DATE_AND_TIME.search(text):
         spelled = re.sub(rb"(?<=\d)[_,;\t]+(?=\d\d?[:.-]?\d\d[:.-]?\d\d)", b" ", found[0], count=1)
         if (time := parse_time(spelled.decode(), day_first)) is not None:

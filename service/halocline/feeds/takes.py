@@ -131,10 +131,11 @@ def arrange(platform: PlatformConfig, files: list[tuple[Start, AudioFile]], prob
     origins = {}
     for start, file in files:
         series = str(file.path.parent / start.series)
-        if other := together[start.time].get(series):
+        time = _shared_start(together, start.time, series, file) if file.channels < platform.width else start.time
+        if other := together[time].get(series):
             problems.append(("duplicate_file", f"{file.path} starts when {other.path.name} does, and is left out."))
         else:
-            together[start.time][series], origins[start.time] = file, start.origin
+            together[time][series], origins[time] = file, start.origin
     usual = _usual_series(platform, list(together.values()))
     takes = []
     for time, group in sorted(together.items()):
@@ -157,6 +158,15 @@ def arrange(platform: PlatformConfig, files: list[tuple[Start, AudioFile]], prob
             problems.append(("missing_channel", f"{name} lacks the file of {len(order) - len(group)} channel(s)."))
         takes.append(take)
     return takes
+
+
+def _shared_start(together: dict[float, dict[str, AudioFile]], time: float, series: str, file: AudioFile) -> float:
+    """A recorder names its channels' files one after another, so a second may turn between them."""
+    for near in () if time in together or file.duration_s <= 1 else (time - 1, time + 1):
+        group = together.get(near, {})
+        if series not in group and {other.frames for other in group.values()} == {file.frames}:
+            return near
+    return time
 
 
 def _usual_series(platform: PlatformConfig, groups: list[dict[str, AudioFile]]) -> tuple[str, ...]:

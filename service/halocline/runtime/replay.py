@@ -1,5 +1,6 @@
 """Recorded files through the engine, flat out."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from os import PathLike
@@ -11,13 +12,14 @@ from halocline.config import Config, load
 from halocline.engine.echoes import KEEP_S
 from halocline.engine.engine import Engine, Results, load_classifier
 from halocline.errors import InputError
-from halocline.events import Echo, Event, Tick
-from halocline.feeds.recorded import recorded, span
-from halocline.picture import Picture, Profile
+from halocline.events import Echo, Event, Fault, Tick
+from halocline.feeds.recorded import left_out, recorded, span
+from halocline.picture import Picture, Profile, stamp
 from halocline.runtime.backlog import batches
 from halocline.runtime.lines import LineDecoder
 from halocline.runtime.pacing import moments
 from halocline.store import recording
+from halocline.wire.receipt import Tally
 
 BATCH_WEIGHT = 4 << 20  # about half a minute of a small array, over which the stages spread their overhead
 ECHO_S = int(KEEP_S) + 2  # ticks go on after an echo until its contact has ended
@@ -25,11 +27,33 @@ ECHO_S = int(KEEP_S) + 2  # ticks go on after an echo until its contact has ende
 Progress = Callable[[float], None]
 """Is told the share that is done."""
 
+log = logging.getLogger(__name__)
+
 
 def replay(path: str | PathLike[str], profile: Profile | None = None) -> Iterator[Picture]:
-    """The pictures of a config's files, one for each second of sound; or of a recording, as they were live."""
+    """The pictures of a config's files, one for each second of sound; or of a recording, as they were live.
+
+    Input that is refused, mended or missing is logged as a warning, once for each source and reason.
+    """
+    said = Tally()
     for results in play(Path(path), profile):
+        for fault in said.count(troubles(results)):
+            log.warning("%s in %s: %s", fault.reason, fault.source, fault.message)
         yield from results.pictures
+
+
+def troubles(results: Results) -> list[Fault]:
+    """The faults, and one for each gap."""
+    return results.faults + [
+        Fault(
+            time=gap.time,
+            source=gap.source,
+            platform=gap.platform,
+            reason="gap",
+            message=f"{gap.duration_s:.1f} s of sound is missing from {stamp(gap.time)}.",
+        )
+        for gap in results.gaps
+    ]
 
 
 def play(path: Path, profile: Profile | None = None, progress: Progress = lambda share: None) -> Iterator[Results]:
@@ -54,6 +78,7 @@ def load_mission(path: Path, profile: Profile | None) -> Config:
 
 def play_mission(config: Config, events: Iterable[Event], progress: Progress) -> Iterator[Results]:
     start, end = span(config)
+    yield Results(faults=left_out(config))
     for results in play_events(events, config):
         if results.scans:
             progress((results.scans[-1][0].time - start) / max(end - start, 1))

@@ -35,11 +35,15 @@ class Tally:
     def __bool__(self) -> bool:
         return bool(self._reports)
 
-    def count(self, faults: list[Fault]) -> None:
-        for each in faults:
-            self.add(
+    def count(self, faults: list[Fault]) -> list[Fault]:
+        """Returns those that are the first of their kind."""
+        return [
+            each
+            for each in faults
+            if self.add(
                 Report(reason=each.reason, source=each.source, platform=each.platform, count=1, message=each.message)
             )
+        ]
 
     def add(self, report: Report) -> bool:
         """True if it is the first of its kind."""
