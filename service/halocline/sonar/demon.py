@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import fft
 
 from halocline.arrays import Complexes, Floats
 from halocline.sonar.background import cells, split_window
@@ -55,7 +56,7 @@ def advance(past: Demon, frames: Complexes, scale: Floats, weight: Floats) -> De
     band = slice(LOWEST_HZ, min(scale.shape[-1], SLICES * SLICE_HZ))
     white = np.zeros((tracks, 2, SLICES * SLICE_HZ), np.complex64)
     white[..., band] = frames[..., band] * (1 / scale[:, None, band])
-    slices = np.fft.ifft(white.reshape(tracks, 2, SLICES, SLICE_HZ), norm="ortho")
+    slices = fft.ifft(white.reshape(tracks, 2, SLICES, SLICE_HZ), norm="ortho")
     early, late = slices[:, 0], slices[:, 1]
     analytic = np.concatenate([past.overlap + early[..., :half], early[..., half:] + late[..., :half]], axis=-1)
     squared = analytic.real**2 + analytic.imag**2
@@ -69,7 +70,7 @@ def advance(past: Demon, frames: Complexes, scale: Floats, weight: Floats) -> De
     mean = (latest * begun).sum(axis=-1, keepdims=True) / begun.sum(axis=-1, keepdims=True, dtype=np.float32)
     level = past.level + weight * (mean - past.level)
     envelope = np.concatenate([past.envelope[..., ENVELOPE_HZ:], (latest - level) * begun], axis=-1)
-    spectrum = np.fft.rfft(envelope[..., -len(_WINDOW) :] * _WINDOW, norm="ortho")[..., : GRID.bins]
+    spectrum = fft.rfft(envelope[..., -len(_WINDOW) :] * _WINDOW, norm="ortho")[..., : GRID.bins]
     power = past.power + weight * (spectrum.real**2 + spectrum.imag**2 - past.power)
     return Demon(late[..., half:], level, envelope, power)
 

@@ -12,14 +12,15 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
 
 from halocline.arrays import Floats, Ints
 from halocline.sonar import lofar
 from halocline.sonar.demon import ENVELOPE_HZ, ENVELOPE_S
 
 SHORTEST_S = 3
-REFRESH_S = 4
-"""A track's signature is read this often, and held between."""
+REFRESH_S, SETTLED_REFRESH_S = 4, 16
+"""A track's signature is read this often while its envelope fills, and this often after. It is held between."""
 
 SHAFT_HZ = (0.75, 55.0)
 """From a slow-steaming tanker to an outboard."""
@@ -84,7 +85,9 @@ class Signatures:
         held, self._held = self._held, {}
         for row, (track, age_s) in enumerate(zip(tracks, seconds.tolist(), strict=True)):
             read_s, signature = held.get(track, (0, Signature()))
-            if not 0 <= age_s - read_s < REFRESH_S:
+            period_s = REFRESH_S if age_s <= ENVELOPE_S else SETTLED_REFRESH_S
+            its_turn = age_s != read_s and (age_s + row) % period_s == 0  # tracks born together are not read together
+            if its_turn or not 0 <= age_s - read_s < period_s:
                 read_s, signature = age_s, Signature(*propeller(envelope[row], age_s), tonals(lofar_db[row], age_s))
             self._held[track] = read_s, signature
         return [signature for _, signature in self._held.values()]
@@ -136,7 +139,7 @@ def lines(envelope: Floats, seconds: int) -> tuple[Floats, Floats]:
     seconds = min(seconds, ENVELOPE_S)
     heard = envelope[-seconds * ENVELOPE_HZ :]
     taper = np.minimum(1, 8 * (1 - abs(np.linspace(-1, 1, len(heard), dtype=np.float32))))
-    power = abs(np.fft.rfft((heard - heard.mean()) * taper, _FFT_S * ENVELOPE_HZ)) ** 2 + np.float32(1e-12)
+    power = abs(fft.rfft((heard - heard.mean()) * taper, _FFT_S * ENVELOPE_HZ)) ** 2 + np.float32(1e-12)
     # The background's window is even about each frequency, so that a slope does not pass for a line.
     reach_hz = np.minimum(np.maximum(16 / seconds, 0.08 * AXIS_HZ), AXIS_HZ - 0.2)
     rough = np.exp(_mean(np.log(power), reach_hz) + np.euler_gamma)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import fft
 
 from halocline.arrays import Floats, Ints
 from halocline.errors import InputError
@@ -118,7 +119,7 @@ class Spectra:
         weight = (heard / self._stream.seconds.clip(1, MEMORY_S)).astype(np.float32)[:, None]
 
         frames *= self._window
-        spectra = np.fft.rfft(frames)[..., : grid.bins]
+        spectra = fft.rfft(frames)[..., : grid.bins]
         amplitude = np.abs(spectra)
         amplitude[resumed, 0] = amplitude[resumed, 1]  # a frame that starts in silence holds a step, which smears
         self._lofar = lofar.advance(self._lofar, amplitude, weight, grid)
