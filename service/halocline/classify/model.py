@@ -41,12 +41,10 @@ class Model:
             raise InputError(
                 f"The {source} model {path} does not exist. Correct the path, or leave it out for the bundled model."
             )
-        self._padded = provider == CUDA
         self._session = open_session(path, provider)
         _check(path, source, self._session.get_modelmeta().custom_metadata_map)
-        self._input = self._session.get_inputs()[0]
-        if provider == CUDA:
-            self._warm_up()
+        self._input = self._session.get_inputs()[0].name
+        self._bound = _warm_up(self._session) if provider == CUDA else []
 
     def __call__(self, planes: Floats) -> Floats:
         """Masses, shape (tracks, 3)."""
@@ -55,21 +53,42 @@ class Model:
         )
 
     def _run(self, planes: Floats) -> Floats:
-        count = len(planes)
-        if self._padded:
-            size = next(size for size in CUDA_BATCHES if size >= count)
-            planes = np.pad(planes, ((0, size - count), (0, 0), (0, 0)))
-        masses: Floats = self._session.run(None, {self._input.name: planes})[0]
-        return masses[:count]
+        if self._bound:
+            return next(batch for batch in self._bound if batch.size >= len(planes))(planes)
+        masses: Floats = self._session.run(None, {self._input: planes})[0]
+        return masses
 
-    def _warm_up(self) -> None:
-        try:
-            for size in CUDA_BATCHES:
-                self._run(np.zeros((size, *self._input.shape[1:]), np.float32))
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise NoCudaError(f"the GPU failed to run the model ({error})") from error
-        if self._session.get_providers()[0] != CUDA:
-            raise NoCudaError("ONNX Runtime could not load CUDA and cuDNN")
+
+class BoundBatch:
+    """Buffers for one batch size that stay on a device ("cuda" or "cpu"), so that a run allocates nothing there."""
+
+    def __init__(self, session: onnxruntime.InferenceSession, size: int, device: str) -> None:
+        (given,), (made, *_) = session.get_inputs(), session.get_outputs()
+        self.size, self._session, self._binding = size, session, session.io_binding()
+        self._padded = np.zeros((size, *given.shape[1:]), np.float32)
+        self._planes, self._masses = (
+            onnxruntime.OrtValue.ortvalue_from_shape_and_type(shape, np.float32, device)
+            for shape in (self._padded.shape, (size, len(LABELS)))
+        )
+        self._binding.bind_ortvalue_input(given.name, self._planes)
+        self._binding.bind_ortvalue_output(made.name, self._masses)
+        self(self._padded)
+
+    def __call__(self, planes: Floats) -> Floats:
+        self._padded[: len(planes)] = planes
+        self._planes.update_inplace(self._padded)
+        self._session.run_with_iobinding(self._binding)
+        return np.array(self._masses.numpy()[: len(planes)])
+
+
+def _warm_up(session: onnxruntime.InferenceSession) -> list[BoundBatch]:
+    try:
+        batches = [BoundBatch(session, size, "cuda") for size in CUDA_BATCHES]
+    except Exception as error:  # ONNX Runtime's errors share no narrower base
+        raise NoCudaError(f"the GPU failed to run the model ({error})") from error
+    if session.get_providers()[0] != CUDA:
+        raise NoCudaError("ONNX Runtime could not load CUDA and cuDNN")
+    return batches
 
 
 def open_session(path: Path, provider: str) -> onnxruntime.InferenceSession:

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+
+from halocline.classify import classifier, model
+from halocline.errors import InputError
+from halocline.sonar.spectra import Spectra
+
+
+def features(tracks):
+    """Noise with a different tone for each track."""
+    tones = np.sin(2 * np.pi * np.outer(300 + 37 * np.arange(tracks), np.arange(8000)) / 8000)
+    rng, spectra = np.random.default_rng(0), Spectra(8000, 4000)
+    for _ in range(4):
+        last = spectra.push(list(map(str, range(tracks))), rng.normal(tones).astype(np.float32))
+    return last
+
+
+def test_bound_buffers_give_the_masses_of_a_plain_run_whatever_they_held_before():
+    planes = features(4).planes()[0]
+    expected = model.Model("lofar", None, model.CPU)(planes)
+    batch = model.BoundBatch(model.open_session(model.BUNDLED / "lofar.onnx", model.CPU), 4, "cpu")
+    whole, last = batch(planes), batch(planes[3:])
+    np.testing.assert_allclose(whole, expected, atol=1e-6)
+    np.testing.assert_allclose(last, expected[3:], atol=1e-6)
+
+
+def test_a_gpu_that_cannot_run_the_model_is_never_a_silent_cpu(monkeypatch):
+    opened = model.open_session
+    monkeypatch.setattr(classifier, "_load_cuda", lambda: None)
+    monkeypatch.setattr(model, "open_session", lambda path, _: opened(path, model.CPU))
+    assert classifier.Classifier("auto").provider == model.CPU
+    with pytest.raises(InputError, match="The device is cuda, but"):
+        classifier.Classifier("cuda")
+
+
+@pytest.mark.parametrize("tracks", [1, 5, 70])
+def test_the_gpu_gives_the_masses_of_the_cpu(tracks):
+    gpu = classifier.Classifier("auto")
+    if gpu.provider != model.CUDA:
+        pytest.skip("needs an NVIDIA GPU and the cuda extra")
+    heard = [features(tracks)]
+    np.testing.assert_allclose(gpu.masses(heard), classifier.Classifier("cpu").masses(heard), atol=1e-4)
