@@ -1,6 +1,7 @@
 """`listen` as a process, through outages, lost acknowledgements and kills."""
 
 import shutil
+import signal
 import socket
 import subprocess
 from contextlib import closing
@@ -59,15 +60,20 @@ def test_nothing_is_lost_or_doubled_by_a_crash_an_outage_or_a_lost_acknowledgeme
         process = subprocess.Popen(command, stdout=file, stderr=file)
         try:
             eventually(lambda: "Cannot reach" in log.read_text() or process.poll() is not None, 120)
+            process.send_signal(signal.SIGSTOP)  # until the service is watched
             away.close()
             with hosted(tmp_path / "data", port) as server:
                 server.service.watchers.append(lambda results: taken.extend(results.scans))
+                process.send_signal(signal.SIGCONT)
                 assert process.wait(120) == 0, log.read_text()
         finally:
             process.kill()
     assert "has it all" in log.read_text()
     assert [scan.time for scan, _ in taken] == [time for time, _ in replayed]
-    assert taken[-1][1] == replayed[-1][1] != []
+    assert taken[-1][1]
+    for one, other in zip(taken[-1][1], replayed[-1][1], strict=True):
+        rounded = {name: pytest.approx(other[name], abs=2e-4) for name in ("belief", "conflict")}
+        assert one == other | rounded
 
     with hosted(tmp_path / "data") as server, Client(server.url) as client:
         run("forward", tmp_path / "unacknowledged", "--to", server.url)

@@ -36,7 +36,7 @@ def forward(outbox: Outbox, client: Client, stop: Event, finished: Callable[[], 
             if last_round and isinstance(error, InputError):
                 raise
             if not wait_s:
-                log.warning("%s What is heard waits in %s, and will be sent.", error, outbox.folder)
+                log.warning("What is heard waits in %s, and will be sent. %s", outbox.folder, error)
             wait_s = min(max(2 * wait_s, RETRY_S[0]), RETRY_S[1])
             stop.wait(wait_s)
             continue

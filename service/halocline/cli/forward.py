@@ -30,4 +30,4 @@ def command(
     with closing(Outbox(outbox)) as box, Client(to, token_file.read_text() if token_file else None, ca_file) as client:
         sent = forward(box, client, Event(), finished=lambda: True)
         client.send(packets)
-    print(f"{client.url} has taken {sent} events and {len(packets)} packet files.")
+    print(f"{client.url} has it all. Events sent: {sent}. Packet files sent: {len(packets)}.")

@@ -69,7 +69,7 @@ def command(
         delivered = client and not box.oldest(1)
 
     counts = listening.counts
-    made = f"{counts['scans']} s of sound" + (f" in {counts['packets']} packets" if settings.link else "")
-    print(f"{made}: {f'{to} has it all' if delivered else f'it waits in {outbox}'}.")
+    made = f"Sound heard: {counts['scans']} s." + (f" Packets made: {counts['packets']}." if settings.link else "")
+    print(made, f"{to} has it all." if delivered else f"What is not yet sent waits in {outbox}.")
     if counts["before"]:
         print(f"{counts['before']} s more had been through this outbox. To send them again, name another --outbox.")
