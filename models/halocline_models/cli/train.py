@@ -27,8 +27,15 @@ def passive(
     work: Annotated[Path, typer.Option(help="Keeps every step, so that a stopped run goes on.")] = Path(
         "halocline-data/training"
     ),
-    scenes: Annotated[int, typer.Option(min=400, max=50_000, help="Each gives about nine examples.")] = 6400,
-    epochs: Annotated[int, typer.Option(min=1)] = 10,
+    site: Annotated[Path | None, typer.Option("--from", help="Fine-tune on this set, which `harvest` cut.")] = None,
+    base: Annotated[
+        Path | None, typer.Option(help="With --from, the folder of the models to start from.", show_default="bundled")
+    ] = None,
+    scenes: Annotated[
+        int | None,
+        typer.Option(min=400, max=50_000, help="Each gives about nine examples.", show_default="6400; 800 with --from"),
+    ] = None,
+    epochs: Annotated[int | None, typer.Option(min=1, show_default="10; 5 with --from")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
     network: Annotated[Literal["compact", "paper"], typer.Option(help="paper is its Table 2.")] = "compact",
     schedule: Annotated[Literal["cosine", "paper"], typer.Option(help="paper is its Section 3.3.")] = "cosine",
@@ -37,20 +44,34 @@ def passive(
         bool, typer.Option("--cross-validate", help="Also score on sites and vehicles left out of training.")
     ] = False,
 ) -> None:
-    """Trains the LOFAR and DEMON networks on simulated sound, mixed with your recordings."""
+    """Trains the LOFAR and DEMON networks on simulated sound, mixed with your recordings, or tunes them to a site."""
     try:
         from halocline_models.passive import recordings, validation
         from halocline_models.passive.training import Recipe
         from halocline_models.passive.workshop import Workshop
+        from halocline_models.site import learning
     except ModuleNotFoundError as error:
         raise InputError(f"Training needs {error.name}. Install halocline[train].") from error
 
     found = recordings.find(data or [])
+    if site:
+        if cross_validate or (network, schedule) != ("compact", "cosine"):
+            raise InputError(
+                "--from keeps its models' network, and takes no --network, --schedule or --cross-validate."
+            )
+        recipe = Recipe(scenes or learning.SCENES, epochs or learning.EPOCHS, seed)
+        with terminal.progress() as progress:
+            summary = learning.learn(site, base, found, out, work, recipe, device, progress)
+        typer.echo(summary)
+        return
+    if base:
+        raise InputError("--base names the models to fine-tune, so it needs --from.")
     if not found:
         typer.echo("No --data: models that have heard only simulated sound often mistake real sound.", err=True)
     out.mkdir(parents=True, exist_ok=True)
     with terminal.progress() as progress:
-        workshop = Workshop(work, found, Recipe(scenes, epochs, seed, network, schedule), device, progress)
+        recipe = Recipe(scenes or Recipe.scenes, epochs or Recipe.epochs, seed, network, schedule)
+        workshop = Workshop(work, found, recipe, device, progress)
         if cross_validate:
             validation.require_sites(workshop.folds)
         written = [shutil.copy(path, out) for path in workshop.build().values()]

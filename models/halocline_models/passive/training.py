@@ -76,7 +76,7 @@ def fit(
                     epoch + step / len(batches), recipe.epochs
                 )
                 batch = inputs[rows].to(device).float()
-                scores = network(_retuned(batch) if schedule.augment else batch)
+                scores = network(retuned(batch) if schedule.augment else batch)
                 loss = nn.functional.cross_entropy(scores, targets[rows].to(device), label_smoothing=schedule.smoothing)
                 optimiser.zero_grad()
                 loss.backward()  # type: ignore[no-untyped-call]
@@ -88,7 +88,7 @@ def fit(
     return network.cpu().eval()
 
 
-def _retuned(planes: Tensor) -> Tensor:
+def retuned(planes: Tensor) -> Tensor:
     """Slides the planes a few cells along frequency, as if every machine ran a little faster or slower."""
     cells = planes.shape[-1]
     return planes[..., (torch.arange(cells) + int(torch.randint(-4, 5, ()))).clamp(0, cells - 1)]

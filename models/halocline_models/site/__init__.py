@@ -1,0 +1,1 @@
+"""Learning a site from its own recordings: harvest a labelled set, fine-tune on it, and compare."""

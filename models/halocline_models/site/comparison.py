@@ -1,0 +1,71 @@
+"""Old models against new, as the service's own runtime runs them, and whether to switch."""
+
+from pathlib import Path
+
+import numpy as np
+from typing_extensions import TypedDict
+
+from halocline.classify.classifier import SOURCES
+from halocline.classify.model import CPU, Model
+from halocline.engine.recording import Verdict
+from halocline.picture import LABELS
+from halocline_models.passive.examples import Examples
+
+TOLERATED = 0.02
+"""How far underwater recall may fall, and errors on the standard set rise, in models worth switching to."""
+
+
+class Score(TypedDict):
+    """Shares of the examples. `uncertain` for a craft is an error. A share of no examples is None."""
+
+    errors: float
+    underwater_recall: float | None
+    false_underwater: float | None
+
+
+class Comparison(TypedDict):
+    examples: int
+    old: Score
+    new: Score
+
+
+def compare(old: Path, new: Path, examples: Examples) -> Comparison:
+    return {"examples": len(examples.label), "old": score(old, examples), "new": score(new, examples)}
+
+
+def score(folder: Path, examples: Examples) -> Score:
+    """By sound alone: the label is the craft that has over half of the two networks' joint belief."""
+    masses = [Model(each, folder / f"{each}.onnx", CPU)(getattr(examples, each).astype("f")) for each in SOURCES]
+    beliefs = np.array([Verdict().add(pair) for pair in np.stack(masses, 1)])
+    said = np.where(beliefs.max(1) > 0.5, beliefs.argmax(1), LABELS.index("uncertain"))
+    called, truly = said == LABELS.index("underwater"), examples.label == LABELS.index("underwater")
+    return {
+        "errors": float(np.mean(said != examples.label)),
+        "underwater_recall": float(called[truly].mean()) if truly.any() else None,
+        "false_underwater": None if truly.all() else float(called[~truly].mean()),
+    }
+
+
+def objections(site: Comparison, standard: Comparison) -> list[str]:
+    """Reasons to keep the old models."""
+    found = []
+    if site["new"]["errors"] >= site["old"]["errors"]:
+        found.append("errors on held-out vessels did not fall")
+    if standard["new"]["errors"] > standard["old"]["errors"] + TOLERATED:
+        found.append("errors on the standard set rose")
+    for where, each in (("on held-out vessels", site), ("on the standard set", standard)):
+        old, new = each["old"]["underwater_recall"], each["new"]["underwater_recall"]
+        if old is None or new is None:
+            found.append(f"underwater recall {where} is unknown, which takes two labelled vehicles to measure")
+        elif new < old - TOLERATED:
+            found.append(f"underwater recall {where} fell")
+    return found
+
+
+def table(rows: dict[str, Comparison]) -> str:
+    lines = [f"{'old -> new':18}{'examples':>9}{'errors':>19}{'underwater recall':>19}{'false underwater':>19}"]
+    for name, row in rows.items():
+        pairs = zip(row["old"].values(), row["new"].values(), strict=True)
+        cells = ("none" if old is None else f"{old:.1%} -> {new:.1%}" for old, new in pairs)
+        lines.append(f"{name:18}{row['examples']:9}{''.join(f'{cell:>19}' for cell in cells)}")
+    return "\n".join(lines)
