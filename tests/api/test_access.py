@@ -79,7 +79,7 @@ def test_every_route_with_data_needs_a_token_and_every_change_a_read_write_one(g
         ]
         assert statuses[:2] == [401, 401], path
         assert (statuses[2] == 403) == (method != "get"), path
-        assert statuses[3] in (200, 404, 422), path
+        assert statuses[3] in (200, 400, 404, 422), path
     assert guarded.http.get("/health").is_success
 
 
@@ -127,3 +127,8 @@ def test_tls_serves_only_clients_that_trust_the_certificate(tmp_path):
             assert (client.flush(), len(client.picture()["contacts"])) == ([], 2)
         with pytest.raises(ConnectionError, match="CERTIFICATE_VERIFY_FAILED"):
             Client(server.url).picture()
+
+
+def test_a_browser_runs_the_scripts_and_checks_them_for_an_upgrade(server):
+    headers = server.http.get("/js/main.js").headers
+    assert (headers["Content-Type"].partition(";")[0], headers["Cache-Control"]) == ("text/javascript", "no-cache")

@@ -1,6 +1,8 @@
 """The display socket: waterfall rows, spectra and sound in binary, to those who ask. docs/console.md has the format."""
 
+import json
 import struct
+import zlib
 from collections.abc import AsyncIterator
 from typing import Annotated
 
@@ -116,9 +118,8 @@ def pack(kind: str, body: bytes = b"", **header: object) -> bytes:
 
 def _row(platform: str, row: Row) -> bytes:
     scale = {"floor_db": FLOOR_DB, "step_db": WATERFALL_STEP_DB}
-    return pack(
-        "row", row.levels, platform=platform, time=row.time, relative=row.relative, contacts=row.contacts, **scale
-    )
+    contacts = json.loads(zlib.decompress(row.contacts))
+    return pack("row", row.levels, platform=platform, time=row.time, relative=row.relative, contacts=contacts, **scale)
 
 
 def _pcm(sound: Floats) -> bytes:

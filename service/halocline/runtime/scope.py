@@ -1,6 +1,7 @@
 """The recent past as a console draws it, a byte to a cell: each platform's waterfall and each contact's spectra."""
 
 import asyncio
+import zlib
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ import numpy as np
 from halocline.arrays import Floats
 from halocline.engine.engine import Results
 from halocline.events import Display, Scan
-from halocline.picture import Contact, Label
+from halocline.picture import Contact, serialise
 
 WATERFALL_ROWS = 900  # a quarter of an hour
 ROW_CONTACTS = 128  # more tracks than this on one waterfall cannot be told apart
@@ -43,8 +44,8 @@ class Row(Entry):
     lat: float | None
     lon: float | None
     relative: bool
-    contacts: list[tuple[str, float | None, Label, bool]]
-    """Id, bearing, label, and whether it is a dark ship."""
+    contacts: bytes
+    """Each one's id, bearing, label and darkness, as deflated JSON: a tenth of the memory that objects take."""
     matched: set[int]
     levels: bytes
     """A cell for each degree, or none for a platform that forms no beams."""
@@ -131,7 +132,8 @@ class Scope:
         power_db = display.waterfall_db if display else None
         levels = b"" if power_db is None else _cells(power_db, WATERFALL_STEP_DB)
         matched = {each["vessel"]["mmsi"] for each in contacts if each["vessel"]}
-        row = Row(next(self._numbers), scan.time, scan.lat, scan.lon, scan.relative, tracks, matched, levels)
+        packed = zlib.compress(serialise(tracks), level=1)
+        row = Row(next(self._numbers), scan.time, scan.lat, scan.lon, scan.relative, packed, matched, levels)
         _append(self.rows.setdefault(scan.platform, deque(maxlen=WATERFALL_ROWS)), row)
         wake = self.wakes.setdefault(scan.platform, deque(maxlen=WAKE_POINTS))
         if (
