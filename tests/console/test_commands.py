@@ -1,13 +1,12 @@
 """The two commands that serve the console with something to show."""
 
 import re
-import subprocess
 
 import httpx
 from playwright.sync_api import expect
 
 from browser import look
-from live import HALOCLINE, eventually, spawned
+from live import eventually, spawned, write_mission
 
 
 def test_the_demo_tells_its_story(page, tmp_path):
@@ -15,6 +14,7 @@ def test_the_demo_tells_its_story(page, tmp_path):
         page.goto(demo.url)
         contacts, alarms = page.get_by_role("option"), page.locator("#alarms li b")
         eventually(lambda: look(page, "state.picture.contacts.filter((each) => each.vessel).length") >= 2, 60)
+        began = eventually(lambda: look(page, "state.rows[0]?.time"))
         name = look(page, "state.picture.contacts.find((each) => each.vessel).vessel.name")
         expect(contacts.filter(has_text=name)).to_have_attribute("data-kind", "surface")
         story = [re.compile("^Underwater"), re.compile("^Dark ship")]
@@ -34,20 +34,20 @@ def test_the_demo_tells_its_story(page, tmp_path):
         expect(alarms).to_have_text(story)
         expect(page.locator("#contacts li[data-kind=underwater]")).to_have_count(1)
 
-        began = look(page, "state.rows[0].time")
         raised = look(page, "[...state.alarms.values()].map((each) => Date.parse(each.time) / 1000)")
         assert max(raised) - began < 60
 
 
 def test_a_replay_pauses_seeks_and_changes_speed(page, tmp_path):
-    subprocess.run([HALOCLINE, "simulate", "open-sea", "--out", tmp_path / "sea"], check=True, capture_output=True)
-    with spawned("replay", tmp_path / "sea", "--serve", cwd=tmp_path) as replay:
+    with spawned("replay", write_mission(tmp_path / "sea"), "--serve", cwd=tmp_path) as replay:
+        slowest = {"speed": 0.1}  # so that it has not ended, however long the page takes to load
+        httpx.patch(f"{replay.url}/replay", json=slowest, trust_env=False, timeout=60).raise_for_status()
         page.goto(replay.url)
         page.get_by_role("button", name="Pause").click()
         expect(page.locator("#link")).to_have_text("Replay paused")
         start = int(page.locator("#seek").get_attribute("min"))
 
-        for second, shown in ((70, "12:01:10"), (30, "12:00:30")):
+        for second, shown in ((25, "12:00:25"), (15, "12:00:15")):
             page.locator("#seek").fill(str(start + second))
             expect(page.locator("#clock-time")).to_have_text(re.compile(shown[:-1]))
             eventually(lambda second=second: abs(look(page, "state.rows.at(-1)?.time ?? 0") - start - second) <= 1)
@@ -60,4 +60,4 @@ def test_a_replay_pauses_seeks_and_changes_speed(page, tmp_path):
         page.get_by_role("button", name="30×").click()
         page.get_by_role("button", name="Play", exact=True).click()
         expect(page.locator("#link")).to_have_text("Replay ended")
-        expect(page.locator("#clock-time")).to_have_text(re.compile("12:0(2:59|3:00)"))
+        expect(page.locator("#clock-time")).to_have_text(re.compile("12:00:(29|30)"))

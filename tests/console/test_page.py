@@ -29,7 +29,7 @@ def feeding(server, second=lambda n: encounter(1, first=n), past=40, token=None)
 
     def go_on():
         for n in itertools.count(past):
-            if done.wait(0.25):
+            if done.wait(0.5):
                 return
             client.send(second(n))
 
@@ -55,6 +55,12 @@ def red_pixels(page, canvas):
     return page.locator(canvas).evaluate(script)
 
 
+def symbol_y(page):
+    """On the plan, an underwater contact's symbol is the widest red thing. A bearing's line is a pixel or two."""
+    rows = [round(y, 2) for _, y in red_pixels(page, "#plan")]
+    return max(rows, key=rows.count, default=0)
+
+
 def test_an_empty_service_says_how_to_connect_a_feed_until_one_comes(page, server):
     page.goto(server.url)
     expect(page.locator("#welcome")).to_be_visible()
@@ -73,7 +79,7 @@ def test_selection_follows_the_most_urgent_contact_until_the_operator_picks_one(
         expect(page.locator("#sources th")).to_have_text(["LOFAR", "DEMON", "AIS"])
         expect(page.locator("#sources tr").last).to_contain_text("abstains")
         expect(page.locator("#reason")).to_contain_text("underwater")
-        expect(page.locator(".age").first).to_have_text(re.compile(r"0:[345]\d|1:\d\d"))
+        expect(page.locator(".age").first).to_have_text(re.compile(r"0:[345]\d|[1-9]:\d\d"))
 
         page.get_by_role("option", name="alpha-1").click()
         expect(selected).to_have_text("alpha-1")
@@ -108,17 +114,26 @@ def test_a_contact_is_inside_the_plan_only_when_its_range_is_known(page, server)
         south.observations[0].range_m = ranges_m[-1]
         return [south]
 
-    def symbol_y():
-        """The symbol is the widest red thing. The bearing's line is a pixel or two."""
-        rows = [round(y, 2) for _, y in red_pixels(page, "#plan")]
-        return max(rows, key=rows.count, default=0)
+    with feeding(server, second):
+        page.goto(server.url)
+        eventually(lambda: symbol_y(page) > 0.94)
+        ranges_m.append(1000.0)
+        expect(page.locator("#detail-facts")).to_contain_text("1 km")
+        eventually(lambda: 0.55 < symbol_y(page) < 0.75)
+
+
+def test_a_target_that_two_platforms_fix_is_drawn_where_their_bearings_cross(page, server):
+    def second(n):
+        alpha, bravo = scan(n, auv=(180.0, VEHICLE)), scan(n, "bravo", auv=(225.0, VEHICLE))
+        bravo.lon += 0.0135  # 1 km east, so the bearings cross 1 km south of alpha
+        for each in (alpha, bravo):
+            each.observations[0].tonals_hz = (412.0, 824.0, 1236.0)
+        return [alpha, bravo]
 
     with feeding(server, second):
         page.goto(server.url)
-        eventually(lambda: symbol_y() > 0.94)
-        ranges_m.append(1000.0)
-        expect(page.locator("#detail-facts")).to_contain_text("1 km")
-        eventually(lambda: 0.55 < symbol_y() < 0.75)
+        expect(page.locator("#detail-facts")).to_contain_text("Same as bravo-2")
+        eventually(lambda: 0.55 < symbol_y(page) < 0.75)
 
 
 def test_an_alarm_is_acknowledged_for_everyone(page, server):

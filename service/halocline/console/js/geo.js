@@ -23,6 +23,9 @@ export const along = (from, bearingDeg, length) => ({
   y: from.y - length * Math.cos(bearingDeg * RADIANS),
 });
 
+/** Where a contact is, if several platforms have fixed it. @param {Contact} contact */
+export const fixOf = (contact) => (contact.same_as && contact.position) || null;
+
 /** @param {Pick<Platform, "lat" | "lon"> | undefined} platform @returns {Place | null} */
 export const placeOf = (platform) =>
   platform && platform.lat !== null && platform.lon !== null ? { lat: platform.lat, lon: platform.lon } : null;

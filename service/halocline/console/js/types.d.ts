@@ -29,6 +29,8 @@ interface Contact {
   bearing_relative: boolean;
   mirror_deg?: number | null;
   range_m: number | null;
+  position?: (Place & { major_m: number; minor_m: number; major_deg: number }) | null;
+  same_as?: string[];
   label: Label;
   belief: Belief;
   conflict: number | null;

@@ -31,6 +31,7 @@ function facts(contact) {
     (!isHeld() || contact.stale) && `${past} ${clock(seconds(contact.time))}`,
     bearing_deg === null ? "No bearing" : bearingOf(contact) + mirror + spread,
     range_m !== null && distance(range_m),
+    contact.same_as && `Same as ${contact.same_as.join(", ")}`,
     vessel && vesselName(vessel),
   ];
   return parts.filter(Boolean).join("  ·  ");

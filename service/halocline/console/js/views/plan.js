@@ -3,7 +3,7 @@
 import { area, Labels, line, nearest, plot, pointOf, ring, roundUp, rule, write } from "../canvas.js";
 import { clock, degrees, distance, duration, seconds, vesselName } from "../contact.js";
 import { byId, mark, setText } from "../dom.js";
-import { along, lineTo, placeOf } from "../geo.js";
+import { along, fixOf, lineTo, placeOf } from "../geo.js";
 import { shortcut } from "../keys.js";
 import { colours } from "../palette.js";
 import { pin } from "../selection.js";
@@ -125,12 +125,14 @@ function drawVessels(pen, chart, matched) {
 /** The ranges that a fitted plan holds. @param {Contact[]} own @param {Map<number, string>} matched */
 function rangesToFit(own, matched) {
   const here = placeOf(shownPlatform());
-  const fleetM = (state.platforms ?? []).map(placeOf).map((place) => (here && place ? lineTo(here, place).rangeM : 0));
+  const rangeTo = (/** @type {Place | null} */ place) => (here && place ? lineTo(here, place).rangeM : 0);
+  const fleetM = (state.platforms ?? []).map(placeOf).map(rangeTo);
   const closestM = sightings()
     .slice(0, FITTED_VESSELS)
     .map((each) => each.rangeM);
   return [
     ...own.flatMap((each) => each.range_m ?? []),
+    ...own.flatMap((each) => rangeTo(fixOf(each)) || []),
     ...sightings()
       .filter((each) => matched.has(each.vessel.mmsi))
       .map((each) => each.rangeM),

@@ -1,8 +1,8 @@
-// Contacts on the plan. A bearing is a wedge, and only a measured range makes it a point.
+// Contacts on the plan. A bearing is a wedge, and only a measured range or a fix makes it a point.
 
 import { area, drawSymbol, line, ring } from "../canvas.js";
 import { kindOf, serial } from "../contact.js";
-import { along, placeOf, RADIANS } from "../geo.js";
+import { along, fixOf, placeOf, RADIANS } from "../geo.js";
 import { colours } from "../palette.js";
 import { state } from "../state.js";
 
@@ -20,6 +20,29 @@ function reach({ centre, radius }, from, bearingDeg) {
 }
 
 /**
+ * Draws a contact's line to its fix, and the ellipse that holds it 95 times in 100.
+ * @param {Pen} pen
+ * @param {import("./plan.js").Chart} chart
+ * @param {Contact} contact
+ * @param {Point} from
+ * @param {string} colour
+ * @returns {Point | null} Null if it has no fix inside the compass ring.
+ */
+function drawFix(pen, { centre, radius, perM, locate }, contact, from, colour) {
+  const fix = fixOf(contact);
+  const at = fix && locate(fix);
+  if (!fix || !at || Math.hypot(at.x - centre.x, at.y - centre.y) > radius) return null;
+  pen.globalAlpha = 0.6;
+  line(pen, [from, at], colour, 1, [3, 4]);
+  pen.setLineDash([]);
+  pen.beginPath();
+  pen.ellipse(at.x, at.y, fix.minor_m * perM, fix.major_m * perM, fix.major_deg * RADIANS, 0, 2 * Math.PI);
+  pen.stroke();
+  pen.globalAlpha = 1;
+  return at;
+}
+
+/**
  * Draws the wedges, each two standard deviations to either side.
  * @param {Pen} pen
  * @param {import("./plan.js").Chart} chart
@@ -32,6 +55,7 @@ export function drawContacts(pen, chart, contacts, origins) {
   const symbols = [];
   /** @type {[string, Point][]} */
   const targets = [];
+  const own = new Set(contacts.filter((each) => each.platform === state.platform).map((each) => each.id));
   for (const contact of contacts.toReversed()) {
     const then = placeOf(contact.packet);
     const from = then ? chart.locate(then) : origins.get(contact.platform);
@@ -40,6 +64,13 @@ export function drawContacts(pen, chart, contacts, origins) {
     const kind = kindOf(contact);
     const colour = contact.stale ? colours.dim : colours[kind];
     const selected = id === state.contact?.id;
+    const fixed = drawFix(pen, chart, contact, from, colour);
+    if (fixed) {
+      if (contact.platform !== state.platform && contact.same_as?.some((each) => own.has(each))) continue;
+      symbols.push([contact, fixed]);
+      targets.push([id, fixed]);
+      continue;
+    }
     if (bearing_deg === null || contact.bearing_relative) {
       if (range_m !== null) ring(pen, from, range_m * chart.perM, colour, [4, 3]);
       continue;
