@@ -106,6 +106,7 @@ def evaluate(
     ),
     table: Annotated[list[Table] | None, typer.Option(help="Make only this table. May be repeated.")] = None,
     sea: Sea = "clear",
+    folds: Annotated[int, typer.Option(min=1, max=5, help="Run only the first so many of the five.")] = 5,
     work: Work = WORK,
     backbone: Backbone = RESNET_18,
     deep_backbone: Backbone = RESNET_50,
@@ -117,19 +118,19 @@ def evaluate(
     """Repeats the LiT-INN and BETL paper's tables on simulated echoes, in five folds."""
     with _train_extra():
         from halocline_models.device import choose
-        from halocline_models.echo import data, evaluation, recipes, tables
+        from halocline_models.echo import evaluation, recipes, tables
 
     settings, recipe = recipes.scaled(scale, backbone, epochs, seed)
-    bench = evaluation.Bench(work, recipe, deep_backbone, settings, choose(device))
+    bench = evaluation.Bench(work, recipe, deep_backbone, settings, choose(device), folds)
     out.mkdir(parents=True, exist_ok=True)
     report = {}
     for name in dict.fromkeys(each.value for each in table or Table):
         runs = evaluation.runs(sea)[name]
         with terminal.progress() as progress:
-            advance = partial(progress.advance, progress.add_task(name, total=len(runs) * data.FOLDS))
+            advance = partial(progress.advance, progress.add_task(name, total=len(runs) * folds))
             report[name] = tables.table(name, {run: bench.outcome(run, advance) for run in runs}, out)
         typer.echo(f"## {name}\n\n{tables.markdown(report[name])}\n")
-        (out / "report.json").write_text(json.dumps({"format": 1, "tables": report}, indent=2) + "\n")
+        (out / "report.json").write_text(json.dumps({"format": 1, "folds": folds, "tables": report}, indent=2) + "\n")
     typer.echo(f"Wrote report.json and the figures to {out}.")
 
 

@@ -37,7 +37,7 @@ class Run(NamedTuple):
 
 @dataclass(frozen=True)
 class Outcome:
-    """A run's five test folds, joined."""
+    """A run's test folds, joined."""
 
     truth: Ints
     fold: Ints
@@ -66,6 +66,8 @@ class Bench:
     deep_backbone: str
     settings: Settings
     device: str
+    folds: int = data.FOLDS
+    """Only so many of the five are run."""
 
     def outcome(self, run: Run, advance: Callable[[], None]) -> Outcome:
         backbone = self.deep_backbone if run.deep else self.recipe.backbone
@@ -73,7 +75,7 @@ class Bench:
         # Named by all that decides the result, so that other settings never resume from it.
         digest = hashlib.sha256(repr((SEAS[run.sea], recipe, self.settings, REVISION)).encode()).hexdigest()[:10]
         parts = []
-        for fold in range(data.FOLDS):
+        for fold in range(self.folds):
             path = self.work / f"{run.sea}-{run.ratio}-{'-'.join(run.images)}-{digest}-{fold}.pt"
             if not path.exists():
                 self.work.mkdir(parents=True, exist_ok=True)

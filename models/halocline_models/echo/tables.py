@@ -16,7 +16,6 @@ from sklearn.metrics import (
 
 from halocline.arrays import Floats
 from halocline.simulator.echoes import DESIGNS
-from halocline_models.echo.data import FOLDS
 from halocline_models.echo.evaluation import KEEPS, Outcome, Run
 from halocline_models.echo.recipes import METHODS, figures
 
@@ -91,7 +90,7 @@ def _separability(outcomes: Outcomes, path: Path) -> list[Row]:
     for axes, (run, outcome) in zip(figure.subplots(1, len(outcomes)), outcomes.items(), strict=True):
         maps = [
             (_tsne(outcome.features[outcome.fold == fold]), outcome.truth[outcome.fold == fold])
-            for fold in range(FOLDS)
+            for fold in np.unique(outcome.fold)
         ]
         for label, name in enumerate(DESIGNS):
             axes.scatter(*maps[0][0][maps[0][1] == label].T, s=14, label=name)
