@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import socket
 import threading
@@ -139,3 +140,11 @@ def test_init_writes_a_config_whose_every_example_is_valid_and_overwrites_nothin
         path.write_text(edited.replace('nav = "nav.nmea"', "") if key == "position" else edited)
         config = load(path)
         assert key in (config.platforms[0] if key in PlatformConfig.model_fields else config).model_fields_set
+
+
+def test_a_replay_on_a_terminal_shows_that_it_reads_the_logs_and_sums_up_its_gaps(tmp_path):
+    record(tmp_path / "audio", NOON, noise(2))
+    record(tmp_path / "audio", NOON + 7, noise(2))
+    configure(tmp_path)
+    shown = halocline("replay", tmp_path, env=os.environ | {"TTY_COMPATIBLE": "1", "TERM": "xterm"}).stderr
+    assert shown.index("Reading the logs") < shown.index("Replaying") < shown.index("1 × gap")
