@@ -158,10 +158,8 @@ def test_a_configs_live_source_reaches_the_picture(tmp_path):
             assert eventually(lambda: server.http.get("/vessels").json()["vessels"])[0]["mmsi"] == FERRY["mmsi"]
 
 
-def test_a_fault_is_told_once_however_many_frames_share_its_batch(server, client):
-    client.send([scan(100)])
-    client.flush()
-    frames_sent = [scan(100), *encounter(20, first=101)]
+def test_a_fault_is_told_once_however_many_frames_share_its_batch(server):
+    frames_sent = [*encounter(10), scan(9), *encounter(10, first=10)]
     with socket(server, "/ingest") as sender:
         held = threading.Event()
         server.service._thread.submit(held.wait, 30)  # so that the frames gather

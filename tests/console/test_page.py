@@ -4,6 +4,7 @@ import itertools
 import re
 import threading
 from contextlib import contextmanager
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -209,6 +210,16 @@ def test_a_lost_connection_shows_and_mends_with_the_past_filled_in(page, server)
         eventually(lambda: look(page, "state.rows.at(-1).time") > last + 4)
         times = look(page, "state.rows.map((row) => row.time)")
         assert times == [START + n for n in range(len(times))]
+
+
+def test_a_waterfall_from_before_a_restart_does_not_look_fresh(page, tmp_path):
+    with hosted(tmp_path) as server, feeding(server):
+        page.goto(server.url)
+        eventually(lambda: look(page, "state.rows.length"))
+    with hosted(tmp_path, urlsplit(server.url).port) as server:
+        expect(page.locator("#banner")).to_contain_text("started afresh")
+        with feeding(server):
+            expect(page.locator("#link")).to_have_text("Live")
 
 
 def test_a_pulled_cable_shows_though_no_socket_closes(page, server):

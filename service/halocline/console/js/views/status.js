@@ -44,6 +44,10 @@ function standing() {
       title: playback.ended ? "Replay ended" : playback.paused ? "Replay paused" : `Replay ${playback.speed}×`,
     };
   }
+  if (!picture.time && state.rows.length) {
+    const warning = "The service has started afresh and heard nothing since. The waterfall is from before.";
+    return { kind: "warning", title: "Stale picture", link: "stale", warning };
+  }
   return platform?.time ? { kind: "good", title: "Live" } : { kind: "idle", title: "No sonar yet" };
 }
 
