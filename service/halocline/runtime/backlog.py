@@ -45,7 +45,7 @@ def batches(events: Iterable[Event], limit: int = BATCH_WEIGHT) -> Iterator[list
 @dataclass(slots=True)
 class Parcel:
     events: list[Event]
-    on_faults: Callable[[list[Fault]], None] | None = None
+    on_faults: Callable[[list[Fault]], object] | None = None
     done: asyncio.Future[None] | None = None
     """Set once the events are processed, stored and published."""
     since: float = field(default_factory=time.monotonic)

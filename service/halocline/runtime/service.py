@@ -46,7 +46,7 @@ class Service:
         """Each is shown every batch's results, on the event loop."""
         self._thread = ThreadPoolExecutor(1, "engine")
 
-    async def submit(self, events: Iterable[Event], on_faults: Callable[[list[Fault]], None] | None = None) -> None:
+    async def submit(self, events: Iterable[Event], on_faults: Callable[[list[Fault]], object] | None = None) -> None:
         """Queues events, waiting while the queue is full."""
         for batch in batches(events):
             await self.backlog.put(Parcel(batch, on_faults))
