@@ -1,6 +1,7 @@
 """A replay whose listening is spread over a Dask cluster. The scans are kept on disk, and fused here in order."""
 
 import heapq
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -9,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from distributed import Client, KilledWorker, as_completed
+from distributed.comm import CommClosedError
 
 from halocline.config import Config, PlatformConfig
 from halocline.engine.seams import Seams
@@ -18,6 +20,8 @@ from halocline.feeds.recorded import file_faults, recorded
 from halocline.feeds.takes import Problem, Take
 from halocline.runtime import slices
 from halocline.runtime.replay import Progress
+
+log = logging.getLogger(__name__)
 
 CONNECT_S = 10
 AHEAD = 2
@@ -50,9 +54,11 @@ class Archive:
         self._folder.mkdir(parents=True, exist_ok=True)
         with client:
             try:
+                if not client.nthreads():
+                    log.warning("The scheduler at %s has no workers yet. Waiting for one.", address)
                 for done, _ in enumerate(self._spread(client), 1):
                     progress((done + self.resumed) / self.total)
-            except (KilledWorker, CancelledError) as error:
+            except (KilledWorker, CancelledError, CommClosedError) as error:
                 kept = f"The finished slices are in {self._folder}: run the same command again to go on."
                 raise InputError(f"The cluster gave up on a slice ({error}). {kept}") from error
 
@@ -74,7 +80,8 @@ class Archive:
 
     def _spread(self, client: Client) -> Iterator[None]:
         """Yields each time that a slice has been stored."""
-        missing, running, paths = self._missing(), as_completed(loop=client.loop), {}
+        missing, running = self._missing(), as_completed(loop=client.loop)
+        paths: dict[object, Path] = {}
         while True:
             room = AHEAD * max(sum(client.nthreads().values()), 1) - len(paths)
             for part, listener, path in islice(missing, max(room, 0)):
