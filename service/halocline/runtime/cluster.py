@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from distributed import Client, KilledWorker, as_completed
-from distributed.comm import CommClosedError
+from distributed.comm.core import CommClosedError
 
 from halocline.config import Config, PlatformConfig
 from halocline.engine.seams import Seams
