@@ -11,8 +11,9 @@ import soundfile
 from halocline.cli.replay import command as replay
 from halocline.config import load
 from halocline.errors import InputError
-from halocline.events import Audio
+from halocline.events import Audio, Gap
 from halocline.feeds.recorded import recorded
+from halocline.feeds.takes import catalogue
 from halocline.runtime import slices
 from halocline.simulator import folder
 from halocline.simulator.scenarios import scenario
@@ -97,6 +98,8 @@ def test_slices_hold_the_very_samples_of_one_process(recorder):
         for e in slices._sound(part)
         if isinstance(e, Audio) and part.start < e.received <= part.end
     }
+    (gap,) = slices.gaps(recorder.platforms[0], catalogue(recorder.platforms[0])[0])
+    assert [gap] == [e for e in recorded(recorder) if isinstance(e, Gap)]
     assert len(cut) < 12
     assert list(parts) == list(whole)
     assert all(np.array_equal(parts[time], whole[time]) for time in whole)

@@ -67,7 +67,8 @@ class Archive:
 
         def scans(platform: PlatformConfig, takes: list[Take], problems: list[Problem]) -> Iterator[Event]:
             yield from file_faults(platform, takes, problems)
-            yield from _joined(self._files[id(config), platform.id])
+            heard = _joined(self._files[id(config), platform.id])
+            yield from heapq.merge(heard, slices.gaps(platform, takes), key=_received)
 
         return recorded(config, scans)
 
@@ -113,4 +114,8 @@ def _joined(files: Iterable[tuple[int, Path]]) -> Iterator[Event]:
     seams = Seams()
     for start, path in files:
         scans, faults = slices.read(path)
-        yield from heapq.merge(faults, seams.join(scans, start), key=lambda event: event.received or event.time)
+        yield from heapq.merge(faults, seams.join(scans, start), key=_received)
+
+
+def _received(event: Event) -> float:
+    return event.received or event.time

@@ -19,7 +19,7 @@ from halocline.config import Config, PlatformConfig
 from halocline.engine.engine import load_classifier
 from halocline.engine.onboard import Onboard
 from halocline.errors import InputError
-from halocline.events import Event, Fault, Pose, Scan
+from halocline.events import Event, Fault, Gap, Pose, Scan
 from halocline.feeds.recorded import recorded
 from halocline.feeds.takes import Take, catalogue
 from halocline.feeds.timeline import Timeline, describe
@@ -86,6 +86,14 @@ def cut(config: Config, platform: PlatformConfig, slice_s: int) -> list[Slice]:
             start = origin + number * slice_s
             slices.setdefault(number, Slice(config, start, start + slice_s, before)).takes.append(take)
     return [slices[number] for number in sorted(sounding)]
+
+
+def gaps(platform: PlatformConfig, takes: list[Take]) -> Iterator[Gap]:
+    """They lie between slices as well as in them, so no worker sees them all."""
+    timeline = Timeline(platform)
+    for take in takes:
+        yield from (event for event in timeline.steer(take.start, take.rate_hz) if isinstance(event, Gap))
+        timeline.skip(take.frames)
 
 
 def navigated(slices: list[Slice]) -> Iterator[Slice]:
