@@ -116,6 +116,16 @@ def test_what_is_no_mass_is_refused(masses):
         halocline.fuse(masses)
 
 
+def test_a_remainder_that_rounds_below_zero_is_zero():
+    assert 1 - 0.8 - 0.2 < 0
+    assert halocline.fuse([(0.8, 0.2, 1 - 0.8 - 0.2)]).belief.tolist() == [0.8, 0.2, 0.0]
+
+
+def test_many_contacts_have_no_single_label():
+    with pytest.raises(InputError, match="2 contacts"):
+        _ = halocline.fuse([PAPERS_CASE, PAPERS_CASE]).label
+
+
 def test_an_unknown_profile_is_refused():
     with pytest.raises(InputError, match='"field" or "paper"'):
         halocline.fuse(PAPERS_CASE, "feild")

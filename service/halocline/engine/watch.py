@@ -12,7 +12,7 @@ from halocline.arrays import Bools, Floats, Ints
 from halocline.events import Scan
 from halocline.evidence import sound, testimony
 from halocline.evidence.association import Association, associate
-from halocline.evidence.fusion import SURFACE, UNCERTAIN, UNDERWATER, Fusion, dve_nds, is_mass
+from halocline.evidence.fusion import SURFACE, UNCERTAIN, UNDERWATER, Fusion, dve_nds, is_mass, normalised
 from halocline.evidence.masses import VACUOUS, dempster, lean
 from halocline.evidence.method import Method
 
@@ -108,8 +108,7 @@ class Watch:
         numbers = [x for o in observations for name in self.sources for x in o.masses.get(name, (0, 0, 0))]
         masses = np.array(numbers, float).reshape(len(observations), len(self.sources), 3)
         present = is_mass(masses)
-        masses = np.where(present[..., None], masses, VACUOUS)
-        return masses / masses.sum(axis=-1, keepdims=True), present
+        return normalised(np.where(present[..., None], masses, VACUOUS)), present
 
     def _listen(self, present: Bools, coasting: Bools, elapsed_s: float) -> Floats:
         """A contact's mean begins with the first mass that says anything. A source that drops out fades from it."""

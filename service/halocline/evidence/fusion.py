@@ -26,7 +26,7 @@ MAX_SOURCES = 64
 SUM_TOLERANCE = 0.02
 """Masses typed to two decimals may sum to 0.99 or 1.01."""
 ROUNDING = 1e-9
-"""A distance equal to the mean, within this, is kept."""
+"""A distance equal to the mean, within this, is kept. A mass so little below 0, as 1 - 0.8 - 0.2 is, counts as 0."""
 MUTE = 0.9
 """A source with so much of its mass on uncertain has nothing to say."""
 OPINION = 0.1
@@ -77,6 +77,8 @@ class Fusion:
     @property
     def label(self) -> Label:
         """That of a single contact."""
+        if self.conflict.size != 1:
+            raise InputError(f"These are {self.conflict.size} contacts. Use `labels()` for an index of each.")
         return LABELS[int(self.labels().item())]
 
 
@@ -92,11 +94,16 @@ def fuse(masses: ArrayLike, profile: Profile | Method = "paper") -> Fusion:
     valid = is_mass(given)
     if not valid.all():
         raise InputError(f"{given[~valid][0].tolist()} is no mass: its numbers must be at least 0 and sum to 1.")
-    return dve_nds(given / given.sum(axis=-1, keepdims=True), valid, method_of(profile))
+    return dve_nds(normalised(given), valid, method_of(profile))
 
 
 def is_mass(masses: Floats) -> Bools:
-    return np.asarray((masses.min(axis=-1) >= 0) & (np.abs(masses.sum(axis=-1) - 1) <= SUM_TOLERANCE))
+    return np.asarray((masses.min(axis=-1) >= -ROUNDING) & (np.abs(np.abs(masses).sum(axis=-1) - 1) <= SUM_TOLERANCE))
+
+
+def normalised(masses: Floats) -> Floats:
+    """Takes out what rounding has left in true masses."""
+    return _shares(np.maximum(masses, 0))
 
 
 def dve_nds(masses: Floats, present: Bools, method: Method, anchored: Bools | bool = False) -> Fusion:
