@@ -178,6 +178,18 @@ def test_sure_underwater_sound_on_a_confirmed_vessel_is_a_conflict(sound, label,
     assert "MMSI 1 has followed this bearing, which is a conflict" in contact["reason"]
 
 
+def test_paper_does_not_claim_that_dead_ais_abstains():
+    (contact,) = listen(Fuser("paper"), [crossing(100, 2000, sound=(0.4, 0.4, 0.2))], 10, ais=(0, 0))[-1]
+    assert contact["label"] == "underwater"
+    assert contact["reason"].endswith("counts towards underwater")
+
+
+def test_unsure_surface_sound_on_a_vessel_hides_nothing_under_it():
+    (contact,) = listen(Fuser("paper"), [ferry((0.55, 0.35, 0.1))], 20)[-1]
+    assert contact["conflict"] > 0.5
+    assert contact["reason"] == "LOFAR and DEMON favour surface; MMSI 1 has followed this bearing"
+
+
 @pytest.mark.parametrize("sound", [NOTHING, (0.1, 0.2, 0.7), (0.4, 0.45, 0.15)])
 def test_missing_ais_alone_never_makes_a_contact_underwater(sound):
     assert set(labels(listen(Fuser(), [crossing(100, 2000, sound=sound), *traffic(3)], 90))) == {"uncertain"}

@@ -112,7 +112,7 @@ class Fuser:
         }
 
     def _contacts(self, watch: Watch) -> Iterator[Contact]:
-        scan, fusion, ais = watch.scan, watch.fusion, watch.ais
+        scan, fusion, ais, profile = watch.scan, watch.fusion, watch.ais, self.method.profile
         time, state, listens = stamp(scan.time), ais.association.coverage.state, self.method.counts(AIS)
         beliefs, conflicts = fusion.belief.round(DIGITS).tolist(), watch.conflict.round(DIGITS).tolist()
         leans, replaced = (lean(fusion.masses) * fusion.used).tolist(), fusion.replaced.tolist()
@@ -122,7 +122,8 @@ class Fuser:
             track, label, bearing_deg = ais.named[row], LABELS[labels[row]], _bearing(heard.bearing_deg)
             vessel = None if track is None else VesselName(mmsi=track.mmsi, name=name_of(self._traffic, track.mmsi))
             by_sound = reasons.sound_clause(watch.sources, leans[row], replaced[row])
-            by_ais = reasons.ais_clause(state, vessel, confirmed[row], unexplained[row], bearing_deg is not None)
+            located, hidden = bearing_deg is not None, confirmed[row] and min(leans[row]) <= -reasons.FAVOURS
+            by_ais = reasons.ais_clause(profile, state, vessel, confirmed[row], unexplained[row], located)
             surface, underwater, uncertain = beliefs[row]
             yield {
                 "id": watch.ids[row],
@@ -138,9 +139,9 @@ class Fuser:
                 "label": label,
                 "belief": {"surface": surface, "underwater": underwater, "uncertain": uncertain},
                 "conflict": conflicts[row],
-                "vessel": None if label == "underwater" and self.method.profile == "field" else vessel,
+                "vessel": None if label == "underwater" and profile == "field" else vessel,
                 "dark": dark[row],
-                "reason": reasons.reason(by_sound, by_ais if listens else None, label, conflicts[row], confirmed[row]),
+                "reason": reasons.reason(by_sound, by_ais if listens else None, label, conflicts[row], hidden),
                 "shaft_hz": heard.shaft_hz,
                 "blades": heard.blades,
                 "tonals_hz": list(heard.tonals_hz),

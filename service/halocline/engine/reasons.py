@@ -1,7 +1,7 @@
 """One sentence on why a contact has its label."""
 
 from halocline.align.coverage import State
-from halocline.picture import Label, VesselName
+from halocline.picture import Label, Profile, VesselName
 
 FAVOURS = 0.15
 """A source that leans less than this is not worth a mention."""
@@ -18,6 +18,8 @@ SILENCES: dict[State, str] = {
     "no position": "AIS cannot be matched without the platform's position",
     "no heading": "AIS cannot be matched without the platform's heading",
 }
+NEGATED = "AIS gives no match, which this profile counts towards underwater"
+"""In `paper`, AIS never abstains."""
 
 
 def sound_clause(sources: list[str], leans: list[float], replaced: list[bool]) -> str:
@@ -35,7 +37,9 @@ def sound_clause(sources: list[str], leans: list[float], replaced: list[bool]) -
     return clause[0].upper() + clause[1:]
 
 
-def ais_clause(state: State, vessel: VesselName | None, confirmed: bool, unexplained: bool, bearing: bool) -> str:
+def ais_clause(
+    profile: Profile, state: State, vessel: VesselName | None, confirmed: bool, unexplained: bool, bearing: bool
+) -> str:
     subject = "a vessel on AIS, one of several close together,"
     if vessel:
         subject = f"{vessel['name']} (MMSI {vessel['mmsi']})" if vessel["name"] else f"MMSI {vessel['mmsi']}"
@@ -43,7 +47,7 @@ def ais_clause(state: State, vessel: VesselName | None, confirmed: bool, unexpla
         return f"{subject} {'has followed this bearing' if bearing else 'is near enough to be what is heard'}"
     if unexplained:
         return f"AIS is healthy and no vessel {'has followed this bearing' if bearing else 'near enough fits'}"
-    return SILENCES[state]
+    return NEGATED if profile == "paper" else SILENCES[state]
 
 
 def reason(sound: str, ais: str | None, label: Label, conflict: float, hidden: bool) -> str:
