@@ -55,6 +55,15 @@ def test_the_form_of_a_real_recording_does_not_change_the_belief(tmp_path, share
     assert_alike(forms(tmp_path, 0.4 * sound / abs(sound).max(), rate_hz))
 
 
+def test_silence_before_the_sound_changes_nothing(tmp_path):
+    sound = soxr.resample(soxr.resample(simulated("ferry", 8)[1], RATE_HZ, 4000), 4000, 48_000)
+    paths = {silent_s: tmp_path / f"{silent_s}.wav" for silent_s in (0, 4, 15)}
+    for silent_s, path in paths.items():
+        soundfile.write(path, np.pad(sound, (silent_s * 48_000, 0)), 48_000)
+    assert_alike(list(paths.values()))
+    assert lines(paths[15])[0]["label"] == "surface"
+
+
 def test_a_ship_is_named_with_its_shaft_rate_and_drawn(tmp_path):
     ship, sound = simulated("ferry", 45)
     (line,) = lines(saved(tmp_path / "a $b^$.wav", sound), "--plot-dir", tmp_path / "plots")

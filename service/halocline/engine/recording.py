@@ -18,14 +18,18 @@ NEARLY_A_SECOND = 0.9
 
 def spectra(blocks: Iterable[Floats], rate_hz: float) -> Iterator[Features]:
     """The features after each second of one channel, given in blocks of any size."""
-    opening, blocks = _opening((np.nan_to_num(block, posinf=0, neginf=0) for block in blocks), rate_hz)
+    blocks = (np.nan_to_num(block, posinf=0, neginf=0) for block in blocks)
+    silent_s, first = _opening(blocks, rate_hz)
+    opening = first[: round(SHORTEST_S * rate_hz)]
     offset = np.float32(opening.sum(dtype=float) / max(len(opening), 1))
     true_hz = true_rate_hz(opening - offset, rate_hz)
     working_hz = working_rate_hz(min(rate_hz, 1.1 * true_hz))  # the margin keeps our own filter off the band's edge
     analyser = Spectra(working_hz, true_hz / 2)
     resampler = soxr.ResampleStream(rate_hz, working_hz, 1)
     waiting = np.zeros(0, np.float32)
-    for block in chain(blocks, [None]):
+    for _ in range(silent_s):  # not through the resampler, which would ring into the last of them
+        yield analyser.push(["recording"], np.zeros((1, working_hz), np.float32))
+    for block in chain([first], blocks, [None]):
         samples = np.zeros(0, np.float32) if block is None else block - offset * block.any()  # silence stays silent
         resampled = resampler.resample_chunk(samples.astype(np.float32, copy=False), last=block is None)
         waiting = np.concatenate([waiting, resampled])
@@ -36,13 +40,15 @@ def spectra(blocks: Iterable[Floats], rate_hz: float) -> Iterator[Features]:
             waiting = waiting[working_hz:]
 
 
-def _opening(blocks: Iterator[Floats], rate_hz: float) -> tuple[Floats, Iterator[Floats]]:
-    """The first seconds, and every block still to be read."""
-    count, first, held = round(SHORTEST_S * rate_hz), [np.zeros(0, np.float32)], 0
-    while held < count and (block := next(blocks, None)) is not None:
-        first.append(block)
-        held += len(block)
-    return np.concatenate(first)[:count], chain(first, blocks)
+def _opening(blocks: Iterator[Floats], rate_hz: float) -> tuple[int, Floats]:
+    """Reads the whole seconds of digital silence at the start, which it counts, and the first sound after them."""
+    second, silent_s = round(rate_hz), 0
+    first: Floats = np.zeros(0, np.float32)
+    while len(first) < SHORTEST_S * second and (block := next(blocks, None)) is not None:
+        first = np.concatenate([first, block])
+        while len(first) >= second and not first[:second].any():
+            first, silent_s = first[second:], silent_s + 1
+    return silent_s, first
 
 
 def seconds(blocks: Iterable[Floats], rate_hz: float, classifier: Classifier) -> Iterator[tuple[Features, Floats]]:

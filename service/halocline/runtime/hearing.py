@@ -69,6 +69,8 @@ def hear(
     features, summed_db, weights = None, np.zeros(1), 0
     for features, masses in recording.seconds(_samples(audio, channel, notes), audio.rate_hz, classifier):
         belief = verdict.add(masses)
+        if not features.seconds[0]:  # silence before the sound begins counts for nothing
+            verdict = recording.Verdict()
         stretches.add(belief)
         votes.add(features)
         weight = min(int(features.seconds[0]), MEMORY_S)
