@@ -10,18 +10,23 @@ import math
 import pickle
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
 from geographiclib.geodesic import Geodesic
 
 from halocline.classify.classifier import Classifier
+from halocline.events import Scan
 from halocline.picture import stamp
 from halocline.runtime.replay import play_events
 from halocline.simulator.motion import on_earth
+from halocline.simulator.scenarios import COMPASS_SD_DEG
 from halocline_models.evaluation.trials import Trial, hear
 
 DURATION_S = 120
+COMPASSES = 5
+"""Compass errors decide most misses, and last a whole mission. Drawing more of them needs no more listening."""
 HELD_DEG = 6.0
 """A contact is of the nearest target, if its bearing is within this."""
 
@@ -80,18 +85,37 @@ def score(mission, events, count, misses_m):
     count["alarms"] += sum(number for (_, route), number in alarms.items() if route in shared)
 
 
+def recompassed(mission, events, rng):
+    """The same scans, had each platform carried another compass. Its error turns all bearings alike."""
+    carriers = mission.carrier, mission.partner.carrier
+    turns_deg = {each.id: rng.normal(0, COMPASS_SD_DEG) - each.compass_error_deg for each in carriers}
+    for event in events:
+        if isinstance(event, Scan):
+            turn_deg = turns_deg[event.platform]
+            turned = [replace(each, bearing_deg=(each.bearing_deg + turn_deg) % 360) for each in event.observations]
+            event = replace(event, observations=turned)
+        yield event
+
+
+def report(title, count, misses_m):
+    print(f"{title}: {count['fixes']} fix-seconds")
+    print(f"  truth inside the 95% ellipse  {count['inside'] / count['fixes']:.1%} (a false fix counts as outside)")
+    print(f"  false fixes                   {count['false'] / count['fixes']:.2%}")
+    print(f"  fixed, while held by both     {len(misses_m) / count['held by both']:.1%}")
+    print(f"  median error                  {median(misses_m):.0f} m")
+    print(f"  alarms on shared targets      {count['alarms']} for {count['alarmed']} causes")
+
+
 def main(first="1000", missions="30", cache=None):
-    classifier, count, misses_m = Classifier("cpu"), Counter(), []
+    classifier, drawn, redrawn = Classifier("cpu"), (Counter(), []), (Counter(), [])
     for seed in range(int(first), int(first) + int(missions)):
-        trial, before = Trial("two-platforms", seed, DURATION_S), count.copy()
-        score(trial.mission, heard(trial, cache, classifier), count, misses_m)
-        print(seed, dict(count - before), file=sys.stderr, flush=True)
-    print(f"{count['fixes']} fix-seconds in {missions} missions of {DURATION_S} s")
-    print(f"truth inside the 95% ellipse  {count['inside'] / count['fixes']:.1%} (a false fix counts as outside)")
-    print(f"false fixes                   {count['false'] / count['fixes']:.2%}")
-    print(f"fixed, while held by both     {len(misses_m) / count['held by both']:.1%}")
-    print(f"median error                  {median(misses_m):.0f} m")
-    print(f"alarms on shared targets      {count['alarms']} for {count['alarmed']} causes")
+        trial = Trial("two-platforms", seed, DURATION_S)
+        mission, events = trial.mission, heard(trial, cache, classifier)
+        score(mission, events, *drawn)
+        for number in range(COMPASSES):
+            score(mission, recompassed(mission, events, mission.rng("compass", number)), *redrawn)
+    report(f"{missions} missions of {DURATION_S} s", *drawn)
+    report(f"each with {COMPASSES} other pairs of compasses", *redrawn)
 
 
 if __name__ == "__main__":
