@@ -8,6 +8,7 @@ figure is the service's label for each target in each second, by sound alone (as
 Steps whose results are in FOLDER already are not run again.
 """
 
+import logging
 import subprocess
 import sys
 from collections import defaultdict
@@ -33,7 +34,8 @@ from halocline.simulator.synthesis import GRID_HZ, Source, humps_db
 from live import HALOCLINE, hosted
 
 RECORDED, RECORDED_S, VEHICLE_EVERY = range(36), 45, 3
-TESTED, TESTED_S = range(1000, 1050), 30
+TESTED, TESTED_S = range(2000, 2080), 30
+"""The recipe was settled on seeds 500 to 559 and 1000 to 1049."""
 SETTLED_S = 15
 """Scoring starts when AIS can have been confirmed."""
 NEAR_DEG = 8
@@ -95,6 +97,7 @@ def nearest(contacts, target):
 
 def record(folder):
     """The operator labels the vehicles and turbines, and a ship only if the service calls it underwater."""
+    logging.disable(logging.WARNING)  # the service logs every alarm
     with hosted(folder / "data", service={"record": folder / "recording"}) as server, Client(server.url) as client:
         for seed in RECORDED:
             mission = visit(seed, RECORDED_S, seed % VEHICLE_EVERY == 0)

@@ -12,7 +12,7 @@ from halocline.picture import LABELS
 from halocline_models.passive.examples import Examples
 
 TOLERATED = 0.02
-"""How far underwater recall may fall, and errors on the standard set rise, in models worth switching to."""
+"""How far underwater recall may fall, and errors away from the site rise, in models worth switching to."""
 
 
 class Score(TypedDict):
@@ -46,19 +46,17 @@ def score(folder: Path, examples: Examples) -> Score:
     }
 
 
-def objections(site: Comparison, standard: Comparison) -> list[str]:
-    """Reasons to keep the old models."""
+def objections(rows: dict[str, Comparison]) -> list[str]:
+    """Reasons to keep the old models. The first row is the site's own, where errors must fall."""
     found = []
-    if site["new"]["errors"] >= site["old"]["errors"]:
-        found.append("errors on held-out vessels did not fall")
-    if standard["new"]["errors"] > standard["old"]["errors"] + TOLERATED:
-        found.append("errors on the standard set rose")
-    for where, each in (("on held-out vessels", site), ("on the standard set", standard)):
-        old, new = each["old"]["underwater_recall"], each["new"]["underwater_recall"]
+    for number, (name, row) in enumerate(rows.items()):
+        if row["new"]["errors"] >= row["old"]["errors"] + TOLERATED * (number > 0):
+            found.append(f"errors {'rose' if number else 'did not fall'} ({name})")
+        old, new = row["old"]["underwater_recall"], row["new"]["underwater_recall"]
         if old is None or new is None:
-            found.append(f"underwater recall {where} is unknown, which takes two labelled vehicles to measure")
+            found.append(f"underwater recall is unknown, for want of vehicles ({name})")
         elif new < old - TOLERATED:
-            found.append(f"underwater recall {where} fell")
+            found.append(f"underwater recall fell ({name})")
     return found
 
 

@@ -1,0 +1,84 @@
+"""The networks' inputs from a harvested set, split by vessel. An example's `shard` is its part of the split."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+from rich.progress import Progress
+
+from halocline.arrays import Floats
+from halocline.classify.classifier import SHORTEST_S
+from halocline.engine.recording import spectra
+from halocline.errors import InputError
+from halocline.feeds.audio import open_audio
+from halocline.picture import LABELS, Label
+from halocline.sonar.spectra import working_rate_hz
+from halocline_models.passive.examples import Examples
+from halocline_models.passive.mixing import Stage, gain
+from halocline_models.passive.recordings import Recording
+from halocline_models.passive.scenes import Cast
+
+TRAIN, VALIDATION, TEST = range(3)
+TESTED_SHARE = 0.25
+VALIDATED_EVERY = 6
+"""Of the vessels that are not tested on, and of the standard scenes, one in this many ranks the heads."""
+FEWEST_VESSELS = 4
+EVERY_S = 2
+"""The spectra are running averages, so neighbouring seconds say much the same."""
+PLANTED, PLANTED_S = 600, 7
+PLANTED_DB = (-3, 15)
+"""A planted vehicle's level over the clip's, which then stands for its beam's noise and the neighbours that leak in."""
+
+Parts = dict[tuple[str, str], int]
+Row = tuple[Floats, Floats, int, str, int]
+
+
+def split(clips: Sequence[Recording]) -> Parts:
+    """The part of each label and vessel. Those first heard last are tested on, as new arrivals would be.
+
+    That also keeps on one side most of the contacts that one unnamed vehicle leaves as its track breaks.
+    """
+    vessels = list(dict.fromkeys((clip.label, clip.site) for clip in sorted(clips, key=lambda clip: clip.path.name)))
+    if sum(label != "underwater" for label, _ in vessels) < FEWEST_VESSELS:
+        raise InputError(
+            f"To learn from some vessels and test on others takes {FEWEST_VESSELS}, besides any underwater. "
+            "Harvest more recordings."
+        )
+    parts: Parts = {}
+    for label in LABELS:
+        own = [vessel for vessel in vessels if vessel[0] == label]
+        learnt = max(math.floor(len(own) * (1 - TESTED_SHARE)), 1)
+        for number, vessel in enumerate(own, 1):
+            parts[vessel] = TEST if number > learnt else TRAIN if number % VALIDATED_EVERY else VALIDATION
+    return parts
+
+
+def heard(clips: Sequence[Recording], parts: Parts, progress: Progress) -> Examples:
+    rows: list[Row] = []
+    for clip in progress.track(clips, description="Reading clips"):
+        blocks = (block[:, 0] for block in open_audio(clip.path).blocks())
+        rows += _rows(blocks, clip.rate_hz, clip.label, clip.site, parts[clip.label, clip.site])
+    return Examples(*map(np.array, zip(*rows, strict=True)))
+
+
+def planted(clips: Sequence[Recording], parts: Parts, seed: int, progress: Progress) -> Examples:
+    """Simulated vehicles over the site's other sound. Without them, the site itself comes to mean "not underwater"."""
+    rng, hosts = np.random.default_rng(seed), [clip for clip in clips if clip.label != "underwater"]
+    rows: list[Row] = []
+    for number in progress.track(np.resize(rng.permutation(len(hosts)), PLANTED), description="Planting vehicles"):
+        host = hosts[number]
+        stage = Stage(working_rate_hz(host.rate_hz), PLANTED_S)
+        rest = stage.spectrum(host.clip(rng, stage.rate_hz, stage.seconds, 1.0))
+        vehicle = Cast(rng, stage, ()).vehicle()
+        own = vehicle.spectrum * gain(rng.uniform(*PLANTED_DB))
+        if stage.lines_heard(own, rest, stage.rate_hz / 2) >= vehicle.needs_lines:
+            sound = [stage.sound(own + rest)]
+            rows += _rows(sound, stage.rate_hz, "underwater", vehicle.family, parts[host.label, host.site])
+    return Examples(*map(np.array, zip(*rows, strict=True)))
+
+
+def _rows(blocks: Iterable[Floats], rate_hz: float, label: Label, name: str, part: int) -> Iterator[Row]:
+    for second, features in enumerate(spectra(blocks, rate_hz), 1):
+        if second >= SHORTEST_S and (second - SHORTEST_S) % EVERY_S == 0:
+            lofar, demon = (planes[0].astype(np.float16) for planes in features.planes())
+            yield lofar, demon, LABELS.index(label), name, part
