@@ -23,6 +23,10 @@ DEAD_DB = -57
 """Where the background falls to the floor for good, the band has ended, whatever the sample rate says."""
 LOUDEST = 30.0
 """The most that one frame's amplitude counts for, over the steady one, so that a bang is soon forgotten."""
+MAINS_HZ = np.outer([50, 60], 1 + 2.5e-4 * np.arange(-20, 21)).ravel()
+"""A grid strays by up to 0.2 Hz in ordinary running."""
+MAINS_ORDERS, LOW_ORDERS, LEAST_LINES = 30, 7, 3
+"""A series is followed off 50 or 60 Hz only if so many of its low harmonics are heard. Else it would blank tones."""
 DB_PER_NEPER = 20 / np.log(10).item()
 
 
@@ -89,13 +93,20 @@ def _mains_db(lofar: Lofar, grid: Cells) -> Floats:
     """Blanks the 50 or the 60 Hz series, whichever is stronger. Only lines off it tell a generator from hum."""
     combs = _combs(grid.bins)
     lines_db = np.maximum(lofar.steady_db - grid.spread(lofar.background_db) - 5, 0)
-    blanks: Floats = 100 * combs[(lines_db @ combs.T).argmax(axis=1)]
+    orders = np.rint(np.outer(MAINS_HZ, np.arange(1, MAINS_ORDERS + 1)) / STEP_HZ).astype(int)
+    series_db = lines_db.take(orders, axis=1, mode="clip")
+    fits = series_db.sum(axis=-1) * ((series_db[..., :LOW_ORDERS] > 0).sum(axis=-1) >= LEAST_LINES)
+    tied = fits == fits.max(axis=1, keepdims=True)
+    middle = (tied.cumsum(axis=1) >= tied.sum(axis=1, keepdims=True) / 2).argmax(axis=1)
+    nominal = (lines_db @ combs[:2].T).argmax(axis=1)
+    blanks: Floats = 100 * combs[np.where(fits.any(axis=1), 2 + middle, nominal)]
     return blanks
 
 
 @cache
 def _combs(bins: int) -> Floats:
-    hz, mains_hz = np.arange(bins) * STEP_HZ, np.array([[50], [60]])
+    """Of 50 and 60 Hz, and then of each of MAINS_HZ."""
+    hz, mains_hz = np.arange(bins) * STEP_HZ, np.r_[50, 60, MAINS_HZ][:, None]
     off_hz = abs((hz + mains_hz / 2) % mains_hz - mains_hz / 2)
     on_series: Floats = ((off_hz <= 1.5 + 1e-3 * hz) & (hz < 4000)).astype(np.float32)
     return on_series
