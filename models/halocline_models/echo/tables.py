@@ -54,7 +54,7 @@ def _scores(outcome: Outcome, method: str) -> Row:
 
 def _draw_methods(outcome: Outcome, path: Path) -> None:
     """Confusion matrices, and precision against recall for the rarest class and averaged over all."""
-    figure = Figure((15, 8), layout="constrained")
+    figure = Figure((18, 9), layout="constrained")
     axes = figure.subplot_mosaic([list(METHODS), ["rarest", "rarest", "all", "all"]])
     truth, grid = outcome.truth, np.linspace(0, 1, 201)
     rarest = int(np.bincount(truth).argmin())
