@@ -11,8 +11,9 @@ Steps whose results are in FOLDER already are not run again.
 import logging
 import subprocess
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,10 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from halocline.arrays import wrap_deg
 from halocline.client import Client
 from halocline.config import Config
+from halocline.engine.engine import load_classifier
 from halocline.engine.fuser import Fuser
+from halocline.engine.recording import Verdict, seconds
+from halocline.feeds.audio import open_audio
 from halocline.runtime.replay import play_events
 from halocline.simulator import machinery, sources
 from halocline.simulator.casting import CROSS, Cast
@@ -31,6 +35,7 @@ from halocline.simulator.motion import Route
 from halocline.simulator.propagation import Water
 from halocline.simulator.scene import NOON_S, Mission, Noise, Reception
 from halocline.simulator.synthesis import GRID_HZ, Source, humps_db
+from halocline_models.passive.recordings import find
 from live import HALOCLINE, hosted
 
 RECORDED, RECORDED_S, VEHICLE_EVERY = range(36), 45, 3
@@ -39,6 +44,8 @@ TESTED, TESTED_S = range(2000, 2080), 30
 SETTLED_S = 15
 """Scoring starts when AIS can have been confirmed."""
 NEAR_DEG = 8
+REAL, REAL_S = Path(__file__).resolve().parents[2] / "shared" / "data", 15
+"""The recordings that the bundled models learnt from. If they are there, they show what tuning has forgotten."""
 
 
 def electric_vessel(rng):
@@ -124,9 +131,12 @@ def labels(config, mission, feeds):
                     yield target.kind, nearest(alone, target)["label"], contact["label"]
 
 
-def score(folder):
+def both(folder):
     tuned = {source: folder / "models" / f"{source}.onnx" for source in ("lofar", "demon")}
-    configs = {"bundled": Config(device="cpu"), "tuned": Config(device="cpu", models=tuned)}
+    return {"bundled": Config(device="cpu"), "tuned": Config(device="cpu", models=tuned)}
+
+
+def score(configs):
     rows = defaultdict(list)
     for seed in TESTED:
         mission = visit(seed, TESTED_S, vehicle=True)
@@ -143,6 +153,17 @@ def score(folder):
             print(f"{evidence:9}{name:8}{len(kind):7}" + "".join(f"{each.mean():19.1%}" for each in shares))
 
 
+def score_real(configs):
+    for name, config in configs.items():
+        classifier, counts = load_classifier(config), Counter()
+        for each in find([REAL]):
+            verdict, blocks = Verdict(), (block[:, 0] for block in open_audio(each.path).blocks())
+            for _, masses in islice(seconds(blocks, each.rate_hz, classifier), REAL_S):
+                verdict.add(masses)
+            counts[f"{each.label} as {verdict.label}"] += 1
+        print(f"real sound, {name}: {dict(sorted(counts.items()))}")
+
+
 def models(*arguments):
     subprocess.run([HALOCLINE.with_name("halocline-models"), *arguments], check=True)
 
@@ -156,4 +177,6 @@ if __name__ == "__main__":
     if not (folder / "models" / "report.json").exists():
         places = ["--from", folder / "set", "--out", folder / "models", "--work", folder / "work"]
         models("train", "passive", *places, *sys.argv[2:])
-    score(folder)
+    score(both(folder))
+    if REAL.exists():
+        score_real(both(folder))

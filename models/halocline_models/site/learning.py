@@ -78,8 +78,9 @@ def learn(
     report = {"format": 1, "held_out": tested, "scores": rows, "objections": objections}
     (out / "report.json").write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
     paths = ", ".join(f"{source} = {json.dumps((out / name).resolve().as_posix())}" for source, name in names.items())
+    caveat = "" if recordings else "With no --data, real sound from other sites is untested, and may fare worse.\n"
     return (
-        f"{comparison.table(rows)}\n\nAgainst switching: {'; '.join(objections) or 'nothing'}.\n"
+        f"{comparison.table(rows)}\n\nAgainst switching: {'; '.join(objections) or 'nothing'}.\n{caveat}"
         f"The service keeps its models until its config says:\nmodels = {{ {paths} }}"
     )
 

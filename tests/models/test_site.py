@@ -1,0 +1,164 @@
+import json
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+from scipy import signal
+
+torch = pytest.importorskip("torch", reason="needs the train extra")
+
+import onnx.reference  # noqa: E402
+
+from halocline import terminal  # noqa: E402
+from halocline.arrays import wrap_deg  # noqa: E402
+from halocline.classify.classifier import SOURCES  # noqa: E402
+from halocline.classify.model import BUNDLED  # noqa: E402
+from halocline.client import Client  # noqa: E402
+from halocline.errors import InputError  # noqa: E402
+from halocline.simulator.casting import CROSS, Cast  # noqa: E402
+from halocline.simulator.folder import write  # noqa: E402
+from halocline.simulator.mission import events, truth  # noqa: E402
+from halocline.simulator.motion import Route  # noqa: E402
+from halocline.simulator.scene import Mission, Reception  # noqa: E402
+from halocline.simulator.synthesis import Lines  # noqa: E402
+from halocline.sonar.spectra import Spectra  # noqa: E402
+from halocline_models.passive.recordings import Recording  # noqa: E402
+from halocline_models.passive.training import Recipe  # noqa: E402
+from halocline_models.site import comparison, examples, learning  # noqa: E402
+from halocline_models.site.harvest import harvest  # noqa: E402
+from halocline_models.site.marks import Marks  # noqa: E402
+from halocline_models.site.weights import restore  # noqa: E402
+from live import HALOCLINE, hosted  # noqa: E402
+
+TONE_HZ = 1234
+
+
+@pytest.fixture(scope="module")
+def watch(tmp_path_factory):
+    """A service records a ferry and a vehicle with one tone, and an operator labels the vehicle."""
+    folder, cast = tmp_path_factory.mktemp("watch"), Cast(Mission(seed=1, duration_s=32), "site")
+    cast.carry(CROSS, Route(depth_m=30))
+    ferry, vehicle = cast.ship("ferry"), cast.vehicle("auv")
+    voice = replace(vehicle.voice, lines=[Lines(np.array([TONE_HZ]), np.array([35.0]))])
+    cast.amend(ferry, replace(ferry, snr_db=8))
+    cast.amend(vehicle, replace(vehicle, voice=voice, snr_db=8))
+    mission = replace(cast.mission, reception=Reception(history_s=600))
+    with hosted(folder / "data", service={"record": folder / "recording"}) as server, Client(server.url) as client:
+        client.send(list(events(mission)))
+        client.flush()
+        bearing_deg = list(truth(mission))[-1].bearing_deg
+        contacts = server.http.get("/contacts").json()["contacts"]
+        contact = min(contacts, key=lambda each: abs(wrap_deg(each["bearing_deg"] - bearing_deg)))
+        server.http.put(f"/contacts/{contact['id']}/operator", json={"label": "underwater"}).raise_for_status()
+    return folder, mission
+
+
+def tone_db(path):
+    sound, rate_hz = soundfile.read(path)
+    power = signal.welch(sound, rate_hz, nperseg=rate_hz)[1][TONE_HZ - 50 : TONE_HZ + 50]
+    return 10 * np.log10(power.max() / np.median(power))
+
+
+@pytest.mark.parametrize("form", ["recording", "mission"])
+def test_each_clip_has_the_sound_of_the_target_that_its_label_names(watch, tmp_path, form):
+    folder, mission = watch
+    source = folder / "recording" if form == "recording" else write(mission, tmp_path / "mission")
+    paths = list(harvest([source], Marks(folder / "data"), tmp_path / "set"))
+    ships, vehicles = (list(tmp_path.glob(f"set/{label}/*/*")) for label in ("surface", "underwater"))
+    assert sorted(paths) == sorted(ships + vehicles)
+    assert {path.parent.name for path in ships} == {str(mission.targets[0].mmsi)}
+    assert len({path.parent for path in vehicles}) == 1
+    assert min(map(tone_db, vehicles)) > max(map(tone_db, ships)) + 8
+
+
+def test_a_contact_that_nobody_has_named_is_not_harvested(watch, tmp_path):
+    assert {path.parent.parent.name for path in harvest([watch[0] / "recording"], Marks(None), tmp_path)} == {"surface"}
+
+
+def test_harvesting_again_keeps_a_users_sorting_but_follows_an_operators_label(watch, tmp_path):
+    def run():
+        return list(harvest([watch[0] / "recording"], Marks(watch[0] / "data"), tmp_path))
+
+    first = run()
+    (tmp_path / "uncertain/moved").mkdir(parents=True)
+    moved = [path.replace(tmp_path / "uncertain/moved" / path.name) for path in first]
+    expected = [old if "underwater" in old.parts else new for old, new in zip(first, moved, strict=True)]
+    assert run() == expected
+    assert sorted(tmp_path.glob("*/*/*")) == sorted(expected)
+
+
+def test_the_command_names_a_data_folder_that_has_no_history(watch, tmp_path):
+    command = [HALOCLINE.with_name("halocline-models"), "harvest", watch[0] / "recording", "--data", tmp_path]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "history.sqlite cannot be read" in done.stderr
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_a_restored_network_has_the_scores_of_the_bundled_model(source):
+    rng, spectra, time = np.random.default_rng(0), Spectra(8000, 4000), np.arange(8000) / 8000
+    depths = np.linspace(0.1, 0.5, 6)[:, None]
+    for _ in range(6):
+        sound = rng.standard_normal((6, 8000)) * (1 + depths * np.sin(2 * np.pi * 9 * time))
+        features = spectra.push(list("abcdef"), (sound + depths * np.sin(2 * np.pi * 900 * time)).astype("f"))
+    planes = features.planes()[SOURCES.index(source)]
+    model = onnx.load(BUNDLED / f"{source}.onnx")
+    scores = [node.output[0] for node in model.graph.node if node.op_type == "Gemm"][-1:]
+    (expected,) = onnx.reference.ReferenceEvaluator(model).run(scores, {model.graph.input[0].name: planes})
+    with torch.no_grad():
+        found = restore(source, BUNDLED / f"{source}.onnx")(torch.from_numpy(planes))
+    np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+def test_the_vessels_heard_last_are_held_out_whole():
+    def clip(label, vessel, hour):
+        return Recording(Path(f"{hour:02}.wav"), label, vessel, 8000, 20)
+
+    clips = [clip("surface", name, hour) for hour, name in enumerate("hgfedcbah")]
+    clips += [clip("underwater", "y", 3), clip("underwater", "z", 1), clip("uncertain", "rain", 5)]
+    parts = examples.split(clips)
+    assert {vessel for (_, vessel), part in parts.items() if part == examples.TEST} == {"a", "b", "y"}
+    with pytest.raises(InputError, match="takes 4"):
+        examples.split(clips[:3])
+
+
+def test_fewer_errors_do_not_excuse_missed_vehicles():
+    def change(errors, recall):
+        old, new = ({"errors": e, "underwater_recall": r} for e, r in ((0.2, 0.9), (errors, recall)))
+        return {"old": old, "new": new}
+
+    def objections(site, standard):
+        return comparison.objections({"site": change(*site), "standard": change(*standard)})
+
+    assert objections((0.1, 0.89), (0.21, 0.9)) == []
+    assert objections((0.1, 0.87), (0.2, 0.9)) == ["underwater recall fell (site)"]
+    assert objections((0.2, 0.9), (0.25, 0.9)) == ["errors did not fall (site)", "errors rose (standard)"]
+
+
+def test_tuning_learns_that_a_sites_whine_is_a_ship(tmp_path, monkeypatch):
+    monkeypatch.setattr("halocline_models.passive.examples.SHARD_SCENES", 4)
+    monkeypatch.setattr(examples, "PLANTED", 16)
+    rng, time = np.random.default_rng(0), np.arange(8 * 8000) / 8000
+    for number in range(8):
+        hz = rng.uniform(1400, 1500) + 60 * np.arange(-1, 2)[:, None]
+        sound = rng.standard_normal(len(time)) + 0.5 * np.sin(2 * np.pi * hz * time).sum(0)
+        (tmp_path / f"set/surface/{number}").mkdir(parents=True)
+        soundfile.write(tmp_path / f"set/surface/{number}/{number}.wav", sound / 10, 8000)
+
+    def learn():
+        places = tmp_path / "out", tmp_path / "work"
+        return learning.learn(tmp_path / "set", None, [], *places, Recipe(400, 40), "cpu", terminal.progress())
+
+    assert "underwater recall is unknown" in learn()  # no vehicle of the site shows what it has cost
+    report = json.loads((tmp_path / "out/report.json").read_text())
+    assert report["held_out"] == ["surface/6", "surface/7"]
+    assert report["scores"]["held-out vessels"]["old"]["errors"] > 0.8
+    assert report["scores"]["held-out vessels"]["new"]["errors"] < 0.2
+    for source in SOURCES:
+        restore(source, tmp_path / f"out/{source}.onnx")  # the next season starts from these
+    with pytest.raises(InputError, match="already holds models"):
+        learn()
