@@ -58,7 +58,7 @@ def reported(events, link):
     reporter, packets = Reporter("alpha", link, Ledger()), []
     for event in events:
         if isinstance(event, Pose):
-            reporter.locate(event)
+            packets += reporter.locate(event)
         elif isinstance(event, Scan):
             packets += reporter.hear(event)
     return packets + reporter.finish()

@@ -101,6 +101,8 @@ def test_a_target_keeps_its_number_and_is_lost_once():
     assert told(contacts) == [(0, "T"), (1, "T")]
     assert told([contacts[0], contacts[1] | {"stale": True}]) == [(0, "L"), (1, "T")]
     assert told(contacts[:1]) == [(1, "T")]
+    assert told([]) == [(1, "L")]
+    assert told(contacts[1:]) == [(2, "T")]
 
 
 def test_a_crowd_and_a_long_name_keep_to_the_standard_and_leave_the_vehicle_in():

@@ -25,8 +25,9 @@ def test_an_upload_is_fused_dated_recorded_and_taken_once_across_a_restart(tmp_p
         (platform,) = client.get("/platforms")["platforms"]
         assert platform["thin"]
         assert platform["age_s"] == pytest.approx(max(time.time() - START - 239, 0), abs=30)
-        refused = server.http.post("/ingest/packet", content=packet[:-1])
-        assert (refused.status_code, refused.json()["faults"][0]["reason"]) == (400, "bad_packet")
+        for _ in range(2):
+            refused = server.http.post("/ingest/packet", content=packet[:-1])
+            assert (refused.status_code, refused.json()["faults"][0]["reason"]) == (400, "bad_packet")
     assert list(replay(tmp_path / "tape"))[-1]["contacts"] == shown
     with hosted(tmp_path / "data") as server:
         again = server.http.post("/ingest/packet", content=packet + bytes(9))

@@ -19,7 +19,7 @@ from halocline.runtime.listening import Listening
 from halocline.runtime.replay import play
 from halocline.store.outbox import Outbox
 from halocline.wire.packets import decode
-from live import HALOCLINE, eventually, hosted, write_mission
+from live import HALOCLINE, SHIP, eventually, hosted, scan, write_mission
 
 
 @pytest.fixture(scope="module")
@@ -104,3 +104,23 @@ def test_live_sound_is_heard_until_its_pipe_ends(tmp_path, mission):
         scans = [each for each in outbox.oldest(1000) if isinstance(each, Scan)]
     assert 11 <= len(scans) <= 12
     assert scans[-1].observations
+
+
+def test_a_restart_from_another_folder_doubles_nothing_and_delivers_the_packet_files(tmp_path, mission):
+    thin = mission.with_name("thin.toml")
+    thin.write_text(mission.read_text() + "\n[link]\n")
+    assert "Packets made: 1." in run("listen", thin.name, "--outbox", tmp_path / "outbox", cwd=thin.parent)
+    with hosted(tmp_path / "data") as server:
+        said = run("listen", thin, "--outbox", "outbox", "--to", server.url, cwd=tmp_path)
+        assert server.http.get("/contacts").json()["contacts"]
+    assert "Sound heard: 0 s. Packets made: 0." in said
+    assert "has it all" in said
+
+
+def test_a_run_on_later_files_names_its_tracks_apart(tmp_path, mission):
+    config, names = load(mission), []
+    with closing(Outbox(tmp_path)) as outbox:
+        for second in 0, 1:
+            Listening(config, outbox, queued=False).step([scan(second, one=(40.0, SHIP))])
+            names.append(outbox.oldest(2)[-1].observations[0].track)
+    assert names[0] != names[1]

@@ -7,6 +7,7 @@ from halocline.config import Config, LinkSettings
 from halocline.engine.engine import Engine
 from halocline.engine.logbook import KEEP_S
 from halocline.engine.reporter import Ledger, Reporter
+from halocline.errors import InputError
 from halocline.events import Packet, Pose, Tick
 from halocline.wire.packets import decode
 from live import SHIP, START, VEHICLE, scan
@@ -69,14 +70,19 @@ def test_a_vehicle_that_fades_to_uncertain_still_raises_its_alarm(ashore):
     assert [each["kind"] for each in results.notices if each["contact"]] == ["underwater"]
 
 
-def test_packets_wait_until_the_glider_surfaces():
+def test_packets_wait_until_the_glider_surfaces_and_then_need_no_more_sound():
     reporter = Reporter("alpha", LinkSettings(bytes_per_h=100_000, surfaced_m=2), Ledger())
     reporter.locate(Pose(time=START, platform="alpha", depth_m=40.0))
-    *below, last = dive(60)
-    assert not any(map(reporter.hear, below))
-    reporter.locate(Pose(time=last.time, platform="alpha", depth_m=0.5))
-    (packet,) = reporter.hear(last)
+    assert not any(map(reporter.hear, dive(60)))
+    for second, depth_m in (10, 0.5), (20, 40.0):  # as when the log is read again after a restart
+        assert not reporter.locate(Pose(time=START + second, platform="alpha", depth_m=depth_m))
+    (packet,) = reporter.locate(Pose(time=START + 300, platform="alpha", depth_m=0.5))
     assert len(decode(packet)[1]) == 3
+
+
+def test_an_id_too_long_for_the_link_is_refused_before_the_dive():
+    with pytest.raises(InputError, match="Shorten it"):
+        Reporter("unit_10420", LinkSettings(packet_bytes=32), Ledger())
 
 
 def test_one_hydrophone_with_no_position_is_reported_too(ashore):

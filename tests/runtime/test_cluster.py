@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import socket
 from dataclasses import replace
 from pathlib import Path
@@ -116,3 +117,18 @@ def test_a_slice_of_other_sound_or_other_models_is_never_taken(recorder, tmp_pat
     Path.unlink(part.paths[0])
     with pytest.raises(InputError, match="same path"):
         slices.listen(part, listener)
+
+
+def test_another_command_that_ends_and_removes_the_folder_does_no_harm(cluster, tmp_path):
+    from halocline.runtime.cluster import Archive
+
+    (tmp_path / "mission.toml").write_text('[[platform]]\nid = "alpha"\naudio = "."\n')
+    soundfile.write(tmp_path / "20260601T120000Z.wav", np.random.default_rng(0).uniform(-0.1, 0.1, 80_000), 4000)
+    shares = []
+
+    def tidy(share):
+        shares.append(share)
+        shutil.rmtree(tmp_path / "slices")
+
+    Archive([load(tmp_path)], tmp_path / "slices", 10).listen(cluster.scheduler_address, tidy)
+    assert shares == [0.5, 1]

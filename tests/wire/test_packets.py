@@ -81,3 +81,9 @@ def test_padding_changes_nothing_and_any_damage_is_refused():
         decode(sealed(b"\x20\x01"))
     with pytest.raises(InputError, match="cannot be"):
         decode(encode("alpha", [replace(WHOLE, lat=100.0)], 340)[0])
+
+
+def test_a_modems_frame_has_room_for_a_contact_of_which_everything_is_known():
+    full = replace(WHOLE, mmsi=316000101, mirror_deg=160.0, range_m=400.0, echo_surface=0.0, echo_underwater=0.8)
+    (read,) = decode(encode("unit_1042", [full], 32)[0])[1]
+    assert (read.bearing_deg, read.mirror_deg, read.echo_underwater) == pytest.approx((200, 160, 0.8), rel=0.01)

@@ -6,6 +6,7 @@ from threading import Event
 
 from halocline.client import Client
 from halocline.errors import InputError
+from halocline.feeds.inbox import packet_of
 from halocline.store.outbox import Outbox
 
 BATCH = 500  # events to an acknowledgement
@@ -19,11 +20,13 @@ def forward(outbox: Outbox, client: Client, stop: Event, finished: Callable[[], 
     """Runs until `stop`, or until the outbox is empty and its writer has `finished`. Returns how many events it sent.
 
     While the writer is at work it outlasts any refusal. After that, one that waiting cannot mend is an InputError.
+    Packet files go first, and stay where they are: they may be a modem's to delete.
     """
     sent, wait_s = 0, 0.0
+    packets = [packet_of(path) for path in sorted(outbox.folder.glob("*.sbd"))]
     while not stop.is_set():
         last_round = finished()
-        if not (events := outbox.oldest(BATCH)):
+        if not (events := packets or outbox.oldest(BATCH)):
             if last_round:
                 break
             stop.wait(LOOK_S)
@@ -42,6 +45,7 @@ def forward(outbox: Outbox, client: Client, stop: Event, finished: Callable[[], 
             continue
         if wait_s:
             log.info("%s is taking the outbox again.", client.url)
-        outbox.discard(through=events[-1])
-        sent, wait_s = sent + len(events), 0.0
+        if not packets:
+            outbox.discard(through=events[-1])
+        sent, wait_s, packets = sent + len(events), 0.0, []
     return sent

@@ -19,15 +19,12 @@ def command(
     from halocline.cli._forwarding import forward
     from halocline.client import Client
     from halocline.errors import InputError
-    from halocline.feeds.inbox import packet_of
     from halocline.runtime import logs
     from halocline.store.outbox import NAME, Outbox
 
     if not (outbox / NAME).exists():
         raise InputError(f"{outbox} is no outbox: it has no {NAME}. `halocline listen --outbox` makes one.")
     logs.configure()
-    packets = [packet_of(path) for path in sorted(outbox.glob("*.sbd"))]
     with closing(Outbox(outbox)) as box, Client(to, token_file.read_text() if token_file else None, ca_file) as client:
         sent = forward(box, client, Event(), finished=lambda: True)
-        client.send(packets)
-    print(f"{client.url} has it all. Events sent: {sent}. Packet files sent: {len(packets)}.")
+    print(f"{client.url} has it all. Events and packets sent: {sent}.")

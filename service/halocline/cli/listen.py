@@ -35,7 +35,8 @@ def command(
     from halocline.runtime.replay import ticked
     from halocline.store.outbox import Outbox
 
-    settings = load(config)
+    # The outbox knows files by their paths, which must not depend on where the command is run.
+    settings = load(config.resolve() if config.is_dir() else config.parent.resolve() / config.name)
     finite = {each.recorded or not each.audio for each in settings.platforms if each.audio or each.echoes}
     if len(finite) != 1:
         advice = "Give the files and the live sources a config each." if finite else "Add a [[platform]] with `audio`."
@@ -64,12 +65,12 @@ def command(
         finished.set()
         while sending and wait([sending], GRACE_S).not_done and not stopped.is_set():
             pass
-        if sending and sending.done():
+        if delivered := sending and sending.done():
             sending.result()
-        delivered = client and not box.oldest(1)
 
     counts = listening.counts
     made = f"Sound heard: {counts['scans']} s." + (f" Packets made: {counts['packets']}." if settings.link else "")
     print(made, f"{to} has it all." if delivered else f"What is not yet sent waits in {outbox}.")
     if counts["before"]:
-        print(f"{counts['before']} s more had been through this outbox. To send them again, name another --outbox.")
+        advice = "To send them, name another --outbox."
+        print(f"Left out: {counts['before']} s from before where this outbox had come to. {advice}")

@@ -16,7 +16,7 @@ from halocline.events import Observation, Pose, Scan
 from halocline.evidence.fusion import UNCERTAIN, UNDERWATER
 from halocline.evidence.masses import lean
 from halocline.evidence.method import FIELD
-from halocline.wire.packets import LONGEST_S, TAGS, Summary, encode
+from halocline.wire.packets import FULLEST, LONGEST_S, TAGS, Summary, encode
 
 SOURCES = ("lofar", "demon", "echo")
 WINDOW_S = int(FIELD.window_s)
@@ -67,15 +67,20 @@ class Reporter:
     """One platform's. Each scan earns a second of the budget, and each packet is charged as a full one."""
 
     def __init__(self, platform: str, settings: LinkSettings, ledger: Ledger) -> None:
+        encode(platform, [FULLEST], settings.packet_bytes)  # an id that is too long is refused now, and not at sea
         self.platform, self.ledger, self._settings = platform, ledger, settings
         self._watch = Watch(replace(FIELD, sources=SOURCES), Traffic(0), count())
         self._held: dict[str, _Held] = {}
         self._dived = False
         self._new = False
 
-    def locate(self, pose: Pose) -> None:
-        if pose.depth_m is not None and self._settings.surfaced_m is not None:
-            self._dived = pose.depth_m > self._settings.surfaced_m
+    def locate(self, pose: Pose) -> list[bytes]:
+        """The packets that are due on surfacing, when the hydrophones may well be off."""
+        if pose.depth_m is None or self._settings.surfaced_m is None:
+            return []
+        was_dived, self._dived = self._dived, pose.depth_m > self._settings.surfaced_m
+        surfaced = was_dived and not self._dived and pose.time >= self.ledger.time  # else an earlier run has seen it
+        return self._send(self._settings.packet_bytes) if surfaced else []
 
     def hear(self, scan: Scan, new: bool = True) -> list[bytes]:
         """The packets that are due. A scan that an earlier run has counted only brings the contacts up to date."""

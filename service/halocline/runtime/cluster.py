@@ -51,7 +51,6 @@ class Archive:
         except (OSError, ValueError) as error:
             advice = "Start one with `dask scheduler`, and give its address, such as tcp://127.0.0.1:8786."
             raise InputError(f"No Dask scheduler answers at {address}. {advice}") from error
-        self._folder.mkdir(parents=True, exist_ok=True)
         with client:
             try:
                 if not client.nthreads():
@@ -93,8 +92,9 @@ class Archive:
                 return
             future = next(running)
             path = paths.pop(future)
-            draft = path.with_suffix(".part")
-            draft.write_bytes(future.result())
+            draft, scans = path.with_suffix(".part"), future.result()
+            self._folder.mkdir(parents=True, exist_ok=True)  # another command may have finished, and removed it
+            draft.write_bytes(scans)
             draft.replace(path)
             yield
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -41,7 +40,8 @@ class Listening:
         self._before = outbox.notes()
         self._saved: dict[str, object] = {}
         self._faults: Counter[tuple[str, str]] = Counter()
-        self._run = f"{time.time():.0f}."
+        self._began: dict[str, int] = {}
+        """Each platform's first scan. It prefixes tracks, which the Listener numbers from 1 again in each run."""
         self._reporters: dict[str, Reporter] = {}
         if config.link:
             self._reporters = {p.id: Reporter(p.id, config.link, self._ledger(p.id)) for p in config.platforms}
@@ -50,7 +50,7 @@ class Listening:
         fresh, packets, notes = list[Event](), list[tuple[str, bytes]](), dict[str, bytes | None]()
         for event in self._onboard.step(chain.from_iterable(map(self._gate.admit, events))):
             if isinstance(event, Pose) and self._reporters:
-                self._reporters[event.platform].locate(event)
+                packets += [(event.platform, packet) for packet in self._reporters[event.platform].locate(event)]
             if not isinstance(event, (Scan, Gap, Fault, *AIS)):
                 continue
             new = self._is_new(event, notes)
@@ -58,8 +58,8 @@ class Listening:
                 self._complain(event)
             if isinstance(event, Scan):
                 self.counts["scans" if new else "before"] += 1
-                if scheme(event.source):  # the Listener numbers its tracks from 1 again in each run
-                    event.observations = [replace(each, track=self._run + each.track) for each in event.observations]
+                began = self._began.setdefault(event.platform, int(event.time))
+                event.observations = [replace(each, track=f"{began}.{each.track}") for each in event.observations]
                 if reporter := self._reporters.get(event.platform):
                     packets += [(event.platform, packet) for packet in reporter.hear(event, new)]
             if new and not self._reporters:

@@ -3,8 +3,10 @@
 import hashlib
 
 from halocline.engine.gate import refuse
+from halocline.errors import InputError
 from halocline.events import Event, Packet
 from halocline.store.database import Database
+from halocline.wire import packets
 
 MAX_REMEMBERED = 10_000  # in memory; the rest is looked up
 
@@ -21,7 +23,7 @@ class Repeats:
         moved: dict[str, int] = {}
         passed = []
         for event in events:
-            if isinstance(event, Packet):
+            if isinstance(event, Packet) and _readable(event):
                 name, number = f"packet {hashlib.sha256(event.data.rstrip(bytes(1))).hexdigest()[:24]}", 1
             elif event.serial is not None:
                 name, number = f"serial {getattr(event, 'platform', None)} {event.source}", event.serial
@@ -40,3 +42,12 @@ class Repeats:
         if len(self._marks) > MAX_REMEMBERED:
             self._marks = moved
         return passed
+
+
+def _readable(packet: Packet) -> bool:
+    """A damaged packet was never taken, so it is no repeat however often it comes."""
+    try:
+        packets.decode(packet.data)
+    except InputError:
+        return False
+    return True

@@ -191,7 +191,8 @@ class Worker:
 def _replayable(config: Config) -> str:
     """The settings that shape pictures and alarms. Addresses stay out, as a recording gets passed around."""
     kept = config.model_dump(include={"profile", "ais_keep_h", "alarms"}, exclude={"alarms": {"webhook"}})
-    return serialise({**kept, "models": {name: path.resolve() for name, path in config.models if path}}).decode()
+    models = {name: each.resolve() if isinstance(each, Path) else each for name, each in config.models if each}
+    return serialise({**kept, "models": models}).decode()
 
 
 def _failed(events: list[Event], now: float) -> list[Fault]:

@@ -102,8 +102,18 @@ FIELDS = {
     "blades": Field(3, 1),
     "tonal_hz": Field(10, 10, 1.008, ratio=True),
 }
-SPARE = (("tonal_hz",), ("shaft_hz", "blades"), ("north_m_s", "east_m_s"), ("half_back", "full_back"))
+SPARE = (
+    ("tonal_hz",),
+    ("shaft_hz", "blades"),
+    ("north_m_s", "east_m_s"),
+    ("half_back", "full_back"),
+    ("mmsi",),
+    ("position_sd_m", "bearing_sd_deg"),
+    ("range_m",),
+    ("demon_surface", "demon_underwater"),
+)
 """What a packet too small for one whole summary leaves out, in this order."""
+FULLEST = Summary(**dict.fromkeys(FIELDS, 1))
 
 
 def encode(platform: str, summaries: Sequence[Summary], size: int) -> tuple[bytes, int]:

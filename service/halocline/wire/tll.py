@@ -1,6 +1,7 @@
 """Contacts as NMEA 0183 TLL sentences, which a chart plotter shows as targets."""
 
 from functools import reduce
+from itertools import cycle
 from operator import xor
 
 from halocline.picture import Contact, Position
@@ -16,7 +17,8 @@ class Targets:
 
     def __init__(self) -> None:
         self._sent: dict[str, tuple[int, Contact]] = {}
-        self._next = 0
+        self._numbers = cycle(range(NUMBERS))
+        """In rotation, so that a plotter joins no new target to an old trail."""
 
     def sentences(self, contacts: list[Contact]) -> list[bytes]:
         """TLL has no date and no age, so a contact that has ended or gone stale is sent once more, as lost."""
@@ -29,10 +31,9 @@ class Targets:
             if name in self._sent:
                 self._sent[name] = self._sent[name][0], contact
             elif len(taken) < NUMBERS:
-                while self._next in taken:  # in rotation, so that a plotter joins no new target to an old trail
-                    self._next = (self._next + 1) % NUMBERS
-                self._sent[name] = self._next, contact
-                taken.add(self._next)
+                number = next(each for each in self._numbers if each not in taken)
+                self._sent[name] = number, contact
+                taken.add(number)
         told = [(*each, "L") for each in lost] + [(*each, "T") for each in self._sent.values()]
         return [_sentence(number, each, place, status) for number, each, status in told if (place := each["position"])]
 
