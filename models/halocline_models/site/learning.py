@@ -53,7 +53,7 @@ def learn(
     base, names = base or BUNDLED, {source: f"{source}.onnx" for source in SOURCES}
     if any((out / name).exists() for name in names.values()):
         raise InputError(f"{out} already holds models, which may be in use. Name a new folder with --out.")
-    Classifier("cpu", *(base / name for name in names.values()))  # refuses what the service would
+    Classifier("cpu", base / names["lofar"], base / names["demon"])  # refuses what the service would
     networks = {source: restore(source, base / name) for source, name in names.items()}
     clips = find([site])
     parts = examples.split(clips)
