@@ -12,13 +12,14 @@ from halocline.picture import LABELS, serialise
 from halocline.simulator.scenarios import SCENARIOS
 from halocline_models.evaluation import beliefs, charts, published
 from halocline_models.evaluation.charts import title
+from halocline_models.evaluation.intervals import ratio
 from halocline_models.evaluation.missions import BASELINES, Missions, Quiet
 from halocline_models.evaluation.page import heading, image, page, paragraph, table
 from halocline_models.evaluation.protocol import BASE_DB, PROFILES, SOURCES, Protocol
 from halocline_models.evaluation.scoring import FIGURES, GATE_DEG, SETTLE_S
 from halocline_models.evaluation.search import TUNED, Search, chosen
 from halocline_models.evaluation.size import FULL, TEST_SEED, VALIDATION_SEED, Size
-from halocline_models.evaluation.study import Study, verdict
+from halocline_models.evaluation.study import Study, on_craft, verdict
 
 
 def write(study: Study, folder: Path) -> Path:
@@ -42,8 +43,11 @@ def findings(study: Study) -> Iterator[tuple[str, str, str]]:
     for snr_db, level in study.protocol.levels.items():
         gain, p_value = level.gain["paper"], level.p_value["paper"]
         yield f"The paper's protocol at {snr_db} dB", f"{gain:+.1%}", f"DVE-NDS {verdict(gain, p_value)} D-S"
-    for name, missions in (study.missions.families | {"all": study.missions.overall}).items():
-        yield f"Missions: {name}", f"{missions.paper_gain:+.1%}", f"DVE-NDS {verdict(missions.paper_gain)} D-S"
+    wrong, held = on_craft(study.missions)
+    gains = {name: row.paper_gain for name, row in study.missions.families.items()}
+    gains |= {"all": study.missions.overall.paper_gain, "all but animals": ratio(wrong["D-S"] - wrong["paper"], held)}
+    for name, gain in gains.items():
+        yield f"Missions: {name}", f"{gain:+.1%}", f"DVE-NDS {verdict(gain)} D-S"
 
 
 def _summary(study: Study) -> Iterator[str]:
@@ -210,6 +214,12 @@ def _missions(found: Missions, size: Size) -> Iterator[str]:
     yield table(
         ["Label errors", *map(title, methods)],
         ([name, *(f"{row.errors[method].value:.1%}" for method in methods)] for name, row in rows.items()),
+    )
+    wrong, _ = on_craft(found)
+    craft = ratio(wrong["field"], wrong["paper"])
+    yield paragraph(
+        f"`field` makes {found.overall.field_over_paper:.2f} times the errors of `paper`. The paper was not made for "
+        f"animals, and its AIS mass leans to underwater when unmatched. Without that family the ratio is {craft:.2f}."
     )
     others = [*BASELINES, "D-S", "paper"]
     yield table(

@@ -1,11 +1,15 @@
 """The whole evaluation, and the targets that it is held to."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
 
-from halocline_models.evaluation.intervals import Estimate
+import numpy as np
+
+from halocline.arrays import Ints
+from halocline_models.evaluation.intervals import Estimate, ratio
 from halocline_models.evaluation.lab import Lab, digest
-from halocline_models.evaluation.missions import BASELINES, Missions, Quiet, missions, noise
+from halocline_models.evaluation.missions import BASELINES, SHIPPED, Missions, Quiet, missions, noise
 from halocline_models.evaluation.protocol import Protocol, protocol
 from halocline_models.evaluation.size import Size
 
@@ -44,25 +48,11 @@ def study(lab: Lab, size: Size) -> Study:
 
 
 def targets(samples: Protocol, whole: Missions, quiet: dict[str, Quiet]) -> list[Target]:
+    """The searched ε and γ are judged. Where the shipped ones give something else, they are judged too."""
+    searched, shipped = _fusion_targets("field", samples, whole), _fusion_targets(SHIPPED, samples, whole)
     listed = []
-    for snr_db, least in LEAST_ACCURACY.items():
-        accuracy = samples.levels[snr_db].metrics["field"].accuracy
-        aim = f"On the paper's protocol at {snr_db} dB, field is right at least {least:.0%} of the time"
-        listed.append(Target(aim, f"{accuracy:.1%}", accuracy.value >= least))
-
-    ratio = whole.overall.field_over_paper
-    aim = "Over all missions, field makes at most half the label errors of paper"
-    halved = sum(whole.overall.wrong_s["field"]) <= MOST_OF_PAPER * sum(whole.overall.wrong_s["paper"])
-    listed.append(Target(aim, f"{ratio:.2f} times as many", halved))
-    worse = [
-        f"{family} by {gap:+.1%} against {name}"
-        for family, comparison in whole.families.items()
-        for name, gap in comparison.field_minus.items()
-        if name in BASELINES and gap.low > 0
-    ]
-    aim = "In no family is field worse than sound alone, beyond a paired 95% interval"
-    listed.append(Target(aim, f"worse in {'; '.join(worse)}" if worse else "worse in none", not worse))
-
+    for first, second in zip(searched, shipped, strict=True):
+        listed += [first] if first.measured == second.measured else [first, second]
     for sensor, heard in quiet.items():
         aim = f"Noise on {sensor} gives no contact labelled underwater, and at most one contact an hour"
         measured = f"{heard.underwater} underwater, of {heard.contacts} contacts in {heard.hours:.3g} h"
@@ -70,6 +60,34 @@ def targets(samples: Protocol, whole: Missions, quiet: dict[str, Quiet]) -> list
             Target(aim, measured, not heard.underwater and heard.contacts <= MOST_CONTACTS_PER_HOUR * heard.hours)
         )
     return listed
+
+
+def _fusion_targets(field: str, samples: Protocol, whole: Missions) -> Iterator[Target]:
+    for snr_db, least in LEAST_ACCURACY.items():
+        accuracy = samples.levels[snr_db].metrics[field].accuracy
+        aim = f"On the paper's protocol at {snr_db} dB, {field} is right at least {least:.0%} of the time"
+        yield Target(aim, f"{accuracy:.1%}", accuracy.value >= least)
+
+    wrong = whole.overall.wrong_s
+    aim = f"Over all missions, {field} makes at most half the label errors of paper"
+    halved = sum(wrong[field]) <= MOST_OF_PAPER * sum(wrong["paper"])
+    yield Target(aim, f"{ratio(wrong[field], wrong['paper']):.2f} times as many", halved)
+
+    worse = [
+        f"{family} by {gap:+.1%} against {name}"
+        for family, row in whole.families.items()
+        for name in BASELINES
+        if (gap := ratio(np.subtract(row.wrong_s[field], row.wrong_s[name]), row.held_s)).low > 0
+    ]
+    aim = f"In no family is {field} worse than sound alone, beyond a paired 95% interval"
+    yield Target(aim, f"worse in {'; '.join(worse)}" if worse else "worse in none", not worse)
+
+
+def on_craft(whole: Missions) -> tuple[dict[str, Ints], Ints]:
+    """Each mission's wrong and held seconds, without the animals: D-S can hardly give their label, `uncertain`."""
+    rows = [row for family, row in whole.families.items() if family != "animals"]
+    wrong = {name: np.concatenate([row.wrong_s[name] for row in rows]) for name in whole.overall.wrong_s}
+    return wrong, np.concatenate([row.held_s for row in rows])
 
 
 def verdict(gain: Estimate, p_value: float = 0.0) -> str:
