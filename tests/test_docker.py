@@ -16,7 +16,7 @@ STAGES = runpy.run_path(str(ROOT / "docker/rehearse.py"))["stages"]((ROOT / "doc
 
 def compose(*files):
     program = ["docker-compose"] if shutil.which("docker-compose") else ["docker", "compose"]
-    if not shutil.which(program[0]):
+    if not shutil.which(program[0]) or subprocess.run([*program, "version"], capture_output=True).returncode:
         pytest.skip("needs the docker-compose program, though no engine")
     options = [part for name in files for part in ("-f", name)]
     done = subprocess.run([*program, *options, "config", "--format", "json"], cwd=ROOT, capture_output=True, check=True)
