@@ -1,8 +1,6 @@
 """`halocline-models train echo`, `train echo-bundled` and `evaluate echo`."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -47,12 +45,11 @@ def train(
     device: Device = "auto",
 ) -> None:
     """Trains a classifier of active-sonar echoes with LiT-INN and BETL, and compares it with plain fine-tuning."""
-    with _train_extra():
-        from halocline.classify.echo import labels_table
-        from halocline.sonar.echo import Ping
-        from halocline_models.device import choose
-        from halocline_models.echo import data as sets
-        from halocline_models.echo import evaluation, recipes, tables, training
+    from halocline.classify.echo import labels_table
+    from halocline.sonar.echo import Ping
+    from halocline_models.device import choose
+    from halocline_models.echo import data as sets
+    from halocline_models.echo import evaluation, recipes, tables, training
 
     if ping and not data:
         raise InputError("--ping goes with --data. Simulated echoes have their own.")
@@ -90,8 +87,7 @@ def train_bundled(
     seed: Seed = 0,
 ) -> None:
     """Rebuilds the small echo model that comes with the service, from simulated echoes."""
-    with _train_extra():
-        from halocline_models.echo import bundled
+    from halocline_models.echo import bundled
 
     out.mkdir(parents=True, exist_ok=True)
     with terminal.progress() as progress:
@@ -116,9 +112,8 @@ def evaluate(
     device: Device = "auto",
 ) -> None:
     """Repeats the LiT-INN and BETL paper's tables on simulated echoes, in five folds."""
-    with _train_extra():
-        from halocline_models.device import choose
-        from halocline_models.echo import evaluation, recipes, tables
+    from halocline_models.device import choose
+    from halocline_models.echo import evaluation, recipes, tables
 
     settings, recipe = recipes.scaled(scale, backbone, epochs, seed)
     bench = evaluation.Bench(work, recipe, deep_backbone, settings, choose(device), folds)
@@ -132,11 +127,3 @@ def evaluate(
         typer.echo(f"## {name}\n\n{tables.markdown(report[name])}\n")
         (out / "report.json").write_text(json.dumps({"format": 1, "folds": folds, "tables": report}, indent=2) + "\n")
     typer.echo(f"Wrote report.json and the figures to {out}.")
-
-
-@contextmanager
-def _train_extra() -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise InputError(f"This needs {error.name}. Install halocline[train].") from error

@@ -34,13 +34,10 @@ def fusion(
             if (source := context.get_parameter_source(name)) and source.name == "COMMANDLINE":
                 raise InputError(f"--{name} comes before `{context.invoked_subcommand}`, whose options go after it.")
         return
-    try:
-        from halocline_models.evaluation import report
-        from halocline_models.evaluation.lab import Lab, Shelf, processes
-        from halocline_models.evaluation.size import FULL, QUICK
-        from halocline_models.evaluation.study import study
-    except ModuleNotFoundError as error:
-        raise InputError(f"The evaluation needs {error.name}. Install halocline[train].") from error
+    from halocline_models.evaluation import report
+    from halocline_models.evaluation.lab import Lab, Shelf, processes
+    from halocline_models.evaluation.size import FULL, QUICK
+    from halocline_models.evaluation.study import study
 
     shelf = Shelf.of(work, lofar, demon)
     out.mkdir(parents=True, exist_ok=True)

@@ -45,13 +45,10 @@ def passive(
     ] = False,
 ) -> None:
     """Trains the LOFAR and DEMON networks on simulated sound, mixed with your recordings, or tunes them to a site."""
-    try:
-        from halocline_models.passive import recordings, validation
-        from halocline_models.passive.training import Recipe
-        from halocline_models.passive.workshop import Workshop
-        from halocline_models.site import learning
-    except ModuleNotFoundError as error:
-        raise InputError(f"Training needs {error.name}. Install halocline[train].") from error
+    from halocline_models.passive import recordings, validation
+    from halocline_models.passive.training import Recipe
+    from halocline_models.passive.workshop import Workshop
+    from halocline_models.site import learning
 
     found = recordings.find(data or [])
     if site:

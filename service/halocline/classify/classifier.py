@@ -44,7 +44,7 @@ class Classifier:
         except NoCudaError as error:
             if device == "cuda":
                 raise InputError(
-                    f"The device is cuda, but {error}. Install a driver and halocline[cuda], or choose auto or cpu."
+                    f"The device is cuda, but {error}. Install a driver and the cuda extra, or choose auto or cpu."
                 ) from error
 
     @property

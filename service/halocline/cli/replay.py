@@ -81,7 +81,7 @@ def _on_cluster(
     try:
         from halocline.runtime.cluster import Archive
     except ModuleNotFoundError as error:
-        raise InputError(f"--dask needs the cluster extra ({error}): pip install 'halocline[cluster]'") from error
+        raise InputError(f"--dask needs the cluster extra ({error}): pip install '.[cluster]'") from error
 
     for path, _ in missions:
         if is_recording(path):

@@ -142,7 +142,7 @@ async def sound_card(source: str, rate_hz: int, channels: int) -> Link:
     try:
         import sounddevice
     except ImportError:
-        raise OSError("a sound card needs `pip install halocline[soundcard]`") from None
+        raise OSError("a sound card needs `pip install '.[soundcard]'`") from None
     loop, name = asyncio.get_running_loop(), target(source)
     queue: asyncio.Queue[Packet] = asyncio.Queue(QUEUED_PACKETS)
     try:

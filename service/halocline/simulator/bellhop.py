@@ -30,7 +30,7 @@ def arrivals(
     try:
         import pelagic
     except ImportError as error:
-        raise InputError("BELLHOP needs the extra `bellhop`: pip install 'halocline[bellhop]'.") from error
+        raise InputError("BELLHOP needs the extra `bellhop`: pip install '.[bellhop]'.") from error
     bottom = {"cp": water.bottom_speed_m_s, "rho": water.bottom_density, "ap": BOTTOM_DB_PER_WAVELENGTH}
     case = {
         "pelagic": 2,
