@@ -32,5 +32,5 @@ def test_a_clip_passes_through_a_refracting_sea():
 
 def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pelagic", None)
-    with pytest.raises(InputError, match=r"halocline\[bellhop\]"):
+    with pytest.raises(InputError, match=r"\.\[bellhop\]"):
         bellhop.random_channel(np.random.default_rng(0), submerged=True)
