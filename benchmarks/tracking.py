@@ -140,7 +140,7 @@ def score(mission, scans, seen):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(CASES))
-    parser.add_argument("--first-seed", type=int, default=1000, help="the tracker was developed on seeds below 1000")
+    parser.add_argument("--first-seed", type=int, default=2000, help="the sonar was developed on seeds below 2000")
     parser.add_argument("--missions", type=int, default=10)
     arguments = parser.parse_args()
     print("| Case | Held | Ghosts | Bearing RMS | Ids per target |\n| --- | --- | --- | --- | --- |")

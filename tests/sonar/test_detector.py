@@ -37,6 +37,13 @@ def test_a_very_loud_ship_has_no_side_lobe_contacts(misplaced_m):
     assert len(tracks(heard)) == 1
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_two_loud_ships_on_a_badly_surveyed_array_are_two_contacts(seed):
+    true_elements = np.random.default_rng(seed).normal(GLIDER, 0.015)
+    heard, _ = listen([audio(sea(8, steady((40 * seed, 28), (40 * seed + 140, 18)), true_elements))])
+    assert len(tracks(heard)) == 2
+
+
 def test_noise_is_no_contact_at_any_level_or_colour_nor_are_hum_and_snaps():
     rng = np.random.default_rng(0)
     noise = sea(60, steady())

@@ -44,8 +44,8 @@ FAINT_DB = 12.0
 """A source this much fainter than another is doubted in the two cases below."""
 STEEP_COSINE = 0.968
 """A source 15° off the horizon is close, and its echoes off the bottom are steeper still and fit no bearing."""
-MISFIT, CLEAR = 0.75, 2.5
-"""The fit leaves more than sampling noise would, so the array is not as described, and only a clear source counts."""
+MISFIT, CLEAR = 1.3, 2.5
+"""When the fit leaves this many times the sampling noise, the array is not as described: only clear sources count."""
 REACH, SETTLED = 0.2, 0.06
 """As shares of the resolution: the longest step, which is a loud source's peak, and one too short to refit for."""
 MAX_STEPS = 6
@@ -241,7 +241,9 @@ def _doubtful(fit: Fit, level_db: Floats) -> Bools:
     over_db = level_db - level_db[:, None]
     beside = (aperture.likeness(fit.directions, fit.directions) > RESOLVED) & (over_db > 0)
     steep = np.linalg.norm(fit.directions[:, :2], axis=1) < STEEP_COSINE
-    ill_fitted = (_power(fit.residual).mean() * aperture.bands.width_hz > MISFIT) & (fit.strength[:, None] < CLEAR)
+    sampled = 1 - LOADING * _power(fit.field.whitener).sum(axis=2).mean(axis=1)  # the rest is loading, which is exact
+    misfit = _power(fit.residual).mean() * aperture.bands.width_hz / max(np.square(sampled).mean(), 1e-6)
+    ill_fitted = (misfit > MISFIT) & (fit.strength[:, None] < CLEAR)
     return np.asarray((beside | (steep | ill_fitted) & (over_db > FAINT_DB)).any(axis=1))
 
 
