@@ -5,6 +5,7 @@ only measure the service. Times are the CPU time of the page's thread, which wit
 """
 
 import json
+import logging
 import statistics
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -149,4 +150,5 @@ def main():
 
 
 if __name__ == "__main__":
+    logging.disable(logging.WARNING)  # every alarm is logged, and this scene raises hundreds
     main()
