@@ -144,10 +144,10 @@ class Listener:
         if not 0 < abs(channel).max(initial=0) < MAX_SAMPLE:
             return
         true_hz = band.true_rate_hz(channel, sound.rate_hz)
-        if true_hz > 1.5 * run.true_hz if run.true_hz else true_hz < sound.rate_hz:
-            run.spectra, run.ear = self._stages(sound, true_hz)
+        if run.true_hz is None or true_hz > 1.5 * run.true_hz:
+            if true_hz != (run.true_hz or sound.rate_hz):
+                run.spectra, run.ear = self._stages(sound, true_hz)
             run.true_hz = true_hz
-        run.true_hz = run.true_hz or true_hz
 
     def _follow(self, run: _Run, sound: Beams) -> None:
         """Keeps up with a sonar that opens and closes beams as its own tracks come and go."""
