@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from halocline.arrays import wrap_deg
+from halocline.arrays import apart_deg
 from halocline.errors import InputError
 from halocline.picture import Contact, Label
 from halocline.store.database import VERSION
@@ -52,13 +52,7 @@ class Marks:
         """By the id of the nearest of `contacts`, each labelled contact whose state was stored in this second."""
         found = {}
         for bearing_deg, mark in self._states.get((platform, time), ()):
-            apart = [(_apart_deg(bearing_deg, contact["bearing_deg"]), contact["id"]) for contact in contacts]
+            apart = [(apart_deg(bearing_deg, contact["bearing_deg"]), contact["id"]) for contact in contacts]
             if apart and min(apart)[0] <= SAME_DEG:
                 found[min(apart)[1]] = mark
         return found
-
-
-def _apart_deg(one: float | None, other: float | None) -> float:
-    if one is None or other is None:
-        return 0.0 if one == other else 180.0
-    return abs(wrap_deg(one - other))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
 
-from halocline.arrays import wrap_deg
+from halocline.arrays import apart_deg, wrap_deg
 from halocline.events import Observation, Scan
 
 COMPARED_S = 10
@@ -51,9 +51,8 @@ class Seams:
 
 
 def _apart_deg(new: Observation, old: Observation) -> float:
-    if old.bearing_deg is None or new.bearing_deg is None:
-        return 0.0 if old.bearing_deg == new.bearing_deg else 180.0
-    return min(abs(wrap_deg(side - old.bearing_deg)) for side in (new.bearing_deg, new.mirror_deg) if side is not None)
+    sides = [new.bearing_deg] if new.mirror_deg is None else [new.bearing_deg, new.mirror_deg]
+    return min(apart_deg(side, old.bearing_deg) for side in sides)
 
 
 def _keep_side(heard: Observation, side_deg: float, scan: Scan) -> bool:
