@@ -1,25 +1,33 @@
 """`listen` as a process, through outages, lost acknowledgements and kills."""
 
+import re
 import shutil
 import signal
 import socket
 import subprocess
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from itertools import chain
+from threading import Event
 
 import numpy as np
 import pytest
 import soundfile
 
 from halocline import Client
+from halocline.cli import _forwarding
 from halocline.config import load
-from halocline.events import Scan
+from halocline.engine import gate
+from halocline.errors import InputError
+from halocline.events import Fault, Scan
 from halocline.feeds.recorded import recorded
 from halocline.runtime.backlog import batches
 from halocline.runtime.listening import Listening
 from halocline.runtime.replay import play
 from halocline.store.outbox import Outbox
 from halocline.wire.packets import decode
-from live import HALOCLINE, SHIP, eventually, hosted, scan, write_mission
+from live import HALOCLINE, SHIP, START, encounter, eventually, hosted, scan, write_mission
+from thin import dive, packets_of
 
 
 @pytest.fixture(scope="module")
@@ -124,3 +132,80 @@ def test_a_run_on_later_files_names_its_tracks_apart(tmp_path, mission):
             Listening(config, outbox, queued=False).step([scan(second, one=(40.0, SHIP))])
             names.append(outbox.oldest(2)[-1].observations[0].track)
     assert names[0] != names[1]
+
+
+def filled(folder, events):
+    with closing(Outbox(folder)) as outbox:
+        outbox.store(events, {})
+    return folder
+
+
+def waiting(folder):
+    with closing(Outbox(folder)) as outbox:
+        return outbox.oldest(10_000)
+
+
+def watched(server):
+    """The platform and second of each scan that the service fuses, as they come."""
+    taken = []
+    server.service.watchers.append(
+        lambda results: taken.extend((each.platform, each.time - START) for each, held in results.scans if held)
+    )
+    return taken
+
+
+@contextmanager
+def forwarding(folder, server, events):
+    """An outbox that is forwarded while its writer is at work."""
+    stop = Event()
+    with closing(Outbox(filled(folder, events))) as outbox, Client(server.url) as client, ThreadPoolExecutor() as pool:
+        sending = pool.submit(_forwarding.forward, outbox, client, stop, lambda: False)
+        try:
+            yield outbox
+        finally:
+            stop.set()
+        sending.result()
+
+
+def crowd(server, count):
+    with Client(server.url) as client:
+        client.send(scan(0, f"buoy{number}") for number in range(count))
+
+
+def test_a_platform_with_no_room_waits_in_the_outbox_and_holds_up_no_other(tmp_path, monkeypatch):
+    fault = Fault(time=START, platform="bravo", reason="clipped", message="Lower the gain.")
+    pairs = zip(encounter(600), encounter(600, "bravo"), strict=True)
+    outbox = filled(tmp_path / "outbox", [*chain(*pairs), fault])
+    with hosted(tmp_path / "data") as server:
+        crowd(server, 63)
+        taken = watched(server)
+        refused = subprocess.run([HALOCLINE, "forward", outbox, "--to", server.url], capture_output=True, text=True)
+        assert [each.platform for each in waiting(outbox)] == ["bravo"] * 601
+        assert (refused.returncode, refused.stdout) == (1, "")
+        assert re.search("(?s)Error: .*no room for bravo.*64 platforms.*waits in", refused.stderr)
+        monkeypatch.setattr(gate, "IDLE_S", 0)
+        assert "has it all" in run("forward", outbox, "--to", server.url)
+    assert taken == [(platform, second) for platform in ("alpha", "bravo") for second in range(600)]
+    assert not waiting(outbox)
+
+
+def test_a_place_that_falls_free_during_a_delivery_costs_no_scan(tmp_path, monkeypatch):
+    monkeypatch.setattr(_forwarding, "RETRY_S", (0.1, 0.1))
+    with hosted(tmp_path / "data") as server:
+        crowd(server, 64)
+        taken = watched(server)
+        server.service.watchers.append(lambda results: results.faults and monkeypatch.setattr(gate, "IDLE_S", 0))
+        with forwarding(tmp_path / "outbox", server, encounter(400)):
+            eventually(lambda: not waiting(tmp_path / "outbox"))
+    assert taken == [("alpha", second) for second in range(400)]
+
+
+def test_a_packet_file_that_finds_no_room_is_taken_later(tmp_path, monkeypatch):
+    (filled(tmp_path / "outbox", []) / "dive.sbd").write_bytes(*packets_of(dive()))
+    with hosted(tmp_path / "data") as server, Client(server.url) as client, closing(Outbox(tmp_path / "outbox")) as box:
+        crowd(server, 64)
+        with pytest.raises(InputError, match="no room for its packets"):
+            _forwarding.forward(box, client, Event(), lambda: True)
+        monkeypatch.setattr(gate, "IDLE_S", 0)
+        assert _forwarding.forward(box, client, Event(), lambda: True) == 1
+        assert len(client.picture()["contacts"]) == 3

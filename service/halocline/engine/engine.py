@@ -65,7 +65,7 @@ class Engine:
         self.logbook = Logbook(fuser, settings)
         self._settings = settings
         self._fixes = Fixes()
-        self._gate = Gate(self._evict)
+        self.gate = Gate(self._evict)
         self._feeds = FeedWatch(settings)
         self._unshown: dict[str, float] = {}
         self.changed = False
@@ -93,7 +93,7 @@ class Engine:
     def step(self, events: Iterable[Event], display: bool = False, results: Results | None = None) -> Results:
         """Adds to `results`, if they are given."""
         results = results or Results()
-        admitted = [each for event in events for each in self._gate.admit(event)]
+        admitted = [each for event in events for each in self.gate.admit(event)]
         for event in self.onboard.step(admitted, display):
             self._pass_time(event.received)
             if isinstance(event, AIS):
@@ -160,7 +160,7 @@ class Engine:
             results.faults.append(refuse(packet, "bad_packet", f"{packet.name or 'Upload'}: {error}"))
             return
         arrival = packet.received or packet.time
-        if not self._gate.seat(platform, arrival):
+        if not self.gate.seat(platform, arrival):
             results.faults.append(refuse(packet, *CROWDED))
             return
         station, self.changed = self._station(platform), True

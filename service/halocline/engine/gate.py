@@ -50,6 +50,9 @@ class Gate:
             return [event]
         return self._time(("sound" if isinstance(event, Sound) else type(event).__name__, event.platform), event, now)
 
+    def seated(self, platform: str) -> bool:
+        return platform in self._platforms
+
     def seat(self, platform: str, now: float) -> bool:
         if platform not in self._platforms and len(self._platforms) >= MAX_PLATFORMS:
             if now - next(iter(self._platforms.values())) < IDLE_S:

@@ -1,6 +1,8 @@
 """What a link delivers twice is taken once, across restarts too."""
 
 import hashlib
+from collections.abc import Callable
+from contextlib import suppress
 
 from halocline.engine.gate import refuse
 from halocline.errors import InputError
@@ -17,37 +19,40 @@ class Repeats:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._marks: dict[str, int] = {}
+        self._passed: dict[tuple[str, str | None], int] = {}
+        """The marks that this batch would move, by name and platform."""
 
     def screen(self, events: list[Event]) -> list[Event]:
         """A Fault stands in the place of each repeat."""
-        moved: dict[str, int] = {}
-        passed = []
-        for event in events:
-            if isinstance(event, Packet) and _readable(event):
-                name, number = f"packet {hashlib.sha256(event.data.rstrip(bytes(1))).hexdigest()[:24]}", 1
-            elif event.serial is not None:
-                name, number = f"serial {getattr(event, 'platform', None)} {event.source}", event.serial
-            else:
-                passed.append(event)
-                continue
-            if name not in self._marks:
-                self._marks[name] = self._database.counter(name) or 0
-            if number > self._marks[name]:
-                self._marks[name] = moved[name] = number
-                passed.append(event)
-            else:
-                passed.append(refuse(event, "duplicate", f"{event.source} has sent again what was already taken."))
-        for name, number in moved.items():
-            self._database.set_counter(name, number)
+        return list(map(self._screen, events))
+
+    def mark(self, seated: Callable[[str], bool]) -> None:
+        """Ends a batch. What came from a platform that found no room was not taken, so it may come again."""
         if len(self._marks) > MAX_REMEMBERED:
-            self._marks = moved
-        return passed
+            self._marks.clear()
+        for (name, platform), number in self._passed.items():
+            if platform is None or seated(platform):
+                self._marks[name] = number
+                self._database.set_counter(name, number)
+        self._passed.clear()
+
+    def _screen(self, event: Event) -> Event:
+        if not (numbered := _numbered(event)):
+            return event
+        name, platform, number = numbered
+        if name not in self._marks:
+            self._marks[name] = self._database.counter(name) or 0
+        if number <= self._passed.get((name, platform), self._marks[name]):
+            return refuse(event, "duplicate", f"{event.source} has sent again what was already taken.")
+        self._passed[name, platform] = number
+        return event
 
 
-def _readable(packet: Packet) -> bool:
-    """A damaged packet was never taken, so it is no repeat however often it comes."""
-    try:
-        packets.decode(packet.data)
-    except InputError:
-        return False
-    return True
+def _numbered(event: Event) -> tuple[str, str | None, int] | None:
+    """The name of its mark, its platform and its number."""
+    if isinstance(event, Packet):
+        with suppress(InputError):  # a damaged packet was never taken, so it is no repeat however often it comes
+            digest = hashlib.sha256(event.data.rstrip(bytes(1))).hexdigest()[:24]
+            return f"packet {digest}", packets.decode(event.data)[0], 1
+    platform = getattr(event, "platform", None)
+    return None if event.serial is None else (f"serial {platform} {event.source}", platform, event.serial)

@@ -76,6 +76,8 @@ class Worker:
         if self.recorder:
             self.recorder.write(events)
         results = self._step(parcels, ticks, now)
+        if self.repeats:
+            self.repeats.mark(self.engine.gate.seated)
         self.health.count_troubles(results, now)
         self._watch_delay(results, busy, now)
         self._store(results, now)

@@ -3,7 +3,7 @@
 import os
 import secrets
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
@@ -16,9 +16,14 @@ from halocline.wire.frames import pack, unpack
 VERSION = 1
 NAME = "outbox.sqlite"
 SCHEMA = """
-CREATE TABLE events (serial INTEGER PRIMARY KEY AUTOINCREMENT, event BLOB NOT NULL);
+CREATE TABLE events (serial INTEGER PRIMARY KEY AUTOINCREMENT, platform TEXT NOT NULL, event BLOB NOT NULL);
 CREATE TABLE notes (name TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
 """
+
+
+def platform_of(event: Event) -> str:
+    """Empty for AIS and for packets."""
+    return getattr(event, "platform", None) or ""
 
 
 class Outbox:
@@ -41,9 +46,9 @@ class Outbox:
 
     def store(self, events: Iterable[Event], notes: Mapping[str, bytes | None]) -> None:
         """Adds events, and sets the listener's notes of how far it has come. None deletes a note."""
-        rows = [(pack(event).SerializeToString(),) for event in events]
+        rows = [(platform_of(event), pack(event).SerializeToString()) for event in events]
         with self._explained(), self._database as database:
-            database.executemany("INSERT INTO events (event) VALUES (?)", rows)
+            database.executemany("INSERT INTO events (platform, event) VALUES (?, ?)", rows)
             database.executemany("REPLACE INTO notes VALUES (?, ?)", (each for each in notes.items() if each[1]))
             database.executemany("DELETE FROM notes WHERE name = ?", ([name] for name in notes if not notes[name]))
 
@@ -51,17 +56,20 @@ class Outbox:
         with self._explained():
             return dict(self._database.execute("SELECT name, value FROM notes"))
 
-    def oldest(self, count: int) -> list[Event]:
+    def oldest(self, count: int, but: Collection[str] = ()) -> list[Event]:
+        """`but` names platforms to pass over."""
+        where = f"platform NOT IN ({', '.join('?' * len(but))})"
+        sql = f"SELECT serial, event FROM events WHERE {where} ORDER BY serial LIMIT ?"
         with self._explained():
-            rows = self._database.execute("SELECT serial, event FROM events ORDER BY serial LIMIT ?", [count])
+            rows = self._database.execute(sql, [*but, count])
             numbered = [(serial, unpack(pb.Event.FromString(packed))) for serial, packed in rows]
         for serial, event in numbered:
             event.source, event.serial = self.source, serial
         return [event for _, event in numbered]
 
-    def discard(self, through: Event) -> None:
+    def discard(self, events: Iterable[Event]) -> None:
         with self._explained(), self._database as database:
-            database.execute("DELETE FROM events WHERE serial <= ?", [through.serial])
+            database.executemany("DELETE FROM events WHERE serial = ?", ([each.serial] for each in events))
 
     def file(self, name: str, data: bytes) -> None:
         """Puts a file into the folder, where a modem's script never sees a part of it."""
