@@ -76,6 +76,12 @@ def spawned(*arguments, cwd, port=0):
         process.wait()
 
 
+def fill_disk(server, full=True):
+    """Makes every write to a hosted service's history fail, or work again."""
+    writer = server.service.worker.database._writer
+    server.service._thread.submit(writer.execute, f"PRAGMA query_only = {full}").result()
+
+
 def socket(server, path, **options):
     return connect(server.url.replace("http", "ws", 1) + path, proxy=None, max_queue=None, **options)
 

@@ -55,8 +55,12 @@ class Client:
         url: str = "http://127.0.0.1:8000",
         token: str | None = None,
         ca_file: str | os.PathLike[str] | None = None,
+        quiet: bool = False,
     ) -> None:
-        """The token defaults to $HALOCLINE_TOKEN. `ca_file` is a certificate to trust, such as a self-signed one."""
+        """The token defaults to $HALOCLINE_TOKEN. `ca_file` is a certificate to trust, such as a self-signed one.
+
+        A `quiet` client logs no refusals, and leaves them to whoever calls `flush`.
+        """
         scheme, _, rest = url.strip().rpartition("://")
         if scheme not in ("", "http", "https", "ws", "wss") or not rest:
             raise InputError(f"{url!r} is not the address of a service, such as http://127.0.0.1:8000.")
@@ -69,7 +73,7 @@ class Client:
         self._socket: ClientConnection | None = None
         self._http: httpx.Client | None = None
         self._standing = Standing()
-        self._faults = Tally()
+        self._faults, self._quiet = Tally(), quiet
 
     def platform(self, platform: str, elements_m: ArrayLike = (), **settings: Any) -> None:
         """Describes an array: forward, starboard and down for each channel. The settings are those of `Platform`."""
@@ -126,10 +130,13 @@ class Client:
                     self._hear(socket.recv(timeout=0))
 
     def flush(self) -> list[Report]:
-        """Waits until all that was sent is processed and stored. Returns what was refused since the last flush."""
+        """Waits until all that was sent is processed and stored. Returns what was refused since the last flush.
+
+        A service whose disk is full reports `not_stored`: keep what was sent.
+        """
         with self._ingest() as socket:
             socket.send(frames.encode([], acknowledge=True))
-            while self._hear(socket.recv())["type"] != "ack":
+            while self._hear(socket.recv())["type"] == "faults":
                 pass
         return self._faults.take()
 
@@ -205,7 +212,7 @@ class Client:
     def _hear(self, message: str | bytes) -> Receipt:
         receipt: Receipt = json.loads(message)
         for report in receipt["faults"]:
-            if self._faults.add(report):
+            if self._faults.add(report) and not self._quiet:
                 log.warning("%s: %s", report["reason"], report["message"])
         return receipt
 

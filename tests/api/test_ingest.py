@@ -12,7 +12,7 @@ from halocline import Client
 from halocline.events import Audio
 from halocline.runtime import backlog
 from halocline.wire import checks, frames
-from live import START, encounter, eventually, hosted, read_until, scan, socket
+from live import START, encounter, eventually, fill_disk, hosted, read_until, scan, socket
 
 FERRY = {"mmsi": 316000101, "lat": 48.41, "lon": -125.1, "speed": 12, "course": 90}
 SQUARE = [(1, 0, 0), (0, 1, 0), (-1, 0, 0), (0, -1, 0)]
@@ -171,3 +171,20 @@ def test_a_fault_is_told_once_however_many_frames_share_its_batch(server):
     assert [(each["reason"], each["count"]) for receipt in receipts for each in receipt["faults"]] == [
         ("out_of_order", 1)
     ]
+
+
+def test_a_full_disk_acknowledges_nothing_and_the_picture_goes_on(server, client):
+    fill_disk(server)
+    with socket(server, "/ingest") as sender:
+        answer = server.http.post("/ingest", content=frames.encode(encounter(5)))
+        assert (answer.status_code, answer.json()["type"]) == (507, "unstored")
+        sender.send(frames.encode(encounter(5, first=5), acknowledge=True))
+        assert json.loads(sender.recv(10))["type"] == "unstored"
+        client.send(encounter(5, first=10))
+        assert [each["reason"] for each in client.flush()] == ["not_stored"]
+        assert client.picture()["time"] == "2026-06-01T12:00:14Z"
+        fill_disk(server, False)
+        client.request("PUT", "/contacts/alpha-1/operator", {"note": "This write succeeds before the next retry."})
+        client.send(encounter(1, "bravo"))
+        assert client.flush() == []
+        assert len(client.get("/history")["contacts"]) == 4

@@ -7,6 +7,7 @@ import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from datetime import datetime
 from itertools import chain
 from threading import Event
 
@@ -24,9 +25,10 @@ from halocline.feeds.recorded import recorded
 from halocline.runtime.backlog import batches
 from halocline.runtime.listening import Listening
 from halocline.runtime.replay import play
+from halocline.store import database
 from halocline.store.outbox import Outbox
 from halocline.wire.packets import decode
-from live import HALOCLINE, SHIP, START, encounter, eventually, hosted, scan, write_mission
+from live import HALOCLINE, SHIP, START, encounter, eventually, fill_disk, hosted, scan, write_mission
 from thin import dive, packets_of
 
 
@@ -209,3 +211,35 @@ def test_a_packet_file_that_finds_no_room_is_taken_later(tmp_path, monkeypatch):
         monkeypatch.setattr(gate, "IDLE_S", 0)
         assert _forwarding.forward(box, client, Event(), lambda: True) == 1
         assert len(client.picture()["contacts"]) == 3
+
+
+@pytest.mark.parametrize("held", [50_000, 20], ids=["briefly", "beyond memory"])
+def test_a_service_with_a_full_disk_shows_each_scan_and_none_is_lost(tmp_path, monkeypatch, held):
+    monkeypatch.setattr(database, "RETRY_S", 0)
+    monkeypatch.setattr(database, "MAX_UNSAVED", held)
+    monkeypatch.setattr(_forwarding, "BATCH", 10)
+    with hosted(tmp_path / "data") as server:
+        taken = watched(server)
+        fill_disk(server)
+        with forwarding(tmp_path / "outbox", server, encounter(100)) as outbox:
+            eventually(lambda: len(taken) == 100)
+            outbox.store(encounter(21, first=100), {})
+            eventually(lambda: server.http.get("/contacts").json()["time"] == "2026-06-01T12:02:00Z")
+            assert len(outbox.oldest(1000)) == 121
+            fill_disk(server, False)
+            eventually(lambda: not outbox.oldest(1))
+        states = server.http.get("/history/states").json()["states"]
+    seconds = sorted({datetime.fromisoformat(each["time"]).timestamp() - START for each in states})
+    assert (seconds[0], max(np.diff([*seconds, 120]))) == (0, 10)
+    assert len(taken) == (121 if held > 20 else 242)
+
+
+def test_what_a_service_held_only_in_memory_reaches_it_again_after_a_restart(tmp_path):
+    with hosted(tmp_path / "data") as server:
+        taken = watched(server)
+        fill_disk(server)
+        with forwarding(tmp_path / "outbox", server, encounter()):
+            eventually(lambda: len(taken) == 40)
+    with hosted(tmp_path / "data") as server:
+        run("forward", tmp_path / "outbox", "--to", server.url)
+        assert [each["kind"] for each in server.http.get("/alarms").json()["alarms"]] == ["underwater"]

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Request, WebSocket
 from starlette.requests import ClientDisconnect, HTTPConnection
@@ -15,12 +15,14 @@ from halocline.picture import serialise
 from halocline.runtime.service import Service
 from halocline.wire import frames
 from halocline.wire.checks import MAX_TEXT, PLATFORM_ID
-from halocline.wire.receipt import Receipt, Tally
+from halocline.wire.receipt import NOT_STORED, Receipt, Report, Tally
 
 INLINE_BYTES = 16 << 10  # a larger frame is decoded off the event loop
 FAULTS_S = 1.0  # the least time between two unasked receipts
 
 Source = Annotated[str | None, Query(max_length=MAX_TEXT, description="The feed's name on /platforms.")]
+
+_REFUSALS = problems(413, 503) | {507: {"model": Receipt, "description": "It is in the picture, but the disk is full."}}
 
 router = APIRouter(tags=["ingest"])
 
@@ -33,17 +35,18 @@ def _body(media_type: str) -> dict[str, Any]:
 @router.post(
     "/ingest",
     response_model=Receipt,
-    responses={**problems(413, 503), 400: {"model": Receipt, "description": "No event of the frame was taken."}},
+    responses={**_REFUSALS, 400: {"model": Receipt, "description": "No event of the frame was taken."}},
     openapi_extra=_body("application/octet-stream"),
 )
 async def post_frame(request: Request, service: Live, source: Source = None) -> Json:
     """Takes one `halocline.v1.Frame`, and answers once it is processed and stored."""
-    events = (await _decode(await _read(request), _name(request, source))).events
+    name = _name(request, source)
+    events = (await _decode(await _read(request), name)).events
     refused = bool(events) and all(isinstance(each, Fault) and each.reason in frames.REFUSALS for each in events)
-    return Json(await _deliver(service, events), 400 if refused else 200)
+    return _answer(await _deliver(service, name, events), refused)
 
 
-@router.post("/ingest/nmea", response_model=Receipt, responses=problems(413, 503), openapi_extra=_body("text/plain"))
+@router.post("/ingest/nmea", response_model=Receipt, responses=_REFUSALS, openapi_extra=_body("text/plain"))
 async def post_nmea(
     request: Request,
     service: Live,
@@ -54,20 +57,20 @@ async def post_nmea(
 ) -> Json:
     """Takes whole NMEA lines. A line with no time of its own takes its time of arrival; a bad one costs no other."""
     lines = Nmea(time=time.time(), source=_name(request, source), lines=await _read(request), platform=platform)
-    return Json(await _deliver(service, [lines]))
+    return _answer(await _deliver(service, lines.source, [lines]))
 
 
 @router.post(
     "/ingest/packet",
     response_model=Receipt,
-    responses={**problems(413, 503), 400: {"model": Receipt, "description": "It is no packet, or a damaged one."}},
+    responses={**_REFUSALS, 400: {"model": Receipt, "description": "It is no packet, or a damaged one."}},
     openapi_extra=_body("application/octet-stream"),
 )
 async def post_packet(request: Request, service: Live, source: Source = None) -> Json:
     """Takes one thin-link packet, however late, in any order, and any number of times."""
     packet = Packet(time=time.time(), source=_name(request, source), data=await _read(request))
-    receipt = await _deliver(service, [packet])
-    return Json(receipt, 400 if any(each["reason"] == "bad_packet" for each in receipt["faults"]) else 200)
+    receipt = await _deliver(service, packet.source, [packet])
+    return _answer(receipt, any(each["reason"] == "bad_packet" for each in receipt["faults"]))
 
 
 @router.websocket("/ingest")
@@ -79,14 +82,11 @@ async def socket_frames(socket: WebSocket, service: Live, source: Source = None)
         tally.count(faults)
         news.set()
 
-    def receipt(kind: Literal["ack", "faults"]) -> str:
-        return serialise(Receipt(type=kind, frame=count, faults=tally.take())).decode()
-
     async def faults() -> AsyncIterator[str]:
         while await news.wait():
             news.clear()
             if tally:
-                yield receipt("faults")
+                yield serialise(Receipt(type="faults", frame=count, faults=tally.take())).decode()
                 await asyncio.sleep(FAULTS_S)
 
     await sockets.accept(socket)
@@ -102,8 +102,7 @@ async def socket_frames(socket: WebSocket, service: Live, source: Source = None)
                 frame = await _decode(message["bytes"], name)
             await service.submit(frame.events, on_faults)
             if frame.acknowledge:
-                await service.settle()
-                await sockets.send(socket, receipt("ack"))
+                await sockets.send(socket, serialise(await _settled(service, name, count, tally)).decode())
     finally:
         teller.cancel()
 
@@ -125,8 +124,19 @@ async def _decode(data: bytes, source: str) -> frames.Frame:
     return await asyncio.to_thread(frames.decode, data, source, time.time())
 
 
-async def _deliver(service: Service, events: list[Event]) -> Receipt:
+async def _deliver(service: Service, source: str, events: list[Event]) -> Receipt:
     tally = Tally()
     await service.submit(events, tally.count)
-    await service.settle()
-    return Receipt(type="ack", frame=1, faults=tally.take())
+    return await _settled(service, source, 1, tally)
+
+
+async def _settled(service: Service, source: str, frame: int, tally: Tally) -> Receipt:
+    if not (cause := await service.settle()):
+        return Receipt(type="ack", frame=frame, faults=tally.take())
+    message = f"The service shows what it is sent, but cannot store it, so keep it. {cause}"
+    report = Report(reason=NOT_STORED, source=source, platform=None, count=1, message=message)
+    return Receipt(type="unstored", frame=frame, faults=[report, *tally.take()])
+
+
+def _answer(receipt: Receipt, refused: bool = False) -> Json:
+    return Json(receipt, 400 if refused else 200 if receipt["type"] == "ack" else 507)

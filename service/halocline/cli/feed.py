@@ -14,8 +14,6 @@ def command(
     ca_file: CaFile = None,
 ) -> None:
     """Stream recorded files into a running service, and exit once they are processed."""
-    import logging
-
     from rich.console import Console
 
     from halocline import terminal
@@ -28,8 +26,8 @@ def command(
 
     settings = load(config)
     start, end = span(settings)
-    logging.getLogger("halocline.client").setLevel(logging.ERROR)  # faults are summed up at the end
-    with Client(to, token_file.read_text() if token_file else None, ca_file) as client, terminal.progress() as bar:
+    client = Client(to, token_file.read_text() if token_file else None, ca_file, quiet=True)
+    with client, terminal.progress() as bar:
         client.flush()
         task = bar.add_task("Reading the logs", total=None)
         mission = recorded(settings)

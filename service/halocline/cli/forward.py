@@ -25,6 +25,7 @@ def command(
     if not (outbox / NAME).exists():
         raise InputError(f"{outbox} is no outbox: it has no {NAME}. `halocline listen --outbox` makes one.")
     logs.configure()
-    with closing(Outbox(outbox)) as box, Client(to, token_file.read_text() if token_file else None, ca_file) as client:
+    client = Client(to, token_file.read_text() if token_file else None, ca_file, quiet=True)
+    with closing(Outbox(outbox)) as box, client:
         sent = forward(box, client, Event(), finished=lambda: True)
     print(f"{client.url} has it all. Events and packets sent: {sent}.")

@@ -41,7 +41,7 @@ def command(
     if len(finite) != 1:
         advice = "Give the files and the live sources a config each." if finite else "Add a [[platform]] with `audio`."
         raise InputError(f"{config} must name sound that is all live or all recorded. {advice}")
-    client = Client(to, token_file.read_text() if token_file else None, ca_file) if to else None
+    client = Client(to, token_file.read_text() if token_file else None, ca_file, quiet=True) if to else None
     logs.configure()
     stopped, finished, abandoned = Event(), Event(), Event()
     for number in (signal.SIGINT, signal.SIGTERM):

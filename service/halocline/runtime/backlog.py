@@ -46,8 +46,8 @@ def batches(events: Iterable[Event], limit: int = BATCH_WEIGHT) -> Iterator[list
 class Parcel:
     events: list[Event]
     on_faults: Callable[[list[Fault]], object] | None = None
-    done: asyncio.Future[None] | None = None
-    """Set once the events are processed, stored and published."""
+    done: asyncio.Future[str | None] | None = None
+    """Set once the events are processed and published: to None, or to why they could not be stored."""
     since: float = field(default_factory=time.monotonic)
     weight: int = 0
 

@@ -33,13 +33,16 @@ class Repeats:
         for (name, platform), number in self._passed.items():
             if platform is None or seated(platform):
                 self._marks[name] = number
-                self._database.set_counter(name, number)
+                self._database.set_mark(name, number)
         self._passed.clear()
 
     def _screen(self, event: Event) -> Event:
         if not (numbered := _numbered(event)):
             return event
         name, platform, number = numbered
+        if name in self._database.void and number <= self._marks.get(name, 0):
+            self._database.void.remove(name)  # its sender has gone back for what a full disk lost
+            del self._marks[name]
         if name not in self._marks:
             self._marks[name] = self._database.counter(name) or 0
         if number <= self._passed.get((name, platform), self._marks[name]):

@@ -51,11 +51,11 @@ class Service:
         for batch in batches(events):
             await self.backlog.put(Parcel(batch, on_faults))
 
-    async def settle(self) -> None:
-        """Returns once everything submitted so far is processed, stored and published."""
-        done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+    async def settle(self) -> str | None:
+        """Returns once everything submitted so far is processed and published: None if it is stored, else why not."""
+        done: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
         await self.backlog.put(Parcel([], done=done))
-        await done
+        return await done
 
     async def call(self, function: Callable[[Worker], T]) -> T:
         """Runs a function between two batches."""
@@ -125,7 +125,7 @@ class Service:
                 told.update((parcel.on_faults, id(each)) for each in news)
                 parcel.on_faults(news)
             if parcel.done and not parcel.done.done():
-                parcel.done.set_result(None)
+                parcel.done.set_result(outcome.unstored)
         self.broadcast.publish(outcome.picture, outcome.texts)  # after that, so that senders wake before readers
         for watcher in self.watchers:
             try:

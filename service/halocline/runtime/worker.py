@@ -38,6 +38,8 @@ class Outcome:
     """Each picture as JSON."""
     faults: list[list[Fault]]
     """For each parcel, those that its sender should hear of."""
+    unstored: str | None
+    """Why what came of these events, or of earlier ones, is held only in memory."""
 
 
 class Worker:
@@ -90,7 +92,9 @@ class Worker:
         given = {id(event) for event in events}
         made = [fault for fault in results.faults if id(fault) not in given]
         texts = [serialise(picture).decode() for picture in results.pictures]
-        return Outcome(results, self.picture, self.engine.changed, texts, [_faults_of(each, made) for each in parcels])
+        faults = [_faults_of(each, made) for each in parcels]
+        unstored = self.database.error if self.database.unsaved else None
+        return Outcome(results, self.picture, self.engine.changed, texts, faults, unstored)
 
     def _decode(self, events: list[Event], now: float) -> list[Event]:
         try:

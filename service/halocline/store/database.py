@@ -37,6 +37,7 @@ CREATE TABLE alarms (
     message TEXT NOT NULL, platform TEXT, contact TEXT, acknowledged TEXT, stored REAL NOT NULL
 );
 """
+_SET_COUNTER = "REPLACE INTO counters VALUES (?, ?)"
 
 Statement = tuple[str, Sequence[Any]]
 
@@ -55,6 +56,9 @@ class Database:
         self.path = folder / "history.sqlite"
         self.error: str | None = None
         """Why the last commit failed."""
+        self.void: set[str] = set()
+        """Marks that are not being stored, since history that they would vouch for was dropped."""
+        self._marks: dict[str, int] = {}
         self._kept: list[Statement] = []
         self._queued: deque[Statement] = deque(maxlen=MAX_UNSAVED)
         self._retry_at = 0.0
@@ -67,11 +71,18 @@ class Database:
 
     def queue(self, sql: str, values: Sequence[Any], keep: bool = False) -> None:
         """Writes at the next commit. While the disk is full the oldest are dropped, but never those to `keep`."""
+        if not keep and len(self._queued) == MAX_UNSAVED:
+            self.void.update(self._marks)
+            self._marks.clear()
         (self._kept if keep else self._queued).append((sql, values))
+
+    @property
+    def unsaved(self) -> bool:
+        return bool(self._kept or self._queued or self._marks)
 
     def commit(self) -> None:
         """Stores what is queued, or sets `error` and tries again later."""
-        if (self._kept or self._queued) and time.monotonic() >= self._retry_at:
+        if self.unsaved and time.monotonic() >= self._retry_at:
             try:
                 self.write()
             except StoreError:
@@ -80,16 +91,19 @@ class Database:
     def write(self, *statements: Statement) -> None:
         """Stores what is queued and then these, or raises. All but plain history is flushed through to the disk."""
         try:
-            self._writer.execute(f"PRAGMA synchronous = {'FULL' if statements or self._kept else 'NORMAL'}")
+            flushed = statements or self._kept or self._marks
+            self._writer.execute(f"PRAGMA synchronous = {'FULL' if flushed else 'NORMAL'}")
             with self._writer:
                 for sql, values in (*self._kept, *self._queued, *statements):
                     self._writer.execute(sql, values)
+                self._writer.executemany(_SET_COUNTER, self._marks.items())
         except sqlite3.DatabaseError as error:
             self.error = f"{self.path} cannot be written: {error}."
             raise StoreError(self.error) from error
         self._kept.clear()
         self._queued.clear()
-        self.error = None
+        self._marks.clear()
+        self.error, self._retry_at = None, 0.0
 
     def rows(self, sql: str, values: Sequence[Any] | dict[str, Any] = ()) -> Iterator[dict[str, Any]]:
         """Reads on a connection of its own, so that a long export holds up nothing."""
@@ -101,7 +115,12 @@ class Database:
         return next((row["value"] for row in self.rows("SELECT value FROM counters WHERE name = ?", [name])), None)
 
     def set_counter(self, name: str, value: int) -> None:
-        self.queue("REPLACE INTO counters VALUES (?, ?)", [name, value], keep=True)
+        self.queue(_SET_COUNTER, [name, value], keep=True)
+
+    def set_mark(self, name: str, value: int) -> None:
+        """Sets a counter that says how far the history is complete. It is stored with all of that, or not at all."""
+        if name not in self.void:
+            self._marks[name] = value
 
     def close(self) -> None:
         self._retry_at = 0.0

@@ -56,12 +56,12 @@ class Outbox:
         with self._explained():
             return dict(self._database.execute("SELECT name, value FROM notes"))
 
-    def oldest(self, count: int, but: Collection[str] = ()) -> list[Event]:
-        """`but` names platforms to pass over."""
-        where = f"platform NOT IN ({', '.join('?' * len(but))})"
+    def oldest(self, count: int, but: Collection[str] = (), after: int = 0) -> list[Event]:
+        """`but` names platforms to pass over, and `after` is a serial."""
+        where = f"serial > ? AND platform NOT IN ({', '.join('?' * len(but))})"
         sql = f"SELECT serial, event FROM events WHERE {where} ORDER BY serial LIMIT ?"
         with self._explained():
-            rows = self._database.execute(sql, [*but, count])
+            rows = self._database.execute(sql, [after, *but, count])
             numbered = [(serial, unpack(pb.Event.FromString(packed))) for serial, packed in rows]
         for serial, event in numbered:
             event.source, event.serial = self.source, serial

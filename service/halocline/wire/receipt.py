@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 from halocline.events import Fault
 
 MAX_REPORTS = 100
+NOT_STORED = "not_stored"
 
 
 class Report(TypedDict):
@@ -19,9 +20,10 @@ class Report(TypedDict):
 
 
 class Receipt(TypedDict):
-    type: Literal["ack", "faults"]
+    type: Literal["ack", "unstored", "faults"]
     frame: int
-    """How many frames the connection has brought. In an `ack`, all of them are processed and stored."""
+    """How many frames the connection has brought. In an `ack` they are processed and stored; in `unstored`, which
+    stands for it while the disk is full, only processed."""
     faults: list[Report]
     """Input that was refused or mended since the last receipt."""
 
