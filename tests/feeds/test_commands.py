@@ -8,7 +8,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from feeds.making import GLIDER, NOON, ais, configure, halocline, noise, record, report, rmc, sentence
+from feeds.making import GLIDER, NOON, ais, configure, halocline, noise, record, replayed, report, rmc, sentence
 from halocline.cli import ais as ais_command
 from halocline.cli import check, init
 from halocline.config import PlatformConfig, load
@@ -148,3 +148,11 @@ def test_a_replay_on_a_terminal_shows_that_it_reads_the_logs_and_sums_up_its_gap
     configure(tmp_path)
     shown = halocline("replay", tmp_path, env=os.environ | {"TTY_COMPATIBLE": "1", "TERM": "xterm"}).stderr
     assert shown.index("Reading the logs") < shown.index("Replaying") < shown.index("1 × gap")
+
+
+def test_a_log_in_an_ambiguous_zone_stops_a_replay_and_says_why(tmp_path):
+    record(tmp_path / "audio", NOON, noise(2))
+    (tmp_path / "ais.nmea").write_text(f"2026-06-01 06:00:00 CST {report()}\n")
+    with pytest.raises(InputError, match=r'"CST".*offset'):
+        replayed(tmp_path, top='ais = "ais.nmea"')
+    assert '"CST"' in run(check, tmp_path).stdout

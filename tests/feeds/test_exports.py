@@ -92,6 +92,7 @@ SAVED = {
     "slashes, year first": dated("2022/06/20 00:00:0"),
     "seconds since 1970": dated("165568320"),
     "a zone": lambda text: text.replace("T00:00:04", "T02:00:04+02:00"),
+    "a zone's abbreviation": lambda text: text.replace("T00:00:04", " 02:00:04 CEST"),
     "a named zone": lambda text: text.replace("T00:00:04", " 02:00:04 UTC+2"),
     "date and time apart": lambda text: text.replace("BaseDateTime", "Date,Time").replace("20T", "20,"),
     "a spreadsheet's serial dates": lambda text: text.replace("2022-06-20T00:00:04", "44732.0000462963"),

@@ -1,6 +1,9 @@
 import random
+from collections import defaultdict
+from datetime import datetime
 from itertools import pairwise
 from math import isnan
+from zoneinfo import ZoneInfo, available_timezones
 
 import pytest
 from hypothesis import given
@@ -255,7 +258,37 @@ def test_any_bits_in_a_message_of_the_right_length_are_decoded_or_refused():
         "2026-06-01T07:00:00-0500 ",
         "2026-06-01 14:00:00 UTC+2 ",
         "2026-06-01 17:30:00 GMT+5:30 ",
+        "2026-06-01 14:00:00 UTC +02:00 ",
+        "2026-06-01 07:00:00 UTC -5 ",
+        "2026-06-01 12:00:00 GMT ",
+        "2026-06-01 14:00:00 CEST ",
+        "2026-06-01 14:00:00.000CEST,",
+        "2026-06-01,14:00:00,MESZ,",
+        "[2026-06-01 05:00:00 (PDT)] ",
+        "01-Jun-2026 07:00:00 AM EST -85 ",
+        "2026-06-01 07:00:00 CDT-0500 ",
+        "2026-06-01 17:30:00 +0530 IST ",
+        "2026-06-01 12:00:00 INFO ",
+        "2026-06-01 12:00:00 PORT 2 ",
+        "2026-06-01 12:00:00 WESTKAPELLE ",
     ],
 )
 def test_a_prefix_in_any_zone_gives_utc(prefix):
     assert [event.time for event in read(prefix + report())] == [NOON]
+
+
+@pytest.mark.parametrize("zone", ["CST", "IST", "XYZT", "CET+1"])
+def test_a_zone_that_names_no_single_offset_is_refused_by_name(zone):
+    (fault,) = read(f"2026-06-01 12:00:00 {zone} {LINE}")
+    assert (fault.reason, fault.message[: len(zone) + 2]) == ("unknown_zone", f'"{zone}"')
+
+
+@pytest.mark.skipif(not available_timezones(), reason="needs the time zone database")
+def test_every_name_in_the_time_zone_database_is_read_right_or_refused():
+    offsets = defaultdict(set)
+    for zone in map(ZoneInfo, available_timezones()):
+        for moment in datetime(2026, 1, 15, tzinfo=zone), datetime(2026, 7, 15, tzinfo=zone):
+            offsets[moment.tzname()].add(moment.utcoffset().total_seconds())
+    for name in filter(str.isalpha, offsets):
+        (event,) = read(f"2026-06-01 12:00:00 {name} {LINE}")
+        assert reasons([event]) == {"unknown_zone": 1} or offsets[name] == {NOON - event.time}, name

@@ -8,7 +8,7 @@ from halocline.events import Event, Fault, Pose
 from halocline.feeds import navigation
 from halocline.feeds.ais import AisDecoder
 from halocline.feeds.sentences import LINE, Prefixes, Reject, announcement, checksum, written_time
-from halocline.feeds.times import DAY_S, ROLLOVER_S, Window, rollovers
+from halocline.feeds.times import DAY_S, ROLLOVER_S, Window, ZoneError, rollovers
 
 MAX_LINE_BYTES = 2048  # the standard allows 82, and loggers add a few hundred at most
 STAMPS_FOLLOW_S = 600.0  # a stamp so near the last shows a running clock, which lines between stamps may borrow
@@ -150,7 +150,8 @@ class NmeaReader:
             if time is None and trailer:
                 time = written_time(trailer, self._day_first)
         except InputError as error:
-            raise Reject("ambiguous_date", str(error).rstrip(".")) from None
+            reason = "unknown_zone" if isinstance(error, ZoneError) else "ambiguous_date"
+            raise Reject(reason, str(error).rstrip(".")) from None
         return None if time is None else self._note_stamp(time + self._offset_s)
 
     def _note_stamp(self, time: float) -> float:

@@ -96,8 +96,9 @@ def _timed(log: Log, platform: PlatformConfig | None, window: Window, sound: Spa
         else:
             untimed += 1
     logged = (window.first, window.last)
-    if untimed and window.first > window.last:
-        raise InputError(faults["ambiguous_date"].message if "ambiguous_date" in faults else no_time(log))
+    doubt = faults.get("ambiguous_date") or faults.get("unknown_zone")
+    if (untimed or doubt) and window.first > window.last:
+        raise InputError(f"{log.source}: {doubt.message}" if doubt else no_time(log))
     notes = {}
     if untimed:
         notes["no_time"] = f"{untimed} messages of {log.source} have no time, and are left out."

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import lru_cache, reduce
 from operator import xor
 
-from halocline.feeds.times import from_epoch, parse_time
+from halocline.feeds.times import ZONE, from_epoch, parse_time
 
 PLAUSIBLE_S = 10.0  # a time so near the last is right enough, whatever its tag block's checksum
 MAX_GROUPS = 1000  # of tag blocks, whose time is remembered for their later lines
@@ -22,9 +22,10 @@ _EPOCH = re.compile(rb"(?:^|[\s,;\[(\"])(\d{9,19}(?:\.\d+)?)(?=$|[\s,;:\])\"])")
 _ISO = re.compile(rb"((?:19[7-9]|20\d)\d-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?)Z?[\s,;]*")
 _DATE_AND_TIME = re.compile(
     rb"(?:\d{4}[-/.]?\d\d[-/.]?\d\d|\d\d?[-/.](?:\d\d?|[A-Za-z]{3})[-/.]\d{2,4})[T _,;\t]+"
-    rb"\d\d?[:.-]?\d\d[:.-]?\d\d(?:[.,]\d+)?(?: ?[AP]M)?"
-    rb"(?:Z|(?: ?UTC| ?GMT| )?[+-]\d\d:?\d\d|(?: ?UTC| ?GMT)?[+-][01]?\d(?::\d\d)?(?!\d))?"
+    rb"\d\d?[:.-]?\d\d[:.-]?\d\d(?:[.,]\d+)?(?: ?[AP]M(?![A-Z]*T))?"
+    rb"(?P<offset>Z|(?: ?UTC| ?GMT| )?[+-]\d\d:?\d\d|(?: ?UTC| ?GMT)?[+-][01]?\d(?::\d\d)?(?!\d))?"
 )
+_NAMED_ZONE = re.compile(rb"[ _,;\t]*[(\[]?(%b(?: ?[+-]\d\d:?\d\d| ?[+-][01]?\d(?::\d\d)?(?!\d))?)" % ZONE.encode())
 
 
 class Reject(Exception):
@@ -47,6 +48,8 @@ def written_time(text: bytes, day_first: bool | None) -> float | None:
         return from_epoch(int(last))
     if found := _DATE_AND_TIME.search(text):
         spelled = re.sub(rb"(?<=\d)[_,;\t]+(?=\d\d?[:.-]?\d\d[:.-]?\d\d)", b" ", found[0], count=1)
+        if not found["offset"] and (zone := _NAMED_ZONE.match(text, found.end())):
+            spelled += b" " + zone[1].upper()
         if (time := parse_time(spelled.decode(), day_first)) is not None:
             return time
     for count in reversed(_EPOCH.findall(text)):

@@ -15,9 +15,26 @@ EPOCH_S = (3e8, 5e9)  # 1979 to 2128: a number outside is no count of seconds si
 ZONE_STEP_S = 900  # every time zone is a whole number of quarter hours from UTC
 WIDEST_ZONE_S = 14 * 3600
 
+# Hours east, of the names that have one meaning in today's time zone database. PST is also Manila's, and CST China's.
+ZONES_H = {"UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3}
+ZONES_H |= {"MET": 1, "MEST": 2, "MEZ": 1, "MESZ": 2, "SAST": 2, "HKT": 8, "JST": 9, "KST": 9, "NZST": 12, "NZDT": 13}
+ZONES_H |= {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PDT": -7, "AKST": -9, "AKDT": -8, "HST": -10}
+ZONES_H |= {"AWST": 8, "AEST": 10, "AEDT": 11}
+_NO_ZONES = "BOAT|EAST|HOST|INPUT|MAST|NET|OCT|OUT|PORT|SAT|SEPT|TEST|TEXT|UART"  # what else a logger may write there
+ZONE = rf"(?!(?:{_NO_ZONES})\b)(?:[A-Z]{{2,4}}T|{'|'.join(ZONES_H)}|ChST|MSD|WIB|WITA)(?![A-Za-z\d])"
+"""Whatever looks like the name of a zone, known or not."""
+
 NUMERIC_DATE = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(?:\d{4}|\d{2})(?!\d)")
 _PLAIN_CLOCK = re.compile(r"(\S{6,12})[ T]([01]?\d|2[0-3]):([0-5]\d):([0-5]\d(?:\.\d+)?)Z?")
 _DOTTED_CLOCK = re.compile(r"(?<=[ T_])(\d{1,2})[.-](\d\d)[.-](\d\d)")
+
+
+class ZoneError(InputError):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f'"{name}" names more than one time zone, or none that is known. Write its offset in its place, '
+            "such as -06:00, or take it out if it is no zone."
+        )
 
 
 def from_epoch(count: float) -> float | None:
@@ -46,7 +63,7 @@ def day_comes_first(text: str) -> bool | None:
 
 @lru_cache(maxsize=4096)
 def parse_time(text: str, day_first: bool | None = None) -> float | None:
-    """UTC seconds, or None if the text is not a date with a time of day. An ambiguous date is an InputError."""
+    """UTC seconds, or None if the text is not a date with a time of day. A date or zone in doubt is an InputError."""
     text = text.strip()
     if (found := _PLAIN_CLOCK.fullmatch(text)) and text[-9:] != " 00:00:00":  # the date is slow, so it is read once
         midnight = parse_time(f"{found[1]} 00:00:00", day_first)
@@ -80,7 +97,11 @@ def _parse_spelled(text: str, day_first: bool | None) -> datetime:
             '`{ source = "...", day_first = true }` in the config, --day-first or --month-first for `halocline ais`.'
         )
     # dateutil reads UTC+2 by the POSIX rule, as two hours behind; people mean two hours ahead.
-    text = re.sub(r"(?:UTC|GMT)(?=[+-]\d)", "", text)
+    text = re.sub(rf"(?:UTC|GMT) ?(?=[+-]\d)|(?<![A-Z]){ZONE} ?(?=[+-]\d\d:?\d\d$)", "", text)
+    if found := re.search(
+        rf"(?<![A-Z]){ZONE} ?[+-][\d:]+$", text
+    ):  # CET+1 is one hour ahead to some, and two to others
+        raise ZoneError(found[0])
     absent = datetime.min.replace(tzinfo=UTC)
     moment = parser.parse(text, default=absent, dayfirst=bool(numeric and day_first), tzinfos=_zone)
     if moment.year == absent.year:
@@ -89,9 +110,11 @@ def _parse_spelled(text: str, day_first: bool | None) -> datetime:
 
 
 def _zone(name: str | None, offset_s: int | None) -> int:
-    if name and offset_s is None:
-        raise ValueError("a zone's abbreviation names no single offset")
-    return offset_s or 0
+    if not name or offset_s is not None:
+        return offset_s or 0
+    if name in ZONES_H:
+        return ZONES_H[name] * 3600
+    raise ZoneError(name) if re.fullmatch(ZONE, name) else ValueError("a word that is no zone")
 
 
 def rollovers(behind_s: float, within_s: float = DAY_S) -> int:
