@@ -1,7 +1,7 @@
 """Files of AIS or navigation, NMEA or CSV. Events come in the order in which they were written."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from math import isnan, nan
 
@@ -81,14 +81,19 @@ def _read_file(
 ) -> Iterator[Event]:
     head = b"".join(islice(file.chunks(), HEAD_CHUNKS))
     if not _SENTENCE.search(head) and (header := find_header(file.lines(), NAMES)):
-        return Export(file.lines, header, log, platform, window).events()
+        yield from Export(file.lines, header, log, platform, window).events()
+        return
     dated = b"RMC," in head or b"ZDA," in head  # then not even its first line may borrow the sound's date
-    return _read_nmea(file, new_reader(log, platform, window, nan if dated else near))
+    reader = new_reader(log, platform, window, nan if dated else near)
+    yield from read_nmea(file.chunks(), reader)
+    if reader.lines_refused and not reader.sentences:
+        raise InputError("is neither NMEA nor a CSV file whose header names a time, a latitude and a longitude.")
 
 
-def _read_nmea(file: LogFile, reader: NmeaReader) -> Iterator[Event]:
+def read_nmea(chunks: Iterable[bytes], reader: NmeaReader) -> Iterator[Event]:
+    """A log's events, on its own clock. Those just before its first time take that."""
     early: list[Event] | None = []
-    for chunk in file.chunks():
+    for chunk in chunks:
         for piece in [chunk] if early is None else chunk.splitlines(keepends=True):
             if early is None:
                 yield from reader.read(piece)
@@ -100,5 +105,3 @@ def _read_nmea(file: LogFile, reader: NmeaReader) -> Iterator[Event]:
                 yield from early
                 early = None
     yield from early or ()
-    if reader.lines_refused and not reader.sentences:
-        raise InputError("is neither NMEA nor a CSV file whose header names a time, a latitude and a longitude.")
