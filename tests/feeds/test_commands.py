@@ -14,6 +14,7 @@ from halocline.cli import check, init
 from halocline.config import PlatformConfig, load
 from halocline.errors import InputError
 from halocline.feeds.times import ROLLOVER_S
+from halocline.runtime.replay import play
 
 PLATFORM = f'audio = "audio"\nnav = "nav.nmea"\n{GLIDER}'
 
@@ -156,3 +157,16 @@ def test_a_log_in_an_ambiguous_zone_stops_a_replay_and_says_why(tmp_path):
     with pytest.raises(InputError, match=r'"CST".*offset'):
         replayed(tmp_path, top='ais = "ais.nmea"')
     assert '"CST"' in run(check, tmp_path).stdout
+
+
+@pytest.mark.parametrize("seconds", [slice(None), slice(2000, 6000)], ids=["throughout", "for a while"])
+def test_check_warns_of_the_channel_that_the_service_leaves_out(checked, tmp_path, seconds):
+    sound = noise(60, channels=4)
+    sound[seconds, 2] *= 0.05  # 26 dB
+    assert re.findall(r"Warning: (Channel \d is \w+)", checked(sound=sound).stdout) == ["Channel 2 is dead"]
+    faults = [fault for results in play(tmp_path / "mission.toml") for fault in results.faults]
+    assert "channel 2 is silent" in next(each.message for each in faults if each.reason == "dead_channel")
+
+
+def test_check_does_not_take_very_quiet_integers_for_clipping(checked):
+    assert "clipped" not in checked(sound=(noise(60, channels=4) * 16).round() / 32768).stdout

@@ -25,6 +25,9 @@ from halocline.feeds.survey import Survey, Times
 from halocline.feeds.takes import Take, catalogue
 from halocline.feeds.timeline import tolerance_s
 from halocline.picture import stamp
+from halocline.sonar import channels
+from halocline.sonar.seconds import Seconds
+from halocline.sonar.spectra import working_rate_hz
 
 Level = Literal["heading", "found", "warning", "problem"]
 Finding = tuple[Level, str]
@@ -32,9 +35,6 @@ Finding = tuple[Level, str]
 MOSTLY = 0.9  # of the sound's time: a feed that covers less is worth a warning
 RADIO_RANGE_KM = 200.0  # AIS carries some 40 km; if every vessel is much farther, a position is wrong
 SAMPLED = (5, 3)  # takes, and seconds of each, that are listened to
-FULL_SCALE = 0.999
-CLIPPED_SHARE = 0.01
-DEAD_DB = -40.0  # below the median channel: elements of one array hear the same sea
 MAX_LISTED = 5
 LIVE_CLOCK_S = 10.0  # between a live feed's times and this computer's
 RATE_TOLERANCE = 0.3  # a wrong rate, width or channel count is off by a third at least
@@ -129,25 +129,26 @@ def _recordings(platform: PlatformConfig, found: dict[str, list[Take]]) -> Itera
     yield from (("warning", message) for message in warnings[:MAX_LISTED])
     if len(warnings) > MAX_LISTED:
         yield "warning", f"{len(warnings) - MAX_LISTED} more files have faults."
-    blocks: list[Floats] = []
+    sampled: list[tuple[Floats, float]] = []
     for take in takes[:: -(-len(takes) // SAMPLED[0])]:
         with suppress(InputError):
-            blocks += [
-                block[:, list(platform.channels or range(platform.width))]
-                for block in islice(take.blocks(), SAMPLED[1])
-            ]
-    yield from _channels(platform, blocks)
+            if blocks := list(islice(take.blocks(), SAMPLED[1])):
+                sampled.append((np.concatenate(blocks)[:, platform.channels or range(platform.width)], take.rate_hz))
+    yield from _channels(platform, sampled)
 
 
-def _channels(platform: PlatformConfig, blocks: list[Floats]) -> Iterator[Finding]:
-    if not blocks:
+def _channels(platform: PlatformConfig, sampled: list[tuple[Floats, float]]) -> Iterator[Finding]:
+    """Given stretches of sound, each with its rate. Like the service, it judges a second at a time."""
+    if not sampled:
         return
-    samples = np.nan_to_num(np.concatenate(blocks).astype(np.float64), posinf=0, neginf=0)
+    samples = np.nan_to_num(np.concatenate([sound for sound, _ in sampled]).astype(np.float64), posinf=0, neginf=0)
     level_db = 10 * np.log10(samples.var(axis=0) + 1e-30)
-    peak = np.abs(samples).max(axis=0)
-    clipped = (np.abs(samples) >= FULL_SCALE * peak).mean(axis=0) > CLIPPED_SHARE
-    dead = (np.ptp(samples, axis=0) == 0) | (level_db < np.median(level_db) + DEAD_DB)
     yield "found", "Levels in dB of full scale: " + " ".join(f"{max(level, -200):.0f}" for level in level_db)
+    dead, clipped = np.zeros((2, platform.width), bool)
+    for sound, rate_hz in sampled:
+        for _, raw, second in Seconds(0, rate_hz, platform.width, working_rate_hz(rate_hz)).push(sound):
+            dead |= channels.dead(channels.power(second))
+            clipped |= channels.clipped(raw)
     for index, number in enumerate(platform.channels or range(platform.width)):
         if dead[index] or clipped[index]:
             yield "warning", f"Channel {number} is {'dead' if dead[index] else 'clipped'} in the seconds sampled."
@@ -248,7 +249,8 @@ def _live(survey: Survey | None, listen_s: float) -> Iterator[Finding]:
 
 def _live_sound(platform: PlatformConfig, sounds: list[Sound]) -> Iterator[Finding]:
     """Given the first frame and the last few."""
-    yield from _channels(platform, [sound.samples for sound in sounds])
+    if sounds:
+        yield from _channels(platform, [(np.concatenate([each.samples for each in sounds]), sounds[0].rate_hz)])
     if platform.pcm and sounds and (wall_s := (sounds[-1].received or 0) - (sounds[0].received or 0)) > 1.5:
         pace = (sounds[-1].end - sounds[0].end) / wall_s
         if abs(pace - 1) > RATE_TOLERANCE:
