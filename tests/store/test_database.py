@@ -7,11 +7,13 @@ from pathlib import Path
 import pytest
 
 from halocline.engine.alarms import notice
+from halocline.engine.fuser import Fuser
 from halocline.errors import InputError
 from halocline.store import alarms, database
 from halocline.store.alarms import AlarmLog
 from halocline.store.database import Database, StoreError
 from halocline.store.history import History, Search
+from live import SHIP, START, scan
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -88,3 +90,34 @@ def test_a_cursor_older_than_memory_still_gets_every_change_in_order(tmp_path, m
         while changes := log.changes(cursor):
             seen, cursor = seen + [each["id"] for each in changes], changes[-1]["cursor"]
     assert seen == [1, *range(3, 31), 2]
+
+
+def fill(opened, first, seconds, tracks):
+    """So many seconds, ten apart, of some ships."""
+    history, fuser = History(opened), Fuser(first_number=first)
+    for second in range(0, 10 * seconds, 10):
+        heard = scan(second, **{f"ship{n}": (float(n), SHIP) for n in range(tracks)})
+        history.note(heard, fuser.fuse(heard))
+    opened.commit()
+    return history
+
+
+@pytest.mark.parametrize("what", ["states", "contacts"])
+def test_an_export_that_stalls_does_not_make_the_write_ahead_log_grow(tmp_path, what):
+    with closing(Database(tmp_path)) as opened:
+        next(export := getattr(fill(opened, 1, 3, 5), what)(Search()))
+        for _ in range(200):
+            opened.write(("REPLACE INTO annotations VALUES ('x', NULL, hex(randomblob(50000)), 0, '')", []))
+        assert (tmp_path / "history.sqlite-wal").stat().st_size < 5e6  # of 20 MB written
+        assert len(list(export)) == {"states": 14, "contacts": 4}[what]
+
+
+@pytest.mark.parametrize("search", [Search(), Search(offset=4, limit=7), Search(since=START + 10, until=START + 40)])
+def test_an_export_is_the_same_however_it_is_paged(tmp_path, monkeypatch, search):
+    with closing(Database(tmp_path)) as opened:
+        fill(opened, 1, 7, 4)
+        history = fill(opened, 5, 2, 8)
+        whole = list(history.states(search)), list(history.contacts(search))
+        monkeypatch.setattr("halocline.store.history.PAGE", 3)
+        assert (list(history.states(search)), list(history.contacts(search))) == whole
+        assert min(map(len, whole)) > 6

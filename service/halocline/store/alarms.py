@@ -85,7 +85,7 @@ class AlarmLog:
 
     def _select(self, where: str, values: list[Any], limit: int = PAGE) -> list[Alarm]:
         sql = f"SELECT 'alarm' AS type, {', '.join(_COLUMNS)} FROM alarms WHERE {where} LIMIT ?"
-        return cast(list[Alarm], list(self._database.rows(sql, [*values, limit])))
+        return cast(list[Alarm], self._database.rows(sql, [*values, limit]))
 
 
 def _values(alarm: Alarm) -> list[object]:

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -105,11 +105,11 @@ class Database:
         self._marks.clear()
         self.error, self._retry_at = None, 0.0
 
-    def rows(self, sql: str, values: Sequence[Any] | dict[str, Any] = ()) -> Iterator[dict[str, Any]]:
-        """Reads on a connection of its own, so that a long export holds up nothing."""
-        with closing(sqlite3.connect(self.path, check_same_thread=False)) as reader:
+    def rows(self, sql: str, values: Sequence[Any] | dict[str, Any] = ()) -> list[dict[str, Any]]:
+        """Reads on a connection of its own, and all at once: while a read is open, the write-ahead log only grows."""
+        with closing(sqlite3.connect(self.path)) as reader:
             reader.row_factory = sqlite3.Row
-            yield from map(dict, reader.execute(sql, values))
+            return list(map(dict, reader.execute(sql, values)))
 
     def counter(self, name: str) -> int | None:
         return next((row["value"] for row in self.rows("SELECT value FROM counters WHERE name = ?", [name])), None)

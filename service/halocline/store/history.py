@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from math import inf, nextafter
 from typing import Any, cast
 
 from typing_extensions import TypedDict
@@ -14,6 +15,7 @@ from halocline.store.database import Database
 INTERVAL_S = 10.0
 RESERVED_NUMBERS = 100_000  # ids written down ahead of use, so that even a crash on a full disk repeats none
 PRUNE_CONTACTS = 100  # at a time, which keeps the pause short
+PAGE = 500  # rows read at a time, so that an export which stalls has no read open
 
 
 class State(TypedDict):
@@ -143,17 +145,28 @@ class History:
 
     def states(self, search: Search) -> Iterator[State]:
         """Each stored state that fits, contact by contact, oldest first."""
-        sql = f"""SELECT {_COLUMNS} WHERE {_where(search)} AND s.time BETWEEN :since AND :until
+        sql = f"""SELECT c.rowid AS row, {_COLUMNS} WHERE {_where(search)} AND c.rowid >= :row
+            AND s.time BETWEEN CASE c.rowid WHEN :row THEN :resume ELSE :since END AND :until
             AND (:label IS NULL OR s.label = :label) ORDER BY c.rowid, s.time LIMIT :limit OFFSET :offset"""
-        return map(_state, self._database.rows(sql, asdict(search)))
+        values = asdict(search) | {"row": 0, "resume": 0}
+        left = inf if search.limit < 0 else search.limit
+        while page := self._database.rows(sql, values | {"limit": min(left, PAGE)}):
+            yield from map(_state, page)
+            left -= len(page)
+            values |= {"row": page[-1]["row"], "resume": nextafter(page[-1]["time"], inf), "offset": 0}
 
     def contacts(self, search: Search) -> Iterator[PastContact]:
         """Contacts that were held in the span, newest first; with a label, those that had it at some time in it."""
-        sql = f"""SELECT {_COLUMNS} WHERE {_where(search)} AND s.time = c.last_time AND (:label IS NULL OR EXISTS
+        sql = f"""SELECT id FROM contacts c WHERE {_where(search)} AND (:label IS NULL OR EXISTS
             (SELECT 1 FROM states WHERE id = c.id AND label = :label AND time BETWEEN :since AND :until))
             ORDER BY c.last_time DESC, c.rowid DESC LIMIT :limit OFFSET :offset"""
-        for row in self._database.rows(sql, asdict(search)):
-            yield PastContact(**_state(row), first_time=stamp(row["first_time"]))
+        ids = [row["id"] for row in self._database.rows(sql, asdict(search))]  # first, as live ones change their order
+        for at in range(0, len(ids), PAGE):
+            page = ids[at : at + PAGE]
+            sql = f"SELECT {_COLUMNS} WHERE c.id IN ({', '.join('?' * len(page))}) AND s.time = c.last_time"
+            rows = {row["id"]: row for row in self._database.rows(sql, page)}
+            for row in filter(None, map(rows.get, page)):
+                yield PastContact(**_state(row), first_time=stamp(row["first_time"]))
 
 
 def _where(search: Search) -> str:
