@@ -55,3 +55,9 @@ def test_the_command_lists_its_scenarios_and_overwrites_nothing(tmp_path):
     refused = simulate("noise", "--out", tmp_path)
     assert "not an empty folder" in refused.stderr
     assert (tmp_path / "mission.toml").read_text() == "mine"
+
+
+def test_the_summary_counts_once_each_target_that_either_platform_hears(tmp_path):
+    said = simulate("two-platforms", "--seconds", 2, "--out", tmp_path).stdout
+    first = scenario("two-platforms", duration_s=2)
+    assert f"Targets: {len(first.targets) + 1}." in said  # the second hears the same, and one of its own

@@ -54,9 +54,9 @@ def command(
     with terminal.progress() as bar:
         task = bar.add_task(f"Simulating {scenario}", total=seconds)
         config = folder.write(mission, out, lambda: bar.advance(task))
-    typer.echo(
-        f"{mission.story}\nWrote {seconds} s. Targets: {len(mission.targets)}. AIS vessels: {len(mission.vessels)}."
-    )
+    routes = [target.route for target in mission.targets]  # a target that both platforms hear has one route
+    routes += [each.route for each in (mission.partner.targets if mission.partner else ()) if each.route not in routes]
+    typer.echo(f"{mission.story}\nWrote {seconds} s. Targets: {len(routes)}. AIS vessels: {len(mission.vessels)}.")
     if unused := len(recordings) - sum(isinstance(target.voice, Recording) for target in mission.targets):
         typer.echo(f"This mission has too few ships for {unused} of the recordings.")
     typer.echo(f"Run it with: halocline replay {config}")
