@@ -17,7 +17,10 @@ NEARLY_A_SECOND = 0.9
 
 
 def spectra(blocks: Iterable[Floats], rate_hz: float) -> Iterator[Features]:
-    """The features after each second of one channel, given in blocks of any size."""
+    """The features after each second of one channel, given in blocks of any size.
+
+    A file can be read ahead, so it is resampled with none of the lag of live `Seconds`: its rate then moves no frame.
+    """
     blocks = (np.nan_to_num(block, posinf=0, neginf=0) for block in blocks)
     silent_s, first = _opening(blocks, rate_hz)
     opening = first[: round(SHORTEST_S * rate_hz)]

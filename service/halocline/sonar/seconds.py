@@ -47,6 +47,8 @@ class Seconds:
             waiting = np.concatenate(self._frames) if len(self._frames) > 1 else self._frames[0]
             first, last = self._index(self._next) - self._dropped, self._index(self._next + 1) - self._dropped
             block = waiting[first - 2 * self._margin : last]
+            if self._dropped < 0:  # resampled sound lags into this, where silence would make a click
+                block[: 2 * self._margin] = block[2 * self._margin : 4 * self._margin][::-1]
             self._frames = [waiting[last - 2 * self._margin :]]
             self._dropped += last - 2 * self._margin
             self._next += 1
