@@ -11,10 +11,10 @@ TRUSTED_S = 6.0
 """A contact's first second is trusted by half, and the rest of the trust builds up with this time constant."""
 ECHOED = 0.5
 """The trust in a source that agrees with a surer one. They hear the same sound, and often share a mistake."""
-NO_CRAFT = (0.5, 0.85)
+HINTED = (0.15, 0.5)
 RHYTHM = 0.5
-"""As LOFAR's uncertain goes through NO_CRAFT, the trust in DEMON's underwater falls to RHYTHM: a beat with no
-machinery behind it is what animals make."""
+"""As LOFAR's underwater goes through HINTED, the trust in DEMON's rises from RHYTHM to full. A beat with no vehicle's
+tones behind it is what animals make, and the engines of a ship that run nearly in step."""
 
 
 def averaged(mean: Floats, weight_s: Floats, masses: Floats, news_s: Floats, kept: float) -> tuple[Floats, Floats]:
@@ -34,5 +34,5 @@ def trusted(masses: Floats, heard_s: Floats, sources: list[str]) -> Floats:
         agree, lofar_leads = lofar * demon > 0, np.abs(lofar) >= np.abs(demon)
         trust[agree & lofar_leads, 1] *= ECHOED
         trust[agree & ~lofar_leads, 0] *= ECHOED
-        trust[:, 1] *= np.where(demon < 0, np.interp(masses[:, 0, 2], NO_CRAFT, (1, RHYTHM)), 1)
+        trust[:, 1] *= np.where(demon < 0, np.interp(masses[:, 0, 1], HINTED, (RHYTHM, 1)), 1)
     return discount(masses, trust)
