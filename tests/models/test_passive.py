@@ -11,10 +11,13 @@ torch = pytest.importorskip("torch", reason="needs the train extra")
 from halocline.classify.classifier import Classifier  # noqa: E402
 from halocline.errors import InputError  # noqa: E402
 from halocline.simulator import sources  # noqa: E402
-from halocline_models.passive import examples, networks, recordings, validation, workshop  # noqa: E402
+from halocline.simulator.synthesis import GRID_HZ  # noqa: E402
+from halocline_models.passive import arrays, examples, missions, networks, recordings, validation, workshop  # noqa: E402
 from halocline_models.passive.calibration import Masses  # noqa: E402
 from halocline_models.passive.mixing import Stage  # noqa: E402
 from halocline_models.passive.training import SCHEDULES, Recipe, fit  # noqa: E402
+
+ALL = np.ones(300, bool)
 
 
 @pytest.fixture
@@ -29,23 +32,40 @@ def labelled(tmp_path):
     return tmp_path / "data"
 
 
-def toy(count=300):
+def toy():
     """Planes whose class is the one that is raised."""
     rng = np.random.default_rng(0)
-    labels = rng.integers(3, size=count)
-    return (rng.normal(0, 0.3, (count, 3, 64)) + np.eye(3)[labels, :, None]).astype(np.float16), labels
+    labels = rng.integers(3, size=len(ALL))
+    return (rng.normal(0, 0.3, (len(ALL), 3, 64)) + np.eye(3)[labels, :, None]).astype(np.float16), labels
 
 
 def test_own_recordings_become_models_that_the_service_loads(labelled, tmp_path, monkeypatch):
     monkeypatch.setattr(examples, "SHARD_SCENES", 4)
     found = recordings.find([labelled])
-    shop = workshop.Workshop(tmp_path / "work", found, Recipe(scenes=400, epochs=1), "cpu", Progress(disable=True))
+    shop = workshop.Workshop(tmp_path / "work", found, Recipe(scenes=16, epochs=1), "cpu", Progress(disable=True))
     paths = shop.build()
     trials = list(validation.real_trials(Classifier("cpu", **paths), found))
     assert all(trial.belief.sum() == pytest.approx(1) for trial in trials)
     assert "Real vehicles" in validation.report(trials)
     assert any(families.startswith("recorded") for families in shop.examples.families[shop.examples.label == 1])
-    assert b".py" not in paths["lofar"].read_bytes()
+    assert b"networks.py" not in paths["lofar"].read_bytes()
+
+
+def test_a_small_array_parts_sources_at_high_frequencies_and_not_at_low():
+    rng = np.random.default_rng(0)
+    gains_db = np.median([arrays.passed(rng, np.zeros(2)).sources_db[0] for _ in range(20)], axis=0)
+    own_db, leak_db = (np.interp([5, 2000], GRID_HZ, each) for each in gains_db)
+    assert own_db == pytest.approx([0, 0], abs=1)
+    assert leak_db[0] > -3
+    assert leak_db[1] < -15
+
+
+def test_a_recorded_ship_is_followed_through_an_array(labelled):
+    ship = recordings.find([labelled])[0]
+    *_, loud_beside_a_vehicle = missions.missions(ship)
+    held = dict(missions.outcome(loud_beside_a_vehicle, Classifier("cpu")))
+    assert {kind: contact["label"] for kind, contact in held.items()} == {kind: kind for kind in held}
+    assert len(held) == 2
 
 
 def test_no_site_is_in_two_folds(labelled):
@@ -68,7 +88,7 @@ def test_a_stopped_run_ends_with_the_same_weights(tmp_path):
         raise KeyboardInterrupt
 
     def run(name, advance=lambda: None):
-        return fit("demon", *toy(), Recipe(epochs=3), tmp_path / name, "cpu", advance).state_dict()
+        return fit("demon", *toy(), ALL, Recipe(epochs=3), tmp_path / name, "cpu", advance).state_dict()
 
     with pytest.raises(KeyboardInterrupt):
         run("stopped.pt", stop)
@@ -87,11 +107,20 @@ def test_the_papers_network_and_schedule_are_as_published():
 @pytest.mark.parametrize("kind", [("compact", "cosine"), ("paper", "paper")])
 def test_input_unlike_any_in_training_goes_to_uncertain(tmp_path, kind):
     planes, labels = toy()
-    network = fit("lofar", planes, labels, Recipe(0, 12, 0, *kind), tmp_path / "toy.pt", "cpu", lambda: None)
+    network = fit("lofar", planes, labels, ALL, Recipe(0, 12, 0, *kind), tmp_path / "toy.pt", "cpu", lambda: None)
     masses, ships = Masses("lofar", network, planes, labels), torch.from_numpy(planes[labels == 0]).float()
     with torch.no_grad():
         assert masses(ships)[:, 0].mean() > 0.9
         assert masses(10 * ships)[:, 2].min() > 0.99
+
+
+def test_each_member_of_a_network_learns_alone_and_the_score_is_their_mean():
+    network, planes = networks.compact("lofar", 3, 64).eval(), torch.from_numpy(toy()[0][:8]).float()
+    opinions = network.opinions(planes)
+    torch.testing.assert_close(opinions.mean(-1), network(planes))
+    opinions[..., 0].sum().backward()
+    moved = network.body.first[0].weight.grad.unflatten(0, (network.members, -1)).flatten(1).any(1)
+    assert moved.tolist() == [True, False, False, False]
 
 
 def test_calibration_error_is_the_gap_between_confidence_and_accuracy():

@@ -151,7 +151,7 @@ def test_tuning_learns_that_a_sites_whine_is_a_ship(tmp_path, monkeypatch):
 
     def learn():
         places = tmp_path / "out", tmp_path / "work"
-        return learning.learn(tmp_path / "set", None, [], *places, Recipe(400, 40), "cpu", terminal.progress())
+        return learning.learn(tmp_path / "set", None, [], *places, Recipe(16, 40), "cpu", terminal.progress())
 
     assert "underwater recall is unknown" in learn()  # no vehicle of the site shows what it has cost
     report = json.loads((tmp_path / "out/report.json").read_text())

@@ -4,6 +4,7 @@ import soxr
 from scipy import signal
 
 from halocline.errors import InputError
+from halocline.sonar import demon, lofar
 from halocline.sonar.background import split_window
 from halocline.sonar.spectra import Spectra, working_rate_hz
 
@@ -76,8 +77,25 @@ def test_tracks_keep_their_own_past_as_others_come_and_go():
     for second, tracks in zip(own, ["ab", "ba", "a", "bca"], strict=True):
         features = spectra.push(tracks, np.stack([second if track == "a" else other for track in tracks]))
     assert features.seconds.tolist() == [1, 1, 4]
-    for together, alone in zip(features.planes(), heard(own).planes(), strict=True):
-        np.testing.assert_allclose(together[2], alone[0], atol=1e-3)
+    for together, alone in zip(features.of(np.array([2])).planes(), heard(own).planes(), strict=True):
+        np.testing.assert_allclose(together, alone, atol=1e-3)
+
+
+def test_a_leaked_tone_leads_only_in_the_beam_of_its_source():
+    tone = sine(440, 6)
+    beams = np.stack([noise(6) + tone, noise(6, seed=1) + tone / 2, np.zeros(len(tone))]).astype(np.float32)
+    spectra = Spectra(RATE_HZ, RATE_HZ / 2)
+    for second in np.split(beams, 6, axis=1):
+        features = spectra.push(["source", "neighbour", "silent"], second)
+    cell = np.searchsorted(features.grid.starts, 440, "right") - 1
+    lead_db = np.sinh(2 * features.planes()[0][:2, lofar.PLANES.index("lead of peak"), cell])
+    assert lead_db == pytest.approx([6, -6], abs=1)
+
+
+def test_a_contact_with_no_neighbour_reads_none():
+    lines, beats = heard(noise(4) + sine(440, 4)).planes()
+    assert not lines[0, lofar.PLANES.index("neighbours' peak") :].any()
+    assert not beats[0, demon.PLANES.index("neighbours' low peak") :].any()
 
 
 def test_digital_silence_is_not_heard():

@@ -33,13 +33,16 @@ def passive(
     ] = None,
     scenes: Annotated[
         int | None,
-        typer.Option(min=400, max=50_000, help="Each gives about nine examples.", show_default="6400; 800 with --from"),
+        typer.Option(min=400, max=50_000, help="Each gives about 15 examples.", show_default="16,000; 800 with --from"),
     ] = None,
-    epochs: Annotated[int, typer.Option(min=1)] = 10,
+    epochs: Annotated[int | None, typer.Option(min=1, show_default="12; 10 with --from")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
     network: Annotated[Literal["compact", "paper"], typer.Option(help="paper is its Table 2.")] = "compact",
     schedule: Annotated[Literal["cosine", "paper"], typer.Option(help="paper is its Section 3.3.")] = "cosine",
     device: Literal["auto", "cuda", "cpu"] = "auto",
+    jobs: Annotated[
+        int | None, typer.Option(min=1, max=60, help="Processes that render scenes. Left out, one for each core.")
+    ] = None,
     cross_validate: Annotated[
         bool, typer.Option("--cross-validate", help="Also score on sites and vehicles left out of training.")
     ] = False,
@@ -56,7 +59,7 @@ def passive(
             raise InputError(
                 "--from keeps its models' network, and takes no --network, --schedule or --cross-validate."
             )
-        recipe = Recipe(scenes or learning.SCENES, epochs, seed)
+        recipe = Recipe(scenes or learning.SCENES, epochs or learning.EPOCHS, seed)
         with terminal.progress() as progress:
             summary = learning.learn(site, base, found, out, work, recipe, device, progress)
         typer.echo(summary)
@@ -67,8 +70,8 @@ def passive(
         typer.echo("No --data: models that have heard only simulated sound often mistake real sound.", err=True)
     out.mkdir(parents=True, exist_ok=True)
     with terminal.progress() as progress:
-        recipe = Recipe(scenes or Recipe.scenes, epochs, seed, network, schedule)
-        workshop = Workshop(work, found, recipe, device, progress)
+        recipe = Recipe(scenes or Recipe.scenes, epochs or Recipe.epochs, seed, network, schedule)
+        workshop = Workshop(work, found, recipe, device, progress, jobs)
         if cross_validate:
             validation.require_sites(workshop.folds)
         written = [shutil.copy(path, out) for path in workshop.build().values()]

@@ -1,12 +1,10 @@
 """Runs trials on every core and keeps what comes of them, so that a run that is stopped can go on."""
 
 import hashlib
-import multiprocessing
 import os
 import pickle
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -89,19 +87,6 @@ class Lab:
             self.progress.console.print(f"{title}: {len(trials)} trials", highlight=False)
         rows = list(self.progress.track(coming, len(trials), description=title))
         return {name: [row[distinct.index(method)] for row in rows] for name, method in methods.items()}
-
-
-@contextmanager
-def processes(count: int) -> Iterator[Executor | None]:
-    """None for one. When the run is stopped, trials that have not begun are dropped."""
-    if count == 1:
-        yield None
-        return
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"))
-    try:
-        yield pool
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def digest(paths: Iterable[Path]) -> str:

@@ -13,6 +13,10 @@ CHANCE = {"lofar": (0.0, 0.0), "demon": (0.5, 0.65)}
 """Surface and underwater get mass only for their probability above these.
 
 Many ships show no beat, so a flat DEMON must say nothing, although most flat ones in training are vehicles."""
+MOST = {"lofar": (1.0, 1.0), "demon": (1.0, 0.4)}
+"""The largest masses. What DEMON knows of a vehicle's beat is all simulated, and a real diesel's can look the same."""
+ODDS = {"lofar": (2.0, 1.0, 1.0), "demon": (1.0, 1.0, 1.0)}
+"""The classes are equally common in training, and ships are the commonest at sea. Only one source may count that."""
 
 
 class Masses(nn.Module):
@@ -23,7 +27,8 @@ class Masses(nn.Module):
 
     def __init__(self, source: str, network: Network, planes: Floats, labels: Ints) -> None:
         super().__init__()
-        self.network, self.chance = network, nn.Buffer(torch.tensor(CHANCE[source]))
+        self.network = network
+        self.chance, self.most, self.odds = (nn.Buffer(torch.tensor(each[source])) for each in (CHANCE, MOST, ODDS))
         targets = torch.from_numpy(labels)
         with torch.no_grad():
             embedding = torch.cat([network.body(part.float()) for part in torch.split(torch.from_numpy(planes), 256)])
@@ -34,16 +39,17 @@ class Masses(nn.Module):
         self.temperature = float(fitted.x)
 
         centres = torch.stack([embedding[targets == label].mean(0) for label in range(scores.shape[1])])
-        variances, axes = torch.linalg.eigh((embedding - centres[targets]).T.cov())
+        scatter = (embedding - centres[targets]).T.cov().double()  # in single precision, dead units can stall eigh
+        variances, axes = (each.float() for each in torch.linalg.eigh(scatter))
         self.whiten = nn.Buffer(axes / (variances.clamp(min=0) + 0.01 * variances.mean() + 1e-9).sqrt())
         self.centres = nn.Buffer(centres @ self.whiten)
         self.familiar = float(self._distance(embedding).quantile(FAMILIAR_SHARE)) + 1e-6
 
     def forward(self, planes: Tensor) -> Tensor:
         embedding = self.network.body(planes)
-        probability = (self.network.head(embedding) / self.temperature).softmax(1)
+        probability = (self.network.head(embedding) / self.temperature + self.odds.log()).softmax(1)
         trust = (2 - self._distance(embedding) / self.familiar).clamp(0, 1)
-        craft = trust[:, None] * (probability[:, :2] - self.chance).relu() / (1 - self.chance)
+        craft = trust[:, None] * self.most * (probability[:, :2] - self.chance).relu() / (1 - self.chance)
         return torch.cat([craft, (1 - craft.sum(1, keepdim=True)).relu()], 1)
 
     def _distance(self, embedding: Tensor) -> Tensor:

@@ -1,21 +1,37 @@
 """The networks' inputs for many scenes, rendered once and kept on disk in shards."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from rich.progress import Progress
+from threadpoolctl import threadpool_limits
 
 from halocline.arrays import Bools, Floats, Ints
 from halocline.classify.classifier import SHORTEST_S
 from halocline.picture import LABELS
+from halocline.sonar import demon, lofar
 from halocline.sonar.spectra import Spectra
 from halocline_models.passive.recordings import Recording
 from halocline_models.passive.scenes import scene
+from halocline_models.processes import processes
 
 SHARD_SCENES = 100
-Row = tuple[Floats, Floats, int, str]
+ROW = np.dtype(
+    [
+        ("lofar", np.float16, (len(lofar.PLANES), lofar.CELLS)),
+        ("demon", np.float16, (len(demon.PLANES), demon.CELLS)),
+        ("label", np.int64),
+        ("families", "U64"),
+        ("shard", np.int64),
+    ],
+    align=True,
+)
 
 
 @dataclass(frozen=True)
@@ -32,48 +48,44 @@ class Examples:
 
 
 def examples(
-    folder: Path, folds: Sequence[Sequence[Recording]], shards: int, seed: int, advance: Callable[[], None]
+    folder: Path, folds: Sequence[Sequence[Recording]], scenes: int, seed: int, jobs: int | None, progress: Progress
 ) -> Examples:
     """Renders the shards that `folder` lacks. Shard n takes its real sound from fold n modulo their number alone."""
     folder.mkdir(parents=True, exist_ok=True)
-    parts = []
-    for shard in range(shards):
-        path = folder / f"{shard:04}.npz"
-        if not path.exists():
-            render(path, folds[shard % len(folds)], shard, seed)
-        with np.load(path) as arrays:
-            parts.append(list(arrays.values()))
-        advance()
-    return Examples(*map(np.concatenate, zip(*parts, strict=True)))
+    shards = range(math.ceil(scenes / SHARD_SCENES))
+    with processes(jobs) as pool:
+        paths = (pool.map if pool else map)(partial(_shard, folder, folds, seed), shards)
+        parts = map(np.load, progress.track(paths, len(shards), description="Rendering scenes"))
+        table = np.fromiter(chain.from_iterable(parts), ROW)  # concatenating would take twice the memory
+    return Examples(*(table[field.name] for field in fields(Examples)))
 
 
-def render(path: Path, recordings: Sequence[Recording], shard: int, seed: int) -> None:
-    rng = np.random.default_rng([seed, shard])
-    rows = [row for _ in range(SHARD_SCENES) for row in _rows(rng, recordings)]
-    draft = path.with_suffix(".part")
-    with draft.open("wb") as file:
-        np.savez(file, *map(np.array, zip(*rows, strict=True)), np.full(len(rows), shard))
-    draft.replace(path)
+def _shard(folder: Path, folds: Sequence[Sequence[Recording]], seed: int, shard: int) -> Path:
+    path = folder / f"{shard:04}.npy"
+    if not path.exists():
+        rng = np.random.default_rng([seed, shard])
+        with threadpool_limits(1):  # the matrices are small: more threads only spin
+            rows = [(*row, shard) for _ in range(SHARD_SCENES) for row in _rows(rng, folds[shard % len(folds)])]
+        draft = path.with_suffix(".part")
+        with draft.open("wb") as file:
+            np.save(file, np.array(rows, ROW))
+        draft.replace(path)
+    return path
 
 
-def _rows(rng: np.random.Generator, recordings: Sequence[Recording]) -> list[Row]:
-    """Each clip of a new scene as it stands at its end and, if it is long, at an earlier second too."""
+def _rows(rng: np.random.Generator, recordings: Sequence[Recording]) -> Iterator[tuple[Floats, Floats, int, str]]:
+    """Each clip of a new scene as it stands at its end and, if it is long, often at an earlier second too."""
     drawn = scene(rng, recordings)
     rate_hz, seconds = drawn.stage.rate_hz, drawn.stage.seconds
-    sound = np.stack([clip.sound for clip in drawn.clips])
+    clips = [clip for platform in drawn.platforms for clip in platform]
+    platforms = np.split(np.arange(len(clips)), np.cumsum([len(platform) for platform in drawn.platforms[:-1]]))
+    sound = np.stack([clip.sound for clip in clips])
     spectra, tracks = Spectra(rate_hz, drawn.band_hz), [str(row) for row in range(len(sound))]
-    moments = {seconds, rng.integers(SHORTEST_S, max(seconds // 2, SHORTEST_S) + 1) if seconds > 5 else seconds}
-    rows = []
+    moments = {seconds, rng.integers(SHORTEST_S, seconds // 2 + 1) if seconds > rng.uniform(6, 16) else seconds}
     for second in range(seconds):
         features = spectra.push(tracks, sound[:, second * rate_hz : (second + 1) * rate_hz])
         if second + 1 in moments:
-            for clip, lofar, demon in zip(drawn.clips, *features.planes(), strict=True):
-                rows.append(
-                    (
-                        lofar.astype(np.float16),
-                        demon.astype(np.float16),
-                        LABELS.index(clip.label),
-                        " ".join(clip.families),
-                    )
-                )
-    return rows
+            for rows, platform in zip(platforms, drawn.platforms, strict=True):
+                for clip, lines, beats in zip(platform, *features.of(rows).planes(), strict=True):
+                    if clip.label:
+                        yield lines, beats, LABELS.index(clip.label), " ".join(clip.families)

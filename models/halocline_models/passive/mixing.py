@@ -7,9 +7,8 @@ from numpy.random import Generator
 from scipy import fft
 
 from halocline.arrays import Complexes, Floats
-from halocline.simulator.propagation import SOUND_SPEED_M_S, Channel, response
+from halocline.simulator.propagation import Channel, response
 from halocline.simulator.synthesis import GRID_HZ, SNR_BAND_HZ, gains, humps_db, log_uniform
-from halocline.sonar import beams, geometry
 
 AUDIBLE = 5.0
 """A line is heard when its power in 2 Hz is this many times that of all else."""
@@ -44,6 +43,10 @@ class Stage:
             spectrum *= np.repeat(each_hz, self.seconds)[: len(spectrum)]
         return spectrum / self.level(spectrum, band_hz)
 
+    def noise(self, rng: Generator) -> Complexes:
+        """White, at about a level of 1."""
+        return rng.standard_normal(2 * (self.count // 2 + 1), np.float32).view(np.complex64) * np.float32(0.85)
+
     def filtered(self, spectrum: Complexes, gain_db: Floats) -> Complexes:
         return spectrum * gains(gain_db, self.rate_hz, self.count)
 
@@ -71,31 +74,13 @@ def colour_db(rng: Generator, strength: float = 1.0) -> Floats:
 
 
 def recorder_db(rng: Generator) -> Floats:
-    """A sensor's response: its colour, often a high-pass filter, and at times the cliff of a codec or a resampler."""
+    """A sensor's response: its colour, often a high-pass filter, and at times its housing's ring or a codec's cliff."""
     gain_db = colour_db(rng)
+    if rng.random() < 0.3:
+        gain_db += humps_db(rng, 60, rng.uniform(0, 2.5), (0.03, 0.2))
     if rng.random() < 0.4:
         gain_db -= 10 * np.log10(1 + (log_uniform(rng, 8, 200) / GRID_HZ) ** rng.choice([2, 4, 8]))
     if rng.random() < 0.2:
         cliff_hz = rng.choice([log_uniform(rng, 1800, 20_000), rng.uniform(3300, 3900)])
         gain_db -= np.clip(np.log2(GRID_HZ / cliff_hz) * log_uniform(rng, 60, 1000), 0, rng.uniform(30, 100))
     return gain_db
-
-
-def beam_db(rng: Generator, levels_db: Floats) -> tuple[Floats, Floats]:
-    """What the service's beam on a random small array lets through: of diffuse noise, and of each neighbour.
-
-    `levels_db` has the target first, and then the neighbours. The gains are on GRID_HZ.
-    """
-    count = rng.choice([4, 4, 4, 5, 6, 8, 12])
-    angles = 2 * np.pi * (np.arange(count) + rng.normal(0, 0.1, count)) / count
-    shape = np.stack([np.cos(angles), np.sin(angles) * rng.uniform(0.3, 1), rng.normal(0, 0.05, count)], axis=1)
-    elements_m = shape * log_uniform(rng, 0.25, 1.5)
-    bearings_deg = rng.uniform(0, 360) + np.r_[0, rng.uniform(15, 345, len(levels_db) - 1)]
-    believed = geometry.directions(bearings_deg + rng.normal(0, 1.5, len(bearings_deg)))
-    weights = beams.weights(GRID_HZ, elements_m, SOUND_SPEED_M_S, believed, levels_db)[:, 0]
-    wavenumbers = 2 * np.pi * GRID_HZ / SOUND_SPEED_M_S
-    waves = geometry.steering(wavenumbers, elements_m, geometry.directions(bearings_deg[1:]))
-    leaks = abs(np.einsum("fe,fes->sf", weights, waves * rng.normal(1, 0.03, (count, 1)))) ** 2
-    coherence = np.sinc(wavenumbers[:, None, None] * geometry.spacings_m(elements_m) / np.pi)
-    noise = np.einsum("fe,feg,fg->f", weights, coherence + log_uniform(rng, 0.003, 0.3) * np.eye(count), weights.conj())
-    return 10 * np.log10(noise.real), 10 * np.log10(leaks + 1e-4)

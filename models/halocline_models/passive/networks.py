@@ -1,55 +1,92 @@
 """The networks. Each turns planes over frequency into an embedding, and that into three scores."""
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 
 from halocline.picture import LABELS
 from halocline_models.betl import Network
 
-EMBEDDING = 48
+SHAPES = {"lofar": (4, (16, 32, 32, 48, 64)), "demon": (1, (16, 16, 32, 32))}
+"""The members of each compact network, and the widths of a member's stages.
+
+With so few recordings, each network learns quirks of its own about real sound. In a mean of several they cancel."""
+EMBEDDING = 32
+PLAIN_STAGES = 2
+"""The first stages have the most cells, so a second convolution would cost the most there."""
+
+
+class Committee(Network):
+    """The body is so many networks side by side, and the head takes the mean of their scores."""
+
+    def __init__(self, body: nn.Module, width: int, members: int = 1) -> None:
+        super().__init__(body, nn.Linear(members * width, len(LABELS)))
+        self.members = members
+
+    def opinions(self, planes: Tensor) -> Tensor:
+        """Each member's own scores, shape (batch, 3, members). Trained on these, they stay independent."""
+        embeddings, weights = (each.unflatten(1, (self.members, -1)) for each in (self.body(planes), self.head.weight))
+        return self.members * torch.einsum("bme,cme->bcm", embeddings, weights) + self.head.bias[:, None]
+
+
+def _convolution(before: int, after: int, size: int, stride: int, groups: int) -> nn.Sequential:
+    layer = nn.Conv2d(before, after, (1, size), (1, stride), (0, size // 2), groups=groups, bias=False)
+    return nn.Sequential(layer, nn.BatchNorm2d(after))
+
+
+class _Residual(nn.Module):
+    def __init__(self, width: int, groups: int) -> None:
+        super().__init__()
+        self.change = _convolution(width, width, 3, 1, groups)
+
+    def forward(self, signal: Tensor) -> Tensor:
+        changed: Tensor = signal + self.change(signal)
+        return changed
 
 
 class _Compact(nn.Module):
     """Convolutions along frequency, pooled over the whole band so that a pattern counts wherever it lies.
 
-    A learned offset at each place lets it still matter whether a line is at 60 Hz or at 6 kHz.
+    A learned offset at each place lets it still matter whether a line is at 60 Hz or at 6 kHz. Each member is one
+    group of every convolution.
     """
 
-    def __init__(self, planes: int, cells: int, widths: tuple[int, ...]) -> None:
+    def __init__(self, planes: int, cells: int, members: int, widths: tuple[int, ...]) -> None:
         super().__init__()
-        stages = [
-            nn.Sequential(nn.Conv2d(before, after, (1, 5), (1, 2), (0, 2), bias=False), nn.BatchNorm2d(after))
-            for before, after in zip((planes, *widths), widths, strict=False)
-        ]
-        self.first, self.rest = stages[0], nn.ModuleList(stages[1:])
+        widths = tuple(members * width for width in widths)
+        self.first, self.rest = _convolution(planes, widths[0], 5, 2, 1), nn.ModuleList()
+        for depth, (before, after) in enumerate(pairwise(widths), 1):
+            self.rest.append(_convolution(before, after, 5, 2, members))
+            if depth >= PLAIN_STAGES:
+                self.rest.append(_Residual(after, members))
         self.place = nn.Parameter(torch.zeros(1, widths[0], 1, 16))
         self.cells = cells
-        self.mix = nn.Sequential(nn.Dropout(0.15), nn.Linear(2 * widths[-1], EMBEDDING), nn.ReLU())
+        mix = nn.Conv2d(2 * widths[-1], members * EMBEDDING, 1, groups=members)
+        self.mix = nn.Sequential(nn.Dropout(0.15), mix, nn.ReLU(), nn.Flatten())
 
     def forward(self, planes: Tensor) -> Tensor:
         place = nn.functional.interpolate(self.place, (1, self.cells // 2), mode="bilinear")
         signal = (self.first(planes[:, :, None].contiguous(memory_format=torch.channels_last)) + place).relu()
         for stage in self.rest:
             signal = stage(signal).relu()
-        embedding: Tensor = self.mix(torch.cat([signal.mean((2, 3)), signal.amax((2, 3))], 1))
+        pooled = torch.stack([signal.mean((2, 3)), signal.amax((2, 3))], 2).flatten(1)
+        embedding: Tensor = self.mix(pooled[..., None, None])
         return embedding
 
 
-def compact(source: str, planes: int, cells: int) -> Network:
-    widths = (16, 32, 32, 48, 64) if source == "lofar" else (16, 16, 32, 32)
-    return Network(_Compact(planes, cells, widths), nn.Linear(EMBEDDING, len(LABELS)))
+def compact(source: str, planes: int, cells: int) -> Committee:
+    members, widths = SHAPES[source]
+    return Committee(_Compact(planes, cells, members, widths), EMBEDDING, members)
 
 
-def paper(source: str, planes: int, cells: int) -> Network:
+def paper(source: str, planes: int, cells: int) -> Committee:
     """Table 2. It reads the planes as one image in place of a rendered plot, and pads because that image is so low."""
     layers: list[nn.Module] = [nn.Unflatten(1, (1, planes))]
     for before, after in ((1, 32), (32, 64), (64, 128)):
         layers += [nn.Conv2d(before, after, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2, ceil_mode=True)]
         planes, cells = (planes + 1) // 2, (cells + 1) // 2
-    return Network(
-        nn.Sequential(*layers, nn.Flatten(), nn.Linear(128 * planes * cells, 128), nn.ReLU()),
-        nn.Linear(128, len(LABELS)),
-    )
+    return Committee(nn.Sequential(*layers, nn.Flatten(), nn.Linear(128 * planes * cells, 128), nn.ReLU()), 128)
 
 
 NETWORKS = {"compact": compact, "paper": paper}

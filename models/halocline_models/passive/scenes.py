@@ -1,63 +1,44 @@
 """Training clips. Each scene casts a few sounds, and mixes them in several ways that differ in their label.
 
-So one background, one recorder and one neighbour lie under every class, and none of them can become a cue.
+So one background and one neighbour lie under every class, and neither can become a cue.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
 
 from halocline.arrays import Complexes, Floats
 from halocline.picture import Label
-from halocline.simulator import machinery, sources
-from halocline.simulator.propagation import random_channel
-from halocline.simulator.synthesis import GRID_HZ, Lines, Source, coloured, log_uniform, median_db, wander
-from halocline_models.passive.mixing import Stage, beam_db, colour_db, gain, recorder_db
+from halocline.simulator.synthesis import GRID_HZ, log_uniform, median_db, wander
+from halocline_models.passive.arrays import passed
+from halocline_models.passive.mixing import Stage, colour_db, gain, recorder_db
 from halocline_models.passive.recordings import Recording
+from halocline_models.passive.voices import Cast, Voice, choose
 
-SENSORS = {(8000, 4000): 0.76, (8000, 2000): 0.06, (8000, 1000): 0.02, (16_000, 6000): 0.01, (16_000, 8000): 0.05}
-SENSORS |= {(32_000, 11_025): 0.01, (32_000, 16_000): 0.02, (48_000, 22_050): 0.03, (48_000, 24_000): 0.04}
+SENSORS = {(8000, 4000): 0.66, (8000, 2000): 0.14, (8000, 1000): 0.03, (16_000, 6000): 0.01, (16_000, 8000): 0.05}
+SENSORS |= {(32_000, 11_025): 0.01, (32_000, 16_000): 0.02, (48_000, 22_050): 0.03, (48_000, 24_000): 0.05}
 """The share of scenes at each working rate and band, in Hz. Wide bands cost more to render."""
+NARROW_S, WIDE_S = (4, 5, 5, 5, 6, 8, 10, 12, 16, 20, 24), (4, 4, 5, 5, 8, 12, 18)
+ARRAYS = 2
+TWINNED_SHARE = 0.06
+"""Of platforms on which a second track follows one of the sources, as for a while after a crossing."""
+DISTANT_DB = (-4, 8)
+"""Between these levels a ship under other real sound goes from uncertain to surface. Whoever names a recording for its
+whales passes over a distant ship."""
+SWAMPED_DB = 6
+"""A target is lost under neighbours that leak so much over it."""
 
-NATURAL = {
-    "weather": 0.5,
-    "shrimp": 1,
-    "whale": 4,
-    "fish": 4,
-    "bang": 1,
-    "pinger": 2,
-    "hum": 3,
-    "self-noise": 2,
-    "hybrid": 0.4,
-}
-"""How often each family of sound that is no craft is drawn."""
-
-BEAM_SHARE = 0.45
-NEIGHBOUR_DB = {"surface": (-8, 15), "underwater": (-15, 5)}
-"""A neighbour's level at an element, over the target's."""
-LOUDEST_LEAK_DB = {"surface": 0, "underwater": -12}
-
-Choice = TypeVar("Choice")
-
-
-@dataclass(frozen=True)
-class Voice:
-    """One sound of a scene, at a level of 1."""
-
-    spectrum: Complexes
-    label: Label
-    family: str
-    needs_lines: int = 0
-    """How many of its lines must be heard for its label to be fair."""
+UNSEEN_DB = {"surface": (-15, -2), "underwater": (-22, -10), "uncertain": (-15, 0)}
+"""The level of a source that has no beam of its own, over the target's. A louder one would have been the contact."""
 
 
 @dataclass(frozen=True)
 class Clip:
     sound: Floats
-    label: Label
+    label: Label | None
+    """None where any label would be a guess."""
     families: tuple[str, ...]
     """Of the target, and of any neighbour."""
 
@@ -66,136 +47,109 @@ class Clip:
 class Scene:
     stage: Stage
     band_hz: float
-    clips: list[Clip]
-
-
-class Cast:
-    """Draws sounds for one stage: real ones from `recordings` where there are any, and simulated ones."""
-
-    def __init__(self, rng: Generator, stage: Stage, recordings: Sequence[Recording]) -> None:
-        self._rng, self._stage, self._recordings = rng, stage, recordings
-
-    def simulated(self, family: str) -> Voice:
-        rng, stage = self._rng, self._stage
-        source = sources.draw(family, rng)
-        sound = source.sound(stage.rate_hz, stage.seconds, rng)
-        travelled = rng.random() < {"weather": 0, "hum": 0, "self-noise": 0, "shrimp": 0}.get(family, 0.6)
-        channel = random_channel(rng, source.kind == "underwater") if travelled else None
-        needs_lines = {"surface": 0 if source.cavitating else 6, "underwater": 2, "uncertain": 0}[source.kind]
-        return Voice(stage.spectrum(sound, channel), source.kind, family, needs_lines)
-
-    def any_simulated(self, label: Label) -> Voice:
-        shares = {"surface": dict.fromkeys(sources.SURFACE, 1), "underwater": dict.fromkeys(sources.UNDERWATER, 1)}
-        return self.simulated(choose(self._rng, shares.get(label, NATURAL)))
-
-    def real(self, label: Label) -> Voice:
-        """A recording, at another speed and through another sea. With none of that label, a simulated sound."""
-        rng, stage = self._rng, self._stage
-        recordings = [each for each in self._recordings if each.label == label]
-        if not recordings:
-            return self.simulated("weather") if label == "uncertain" else self.any_simulated(label)
-        speed = log_uniform(rng, 0.6, 1.7) if rng.random() < 0.75 else 1.0
-        # Looped noise never averages out, and its peaks pass for lines: a recording that is too short is rarely drawn.
-        fits = {each: min(each.duration_s / (speed * stage.seconds), 1) ** 3 for each in recordings}
-        recording = choose(rng, fits)
-        sound = recording.clip(rng, stage.rate_hz, stage.seconds, speed)[:: rng.choice([1, 1, 1, -1])]
-        channel = random_channel(rng, label == "underwater") if rng.random() < 0.3 else None
-        return Voice(stage.spectrum(sound, channel, speed * recording.rate_hz / 2), label, "recorded")
-
-    def plain_noise(self) -> Voice:
-        """White to brown, as a noisy amplifier gives, and as the paper adds."""
-        slope_db = -self._rng.choice([0, 0, 10, self._rng.uniform(0, 20)]) * np.log10(np.maximum(GRID_HZ, 20))
-        sound = coloured(self._rng, slope_db, self._stage.rate_hz, self._stage.count)
-        return Voice(self._stage.spectrum(sound), "uncertain", "noise")
-
-    def artificial(self) -> Voice:
-        """A signal generator's square or sawtooth wave, steady or swept, with next to no noise."""
-        rng, stage = self._rng, self._stage
-        hz = log_uniform(rng, 20, 2000) * np.geomspace(1, rng.choice([1, 1, log_uniform(rng, 0.1, 10)]), stage.count)
-        saw = np.cumsum(hz.round(rng.integers(3))) / stage.rate_hz % 1 - 0.5
-        wave = (np.sign(saw) if rng.random() < 0.5 else saw).astype(np.float32)
-        wave += 1e-4 * rng.standard_normal(stage.count, np.float32)
-        return Voice(stage.spectrum(wave), "uncertain", "artificial")
-
-    def vehicle(self) -> Voice:
-        recorded = any(each.label == "underwater" for each in self._recordings) and self._rng.random() < 0.4
-        return self.real("underwater") if recorded else self.any_simulated("underwater")
-
-    def interference(self) -> Complexes:
-        """Lines that a recorder adds, over a level of 1: mains hum, or the whistle of a switching supply."""
-        rng, stage = self._rng, self._stage
-        lines = (
-            [machinery.mains(rng, rng.uniform(10, 35), round(log_uniform(rng, 1, 40)))] if rng.random() < 0.2 else []
-        )
-        if stage.rate_hz > 8000 and rng.random() < 0.3:
-            count, spacing_hz = round(log_uniform(rng, 1, 12)), log_uniform(rng, 700, 5000)
-            hz = log_uniform(rng, 4000, 20_000) + spacing_hz * np.arange(count)
-            lines.append(Lines(hz, rng.uniform(-25, 15) + rng.normal(0, 4, count)))
-        if not lines:
-            return np.zeros(stage.count // 2 + 1, np.complex64)
-        louder = [replace(each, over_db=each.over_db + 60) for each in lines]
-        source = Source(kind="uncertain", continuum_db=np.zeros(len(GRID_HZ)), lines=louder)
-        return stage.spectrum(source.sound(stage.rate_hz, stage.seconds, rng)) * gain(-60)
-
-
-def choose(rng: Generator, shares: Mapping[Choice, float]) -> Choice:
-    weights = np.array(list(shares.values()), float)
-    return list(shares)[rng.choice(len(shares), p=weights / weights.sum())]
+    platforms: list[list[Clip]]
+    """The clips of one platform are each other's neighbours."""
 
 
 def scene(rng: Generator, recordings: Sequence[Recording]) -> Scene:
     rate_hz, band_hz = choose(rng, SENSORS)
-    stage = Stage(
-        rate_hz, int(rng.choice([4, 4, 5, 5, 5, 6, 8, 10, 12, 16, 20] if rate_hz == 8000 else [4, 4, 5, 5, 8, 14]))
-    )
+    stage = Stage(rate_hz, int(rng.choice(NARROW_S if rate_hz == 8000 else WIDE_S)))
     cast = Cast(rng, stage, recordings)
-    weather = cast.simulated("weather") if rng.random() < 0.6 else cast.plain_noise()
-    natural = cast.any_simulated("uncertain") if rng.random() < 0.97 else cast.artificial()
-    sea = cast.real("uncertain")
-    real_background = sea.spectrum + weather.spectrum * gain(rng.uniform(-40, -5))
-    ships, vehicles = [cast.real("surface"), cast.any_simulated("surface")], [cast.vehicle(), cast.vehicle()]
-    interference = cast.interference()
-
-    def mix(target: Voice, snr_db: float, others: Sequence[Voice] = ()) -> Clip | None:
-        rest = (real_background if rng.random() < 0.75 else weather.spectrum) + interference
-        if (
-            target.label != "uncertain"
-            and natural.family not in ("hybrid", "hum", "artificial")
-            and rng.random() < 0.12
-        ):
-            rest = rest + natural.spectrum * gain(rng.uniform(-15, 0))
-        neighbours: list[Voice] = []
-        if rng.random() < BEAM_SHARE:
-            neighbours = [voice for voice in others if rng.random() < 0.6]
-            rest = _in_beam(rng, stage, rest, neighbours, snr_db)
-        heard = stage.filtered(target.spectrum, colour_db(rng, 0.6) + snr_db)
-        if target.needs_lines and stage.lines_heard(heard, rest, band_hz) < target.needs_lines:
-            return None
-        sound = _mishandled(rng, stage.sound(stage.filtered(heard + rest, recorder_db(rng))), rate_hz)
-        return Clip(sound, target.label, (target.family, *(each.family for each in neighbours)))
-
-    clips = [
-        mix(sea if rng.random() < 0.95 else weather, rng.uniform(5, 35)),
-        mix(natural, rng.uniform(-5, 25)),
-        mix(ships[0], rng.uniform(0, 35), [ships[1], vehicles[0]]),
-        mix(ships[1], rng.uniform(-2, 25), [ships[0], vehicles[1]]),
-        mix(vehicles[0], rng.uniform(-25, -8) if rng.random() < 0.15 else rng.uniform(-8, 15), ships[:1]),
-        mix(vehicles[1], rng.uniform(-5, 20), ships),
+    sea, natural = cast.sea(), cast.natural()
+    ships, vehicles = [cast.real_ship(), cast.any_simulated("surface")], [cast.vehicle(), cast.vehicle()]
+    mixer = _Mixer(rng, stage, band_hz, cast, sea)
+    animals = [natural] if natural.family in ("whale", "fish", "shrimp", "bang", "pinger", "self-noise") else []
+    lone = [
+        mixer.lone(sea if rng.random() < 0.95 else mixer.weather, rng.uniform(5, 35)),
+        mixer.lone(natural, rng.uniform(-5, 25)),
+        mixer.lone(ships[0], rng.uniform(-4, 10) if rng.random() < 0.4 else rng.uniform(10, 35), animals + vehicles),
+        mixer.lone(ships[1], rng.uniform(-2, 25), animals + vehicles),
+        mixer.lone(vehicles[0], rng.uniform(-25, -8) if rng.random() < 0.2 else rng.uniform(-8, 5), animals + ships),
+        mixer.lone(vehicles[1], rng.uniform(-3, 20), animals + ships),
     ]
-    return Scene(stage, band_hz, [clip for clip in clips if clip])
+    platforms = [[clip] for clip in lone if clip.label]
+    pool = [*ships, *vehicles, *animals, *[sea] * (rng.random() < 0.4)]
+    for count in rng.choice([2, 2, 2, 3, 3, 3, 4], ARRAYS):
+        drawn = [pool[index] for index in rng.permutation(len(pool))]
+        platforms.append(mixer.beams(drawn[:count], drawn[count : count + (rng.random() < 0.15)]))
+    for clips in platforms:
+        if rng.random() < TWINNED_SHARE:
+            clips.append(Clip(clips[0].sound * gain(rng.uniform(-2, 1)), None, clips[0].families))
+    return Scene(stage, band_hz, platforms)
 
 
-def _in_beam(rng: Generator, stage: Stage, noise: Complexes, neighbours: Sequence[Voice], snr_db: float) -> Complexes:
-    """The noise and the neighbours as they come through the beam of a target at `snr_db`."""
-    over_db = [rng.uniform(*NEIGHBOUR_DB[voice.label]) for voice in neighbours]
-    unheard_db = rng.uniform(-10, 10, rng.integers(0, 3))  # nulls towards contacts that leak too little to mix in
-    noise_db, leaks_db = beam_db(rng, np.r_[0, over_db, unheard_db])
-    rest = stage.filtered(noise, noise_db)
-    for voice, level_db, leak_db in zip(neighbours, over_db, leaks_db, strict=False):
-        # A neighbour that outshouts the target in its own beam would have been the contact.
-        level_db = min(level_db, LOUDEST_LEAK_DB[voice.label] - median_db(leak_db))
-        rest += stage.filtered(voice.spectrum, leak_db + level_db + snr_db)
-    return rest
+class _Mixer:
+    """Lays voices over one scene's sea, weather and electrical interference."""
+
+    def __init__(self, rng: Generator, stage: Stage, band_hz: float, cast: Cast, sea: Voice) -> None:
+        self._rng, self._stage, self._band_hz, self._sea = rng, stage, band_hz, sea
+        self.weather = cast.simulated("weather") if rng.random() < 0.6 else cast.plain_noise()
+        self._interference = cast.interference()
+
+    def lone(self, target: Voice, snr_db: float, others: Sequence[Voice] = ()) -> Clip:
+        """On one hydrophone, or in an array's only beam. One of the `others` may be heard faintly too."""
+        rng, stage = self._rng, self._stage
+        rest = self.weather.spectrum
+        if rng.random() < 0.7:
+            rest = self._sea.spectrum + rest * gain(rng.uniform(-40, -5))
+            if target.label == "surface" and snr_db < rng.uniform(*DISTANT_DB):
+                target = replace(target, label="uncertain")
+        rest = rest + self._interference
+        if rng.random() < 0.25:
+            rest = stage.filtered(rest, passed(rng, np.zeros(1)).noise_db[0])
+        faint = [others[int(rng.integers(len(others)))]] if others and rng.random() < 0.2 else []
+        for voice in faint:
+            rest += voice.spectrum * gain(snr_db + rng.uniform(*UNSEEN_DB[voice.label]))
+        own = stage.filtered(target.spectrum, colour_db(rng, 0.6) + snr_db)
+        if rng.random() < 0.15:  # a recorder's own noise, which hides all but the loudest part of the spectrum
+            rest += stage.noise(rng) * own.std() * gain(rng.uniform(-25, 0))
+        return self._clip(target, faint, own, rest, recorder_db(rng), unheard=None)
+
+    def beams(self, targets: Sequence[Voice], unseen: Sequence[Voice]) -> list[Clip]:
+        """A beam on each target, into which the others leak.
+
+        One that shows nothing of its own target is uncertain. Left out, it would make a weak beam a cue for a vehicle.
+        """
+        rng, stage, voices = self._rng, self._stage, [*targets, *unseen]
+        levels_db = rng.uniform(-5, 10 if rng.random() < 0.7 else 25, len(targets))
+        levels_db += [0 if voice.label == "underwater" else 3 for voice in targets]
+        through = passed(rng, levels_db, len(unseen))
+        levels_db = np.r_[levels_db, [levels_db.min() + rng.uniform(*UNSEEN_DB[voice.label]) for voice in unseen]]
+        colours_db = [colour_db(rng, 0.6) + level_db for level_db in levels_db]
+        noises = [stage.noise(rng) for _ in targets]
+        slope_db = -rng.uniform(-2, 10) * np.log10(1 + (GRID_HZ / log_uniform(rng, 50, 600)) ** 2)
+        ambient_db, sensor_db = slope_db - median_db(slope_db), recorder_db(rng)
+        common = self._interference + self._sea.spectrum * gain(rng.uniform(-25, 0))
+        clips = []
+        for row, target in enumerate(targets):
+            gains_db = through.sources_db[row] + colours_db
+            leaks = [stage.filtered(voice.spectrum, gain_db) for voice, gain_db in zip(voices, gains_db, strict=True)]
+            own, rest = leaks.pop(row), stage.filtered(common, through.noise_db[row])
+            for noise, gain_db in zip(noises[: row + 1], through.noises_db[row], strict=False):
+                rest += stage.filtered(noise, gain_db + ambient_db)
+            leak = np.sum(leaks, axis=0)
+            swamped = not target.needs_lines and stage.level(leak) > stage.level(own) * gain(SWAMPED_DB)
+            agc_db = rng.uniform(-20, 20) * (rng.random() < 0.05)  # a sonar may give each beam a gain of its own
+            others = [voice for voice in voices if voice is not target]
+            clip = self._clip(target, others, own, rest + leak, sensor_db + agc_db, unheard="uncertain")
+            clips.append(replace(clip, label="uncertain") if swamped else clip)
+        return clips
+
+    def _clip(
+        self,
+        target: Voice,
+        others: Sequence[Voice],
+        own: Complexes,
+        rest: Complexes,
+        sensor_db: Floats,
+        unheard: Label | None,
+    ) -> Clip:
+        """`unheard` is the label of a target that needs lines, if none is audible."""
+        stage = self._stage
+        lines = stage.lines_heard(own, rest, self._band_hz) if target.needs_lines else 0
+        label = target.label if lines >= target.needs_lines else None if lines else unheard
+        sound = _mishandled(self._rng, stage.sound(stage.filtered(own + rest, sensor_db)), stage.rate_hz)
+        return Clip(sound, label, tuple(voice.family for voice in (target, *others)))
 
 
 def _mishandled(rng: Generator, sound: Floats, rate_hz: int) -> Floats:

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from halocline.arrays import Floats, Ints
+from halocline.arrays import Bools, Floats, Ints
 from halocline_models.betl import Network
 from halocline_models.passive.networks import NETWORKS
 
@@ -26,8 +26,8 @@ class Schedule:
 
 SCHEDULES = {
     "cosine": Schedule(
-        128,
-        4e-3,
+        256,
+        5e-3,
         0.05,
         0.02,
         True,
@@ -41,8 +41,8 @@ SCHEDULES = {
 class Recipe:
     """Everything that decides the weights, but for the recordings."""
 
-    scenes: int = 6400
-    epochs: int = 10
+    scenes: int = 16_000
+    epochs: int = 12
     seed: int = 0
     network: str = "compact"
     schedule: str = "cosine"
@@ -52,11 +52,13 @@ def fit(
     source: str,
     planes: Floats,
     labels: Ints,
+    used: Bools,
     recipe: Recipe,
     checkpoint: Path,
     device: str,
     advance: Callable[[], None],
 ) -> Network:
+    """Learns from the `used` examples. They are not copied out, as they may fill half of the memory."""
     schedule = SCHEDULES[recipe.schedule]
     torch.manual_seed(recipe.seed)
     network = NETWORKS[recipe.network](source, *planes.shape[1:]).to(device)
@@ -66,18 +68,19 @@ def fit(
         done, weights, moments = torch.load(checkpoint, device)
         network.load_state_dict(weights)
         optimiser.load_state_dict(moments)
-    inputs, targets = torch.from_numpy(planes), torch.from_numpy(labels)
+    inputs, targets, chosen = map(torch.from_numpy, (planes, labels, used.nonzero()[0]))
     for epoch in range(recipe.epochs):
         if epoch >= done:
             torch.manual_seed(recipe.seed * 1000 + epoch)  # so that a resumed run gives the same weights
-            batches = torch.randperm(len(inputs)).tensor_split(math.ceil(len(inputs) / schedule.batch))
+            batches = chosen[torch.randperm(len(chosen))].tensor_split(math.ceil(len(chosen) / schedule.batch))
             for step, rows in enumerate(batches):
                 optimiser.param_groups[0]["lr"] = schedule.rate * schedule.decay(
                     epoch + step / len(batches), recipe.epochs
                 )
                 batch = inputs[rows].to(device).float()
-                scores = network(retuned(batch) if schedule.augment else batch)
-                loss = nn.functional.cross_entropy(scores, targets[rows].to(device), label_smoothing=schedule.smoothing)
+                scores = network.opinions(retuned(batch) if schedule.augment else batch)
+                wanted = targets[rows, None].to(device).expand(-1, network.members)
+                loss = nn.functional.cross_entropy(scores, wanted, label_smoothing=schedule.smoothing)
                 optimiser.zero_grad()
                 loss.backward()  # type: ignore[no-untyped-call]
                 optimiser.step()

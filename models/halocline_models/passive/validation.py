@@ -1,5 +1,6 @@
 """Cross-validation: recordings scored as by `halocline classify`, with models that never heard their site."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -12,9 +13,11 @@ from halocline.arrays import Floats
 from halocline.classify.classifier import Classifier
 from halocline.engine.recording import Verdict, seconds
 from halocline.errors import InputError
+from halocline.evidence.masses import VACUOUS
 from halocline.picture import LABELS, Label
 from halocline.simulator import bellhop, sources
 from halocline.simulator.propagation import Channel, random_channel, through
+from halocline_models.passive.missions import missions, outcome
 from halocline_models.passive.mixing import Stage, gain
 from halocline_models.passive.recordings import Recording
 from halocline_models.passive.workshop import FOLDS, Workshop
@@ -22,6 +25,7 @@ from halocline_models.passive.workshop import FOLDS, Workshop
 NARROW_HZ = 8000
 """Each recording is also tried at this rate, which small recorders use."""
 VEHICLE_S = 20
+LEFT_OUT_TRIALS = 200
 CALIBRATION_BINS = 10
 SETS: dict[Label, str] = {"surface": "Real ships", "uncertain": "Real, no vessel", "underwater": "Real vehicles"}
 
@@ -45,6 +49,7 @@ def cross_validate(workshop: Workshop) -> list[Trial]:
     for fold, recordings in enumerate(workshop.folds):
         classifier = workshop.classifier(fold)
         trials += real_trials(classifier, recordings)
+        trials += array_trials(classifier, recordings)
         for family in sources.UNDERWATER:
             trials += vehicle_trials(classifier, recordings, family, "Simulated vehicles at 0 dB")
             if find_spec("pelagic"):
@@ -52,13 +57,26 @@ def cross_validate(workshop: Workshop) -> list[Trial]:
                 trials += vehicle_trials(classifier, recordings, family, group, channel=bellhop.random_channel)
     for fold, family in enumerate(sources.UNDERWATER):
         classifier = workshop.classifier(fold, family)
-        trials += vehicle_trials(classifier, workshop.folds[fold], family, f"Left out: {family}", repeats=4)
+        recordings = workshop.folds[fold]
+        repeats = math.ceil(LEFT_OUT_TRIALS / max(len(_backgrounds(recordings)), 1))
+        trials += vehicle_trials(classifier, recordings, family, f"Left out: {family}", repeats)
     return trials
 
 
 def real_trials(classifier: Classifier, recordings: Sequence[Recording]) -> Iterator[Trial]:
     for each in recordings:
         yield from _trials(classifier, each.piece(), each.rate_hz, SETS[each.label], each.path.name, each.label)
+
+
+def array_trials(classifier: Classifier, recordings: Sequence[Recording]) -> Iterator[Trial]:
+    """A target that is not held counts as uncertain."""
+    groups = {"surface": "On arrays: real ships", "underwater": "On arrays: simulated vehicles beside them"}
+    for each in recordings:
+        for mission in missions(each) if each.label == "surface" else ():
+            name = f"{each.path.name} at {mission.targets[0].snr_db} dB"
+            for kind, contact in outcome(mission, classifier):
+                belief = np.array([contact["belief"][label] for label in LABELS]) if contact else VACUOUS
+                yield Trial(groups[kind], name, kind, contact["label"] if contact else "uncertain", belief)
 
 
 def vehicle_trials(
@@ -69,18 +87,20 @@ def vehicle_trials(
     repeats: int = 1,
     channel: Callable[[Generator, bool], Channel] = random_channel,
 ) -> Iterator[Trial]:
-    """A new vehicle over each background that has the whole band in which the ratio is defined. None is left out."""
-    for each in recordings:
-        if each.label == "uncertain" and each.rate_hz >= NARROW_HZ:
-            rng = np.random.default_rng(list(f"{family} {each.path.name}".encode()))
-            stage = Stage(round(each.rate_hz), min(int(each.duration_s), VEHICLE_S))
-            for _ in range(repeats):
-                vehicle = sources.draw(family, rng).sound(stage.rate_hz, stage.seconds, rng)
-                vehicle = through(vehicle, stage.rate_hz, channel(rng, True))
-                sound = over(stage, vehicle, each.piece()[: stage.count], 0.0)
-                yield from _trials(
-                    classifier, sound, each.rate_hz, group, f"{family} over {each.path.name}", "underwater"
-                )
+    """New vehicles over each background. None is left out, however faint its tones."""
+    for each in _backgrounds(recordings):
+        rng = np.random.default_rng(list(f"{family} {each.path.name}".encode()))
+        stage = Stage(round(each.rate_hz), min(int(each.duration_s), VEHICLE_S))
+        for _ in range(repeats):
+            vehicle = sources.draw(family, rng).sound(stage.rate_hz, stage.seconds, rng)
+            vehicle = through(vehicle, stage.rate_hz, channel(rng, True))
+            sound = over(stage, vehicle, each.piece()[: stage.count], 0.0)
+            yield from _trials(classifier, sound, each.rate_hz, group, f"{family} over {each.path.name}", "underwater")
+
+
+def _backgrounds(recordings: Sequence[Recording]) -> list[Recording]:
+    """Those that have the whole band in which the ratio is defined."""
+    return [each for each in recordings if each.label == "uncertain" and each.rate_hz >= NARROW_HZ]
 
 
 def over(stage: Stage, target: Floats, background: Floats, snr_db: float) -> Floats:
@@ -126,8 +146,8 @@ def table(trials: Sequence[Trial]) -> str:
 def report(trials: Sequence[Trial]) -> str:
     real = [each for each in trials if each.group.startswith("Real")]
     seen = [each for each in trials if each.group.startswith(("Real", "Simulated vehicles at"))]
-    wrong = [
-        f"{each.group}: {each.name} is {each.label} {each.belief.round(2)}" for each in real if each.label != each.truth
-    ]
+    listed = [each for each in real if each.label != each.truth]
+    listed += [each for each in trials if each.group.startswith("On") and each.label == "underwater" != each.truth]
+    wrong = [f"{each.group}: {each.name} is {each.label} {each.belief.round(2)}" for each in listed]
     calibration = f"{calibration_error(seen):.3f}, and {calibration_error(real):.3f} on real recordings alone"
     return "\n".join([table(trials), f"Expected calibration error: {calibration}", *sorted(wrong)])

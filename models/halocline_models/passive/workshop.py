@@ -1,7 +1,6 @@
 """A working folder in which models are built. Every step is kept there, so a run that is stopped can go on."""
 
 import hashlib
-import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property, partial
@@ -19,7 +18,7 @@ from halocline.sonar.spectra import SETTINGS
 from halocline_models.device import choose
 from halocline_models.export import write_onnx
 from halocline_models.passive.calibration import Masses
-from halocline_models.passive.examples import SHARD_SCENES, Examples, examples
+from halocline_models.passive.examples import Examples, examples
 from halocline_models.passive.recordings import Recording, folds
 from halocline_models.passive.training import Recipe, fit
 
@@ -30,9 +29,15 @@ CALIBRATION_EVERY = 12
 
 class Workshop:
     def __init__(
-        self, folder: Path, recordings: Sequence[Recording], recipe: Recipe, device: str, progress: Progress
+        self,
+        folder: Path,
+        recordings: Sequence[Recording],
+        recipe: Recipe,
+        device: str,
+        progress: Progress,
+        jobs: int | None = 1,
     ) -> None:
-        self._device = choose(device)
+        self._device, self._jobs = choose(device), jobs
         self._recordings, self.recipe, self.progress = recordings, recipe, progress
         self.folds = folds(recordings, FOLDS)
         # Named by all that decides their content, so that other data or settings never resume from them.
@@ -42,9 +47,8 @@ class Workshop:
 
     @cached_property
     def examples(self) -> Examples:
-        shards = math.ceil(self.recipe.scenes / SHARD_SCENES)
-        advance = partial(self.progress.advance, self.progress.add_task("Rendering scenes", total=shards))
-        return examples(self._examples_folder, self.folds, shards, self.recipe.seed, advance)
+        recipe = self.recipe
+        return examples(self._examples_folder, self.folds, recipe.scenes, recipe.seed, self._jobs, self.progress)
 
     def build(self, without_fold: int | None = None, without_family: str | None = None) -> dict[str, Path]:
         """Both models, by source, trained on all but one fold's sites and one family of source if those are given."""
@@ -71,7 +75,7 @@ class Workshop:
         train, held = rows & ~aside, rows & aside
         task = self.progress.add_task(f"Training {source} ({path.parent.name})", total=self.recipe.epochs)
         advance = partial(self.progress.advance, task)
-        network = fit(source, planes[train], labels[train], self.recipe, path.with_suffix(".pt"), self._device, advance)
+        network = fit(source, planes, labels, train, self.recipe, path.with_suffix(".pt"), self._device, advance)
         metadata = description(source) | {"training": asdict(self.recipe) | {"recordings": len(self._recordings)}}
         sample = torch.from_numpy(planes[held][:64]).float()
         write_onnx(Masses(source, network, planes[held], labels[held]), sample, metadata, path)

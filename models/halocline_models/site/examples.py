@@ -16,7 +16,7 @@ from halocline.sonar.spectra import working_rate_hz
 from halocline_models.passive.examples import Examples
 from halocline_models.passive.mixing import Stage, gain
 from halocline_models.passive.recordings import Recording
-from halocline_models.passive.scenes import Cast
+from halocline_models.passive.voices import Cast
 
 TRAIN, VALIDATION, TEST = range(3)
 TESTED_SHARE = 0.25

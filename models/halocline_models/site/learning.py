@@ -1,7 +1,6 @@
 """Fine-tunes both networks on a harvested set with BETL. Standard examples are rehearsed, lest the rest be lost."""
 
 import json
-import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -27,7 +26,7 @@ from halocline_models.site import comparison, examples
 from halocline_models.site.examples import TEST, TRAIN, VALIDATED_EVERY, VALIDATION
 from halocline_models.site.weights import restore
 
-SCENES = 800
+SCENES, EPOCHS = 800, 10
 STANDARD_SEED = 1 << 33
 """Beyond the seeds that training takes, so no model to start from has met the standard scenes."""
 TUNING = Tuning(batch=64, body_rate=1e-3, head_rate=1e-3, balanced_rate=2e-3, optimiser="adamw")
@@ -103,7 +102,7 @@ def _tuned(source: str, network: Network, local: Examples, others: list[Examples
     network, known = Network(network.body, head).cpu().eval(), _joined(own, other, validation)
     masses = Masses(source, network, known.inputs.numpy(), known.labels.numpy())
     masses.temperature = Masses(source, network, validation.inputs.numpy(), validation.labels.numpy()).temperature
-    head.bias.data[UNDERWATER] += masses.temperature * math.log(CAUTION[source])
+    masses.odds[UNDERWATER] *= CAUTION[source]
     return masses
 
 

@@ -33,5 +33,5 @@ def restore(source: str, path: Path) -> Network:
     for stage in list(network.modules()):
         if isinstance(stage, nn.Sequential) and isinstance(stage[-1], nn.BatchNorm2d):
             del stage[-1]
-    network.body.place = weights("Add")[0][0]
+    network.body.place = weights("Resize", "Add")[0][0]  # the exporter folds only a small one into its Add
     return network.eval()

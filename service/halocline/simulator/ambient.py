@@ -69,7 +69,7 @@ def fish(rng: Generator) -> Source:
         hum = replace(hum, over_db=hum.over_db - 2 * np.arange(len(hum.hz)), drift=log_uniform(rng, 2e-3, 1.5e-2))
         return replace(weather(rng), lines=[replace(hum, drift_s=log_uniform(rng, 0.3, 3))])
     voices = (
-        partial(_calls, hz=(100, 300), length_s=(0.2, 0.8), sweep=0.02, harmonics=5, duty=log_uniform(rng, 0.1, 3)),
+        partial(_calls, hz=(100, 300), length_s=(0.2, 0.8), sweep=0.02, harmonics=7, duty=log_uniform(rng, 0.1, 8)),
         partial(
             _pulses, per_s=log_uniform(rng, 4, 60), hz=log_uniform(rng, 80, 700), q=rng.uniform(0.5, 3), regular=True
         ),

@@ -21,7 +21,7 @@ def scattered(rng: Generator, count: int, band_hz: tuple[float, float], over_db:
 
 def mains(rng: Generator, top_db: float, count: int) -> Lines:
     """A 50 or 60 Hz supply. A generator and a ground loop sound alike."""
-    hz = rng.choice([50, 60]) * (1 + rng.normal(0, 4e-4))
+    hz = rng.choice([50, 60]) * (1 + rng.normal(0, rng.choice([4e-4, 4e-4, 2.5e-3])))  # a small grid strays further
     lines = series(rng, hz, count, top_db, log_uniform(rng, 1e-6, 3e-4), rng.uniform(1, 5))
     lines.over_db[1::2] -= rng.choice([0, 0, 10, 30])  # a symmetric load makes odd harmonics only
     return lines

@@ -95,6 +95,9 @@ def _lines(rng: Generator, hull: Hull, shaft_hz: float, blades: int) -> list[Lin
         mesh_hz = log_uniform(rng, 500, 1500)
         orders = np.unique(np.rint(mesh_hz * rng.integers(1, 5, 60) * rng.normal(1, 0.06, 60) / (crank_hz / 2)))
         lines.append(Lines(orders * crank_hz / 2, rng.normal(rng.uniform(4, 18), 6, len(orders)), drift))
+    if hull.length_m[0] < 10 and rng.random() < 0.5:  # an outboard's gears whine, and follow its throttle
+        whine = machinery.series(rng, crank_hz * rng.integers(8, 28), int(rng.integers(2, 10)), rng.uniform(12, 36), 0)
+        lines.append(replace(whine, drift=log_uniform(rng, 2e-3, 3e-2), drift_s=log_uniform(rng, 0.5, 8)))
     if rng.random() < 0.35:  # in a seaway the load, and so the speed, never settles, and lines blur into humps
         lines[:2] = [
             replace(each, drift=log_uniform(rng, 3e-3, 3e-2), drift_s=log_uniform(rng, 0.3, 4)) for each in lines[:2]

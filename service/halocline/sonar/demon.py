@@ -7,6 +7,7 @@ from scipy import fft
 
 from halocline.arrays import Complexes, Floats
 from halocline.sonar.background import cells, split_window
+from halocline.sonar.company import Company
 
 SLICE_HZ = 1000
 SLICES = 4
@@ -25,7 +26,10 @@ SOFT_LIMIT = 3.0
 
 GRID = cells(int(ENVELOPE_HZ / 2 / STEP_HZ), 70)
 CELLS = 192
-PLANES = ("low peak", "high peak", "low mean", "high mean", "low level", "high level", "age")
+PLANES = (
+    *("low peak", "high peak", "low mean", "high mean", "low level", "high level", "age"),
+    *("neighbours' low peak", "neighbours' high peak"),
+)
 
 _WINDOW = np.sin(np.pi * (np.arange(WINDOW_S * ENVELOPE_HZ) + 0.5) / (WINDOW_S * ENVELOPE_HZ)).astype(np.float32)
 
@@ -81,7 +85,7 @@ def equalised(power: Floats) -> tuple[Floats, Floats]:
     return level_db, split_window(GRID.mean(level_db), reach=12, gap=1)
 
 
-def planes(demon: Demon, age: Floats) -> Floats:
+def planes(demon: Demon, age: Floats, company: Company) -> Floats:
     """What the network reads, shape (tracks, PLANES, CELLS)."""
     level_db, background_db = equalised(demon.power)
     out = np.zeros((len(age), len(PLANES), CELLS), np.float32)
@@ -90,4 +94,5 @@ def planes(demon: Demon, age: Floats) -> Floats:
     heard[:, 2:4] = np.arcsinh((GRID.mean(level_db) - background_db) / 4)
     heard[:, 4:6] = np.tanh((background_db + 10) / 15)
     heard[:, 6] = age
+    heard[:, 7:9] = company.loudest(heard[:, 0:2]) * company.present[:, None]
     return out

@@ -7,13 +7,17 @@ import numpy as np
 
 from halocline.arrays import Floats
 from halocline.sonar.background import Cells, cells, split_window
+from halocline.sonar.company import Company
 
 STEP_HZ = 1.0
 CELLS_PER_E_FOLD = 120
 """Cells are 2 Hz wide at 100 Hz, where engine lines crowd, and 35 Hz wide at 4 kHz."""
 CELLS = 640
 """Enough for 24 kHz."""
-PLANES = ("peak", "steady peak", "steady mean", "peak off mains", "shape", "unsteadiness", "heard", "age")
+PLANES = (
+    *("peak", "steady peak", "steady mean", "peak off mains", "shape", "unsteadiness", "heard", "age"),
+    *("neighbours' peak", "lead of peak", "lead of background"),
+)
 
 REFERENCE_HZ = slice(100, 900)
 """Every sensor has this band, so levels are taken relative to it."""
@@ -68,23 +72,32 @@ def mean_db(lofar: Lofar) -> Floats:
     return level_db
 
 
-def planes(lofar: Lofar, age: Floats, grid: Cells) -> Floats:
+def reference_db(lofar: Lofar, grid: Cells) -> Floats:
+    """The background's level in REFERENCE_HZ, for each track."""
+    first, last = np.searchsorted(grid.starts, [REFERENCE_HZ.start, REFERENCE_HZ.stop])
+    level_db: Floats = lofar.background_db[:, first:last].mean(axis=1)
+    return level_db
+
+
+def planes(lofar: Lofar, age: Floats, grid: Cells, company: Company) -> Floats:
     """What the network reads, shape (tracks, PLANES, CELLS). Gain cancels, and cells above the band are zero."""
     background_db, level_db = lofar.background_db, mean_db(lofar)
-    steady_mean_db = grid.mean(lofar.steady_db)
-    reference = slice(*np.searchsorted(grid.starts, [REFERENCE_HZ.start, REFERENCE_HZ.stop]))
+    steady_peak_db, steady_mean_db = grid.peak(lofar.steady_db), grid.mean(lofar.steady_db)
     out = np.zeros((len(age), len(PLANES), CELLS), np.float32)
     heard = out[:, :, : len(grid.starts)]
     heard[:, 0] = grid.peak(level_db)
-    heard[:, 1] = grid.peak(lofar.steady_db)
+    heard[:, 1] = steady_peak_db
     heard[:, 2] = steady_mean_db
     heard[:, 3] = np.maximum(grid.peak(lofar.steady_db - _mains_db(lofar, grid)), background_db)
     heard[:, :4] = np.arcsinh((heard[:, :4] - background_db[:, None]) / 4)
-    relative_db = background_db - background_db[:, reference].mean(axis=1, keepdims=True)
+    relative_db = background_db - reference_db(lofar, grid)[:, None]
     heard[:, 4] = np.tanh(relative_db / 30)
     heard[:, 5] = np.arcsinh(grid.mean(level_db) - steady_mean_db) / 2
     heard[:, 6] = 1
     heard[:, 7] = age
+    heard[:, 8] = company.loudest(heard[:, 1]) * company.present
+    heard[:, 9] = np.arcsinh(company.lead(steady_peak_db)) / 2
+    heard[:, 10] = np.arcsinh(company.lead(background_db)) / 2
     heard *= np.logical_or.accumulate((relative_db > DEAD_DB)[:, ::-1], axis=1)[:, None, ::-1]
     return out
 

@@ -1,7 +1,7 @@
 """LOFAR and DEMON for every contact of a platform, a second at a time. Training runs this same code."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -13,6 +13,7 @@ from halocline.arrays import Floats, Ints
 from halocline.errors import InputError
 from halocline.sonar import demon, lofar
 from halocline.sonar.background import Cells
+from halocline.sonar.company import company
 from halocline.sonar.signature import Signature, Signatures
 
 WORKING_RATES_HZ = (8000, 16_000, 32_000, 48_000)
@@ -26,7 +27,7 @@ LINE_OVER_BACKGROUND = 2.2
 """Bins whose mean amplitude is this many times the background are held down before demodulation."""
 
 SETTINGS = {
-    "revision": 1,  # raised by any change to what the planes hold
+    "revision": 2,  # raised by any change to what the planes hold
     "memory_s": MEMORY_S,
     "lofar": {"step_hz": lofar.STEP_HZ, "cells": lofar.CELLS, "planes": list(lofar.PLANES)},
     "demon": {"step_hz": demon.STEP_HZ, "cells": demon.CELLS, "planes": list(demon.PLANES)},
@@ -73,9 +74,20 @@ class Features:
         return self.demon.envelope[:, self._best_band]
 
     def planes(self) -> tuple[Floats, Floats]:
-        """The inputs of the LOFAR and the DEMON network."""
+        """The inputs of the LOFAR and the DEMON network. Each track's show what the other tracks hear, too."""
         age = np.sqrt(3 / self.seconds.clip(3, 2 * MEMORY_S))[:, None]  # noise in an average falls like this
-        return lofar.planes(self.lofar, age, self.grid), demon.planes(self.demon, age)
+        others = company(lofar.reference_db(self.lofar, self.grid), self.seconds > 0)
+        return lofar.planes(self.lofar, age, self.grid, others), demon.planes(self.demon, age, others)
+
+    def of(self, rows: Ints) -> "Features":
+        """These tracks, as if there were no others."""
+        return replace(
+            self,
+            seconds=self.seconds[rows],
+            lofar=_take(self.lofar, rows),
+            demon=_take(self.demon, rows),
+            tracks=[self.tracks[row] for row in rows],
+        )
 
     def signatures(self) -> list[Signature]:
         """Shaft rate, blade count and the strongest tonals of each track."""

@@ -1,0 +1,46 @@
+"""A real ship as the service meets one: faint, on an array, through the detector, its beams and the `field` profile."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from zlib import crc32
+
+from halocline.classify.classifier import Classifier
+from halocline.config import AlarmSettings
+from halocline.engine.engine import Engine
+from halocline.engine.fuser import Fuser
+from halocline.engine.onboard import Onboard
+from halocline.evidence.method import FIELD
+from halocline.picture import Contact, Label
+from halocline.runtime.lines import LineDecoder
+from halocline.simulator import scene
+from halocline.simulator.casting import Cast
+from halocline.simulator.mission import events, truth
+from halocline_models.evaluation.scoring import pair
+from halocline_models.passive.recordings import Recording
+
+SNRS_DB = (-3, 0, 4, 10)
+DURATION_S = 40
+
+
+def missions(ship: Recording) -> Iterator[scene.Mission]:
+    """At each level, once alone and once beside a simulated vehicle. There is no AIS, so sound alone must decide."""
+    voice = scene.Recording(ship.piece(), ship.rate_hz)
+    for snr_db in SNRS_DB:
+        for beside in (False, True):
+            seed = crc32(f"{ship.path.name} {snr_db} {beside}".encode())
+            cast = Cast(scene.Mission(seed=seed, duration_s=DURATION_S), "real ship", [voice])
+            cast.any_array()
+            target = cast.ship(dark=True)
+            cast.amend(target, replace(target, snr_db=snr_db))
+            if beside:
+                cast.vehicle()
+            yield cast.mission
+
+
+def outcome(mission: scene.Mission, classifier: Classifier) -> Iterator[tuple[Label, Contact | None]]:
+    """Each target's kind, and the contact that holds it at the end."""
+    engine = Engine(Onboard(classifier), Fuser(FIELD), AlarmSettings())
+    _, contacts = engine.step(LineDecoder().decode(list(events(mission)))).scans[-1]
+    targets = list(truth(mission))[-len(mission.targets) :]
+    held = {target: contacts[index] for index, target in pair(targets, contacts).items()}
+    return ((target.kind, held.get(target)) for target in targets)
