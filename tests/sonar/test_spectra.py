@@ -92,6 +92,14 @@ def test_a_leaked_tone_leads_only_in_the_beam_of_its_source():
     assert lead_db == pytest.approx([6, -6], abs=1)
 
 
+def test_a_beam_that_has_gone_dead_is_no_neighbour():
+    beams = np.stack([noise(4), np.r_[10 * noise(2, seed=1), np.zeros(2 * RATE_HZ)]]).astype(np.float32)
+    spectra = Spectra(RATE_HZ, RATE_HZ / 2)
+    for second in np.split(beams, 4, axis=1):
+        features = spectra.push(["live", "dead"], second)
+    np.testing.assert_allclose(features.planes()[0][0], heard(noise(4)).planes()[0][0], atol=1e-3)
+
+
 def test_a_contact_with_no_neighbour_reads_none():
     lines, beats = heard(noise(4) + sine(440, 4)).planes()
     assert not lines[0, lofar.PLANES.index("neighbours' peak") :].any()

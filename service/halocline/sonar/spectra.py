@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from halocline.arrays import Floats, Ints
+from halocline.arrays import Bools, Floats, Ints
 from halocline.errors import InputError
 from halocline.sonar import demon, lofar
 from halocline.sonar.background import Cells
@@ -51,6 +51,8 @@ class Features:
 
     seconds: Ints
     """How many seconds of sound each track has had. Digital silence does not count."""
+    sounding: Bools
+    """Whether the last second held any. A silent track's spectra stand still, and are no longer a neighbour's."""
     lofar: lofar.Lofar
     demon: demon.Demon
     grid: Cells
@@ -76,7 +78,7 @@ class Features:
     def planes(self) -> tuple[Floats, Floats]:
         """The inputs of the LOFAR and the DEMON network. Each track's show what the other tracks hear, too."""
         age = np.sqrt(3 / self.seconds.clip(3, 2 * MEMORY_S))[:, None]  # noise in an average falls like this
-        others = company(lofar.reference_db(self.lofar, self.grid), self.seconds > 0)
+        others = company(lofar.reference_db(self.lofar, self.grid), self.sounding)
         return lofar.planes(self.lofar, age, self.grid, others), demon.planes(self.demon, age, others)
 
     def of(self, rows: Ints) -> "Features":
@@ -84,6 +86,7 @@ class Features:
         return replace(
             self,
             seconds=self.seconds[rows],
+            sounding=self.sounding[rows],
             lofar=_take(self.lofar, rows),
             demon=_take(self.demon, rows),
             tracks=[self.tracks[row] for row in rows],
@@ -138,7 +141,7 @@ class Spectra:
         background = grid.spread(np.exp(self._lofar.background_db / lofar.DB_PER_NEPER))
         scale = np.maximum(background, self._lofar.mean / LINE_OVER_BACKGROUND)
         self._demon = demon.advance(self._demon, spectra, scale, weight)
-        return Features(self._stream.seconds, self._lofar, self._demon, grid, self._tracks, self._readings)
+        return Features(self._stream.seconds, heard, self._lofar, self._demon, grid, self._tracks, self._readings)
 
     def _follow(self, tracks: Sequence[str]) -> None:
         known = {track: row for row, track in enumerate(self._tracks)}
