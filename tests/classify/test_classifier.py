@@ -64,8 +64,10 @@ def test_only_lines_off_the_mains_series_make_a_submarine(classifier, mains_hz):
 
 
 @pytest.mark.parametrize("mains_hz", [49.85, 50.1, 59.8, 60.12])
-def test_hum_is_no_submarine_when_the_grid_is_off_its_frequency(classifier, mains_hz):
-    assert verdict(classifier, hiss() + 0.5 * tones(*(mains_hz * np.arange(1, 20)))).label == "uncertain"
+@pytest.mark.parametrize(("amplitude", "harmonics"), [(0.1, 12), (0.5, 19), (30, 8)])
+def test_hum_is_no_submarine_when_the_grid_is_off_its_frequency(classifier, mains_hz, amplitude, harmonics):
+    hum = amplitude * tones(*(mains_hz * np.arange(1, harmonics + 1)))
+    assert verdict(classifier, hiss() + hum).belief[1] < 0.1
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from halocline.arrays import Floats
 from halocline.classify.echo import EchoModel
 from halocline.classify.model import CPU, CUDA, Model, NoCudaError
 from halocline.errors import InputError
+from halocline.sonar.lofar import hum_alone
 from halocline.sonar.spectra import Features
 
 SOURCES = ("lofar", "demon")
@@ -58,9 +59,11 @@ class Classifier:
         ready = np.concatenate([np.zeros(0, bool), *(each.seconds >= SHORTEST_S for each in features)])
         masses = np.tile([0.0, 0.0, 1.0], (len(ready), len(SOURCES), 1))
         if ready.any():
-            planes = zip(*(each.planes() for each in features), strict=True)
-            for index, (model, parts) in enumerate(zip(self._models, planes, strict=True)):
-                masses[ready, index] = model(np.concatenate(parts)[ready])
+            planes = [np.concatenate(parts)[ready] for parts in zip(*(each.planes() for each in features), strict=True)]
+            heard = np.stack([model(each) for model, each in zip(self._models, planes, strict=True)], axis=1)
+            # A submarine's generator and a ground loop sound alike, so the mains series alone is no vehicle.
+            doubted = heard[..., 1] * hum_alone(planes[0])[:, None]
+            masses[ready] = heard + doubted[..., None] * [0, -1, 1]
         masses /= masses.sum(axis=-1, keepdims=True)
         return masses
 

@@ -31,6 +31,12 @@ MAINS_HZ = np.outer([50, 60], 1 + 2.5e-4 * np.arange(-20, 21)).ravel()
 """A grid strays by up to 0.2 Hz in ordinary running."""
 MAINS_ORDERS, LOW_ORDERS, LEAST_LINES = 30, 7, 3
 """A series is followed off 50 or 60 Hz only if so many of its low harmonics are heard. Else it would blank tones."""
+LINE_HZ = 1.5
+"""Half the width of a line that is not loud."""
+NOISE_PEAK_DB, CLEAR_DB = 10.0, 3.0
+"""Noise peaks stay under the first in a new track, and fall with its age. A line is clear by the second above that."""
+LOWEST_CELL = 25
+"""Below about 30 Hz, the bend of a high-pass filter passes for a line."""
 DB_PER_NEPER = 20 / np.log(10).item()
 
 
@@ -102,24 +108,36 @@ def planes(lofar: Lofar, age: Floats, grid: Cells, company: Company) -> Floats:
     return out
 
 
+def hum_alone(planes: Floats) -> Floats:
+    """For each track, from 0 to 1: how surely it has lines, and all of them lie on the 50 or 60 Hz series."""
+    peaks = planes[:, [PLANES.index("steady peak"), PLANES.index("peak off mains")], LOWEST_CELL:].max(axis=-1)
+    noise_db = NOISE_PEAK_DB * planes[:, PLANES.index("age"), :1]
+    lines, off_mains = ((4 * np.sinh(peaks) - noise_db) / CLEAR_DB).clip(0, 1).T
+    alone: Floats = (lines - off_mains).clip(0)
+    return alone
+
+
 def _mains_db(lofar: Lofar, grid: Cells) -> Floats:
     """Blanks the 50 or the 60 Hz series, whichever is stronger. Only lines off it tell a generator from hum."""
-    combs = _combs(grid.bins)
+    apart_hz = _apart_hz(grid.bins)
     lines_db = np.maximum(lofar.steady_db - grid.spread(lofar.background_db) - 5, 0)
     orders = np.rint(np.outer(MAINS_HZ, np.arange(1, MAINS_ORDERS + 1)) / STEP_HZ).astype(int)
     series_db = lines_db.take(orders, axis=1, mode="clip")
     fits = series_db.sum(axis=-1) * ((series_db[..., :LOW_ORDERS] > 0).sum(axis=-1) >= LEAST_LINES)
     tied = fits == fits.max(axis=1, keepdims=True)
     middle = (tied.cumsum(axis=1) >= tied.sum(axis=1, keepdims=True) / 2).argmax(axis=1)
-    nominal = (lines_db @ combs[:2].T).argmax(axis=1)
-    blanks: Floats = 100 * combs[np.where(fits.any(axis=1), 2 + middle, nominal)]
+    nominal = (lines_db @ (apart_hz[:2] <= LINE_HZ).astype(np.float32).T).argmax(axis=1)
+    followed = fits.any(axis=1)
+    # The Hann window's skirt falls as the cube of the distance, so a loud line hides more.
+    loudest_db = series_db[np.arange(len(middle)), middle].max(axis=1) * followed
+    reach_hz = np.maximum(LINE_HZ, 10 ** (loudest_db / 60))
+    blanks: Floats = np.float32(100) * (apart_hz[np.where(followed, 2 + middle, nominal)] <= reach_hz[:, None])
     return blanks
 
 
 @cache
-def _combs(bins: int) -> Floats:
-    """Of 50 and 60 Hz, and then of each of MAINS_HZ."""
+def _apart_hz(bins: int) -> Floats:
+    """How far each bin is from a harmonic, less that harmonic's own wander: of 50 and 60 Hz, then of MAINS_HZ."""
     hz, mains_hz = np.arange(bins) * STEP_HZ, np.r_[50, 60, MAINS_HZ][:, None]
     off_hz = abs((hz + mains_hz / 2) % mains_hz - mains_hz / 2)
-    on_series: Floats = ((off_hz <= 1.5 + 1e-3 * hz) & (hz < 4000)).astype(np.float32)
-    return on_series
+    return np.where(hz < 4000, off_hz - 1e-3 * hz, np.inf).astype(np.float32)
