@@ -35,8 +35,8 @@ LINE_HZ = 1.5
 """Half the width of a line that is not loud."""
 NOISE_PEAK_DB, CLEAR_DB = 10.0, 3.0
 """Noise peaks stay under the first in a new track, and fall with its age. A line is clear by the second above that."""
-LOWEST_CELL = 25
-"""Below about 30 Hz, the bend of a high-pass filter passes for a line."""
+LOWEST_LINE_HZ = 28
+"""Below this, the bend of a high-pass filter passes for a line."""
 DB_PER_NEPER = 20 / np.log(10).item()
 
 
@@ -109,11 +109,16 @@ def planes(lofar: Lofar, age: Floats, grid: Cells, company: Company) -> Floats:
 
 
 def hum_alone(planes: Floats) -> Floats:
-    """For each track, from 0 to 1: how surely it has lines, and all of them lie on the 50 or 60 Hz series."""
-    peaks = planes[:, [PLANES.index("steady peak"), PLANES.index("peak off mains")], LOWEST_CELL:].max(axis=-1)
-    noise_db = NOISE_PEAK_DB * planes[:, PLANES.index("age"), :1]
-    lines, off_mains = ((4 * np.sinh(peaks) - noise_db) / CLEAR_DB).clip(0, 1).T
-    alone: Floats = (lines - off_mains).clip(0)
+    """For each track, from 0 to 1: how surely it has a line at 50 or 60 Hz, and none off that series.
+
+    Harmonics alone will not do: a motor may switch at a round 2,000 Hz.
+    """
+    lowest, first, last = np.searchsorted(axis(100).starts, [LOWEST_LINE_HZ, 48, 63])
+    at_mains = planes[:, PLANES.index("steady peak"), first:last].max(axis=1)
+    elsewhere = planes[:, PLANES.index("peak off mains"), lowest:].max(axis=1)
+    noise_db = NOISE_PEAK_DB * planes[:, PLANES.index("age"), 0]
+    hum, more = ((4 * np.sinh([at_mains, elsewhere]) - noise_db) / CLEAR_DB).clip(0, 1)
+    alone: Floats = (hum - more).clip(0)
     return alone
 
 
