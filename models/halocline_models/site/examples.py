@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from zlib import crc32
 
 import numpy as np
 from rich.progress import Progress
@@ -11,12 +13,13 @@ from halocline.classify.classifier import SHORTEST_S
 from halocline.engine.recording import spectra
 from halocline.errors import InputError
 from halocline.feeds.audio import open_audio
-from halocline.picture import LABELS, Label
-from halocline.sonar.spectra import working_rate_hz
+from halocline.picture import LABELS
+from halocline.sonar.spectra import Features, working_rate_hz
 from halocline_models.passive.examples import Examples
 from halocline_models.passive.mixing import Stage, gain
 from halocline_models.passive.recordings import Recording
 from halocline_models.passive.voices import Cast
+from halocline_models.site.neighbours import Neighbours
 
 TRAIN, VALIDATION, TEST = range(3)
 TESTED_SHARE = 0.25
@@ -53,15 +56,21 @@ def split(clips: Sequence[Recording]) -> Parts:
     return parts
 
 
-def heard(clips: Sequence[Recording], parts: Parts, progress: Progress) -> Examples:
+def heard(clips: Sequence[Recording], parts: Parts, neighbours: Neighbours, progress: Progress) -> Examples:
     rows: list[Row] = []
-    for clip in progress.track(clips, description="Reading clips"):
-        blocks = (block[:, 0] for block in open_audio(clip.path).blocks())
-        rows += _rows(blocks, clip.rate_hz, clip.label, clip.site, parts[clip.label, clip.site])
+    mixed = sorted(clips, key=lambda clip: crc32(clip.path.name.encode()))  # so that a neighbour tells no label
+    for clip in progress.track(mixed, description="Reading clips"):
+        blocks, part = (block[:, 0] for block in open_audio(clip.path).blocks()), parts[clip.label, clip.site]
+        for features in _moments(blocks, clip.rate_hz):
+            lofar, demon = neighbours.planes(features, part)
+            rows.append((lofar, demon, LABELS.index(clip.label), clip.site, part))
+        neighbours.remember(features, part)
     return Examples(*map(np.array, zip(*rows, strict=True)))
 
 
-def planted(clips: Sequence[Recording], parts: Parts, seed: int, progress: Progress) -> Examples:
+def planted(
+    clips: Sequence[Recording], parts: Parts, neighbours: Neighbours, seed: int, progress: Progress
+) -> Examples:
     """Simulated vehicles over the site's other sound. Without them, the site itself comes to mean "not underwater"."""
     rng, hosts = np.random.default_rng(seed), [clip for clip in clips if clip.label != "underwater"]
     rows: list[Row] = []
@@ -72,13 +81,12 @@ def planted(clips: Sequence[Recording], parts: Parts, seed: int, progress: Progr
         vehicle = Cast(rng, stage, ()).vehicle()
         own = vehicle.spectrum * gain(rng.uniform(*PLANTED_DB))
         if stage.lines_heard(own, rest, stage.rate_hz / 2) >= vehicle.needs_lines:
-            sound = [stage.sound(own + rest)]
-            rows += _rows(sound, stage.rate_hz, "underwater", vehicle.family, parts[host.label, host.site])
+            part = parts[host.label, host.site]
+            for features in _moments([stage.sound(own + rest)], stage.rate_hz):
+                lofar, demon = neighbours.planes(features, part)
+                rows.append((lofar, demon, LABELS.index("underwater"), vehicle.family, part))
     return Examples(*map(np.array, zip(*rows, strict=True)))
 
 
-def _rows(blocks: Iterable[Floats], rate_hz: float, label: Label, name: str, part: int) -> Iterator[Row]:
-    for second, features in enumerate(spectra(blocks, rate_hz), 1):
-        if second >= SHORTEST_S and (second - SHORTEST_S) % EVERY_S == 0:
-            lofar, demon = (planes[0].astype(np.float16) for planes in features.planes())
-            yield lofar, demon, LABELS.index(label), name, part
+def _moments(blocks: Iterable[Floats], rate_hz: float) -> Iterator[Features]:
+    return islice(spectra(blocks, rate_hz), SHORTEST_S - 1, None, EVERY_S)

@@ -24,6 +24,7 @@ from halocline_models.passive.training import Recipe, retuned
 from halocline_models.passive.workshop import FOLDS, Workshop
 from halocline_models.site import comparison, examples
 from halocline_models.site.examples import TEST, TRAIN, VALIDATED_EVERY, VALIDATION
+from halocline_models.site.neighbours import Neighbours
 from halocline_models.site.weights import restore
 
 SCENES, EPOCHS = 800, 10
@@ -56,7 +57,9 @@ def learn(
     networks = {source: restore(source, base / name) for source, name in names.items()}
     clips = find([site])
     parts = examples.split(clips)
-    local, planted = examples.heard(clips, parts, progress), examples.planted(clips, parts, recipe.seed, progress)
+    neighbours = Neighbours(recipe.seed)
+    local = examples.heard(clips, parts, neighbours, progress)
+    planted = examples.planted(clips, parts, neighbours, recipe.seed, progress)
     standard = Workshop(work, recordings, replace(recipe, seed=STANDARD_SEED), device, progress).examples
     runs = np.arange(len(standard.shard)) // 60  # neighbouring rows come from one scene
     aside = [standard.shard % FOLDS == 0, runs % VALIDATED_EVERY == 0]
