@@ -5,11 +5,8 @@ from dataclasses import replace
 from zlib import crc32
 
 from halocline.classify.classifier import Classifier
-from halocline.config import AlarmSettings
+from halocline.config import Config
 from halocline.engine.engine import Engine
-from halocline.engine.fuser import Fuser
-from halocline.engine.onboard import Onboard
-from halocline.evidence.method import FIELD
 from halocline.picture import Contact, Label
 from halocline.runtime.lines import LineDecoder
 from halocline.simulator import scene
@@ -39,7 +36,7 @@ def missions(ship: Recording) -> Iterator[scene.Mission]:
 
 def outcome(mission: scene.Mission, classifier: Classifier) -> Iterator[tuple[Label, Contact | None]]:
     """Each target's kind, and the contact that holds it at the end."""
-    engine = Engine(Onboard(classifier), Fuser(FIELD), AlarmSettings())
+    engine = Engine.of(Config(), classifier)
     _, contacts = engine.step(LineDecoder().decode(list(events(mission)))).scans[-1]
     targets = list(truth(mission))[-len(mission.targets) :]
     held = {target: contacts[index] for index, target in pair(targets, contacts).items()}
