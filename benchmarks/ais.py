@@ -21,8 +21,8 @@ import soundfile
 
 from halocline.engine.fuser import Fuser
 from halocline.events import AisHeard, VesselDetails, VesselReport
-from halocline.feeds.nmea import NmeaReader
-from halocline.feeds.sentences import LINE, checksum
+from halocline.feeds.nmea.reader import NmeaReader
+from halocline.feeds.nmea.sentences import LINE, checksum
 
 SOUND_START = 1_780_315_200  # 2026-06-01T12:00:00Z
 VESSELS = 300

@@ -15,8 +15,8 @@ import soundfile
 import soxr
 
 from halocline.classify.classifier import Classifier
-from halocline.feeds.audio import open_audio
-from halocline.runtime.hearing import hear
+from halocline.feeds.audio.audio_file import open_audio
+from halocline.offline.classify_file import hear
 from halocline.simulator import sources
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

@@ -17,10 +17,10 @@ from pathlib import Path
 from distributed import Client, LocalCluster
 
 from halocline.cli.replay import command as replay
+from halocline.cluster import chunks
+from halocline.cluster.dask import Archive
 from halocline.config import load
 from halocline.picture import serialise
-from halocline.runtime import slices
-from halocline.runtime.cluster import Archive
 from halocline.runtime.replay import play_events
 from halocline.simulator import folder
 from halocline.simulator.scenarios import scenario
@@ -67,9 +67,9 @@ def costs(mission, kept, address):
     config = load(mission.absolute())
     sound_s = stored = listening_s = 0
     for platform in config.platforms:
-        for part in slices.navigated(slices.cut(config, platform, 3600)):
-            listener, began = slices.fingerprint(config), time.process_time()
-            scans = slices.listen(part, listener)
+        for part in chunks.navigated(chunks.cut(config, platform, 3600)):
+            listener, began = chunks.fingerprint(config), time.process_time()
+            scans = chunks.listen(part, listener)
             spent_s, length_s = time.process_time() - began, sum(take.end - take.start for take in part.takes)
             print(f"listening, {platform.width} channels: {1000 * spent_s / length_s:.2f} ms")
             listening_s, sound_s, stored = listening_s + spent_s, sound_s + length_s, stored + len(scans)

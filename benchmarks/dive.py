@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from halocline.classify.classifier import Classifier
-from halocline.engine.onboard import Onboard
-from halocline.runtime.backlog import batches
-from halocline.runtime.lines import LineDecoder
+from halocline.engine.frontend import FrontEnd
+from halocline.feeds.nmea.ingest import LineDecoder
+from halocline.runtime.queue import batches
 from halocline.simulator import mission, sources
-from halocline.simulator.casting import Cast
 from halocline.simulator.motion import passing, polar
 from halocline.simulator.propagation import KNOT_M_S
+from halocline.simulator.scenario_builder import Cast
 from halocline.simulator.scene import Mission
 
 DIVE_S = 3 * 3600
@@ -42,7 +42,7 @@ def heard(seed, cache: Path):
     """The dive's scans and the shore's AIS, in order. Delete the cache when the models or the Listener change."""
     path = cache / f"dive-{seed}.pickle"
     if not path.exists():
-        onboard, lines = Onboard(Classifier("cpu")), LineDecoder()
+        onboard, lines = FrontEnd(Classifier("cpu")), LineDecoder()
         events = [e for batch in batches(mission.events(draw(seed))) for e in onboard.step(lines.decode(batch))]
         cache.mkdir(parents=True, exist_ok=True)
         path.write_bytes(pickle.dumps(events))

@@ -14,7 +14,7 @@ from scipy import signal
 from halocline.classify.echo import EchoModel
 from halocline.simulator import echoes
 from halocline.simulator.echoes import Conditions
-from halocline.sonar.echo import Settings, clip
+from halocline.sonar.matched_filter import Settings, clip
 
 SEAS = {
     "-25 dB, white": Conditions(),

@@ -9,9 +9,9 @@ from geographiclib.geodesic import Geodesic
 from pyds import MassFunction
 
 import halocline
-from halocline.align.geodesy import KNOT_M_S, inverse, offset
 from halocline.engine.fuser import Fuser
 from halocline.events import Observation, Scan, VesselReport
+from halocline.geodesy import KNOT_M_S, inverse, offset
 from halocline.picture import Profile
 
 START, LAT, LON = 1_780_000_000, 50.0, -5.0

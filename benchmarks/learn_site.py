@@ -25,14 +25,14 @@ from halocline.client import Client
 from halocline.config import Config
 from halocline.engine.engine import load_classifier
 from halocline.engine.fuser import Fuser
-from halocline.engine.recording import Verdict, seconds
-from halocline.feeds.audio import open_audio
+from halocline.feeds.audio.audio_file import open_audio
+from halocline.offline.recording import Verdict, seconds
 from halocline.runtime.replay import play_events
 from halocline.simulator import machinery, sources
-from halocline.simulator.casting import CROSS, Cast
 from halocline.simulator.mission import events, truth
 from halocline.simulator.motion import Route
 from halocline.simulator.propagation import Water
+from halocline.simulator.scenario_builder import CROSS, Cast
 from halocline.simulator.scene import NOON_S, Mission, Noise, Reception
 from halocline.simulator.synthesis import GRID_HZ, Source, humps_db
 from halocline_models.passive.recordings import find

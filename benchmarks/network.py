@@ -4,7 +4,7 @@ import time
 from dataclasses import replace
 
 from halocline.classify.classifier import Classifier
-from halocline.engine.gate import MAX_PLATFORMS
+from halocline.engine.admission import MAX_PLATFORMS
 from halocline.events import Scan
 from halocline.picture import serialise
 from halocline.runtime.replay import play_events

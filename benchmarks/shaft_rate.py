@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from scipy import signal
 
-from halocline.engine.recording import spectra
-from halocline.feeds.audio import open_audio
+from halocline.feeds.audio.audio_file import open_audio
+from halocline.offline.recording import spectra
 from halocline.simulator import propagation, sources
 from halocline.simulator.synthesis import SNR_BAND_HZ
 from halocline.simulator.vessels import HULLS

@@ -19,7 +19,7 @@ from tracking import glider, ring, spread
 
 from halocline.simulator import folder, render
 from halocline.simulator.scene import Carrier, Mission
-from halocline.sonar import covariance, detector, geometry
+from halocline.sonar import broadband, covariance, geometry
 from halocline.sonar.tracker import Detections, Tracker
 
 PEERS = Path(__file__).parent / "peers"
@@ -45,10 +45,12 @@ def beamforming(elements):
     sound = np.array([second.T for second in render.sound(mission)])
     elements_m = np.array(carrier.elements_m)
     bands = covariance.bands_for(geometry.spacings_m(elements_m).max() / 1500, carrier.rate_hz / 2)
-    aperture = detector.Aperture(elements_m, bands, 1500)
+    aperture = broadband.Aperture(elements_m, bands, 1500)
     began = time.process_time()
     for second in sound:
-        power = detector.Field(aperture, covariance.covariances(covariance.spectrum(second), bands)).waterfall_db()
+        power = broadband.WhitenedCovariance(
+            aperture, covariance.covariances(covariance.spectrum(second), bands)
+        ).waterfall_db()
     ours_s = (time.process_time() - began) / len(sound)
     band = bands.centres_hz[0], bands.centres_hz[-1], bands.width_hz
     case = {"sound": sound, "rate_hz": carrier.rate_hz, "band": band, "grid_deg": aperture.grid_deg}

@@ -11,11 +11,11 @@ from dive import DIVE_S, heard
 
 from halocline.classify.classifier import Classifier
 from halocline.config import Config, LinkSettings
+from halocline.engine.admission import AIS
 from halocline.engine.engine import Engine
-from halocline.engine.gate import AIS
-from halocline.engine.reporter import Ledger, Reporter
 from halocline.events import Packet, Pose, Scan, Tick
 from halocline.picture import stamp
+from halocline.thinlink.aboard import BudgetState, Summariser
 from halocline.wire.frames import encode
 
 KINDS = ("underwater", "dark")
@@ -55,7 +55,7 @@ def named(born, notices):
 
 
 def reported(events, link):
-    reporter, packets = Reporter("alpha", link, Ledger()), []
+    reporter, packets = Summariser("alpha", link, BudgetState()), []
     for event in events:
         if isinstance(event, Pose):
             packets += reporter.locate(event)

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from halocline.arrays import wrap_deg
-from halocline.engine.listener import Heard, Listener
 from halocline.events import Nmea, Platform, Pose, Sound
-from halocline.feeds.nmea import NmeaReader
+from halocline.feeds.nmea.reader import NmeaReader
+from halocline.passive.processor import Heard, PassiveProcessor
 from halocline.simulator import sources
 from halocline.simulator.mission import events, truth
 from halocline.simulator.motion import Route, polar
@@ -102,7 +102,7 @@ def scans(mission, misplaced_m=0.0):
     for event in events(mission):
         if isinstance(event, Platform):
             told = mission.rng("survey").normal(event.elements_m, misplaced_m)
-            listener = Listener(replace(event, elements_m=tuple(map(tuple, told))))
+            listener = PassiveProcessor(replace(event, elements_m=tuple(map(tuple, told))))
         elif isinstance(event, Sound):
             yield from (heard.scan for heard in listener.hear(event, False) if isinstance(heard, Heard))
         else:

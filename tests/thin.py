@@ -3,8 +3,8 @@
 from geographiclib.geodesic import Geodesic
 
 from halocline.config import LinkSettings
-from halocline.engine.reporter import Ledger, Reporter
 from halocline.events import VesselDetails, VesselReport
+from halocline.thinlink.aboard import BudgetState, Summariser
 from live import SHIP, START, VEHICLE, scan
 
 MMSI = 316000101
@@ -33,5 +33,5 @@ def dive(seconds=240):
 
 
 def packets_of(scans, **link):
-    reporter = Reporter("alpha", LinkSettings(**link), Ledger())
+    reporter = Summariser("alpha", LinkSettings(**link), BudgetState())
     return [packet for each in scans for packet in reporter.hear(each)] + reporter.finish()

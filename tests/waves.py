@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from halocline.engine.listener import Heard, Listener
 from halocline.events import Audio, Fault, Platform, Pose
+from halocline.passive.processor import Heard, PassiveProcessor
 
 START = 1_800_000_000
 RATE = 8000
@@ -49,7 +49,7 @@ NORTH = (pose(heading_deg=0, lat=50, lon=0, moored=True),)
 
 def listen(sounds, elements=GLIDER, poses=NORTH, display=False, **platform):
     """What is heard each second, and the faults."""
-    listener = Listener(Platform(time=START, platform="a", elements_m=elements, **platform))
+    listener = PassiveProcessor(Platform(time=START, platform="a", elements_m=elements, **platform))
     for one in poses:
         listener.navigation.add(one)
     said = [item for sound in sounds for item in listener.hear(sound, display)]

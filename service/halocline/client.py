@@ -30,8 +30,8 @@ from halocline.errors import InputError
 from halocline.events import Audio, Beams, Echo, Event, Nmea, Platform, Pose, Sound
 from halocline.picture import Picture
 from halocline.wire import frames
+from halocline.wire.latched import LatchedEvents
 from halocline.wire.receipt import Receipt, Report, Tally
-from halocline.wire.standing import Standing
 
 PIECE_S = 10.0
 PIECE_BYTES = 2 << 20
@@ -72,7 +72,7 @@ class Client:
         self._open = ExitStack()
         self._socket: ClientConnection | None = None
         self._http: httpx.Client | None = None
-        self._standing = Standing()
+        self._standing = LatchedEvents()
         self._faults, self._quiet = Tally(), quiet
 
     def platform(self, platform: str, elements_m: ArrayLike = (), **settings: Any) -> None:

@@ -83,7 +83,7 @@ def hook():
 
 
 def test_a_webhook_that_was_down_gets_every_alarm_once_in_order(tmp_path, hook, monkeypatch, caplog):
-    monkeypatch.setattr("halocline.runtime.webhook.FIRST_RETRY_S", 0.01)
+    monkeypatch.setattr("halocline.outputs.webhook.FIRST_RETRY_S", 0.01)
     alarms = {"webhook": f"http://127.0.0.1:{hook.server_port}/s3cret"}
     with hosted(tmp_path, alarms=alarms) as server, Client(server.url) as client:
         client.send(encounter() + encounter(platform="bravo"))

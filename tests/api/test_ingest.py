@@ -10,7 +10,7 @@ from websockets.exceptions import ConnectionClosed
 
 from halocline import Client
 from halocline.events import Audio
-from halocline.runtime import backlog
+from halocline.runtime import queue
 from halocline.wire import checks, frames
 from live import START, encounter, eventually, fill_disk, hosted, read_until, scan, socket
 
@@ -126,7 +126,7 @@ def test_a_sender_that_is_made_to_wait_and_grows_late_raises_the_alarm(server):
 
 
 def test_a_flood_that_cannot_wait_is_shed_counted_and_alarmed(tmp_path, monkeypatch):
-    monkeypatch.setattr(backlog, "SHED_WEIGHT", 100_000)
+    monkeypatch.setattr(queue, "SHED_WEIGHT", 100_000)
 
     async def flood(config, emit):
         for n in range(20):

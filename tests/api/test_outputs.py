@@ -13,8 +13,8 @@ from feeds.wiring import free_port
 from halocline import Client
 from halocline.config import Config
 from halocline.engine.fuser import Fuser
-from halocline.wire import cot
-from halocline.wire.tll import Targets
+from halocline.outputs import cot
+from halocline.outputs.tll import Targets
 from live import SHIP, VEHICLE, hosted, scan
 
 AUV = Geodesic.WGS84.Direct(48.4, -125.1, 200, 800)

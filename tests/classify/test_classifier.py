@@ -10,8 +10,8 @@ from scipy import signal
 from halocline.classify import classifier as classifier_module
 from halocline.classify.classifier import Classifier
 from halocline.classify.model import BUNDLED, FORMAT
-from halocline.engine.recording import Verdict, seconds
 from halocline.errors import InputError
+from halocline.offline.recording import Verdict, seconds
 from halocline.simulator import sources
 from halocline.sonar.spectra import Spectra
 

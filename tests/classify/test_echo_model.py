@@ -10,7 +10,7 @@ from halocline.classify.echo import EchoModel
 from halocline.classify.model import BUNDLED
 from halocline.errors import InputError
 from halocline.simulator import echoes
-from halocline.sonar.echo import sweep
+from halocline.sonar.matched_filter import sweep
 
 CLEAR = echoes.Conditions(-5, 10)
 model = cache(EchoModel)

@@ -12,8 +12,8 @@ from typer.testing import CliRunner
 from forms import forms, saved
 from halocline.classify.classifier import Classifier
 from halocline.cli.classify import command
-from halocline.feeds.audio import open_audio
-from halocline.runtime.hearing import hear
+from halocline.feeds.audio.audio_file import open_audio
+from halocline.offline.classify_file import hear
 from halocline.simulator import sources
 
 RATE_HZ = 8000

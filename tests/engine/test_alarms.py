@@ -1,7 +1,7 @@
 import pytest
 
 from halocline.config import AlarmSettings
-from halocline.engine.alarms import ContactWatch, FeedWatch
+from halocline.engine.alarms import ContactAlarms, FeedAlarms
 
 QUIET = {"id": "alpha-1", "platform": "alpha", "label": "surface", "dark": False, "conflict": 0.0, "reason": "why"}
 QUIET |= {"bearing_deg": 5.0, "bearing_relative": False, "mirror_deg": None}
@@ -9,7 +9,7 @@ UNDERWATER = QUIET | {"label": "underwater"}
 
 
 def raised(contacts, **settings):
-    watch = ContactWatch(AlarmSettings(**settings))
+    watch = ContactAlarms(AlarmSettings(**settings))
     return [(second, each["kind"]) for second, contact in enumerate(contacts) for each in watch.look([contact], second)]
 
 
@@ -51,7 +51,7 @@ def test_a_contact_that_leaves_a_muted_sector_raises_its_alarm():
 
 
 def test_a_dead_feed_raises_one_alarm_for_each_silence():
-    watch, alarms = FeedWatch(AlarmSettings()), []
+    watch, alarms = FeedAlarms(AlarmSettings()), []
     for second in range(1000):
         if second in (0, 100):
             watch.hear("sound", "alpha", second)

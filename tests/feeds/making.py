@@ -13,7 +13,7 @@ from pyais.util import checksum
 
 from halocline.config import load
 from halocline.events import Fault, Sound
-from halocline.feeds.nmea import NmeaReader
+from halocline.feeds.nmea.reader import NmeaReader
 from halocline.feeds.recorded import recorded
 
 NOON = datetime(2026, 6, 1, 12, tzinfo=UTC).timestamp()

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from feeds.making import cut_header, noise, record
 from halocline.errors import InputError
-from halocline.feeds.audio import open_audio
-from halocline.feeds.pcm import PcmDecoder
+from halocline.feeds.audio.audio_file import open_audio
+from halocline.feeds.audio.pcm import PcmDecoder
 
 SOUND = noise(2.5, channels=3)
 

@@ -13,7 +13,7 @@ from halocline.cli import ais as ais_command
 from halocline.cli import check, init
 from halocline.config import PlatformConfig, load
 from halocline.errors import InputError
-from halocline.feeds.times import ROLLOVER_S
+from halocline.feeds.timestamps import ROLLOVER_S
 from halocline.runtime.replay import play
 
 PLATFORM = f'audio = "audio"\nnav = "nav.nmea"\n{GLIDER}'

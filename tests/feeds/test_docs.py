@@ -16,7 +16,7 @@ from feeds.wiring import following, free_port, in_loop, sound_card, until
 from halocline import config
 from halocline.config import scheme
 from halocline.events import Fault, Pose, Sound, VesselReport
-from halocline.feeds.names import find_start
+from halocline.feeds.audio.filename_times import find_start
 from halocline.feeds.recorded import recorded
 
 DOCS = Path(__file__).parents[2] / "docs"

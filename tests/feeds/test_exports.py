@@ -11,7 +11,7 @@ from feeds.making import only, reasons
 from halocline.config import Log, PlatformConfig
 from halocline.errors import InputError
 from halocline.events import AisHeard, Pose, VesselDetails, VesselReport
-from halocline.feeds.logs import read_log
+from halocline.feeds.logs.reader import read_log
 
 TIME = 1655683204.0  # 2022-06-20T00:00:04Z
 CLEAN = """\

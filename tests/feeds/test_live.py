@@ -30,9 +30,9 @@ from feeds.wiring import following, free_port, in_loop, sound_card, until
 from halocline.config import PlatformConfig
 from halocline.events import Fault, Gap, Platform, Pose, Sound, VesselReport
 from halocline.feeds import live
-from halocline.feeds.pacing import Pacer
-from halocline.feeds.timeline import Timeline
-from halocline.feeds.watching import PATIENCE, Watcher
+from halocline.feeds.audio.arrival_clock import ArrivalClock
+from halocline.feeds.audio.folder import PATIENCE, GrowingFolder
+from halocline.feeds.audio.sample_clock import SampleClock
 
 SOUND = noise(2.5, channels=4)
 PCM = (SOUND * 32768).astype("<i2").tobytes()
@@ -182,7 +182,7 @@ async def test_a_sound_card_that_is_busy_at_first(tmp_path, monkeypatch):
 
 def paced(arrivals):
     """Packets of a tenth of a second, which arrive so long after noon."""
-    pacer = Pacer(Timeline(PlatformConfig(id="alpha")), 2000)
+    pacer = ArrivalClock(SampleClock(PlatformConfig(id="alpha")), 2000)
     return [event for at in arrivals for event in pacer.push(noise(0.1), NOON + at)] + pacer.close()
 
 
@@ -241,13 +241,13 @@ def looks(watcher, count=PATIENCE + 2):
 def test_a_watch_begins_near_the_newest_sound(tmp_path):
     for hour in (0, 1):
         record(tmp_path / "audio", NOON + 3600 * hour, noise(400))
-    sounds = looks(Watcher(configure(tmp_path, 'audio = "watch:audio"').platforms[0]))
+    sounds = looks(GrowingFolder(configure(tmp_path, 'audio = "watch:audio"').platforms[0]))
     assert (sounds[0].time, sounds[-1].end) == (NOON + 3700, NOON + 4000)
 
 
 def test_a_watch_waits_for_every_channels_file_and_names_what_it_cannot_use(tmp_path):
     (audio := tmp_path / "audio").mkdir()
-    watcher, events = Watcher(configure(tmp_path, f'audio = "watch:audio"\n{GLIDER}').platforms[0]), []
+    watcher, events = GrowingFolder(configure(tmp_path, f'audio = "watch:audio"\n{GLIDER}').platforms[0]), []
     for index in range(2):
         for channel in range(4):
             record(
@@ -265,7 +265,7 @@ def test_a_watch_waits_for_every_channels_file_and_names_what_it_cannot_use(tmp_
 
 def test_a_watch_follows_a_recorder_whose_clock_is_set_back(tmp_path):
     (tmp_path / "audio").mkdir()
-    watcher, events = Watcher(configure(tmp_path, 'audio = "watch:audio"').platforms[0]), []
+    watcher, events = GrowingFolder(configure(tmp_path, 'audio = "watch:audio"').platforms[0]), []
     for offset_s in (3600, 0, 1, 2):
         record(tmp_path / "audio", NOON + offset_s, noise(1))
         events += looks(watcher)

@@ -2,7 +2,7 @@ import pytest
 
 from feeds.making import NOON, only, read, reasons, rmc, sentence
 from halocline.events import Pose
-from halocline.feeds.times import ROLLOVER_S
+from halocline.feeds.timestamps import ROLLOVER_S
 
 GGA = "$GPGGA,{},5430.000,S,00715.000,W,{},09,1.0,0,M,,M,,"
 

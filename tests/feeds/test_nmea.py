@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from feeds.making import NOON, ais, only, read, reasons, report, rmc, sentence, tag
 from halocline.events import AisHeard, Pose, VesselDetails, VesselReport
-from halocline.feeds.ais import ARMOUR, LENGTHS
-from halocline.feeds.nmea import NmeaReader
+from halocline.feeds.nmea.ais import ARMOUR, LENGTHS
+from halocline.feeds.nmea.reader import NmeaReader
 
 LINE = report()
 NAMED = ais(5, shipname="NORDIC STAR", ship_type=70, to_bow=150, to_stern=30)

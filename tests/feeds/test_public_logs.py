@@ -12,7 +12,7 @@ import pytest
 from feeds.making import only, reasons
 from halocline.config import Log, PlatformConfig
 from halocline.events import Pose, VesselDetails, VesselReport
-from halocline.feeds.logs import read_log
+from halocline.feeds.logs.reader import read_log
 
 VESSEL_TYPES = (1, 2, 3, 18, 19, 27)
 NMEA_LOGS = [

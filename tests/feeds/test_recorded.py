@@ -25,9 +25,9 @@ from feeds.making import (
 from halocline.config import PlatformConfig
 from halocline.errors import InputError
 from halocline.events import Audio, Beams, Fault, Gap, Platform, Pose, Sound, VesselReport
-from halocline.feeds import ordering
+from halocline.feeds.audio.sample_clock import SampleClock
+from halocline.feeds.logs import external_sort
 from halocline.feeds.recorded import recorded, span
-from halocline.feeds.timeline import Timeline
 
 ARRAY = f'audio = "audio"\n{GLIDER}'
 
@@ -94,7 +94,7 @@ def test_a_real_gap_is_reported_and_the_count_starts_again(tmp_path, audio, miss
 @pytest.mark.parametrize(("file_s", "drift"), [(60, 40e-6), (3600, -40e-6)])
 def test_drift_makes_no_gap_and_keeps_the_time(file_s, drift):
     """A day of a poor crystal, which is as much as nine days at 0.4 s a day. The rate is low only for speed."""
-    timeline, samples, end = Timeline(PlatformConfig(id="alpha")), np.zeros((file_s * 20, 1), np.float32), NOON
+    timeline, samples, end = SampleClock(PlatformConfig(id="alpha")), np.zeros((file_s * 20, 1), np.float32), NOON
     for index in range(86_400 // file_s):
         true = NOON + index * file_s * (1 + drift)
         assert timeline.steer(round(true), 20) == []
@@ -228,20 +228,20 @@ def test_live_sources_are_left_alone(mission):
 def test_a_shuffled_log_replays_like_a_sorted_one(mission, monkeypatch):
     lines = [report(NOON - second, mmsi=second + 1) for second in range(500)]
     expected = only(VesselReport, mission(lines[::-1]))
-    monkeypatch.setattr(ordering, "RUN", 64)
-    monkeypatch.setattr(ordering, "BATCH", 10)
+    monkeypatch.setattr(external_sort, "RUN", 64)
+    monkeypatch.setattr(external_sort, "BATCH", 10)
     random.Random(0).shuffle(lines)
     assert only(VesselReport, mission(lines)) == expected
 
 
 def test_sorting_five_times_the_events_takes_no_more_memory(monkeypatch):
-    monkeypatch.setattr(ordering, "RUN", 2000)
-    monkeypatch.setattr(ordering, "BATCH", 20)
+    monkeypatch.setattr(external_sort, "RUN", 2000)
+    monkeypatch.setattr(external_sort, "BATCH", 20)
     peaks = []
     for count in (4000, 20_000):
         tracemalloc.start()
         events = (VesselReport(time=index * 7919.0 % count, mmsi=index, lat=0, lon=0) for index in range(count))
-        assert all(event.time == index for index, event in enumerate(ordering.in_order(events)))
+        assert all(event.time == index for index, event in enumerate(external_sort.in_order(events)))
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.3 * peaks[0]

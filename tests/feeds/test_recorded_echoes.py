@@ -10,7 +10,7 @@ import halocline
 from halocline import config
 from halocline.errors import InputError
 from halocline.events import Echo, Fault
-from halocline.feeds.checking import check
+from halocline.feeds.check.report import check
 from halocline.feeds.recorded import recorded
 from halocline.simulator import echoes, folder
 from halocline.simulator.scenarios import scenario

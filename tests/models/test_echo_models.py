@@ -15,9 +15,18 @@ from safetensors.torch import save_file  # noqa: E402
 from halocline.classify.echo import EchoModel  # noqa: E402
 from halocline.errors import InputError  # noqa: E402
 from halocline.simulator.echoes import Conditions  # noqa: E402
-from halocline.sonar.echo import Settings  # noqa: E402
+from halocline.sonar.matched_filter import Settings  # noqa: E402
 from halocline_models.betl import Labelled, Tuning  # noqa: E402
-from halocline_models.echo import data, evaluation, litinn, recipes, resnet, survey, tables, training  # noqa: E402
+from halocline_models.echo import (  # noqa: E402
+    data,
+    evaluation,
+    litinn,
+    ping_estimation,
+    recipes,
+    resnet,
+    tables,
+    training,
+)
 
 CLEAR = Conditions(5, 20)
 
@@ -76,7 +85,7 @@ def test_an_auto_encoder_trained_on_single_images_fuses_the_highlights_of_two(ba
 @pytest.mark.parametrize("noise", ["white", "sea"])
 def test_the_band_and_the_sweep_are_found_without_a_ping(noise):
     records = data.simulated((4, 4, 4), Conditions(-5, 10, noise), 1).records
-    settings, ping = survey.survey(records, None, Settings())
+    settings, ping = ping_estimation.survey(records, None, Settings())
     assert settings.band_hz == pytest.approx((15_000, 35_000), abs=700)
     assert settings.width_hz / (len(ping.samples) / ping.rate_hz) == pytest.approx(200_000, rel=0.015)
     assert 0.04 < settings.window_s < 0.1
@@ -86,7 +95,7 @@ def test_a_steady_tone_is_not_taken_for_a_sweep():
     rng, time_s = np.random.default_rng(0), np.arange(24_000) / 48_000
     pulses = [np.sin(2 * np.pi * 9000 * time_s) * (abs(time_s - at_s) < 0.02) for at_s in rng.uniform(0.1, 0.4, 10)]
     records = [data.Record(pulse + rng.normal(0, 0.3, len(pulse)), 48_000, "") for pulse in pulses]
-    settings, ping = survey.survey(records, None, Settings())
+    settings, ping = ping_estimation.survey(records, None, Settings())
     assert ping is None
     assert 8000 < settings.band_hz[0] < 9000 < settings.band_hz[1] < 10_000
     assert 0.04 < settings.window_s < 0.1

@@ -30,7 +30,7 @@ from halocline_models.evaluation import (
     search,
     study,
 )
-from halocline_models.evaluation.size import FULL, TEST_SEED, VALIDATION_SEED
+from halocline_models.evaluation.settings import FULL, TEST_SEED, VALIDATION_SEED
 from halocline_models.evaluation.trials import PROTOCOL, Trial
 
 ROOT = Path(__file__).parents[2]

@@ -12,7 +12,15 @@ from halocline.classify.classifier import Classifier  # noqa: E402
 from halocline.errors import InputError  # noqa: E402
 from halocline.simulator import sources  # noqa: E402
 from halocline.simulator.synthesis import GRID_HZ  # noqa: E402
-from halocline_models.passive import arrays, examples, missions, networks, recordings, validation, workshop  # noqa: E402
+from halocline_models.passive import (  # noqa: E402
+    arrays,
+    examples,
+    missions,
+    networks,
+    recordings,
+    run,
+    validation,
+)
 from halocline_models.passive.calibration import Masses  # noqa: E402
 from halocline_models.passive.mixing import Stage  # noqa: E402
 from halocline_models.passive.training import SCHEDULES, Recipe, fit  # noqa: E402
@@ -42,7 +50,7 @@ def toy():
 def test_own_recordings_become_models_that_the_service_loads(labelled, tmp_path, monkeypatch):
     monkeypatch.setattr(examples, "SHARD_SCENES", 4)
     found = recordings.find([labelled])
-    shop = workshop.Workshop(tmp_path / "work", found, Recipe(scenes=16, epochs=1), "cpu", Progress(disable=True))
+    shop = run.TrainingRun(tmp_path / "work", found, Recipe(scenes=16, epochs=1), "cpu", Progress(disable=True))
     paths = shop.build()
     trials = list(validation.real_trials(Classifier("cpu", **paths), found))
     assert all(trial.belief.sum() == pytest.approx(1) for trial in trials)
@@ -126,7 +134,7 @@ def test_each_member_of_a_network_learns_alone_and_the_score_is_their_mean():
 def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
     def trials(right):
         truths = ["surface"] * right + ["uncertain"] * (10 - right)
-        return [validation.Trial("", "", truth, "surface", np.array([0.8, 0.1, 0.1])) for truth in truths]
+        return [validation.ScoredRecording("", "", truth, "surface", np.array([0.8, 0.1, 0.1])) for truth in truths]
 
     assert [validation.calibration_error(trials(right)) for right in (8, 5)] == pytest.approx([0, 0.3])
 

@@ -18,18 +18,22 @@ from halocline.classify.classifier import SOURCES  # noqa: E402
 from halocline.classify.model import BUNDLED  # noqa: E402
 from halocline.client import Client  # noqa: E402
 from halocline.errors import InputError  # noqa: E402
-from halocline.simulator.casting import CROSS, Cast  # noqa: E402
 from halocline.simulator.folder import write  # noqa: E402
 from halocline.simulator.mission import events, truth  # noqa: E402
 from halocline.simulator.motion import Route  # noqa: E402
+from halocline.simulator.scenario_builder import CROSS, Cast  # noqa: E402
 from halocline.simulator.scene import Mission, Reception  # noqa: E402
 from halocline.simulator.synthesis import Lines  # noqa: E402
 from halocline.sonar.spectra import Spectra  # noqa: E402
 from halocline_models.passive.recordings import Recording  # noqa: E402
 from halocline_models.passive.training import Recipe  # noqa: E402
-from halocline_models.site import comparison, examples, learning  # noqa: E402
+from halocline_models.site import (  # noqa: E402
+    comparison,
+    examples,
+    finetune,
+)
+from halocline_models.site.annotations import OperatorLabels  # noqa: E402
 from halocline_models.site.harvest import harvest  # noqa: E402
-from halocline_models.site.marks import Marks  # noqa: E402
 from halocline_models.site.weights import restore  # noqa: E402
 from live import HALOCLINE, hosted  # noqa: E402
 
@@ -66,7 +70,7 @@ def tone_db(path):
 def test_each_clip_has_the_sound_of_the_target_that_its_label_names(watch, tmp_path, form):
     folder, mission = watch
     source = folder / "recording" if form == "recording" else write(mission, tmp_path / "mission")
-    paths = list(harvest([source], Marks(folder / "data"), tmp_path / "set"))
+    paths = list(harvest([source], OperatorLabels(folder / "data"), tmp_path / "set"))
     ships, vehicles = (list(tmp_path.glob(f"set/{label}/*/*")) for label in ("surface", "underwater"))
     assert sorted(paths) == sorted(ships + vehicles)
     assert {path.parent.name for path in ships} == {str(mission.targets[0].mmsi)}
@@ -75,12 +79,14 @@ def test_each_clip_has_the_sound_of_the_target_that_its_label_names(watch, tmp_p
 
 
 def test_a_contact_that_nobody_has_named_is_not_harvested(watch, tmp_path):
-    assert {path.parent.parent.name for path in harvest([watch[0] / "recording"], Marks(None), tmp_path)} == {"surface"}
+    assert {path.parent.parent.name for path in harvest([watch[0] / "recording"], OperatorLabels(None), tmp_path)} == {
+        "surface"
+    }
 
 
 def test_harvesting_again_keeps_a_users_sorting_but_follows_an_operators_label(watch, tmp_path):
     def run():
-        return list(harvest([watch[0] / "recording"], Marks(watch[0] / "data"), tmp_path))
+        return list(harvest([watch[0] / "recording"], OperatorLabels(watch[0] / "data"), tmp_path))
 
     first = run()
     (tmp_path / "uncertain/moved").mkdir(parents=True)
@@ -151,7 +157,7 @@ def test_tuning_learns_that_a_sites_whine_is_a_ship(tmp_path, monkeypatch):
 
     def learn():
         places = tmp_path / "out", tmp_path / "work"
-        return learning.learn(tmp_path / "set", None, [], *places, Recipe(16, 40), "cpu", terminal.progress())
+        return finetune.learn(tmp_path / "set", None, [], *places, Recipe(16, 40), "cpu", terminal.progress())
 
     assert "underwater recall is unknown" in learn()  # no vehicle of the site shows what it has cost
     report = json.loads((tmp_path / "out/report.json").read_text())

@@ -12,10 +12,10 @@ from geographiclib.geodesic import Geodesic
 from halocline.errors import InputError
 from halocline.events import Audio, Nmea, Platform
 from halocline.simulator import traffic
-from halocline.simulator.casting import APART_DEG
 from halocline.simulator.mission import events, truth
 from halocline.simulator.motion import Route, polar
 from halocline.simulator.propagation import KNOT_M_S
+from halocline.simulator.scenario_builder import APART_DEG
 from halocline.simulator.scenarios import SCENARIOS, scenario
 from halocline.simulator.scene import Mission, Reception, Vessel
 

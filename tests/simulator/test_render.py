@@ -6,9 +6,9 @@ from scipy import signal
 from scipy.spatial.transform import Rotation
 
 from halocline.simulator import render, sources
-from halocline.simulator.casting import CROSS, ring
 from halocline.simulator.motion import Route, passing, polar
 from halocline.simulator.propagation import Water
+from halocline.simulator.scenario_builder import CROSS, ring
 from halocline.simulator.scene import Carrier, Mission, Noise, Recording, Target
 from halocline.simulator.synthesis import GRID_HZ, Source
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from halocline.engine.recording import spectra
+from halocline.offline.recording import spectra
 from halocline.sonar import signature
 from halocline.sonar.spectra import Spectra
 

@@ -5,7 +5,7 @@ from scipy import signal
 
 from halocline.errors import InputError
 from halocline.sonar import demon, lofar
-from halocline.sonar.background import split_window
+from halocline.sonar.normalisation import split_window
 from halocline.sonar.spectra import Spectra, working_rate_hz
 
 RATE_HZ = 8000

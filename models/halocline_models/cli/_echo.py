@@ -46,7 +46,7 @@ def train(
 ) -> None:
     """Trains a classifier of active-sonar echoes with LiT-INN and BETL, and compares it with plain fine-tuning."""
     from halocline.classify.echo import labels_table
-    from halocline.sonar.echo import Ping
+    from halocline.sonar.matched_filter import Ping
     from halocline_models.device import choose
     from halocline_models.echo import data as sets
     from halocline_models.echo import evaluation, recipes, tables, training

@@ -34,15 +34,15 @@ def fusion(
                 raise InputError(f"--{name} comes before `{context.invoked_subcommand}`, whose options go after it.")
         return
     from halocline_models.evaluation import report
-    from halocline_models.evaluation.lab import Lab, Shelf
-    from halocline_models.evaluation.size import FULL, QUICK
+    from halocline_models.evaluation.runner import Cache, Runner
+    from halocline_models.evaluation.settings import FULL, QUICK
     from halocline_models.evaluation.study import study
     from halocline_models.processes import processes
 
-    shelf = Shelf.of(work, lofar, demon)
+    shelf = Cache.of(work, lofar, demon)
     out.mkdir(parents=True, exist_ok=True)
     with processes(jobs or (1 if quick else None)) as pool, terminal.progress() as progress:
-        found = study(Lab(shelf, progress, pool), QUICK if quick else FULL)
+        found = study(Runner(shelf, progress, pool), QUICK if quick else FULL)
     path = report.write(found, out)
     if quick:
         typer.echo("This was a quick run, whose figures mean nothing.")

@@ -25,15 +25,15 @@ def command(
     ] = None,
 ) -> None:
     """Cuts labelled clips from recordings: confirmed AIS matches as surface, and operators' labels as given."""
+    from halocline_models.site.annotations import OperatorLabels
     from halocline_models.site.harvest import SHORTEST_CLIP_S, harvest
-    from halocline_models.site.marks import Marks
 
     if data is None and (DATA / "history.sqlite").exists():
         data = DATA
     if data is None:
         typer.echo("No history: only AIS gives labels. For operators' labels, name its folder with --data.", err=True)
     with terminal.progress() as progress:
-        paths = list(progress.track(harvest(recordings, Marks(data), out), description="Cutting clips"))
+        paths = list(progress.track(harvest(recordings, OperatorLabels(data), out), description="Cutting clips"))
     if not paths:
         raise InputError(
             f"Nothing to harvest: no contact with an AIS name or an operator's label sounds for {SHORTEST_CLIP_S} s. "

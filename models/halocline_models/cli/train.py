@@ -49,9 +49,9 @@ def passive(
 ) -> None:
     """Trains the LOFAR and DEMON networks on simulated sound, mixed with your recordings, or tunes them to a site."""
     from halocline_models.passive import recordings, validation
+    from halocline_models.passive.run import TrainingRun
     from halocline_models.passive.training import Recipe
-    from halocline_models.passive.workshop import Workshop
-    from halocline_models.site import learning
+    from halocline_models.site import finetune
 
     found = recordings.find(data or [])
     if site:
@@ -59,9 +59,9 @@ def passive(
             raise InputError(
                 "--from keeps its models' network, and takes no --network, --schedule or --cross-validate."
             )
-        recipe = Recipe(scenes or learning.SCENES, epochs or learning.EPOCHS, seed)
+        recipe = Recipe(scenes or finetune.SCENES, epochs or finetune.EPOCHS, seed)
         with terminal.progress() as progress:
-            summary = learning.learn(site, base, found, out, work, recipe, device, progress)
+            summary = finetune.learn(site, base, found, out, work, recipe, device, progress)
         typer.echo(summary)
         return
     if base:
@@ -71,7 +71,7 @@ def passive(
     out.mkdir(parents=True, exist_ok=True)
     with terminal.progress() as progress:
         recipe = Recipe(scenes or Recipe.scenes, epochs or Recipe.epochs, seed, network, schedule)
-        workshop = Workshop(work, found, recipe, device, progress, jobs)
+        workshop = TrainingRun(work, found, recipe, device, progress, jobs)
         if cross_validate:
             validation.require_sites(workshop.folds)
         written = [shutil.copy(path, out) for path in workshop.build().values()]

@@ -11,8 +11,8 @@ from numpy.random import Generator
 from halocline.classify.echo import description
 from halocline.picture import Label
 from halocline.simulator import echoes
-from halocline.sonar.echo import Settings, clip
 from halocline.sonar.echo_images import REVISION, images
+from halocline.sonar.matched_filter import Settings, clip
 from halocline_models.betl import Labelled, fine_tune
 from halocline_models.echo import compact
 from halocline_models.echo.data import PAPER_PING

@@ -12,12 +12,12 @@ from torch import Tensor
 
 from halocline.arrays import Complexes, Floats, Ints
 from halocline.errors import InputError
-from halocline.feeds.audio import SUFFIXES
+from halocline.feeds.audio.audio_file import SUFFIXES
 from halocline.feeds.echoes import read_echo
 from halocline.picture import LABELS, Label
 from halocline.simulator import echoes
-from halocline.sonar.echo import Ping, Settings, clip
 from halocline.sonar.echo_images import TRANSFORMS, images
+from halocline.sonar.matched_filter import Ping, Settings, clip
 
 NAMES = tuple(TRANSFORMS)
 """The order of the images of one echo."""

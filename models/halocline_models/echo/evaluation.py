@@ -11,11 +11,11 @@ import torch
 
 from halocline.arrays import Floats, Ints
 from halocline.simulator.echoes import Conditions
-from halocline.sonar.echo import Settings
 from halocline.sonar.echo_images import REVISION
+from halocline.sonar.matched_filter import Settings
 from halocline_models.betl import Labelled, outputs
 from halocline_models.echo import data
-from halocline_models.echo.recipes import FUSED, Recipe, Trial
+from halocline_models.echo.recipes import FUSED, Experiment, Recipe
 
 SEAS = {
     "paper": Conditions(),
@@ -90,7 +90,7 @@ class Bench:
         """The trial is handed no row of the test fold, so nothing can be fitted on it."""
         echoes = _echoes(run.sea, run.ratio, self.settings, recipe.tuning.seed)
         rows, test = (echoes.rows(each) for each in data.folds(echoes.labels.numpy(), recipe.tuning.seed)[fold])
-        trial = Trial(rows, recipe, self.device)
+        trial = Experiment(rows, recipe, self.device)
         features = outputs(trial.stage_one.body, trial.shown(test.inputs))
         heads = {"dtl": trial.stage_one.head, "betl": trial.pool.averaged(recipe.tuning.keep)}
         heads |= {str(keep): trial.pool.averaged(keep) for keep in KEEPS}

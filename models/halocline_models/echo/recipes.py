@@ -10,7 +10,7 @@ from sklearn.metrics import f1_score
 from torch import Tensor, nn
 
 from halocline.arrays import Floats, Ints
-from halocline.sonar.echo import Settings
+from halocline.sonar.matched_filter import Settings
 from halocline_models.betl import Labelled, Network, Pool, Tuning, balanced_heads, fine_tune, g_mean, outputs
 from halocline_models.echo import compact, litinn, resnet
 from halocline_models.echo.data import NAMES
@@ -89,7 +89,7 @@ class Blend(nn.Module):
         return torch.stack(parts).sum(0).softmax(1)
 
 
-class Trial:
+class Experiment:
     """One recipe on the rows that it may learn from. Each step is taken when it is first needed, and once."""
 
     def __init__(self, data: Labelled, recipe: Recipe, device: str = "cpu") -> None:

@@ -12,11 +12,11 @@ from sklearn.metrics import confusion_matrix
 
 from halocline.arrays import Ints
 from halocline.classify.echo import description
-from halocline.sonar.echo import Ping, Settings
+from halocline.sonar.matched_filter import Ping, Settings
 from halocline_models.betl import Labelled
 from halocline_models.echo.data import NAMES, EchoSet, folds
-from halocline_models.echo.recipes import METHODS, Recipe, Trial, figures
-from halocline_models.echo.survey import survey
+from halocline_models.echo.ping_estimation import survey
+from halocline_models.echo.recipes import METHODS, Experiment, Recipe, figures
 from halocline_models.export import write_onnx
 
 REPORT_FORMAT = 1
@@ -38,11 +38,11 @@ def train(
     With `quick` there is one fold, and the model tested on it is the one written.
     """
 
-    def learn(rows: Ints) -> tuple[Trial, torch.Tensor, Settings, Ping | None]:
+    def learn(rows: Ints) -> tuple[Experiment, torch.Tensor, Settings, Ping | None]:
         settings, matched = survey([echoes.records[row] for row in rows], ping, size)
         images = echoes.images(settings, matched)
         return (
-            Trial(Labelled(images, torch.from_numpy(echoes.truth)).rows(rows), recipe, device),
+            Experiment(Labelled(images, torch.from_numpy(echoes.truth)).rows(rows), recipe, device),
             images,
             settings,
             matched,

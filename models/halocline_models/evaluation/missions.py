@@ -9,11 +9,11 @@ from halocline.engine.fuser import Fuser
 from halocline.evidence.method import FIELD
 from halocline_models.evaluation import reliability, scoring
 from halocline_models.evaluation.intervals import Estimate, rate, ratio
-from halocline_models.evaluation.lab import Lab
+from halocline_models.evaluation.runner import Runner
 from halocline_models.evaluation.scoring import Seen, Tally
 from halocline_models.evaluation.search import DEMPSTER, SOUND, SOUND_ALONE, Search, chosen, tune
-from halocline_models.evaluation.size import TEST_SEED, VALIDATION_SEED, Size
-from halocline_models.evaluation.trials import LONE_NOISE, Heard, Trial
+from halocline_models.evaluation.settings import TEST_SEED, VALIDATION_SEED, Settings
+from halocline_models.evaluation.trials import LONE_NOISE, Trial, TrialScans
 
 FAMILIES = (
     "open-sea",
@@ -69,7 +69,7 @@ class Quiet:
     contacts_per_hour: Estimate
 
 
-def missions(lab: Lab, size: Size) -> Missions:
+def missions(lab: Runner, size: Settings) -> Missions:
     def trials(first_seed: int, count: int) -> list[Trial]:
         return [Trial(family, first_seed + number, size.mission_s) for family in FAMILIES for number in range(count)]
 
@@ -100,7 +100,7 @@ def compare(tallies: dict[str, list[Tally]]) -> Comparison:
     )
 
 
-def noise(lab: Lab, size: Size) -> dict[str, Quiet]:
+def noise(lab: Runner, size: Settings) -> dict[str, Quiet]:
     hours, found = size.noises * size.noise_s / 3600, {}
     for sensor, family in SENSORS.items():
         trials = [Trial(family, TEST_SEED + number, size.noise_s) for number in range(size.noises)]
@@ -110,11 +110,11 @@ def noise(lab: Lab, size: Size) -> dict[str, Quiet]:
     return found
 
 
-def tally(heard: Heard, seen: Seen, fuser: Fuser) -> Tally:
+def tally(heard: TrialScans, seen: Seen, fuser: Fuser) -> Tally:
     return scoring.tally(heard.truth, seen) + reliability.tally(heard.truth, seen)
 
 
-def false_contacts(heard: Heard, seen: Seen, fuser: Fuser) -> tuple[int, int]:
+def false_contacts(heard: TrialScans, seen: Seen, fuser: Fuser) -> tuple[int, int]:
     """How many there were, and how many of them were ever labelled underwater."""
     contacts = [contact for each in seen.values() for contact in each]
     return len({c["id"] for c in contacts}), len({c["id"] for c in contacts if c["label"] == "underwater"})

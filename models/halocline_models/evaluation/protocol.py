@@ -14,12 +14,12 @@ from halocline.evidence.masses import VACUOUS
 from halocline.evidence.method import FIELD, Method
 from halocline.picture import LABELS, Belief
 from halocline_models.evaluation.intervals import Estimate, ratio, share
-from halocline_models.evaluation.lab import Lab
 from halocline_models.evaluation.missions import SHIPPED
+from halocline_models.evaluation.runner import Runner
 from halocline_models.evaluation.scoring import Seen, pair
 from halocline_models.evaluation.search import SOUND, SOUND_ALONE, Search, chosen, tune
-from halocline_models.evaluation.size import TEST_SEED, VALIDATION_SEED, Size
-from halocline_models.evaluation.trials import PROTOCOL, Heard, Trial
+from halocline_models.evaluation.settings import TEST_SEED, VALIDATION_SEED, Settings
+from halocline_models.evaluation.trials import PROTOCOL, Trial, TrialScans
 
 SNRS_DB = (15, 10, 5, 0)
 BASE_DB = SNRS_DB[0]
@@ -90,7 +90,7 @@ class Protocol:
     """Of those ships, the one at the tenth percentile of belief in surface by D-S: a hard case, but no freak."""
 
 
-def protocol(lab: Lab, size: Size) -> Protocol:
+def protocol(lab: Runner, size: Settings) -> Protocol:
     def sample(seed: int, snr_db: int) -> Trial:
         return Trial(PROTOCOL, seed, size.sample_s, snr_db)
 
@@ -119,7 +119,7 @@ def protocol(lab: Lab, size: Size) -> Protocol:
     )
 
 
-def decide(heard: Heard, seen: Seen, fuser: Fuser) -> Decision:
+def decide(heard: TrialScans, seen: Seen, fuser: Fuser) -> Decision:
     target, contacts, unknown = heard.truth[-1], seen[max(seen)], VACUOUS.tolist()
     truth = LABELS.index(target.kind)
     for index in pair([target], contacts) or [at for at, each in enumerate(contacts) if each["bearing_deg"] is None]:
@@ -157,7 +157,7 @@ def shapley(accuracy: dict[str, float]) -> dict[str, float]:
     return {source: float(np.mean([gained[source] for gained in orders])) for source in SOURCES}
 
 
-def _contributions(lab: Lab, method: Method, trials: Sequence[Trial]) -> Contributions:
+def _contributions(lab: Runner, method: Method, trials: Sequence[Trial]) -> Contributions:
     coalitions = {_name(some): replace(method, sources=some) for n in (1, 2, 3) for some in combinations(SOURCES, n)}
     results = lab.run(f"Coalitions in {method.profile}", decide, coalitions, trials)
     accuracy = {name: float(_right(decisions).mean()) for name, decisions in results.items()}

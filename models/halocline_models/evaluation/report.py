@@ -18,7 +18,7 @@ from halocline_models.evaluation.page import heading, image, page, paragraph, ta
 from halocline_models.evaluation.protocol import BASE_DB, PROFILES, SOURCES, Protocol
 from halocline_models.evaluation.scoring import FIGURES, GATE_DEG, SETTLE_S
 from halocline_models.evaluation.search import TUNED, Search, chosen
-from halocline_models.evaluation.size import FULL, TEST_SEED, VALIDATION_SEED, Size
+from halocline_models.evaluation.settings import FULL, TEST_SEED, VALIDATION_SEED, Settings
 from halocline_models.evaluation.study import Study, on_craft, verdict
 
 
@@ -78,7 +78,7 @@ def _summary(study: Study) -> Iterator[str]:
     )
 
 
-def _protocol(found: Protocol, size: Size) -> Iterator[str]:
+def _protocol(found: Protocol, size: Settings) -> Iterator[str]:
     yield heading("The paper's protocol", 2)
     yield paragraph(
         f"A glider with four elements hears one target for {size.sample_s} s, up to 2 kHz, among five AIS vessels. "
@@ -200,7 +200,7 @@ def _dark_ship(found: Protocol) -> Iterator[str]:
     )
 
 
-def _missions(found: Missions, size: Size) -> Iterator[str]:
+def _missions(found: Missions, size: Settings) -> Iterator[str]:
     rows, methods = found.families | {"all": found.overall}, list(found.overall.errors)
     yield heading("Whole missions", 2)
     yield paragraph(
@@ -247,7 +247,7 @@ def _missions(found: Missions, size: Size) -> Iterator[str]:
     yield from _search(found.searches, f"{size.validation_missions} other missions of each family")
 
 
-def _noise(found: dict[str, Quiet], size: Size) -> Iterator[str]:
+def _noise(found: dict[str, Quiet], size: Settings) -> Iterator[str]:
     yield heading("Noise alone", 2)
     yield table(
         ["Sensor", "Hours", "False contacts", "An hour", "Ever labelled underwater"],

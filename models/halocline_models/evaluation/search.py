@@ -7,7 +7,7 @@ import numpy as np
 
 from halocline.arrays import Floats
 from halocline.evidence.method import FIELD, PAPER, Method
-from halocline_models.evaluation.lab import Judge, Lab, Result
+from halocline_models.evaluation.runner import Judge, Result, Runner
 from halocline_models.evaluation.trials import Trial
 
 FOLDS = 5
@@ -42,7 +42,7 @@ class Search:
 
 
 def tune(
-    lab: Lab,
+    lab: Runner,
     title: str,
     judge: Judge[Result],
     count: Callable[[Result], tuple[float, float]],

@@ -8,10 +8,10 @@ import numpy as np
 
 from halocline.arrays import Ints
 from halocline_models.evaluation.intervals import Estimate, ratio
-from halocline_models.evaluation.lab import Lab, digest
 from halocline_models.evaluation.missions import BASELINES, SHIPPED, Missions, Quiet, missions, noise
 from halocline_models.evaluation.protocol import Protocol, protocol
-from halocline_models.evaluation.size import Size
+from halocline_models.evaluation.runner import Runner, digest
+from halocline_models.evaluation.settings import Settings
 
 FORMAT = 1
 LEAST_ACCURACY = {15: 0.97, 0: 0.90}
@@ -34,14 +34,14 @@ class Study:
     version: str
     weights: dict[str, str]
     """How each model file's SHA-256 begins."""
-    size: Size
+    size: Settings
     targets: list[Target]
     protocol: Protocol
     missions: Missions
     noise: dict[str, Quiet]
 
 
-def study(lab: Lab, size: Size) -> Study:
+def study(lab: Runner, size: Settings) -> Study:
     found = protocol(lab, size), missions(lab, size), noise(lab, size)
     weights = {source: digest([path]) for source, path in zip(("lofar", "demon"), lab.shelf.weights, strict=True)}
     return Study(FORMAT, version("halocline"), weights, size, targets(*found), *found)

@@ -7,14 +7,14 @@ from functools import lru_cache
 import numpy as np
 
 from halocline.classify.classifier import Classifier
-from halocline.engine.gate import AIS
-from halocline.engine.onboard import Onboard
+from halocline.engine.admission import AIS
+from halocline.engine.frontend import FrontEnd
 from halocline.events import Audio, Event, Scan
-from halocline.runtime.backlog import batches
-from halocline.runtime.lines import LineDecoder
+from halocline.feeds.nmea.ingest import LineDecoder
+from halocline.runtime.queue import batches
 from halocline.runtime.replay import BATCH_WEIGHT
-from halocline.simulator.casting import Cast
 from halocline.simulator.mission import Truth, events, truth
+from halocline.simulator.scenario_builder import Cast
 from halocline.simulator.scenarios import PAPER_RATE_HZ, scenario
 from halocline.simulator.scene import Mission, Noise
 
@@ -54,21 +54,21 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Heard:
+class TrialScans:
     events: list[Event]
     """AIS and scans, in the order in which the Fuser gets them."""
     truth: list[Truth]
 
-    def darkened(self) -> "Heard":
+    def darkened(self) -> "TrialScans":
         dark = {row.mmsi for row in self.truth if row.mmsi}
         kept = [event for event in self.events if getattr(event, "mmsi", None) not in dark]
-        return Heard(kept, [row._replace(mmsi=None) for row in self.truth])
+        return TrialScans(kept, [row._replace(mmsi=None) for row in self.truth])
 
 
-def hear(trial: Trial, classifier: Classifier) -> Heard:
-    onboard, lines = Onboard(classifier), LineDecoder()
+def hear(trial: Trial, classifier: Classifier) -> TrialScans:
+    onboard, lines = FrontEnd(classifier), LineDecoder()
     flow = (event for batch in batches(trial.feeds(), BATCH_WEIGHT) for event in onboard.step(lines.decode(batch)))
-    return Heard([event for event in flow if isinstance(event, (Scan, *AIS))], list(truth(trial.mission)))
+    return TrialScans([event for event in flow if isinstance(event, (Scan, *AIS))], list(truth(trial.mission)))
 
 
 def _sample(seed: int, duration_s: int) -> Mission:

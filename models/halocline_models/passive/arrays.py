@@ -8,7 +8,7 @@ from numpy.random import Generator
 from halocline.arrays import Floats
 from halocline.simulator.propagation import SOUND_SPEED_M_S
 from halocline.simulator.synthesis import GRID_HZ, log_uniform
-from halocline.sonar import beams, geometry
+from halocline.sonar import beamforming, geometry
 
 APART_DEG = 15
 
@@ -38,7 +38,7 @@ def passed(rng: Generator, levels_db: Floats, unseen: int = 0) -> Passed:
     gaps_deg = APART_DEG + rng.dirichlet(np.ones(sources)) * (360 - sources * APART_DEG)
     bearings_deg = rng.uniform(0, 360) + rng.permutation(gaps_deg.cumsum())
     believed_deg = bearings_deg[: len(levels_db)] + rng.normal(0, log_uniform(rng, 0.2, 2.5), len(levels_db))
-    weights = beams.weights(GRID_HZ, elements_m, SOUND_SPEED_M_S, geometry.directions(believed_deg), levels_db)
+    weights = beamforming.weights(GRID_HZ, elements_m, SOUND_SPEED_M_S, geometry.directions(believed_deg), levels_db)
 
     wavenumbers = 2 * np.pi * GRID_HZ / SOUND_SPEED_M_S
     waves = geometry.steering(wavenumbers, elements_m, geometry.directions(bearings_deg))

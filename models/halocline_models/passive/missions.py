@@ -7,11 +7,11 @@ from zlib import crc32
 from halocline.classify.classifier import Classifier
 from halocline.config import Config
 from halocline.engine.engine import Engine
+from halocline.feeds.nmea.ingest import LineDecoder
 from halocline.picture import Contact, Label
-from halocline.runtime.lines import LineDecoder
 from halocline.simulator import scene
-from halocline.simulator.casting import Cast
 from halocline.simulator.mission import events, truth
+from halocline.simulator.scenario_builder import Cast
 from halocline_models.evaluation.scoring import pair
 from halocline_models.passive.recordings import Recording
 

@@ -15,7 +15,7 @@ from numpy.random import Generator
 from halocline.arrays import Floats
 from halocline.classify.classifier import SHORTEST_S
 from halocline.errors import InputError
-from halocline.feeds.audio import SUFFIXES, open_audio
+from halocline.feeds.audio.audio_file import SUFFIXES, open_audio
 from halocline.picture import Label
 
 FOLDERS: dict[str, Label] = {

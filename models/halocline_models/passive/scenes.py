@@ -15,7 +15,7 @@ from halocline.simulator.synthesis import GRID_HZ, log_uniform, median_db, wande
 from halocline_models.passive.arrays import passed
 from halocline_models.passive.mixing import Stage, colour_db, gain, recorder_db
 from halocline_models.passive.recordings import Recording
-from halocline_models.passive.voices import Cast, Voice, choose
+from halocline_models.passive.sources import Cast, Voice, choose
 
 SENSORS = {(8000, 4000): 0.66, (8000, 2000): 0.14, (8000, 1000): 0.03, (16_000, 6000): 0.01, (16_000, 8000): 0.05}
 SENSORS |= {(32_000, 11_025): 0.01, (32_000, 16_000): 0.02, (48_000, 22_050): 0.03, (48_000, 24_000): 0.05}

@@ -11,16 +11,16 @@ from numpy.random import Generator
 
 from halocline.arrays import Floats
 from halocline.classify.classifier import Classifier
-from halocline.engine.recording import Verdict, seconds
 from halocline.errors import InputError
 from halocline.evidence.masses import VACUOUS
+from halocline.offline.recording import Verdict, seconds
 from halocline.picture import LABELS, Label
 from halocline.simulator import bellhop, sources
 from halocline.simulator.propagation import Channel, random_channel, through
 from halocline_models.passive.missions import missions, outcome
 from halocline_models.passive.mixing import Stage, gain
 from halocline_models.passive.recordings import Recording
-from halocline_models.passive.workshop import FOLDS, Workshop
+from halocline_models.passive.run import FOLDS, TrainingRun
 
 NARROW_HZ = 8000
 """Each recording is also tried at this rate, which small recorders use."""
@@ -31,7 +31,7 @@ SETS: dict[Label, str] = {"surface": "Real ships", "uncertain": "Real, no vessel
 
 
 @dataclass(frozen=True)
-class Trial:
+class ScoredRecording:
     group: str
     name: str
     truth: Label
@@ -44,8 +44,8 @@ def require_sites(folds: Sequence[Sequence[Recording]]) -> None:
         raise InputError(f"Cross-validation needs recordings from {FOLDS} sites or more. Give each site a sub-folder.")
 
 
-def cross_validate(workshop: Workshop) -> list[Trial]:
-    trials: list[Trial] = []
+def cross_validate(workshop: TrainingRun) -> list[ScoredRecording]:
+    trials: list[ScoredRecording] = []
     for fold, recordings in enumerate(workshop.folds):
         classifier = workshop.classifier(fold)
         trials += real_trials(classifier, recordings)
@@ -63,12 +63,12 @@ def cross_validate(workshop: Workshop) -> list[Trial]:
     return trials
 
 
-def real_trials(classifier: Classifier, recordings: Sequence[Recording]) -> Iterator[Trial]:
+def real_trials(classifier: Classifier, recordings: Sequence[Recording]) -> Iterator[ScoredRecording]:
     for each in recordings:
         yield from _trials(classifier, each.piece(), each.rate_hz, SETS[each.label], each.path.name, each.label)
 
 
-def array_trials(classifier: Classifier, recordings: Sequence[Recording]) -> Iterator[Trial]:
+def array_trials(classifier: Classifier, recordings: Sequence[Recording]) -> Iterator[ScoredRecording]:
     """A target that is not held counts as uncertain."""
     groups = {"surface": "On arrays: real ships", "underwater": "On arrays: simulated vehicles beside them"}
     for each in recordings:
@@ -76,7 +76,7 @@ def array_trials(classifier: Classifier, recordings: Sequence[Recording]) -> Ite
             name = f"{each.path.name} at {mission.targets[0].snr_db} dB"
             for kind, contact in outcome(mission, classifier):
                 belief = np.array([contact["belief"][label] for label in LABELS]) if contact else VACUOUS
-                yield Trial(groups[kind], name, kind, contact["label"] if contact else "uncertain", belief)
+                yield ScoredRecording(groups[kind], name, kind, contact["label"] if contact else "uncertain", belief)
 
 
 def vehicle_trials(
@@ -86,7 +86,7 @@ def vehicle_trials(
     group: str,
     repeats: int = 1,
     channel: Callable[[Generator, bool], Channel] = random_channel,
-) -> Iterator[Trial]:
+) -> Iterator[ScoredRecording]:
     """New vehicles over each background. None is left out, however faint its tones."""
     for each in _backgrounds(recordings):
         rng = np.random.default_rng(list(f"{family} {each.path.name}".encode()))
@@ -110,7 +110,9 @@ def over(stage: Stage, target: Floats, background: Floats, snr_db: float) -> Flo
     return target * (gain(snr_db) / target_level) + background / background_level
 
 
-def _trials(classifier: Classifier, sound: Floats, rate_hz: float, group: str, name: str, truth: Label) -> list[Trial]:
+def _trials(
+    classifier: Classifier, sound: Floats, rate_hz: float, group: str, name: str, truth: Label
+) -> list[ScoredRecording]:
     narrow_hz = min(rate_hz, NARROW_HZ)
     return [
         trial(classifier, sound, rate_hz, group, name, truth),
@@ -118,14 +120,16 @@ def _trials(classifier: Classifier, sound: Floats, rate_hz: float, group: str, n
     ]
 
 
-def trial(classifier: Classifier, sound: Floats, rate_hz: float, group: str, name: str, truth: Label) -> Trial:
+def trial(
+    classifier: Classifier, sound: Floats, rate_hz: float, group: str, name: str, truth: Label
+) -> ScoredRecording:
     verdict = Verdict()
     for _, masses in seconds([sound], rate_hz, classifier):
         verdict.add(masses)
-    return Trial(group, name, truth, verdict.label, verdict.belief)
+    return ScoredRecording(group, name, truth, verdict.label, verdict.belief)
 
 
-def calibration_error(trials: Sequence[Trial]) -> float:
+def calibration_error(trials: Sequence[ScoredRecording]) -> float:
     """Expected calibration error: how far the largest mass is from the share of times that its class is right."""
     confidence = np.array([each.belief.max() for each in trials])
     right = np.array([LABELS[each.belief.argmax()] == each.truth for each in trials])
@@ -133,7 +137,7 @@ def calibration_error(trials: Sequence[Trial]) -> float:
     return float(abs(np.bincount(bins, confidence - right)).sum() / len(trials))
 
 
-def table(trials: Sequence[Trial]) -> str:
+def table(trials: Sequence[ScoredRecording]) -> str:
     lines = [f"{'':42}{'Trials':>7}" + "".join(f"{label:>12}" for label in LABELS)]
     for group in sorted({each.group for each in trials}):
         labels = [each.label for each in trials if each.group == group]
@@ -143,7 +147,7 @@ def table(trials: Sequence[Trial]) -> str:
     return "\n".join(lines)
 
 
-def report(trials: Sequence[Trial]) -> str:
+def report(trials: Sequence[ScoredRecording]) -> str:
     real = [each for each in trials if each.group.startswith("Real")]
     seen = [each for each in trials if each.group.startswith(("Real", "Simulated vehicles at"))]
     listed = [each for each in real if each.label != each.truth]

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from halocline.classify.classifier import SOURCES
 from halocline.classify.model import CPU, Model
-from halocline.engine.recording import Verdict
+from halocline.offline.recording import Verdict
 from halocline.picture import LABELS
 from halocline_models.passive.examples import Examples
 

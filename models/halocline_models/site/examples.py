@@ -10,15 +10,15 @@ from rich.progress import Progress
 
 from halocline.arrays import Floats
 from halocline.classify.classifier import SHORTEST_S
-from halocline.engine.recording import spectra
 from halocline.errors import InputError
-from halocline.feeds.audio import open_audio
+from halocline.feeds.audio.audio_file import open_audio
+from halocline.offline.recording import spectra
 from halocline.picture import LABELS
 from halocline.sonar.spectra import Features, working_rate_hz
 from halocline_models.passive.examples import Examples
 from halocline_models.passive.mixing import Stage, gain
 from halocline_models.passive.recordings import Recording
-from halocline_models.passive.voices import Cast
+from halocline_models.passive.sources import Cast
 from halocline_models.site.neighbours import Neighbours
 
 TRAIN, VALIDATION, TEST = range(3)

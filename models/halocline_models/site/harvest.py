@@ -15,13 +15,13 @@ from halocline.arrays import Floats
 from halocline.config import Config
 from halocline.engine.engine import Engine, Results, load_classifier
 from halocline.events import Event
+from halocline.feeds.nmea.ingest import LineDecoder
 from halocline.feeds.recorded import recorded
 from halocline.picture import Contact, Label
-from halocline.runtime.backlog import batches
-from halocline.runtime.lines import LineDecoder
+from halocline.runtime.queue import batches
 from halocline.runtime.replay import BATCH_WEIGHT, is_recording, load_mission, ticked, with_profile
 from halocline.store import recording
-from halocline_models.site.marks import Mark, Marks
+from halocline_models.site.annotations import OperatorLabel, OperatorLabels
 
 CLIP_S = 20
 """Twice the memory of the spectra, so that a clip ends as a contact of any age would sound."""
@@ -40,7 +40,7 @@ class Clip:
     start: float
     seconds: list[Floats] = field(default_factory=list)
     named: set[int] = field(default_factory=set)
-    marks: set[Mark] = field(default_factory=set)
+    marks: set[OperatorLabel] = field(default_factory=set)
 
     @property
     def name(self) -> str:
@@ -59,7 +59,7 @@ class Clip:
         return ("surface", f"{vessel['mmsi']:09}") if vessel and len(self.named) == 1 else None
 
 
-def harvest(sources: Iterable[Path], marks: Marks, out: Path) -> Iterator[Path]:
+def harvest(sources: Iterable[Path], marks: OperatorLabels, out: Path) -> Iterator[Path]:
     """Writes `out/<label>/<vessel>/<time>-<platform>-<bearing>.wav`, and gives each clip's path.
 
     A clip that is in the set already stays where the user has put it, unless an operator now labels it otherwise.
@@ -81,7 +81,7 @@ def harvest(sources: Iterable[Path], marks: Marks, out: Path) -> Iterator[Path]:
                 yield path
 
 
-def cut(heard: Iterable[Results], marks: Marks) -> Iterator[Clip]:
+def cut(heard: Iterable[Results], marks: OperatorLabels) -> Iterator[Clip]:
     """A clip ends when it is full, and when its contact fades, ends, skips a second or changes its rate."""
     platforms: dict[str, dict[str, Clip]] = {}
     for results in heard:

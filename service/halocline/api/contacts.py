@@ -10,8 +10,8 @@ from typing_extensions import TypedDict
 
 from halocline.api import sockets
 from halocline.api.context import Json, Live, problems
+from halocline.engine.explanation import Working
 from halocline.engine.fuser import Vessel
-from halocline.engine.working import Working
 from halocline.picture import Annotation, Contact, Label, Picture, serialise, stamp
 from halocline.runtime.worker import Worker
 from halocline.wire import geojson

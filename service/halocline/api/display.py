@@ -9,13 +9,13 @@ from typing import Annotated
 import numpy as np
 from fastapi import APIRouter, Query, WebSocket
 
-from halocline.align.geodesy import inverse
 from halocline.api import sockets
 from halocline.api.context import Json
+from halocline.api.display_buffer import FLOOR_DB, SPECTRUM_STEP_DB, WATERFALL_STEP_DB, DisplayBuffer, Row
 from halocline.arrays import Floats
 from halocline.engine.engine import Results
+from halocline.geodesy import inverse
 from halocline.picture import serialise
-from halocline.runtime.scope import FLOOR_DB, SPECTRUM_STEP_DB, WATERFALL_STEP_DB, Row, Scope
 from halocline.runtime.service import Service
 from halocline.runtime.worker import Worker
 
@@ -34,7 +34,7 @@ class Screens:
     """Keeps the recent past from the service's start, so that a console opens on a full waterfall."""
 
     def __init__(self, service: Service) -> None:
-        self._service, self._scope = service, Scope()
+        self._service, self._scope = service, DisplayBuffer()
         service.watchers.append(self._take)
 
     def _take(self, results: Results) -> None:

@@ -6,7 +6,7 @@ from typing_extensions import TypedDict
 
 from halocline.api.context import problems
 from halocline.picture import stamp
-from halocline.runtime.player import Player
+from halocline.runtime.playback import Player
 
 router = APIRouter(tags=["replay"])
 

@@ -14,8 +14,8 @@ from halocline.classify.model import BUNDLED, CPU, FORMAT, METADATA_KEY, open_se
 from halocline.errors import InputError
 from halocline.events import Mass
 from halocline.picture import LABELS, Label
-from halocline.sonar.echo import Ping, Settings, clip
 from halocline.sonar.echo_images import REVISION, images
+from halocline.sonar.matched_filter import Ping, Settings, clip
 
 TRUST = 0.9
 """The most that one echo is believed: the sea holds more kinds of thing than a model has classes."""

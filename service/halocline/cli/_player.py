@@ -5,8 +5,8 @@ from pathlib import Path
 from halocline.api.host import DEFAULT_DATA, Host
 from halocline.config import ServiceSettings
 from halocline.picture import Profile
-from halocline.runtime import logs
-from halocline.runtime.player import Player, open_tape
+from halocline.runtime import logging_setup
+from halocline.runtime.playback import Player, open_tape
 from halocline.runtime.replay import with_profile
 
 
@@ -22,7 +22,7 @@ def serve_replay(path: Path, profile: Profile | None, host: str, port: int) -> N
         "outputs": config.outputs.model_copy(update={"tll": (), "cot": ()}),
         "service": ServiceSettings(data=DEFAULT_DATA / f"replay-{port}", **access),
     }
-    logs.configure()
+    logging_setup.configure()
     server = Host(config.model_copy(update=apart), host, port)
     player = server.app.state.player = Player(tape, server.service)
     server.run(player.run)

@@ -22,12 +22,12 @@ def command(
     from halocline import terminal
     from halocline.config import Log
     from halocline.events import VesselReport
-    from halocline.feeds.logs import read_log
+    from halocline.feeds.check.statistics import FeedStatistics
+    from halocline.feeds.logs.reader import read_log
     from halocline.feeds.recorded import no_time
-    from halocline.feeds.survey import Survey
     from halocline.picture import serialise, stamp
 
-    log, survey = Log.model_construct(source=str(file), day_first=day_first), Survey()
+    log, survey = Log.model_construct(source=str(file), day_first=day_first), FeedStatistics()
     with terminal.progress() as progress:
         task = progress.add_task(f"Reading {file.name}", total=None)
         for count, event in enumerate(read_log(log), 1):

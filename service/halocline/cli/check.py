@@ -14,7 +14,7 @@ def command(
     from collections import Counter
 
     from halocline.config import load
-    from halocline.feeds.checking import check
+    from halocline.feeds.check.report import check
 
     counts: Counter[str] = Counter()
     for level, text in check(load(config), listen):

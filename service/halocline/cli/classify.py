@@ -12,8 +12,8 @@ from halocline.errors import InputError
 
 if TYPE_CHECKING:
     from halocline.classify.classifier import Classifier
-    from halocline.feeds.audio import AudioFile
-    from halocline.runtime.hearing import Hearing
+    from halocline.feeds.audio.audio_file import AudioFile
+    from halocline.offline.classify_file import FileClassification
 
 
 def command(
@@ -27,7 +27,7 @@ def command(
     """Classify recordings by sound alone: surface, underwater or uncertain, with shaft rate and blades."""
     from halocline.classify.classifier import Classifier
     from halocline.config import Config, load
-    from halocline.feeds.audio import open_audio
+    from halocline.feeds.audio.audio_file import open_audio
 
     settings = load(config) if config else Config()
     classifier = Classifier(settings.device, settings.models.lofar, settings.models.demon)
@@ -48,7 +48,7 @@ def command(
 
 def _expanded(paths: list[Path]) -> Iterator[Path]:
     """A folder gives its audio files. One with none gives itself, and is then refused."""
-    from halocline.feeds.audio import SUFFIXES
+    from halocline.feeds.audio.audio_file import SUFFIXES
 
     for path in paths:
         inside = (file for file in path.rglob("[!.]*") if file.suffix.lower() in SUFFIXES) if path.is_dir() else ()
@@ -66,14 +66,16 @@ def _plot_path(folder: Path, audio: Path, drawn: set[Path]) -> Path:
     return path
 
 
-def _hear(audio: "AudioFile", classifier: "Classifier", channel: int | None, picture: Path | None) -> "Hearing":
+def _hear(
+    audio: "AudioFile", classifier: "Classifier", channel: int | None, picture: Path | None
+) -> "FileClassification":
     from rich.markup import escape
 
-    from halocline.runtime.hearing import hear
+    from halocline.offline.classify_file import hear
 
     sheet = None
     if picture:
-        from halocline.runtime.hearing_plot import Sheet
+        from halocline.offline.plot import Sheet
 
         sheet = Sheet(audio.duration_s)
     with terminal.progress() as bar:
@@ -85,7 +87,7 @@ def _hear(audio: "AudioFile", classifier: "Classifier", channel: int | None, pic
     return hearing
 
 
-def _as_json(audio: "AudioFile", hearing: "Hearing", picture: Path | None) -> bytes:
+def _as_json(audio: "AudioFile", hearing: "FileClassification", picture: Path | None) -> bytes:
     from halocline.picture import LABELS, serialise
 
     return serialise(
@@ -105,7 +107,7 @@ def _as_json(audio: "AudioFile", hearing: "Hearing", picture: Path | None) -> by
     )
 
 
-def _as_text(audio: "AudioFile", hearing: "Hearing", picture: Path | None) -> str:
+def _as_text(audio: "AudioFile", hearing: "FileClassification", picture: Path | None) -> str:
     shares = " ".join(f"{letter} {share:.2f}" for letter, share in zip("SU?", hearing.belief, strict=True))
     shaft = f"{hearing.reading.shaft_hz:.2f} Hz" if hearing.reading.shaft_hz else "-"
     line = f"{hearing.label:10}  {shares}  shaft {shaft:8}  blades {hearing.reading.blades or '-'}  {audio.path}"

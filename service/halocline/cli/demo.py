@@ -23,13 +23,13 @@ def command(
     from tempfile import TemporaryDirectory
 
     from halocline.client import Client
-    from halocline.runtime import logs
+    from halocline.runtime import logging_setup
     from halocline.runtime.pacing import paced
     from halocline.simulator import scenarios
     from halocline.simulator.mission import events
 
     mission = scenarios.scenario(scenario, seed)
-    logs.configure()
+    logging_setup.configure()
 
     def stream(client: Client, start: int) -> None:
         with client:

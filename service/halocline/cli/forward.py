@@ -16,15 +16,15 @@ def command(
     from contextlib import closing
     from threading import Event
 
-    from halocline.cli._forwarding import forward
     from halocline.client import Client
     from halocline.errors import InputError
-    from halocline.runtime import logs
-    from halocline.store.outbox import NAME, Outbox
+    from halocline.onboard.forwarding import forward
+    from halocline.onboard.outbox import NAME, Outbox
+    from halocline.runtime import logging_setup
 
     if not (outbox / NAME).exists():
         raise InputError(f"{outbox} is no outbox: it has no {NAME}. `halocline listen --outbox` makes one.")
-    logs.configure()
+    logging_setup.configure()
     client = Client(to, token_file.read_text() if token_file else None, ca_file, quiet=True)
     with closing(Outbox(outbox)) as box, client:
         sent = forward(box, client, Event(), finished=lambda: True)

@@ -24,16 +24,16 @@ def command(
 
     from threadpoolctl import threadpool_limits
 
-    from halocline.cli._forwarding import forward
     from halocline.client import Client
     from halocline.config import load
     from halocline.errors import InputError
     from halocline.feeds.recorded import recorded
-    from halocline.runtime import logs
-    from halocline.runtime.backlog import batches
-    from halocline.runtime.listening import Listening, listen_live
+    from halocline.onboard.forwarding import forward
+    from halocline.onboard.outbox import Outbox
+    from halocline.onboard.run import OnboardRun, listen_live
+    from halocline.runtime import logging_setup
+    from halocline.runtime.queue import batches
     from halocline.runtime.replay import ticked
-    from halocline.store.outbox import Outbox
 
     # The outbox knows files by their paths, which must not depend on where the command is run.
     settings = load(config.resolve() if config.is_dir() else config.parent.resolve() / config.name)
@@ -42,13 +42,13 @@ def command(
         advice = "Give the files and the live sources a config each." if finite else "Add a [[platform]] with `audio`."
         raise InputError(f"{config} must name sound that is all live or all recorded. {advice}")
     client = Client(to, token_file.read_text() if token_file else None, ca_file, quiet=True) if to else None
-    logs.configure()
+    logging_setup.configure()
     stopped, finished, abandoned = Event(), Event(), Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopped.set())
 
     with closing(Outbox(outbox)) as box, ThreadPoolExecutor(1) as thread, ExitStack() as ending:
-        listening = Listening(settings, box, queued=bool(client))
+        listening = OnboardRun(settings, box, queued=bool(client))
         ending.enter_context(threadpool_limits(1))
         sending = client and thread.submit(forward, box, client, abandoned, finished.is_set)
         if client:

@@ -79,7 +79,7 @@ def _on_cluster(
     from halocline.runtime.replay import is_recording, load_mission, play_mission
 
     try:
-        from halocline.runtime.cluster import Archive
+        from halocline.cluster.dask import Archive
     except ModuleNotFoundError as error:
         raise InputError(f"--dask needs the cluster extra ({error}): pip install '.[cluster]'") from error
 

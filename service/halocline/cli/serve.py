@@ -28,7 +28,7 @@ def command(
 
     from halocline.api.host import Host
     from halocline.config import Config, load, scheme
-    from halocline.runtime import logs
+    from halocline.runtime import logging_setup
 
     settings = load(config) if config else Config()
     options = {"data": data, "record": record, "keep_days": keep_days, "tls_cert": tls_cert, "tls_key": tls_key}
@@ -38,7 +38,7 @@ def command(
     given["allowed_origins"] = (*settings.service.allowed_origins, *(allow_origin or ()))
     settings = settings.model_copy(update={"service": settings.service.model_copy(update=given)})
 
-    logs.configure()
+    logging_setup.configure()
     server = Host(settings, host, port)
     if any(each.recorded for each in settings.platforms) or any(not scheme(log.source) for log in settings.ais):
         advice = "%s names finished files, which `serve` does not read. Send them with: halocline feed %s --to %s"

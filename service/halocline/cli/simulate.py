@@ -28,7 +28,7 @@ def command(
 
     import numpy as np
 
-    from halocline.feeds.audio import open_audio
+    from halocline.feeds.audio.audio_file import open_audio
     from halocline.simulator import folder, scenarios
     from halocline.simulator.scene import Recording
 

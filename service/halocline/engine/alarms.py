@@ -33,7 +33,7 @@ class _Watched:
     raised: set[Kind] = field(default_factory=set)
 
 
-class ContactWatch:
+class ContactAlarms:
     """Watches one platform's contacts. Each raises each kind once, when it has held unbroken for long enough."""
 
     def __init__(self, settings: AlarmSettings) -> None:
@@ -79,7 +79,7 @@ def _whereabouts(contact: Contact) -> str:
     return f" at {round(contact['bearing_deg']) % 360:03d}°{' relative' if contact['bearing_relative'] else ''}"
 
 
-class FeedWatch:
+class FeedAlarms:
     """Raises one alarm each time that a feed falls silent: a platform's sound or navigation, or AIS as a whole."""
 
     def __init__(self, settings: AlarmSettings) -> None:

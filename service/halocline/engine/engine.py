@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from halocline.classify.classifier import Classifier
 from halocline.classify.echo import EchoModel
 from halocline.config import AlarmSettings, Config
-from halocline.engine.alarms import ContactWatch, FeedWatch, Notice
-from halocline.engine.fixes import Fixes
+from halocline.engine.admission import AIS, CROWDED, Admission, refuse
+from halocline.engine.alarms import ContactAlarms, FeedAlarms, Notice
+from halocline.engine.crossfix import CrossFixes
+from halocline.engine.frontend import FrontEnd
 from halocline.engine.fuser import Fuser
-from halocline.engine.gate import AIS, CROWDED, Gate, refuse
-from halocline.engine.logbook import Logbook
-from halocline.engine.onboard import Onboard
+from halocline.engine.packet_contacts import PacketContacts
 from halocline.errors import InputError
 from halocline.events import Display, Event, Fault, Gap, Packet, Platform, Pose, Scan, Tick
 from halocline.picture import Contact, Picture, stamp
-from halocline.wire import packets
+from halocline.thinlink import codec
 
 STALE_S = 5.0  # a platform that has missed this many scans is no longer shown as fresh
 END_S = 45.0  # and its contacts end after this much silence, or thrice `sound_dead_s` for a feed that comes in bursts
@@ -43,7 +43,7 @@ class Results:
 class Station:
     """What is known of one platform."""
 
-    watch: ContactWatch
+    watch: ContactAlarms
     scan: Scan | None = None
     fix: Pose | None = None
     """Its last pose that had a position."""
@@ -57,16 +57,16 @@ class Station:
 class Engine:
     """A picture is drawn on each Tick that follows a change, and whenever a scan would overwrite one not yet shown."""
 
-    def __init__(self, onboard: Onboard, fuser: Fuser, settings: AlarmSettings) -> None:
+    def __init__(self, onboard: FrontEnd, fuser: Fuser, settings: AlarmSettings) -> None:
         self.onboard, self.fuser = onboard, fuser
         self.stations: dict[str, Station] = {}
         self.picture = Picture(type="picture", time=None, sequence=0, contacts=[])
         self._ais_times: deque[float] = deque(maxlen=LAST_AIS)
-        self.logbook = Logbook(fuser, settings)
+        self.logbook = PacketContacts(fuser, settings)
         self._settings = settings
-        self._fixes = Fixes()
-        self.gate = Gate(self._evict)
-        self._feeds = FeedWatch(settings)
+        self._fixes = CrossFixes()
+        self.gate = Admission(self._evict)
+        self._feeds = FeedAlarms(settings)
         self._unshown: dict[str, float] = {}
         self.changed = False
         self.now = 0.0
@@ -76,7 +76,7 @@ class Engine:
     @classmethod
     def of(cls, config: Config, classifier: Classifier, first_number: int = 1) -> "Engine":
         fuser = Fuser(profile=config.profile, ais_keep_s=config.ais_keep_h * 3600, first_number=first_number)
-        return cls(Onboard(classifier), fuser, config.alarms)
+        return cls(FrontEnd(classifier), fuser, config.alarms)
 
     @property
     def time(self) -> float | None:
@@ -129,7 +129,7 @@ class Engine:
 
     def _station(self, platform: str) -> Station:
         if platform not in self.stations:
-            self.stations[platform] = Station(ContactWatch(self._settings))
+            self.stations[platform] = Station(ContactAlarms(self._settings))
         return self.stations[platform]
 
     def _scan(self, scan: Scan, results: Results) -> None:
@@ -155,7 +155,7 @@ class Engine:
 
     def _packet(self, packet: Packet, results: Results) -> None:
         try:
-            platform, summaries = packets.decode(packet.data)
+            platform, summaries = codec.decode(packet.data)
         except InputError as error:
             results.faults.append(refuse(packet, "bad_packet", f"{packet.name or 'Upload'}: {error}"))
             return

@@ -7,15 +7,15 @@ from itertools import repeat
 import numpy as np
 from typing_extensions import TypedDict
 
-from halocline.align.tracks import Track, motion
-from halocline.align.traffic import Traffic
+from halocline.ais.store import AisStore
+from halocline.ais.tracks import VesselTrack, motion
 from halocline.engine import reasons
-from halocline.engine.position import by_range
-from halocline.engine.watch import AIS, Watch
-from halocline.engine.working import DIGITS, Working, known, name_of, working
+from halocline.engine.contact_state import AIS, PlatformContacts
+from halocline.engine.explanation import DIGITS, Working, known, name_of, working
 from halocline.events import AisHeard, Fault, Scan, VesselDetails, VesselReport
 from halocline.evidence.masses import lean
 from halocline.evidence.method import Method, method_of
+from halocline.localisation.range_bearing import by_range
 from halocline.picture import LABELS, Contact, Profile, VesselName, stamp
 
 
@@ -40,8 +40,8 @@ class Fuser:
     def __init__(self, profile: Profile | Method = "field", ais_keep_s: float = 86400, first_number: int = 1) -> None:
         self.method = method_of(profile)
         self.next_number = first_number
-        self._traffic = Traffic(ais_keep_s)
-        self._watches: dict[str, Watch] = {}
+        self._traffic = AisStore(ais_keep_s)
+        self._watches: dict[str, PlatformContacts] = {}
 
     def take(self, event: VesselReport | VesselDetails | AisHeard) -> Fault | None:
         """Takes AIS in any order. Gives a Fault for what it refuses."""
@@ -54,7 +54,7 @@ class Fuser:
             scan = replace(scan, observations=list(tracks.values()))
         watch = self._watches.get(scan.platform)
         if watch is None or scan.time < watch.scan.time:
-            watch = self._watches[scan.platform] = Watch(self.method, self._traffic, self._numbers())
+            watch = self._watches[scan.platform] = PlatformContacts(self.method, self._traffic, self._numbers())
         watch.update(scan)
         return list(self._contacts(watch))
 
@@ -64,7 +64,7 @@ class Fuser:
         `label` is one that stood at the end, by more of its past than the scans hold.
         """
         numbers = repeat(int(contact_id.rpartition("-")[2])) if contact_id else self._numbers()
-        watch = Watch(self.method, self._traffic, numbers)
+        watch = PlatformContacts(self.method, self._traffic, numbers)
         for scan in scans:
             watch.update(scan)
         if label is not None:
@@ -94,7 +94,7 @@ class Fuser:
             yield self.next_number - 1
 
     def _vessel(
-        self, track: Track, lat: float, lon: float, sog_kn: float, cog_deg: float, sd_m: float, age_s: float
+        self, track: VesselTrack, lat: float, lon: float, sog_kn: float, cog_deg: float, sd_m: float, age_s: float
     ) -> Vessel:
         details = self._traffic.details.get(track.mmsi) or VesselDetails(time=0, mmsi=track.mmsi)
         return {
@@ -111,7 +111,7 @@ class Fuser:
             "age_s": round(age_s, 1),
         }
 
-    def _contacts(self, watch: Watch) -> Iterator[Contact]:
+    def _contacts(self, watch: PlatformContacts) -> Iterator[Contact]:
         scan, fusion, ais, profile = watch.scan, watch.fusion, watch.ais, self.method.profile
         time, state, listens = stamp(scan.time), ais.association.coverage.state, self.method.counts(AIS)
         beliefs, conflicts = fusion.belief.round(DIGITS).tolist(), watch.conflict.round(DIGITS).tolist()

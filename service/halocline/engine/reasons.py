@@ -1,6 +1,6 @@
 """One sentence on why a contact has its label."""
 
-from halocline.align.coverage import State
+from halocline.ais.coverage import State
 from halocline.picture import Label, Profile, VesselName
 
 FAVOURS = 0.15

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from halocline.align.window import Heard, Sighting, deviation_deg
+from halocline.ais.alignment import Measurements, VesselGeometry, deviation_deg
 from halocline.arrays import Floats, wrap_deg
 
 FREEDOM = 10
@@ -72,14 +72,14 @@ def subtended_deg(width_m: Floats, range_m: Floats) -> Floats:
     return np.degrees(np.arctan2(width_m, range_m))
 
 
-def bearing_ratio(times: Floats, heard: Heard, vessels: Sighting, length_m: Floats) -> Floats:
+def bearing_ratio(times: Floats, heard: Measurements, vessels: VesselGeometry, length_m: Floats) -> Floats:
     """From the mean bearing, its rate and its curvature. The last axis runs over `BIASES_DEG`."""
     off_deg = deviation_deg(heard.bearing_deg[:, None], heard.mirror_deg[:, None], vessels.bearing_deg)
     off_deg = np.nan_to_num(off_deg)
     path_deg = wrap_deg(vessels.bearing_deg - vessels.bearing_deg[..., -1:])
     track_sd_deg = subtended_deg(np.hypot(vessels.sd_m, STERN_SHARE * length_m[..., None]), vessels.range_m)
 
-    fit = Fit(times, heard.held * ~np.isnan(heard.bearing_deg))
+    fit = TrendFit(times, heard.held * ~np.isnan(heard.bearing_deg))
     noise_deg = fit.mean(bearing_sd_deg(heard.bearing_sd_deg)[:, None])
     rate_deg_s = fit.trends(path_deg)[..., 0]
     sd_deg = np.sqrt(noise_deg**2 + fit.mean(track_sd_deg) ** 2 + (LAG_S * rate_deg_s) ** 2 + 1e-6)
@@ -89,15 +89,15 @@ def bearing_ratio(times: Floats, heard: Heard, vessels: Sighting, length_m: Floa
     return fit.mix(place * motion[..., None])
 
 
-def level_ratio(times: Floats, heard: Heard, vessels: Sighting) -> Floats:
+def level_ratio(times: Floats, heard: Measurements, vessels: VesselGeometry) -> Floats:
     """From the way the level rises and falls about the closest approach. The level itself is uncalibrated."""
     expected_db = -SPREADING_DB * np.log10(np.hypot(vessels.range_m, vessels.sd_m))
-    fit = Fit(times, heard.held * ~np.isnan(heard.level_db))
+    fit = TrendFit(times, heard.held * ~np.isnan(heard.level_db))
     off_db = np.nan_to_num(heard.level_db)[:, None] - expected_db
     return fit.mix(fit.ratio(off_db, expected_db, np.array(LEVEL_SD_DB), LEVEL))
 
 
-def range_ratio(heard: Heard, vessels: Sighting) -> Floats:
+def range_ratio(heard: Measurements, vessels: VesselGeometry) -> Floats:
     """From the sonar's own ranges. It is 1 for a contact that has none."""
     ranged = (heard.range_m > 0)[:, None]
     count = ranged.sum(axis=-1)
@@ -106,7 +106,7 @@ def range_ratio(heard: Heard, vessels: Sighting) -> Floats:
     return np.where(count > 0, RANGE_SPREAD * density(off, sd), 1)
 
 
-class Fit:
+class TrendFit:
     """Orthogonal polynomials over the steps at which each contact was heard.
 
     There are two fits, along a new first axis: to the whole window, and to its last `RECENT_S`.

@@ -11,11 +11,11 @@ from halocline.arrays import Floats
 from halocline.config import PlatformConfig
 from halocline.errors import InputError
 from halocline.events import Echo, Fault
-from halocline.feeds.audio import open_audio
-from halocline.feeds.packing import unpack
-from halocline.feeds.sentences import Reject
-from halocline.feeds.tables import Header, find_header, number, rows
-from halocline.sonar.echo import LONGEST_S, Ping
+from halocline.feeds.audio.audio_file import open_audio
+from halocline.feeds.logs.compression import unpack
+from halocline.feeds.logs.tables import Header, find_header, number, rows
+from halocline.feeds.nmea.sentences import Reject
+from halocline.sonar.matched_filter import LONGEST_S, Ping
 
 NAMES = {
     "time": ("time", "timestamp", "datetime"),

@@ -10,15 +10,15 @@ from functools import partial
 
 from halocline.config import Config, Log, PlatformConfig, scheme
 from halocline.events import Event, Fault
-from halocline.feeds import links
+from halocline.feeds import transports
+from halocline.feeds.audio.arrival_clock import ArrivalClock
+from halocline.feeds.audio.folder import GrowingFolder
+from halocline.feeds.audio.pcm import PcmDecoder
+from halocline.feeds.audio.sample_clock import SampleClock, describe
 from halocline.feeds.duplicates import Duplicates
-from halocline.feeds.inbox import Inbox
-from halocline.feeds.logs import feeds, new_reader
-from halocline.feeds.nmea import NmeaReader
-from halocline.feeds.pacing import Pacer
-from halocline.feeds.pcm import PcmDecoder
-from halocline.feeds.timeline import Timeline, describe
-from halocline.feeds.watching import Watcher
+from halocline.feeds.logs.reader import feeds, new_reader
+from halocline.feeds.nmea.reader import NmeaReader
+from halocline.feeds.packet_inbox import Inbox
 
 RETRY_S = (0.25, 5.0)  # the wait doubles from the first to the second
 LOOK_S = 0.5  # between looks at a watched folder
@@ -57,7 +57,9 @@ async def follow(config: Config, emit: Emit) -> None:
             if platform.audio and not platform.recorded:
                 watched = scheme(platform.audio[0]) == "watch"
                 session = (
-                    partial(_files, Watcher(platform)) if watched else partial(_samples, platform, Timeline(platform))
+                    partial(_files, GrowingFolder(platform))
+                    if watched
+                    else partial(_samples, platform, SampleClock(platform))
                 )
                 tasks.create_task(_keep(platform.audio[0], platform, session, deliver))
         if folder := config.service.inbox:
@@ -92,7 +94,7 @@ async def _keep(source: str, platform: PlatformConfig | None, session: Callable[
 
 async def _sentences(log: Log, platform: PlatformConfig | None) -> Session:
     readers: dict[str, NmeaReader] = {}
-    async with aclosing(links.connect(log.source)) as link:
+    async with aclosing(transports.connect(log.source)) as link:
         async for sender, data in link:
             if sender not in readers:
                 if len(readers) >= MAX_SENDERS:
@@ -106,15 +108,15 @@ async def _sentences(log: Log, platform: PlatformConfig | None) -> Session:
             yield events
 
 
-async def _samples(platform: PlatformConfig, timeline: Timeline) -> Session:
+async def _samples(platform: PlatformConfig, timeline: SampleClock) -> Session:
     source, pcm = platform.audio[0], platform.pcm
     assert pcm, "the config is checked for it"
     channels = pcm.channels or platform.width
     if scheme(source) == "soundcard":
-        link, format = links.sound_card(source, pcm.rate_hz, channels), f"f32{sys.byteorder[0]}e"
+        link, format = transports.sound_card(source, pcm.rate_hz, channels), f"f32{sys.byteorder[0]}e"
     else:
-        link, format = links.connect(source), pcm.format
-    decoder, pacer = PcmDecoder(format, channels), Pacer(timeline, pcm.rate_hz)
+        link, format = transports.connect(source), pcm.format
+    decoder, pacer = PcmDecoder(format, channels), ArrivalClock(timeline, pcm.rate_hz)
     async with aclosing(link):
         try:
             async for _, data in link:
@@ -133,7 +135,7 @@ async def _packets(inbox: Inbox) -> Session:
         await asyncio.sleep(INBOX_S)
 
 
-async def _files(watcher: Watcher) -> Session:
+async def _files(watcher: GrowingFolder) -> Session:
     while True:
         events = watcher.look(time.time())
         while event := await asyncio.to_thread(next, events, None):

@@ -9,17 +9,17 @@ from halocline.config import Config, Log, PlatformConfig, scheme
 from halocline.errors import InputError
 from halocline.events import Event, Fault, Pose
 from halocline.feeds import echoes
+from halocline.feeds.audio.catalogue import Problem, Segment, catalogue
+from halocline.feeds.audio.sample_clock import SampleClock, describe
+from halocline.feeds.clock_diagnosis import Span, apart, between, why_apart
 from halocline.feeds.duplicates import Duplicates
-from halocline.feeds.logs import feeds, read_log
-from halocline.feeds.ordering import in_order
-from halocline.feeds.overlap import Span, apart, between, why_apart
-from halocline.feeds.takes import Problem, Take, catalogue
-from halocline.feeds.timeline import Timeline, describe
-from halocline.feeds.times import Window
+from halocline.feeds.logs.external_sort import in_order
+from halocline.feeds.logs.reader import feeds, read_log
+from halocline.feeds.timestamps import TimeWindow
 
 LEAST_HISTORY_S = 3600.0  # however little AIS is kept, a replay needs the last fix and the vessels' names
 
-Hear = Callable[[PlatformConfig, list[Take], list[Problem]], Iterator[Event]]
+Hear = Callable[[PlatformConfig, list[Segment], list[Problem]], Iterator[Event]]
 """Gives the events that stand for a platform's recordings."""
 
 
@@ -31,13 +31,13 @@ def span(config: Config) -> Span:
     return sound
 
 
-def _span(takes: list[Take], detections: list[list[echoes.Detection]]) -> Span | None:
+def _span(takes: list[Segment], detections: list[list[echoes.Detection]]) -> Span | None:
     ends = [end for found in detections if found for end in (found[0].time, found[-1].time + 1)]
     ends += extent(takes) if takes else ()
     return (min(ends), max(ends)) if ends else None
 
 
-def extent(takes: list[Take]) -> Span:
+def extent(takes: list[Segment]) -> Span:
     return min(take.start for take in takes), max(take.end for take in takes)
 
 
@@ -58,7 +58,7 @@ def recorded(config: Config, hear: Hear | None = None) -> Iterator[Event]:
     if sound and len(platforms) == len(config.platforms):  # other platforms' sound may be from any time
         start, end = sound[0] - max(config.ais_keep_h * 3600, LEAST_HISTORY_S), sound[1]
     logs = [(log, platform) for log, platform in feeds(config) if scheme(log.source) is None]
-    logged = in_order(chain.from_iterable(_timed(log, owner, Window(start, end), sound) for log, owner in logs))
+    logged = in_order(chain.from_iterable(_timed(log, owner, TimeWindow(start, end), sound) for log, owner in logs))
     sounds = [(hear or _sound)(platform, *found) for platform, found in zip(listening, catalogues, strict=True)]
     pings = map(echoes.play, platforms, detections)
     merged = heapq.merge(_received(logged), *pings, *sounds, key=lambda event: event.received or event.time)
@@ -82,7 +82,7 @@ def no_time(log: Log) -> str:
     )
 
 
-def _timed(log: Log, platform: PlatformConfig | None, window: Window, sound: Span | None) -> Iterator[Event]:
+def _timed(log: Log, platform: PlatformConfig | None, window: TimeWindow, sound: Span | None) -> Iterator[Event]:
     """A log's events within the window, and Faults for what has no time and for a log that misses the sound."""
     untimed, posed = 0, False
     faults: dict[str, Fault] = {}
@@ -126,15 +126,15 @@ def _received(events: Iterator[Event]) -> Iterator[Event]:
         yield duplicates.screen(event)
 
 
-def file_faults(platform: PlatformConfig, takes: list[Take], problems: list[Problem]) -> Iterator[Event]:
+def file_faults(platform: PlatformConfig, takes: list[Segment], problems: list[Problem]) -> Iterator[Event]:
     warnings = [("cut_header", file.warning) for take in takes for file in take.present if file.warning]
     for reason, message in problems + warnings:
-        yield Timeline(platform).fault(reason, message, takes[0].start)
+        yield SampleClock(platform).fault(reason, message, takes[0].start)
 
 
-def _sound(platform: PlatformConfig, takes: list[Take], problems: list[Problem]) -> Iterator[Event]:
+def _sound(platform: PlatformConfig, takes: list[Segment], problems: list[Problem]) -> Iterator[Event]:
     yield from file_faults(platform, takes, problems)
-    timeline = Timeline(platform)
+    timeline = SampleClock(platform)
     for take in takes:
         yield from timeline.steer(take.start, take.rate_hz)
         yield from timeline.play(take)

@@ -8,16 +8,16 @@ from pathlib import Path
 
 from threadpoolctl import ThreadpoolController
 
+from halocline.active.tracker import KEEP_S
 from halocline.config import Config, load
-from halocline.engine.echoes import KEEP_S
 from halocline.engine.engine import Engine, Results, load_classifier
 from halocline.errors import InputError
 from halocline.events import Echo, Event, Fault, Tick
+from halocline.feeds.nmea.ingest import LineDecoder
 from halocline.feeds.recorded import left_out, recorded, span
 from halocline.picture import Picture, Profile, stamp
-from halocline.runtime.backlog import batches
-from halocline.runtime.lines import LineDecoder
 from halocline.runtime.pacing import moments
+from halocline.runtime.queue import batches
 from halocline.store import recording
 from halocline.wire.receipt import Tally
 

@@ -14,11 +14,11 @@ from threadpoolctl import threadpool_limits
 from halocline.config import Config
 from halocline.engine.engine import Results
 from halocline.events import Event, Fault
+from halocline.outputs import webhook
+from halocline.outputs.sockets import outlets
 from halocline.picture import serialise
-from halocline.runtime import webhook
-from halocline.runtime.backlog import Backlog, Parcel, batches
 from halocline.runtime.broadcast import Broadcast
-from halocline.runtime.outlets import outlets
+from halocline.runtime.queue import Batch, EventQueue, batches
 from halocline.runtime.worker import Worker
 
 TICK_S = 1.0
@@ -37,7 +37,7 @@ class Service:
     def __init__(self, config: Config, data: Path) -> None:
         self.config = config
         self.worker = Worker(config, data)
-        self.backlog = Backlog()
+        self.backlog = EventQueue()
         self.broadcast = Broadcast(self.worker.picture, self.worker.alarms)
         self.stepped = time.monotonic()
         """When the last batch ended."""
@@ -49,12 +49,12 @@ class Service:
     async def submit(self, events: Iterable[Event], on_faults: Callable[[list[Fault]], object] | None = None) -> None:
         """Queues events, waiting while the queue is full."""
         for batch in batches(events):
-            await self.backlog.put(Parcel(batch, on_faults))
+            await self.backlog.put(Batch(batch, on_faults))
 
     async def settle(self) -> str | None:
         """Returns once everything submitted so far is processed and published: None if it is stored, else why not."""
         done: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
-        await self.backlog.put(Parcel([], done=done))
+        await self.backlog.put(Batch([], done=done))
         return await done
 
     async def call(self, function: Callable[[Worker], T]) -> T:
@@ -111,7 +111,7 @@ class Service:
             self.stepped = time.monotonic()
             self.busy_s += self.stepped - now
 
-    async def _step(self, parcels: list[Parcel], tick: bool, busy: bool) -> bool:
+    async def _step(self, parcels: list[Batch], tick: bool, busy: bool) -> bool:
         """Says whether a scan now waits for its picture."""
         events = [parcel.events for parcel in parcels]
         watchdog = asyncio.get_running_loop().call_later(STALLED_S, self._show_stalled)

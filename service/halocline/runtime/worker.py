@@ -11,10 +11,10 @@ from halocline.config import Config
 from halocline.engine.alarms import Kind, notice
 from halocline.engine.engine import Engine, Results, load_classifier
 from halocline.events import Event, Fault, Tick
+from halocline.feeds.nmea.ingest import LineDecoder
 from halocline.picture import Annotation, Contact, Picture, serialise
 from halocline.runtime.health import Health
-from halocline.runtime.lines import LineDecoder
-from halocline.runtime.repeats import Repeats
+from halocline.runtime.idempotency import SerialLog
 from halocline.store.alarms import AlarmLog
 from halocline.store.database import Database
 from halocline.store.history import History
@@ -58,7 +58,7 @@ class Worker:
             self.recorder = Recorder(config.service.record, settings)
         self.picture = self.engine.picture
         """The engine's last, with what operators have said."""
-        self.repeats: Repeats | None = Repeats(self.database)
+        self.repeats: SerialLog | None = SerialLog(self.database)
         """A replay, which goes over the same events again, has none."""
         self._lines = LineDecoder()
         self._annotations: dict[str, Annotation] = {}

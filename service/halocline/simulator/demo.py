@@ -4,9 +4,9 @@ from dataclasses import replace
 from math import degrees
 
 from halocline.simulator import sources
-from halocline.simulator.casting import Cast, ring
 from halocline.simulator.motion import Route, passing, polar
 from halocline.simulator.propagation import KNOT_M_S, Water
+from halocline.simulator.scenario_builder import Cast, ring
 from halocline.simulator.scene import Carrier, Noise, Reception, Target
 from halocline.simulator.synthesis import Source
 

@@ -15,7 +15,7 @@ from halocline.arrays import Complexes, Floats, wrap_deg
 from halocline.picture import Label
 from halocline.simulator.ambient import wenz_db
 from halocline.simulator.propagation import phasors
-from halocline.sonar.echo import SOUND_SPEED_M_S, sweep
+from halocline.sonar.matched_filter import SOUND_SPEED_M_S, sweep
 
 RATE_HZ = 100_000
 BAND_HZ = (15_000.0, 35_000.0)

@@ -13,7 +13,7 @@ import soundfile
 from halocline.errors import InputError
 from halocline.events import Audio, Echo, Nmea
 from halocline.picture import stamp
-from halocline.simulator import pinging
+from halocline.simulator import active_sonar
 from halocline.simulator.mission import AIS_SOURCE, AUDIO_SOURCE, NAV_SOURCE, Truth, events, mooring, truth
 from halocline.simulator.scene import Mission
 
@@ -43,7 +43,7 @@ def write(mission: Mission, folder: Path, advance: Callable[[], object] = lambda
                 take.write(event.samples)
                 advance()
     if mission.carrier.ping_s:
-        with (folder / pinging.SOURCE).open("w", newline="", encoding="utf-8") as file:
+        with (folder / active_sonar.SOURCE).open("w", newline="", encoding="utf-8") as file:
             csv.writer(file).writerows([ECHO_COLUMNS, *echoes])
     _write_truth(mission, folder / "truth.csv")
     if mission.partner:
@@ -98,7 +98,7 @@ def _platform(mission: Mission, folder: str = "") -> list[str]:
     else:
         lines.append(f'nav = "{folder}{NAV_SOURCE}"')
     if carrier.ping_s:
-        lines.append(f'echoes = "{folder}{pinging.SOURCE}"')
+        lines.append(f'echoes = "{folder}{active_sonar.SOURCE}"')
     if carrier.elements_m:
         lines.append(f"elements_m = {json.dumps(carrier.elements_m)}")
     lines.append(f"sound_speed_m_s = {mission.water.sound_speed_m_s}")

@@ -10,7 +10,7 @@ from geographiclib.geodesic import Geodesic
 
 from halocline.events import Audio, Event, Nmea, Platform, Pose
 from halocline.picture import Label
-from halocline.simulator import nmea, pinging, render, traffic
+from halocline.simulator import active_sonar, nmea, render, traffic
 from halocline.simulator.motion import on_earth
 from halocline.simulator.propagation import KNOT_M_S
 from halocline.simulator.scene import Mission
@@ -61,7 +61,7 @@ def _own_events(mission: Mission) -> Iterator[Event]:
         for t, samples in enumerate(render.sound(mission), mission.start)
     )
     yield from heapq.merge(
-        ais, _navigation(mission), pinging.pings(mission), audio, key=lambda event: event.received or 0
+        ais, _navigation(mission), active_sonar.pings(mission), audio, key=lambda event: event.received or 0
     )
 
 

@@ -84,14 +84,14 @@ def passing(place: complex, at_s: float, velocity_m_s: complex, depth_m: float =
     return Route(place=place - velocity_m_s * at_s, course_deg=course_deg, speed_m_s=abs(velocity_m_s), depth_m=depth_m)
 
 
-class Fix(NamedTuple):
+class Kinematics(NamedTuple):
     lat: float
     lon: float
     convergence_deg: float
     """What to add to a direction on the plane to make it true at this place."""
 
 
-def on_earth(origin: tuple[float, float], place: complex) -> Fix:
+def on_earth(origin: tuple[float, float], place: complex) -> Kinematics:
     """The plane is the azimuthal equidistant map of WGS 84 about `origin`."""
     line = Geodesic.WGS84.Direct(*origin, float(np.angle(place, deg=True)), abs(place))
-    return Fix(line["lat2"], line["lon2"], line["azi2"] - line["azi1"])
+    return Kinematics(line["lat2"], line["lon2"], line["azi2"] - line["azi1"])

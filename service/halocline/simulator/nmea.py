@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import reduce
 from operator import xor
 
-from halocline.simulator.motion import Fix
+from halocline.simulator.motion import Kinematics
 from halocline.simulator.scene import Vessel
 
 Field = tuple[int, int]
@@ -21,7 +21,7 @@ NO_HEADING = 511
 UNDER_WAY, AT_ANCHOR = 0, 1
 
 
-def position_report(vessel: Vessel, time: int, fix: Fix, sog_kn: float, cog_deg: float) -> bytes:
+def position_report(vessel: Vessel, time: int, fix: Kinematics, sog_kn: float, cog_deg: float) -> bytes:
     """Type 1, or 18 for class B."""
     motion = [(round(10 * sog_kn), 10), (1, 1), *_position(fix), (round(10 * cog_deg) % 3600, 12)]
     if vessel.class_b:
@@ -44,13 +44,13 @@ def static_report(vessel: Vessel, time: int) -> bytes:
     return _vdm(time, 5, vessel.mmsi, [(0, 32), call_sign, name, kind, *size, (1, 4), *no_voyage])
 
 
-def base_station_report(mmsi: int, time: int, fix: Fix) -> bytes:
+def base_station_report(mmsi: int, time: int, fix: Kinematics) -> bytes:
     """Type 4."""
     clock = zip(datetime.fromtimestamp(time, UTC).timetuple(), (14, 4, 5, 5, 6, 6), strict=False)
     return _vdm(time, 4, mmsi, [*clock, (1, 1), *_position(fix), (7, 4), (0, 30)])
 
 
-def own_position(time: int, fix: Fix, sog_kn: float, cog_deg: float, heading_deg: float) -> bytes:
+def own_position(time: int, fix: Kinematics, sog_kn: float, cog_deg: float, heading_deg: float) -> bytes:
     """RMC, in the mode of dead reckoning, and HDT."""
     moment = datetime.fromtimestamp(time, UTC)
     where = f"{_minutes(fix.lat, 2, 'NS')},{_minutes(fix.lon, 3, 'EW')}"
@@ -79,7 +79,7 @@ def _vdm(time: int, kind: int, mmsi: int, fields: list[Field]) -> bytes:
     return lines
 
 
-def _position(fix: Fix) -> list[Field]:
+def _position(fix: Kinematics) -> list[Field]:
     return [(round(fix.lon * 600_000), 28), (round(fix.lat * 600_000), 27)]
 
 

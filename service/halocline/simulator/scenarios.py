@@ -7,9 +7,9 @@ from difflib import get_close_matches
 
 from halocline.errors import InputError
 from halocline.simulator import demo, sources
-from halocline.simulator.casting import Cast, line
 from halocline.simulator.motion import Route, passing, polar
 from halocline.simulator.propagation import KNOT_M_S
+from halocline.simulator.scenario_builder import Cast, line
 from halocline.simulator.scene import NOON_S, Mission, Noise, Reception, Recording, Target
 
 DURATION_S = 180

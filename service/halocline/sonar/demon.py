@@ -6,8 +6,8 @@ import numpy as np
 from scipy import fft
 
 from halocline.arrays import Complexes, Floats
-from halocline.sonar.background import cells, split_window
-from halocline.sonar.company import Company
+from halocline.sonar.interference import Interferers
+from halocline.sonar.normalisation import cells, split_window
 
 SLICE_HZ = 1000
 SLICES = 4
@@ -85,7 +85,7 @@ def equalised(power: Floats) -> tuple[Floats, Floats]:
     return level_db, split_window(GRID.mean(level_db), reach=12, gap=1)
 
 
-def planes(demon: Demon, age: Floats, company: Company) -> Floats:
+def planes(demon: Demon, age: Floats, company: Interferers) -> Floats:
     """What the network reads, shape (tracks, PLANES, CELLS)."""
     level_db, background_db = equalised(demon.power)
     out = np.zeros((len(age), len(PLANES), CELLS), np.float32)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from halocline.arrays import Complexes, Floats, Ints
-from halocline.sonar.echo import Settings
+from halocline.sonar.matched_filter import Settings
 
 REVISION = 1
 """Raised by any change that alters the images, so that older models are refused."""

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from halocline.arrays import Floats
-from halocline.sonar.background import Cells, cells, split_window
-from halocline.sonar.company import Company
+from halocline.sonar.interference import Interferers
+from halocline.sonar.normalisation import Cells, cells, split_window
 
 STEP_HZ = 1.0
 CELLS_PER_E_FOLD = 120
@@ -85,7 +85,7 @@ def reference_db(lofar: Lofar, grid: Cells) -> Floats:
     return level_db
 
 
-def planes(lofar: Lofar, age: Floats, grid: Cells, company: Company) -> Floats:
+def planes(lofar: Lofar, age: Floats, grid: Cells, company: Interferers) -> Floats:
     """What the network reads, shape (tracks, PLANES, CELLS). Gain cancels, and cells above the band are zero."""
     background_db, level_db = lofar.background_db, mean_db(lofar)
     steady_peak_db, steady_mean_db = grid.peak(lofar.steady_db), grid.mean(lofar.steady_db)

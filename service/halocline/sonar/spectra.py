@@ -12,8 +12,8 @@ from scipy import fft
 from halocline.arrays import Bools, Floats, Ints
 from halocline.errors import InputError
 from halocline.sonar import demon, lofar
-from halocline.sonar.background import Cells
-from halocline.sonar.company import company
+from halocline.sonar.interference import company
+from halocline.sonar.normalisation import Cells
 from halocline.sonar.signature import Signature, Signatures
 
 WORKING_RATES_HZ = (8000, 16_000, 32_000, 48_000)

@@ -41,7 +41,7 @@ class Detections:
 
 
 @dataclass(slots=True)
-class Path:
+class BearingFilter:
     """A Kalman filter on bearing and bearing rate, in steps of a second."""
 
     bearing_deg: float
@@ -74,8 +74,8 @@ class Path:
 
 
 @dataclass(slots=True)
-class Track:
-    paths: list[Path]
+class BearingTrack:
+    paths: list[BearingFilter]
     """The likelier first. There are two while a line array cannot tell left from right."""
     level_db: float
     detection: int | None
@@ -102,7 +102,7 @@ class Track:
 @dataclass
 class Tracker:
     numbers: Iterator[int]
-    tracks: list[Track] = field(default_factory=list)
+    tracks: list[BearingTrack] = field(default_factory=list)
     """Oldest first."""
 
     def predict(self) -> None:
@@ -116,7 +116,7 @@ class Tracker:
             for path in track.paths:
                 path.bearing_deg = (path.bearing_deg + angle_deg) % 360
 
-    def update(self, found: Detections, resolution_deg: float) -> list[Track]:
+    def update(self, found: Detections, resolution_deg: float) -> list[BearingTrack]:
         """Takes the detections of the second last predicted. Returns the confirmed tracks."""
         sides = np.stack([found.bearings_deg, found.bearings_deg if found.mirrors_deg is None else found.mirrors_deg])
         noise = np.square(found.sd_deg) + JITTER_DEG**2
@@ -132,8 +132,8 @@ class Tracker:
         for index in sorted(free):
             if found.strength[index] >= 1:
                 starts = sides[: 1 if found.mirrors_deg is None else 2, index].tolist()
-                paths = [Path(bearing, float(noise[index])) for bearing in starts]
-                self.tracks.append(Track(paths, float(found.level_db[index]), index))
+                paths = [BearingFilter(bearing, float(noise[index])) for bearing in starts]
+                self.tracks.append(BearingTrack(paths, float(found.level_db[index]), index))
         for track in self.tracks:
             if track.number is None and track.hits >= CONFIRM_HITS:
                 track.number = next(self.numbers)
@@ -198,11 +198,11 @@ def _cheapest_pairs(cost: Floats) -> dict[int, int]:
     return pairs
 
 
-def _choose_side(track: Track, sides_deg: Floats | None, resolution_deg: float) -> None:
+def _choose_side(track: BearingTrack, sides_deg: Floats | None, resolution_deg: float) -> None:
     """Drops the mirror image once a turn has shown it up, and takes it back where the two sides meet."""
     first, last = track.paths[0], track.paths[-1]
     if sides_deg is None or abs(last.misfit - first.misfit) > SIDE_LOG_ODDS:
         track.paths = [first if first.misfit <= last.misfit else last]
     elif first is last and abs(wrap_deg(float(sides_deg[0] - sides_deg[1]))) < 2 * resolution_deg:
         other_deg = max(sides_deg.tolist(), key=lambda side: abs(wrap_deg(side - first.bearing_deg)))
-        track.paths.append(Path(other_deg, first.variance, misfit=first.misfit))
+        track.paths.append(BearingFilter(other_deg, first.variance, misfit=first.misfit))

@@ -27,7 +27,7 @@ from halocline.errors import InputError
 from halocline.events import Event
 from halocline.wire import ingest_pb2 as pb
 from halocline.wire.frames import KIND_NAMES, pack, unpack
-from halocline.wire.standing import Standing
+from halocline.wire.latched import LatchedEvents
 
 VERSION = "1"
 ROTATE_BYTES = 256 << 20
@@ -58,7 +58,7 @@ class Recorder:
         self.error: str | None = None
         """Why events are not being recorded."""
         self._settings = {"version": VERSION, "run": datetime.now(UTC).isoformat(), **settings}
-        self._standing = Standing()
+        self._standing = LatchedEvents()
         self._file: FileIO | None = None
         self._end = self._number = 0
         self._opened = self._retry_at = 0.0

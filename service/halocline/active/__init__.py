@@ -1,0 +1,1 @@
+"""Active sonar: echoes, tracked in bearing and range."""

@@ -1,0 +1,202 @@
+"""All that AIS has said, found again by time and place."""
+
+import math
+from array import array
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import product
+
+import numpy as np
+
+from halocline.ais.tracks import DEGREE_M, ReportedPosition, VesselTrack
+from halocline.arrays import Floats
+from halocline.events import AisHeard, Fault, VesselDetails, VesselReport
+
+MAX_VESSELS = 50_000
+"""Held at once. The busiest national feeds carry a fifth of that in a day."""
+MAX_FIXES = 4_000_000
+"""About 220 MB, or a day of 5,000 vessels. Past it, the oldest half hours go early."""
+TRACKS_PER_MMSI = 4
+"""Several ships may share one MMSI, and a false position starts a track too."""
+
+COAST_S = 1200.0
+"""A vessel is dead-reckoned for so long, by when it may be miles from there."""
+LATE_S = 120.0
+"""Sonar data that the AIS has passed by so much is an upload, and may use reports from after its time."""
+CHAPTER_S = 1800.0
+CELL_DEG = 0.5
+"""The index is by half hour and half degree."""
+AROUND = round(360 / CELL_DEG)
+
+Cell = tuple[float, float]
+
+
+@dataclass(slots=True)
+class TimeBucket:
+    """Half an hour of data time."""
+
+    heard: "array[float]" = field(default_factory=lambda: array("d"))
+    """The whole seconds by which something was decoded, in order."""
+    cells: defaultdict[Cell, dict[VesselTrack, None]] = field(default_factory=lambda: defaultdict(dict))
+    """The tracks seen in each cell. Unlike a set, a dict gives them in the same order in every run."""
+    written: int = 0
+
+
+class AisStore:
+    """Keeps the last `keep_s` of AIS that was written, not that before the newest time: no bad clock can flush it."""
+
+    def __init__(self, keep_s: float) -> None:
+        self.details: dict[int, VesselDetails] = {}
+        self._room = math.ceil(keep_s / CHAPTER_S) + 2
+        self._tracks: dict[int, list[VesselTrack]] = {}
+        self._chapters: dict[int, TimeBucket] = {}
+        self._writes = 0
+        self._newest = math.nan, TimeBucket()
+
+    def take(self, event: VesselReport | VesselDetails | AisHeard) -> Fault | None:
+        """Stores an event, or says why not."""
+        time, chapter = self._newest
+        if event.time != time:
+            if not math.isfinite(event.time):
+                return _fault(event, "bad_time", "An AIS message has no usable time.")
+            chapter = self._note(event.time)
+            self._newest = event.time, chapter
+        if isinstance(event, VesselReport):
+            return self._place(event, chapter)
+        if isinstance(event, VesselDetails):
+            self._describe(event)
+        return None
+
+    def horizon(self, time: float) -> float:
+        """The newest report time that sonar data of `time` may use."""
+        return time + COAST_S if len(self.heard(time + LATE_S, time + COAST_S)) else time
+
+    def heard(self, start: float, end: float) -> Floats:
+        """The seconds in which the feed was alive."""
+        seconds = array("d")
+        for chapter in self._between(start - 1, end):
+            seconds += chapter.heard[bisect_left(chapter.heard, start) : bisect_right(chapter.heard, end)]
+        return np.frombuffer(seconds)
+
+    def has_vessels(self, start: float, end: float) -> bool:
+        """Whether any vessel, anywhere, reported between two times."""
+        tracks = (track for chapter in self._between(start, end) for group in chapter.cells.values() for track in group)
+        return any(bisect_left(track.times, start) < bisect_right(track.times, end) for track in tracks)
+
+    def everywhere(self, time: float, horizon: float) -> list[VesselTrack]:
+        """The tracks that place a vessel at `time`."""
+        chapters = self._between(time - COAST_S, horizon)
+        return self._current((tracks for chapter in chapters for tracks in chapter.cells.values()), time, horizon)
+
+    def near(self, lat: float, lon: float, reach_m: float, time: float, horizon: float) -> list[VesselTrack]:
+        """Those within reach of a point, and some beyond."""
+        north_deg = 1.01 * reach_m / DEGREE_M  # the sphere's degree is too long by up to 0.7%
+        east_deg = min(180.0, north_deg / math.cos(math.radians(min(90.0, abs(lat) + north_deg))))
+        rows, columns = (
+            range(int((middle - half) // CELL_DEG), int((middle + half) // CELL_DEG) + 1)
+            for middle, half in ((lat, north_deg), (lon, east_deg))
+        )
+        cells = list(product(rows, (column % AROUND for column in columns)))
+        chapters = self._between(time - COAST_S, horizon)
+        return self._current((c.cells[cell] for c in chapters for cell in cells if cell in c.cells), time, horizon)
+
+    def _between(self, start: float, end: float) -> Iterator[TimeBucket]:
+        numbers = range(int(start // CHAPTER_S), int(end // CHAPTER_S) + 1)
+        return (self._chapters[number] for number in numbers if number in self._chapters)
+
+    def _current(self, groups: Iterable[dict[VesselTrack, None]], time: float, horizon: float) -> list[VesselTrack]:
+        seen: dict[VesselTrack, None] = {}
+        for group in groups:
+            seen |= group
+        current = []
+        for track in seen:
+            known = bisect_right(track.times, horizon)
+            if known and track.times[known - 1] >= time - COAST_S and (known > 1 or not self._is_jump(track)):
+                current.append(track)
+        return current
+
+    def _is_jump(self, track: VesselTrack) -> bool:
+        """A lone fix far from the rest of its MMSI's is an error, until a second one bears it out."""
+        return track is not max(self._tracks[track.mmsi], key=len)
+
+    def _note(self, time: float) -> TimeBucket:
+        number = int(time // CHAPTER_S)
+        chapter = self._chapters.get(number)
+        if chapter is None:
+            self._make_room()
+            chapter = self._chapters[number] = TimeBucket()
+        self._writes += 1
+        chapter.written = self._writes
+        second = math.ceil(time)
+        index = bisect_left(chapter.heard, second)
+        if index == len(chapter.heard) or chapter.heard[index] != second:
+            chapter.heard.insert(index, second)
+        return chapter
+
+    def _place(self, report: VesselReport, chapter: TimeBucket) -> Fault | None:
+        if not (abs(report.lat) <= 90 and abs(report.lon) <= 180):
+            return _fault(report, "bad_position", f"MMSI {report.mmsi} reports {report.lat}, {report.lon}.")
+        tracks = self._tracks.get(report.mmsi)
+        if tracks is None:
+            if len(self._tracks) >= MAX_VESSELS:
+                message = f"{MAX_VESSELS:,} vessels are held. Narrow the AIS feed to your area, or lower `ais_keep_h`."
+                return _fault(report, "too_many_vessels", message)
+            tracks = self._tracks[report.mmsi] = []
+        track = tracks[0] if len(tracks) == 1 and tracks[0].append(report) else _sort_in(report, tracks)
+        track.class_b = report.class_b
+        chapter.cells[report.lat // CELL_DEG, report.lon // CELL_DEG % AROUND][track] = None
+        return None
+
+    def _describe(self, news: VesselDetails) -> None:
+        """Merges what comes in parts. At the limit, the vessel described longest ago makes room."""
+        known = self.details.pop(news.mmsi, news)
+        self.details[news.mmsi] = replace(
+            news,
+            name=news.name or known.name,
+            ship_type=news.ship_type or known.ship_type,
+            length_m=news.length_m or known.length_m,
+        )
+        if len(self.details) > MAX_VESSELS:
+            del self.details[next(iter(self.details))]
+
+    def _make_room(self) -> None:
+        """Strays from a bad clock go first, then the chapter that was written to longest ago."""
+        chapters = self._chapters
+        while len(chapters) >= self._room or (len(chapters) > 2 and self._crowded()):
+            number = min(chapters, key=lambda number: (len(chapters[number].heard) > 2, chapters[number].written))
+            for track in {track for group in chapters.pop(number).cells.values() for track in group}:
+                track.erase(number * CHAPTER_S, (number + 1) * CHAPTER_S)
+                siblings = self._tracks.get(track.mmsi, [])
+                if not track and track in siblings:
+                    siblings.remove(track)
+                    if not siblings:
+                        del self._tracks[track.mmsi]
+                        self.details.pop(track.mmsi, None)
+
+    def _crowded(self) -> bool:
+        fixes = sum(len(track) for tracks in self._tracks.values() for track in tracks)
+        return fixes > MAX_FIXES or len(self._tracks) > 0.9 * MAX_VESSELS
+
+
+def _sort_in(report: VesselReport, tracks: list[VesselTrack]) -> VesselTrack:
+    """Adds a report to that one of its MMSI's tracks which it fits best, or starts another."""
+    fix = ReportedPosition.of(report)
+    fitting = [(track, nearest) for track in tracks if (nearest := track.nearest(fix.time)).reaches(fix)]
+    if fitting:
+        track, nearest = min(fitting, key=lambda pair: pair[1].miss_m(fix))
+        track.add(fix, nearest)
+        return track
+    if len(tracks) == TRACKS_PER_MMSI:
+        track = min(tracks, key=lambda track: (len(track), track.times[-1]))
+        track.erase(-math.inf, math.inf)
+    else:
+        track = VesselTrack(report.mmsi)
+        tracks.append(track)
+    track.add(fix, None)
+    return track
+
+
+def _fault(event: VesselReport | VesselDetails | AisHeard, reason: str, message: str) -> Fault:
+    return Fault(time=event.time, source=event.source, reason=reason, message=message)

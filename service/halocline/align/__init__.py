@@ -1,1 +1,0 @@
-"""AIS on the sonar's bearings and time grid."""

@@ -1,0 +1,186 @@
+"""The recent past as a console draws it, a byte to a cell: each platform's waterfall and each contact's spectra."""
+
+import asyncio
+import zlib
+from collections import Counter, deque
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count, takewhile
+from typing import TypeVar
+
+import numpy as np
+
+from halocline.arrays import Floats
+from halocline.engine.engine import Results
+from halocline.events import Display, Scan
+from halocline.picture import Contact, serialise
+
+WATERFALL_ROWS = 900  # a quarter of an hour
+ROW_CONTACTS = 128  # more tracks than this on one waterfall cannot be told apart
+GRAM_ROWS = 120
+MAX_GRAMS = 128  # contacts whose spectra are kept while nobody looks: about 50 MB
+GRAM_CELLS = 1000  # as many as a screen can show
+WAKE_STEP_S = 10.0
+WAKE_POINTS = 2160  # six hours
+SOUND_ROWS = 4  # a listener who is further behind than this skips ahead
+
+FLOOR_DB = -2.0
+WATERFALL_STEP_DB = 0.125  # a faint contact stands a fraction of a decibel over the background
+SPECTRUM_STEP_DB = 0.25
+
+
+@dataclass(slots=True)
+class Entry:
+    number: int
+    """Rises through all entries, even when time goes back."""
+    time: float
+
+
+@dataclass(slots=True)
+class Row(Entry):
+    """One second of a platform."""
+
+    lat: float | None
+    lon: float | None
+    relative: bool
+    contacts: bytes
+    """Each one's id, bearing, label and darkness, as deflated JSON: a tenth of the memory that objects take."""
+    matched: set[int]
+    levels: bytes
+    """A cell for each degree, or none for a platform that forms no beams."""
+    vessels: list[tuple[int, float, float]] | None = None
+    """MMSI, bearing and range of the matched and the nearest on AIS, once a client has needed them."""
+
+
+@dataclass(slots=True)
+class SpectraRow(Entry):
+    """One second of a contact. Each spectrum is its step in hertz and its cells."""
+
+    parts: dict[str, tuple[float, bytes]]
+    sound: Floats | None
+
+
+@dataclass(slots=True)
+class OwnTrackPoint(Entry):
+    lat: float
+    lon: float
+
+
+E = TypeVar("E", bound=Entry)
+
+
+class DisplayBuffer:
+    """Call it from the event loop. Clients read at their own pace from what is kept, so a slow one costs nothing."""
+
+    def __init__(self) -> None:
+        self.rows: dict[str, deque[Row]] = {}
+        self.wakes: dict[str, deque[OwnTrackPoint]] = {}
+        self.grams: dict[str, deque[SpectraRow]] = {}
+        self._held: dict[str, set[str]] = {}
+        self._watched: Counter[str] = Counter()
+        self._numbers = count(1)
+        self._news = asyncio.Event()
+
+    def take(self, results: Results) -> None:
+        displays = {(each.platform, each.time): each for each in results.displays}
+        for scan, contacts in results.scans:
+            self._hold(scan.platform, {contact["id"] for contact in contacts})
+            if scan.observations and not contacts:
+                continue  # the platform fell silent, and this is its last scan again
+            display = displays.get((scan.platform, scan.time))
+            self._add_row(scan, contacts, display)
+            if display:
+                self._add_spectra(scan, contacts, display)
+        if results.scans:
+            self._news.set()
+            self._news = asyncio.Event()
+
+    def keep(self, platforms: set[str]) -> None:
+        """Forgets every other platform."""
+        for platform in self._held.keys() - platforms:
+            self._hold(platform, set())
+            for kept in (self.rows, self.wakes, self._held):
+                kept.pop(platform, None)
+
+    async def follow(self, kept: dict[str, deque[E]], key: str) -> AsyncIterator[list[E]]:
+        """The past of one platform or contact, then what is new, oldest first."""
+        sent = 0
+        while True:
+            if fresh := _after(kept.get(key, deque()), sent):
+                sent = fresh[-1].number
+                yield fresh
+            else:
+                await self._news.wait()
+
+    @contextmanager
+    def watching(self, contact_id: str) -> Iterator[None]:
+        """A watched contact's sound is kept, and its spectra however many other contacts there are."""
+        self._watched[contact_id] += 1
+        try:
+            yield
+        finally:
+            self._watched -= Counter([contact_id])
+
+    def _hold(self, platform: str, ids: set[str]) -> None:
+        for ended in self._held.get(platform, ids) - ids:
+            self.grams.pop(ended, None)
+        self._held[platform] = ids
+
+    def _add_row(self, scan: Scan, contacts: list[Contact], display: Display | None) -> None:
+        tracks = [(each["id"], each["bearing_deg"], each["label"], each["dark"]) for each in contacts[:ROW_CONTACTS]]
+        power_db = display.waterfall_db if display else None
+        levels = b"" if power_db is None else _cells(power_db, WATERFALL_STEP_DB)
+        matched = {each["vessel"]["mmsi"] for each in contacts if each["vessel"]}
+        packed = zlib.compress(serialise(tracks), level=1)
+        row = Row(next(self._numbers), scan.time, scan.lat, scan.lon, scan.relative, packed, matched, levels)
+        _append(self.rows.setdefault(scan.platform, deque(maxlen=WATERFALL_ROWS)), row)
+        wake = self.wakes.setdefault(scan.platform, deque(maxlen=WAKE_POINTS))
+        if (
+            scan.lat is not None
+            and scan.lon is not None
+            and not (wake and 0 <= scan.time - wake[-1].time < WAKE_STEP_S)
+        ):
+            _append(wake, OwnTrackPoint(row.number, scan.time, scan.lat, scan.lon))
+
+    def _add_spectra(self, scan: Scan, contacts: list[Contact], display: Display) -> None:
+        ids = dict(zip(dict.fromkeys(each.track for each in scan.observations), contacts, strict=False))
+        for index, track in enumerate(display.tracks):
+            contact_id = ids[track]["id"] if track in ids else None
+            watched = contact_id in self._watched
+            if contact_id is None or not (watched or contact_id in self.grams or len(self.grams) < MAX_GRAMS):
+                continue
+            lofar_db = display.lofar_db[index]
+            parts = {
+                "lofar": _pooled(lofar_db, display.lofar_step_hz),
+                "lofar_low": _pooled(lofar_db[:GRAM_CELLS], display.lofar_step_hz),
+                "demon": _pooled(display.demon_db[index, :GRAM_CELLS], display.demon_step_hz),
+            }
+            sound = display.sound[index].copy() if watched else None
+            gram = self.grams.setdefault(contact_id, deque(maxlen=GRAM_ROWS))
+            _append(gram, SpectraRow(next(self._numbers), scan.time, parts, sound))
+            if len(gram) > SOUND_ROWS:
+                gram[-1 - SOUND_ROWS].sound = None
+
+
+def _append(entries: deque[E], entry: E) -> None:
+    """When time goes back, what lay ahead is void."""
+    while entries and entries[-1].time >= entry.time:
+        entries.pop()
+    entries.append(entry)
+
+
+def _after(entries: deque[E], number: int) -> list[E]:
+    return list(takewhile(lambda entry: entry.number > number, reversed(entries)))[::-1]
+
+
+def _pooled(level_db: Floats, step_hz: float) -> tuple[float, bytes]:
+    """Each cell is the greatest of its bins, so that no narrow line is lost."""
+    bins = -(-len(level_db) // GRAM_CELLS)
+    whole = level_db[: len(level_db) // bins * bins]
+    return step_hz * bins, _cells(np.maximum.reduce([whole[first::bins] for first in range(bins)]), SPECTRUM_STEP_DB)
+
+
+def _cells(level_db: Floats, step_db: float) -> bytes:
+    steps = (level_db - FLOOR_DB) / step_db + 0.5
+    return np.fmin(np.fmax(steps, 0), 255).astype(np.uint8).tobytes()  # unlike clip, these turn NaN into 0

@@ -1,0 +1,1 @@
+"""Replay of a large archive on a Dask cluster."""

@@ -1,0 +1,111 @@
+"""What the stages are shielded from: lone events with absurd times, and more platforms than fit."""
+
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from halocline.events import AisHeard, Echo, Event, Fault, Gap, Platform, Pose, Scan, Sound, VesselDetails, VesselReport
+from halocline.picture import stamp
+from halocline.sonar.framing import JOIN_S
+
+MAX_PLATFORMS = 64
+MAX_CLOCKS = 1024
+IDLE_S = 3600.0  # a platform that has been silent this long gives its place to a new one
+SOUND_JUMP_S = 10.0  # far beyond the jitter of any recorder's stamps
+REPORT_JUMP_S = 600.0  # AIS, fixes and scans may be minutes apart
+
+CROWDED = "too_many_platforms", f"The limit is {MAX_PLATFORMS} platforms heard in an hour."
+
+AIS = (VesselReport, VesselDetails, AisHeard)
+
+
+@dataclass(slots=True)
+class _Clock:
+    time: float
+    received: float
+    started: bool = False
+    held: Event | None = None
+
+
+class Admission:
+    """Each stream has a clock. An event that jumps is held until the next shows whether the jump lasts."""
+
+    def __init__(self, evict: Callable[[str], None]) -> None:
+        self._evict = evict
+        self._clocks: OrderedDict[tuple[str, str], _Clock] = OrderedDict()
+        self._platforms: OrderedDict[str, float] = OrderedDict()
+
+    def admit(self, event: Event) -> list[Event]:
+        """The events that may now go on, with a Fault in the place of each that may not."""
+        now = event.time if event.received is None else event.received
+        if isinstance(event, AIS):
+            return self._time(("ais", event.source), event, now)
+        if not isinstance(event, Platform | Sound | Echo | Pose | Scan | Gap):
+            return [event]
+        if not self.seat(event.platform, now):
+            return [refuse(event, *CROWDED)]
+        if isinstance(event, Gap):
+            self._clocks.pop(("sound", event.platform), None)
+        if isinstance(event, Platform | Gap) or (isinstance(event, Pose) and event.moored):
+            return [event]
+        return self._time(("sound" if isinstance(event, Sound) else type(event).__name__, event.platform), event, now)
+
+    def seated(self, platform: str) -> bool:
+        return platform in self._platforms
+
+    def seat(self, platform: str, now: float) -> bool:
+        if platform not in self._platforms and len(self._platforms) >= MAX_PLATFORMS:
+            if now - next(iter(self._platforms.values())) < IDLE_S:
+                return False
+            self._evict(self._platforms.popitem(last=False)[0])
+        self._platforms[platform] = now
+        self._platforms.move_to_end(platform)
+        return True
+
+    def _time(self, stream: tuple[str, str], event: Event, now: float) -> list[Event]:
+        clock = self._clocks.get(stream)
+        if clock is None:
+            if len(self._clocks) >= MAX_CLOCKS:
+                self._clocks.popitem(last=False)
+            # Old data is usual, so a stream may start at any time but the future.
+            clock = self._clocks[stream] = _Clock(min(event.time - 1, now), now)
+        self._clocks.move_to_end(stream)
+
+        held, clock.held = clock.held, None
+        passed: list[Event] = []
+        if held:
+            held.received = event.received
+        if held and abs(event.time - held.time) < abs(event.time - clock.time):
+            passed += _advance(clock, held, now)
+        elif held:
+            message = f"One event is stamped {stamp(held.time)} in a stream that is at {stamp(clock.time)}."
+            passed.append(refuse(held, "absurd_time", message))
+
+        step_s = event.time - clock.time
+        jump_s = SOUND_JUMP_S if isinstance(event, Sound) else REPORT_JUMP_S
+        back_s = SOUND_JUMP_S if isinstance(event, Scan) else jump_s
+        if isinstance(event, AIS) and step_s <= 0:
+            passed.append(event)  # late AIS is usual, and does no harm
+        elif step_s > max(now - clock.received, 0) + jump_s or step_s < -back_s:
+            clock.held = event
+        elif isinstance(event, Scan) and step_s <= 0:
+            passed.append(refuse(event, "out_of_order", f"The scan of {stamp(event.time)} follows a later one."))
+        else:
+            passed += _advance(clock, event, now)
+        return passed
+
+
+def _advance(clock: _Clock, event: Event, now: float) -> list[Event]:
+    """The event, after a Gap if sound is missing that no feed has told of."""
+    passed = [event]
+    if isinstance(event, Sound) and clock.started and (missing_s := event.time - clock.time) > JOIN_S:
+        passed.insert(0, Gap(time=clock.time, source=event.source, platform=event.platform, duration_s=missing_s))
+    clock.time, clock.received, clock.started = event.end if isinstance(event, Sound) else event.time, now, True
+    return passed
+
+
+def refuse(event: Event, reason: str, message: str) -> Fault:
+    platform = getattr(event, "platform", None)
+    return Fault(
+        time=event.time, source=event.source, received=event.received, platform=platform, reason=reason, message=message
+    )

@@ -1,0 +1,231 @@
+"""Contacts of several platforms that are one target: their position, and the belief and alarms that they share."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from halocline.engine.alarms import Kind, Notice
+from halocline.engine.explanation import DIGITS
+from halocline.engine.reasons import CONFLICT
+from halocline.events import Scan
+from halocline.evidence.likelihood import BEARING_SD_DEG, RANGE_SD
+from halocline.evidence.method import FIELD
+from halocline.evidence.track_to_track import lean_of, likeness
+from halocline.geodesy import inverse
+from halocline.localisation.range_bearing import SDS_IN_95
+from halocline.localisation.triangulation import REACH_M, BearingLine, cross
+from halocline.picture import Belief, Contact, Position
+
+SKEW_S = 5.0
+"""Scans further apart than this are not crossed."""
+SPEED_M_S = 5.0
+"""How fast the error of the older bearing grows."""
+NEIGHBOURS = 4
+"""A platform is compared with its nearest few, so that the cost grows as the network does."""
+STEP_S, CONFIRM_S = 2.0, 4.0
+"""Contacts are compared this often, and linked once they have matched for so long: sooner than any default alarm."""
+ALIKE, CLEAR, LOYALTY = 3.0, 2.0, 2.0
+"""A match needs ALIKE points of likeness, and CLEAR more than any rival. A link that stands has LOYALTY more."""
+
+
+@dataclass(slots=True)
+class _Pairing:
+    """Of two platforms."""
+
+    time: float
+    since: dict[tuple[str, str], float] = field(default_factory=dict)
+    """When each pair of contacts began to match."""
+
+    @property
+    def links(self) -> list[tuple[str, str]]:
+        return [pair for pair, since in self.since.items() if self.time - since >= CONFIRM_S]
+
+
+class CrossFixes:
+    def __init__(self) -> None:
+        self._scans: dict[str, Scan] = {}
+        self._held: dict[str, list[Contact]] = {}
+        self._contacts: dict[str, Contact] = {}
+        self._pairings: dict[str, dict[str, _Pairing]] = defaultdict(dict)
+        self._links: dict[str, set[str]] = defaultdict(set)
+        self._raised: dict[str, set[Kind]] = defaultdict(set)
+        self._shared: dict[str, Contact] = {}
+
+    def take(self, scan: Scan, contacts: list[Contact]) -> list[Contact]:
+        """Takes a platform's own contacts, and gives them as `shared` does."""
+        platform, last = scan.platform, self._scans.get(scan.platform)
+        self._hold(platform, contacts)
+        self._scans[platform] = scan
+        if len(self._scans) == 1:
+            return contacts
+        if last is None or scan.time // STEP_S != last.time // STEP_S:
+            for other in self._neighbours(scan):
+                self._compare(scan, other)
+        for contact in contacts:
+            if contact["id"] in self._links:
+                self._fix(scan, contact["id"])
+        return self.shared(contacts)
+
+    def shared(self, contacts: list[Contact]) -> list[Contact]:
+        """Each that is part of a fix, with the fix's position and belief."""
+        if not self._shared:
+            return contacts
+        return [
+            {**self._shared[each["id"]], "stale": each["stale"]} if each["id"] in self._shared else each
+            for each in contacts
+        ]
+
+    def once(self, notices: list[Notice]) -> list[Notice]:
+        """Leaves out an alarm that another contact of the same target has raised."""
+        fresh = []
+        for notice in notices:
+            contact = notice["contact"] or ""
+            if not any(notice["kind"] in self._raised.get(each, ()) for each in self._target(contact)):
+                fresh.append(notice)
+            self._raised[contact].add(notice["kind"])
+        return fresh
+
+    def forget(self, platform: str) -> None:
+        self._hold(platform, [])
+        del self._held[platform]
+        self._scans.pop(platform, None)
+        for other in self._pairings.pop(platform, {}):
+            del self._pairings[other][platform]
+
+    def _hold(self, platform: str, contacts: list[Contact]) -> None:
+        now = {contact["id"]: contact for contact in contacts}
+        for name in (contact["id"] for contact in self._held.get(platform, ())):
+            if was := self._shared.pop(name, None):
+                for other in was["same_as"]:
+                    self._shared.pop(other, None)
+            if name not in now:
+                del self._contacts[name]
+                self._raised.pop(name, None)
+                for other in self._links.pop(name, ()):
+                    self._links[other].discard(name)
+        self._held[platform] = contacts
+        self._contacts |= now
+
+    def _neighbours(self, scan: Scan) -> list[Scan]:
+        """The nearest, and any whose links would else go unchecked."""
+        if scan.lat is None or scan.lon is None:
+            return []
+        others = [
+            each
+            for each in self._scans.values()
+            if each is not scan and each.lat is not None and each.lon is not None
+            if abs(each.time - scan.time) <= SKEW_S
+        ]
+        if len(others) <= NEIGHBOURS:
+            return others
+        apart_m = inverse(scan.lat, scan.lon, *np.array([(each.lat, each.lon) for each in others], float).T)[0]
+        farthest_m, pairings = min(np.sort(apart_m)[NEIGHBOURS - 1], 2 * REACH_M), self._pairings[scan.platform]
+        return [
+            each
+            for each, range_m in zip(others, apart_m, strict=True)
+            if range_m <= farthest_m or (each.platform in pairings and pairings[each.platform].since)
+        ]
+
+    def _compare(self, scan: Scan, other: Scan) -> None:
+        before = self._pairings[scan.platform].get(other.platform, _Pairing(-np.inf))
+        if before.time // STEP_S == scan.time // STEP_S:
+            return
+        ours, theirs = (self._held[platform] for platform in sorted([scan.platform, other.platform]))
+        matches = self._matches(ours, theirs, scan.time) if ours and theirs else []
+        pairing = _Pairing(scan.time, {pair: before.since.get(pair, scan.time) for pair in matches})
+        self._pairings[scan.platform][other.platform] = self._pairings[other.platform][scan.platform] = pairing
+        for one, two in before.links:
+            self._links.get(one, set()).discard(two)
+            self._links.get(two, set()).discard(one)
+        for one, two in pairing.links:
+            self._links[one].add(two)
+            self._links[two].add(one)
+
+    def _matches(self, ours: list[Contact], theirs: list[Contact], time: float) -> list[tuple[str, str]]:
+        """The pairs that are alike, whose bearings cross, and of which neither fits another nearly as well."""
+        points = likeness(ours, theirs)
+        for row, column in np.argwhere(points >= ALIKE - LOYALTY):
+            points[row, column] += LOYALTY * (theirs[column]["id"] in self._links.get(ours[row]["id"], ()))
+        matches = []
+        for row, column in np.argwhere(points >= ALIKE):
+            pair, close = [ours[row], theirs[column]], points[row, column] - CLEAR
+            if (points[row] > close).sum() == (points[:, column] > close).sum() == 1 and self._position(pair, time):
+                matches.append((pair[0]["id"], pair[1]["id"]))
+        return matches
+
+    def _target(self, name: str) -> list[str]:
+        """A contact, and all that are linked to it, directly or not."""
+        found = [name]
+        for each in found:
+            found += self._links.get(each, set()).difference(found)
+        return sorted(found)
+
+    def _fix(self, scan: Scan, name: str) -> None:
+        contacts = [self._contacts[each] for each in self._target(name)]
+        contacts = [each for each in contacts if abs(self._scans[each["platform"]].time - scan.time) <= SKEW_S]
+        if 1 < len(contacts) == len({each["platform"] for each in contacts}) and (
+            position := self._position(contacts, scan.time)
+        ):
+            self._shared |= {each["id"]: each for each in _as_one(contacts, position)}
+
+    def _position(self, contacts: list[Contact], time: float) -> Position | None:
+        sights = [sight for each in contacts if (sight := _sight(self._scans[each["platform"]], each, time))]
+        if len(sights) < len(contacts) or not (found := cross(sights)):
+            return None
+        return Position(
+            lat=round(found.lat, 6),
+            lon=round(found.lon, 6),
+            major_m=round(SDS_IN_95 * found.major_sd_m, 0),
+            minor_m=round(SDS_IN_95 * found.minor_sd_m, 0),
+            major_deg=round(found.major_deg, 1) % 180,
+            platforms=[each["platform"] for each in contacts],
+        )
+
+
+def _sight(scan: Scan, contact: Contact, time: float) -> BearingLine | None:
+    """None without the platform's position and a single true bearing."""
+    bearing_deg, range_m = contact["bearing_deg"], contact["range_m"]
+    if (
+        scan.lat is None
+        or scan.lon is None
+        or scan.relative
+        or bearing_deg is None
+        or contact["mirror_deg"] is not None
+    ):
+        return None
+    sd_m = float(np.hypot(scan.position_sd_m or 1, SPEED_M_S * (time - scan.time)))
+    sd_deg = contact["bearing_sd_deg"] or BEARING_SD_DEG
+    return BearingLine(scan.lat, scan.lon, sd_m, bearing_deg, sd_deg, range_m, RANGE_SD * (range_m or 0))
+
+
+def _as_one(contacts: list[Contact], position: Position) -> list[Contact]:
+    """The surest speaks for all, discounted by the strongest lean against it.
+
+    This is not Dempster's rule, because the platforms share their AIS and their networks, and so their mistakes.
+    """
+    surest = max(contacts, key=lambda each: (each["label"] != "uncertain", abs(lean_of(each))))
+    against = max(0.0, *(-lean_of(each) * (1 if lean_of(surest) > 0 else -1) for each in contacts))
+    surface, underwater = (round((1 - against) * surest["belief"][kind], DIGITS) for kind in ("surface", "underwater"))
+    belief = Belief(surface=surface, underwater=underwater, uncertain=round(max(1 - surface - underwater, 0), DIGITS))
+    opposed = {"surface", "underwater"} <= {each["label"] for each in contacts}
+    doubted = against > 0 and belief[surest["label"]] < FIELD.majority - FIELD.slack
+    label = "uncertain" if opposed or doubted else surest["label"]
+    conflict = max(round(against * abs(lean_of(surest)), DIGITS), CONFLICT * opposed, surest["conflict"])
+    vessel = next((each["vessel"] for each in contacts if each["vessel"]), None)
+    names = [each["id"] for each in contacts]
+    verdict = "but they disagree on its kind" if opposed else f"heard best by {surest['platform']}"
+    return [
+        {
+            **each,
+            "position": position,
+            "same_as": [name for name in names if name != each["id"]],
+            "label": label,
+            "belief": belief,
+            "conflict": conflict,
+            "vessel": surest["vessel"] if label == "underwater" else vessel,
+            "dark": label == "surface" and not vessel and any(other["dark"] for other in contacts),
+            "reason": f"{surest['reason']}; {' and '.join(names)} are one target, {verdict}",
+        }
+        for each in contacts
+    ]

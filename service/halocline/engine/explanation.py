@@ -1,0 +1,162 @@
+"""All the working behind one contact's belief, put into words and numbers only when someone asks."""
+
+import math
+
+import numpy as np
+from typing_extensions import TypedDict
+
+from halocline.ais.coverage import State
+from halocline.ais.store import AisStore
+from halocline.arrays import Floats
+from halocline.engine.contact_state import AIS, PlatformContacts
+from halocline.evidence.detection_probability import USUAL_HEARING_M
+from halocline.evidence.likelihood import SPREADING_DB
+from halocline.evidence.masses import dempster
+from halocline.picture import Belief, Profile
+
+DIGITS = 4
+SHOWN_DEG = 30.0
+"""A vessel further than this from the bearing is no candidate worth showing."""
+HIDDEN_AUDIBLE = 0.3
+"""A vessel that lies within the sonar's resolution, and is this likely to be heard, may be part of the contact."""
+
+
+class Source(TypedDict):
+    name: str
+    given: Belief | None
+    """The mass in this scan, as it came. None for AIS."""
+    mass: Belief
+    """As it was fused: in `field`, averaged over time and discounted."""
+    used: bool
+    deng_entropy: float
+    negation_entropy: float
+    quality_weight: float
+    consensus_weight: float
+    weight: float
+    distance: float
+    replaced: bool
+
+
+class Candidate(TypedDict):
+    mmsi: int
+    name: str | None
+    degree: float
+    """R of Eq. 10. In `field`, the probability that this is the source, from motion alone."""
+    named: bool
+    unresolved: bool
+    """It is not the named vessel, but could be heard, and the sonar cannot tell it from this contact."""
+    audible: float
+    bearing_deg: float
+    bearing_off_deg: float | None
+    range_m: float
+    sog_kn: float | None
+    line_of_sight_deg: float | None
+    position_sd_m: float
+    age_s: float
+
+
+class Ais(TypedDict):
+    state: State
+    coverage: float
+    confirmed: bool
+    dark_share: float
+    compass_bias_deg: float | None
+    hearing_m: float | None
+    """The range at which this platform seems to hear a usual ship half the time."""
+    candidates: list[Candidate]
+
+
+class Working(TypedDict):
+    profile: Profile
+    sources: list[Source]
+    average: Belief | None
+    mean_distance: float
+    conflict: float
+    dempster: Belief
+    """What Dempster's rule alone makes of the sources that were used."""
+    belief: Belief
+    ais: Ais
+
+
+def belief(mass: Floats) -> Belief:
+    surface, underwater, uncertain = mass.round(DIGITS).tolist()
+    return {"surface": surface, "underwater": underwater, "uncertain": uncertain}
+
+
+def known(value: float | np.floating | None, digits: int) -> float | None:
+    return None if value is None or not math.isfinite(value) else round(float(value), digits)
+
+
+def name_of(traffic: AisStore, mmsi: int) -> str | None:
+    details = traffic.details.get(mmsi)
+    return details.name if details else None
+
+
+def working(watch: PlatformContacts, row: int, traffic: AisStore) -> Working:
+    fusion, found = watch.fusion, watch.ais.association
+    hearing_m = None if found.hearing_db is None else USUAL_HEARING_M * 10 ** (found.hearing_db / SPREADING_DB)
+    return {
+        "profile": watch.method.profile,
+        "sources": [_source(watch, row, column, name) for column, name in enumerate([*watch.sources, AIS])],
+        "average": belief(fusion.average[row]) if fusion.used[row].any() else None,
+        "mean_distance": _rounded(fusion.mean_distance[row]),
+        "conflict": _rounded(watch.conflict[row]),
+        "dempster": belief(dempster(fusion.masses[row, fusion.used[row]])[0]),
+        "belief": belief(fusion.belief[row]),
+        "ais": {
+            "state": found.coverage.state,
+            "coverage": _rounded(found.coverage.share),
+            "confirmed": bool(watch.ais.confirmed[row]),
+            "dark_share": _rounded(watch.dark_share.value),
+            "compass_bias_deg": known(found.bias_deg, 1),
+            "hearing_m": known(hearing_m, -2),
+            "candidates": [
+                _candidate(watch, (row, column), traffic)
+                for column in np.argsort(-found.degree[row])
+                if not abs(found.off_deg[row, column]) > SHOWN_DEG or found.degree[row, column] > HIDDEN_AUDIBLE
+            ],
+        },
+    }
+
+
+def _rounded(value: float | np.floating, digits: int = DIGITS) -> float:
+    return round(float(value), digits)
+
+
+def _source(watch: PlatformContacts, row: int, column: int, name: str) -> Source:
+    fusion, cell = watch.fusion, (row, column)
+    return {
+        "name": name,
+        "given": None if name == AIS else belief(watch.given[cell]),
+        "mass": belief(fusion.masses[cell]),
+        "used": bool(fusion.used[cell]),
+        "deng_entropy": _rounded(fusion.deng_entropy[cell]),
+        "negation_entropy": _rounded(fusion.negation_entropy[cell]),
+        "quality_weight": _rounded(fusion.quality_weights[cell]),
+        "consensus_weight": _rounded(fusion.consensus_weights[cell]),
+        "weight": _rounded(fusion.weights[cell]),
+        "distance": _rounded(fusion.distances[cell]),
+        "replaced": bool(fusion.replaced[cell]),
+    }
+
+
+def _candidate(watch: PlatformContacts, pair: tuple[int, int], traffic: AisStore) -> Candidate:
+    found, vessels = watch.ais.association, watch.ais.association.vessels
+    track = found.tracks[found.candidates[pair]]
+    named = track is watch.ais.named[pair[0]]
+    merged = not abs(found.off_deg[pair]) > (watch.scan.resolution_deg or 0)
+    return {
+        "mmsi": track.mmsi,
+        "name": name_of(traffic, track.mmsi),
+        "degree": _rounded(found.degree[pair]),
+        "named": named,
+        "unresolved": bool(merged and not named and found.audible[pair] >= HIDDEN_AUDIBLE),
+        "audible": _rounded(found.audible[pair], 2),
+        "bearing_deg": _rounded(vessels.bearing_deg[pair], 2) % 360,
+        "bearing_off_deg": known(found.off_deg[pair], 2),
+        "range_m": _rounded(vessels.range_m[pair], 0),
+        "sog_kn": known(vessels.sog_kn[pair], 1),
+        "line_of_sight_deg": known(vessels.line_of_sight_deg[pair], 1),
+        "position_sd_m": _rounded(vessels.sd_m[pair], 0),
+        "age_s": _rounded(vessels.age_s[pair], 1),
+    }

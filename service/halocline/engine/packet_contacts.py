@@ -1,0 +1,116 @@
+"""Ashore, behind a thin link: each summary is played back against the AIS of its own time.
+
+A summary is fused alone and a contact shows its newest, so the order in which packets come changes nothing.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from halocline.config import AlarmSettings
+from halocline.engine.alarms import ContactAlarms, Kind, Notice
+from halocline.engine.contact_state import SUMMARY_S
+from halocline.engine.explanation import Working
+from halocline.engine.fuser import Fuser
+from halocline.events import Mass, Observation, Scan
+from halocline.geodesy import offset
+from halocline.picture import Contact, Origin, stamp
+from halocline.thinlink.aboard import SOURCES, WINDOW_S
+from halocline.thinlink.codec import Summary
+
+KEEP_S = 6 * 3600.0  # from its packet's arrival: a contact stays in the picture through a glider's next dive
+MAX_ENTRIES = 1024
+
+
+@dataclass(slots=True)
+class _Entry:
+    time: int
+    contact: Contact
+    working: Working
+    arrived: float = 0.0
+    raised: set[Kind] = field(default_factory=set)
+
+
+class PacketContacts:
+    def __init__(self, fuser: Fuser, settings: AlarmSettings) -> None:
+        self._fuser, self._settings = fuser, settings
+        self._entries: dict[tuple[str, int], _Entry] = {}
+
+    @property
+    def contacts(self) -> list[Contact]:
+        return [entry.contact for entry in self._entries.values()]
+
+    def working(self, contact_id: str) -> Working | None:
+        return next((each.working for each in self._entries.values() if each.contact["id"] == contact_id), None)
+
+    def enter(self, platform: str, summary: Summary, now: float) -> tuple[Scan, Contact, list[Notice]]:
+        """The summary's own moment, the contact as it was then, and the alarms that it has not raised before."""
+        known = self._entries.pop((platform, summary.key), None)
+        scans = list(_scans(platform, summary))
+        state, working = self._fuser.recount(scans, known.contact["id"] if known else None, summary.label)
+        origin = Origin(first_time=stamp(summary.time - summary.held_s), lat=summary.lat, lon=summary.lon)
+        contact: Contact = {**state, "stale": True, "packet": origin}
+        entry = self._entries[platform, summary.key] = known or _Entry(summary.time, contact, working)
+        entry.arrived = now
+        if summary.time > entry.time:
+            entry.time, entry.contact, entry.working = summary.time, contact, working
+        if len(self._entries) > MAX_ENTRIES:
+            del self._entries[next(iter(self._entries))]
+
+        watch = ContactAlarms(self._settings)
+        notices = watch.look([contact], summary.time - summary.held_s) + watch.look([contact], summary.time)
+        notices = [each for each in notices if each["kind"] not in entry.raised]
+        for each in notices:
+            each["time"] = contact["time"]
+            each["message"] += f" (by packet, as heard at {contact['time']})"
+            entry.raised.add(each["kind"])
+        return scans[-1], contact, notices
+
+    def expire(self, now: float) -> bool:
+        """Says whether any contact has left."""
+        before = len(self._entries)
+        while self._entries and now - self._entries[oldest := next(iter(self._entries))].arrived > KEEP_S:
+            del self._entries[oldest]
+        return len(self._entries) < before
+
+
+def _scans(platform: str, summary: Summary) -> Iterator[Scan]:
+    """The contact's last window, after an empty scan that says when it was not yet there."""
+    span_s = min(summary.held_s, WINDOW_S)
+    yield Scan(time=summary.time - span_s - 1, platform=platform)
+    last = Observation(
+        track="",
+        masses={source: mass for source in SOURCES if (mass := _mass(summary, source))},
+        bearing_sd_deg=summary.bearing_sd_deg,
+        range_m=summary.range_m,
+        shaft_hz=summary.shaft_hz and round(summary.shaft_hz, 2),
+        blades=summary.blades,
+        tonals_hz=(round(summary.tonal_hz, 0),) if summary.tonal_hz else (),
+    )
+    half, full = summary.half_back or 0, summary.full_back or 0
+    velocity_m_s = complex(summary.north_m_s or 0, summary.east_m_s or 0)
+    steps = int(np.ceil(span_s / SUMMARY_S)) if summary.full_back is not None else 0
+    for back in np.linspace(0, 1, steps + 1)[::-1].tolist():
+        change = back * (4 * half - full) + back * back * (2 * full - 4 * half)  # the parabola through the three
+        heard = replace(last, level_db=change if summary.bearing_deg is None else None)
+        if summary.bearing_deg is not None:
+            heard.bearing_deg = (summary.bearing_deg + change) % 360
+            heard.mirror_deg = None if summary.mirror_deg is None else (summary.mirror_deg - change) % 360
+            heard.range_m = None if back else summary.range_m
+        scan = Scan(time=summary.time - back * span_s, platform=platform, observations=[heard], mmsi=summary.mmsi)
+        scan.relative, scan.position_sd_m = bool(summary.relative), summary.position_sd_m
+        if summary.lat is not None:
+            run_m = np.array(-back * span_s * velocity_m_s)
+            scan.lat, scan.lon = (
+                round(float(x), 6) for x in offset(np.array(summary.lat), np.array(summary.lon), run_m)
+            )
+        yield scan
+
+
+def _mass(summary: Summary, source: str) -> Mass | None:
+    surface, underwater = getattr(summary, f"{source}_surface"), getattr(summary, f"{source}_underwater")
+    if surface is None or underwater is None:
+        return None
+    total = max(surface + underwater, 1)  # each was rounded alone
+    return surface / total, underwater / total, max(1 - surface - underwater, 0)

@@ -1,0 +1,1 @@
+"""Audio files and raw streams to timed samples."""

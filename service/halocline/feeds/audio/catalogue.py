@@ -1,0 +1,178 @@
+"""A platform's recordings, put in order: which files sound together, and from when."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from pathlib import Path
+
+import numpy as np
+
+from halocline.arrays import Floats
+from halocline.config import PlatformConfig
+from halocline.errors import InputError
+from halocline.feeds.audio.audio_file import SUFFIXES, AudioFile, open_audio
+from halocline.feeds.audio.filename_times import Start, find_start, share_zones
+from halocline.feeds.paths import find_files
+
+Problem = tuple[str, str]
+"""A Fault's reason and message."""
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """One file, or one for each channel. None stands for a channel whose file is missing."""
+
+    start: float
+    origin: str
+    files: tuple[AudioFile | None, ...]
+
+    @property
+    def present(self) -> list[AudioFile]:
+        return [file for file in self.files if file]
+
+    @property
+    def rate_hz(self) -> int:
+        return self.present[0].rate_hz
+
+    @property
+    def channels(self) -> int:
+        return sum((file or self.present[0]).channels for file in self.files)
+
+    @property
+    def frames(self) -> int:
+        return max(file.frames for file in self.present)
+
+    @property
+    def end(self) -> float:
+        return self.start + self.frames / self.rate_hz
+
+    def blocks(self, skip: int = 0) -> Iterator[Floats]:
+        """A second at a time. A channel whose file is missing or ends early is silent, like a dead one."""
+        if len(self.files) == 1:
+            yield from self.present[0].blocks(skip=skip)
+            return
+        edges = [0, *accumulate((file or self.present[0]).channels for file in self.files)]
+        readers = {index: file.blocks(skip=skip) for index, file in enumerate(self.files) if file}
+        for first in range(skip, self.frames, self.rate_hz):
+            block = np.zeros((min(self.rate_hz, self.frames - first), edges[-1]), np.float32)
+            for index, reader in readers.items():
+                if (part := next(reader, None)) is not None:
+                    block[: len(part), edges[index] : edges[index + 1]] = part
+            yield block
+
+
+def is_audio(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES
+
+
+def check_channels(platform: PlatformConfig, name: object, channels: int) -> None:
+    """Raises an InputError unless the platform can use sound with so many channels."""
+    has = f'{name} has {channels} channel{"s" * (channels != 1)}, but platform "{platform.id}"'
+    if platform.channels and max(platform.channels) >= channels:
+        raise InputError(f"{has} picks channel {max(platform.channels)}. Channels are counted from 0.")
+    if platform.channels or channels == platform.width:
+        return
+    things = "beams" if platform.beams_deg else "elements"
+    lists = f"lists {platform.width} {things}" if platform.width > 1 else "is one hydrophone"
+    if channels < platform.width:
+        raise InputError(f"{has} {lists}.\nList one for each channel, in the order of the channels.")
+    picks = list(range(platform.width))
+    raise InputError(f"{has} {lists}.\nAdd the missing {things}, or pick channels with `channels = {picks}`.")
+
+
+def no_start(path: Path) -> str:
+    return (
+        f"{path} has no start time in its name. Give the platform a `start = 2026-06-01T12:00:00Z`, "
+        'or a `name_pattern` such as "%d%m%Y-%H%M%S".'
+    )
+
+
+def catalogue(platform: PlatformConfig) -> tuple[list[Segment], list[Problem]]:
+    """The takes in order of time, and what was wrong with the other files. If none can be used, an InputError."""
+    paths = list(dict.fromkeys(path for source in platform.audio for path in find_files(source, is_audio)))
+    if not paths:
+        raise InputError(f"{', '.join(platform.audio)} holds no audio files ({' '.join(sorted(SUFFIXES))}).")
+    files, problems = [], []
+    for path in paths:
+        try:
+            if not (file := open_audio(path)).frames:
+                raise InputError(f"{path} holds no samples.")
+            files.append(file)
+        except InputError as error:
+            problems.append(("unreadable_file", str(error)))
+    starts = share_zones([find_start(file.path, platform.name_pattern) for file in files])
+    if platform.start and files:
+        starts = list(_from_given_start(platform, platform.start.timestamp(), files, starts))
+    problems += [("no_time", no_start(file.path)) for file, start in zip(files, starts, strict=True) if not start]
+    takes = arrange(platform, [(start, file) for file, start in zip(files, starts, strict=True) if start], problems)
+    if not takes:
+        raise InputError(problems[-1][1])
+    return takes, problems
+
+
+def _from_given_start(
+    platform: PlatformConfig, first: float, files: list[AudioFile], named: Sequence[Start | None]
+) -> list[Start]:
+    """Files keep the spacing of their names. With no times there, they are channels if they fit, else consecutive."""
+    origin = "`start` in the config"
+    if len(known := [start for start in named if start]) == len(files):
+        shift_s = first - min(start.time for start in known)
+        return [replace(start, time=start.time + shift_s, origin=origin) for start in known]
+    needed = max(platform.channels, default=platform.width - 1) + 1
+    if files[0].channels < needed <= sum(file.channels for file in files):
+        return [Start(first, origin, file.path.stem) for file in files]
+    return [Start(time, origin, "") for time in accumulate((f.duration_s for f in files[:-1]), initial=first)]
+
+
+def arrange(platform: PlatformConfig, files: list[tuple[Start, AudioFile]], problems: list[Problem]) -> list[Segment]:
+    """Files that start together are channels of one take, in the order of their names or of the `audio` list."""
+    together: dict[float, dict[str, AudioFile]] = defaultdict(dict)
+    origins = {}
+    for start, file in files:
+        series = str(file.path.parent / start.series)
+        time = _shared_start(together, start.time, series, file) if file.channels < platform.width else start.time
+        if other := together[time].get(series):
+            problems.append(("duplicate_file", f"{file.path} starts when {other.path.name} does, and is left out."))
+        else:
+            together[time][series], origins[time] = file, start.origin
+    usual = _usual_series(platform, list(together.values()))
+    takes = []
+    for time, group in sorted(together.items()):
+        if set(group) > set(usual):
+            strays = [group.pop(series).path for series in list(group) if series not in usual]
+            problems += [
+                ("duplicate_file", f"{path} starts when another file does, and is left out.") for path in strays
+            ]
+        order = usual if set(group) <= set(usual) else tuple(group)
+        take = Segment(time + platform.clock_offset_s, origins[time], tuple(group.get(series) for series in order))
+        name = take.present[0].path if len(group) == 1 else f"{take.present[0].path}, with those that start with it,"
+        try:
+            if any(file.rate_hz != take.rate_hz for file in take.present):
+                raise InputError(f"{name} has more than one sample rate. Give each recorder a platform of its own.")
+            check_channels(platform, name, take.channels)
+        except InputError as error:
+            problems.append(("wrong_channels", str(error)))
+            continue
+        if len(group) < len(order):
+            problems.append(("missing_channel", f"{name} lacks the file of {len(order) - len(group)} channel(s)."))
+        takes.append(take)
+    return takes
+
+
+def _shared_start(together: dict[float, dict[str, AudioFile]], time: float, series: str, file: AudioFile) -> float:
+    """A recorder names its channels' files one after another, so a second may turn between them."""
+    for near in () if time in together or file.duration_s <= 1 else (time - 1, time + 1):
+        group = together.get(near, {})
+        if series not in group and {other.frames for other in group.values()} == {file.frames}:
+            return near
+    return time
+
+
+def _usual_series(platform: PlatformConfig, groups: list[dict[str, AudioFile]]) -> tuple[str, ...]:
+    """Which files a whole take has: the set that fits the platform, so that neither a lost file nor a copy counts."""
+
+    def merit(group: dict[str, AudioFile]) -> tuple[bool, int]:
+        return sum(file.channels for file in group.values()) == platform.width and not platform.channels, len(group)
+
+    return tuple(max(groups, key=merit)) if groups else ()

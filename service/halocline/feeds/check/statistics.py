@@ -1,0 +1,107 @@
+"""What a feed holds, in memory that grows with its vessels and minutes, and not with its messages."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from math import inf, isnan
+
+from halocline.events import AisHeard, Event, Fault, Gap, Pose, Sound, VesselDetails, VesselReport
+from halocline.feeds.clock_diagnosis import Span, between, duration
+
+
+@dataclass(slots=True)
+class Times:
+    """When one kind of message came."""
+
+    count: int = 0
+    untimed: int = 0
+    first: float = inf
+    last: float = -inf
+    minutes: set[int] = field(default_factory=set)
+
+    def add(self, time: float) -> None:
+        self.count += 1
+        if isnan(time):
+            self.untimed += 1
+        else:
+            self.first, self.last = min(self.first, time), max(self.last, time)
+            self.minutes.add(int(time // 60))
+
+    @property
+    def span(self) -> Span | None:
+        return (self.first, self.last) if self.minutes else None
+
+    def __str__(self) -> str:
+        if self.span is None:
+            return "no times"
+        untimed = f"; {self.untimed:,} with no time" if self.untimed else ""
+        return f"{between(self.span)} ({duration(self.last - self.first)}){untimed}"
+
+
+@dataclass(slots=True)
+class FeedStatistics:
+    ais: Times = field(default_factory=Times)
+    positions: Times = field(default_factory=Times)
+    headings: Times = field(default_factory=Times)
+    sound: Times = field(default_factory=Times)
+    reports: int = 0
+    others: int = 0
+    """Messages of base stations, buoys and aircraft, and of vessels that tell neither position nor name."""
+    attitudes: int = 0
+    sound_s: float = 0.0
+    vessels: dict[int, VesselReport] = field(default_factory=dict)
+    """The last report of each."""
+    names: dict[int, str] = field(default_factory=dict)
+    fix: tuple[float, float] | None = None
+    rejects: Counter[str] = field(default_factory=Counter)
+    examples: dict[str, str] = field(default_factory=dict)
+
+    def add(self, event: Event) -> None:
+        match event:
+            case VesselReport():
+                self.ais.add(event.time)
+                self.reports += 1
+                self.vessels[event.mmsi] = event
+            case VesselDetails():
+                self.ais.add(event.time)
+                if event.name:
+                    self.names[event.mmsi] = event.name
+            case AisHeard():
+                self.ais.add(event.time)
+                self.others += 1
+            case Pose(moored=False):
+                if event.lat is not None and event.lon is not None:
+                    self.positions.add(event.time)
+                    self.fix = (event.lat, event.lon)
+                if event.heading_deg is not None:
+                    self.headings.add(event.time)
+                self.attitudes += event.pitch_deg is not None or event.roll_deg is not None
+            case Sound():
+                self.sound.add(event.time)
+                self.sound_s += event.end - event.time
+            case Fault():
+                self._reject(event.reason, event.message)
+            case Gap():
+                self._reject("gap", f"{event.duration_s:.1f} s of sound is missing.")
+
+    def _reject(self, reason: str, message: str) -> None:
+        self.rejects[reason] += 1
+        self.examples.setdefault(reason, message)
+
+    def lines(self) -> list[str]:
+        """A line for each kind of thing found, and for each reason to refuse."""
+        lines = []
+        if self.ais.count:
+            named = len(self.names.keys() & self.vessels.keys())
+            lines.append(f"AIS from {self.ais}" if self.ais.span else "AIS with no times")
+            lines.append(f"{self.reports:,} position reports of {len(self.vessels):,} vessels, {named:,} of them named")
+        if self.others:
+            lines.append(f"{self.others:,} other AIS messages, such as from base stations and buoys")
+        for name, times in (("own positions", self.positions), ("headings", self.headings)):
+            if times.count:
+                lines.append(f"{times.count:,} {name}: {times}")
+        if self.attitudes:
+            lines.append(f"{self.attitudes:,} readings of pitch or roll")
+        if self.sound.count:
+            lines.append(f"{self.sound_s:.1f} s of sound: {self.sound}")
+        lines += [f"{count:,} {reason}: {self.examples[reason]}" for reason, count in self.rejects.most_common()]
+        return lines

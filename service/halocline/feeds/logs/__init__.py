@@ -1,0 +1,1 @@
+"""Log files of AIS and navigation, as NMEA or as tables."""

@@ -1,0 +1,1 @@
+"""NMEA 0183 to events: AIS and navigation sentences."""

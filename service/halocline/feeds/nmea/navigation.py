@@ -1,0 +1,150 @@
+"""A platform's own time, position and attitude, from NMEA sentences. Course is never taken for heading."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from math import inf, isfinite
+
+import pynmea2
+
+from halocline.feeds.nmea.sentences import Reject
+from halocline.feeds.timestamps import DAY_S, EPOCH_S
+
+TRUE_HEADING_HOLDS_S = 10.0  # a magnetic compass is used only once the gyro has been silent for this long
+
+Reading = dict[str, float]
+"""Fields of a Pose."""
+
+# Where a sentence keeps its roll, pitch and true heading. All count bow up and port side up as positive.
+ATTITUDES = {"PASHR": (4, 5, 2), "PRDID": (2, 1, 3), "PSXN": (2, 3, 4)}
+# By unit and name: the field of a Pose, and its greatest size.
+TRANSDUCERS = {
+    ("D", "PTCH"): ("pitch_deg", 90),
+    ("D", "PITCH"): ("pitch_deg", 90),
+    ("D", "ROLL"): ("roll_deg", 180),
+    ("M", "DEPTH"): ("depth_m", 11_000),
+}
+TIME_FIELDS = {"RMC": 1, "ZDA": 1, "GGA": 1, "GNS": 1, "GLL": 5}
+LEAST_FIELDS = {"RMC": 10, "ZDA": 5, "GGA": 7, "GNS": 7, "GLL": 7, "HDT": 3, "THS": 3, "HDG": 6, "HDM": 3, "XDR": 5}
+LEAST_FIELDS |= {"PASHR": 6, "PRDID": 4, "PSXN": 5}
+VOID_MODES = {"N", "V"}  # E, estimated, is how a glider knows its place under water
+
+
+def kind_of(body: bytes) -> str | None:
+    """The sentence's name without its talker, if it is one that tells time, position or attitude."""
+    name, _, rest = body.decode("latin-1").partition(",")
+    if (name == "PSXN" and not rest.startswith("23,")) or (name == "PASHR" and rest[:1].isalpha()):
+        return None
+    kind = name if name.startswith("P") else name[2:]
+    return kind if kind in LEAST_FIELDS else None
+
+
+def own_time(kind: str, fields: list[str], near: float) -> float | None:
+    """The time that a sentence gives. One with no date takes the date that brings it nearest to `near`."""
+    if kind not in TIME_FIELDS or not fields[TIME_FIELDS[kind]]:
+        return None
+    of_day = _time_of_day(fields[TIME_FIELDS[kind]])
+    if kind == "RMC" and fields[9]:
+        return _midnight(int(fields[9][4:]), int(fields[9][2:4]), int(fields[9][:2])) + of_day
+    if kind == "ZDA" and fields[4]:
+        return _midnight(int(fields[4]), int(fields[3]), int(fields[2])) + of_day
+    return of_day + round((near - of_day) / DAY_S) * DAY_S if isfinite(near) else None
+
+
+def _midnight(year: int, month: int, day: int) -> float:
+    if year < 100:
+        year += 1900 if year >= 80 else 2000  # GPS time began in 1980
+    return _within(datetime(year, month, day, tzinfo=UTC).timestamp(), 0, EPOCH_S[1])
+
+
+def _time_of_day(text: str) -> float:
+    return _within(text[:2], 0, 23) * 3600 + _within(text[2:4], 0, 59) * 60 + _within(text[4:], 0, 61)
+
+
+def _within(text: str | float, low: float, high: float) -> float:
+    if not low <= (value := float(text)) <= high:
+        raise ValueError(f"{text} is out of range")
+    return value
+
+
+def _eastward(value: str, side: str) -> float:
+    return _within(value, -180, 180) * (-1 if side == "W" else 1)
+
+
+def is_void(kind: str, fields: list[str]) -> bool:
+    """Whether the receiver says that it has no fix. pynmea2 misjudges NMEA 4.1, so the flags are read here."""
+    match kind:
+        case "RMC":
+            return fields[2] != "A" or not VOID_MODES.isdisjoint(fields[12:13])
+        case "GLL":
+            return fields[6] != "A" or not VOID_MODES.isdisjoint(fields[7:8])
+        case "GGA":
+            return fields[6] in ("", "0")
+        case "GNS":
+            return set(fields[6]) <= VOID_MODES
+    return False
+
+
+class Navigator:
+    """Keeps what one source's sentences need of each other: the variation, and whether a gyro is speaking."""
+
+    def __init__(self, variation_deg: float | None) -> None:
+        self._given_variation_deg = variation_deg
+        self._variation_deg: float | None = None
+        self._true_at = -inf
+        self._readers: dict[str, Callable[[str, list[str], float], Reading]] = {
+            **dict.fromkeys(("RMC", "GGA", "GNS", "GLL"), self._position),
+            **dict.fromkeys(("HDT", "THS"), self._true_heading),
+            **dict.fromkeys(("HDG", "HDM"), self._magnetic_heading),
+            **dict.fromkeys(ATTITUDES, self._attitude),
+            "XDR": self._transducers,
+        }
+
+    def read(self, kind: str, fields: list[str], time: float) -> Reading:
+        return self._readers[kind](kind, fields, time) if kind in self._readers else {}
+
+    def _position(self, kind: str, fields: list[str], time: float) -> Reading:
+        if is_void(kind, fields):
+            raise Reject("no_fix", "The receiver has no fix")
+        if kind == "RMC" and len(fields) > 11 and fields[10]:
+            self._variation_deg = _eastward(fields[10], fields[11])
+        fix = getattr(pynmea2, kind)(fields[0][:2], kind, fields[1:])
+        if not (fix.lat and fix.lon and fix.lat_dir in ("N", "S") and fix.lon_dir in ("E", "W")):
+            raise Reject("no_fix", "The receiver gives no position")
+        return {"lat": _within(fix.latitude, -90, 90), "lon": _within(fix.longitude, -180, 180)}
+
+    def _true_heading(self, kind: str, fields: list[str], time: float) -> Reading:
+        if not fields[1] or fields[2] in VOID_MODES:
+            raise Reject("no_heading", "The compass has no heading")
+        heading_deg = _within(fields[1], 0, 360) % 360
+        self._true_at = time
+        return {"heading_deg": heading_deg}
+
+    def _magnetic_heading(self, kind: str, fields: list[str], time: float) -> Reading:
+        if abs(time - self._true_at) < TRUE_HEADING_HOLDS_S:
+            return {}
+        if not fields[1]:
+            raise Reject("no_heading", "The compass has no heading")
+        heading_deg = _within(fields[1], 0, 360)
+        if kind == "HDG" and fields[2]:
+            heading_deg += _eastward(fields[2], fields[3])
+        if kind == "HDG" and fields[4]:
+            self._variation_deg = _eastward(fields[4], fields[5])
+        variation_deg = self._variation_deg if self._given_variation_deg is None else self._given_variation_deg
+        if variation_deg is None:
+            raise Reject("no_variation", "The heading is magnetic. Give the platform's `variation_deg`, east positive")
+        return {"heading_deg": (heading_deg + variation_deg) % 360}
+
+    def _attitude(self, kind: str, fields: list[str], time: float) -> Reading:
+        roll, pitch, heading = (fields[index] for index in ATTITUDES[kind])
+        reading = self._true_heading(kind, [kind, heading, "T"], time) if heading else {}
+        if roll and pitch:
+            reading |= {"roll_deg": _within(roll, -180, 180), "pitch_deg": _within(pitch, -90, 90)}
+        return reading
+
+    def _transducers(self, kind: str, fields: list[str], time: float) -> Reading:
+        """Readings come in fours: type, value, unit, name."""
+        reading = {}
+        for value, unit, name in zip(fields[2:], fields[3:], fields[4:], strict=False):
+            if value and (known := TRANSDUCERS.get((unit, name.upper()))):
+                reading[known[0]] = _within(value, -known[1], known[1])
+        return reading

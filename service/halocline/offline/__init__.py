@@ -1,0 +1,1 @@
+"""Classification of one audio file, and its plot."""

@@ -1,0 +1,1 @@
+"""`halocline listen`: the front end run aboard, its outbox, and delivery to a service."""

@@ -1,0 +1,132 @@
+"""The onboard half at work: a config's sources through the Listener and the classifier, into an outbox."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import chain
+
+from pydantic import TypeAdapter
+
+from halocline.config import Config, ServiceSettings, scheme
+from halocline.engine.admission import AIS, Admission
+from halocline.engine.engine import load_classifier
+from halocline.engine.frontend import FrontEnd
+from halocline.events import Event, Fault, Gap, Packet, Pose, Scan
+from halocline.feeds.audio.folder import BACKLOG_S
+from halocline.feeds.live import follow
+from halocline.onboard.outbox import Outbox
+from halocline.picture import serialise, stamp
+from halocline.runtime.queue import EventQueue
+from halocline.thinlink.aboard import BudgetState, Summariser, Waiting
+from halocline.wire.checks import MAX_TEXT
+
+GATHER_S = 0.5  # live events wait so long for company: each step has a fixed cost, and each commit wears the flash
+_LEDGER, _WAITING = TypeAdapter(BudgetState), TypeAdapter(Waiting)
+
+log = logging.getLogger(__name__)
+
+
+class OnboardRun:
+    """Stores scans, or with a `[link]` packets: as files for a modem, unless they are `queued` for a service."""
+
+    def __init__(self, config: Config, outbox: Outbox, queued: bool) -> None:
+        self.counts: Counter[str] = Counter()
+        """Of `scans`, of `packets`, and of the scans that were stored `before` this run."""
+        self._config, self._outbox, self._queued = config, outbox, queued
+        self._onboard = FrontEnd(load_classifier(config))
+        self._gate = Admission(self._onboard.forget)
+        self._before = outbox.notes()
+        self._saved: dict[str, object] = {}
+        self._faults: Counter[tuple[str, str]] = Counter()
+        self._began: dict[str, int] = {}
+        """Each platform's first scan. It prefixes tracks, which the Listener numbers from 1 again in each run."""
+        self._reporters: dict[str, Summariser] = {}
+        if config.link:
+            self._reporters = {p.id: Summariser(p.id, config.link, self._ledger(p.id)) for p in config.platforms}
+
+    def step(self, events: list[Event]) -> None:
+        fresh, packets, notes = list[Event](), list[tuple[str, bytes]](), dict[str, bytes | None]()
+        for event in self._onboard.step(chain.from_iterable(map(self._gate.admit, events))):
+            if isinstance(event, Pose) and self._reporters:
+                packets += [(event.platform, packet) for packet in self._reporters[event.platform].locate(event)]
+            if not isinstance(event, (Scan, Gap, Fault, *AIS)):
+                continue
+            new = self._is_new(event, notes)
+            if isinstance(event, Fault):
+                self._complain(event)
+            if isinstance(event, Scan):
+                self.counts["scans" if new else "before"] += 1
+                began = self._began.setdefault(event.platform, int(event.time))
+                event.observations = [replace(each, track=f"{began}.{each.track}") for each in event.observations]
+                if reporter := self._reporters.get(event.platform):
+                    packets += [(event.platform, packet) for packet in reporter.hear(event, new)]
+            if new and not self._reporters:
+                fresh.append(event)
+        self._store(fresh, packets, notes)
+
+    def finish(self) -> None:
+        self._store([], [(name, packet) for name, each in self._reporters.items() for packet in each.finish()], {})
+
+    def _is_new(self, event: Event, notes: dict[str, bytes | None]) -> bool:
+        """Files are read again after a restart, and the outbox remembers how far each had come."""
+        if scheme(event.source) not in (None, "watch"):
+            return True
+        name = f"read {type(event).__name__} {getattr(event, 'platform', None)} {event.source}"
+        behind_s = float(self._before.get(name, "-inf")) - event.time
+        set_back = scheme(event.source) == "watch" and behind_s > 2 * BACKLOG_S  # no watch starts so far back
+        # AIS messages share their seconds, and one that comes again changes nothing.
+        if (behind_s > 0 if isinstance(event, AIS) else behind_s >= 0) and not set_back:
+            return False
+        notes[name] = serialise(event.time)
+        return True
+
+    def _complain(self, fault: Fault) -> None:
+        fault.message = fault.message[:MAX_TEXT]
+        self._faults[fault.source, fault.reason] += 1
+        if self._faults[fault.source, fault.reason] == 1:
+            log.warning(fault.message, extra={"source": fault.source, "reason": fault.reason})
+
+    def _store(self, events: list[Event], packets: list[tuple[str, bytes]], notes: dict[str, bytes | None]) -> None:
+        """Files go first: after a crash a packet may be made again, which does no harm, but none is lost."""
+        for platform, data in packets:
+            ledger = self._reporters[platform].ledger
+            ledger.sent += 1
+            self.counts["packets"] += 1
+            name = f"{platform}-{stamp(int(ledger.time)).replace(':', '').replace('-', '')}-{ledger.sent:06d}.sbd"
+            if self._queued:
+                events.append(Packet(time=ledger.time, data=data, name=name))
+            else:
+                self._outbox.file(name, data)
+        state: dict[str, object] = {}
+        for platform, reporter in self._reporters.items():
+            state[f"ledger {platform}"] = replace(reporter.ledger, waiting={})
+            state |= {f"waiting {platform} {name}": each for name, each in reporter.ledger.waiting.items()}
+        notes |= dict.fromkeys(self._saved.keys() - state.keys())
+        notes |= {name: serialise(each) for name, each in state.items() if each != self._saved.get(name)}
+        if events or notes:
+            self._outbox.store(events, notes)
+        self._saved = state
+
+    def _ledger(self, platform: str) -> BudgetState:
+        ledger = _LEDGER.validate_json(self._before.get(f"ledger {platform}", b"{}"))
+        for name, note in self._before.items():
+            if name.startswith(prefix := f"waiting {platform} "):
+                self._saved[name] = ledger.waiting[name.removeprefix(prefix)] = _WAITING.validate_json(note)
+        return ledger
+
+
+async def listen_live(config: Config, step: Callable[[list[Event]], None], stopped: Callable[[], bool]) -> None:
+    """Until it is stopped, or the standard input that brings the sound ends."""
+    backlog, ended = EventQueue(), False
+    sources = asyncio.create_task(follow(config.model_copy(update={"service": ServiceSettings()}), backlog.emit))
+    while not ended:
+        await asyncio.sleep(0 if backlog.full else GATHER_S)
+        if sources.done():
+            sources.result()
+        if events := [event for parcel in backlog.take() for event in parcel.events]:
+            await asyncio.to_thread(step, events)
+        closed = (each.source for each in events if isinstance(each, Fault) and each.reason == "disconnected")
+        ended = stopped() or "stdin" in map(scheme, closed)
+    sources.cancel()

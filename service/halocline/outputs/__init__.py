@@ -1,0 +1,1 @@
+"""The picture and alarms for other systems: chart plotters, TAK and webhooks."""

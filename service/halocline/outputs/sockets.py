@@ -1,0 +1,98 @@
+"""Sends the picture to other consoles once a second. One that is slow or away misses seconds, and holds up nothing."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Coroutine
+from functools import partial
+from typing import Any, cast
+from urllib.parse import urlsplit
+
+from halocline.config import OutputSettings
+from halocline.outputs import cot, tll
+from halocline.picture import Contact
+from halocline.runtime.broadcast import Broadcast
+
+EVERY_S = 1.0
+RETRY_S = 2.0
+CONNECT_S = 10.0
+MAX_READERS = 64
+
+Encoder = Callable[[list[Contact]], list[bytes]]
+
+log = logging.getLogger(__name__)
+
+
+def outlets(settings: OutputSettings, broadcast: Broadcast) -> list[Coroutine[Any, Any, None]]:
+    """Each runs for ever."""
+    return [
+        *(_send(address, tll.Targets().sentences, broadcast) for address in settings.tll),
+        *(_send(address, lambda contacts: cot.events(contacts, time.time()), broadcast) for address in settings.cot),
+    ]
+
+
+class _Reader(asyncio.Protocol, asyncio.DatagramProtocol):
+    """Whatever a console says back is ignored."""
+
+    def __init__(self, readers: set["_Reader"]) -> None:
+        self._readers, self._paused = readers, False
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = transport
+        self._readers.add(self)
+        if len(self._readers) > MAX_READERS:
+            transport.close()
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self._readers.discard(self)
+
+    def pause_writing(self) -> None:
+        self._paused = True
+
+    def resume_writing(self) -> None:
+        self._paused = False
+
+    def send(self, messages: list[bytes], datagrams: bool) -> None:
+        if self._paused or self.transport.is_closing():
+            return
+        if datagrams:
+            for message in messages:
+                cast(asyncio.DatagramTransport, self.transport).sendto(message)
+        else:
+            cast(asyncio.Transport, self.transport).write(b"".join(messages))
+
+
+async def _send(address: str, encode: Encoder, broadcast: Broadcast) -> None:
+    readers, server, said = set[_Reader](), None, False
+    try:
+        while True:
+            try:
+                if not (readers or server):
+                    server, said = await asyncio.wait_for(_open(address, partial(_Reader, readers)), CONNECT_S), False
+            except (OSError, ValueError) as error:  # a host's name can be a ValueError
+                if not said:
+                    log.warning("Nothing can be sent to %s: %s. Trying again.", address, str(error) or "no answer")
+                said = True
+                await asyncio.sleep(RETRY_S)
+                continue
+            messages = encode(broadcast.picture["contacts"]) if readers else []
+            for reader in readers.copy():
+                reader.send(messages, datagrams=urlsplit(address).scheme == "udp")
+            await asyncio.sleep(EVERY_S)
+    finally:
+        for reader in readers:
+            reader.transport.close()
+        if server:
+            server.close()
+
+
+async def _open(address: str, reader: Callable[[], _Reader]) -> asyncio.Server | None:
+    loop, parts = asyncio.get_running_loop(), urlsplit(address)
+    place = str(parts.hostname), parts.port or 0
+    if parts.scheme == "listen":
+        return await loop.create_server(reader, *place)
+    if parts.scheme == "tcp":
+        await loop.create_connection(reader, *place)
+    else:
+        await loop.create_datagram_endpoint(reader, remote_addr=place, allow_broadcast=True)
+    return None

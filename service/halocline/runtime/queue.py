@@ -1,0 +1,141 @@
+"""The queue ahead of the engine. A sender that can wait is slowed; of one that cannot, the oldest is shed."""
+
+import asyncio
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from halocline.events import Echo, Event, Fault, Gap, Nmea, Packet, Platform, Pose, Scan, Sound
+from halocline.wire.frames import cut_lines
+
+# An event's weight is about the bytes of sound that take as long to process.
+BATCH_WEIGHT = 2 << 20  # some tenths of a second of work, which is as long as a query waits
+ROOM_WEIGHT = 4 << 20
+SHED_WEIGHT = 64 << 20
+SHED_AGE_S = 10.0
+LINES_BYTES = 32 << 10
+IMPATIENT = ("udp:", "serial:", "soundcard")  # sources that lose data unseen when they are not read
+
+
+def weight(event: Event) -> int:
+    if isinstance(event, Echo):
+        return 100_000 + event.samples.nbytes
+    if isinstance(event, Sound):
+        return 1000 + event.samples.nbytes
+    if isinstance(event, Packet):
+        return 1000 + 3000 * len(event.data)
+    if isinstance(event, Scan):
+        return 10_000 + 2000 * len(event.observations)
+    return 500 + (10 * len(event.lines) if isinstance(event, Nmea) else 0)
+
+
+def batches(events: Iterable[Event], limit: int = BATCH_WEIGHT) -> Iterator[list[Event]]:
+    batch, total = [], 0
+    for event in events:
+        for part in cut_lines(event, LINES_BYTES) if isinstance(event, Nmea) else (event,):
+            batch.append(part)
+            if (total := total + weight(part)) >= limit:
+                yield batch
+                batch, total = [], 0
+    if batch:
+        yield batch
+
+
+@dataclass(slots=True)
+class Batch:
+    events: list[Event]
+    on_faults: Callable[[list[Fault]], object] | None = None
+    done: asyncio.Future[str | None] | None = None
+    """Set once the events are processed and published: to None, or to why they could not be stored."""
+    since: float = field(default_factory=time.monotonic)
+    weight: int = 0
+
+    def __post_init__(self) -> None:
+        self.weight = 100 + sum(map(weight, self.events))
+
+
+class _Line:
+    def __init__(self) -> None:
+        self.parcels: deque[Batch] = deque()
+        self.weight = 0
+
+    def push(self, parcel: Batch) -> None:
+        self.parcels.append(parcel)
+        self.weight += parcel.weight
+
+    def pop(self) -> Batch:
+        self.weight -= self.parcels[0].weight
+        return self.parcels.popleft()
+
+    def batch(self) -> Iterator[Batch]:
+        least = max(self.weight - BATCH_WEIGHT, 0)
+        while self.weight > least:
+            yield self.pop()
+
+
+class EventQueue:
+    def __init__(self) -> None:
+        self.shed: Counter[str] = Counter()
+        """Events shed so far, by source."""
+        self.filled = asyncio.Event()
+        self._patient, self._urgent = _Line(), _Line()
+        self._turn, self._room = asyncio.Lock(), asyncio.Event()
+        self._remains: dict[tuple[type, str], Event] = {}
+
+    @property
+    def weight(self) -> int:
+        return self._patient.weight + self._urgent.weight
+
+    @property
+    def full(self) -> bool:
+        return self.weight >= BATCH_WEIGHT
+
+    async def emit(self, events: list[Event]) -> None:
+        """Takes the events of a config's live sources."""
+        if impatient := [event for event in events if event.source.startswith(IMPATIENT)]:
+            self.offer(impatient)
+        for batch in batches(event for event in events if not event.source.startswith(IMPATIENT)):
+            await self.put(Batch(batch))
+
+    async def put(self, parcel: Batch) -> None:
+        """Waits for room. Senders get it in turn."""
+        async with self._turn:
+            while self._patient.weight >= ROOM_WEIGHT:
+                self._room.clear()
+                await self._room.wait()
+            self._patient.push(parcel)
+            self.filled.set()
+
+    def offer(self, events: list[Event]) -> None:
+        """Never waits."""
+        self._urgent.push(Batch(events))
+        too_old = time.monotonic() - SHED_AGE_S
+        while len(self._urgent.parcels) > 1 and (
+            self._urgent.weight > SHED_WEIGHT or self._urgent.parcels[0].since < too_old
+        ):
+            for event in self._urgent.pop().events:
+                self._shed(event)
+        self.filled.set()
+
+    def _shed(self, event: Event) -> None:
+        """What remains is a Fault for each source, a Gap for each platform, and whatever would not be said again."""
+        if isinstance(event, Platform) or (isinstance(event, Pose) and event.moored):
+            self._remains[type(event), event.platform] = event
+            return
+        self.shed[event.source] += 1
+        message = f"The service cannot keep up, and has shed {self.shed[event.source]} events from {event.source}."
+        self._remains[Fault, event.source] = Fault(time=event.time, source=event.source, reason="shed", message=message)
+        if isinstance(event, Sound):
+            start = self._remains.get((Gap, event.platform), event).time
+            gap = Gap(time=start, source=event.source, platform=event.platform, duration_s=event.end - start)
+            self._remains[Gap, event.platform] = gap
+
+    def take(self) -> list[Batch]:
+        remains = [Batch(list(self._remains.values()))] if self._remains else []
+        parcels = [*self._patient.batch(), *remains, *self._urgent.batch()]
+        self._remains.clear()
+        self._room.set()
+        if not self.weight:
+            self.filled.clear()
+        return parcels

@@ -1,0 +1,34 @@
+"""What a contact's neighbours hear. A sound that leaks into a beam is louder in the beam of its own source."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from halocline.arrays import Bools, Floats, Ints
+
+NEIGHBOURS = 3
+"""Only so many of the loudest count. They leak the most, and a crowd then looks like a few."""
+
+
+class Interferers(NamedTuple):
+    rows: Ints
+    """Shape (tracks, NEIGHBOURS): each track's neighbours, repeated if it has fewer. One with none has itself."""
+    present: Bools
+    """Shape (tracks, 1): whether it has any."""
+
+    def loudest(self, values: Floats) -> Floats:
+        """The largest among each track's neighbours. The first axis is the tracks'."""
+        largest: Floats = values[self.rows].max(axis=1)
+        return largest
+
+    def lead(self, level_db: Floats) -> Floats:
+        """By how much each track is louder than its neighbours, and zero with none."""
+        return level_db - self.loudest(level_db)
+
+
+def company(level_db: Floats, heard: Bools) -> Interferers:
+    """Among the tracks that have been `heard`, given a level for each."""
+    loudest = [row for row in np.argsort(-level_db).tolist() if heard[row]][: NEIGHBOURS + 1]
+    others = [[row for row in loudest if row != track] or [track] for track in range(len(heard))]
+    rows = np.array([(each * NEIGHBOURS)[:NEIGHBOURS] for each in others], int).reshape(-1, NEIGHBOURS)
+    return Interferers(rows, rows[:, :1] != np.arange(len(rows))[:, None])

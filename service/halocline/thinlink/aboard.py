@@ -1,0 +1,209 @@
+"""Aboard, behind a thin link: sums up each contact, and spends the budget on those that matter most."""
+
+from collections import deque
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from halocline.ais.store import AisStore
+from halocline.arrays import wrap_deg
+from halocline.config import LinkSettings
+from halocline.engine.contact_state import PlatformContacts
+from halocline.events import Observation, Pose, Scan
+from halocline.evidence.fusion import UNCERTAIN, UNDERWATER
+from halocline.evidence.masses import lean
+from halocline.evidence.method import FIELD
+from halocline.geodesy import degree_m
+from halocline.thinlink.codec import FULLEST, LONGEST_S, TAGS, Summary, encode
+
+SOURCES = ("lofar", "demon", "echo")
+WINDOW_S = int(FIELD.window_s)
+REFRESH_S = 10  # between two summaries of a contact that is still held
+SUSPECT = 0.35
+STEADY_S = 10
+"""Sound that leans so far to underwater for so long may raise an alarm ashore, where the silence of AIS seconds it."""
+ALIKE = 0.05  # leans that differ by less say the same
+SAVED_H = 24.0  # a budget that is not spent keeps for so long
+MAX_WAITING = 2000
+NEWS, LIKELY = 1, 2
+"""A summary's rank is its belief in underwater, plus the first if it is news and the second if that is likely."""
+
+
+class Waiting(NamedTuple):
+    rank: float
+    summary: Summary
+
+
+@dataclass(slots=True)
+class BudgetState:
+    """All of a Reporter that must outlast a restart."""
+
+    time: float = 0.0
+    """Of the last scan."""
+    credit_bytes: float = 0.0
+    sent_time: float = 0.0
+    sent: int = 0
+    waiting: dict[str, Waiting] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class _Held:
+    key: int
+    past: deque[tuple[Scan, Observation]] = field(default_factory=lambda: deque(maxlen=WINDOW_S + 1))
+    leans: deque[float] = field(default_factory=lambda: deque(maxlen=STEADY_S + 1))
+    masses: dict[str, Any] = field(default_factory=dict)
+    underwater: float = 0.0
+    label: int = UNCERTAIN
+    told: int | None = None
+    """The label that it had in the last packet."""
+    peak: float = 0.0
+    told_peak: float = 0.0
+    """Its greatest steady lean to underwater, and that as of the last packet."""
+
+
+class Summariser:
+    """One platform's. Each scan earns a second of the budget, and each packet is charged as a full one."""
+
+    def __init__(self, platform: str, settings: LinkSettings, ledger: BudgetState) -> None:
+        encode(platform, [FULLEST], settings.packet_bytes)  # an id that is too long is refused now, and not at sea
+        self.platform, self.ledger, self._settings = platform, ledger, settings
+        self._watch = PlatformContacts(replace(FIELD, sources=SOURCES), AisStore(0), count())
+        self._held: dict[str, _Held] = {}
+        self._dived = False
+        self._new = False
+
+    def locate(self, pose: Pose) -> list[bytes]:
+        """The packets that are due on surfacing, when the hydrophones may well be off."""
+        if pose.depth_m is None or self._settings.surfaced_m is None:
+            return []
+        was_dived, self._dived = self._dived, pose.depth_m > self._settings.surfaced_m
+        surfaced = was_dived and not self._dived and pose.time >= self.ledger.time  # else an earlier run has seen it
+        return self._send(self._settings.packet_bytes) if surfaced else []
+
+    def hear(self, scan: Scan, new: bool = True) -> list[bytes]:
+        """The packets that are due. A scan that an earlier run has counted only brings the contacts up to date."""
+        ledger, settings, self._new = self.ledger, self._settings, new
+        going_on = {each.track for each in scan.observations} if scan.time > self._watch.scan.time else set()
+        for track in [track for track in self._held if track not in going_on]:
+            self._sum_up(self._held.pop(track))
+        if scan.time <= self._watch.scan.time:
+            self._watch = PlatformContacts(self._watch.method, AisStore(0), count())
+        self._watch.update(scan)
+        for row, heard in enumerate(scan.observations):
+            self._follow(scan, heard, row)
+        if not new:
+            return []
+        ledger.time = scan.time
+        ledger.credit_bytes = min(ledger.credit_bytes + settings.bytes_per_h / 3600, SAVED_H * settings.bytes_per_h)
+        if self._dived or not ledger.waiting or ledger.credit_bytes < settings.packet_bytes:
+            return []
+        urgent = max(each.rank for each in ledger.waiting.values()) >= NEWS + LIKELY
+        due = abs(scan.time - ledger.sent_time) >= 3600 * settings.packet_bytes / settings.bytes_per_h
+        return self._send(settings.packet_bytes) if urgent or due else []
+
+    def finish(self) -> list[bytes]:
+        """When listening ends. The last packet may go on part of its price, and the rest is owed."""
+        return self._send(least_bytes=1e-6)
+
+    def _follow(self, scan: Scan, heard: Observation, row: int) -> None:
+        watch, second = self._watch, int(scan.time)
+        held = self._held.get(heard.track)
+        if held is None or second - held.key // TAGS > LONGEST_S:
+            taken = {each.key for each in self._held.values()}
+            key = next(key for key in count((second + 1) * TAGS - 1, -1) if key not in taken)
+            held = self._held[heard.track] = _Held(key)
+        if heard.coasting and held.past:
+            return
+        held.past.append((scan, heard))
+        held.masses = {
+            f"{source}_{kind}": mass
+            for source, mean, heard_s in zip(watch.sources, watch.mean[row].tolist(), watch.heard_s[row], strict=True)
+            for kind, mass in zip(("surface", "underwater"), mean, strict=False)
+            if heard_s
+        }
+        held.label, held.underwater = int(watch.labels[row]), float(watch.fusion.belief[row, UNDERWATER])
+        held.leans.append(-float(lean(watch.fusion.belief[row])))
+        steady = min(held.leans) if len(held.leans) > STEADY_S else 0.0
+        if steady > max(SUSPECT, held.peak - ALIKE, held.told_peak + ALIKE):
+            held.peak = max(held.peak, steady)
+            self._queue(f"{held.key} peak", held, NEWS + LIKELY)
+        if second % REFRESH_S == 0:
+            self._sum_up(held)
+
+    def _sum_up(self, held: _Held) -> None:
+        self._queue(str(held.key), held, NEWS * (held.told != held.label) + LIKELY * (held.label == UNDERWATER))
+
+    def _queue(self, name: str, held: _Held, rank: int) -> None:
+        waiting = self.ledger.waiting
+        if self._new:
+            waiting[name] = Waiting(rank + held.underwater, _summary(held))
+        if len(waiting) > MAX_WAITING:
+            del waiting[min(waiting, key=lambda name: waiting[name].rank)]
+
+    def _send(self, least_bytes: float) -> list[bytes]:
+        """A contact's most underwater moment goes too, unless its latest summary says as much."""
+        ledger, size, packets = self.ledger, self._settings.packet_bytes, []
+        waiting = ledger.waiting
+        for held in self._held.values():
+            self._sum_up(held)
+        covered = {f"{name} peak" for name, each in waiting.items() if each.summary.label == UNDERWATER}
+        names = sorted(waiting.keys() - covered, key=lambda name: (-waiting[name].rank, name))
+        while names and ledger.credit_bytes >= least_bytes:
+            packet, taken = encode(self.platform, [waiting[name].summary for name in names], size)
+            for name in names[:taken]:
+                del waiting[name]
+                if f"{name} peak" in covered:
+                    waiting.pop(f"{name} peak", None)
+            packets.append(packet)
+            names, ledger.credit_bytes, ledger.sent_time = names[taken:], ledger.credit_bytes - size, ledger.time
+        for held in self._held.values():
+            held.told = held.told if str(held.key) in waiting else held.label
+            held.told_peak = held.told_peak if f"{held.key} peak" in waiting else held.peak
+        return packets
+
+
+def _summary(held: _Held) -> Summary:
+    scan, heard = held.past[-1]
+    first, tag = divmod(held.key, TAGS)
+    span_s = min(int(scan.time) - first, WINDOW_S)
+    past = [(each, seen) for each, seen in held.past if each.time >= scan.time - span_s]
+    values = {**held.masses, **_velocity([each for each, _ in past])}
+    series = "level_db" if heard.bearing_deg is None else "bearing_deg"
+    points = [(each.time - scan.time, value) for each, seen in past if (value := getattr(seen, series)) is not None]
+    bearing_deg = heard.bearing_deg
+    if len(points) > 2:
+        times, measured = np.array(points).T
+        curved = np.ptp(times) > span_s / 2  # a parabola through a short stretch says nothing of the rest
+        fit = np.polyfit(times, np.unwrap(measured, period=360), 2 if curved else 1)
+        last, half, full = np.polyval(fit, [0, -span_s / 2, -span_s]).tolist()
+        values |= {"half_back": half - last, "full_back": full - last}
+        bearing_deg = None if bearing_deg is None else last % 360
+    return Summary(
+        time=int(scan.time),
+        held_s=int(scan.time) - first,
+        tag=tag,
+        lat=scan.lat,
+        lon=scan.lon,
+        position_sd_m=scan.position_sd_m,
+        mmsi=scan.mmsi,
+        relative=int(scan.relative),
+        bearing_deg=bearing_deg,
+        bearing_sd_deg=heard.bearing_sd_deg,
+        mirror_deg=heard.mirror_deg,
+        range_m=heard.range_m,
+        label=None if held.label == UNCERTAIN else held.label,
+        shaft_hz=heard.shaft_hz,
+        blades=heard.blades,
+        tonal_hz=next(iter(heard.tonals_hz), None),
+        **values,
+    )
+
+
+def _velocity(scans: list[Scan]) -> dict[str, float]:
+    fixes = np.array([(scan.time, scan.lat, scan.lon) for scan in scans if scan.lat is not None])
+    if len(fixes) < 2:
+        return {}
+    (span_s, north_deg, east_deg), (north_m, east_m) = fixes[-1] - fixes[0], degree_m(fixes[-1, 1])
+    return {"north_m_s": float(north_deg * north_m / span_s), "east_m_s": float(wrap_deg(east_deg) * east_m / span_s)}

@@ -1,0 +1,134 @@
+import json
+import os
+import shutil
+import socket
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+from halocline.cli.replay import command as replay
+from halocline.cluster import chunks
+from halocline.config import load
+from halocline.errors import InputError
+from halocline.events import Audio, Gap
+from halocline.feeds.audio.catalogue import catalogue
+from halocline.feeds.recorded import recorded
+from halocline.simulator import folder
+from halocline.simulator.scenarios import scenario
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    loopback = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, scheduler_kwargs=loopback
+    ) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def mission(tmp_path_factory):
+    drawn = scenario("two-platforms", 501, duration_s=30)
+    drawn = replace(drawn, reception=replace(drawn.reception, history_s=200))
+    config = folder.write(drawn, tmp_path_factory.mktemp("missions") / "pair")
+    replay([config], config.with_name("one.jsonl"))
+    return config
+
+
+def story(path):
+    pictures = map(json.loads, path.read_text().splitlines())
+    return [[(c["id"], c["time"], c["label"], c.get("same_as")) for c in each["contacts"]] for each in pictures]
+
+
+def test_a_cluster_tells_the_same_story_and_leaves_nothing_behind(cluster, mission, tmp_path):
+    (twin := mission.with_name("twin.toml")).write_text(mission.read_text().rpartition("[[platform]]")[0])
+    replay([mission, twin], tmp_path / "out", dask=cluster.scheduler_address, slice_s=15)
+    assert story(tmp_path / "out/mission.jsonl") == story(mission.with_name("one.jsonl"))
+    assert any(same_as for *_, same_as in story(tmp_path / "out/mission.jsonl")[-1])
+    assert {name[:5] for name, *_ in story(tmp_path / "out/twin.jsonl")[-1]} == {"alpha"}
+    assert list(tmp_path.iterdir()) == [tmp_path / "out"]
+
+
+def test_a_killed_worker_and_an_interruption_change_nothing(cluster, mission, tmp_path, capsys):
+    from halocline.cluster.dask import Archive
+
+    def trouble(share):
+        if share > 0.5:
+            raise KeyboardInterrupt
+        if share < 0.3:
+            with distributed.Client(cluster) as client:
+                os.kill(min(client.run(os.getpid).values()), 9)
+
+    with pytest.raises(KeyboardInterrupt):
+        Archive([load(mission)], tmp_path / "out.jsonl.slices", 15).listen(cluster.scheduler_address, trouble)
+    replay([mission], tmp_path / "out.jsonl", dask=cluster.scheduler_address, slice_s=15)
+    assert "4 slices, 3 from an earlier run" in capsys.readouterr().err
+    assert story(tmp_path / "out.jsonl") == story(mission.with_name("one.jsonl"))
+
+
+def test_an_absent_scheduler_is_named(mission, tmp_path, monkeypatch):
+    monkeypatch.setattr("halocline.cluster.dask.CONNECT_S", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="No Dask scheduler answers"):
+            replay([mission], tmp_path / "out", dask=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.fixture
+def recorder(tmp_path):
+    """Files of 100 s whose names drift, then overlap, then leave a long gap."""
+    rng = np.random.default_rng(0)
+    for time in "120000", "120141", "120322", "120503", "120630", "130000":
+        soundfile.write(tmp_path / f"20260601T{time}Z.wav", rng.uniform(-1, 1, 100_500), 1000)
+    (tmp_path / "mission.toml").write_text('[[platform]]\nid = "alpha"\naudio = "."\n')
+    return load(tmp_path)
+
+
+def test_slices_hold_the_very_samples_of_one_process(recorder):
+    whole = {e.received: e.samples for e in recorded(recorder) if isinstance(e, Audio)}
+    cut = chunks.cut(recorder, recorder.platforms[0], 70)
+    parts = {
+        e.received: e.samples
+        for part in cut
+        for e in chunks._sound(part)
+        if isinstance(e, Audio) and part.start < e.received <= part.end
+    }
+    (gap,) = chunks.gaps(recorder.platforms[0], catalogue(recorder.platforms[0])[0])
+    assert [gap] == [e for e in recorded(recorder) if isinstance(e, Gap)]
+    assert len(cut) < 12
+    assert list(parts) == list(whole)
+    assert all(np.array_equal(parts[time], whole[time]) for time in whole)
+
+
+def test_a_slice_of_other_sound_or_other_models_is_never_taken(recorder, tmp_path):
+    part, listener = chunks.cut(recorder, recorder.platforms[0], 70)[0], chunks.fingerprint(recorder)
+    name = part.name(listener)
+    assert part.name("other") != name == part.name(listener)
+    os.utime(part.paths[0], (1, 1))
+    assert part.name(listener) != name
+    with pytest.raises(InputError, match="other models"):
+        chunks.listen(part, "other")
+    Path.unlink(part.paths[0])
+    with pytest.raises(InputError, match="same path"):
+        chunks.listen(part, listener)
+
+
+def test_another_command_that_ends_and_removes_the_folder_does_no_harm(cluster, tmp_path):
+    from halocline.cluster.dask import Archive
+
+    (tmp_path / "mission.toml").write_text('[[platform]]\nid = "alpha"\naudio = "."\n')
+    soundfile.write(tmp_path / "20260601T120000Z.wav", np.random.default_rng(0).uniform(-0.1, 0.1, 80_000), 4000)
+    shares = []
+
+    def tidy(share):
+        shares.append(share)
+        shutil.rmtree(tmp_path / "slices")
+
+    Archive([load(tmp_path)], tmp_path / "slices", 10).listen(cluster.scheduler_address, tidy)
+    assert shares == [0.5, 1]

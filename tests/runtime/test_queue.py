@@ -1,0 +1,49 @@
+import asyncio
+
+import numpy as np
+
+from halocline.events import Audio, Fault, Gap, Platform
+from halocline.runtime.queue import ROOM_WEIGHT, SHED_WEIGHT, Batch, EventQueue
+
+MEGABYTE = np.zeros((2**17, 2), np.float32)
+
+
+def second(number):
+    return Audio(time=number, source="udp://:1", platform="alpha", rate_hz=2**17, samples=MEGABYTE)
+
+
+def drain(queue):
+    return [event for parcels in iter(queue.take, []) for parcel in parcels for event in parcel.events]
+
+
+def test_a_sender_that_can_wait_is_slowed_and_loses_nothing():
+    async def run():
+        queue, taken = EventQueue(), []
+
+        async def send():
+            for number in range(50):
+                await queue.put(Batch([second(number)]))
+
+        sender = asyncio.create_task(send())
+        await asyncio.sleep(0.01)
+        assert not sender.done()
+        while not sender.done():
+            assert queue.weight < ROOM_WEIGHT + 2 * MEGABYTE.nbytes
+            taken += drain(queue)
+            await asyncio.sleep(0)
+        return taken + drain(queue)
+
+    assert [event.time for event in asyncio.run(run())] == list(range(50))
+
+
+def test_of_a_sender_that_cannot_wait_the_oldest_is_shed_counted_and_marked_as_a_gap():
+    queue = EventQueue()
+    queue.offer([Platform(time=0, source="udp://:1", platform="alpha")])
+    for number in range(100):
+        queue.offer([second(number)])
+        assert queue.weight <= SHED_WEIGHT
+    platform, fault, gap, *kept = drain(queue)
+    shed = queue.shed["udp://:1"]
+    assert (type(platform), type(fault), type(gap)) == (Platform, Fault, Gap)
+    assert (fault.reason, gap.time, gap.duration_s) == ("shed", 0, shed)
+    assert [event.time for event in kept] == list(range(shed, 100))

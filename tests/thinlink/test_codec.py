@@ -1,0 +1,89 @@
+from binascii import crc_hqx
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from halocline.errors import InputError
+from halocline.thinlink.codec import Summary, decode, encode
+
+WHOLE = Summary(
+    time=1_780_315_200,
+    held_s=400,
+    tag=15,
+    lat=48.4,
+    lon=-125.1,
+    position_sd_m=25.0,
+    north_m_s=0.3,
+    east_m_s=-0.2,
+    bearing_deg=200.0,
+    bearing_sd_deg=1.5,
+    half_back=-2.0,
+    full_back=-4.4,
+    shaft_hz=12.0,
+    blades=3,
+    tonal_hz=1500.0,
+    label=1,
+    lofar_surface=0.0,
+    lofar_underwater=0.9,
+    demon_surface=0.1,
+    demon_underwater=0.6,
+)
+PLACES = st.tuples(st.integers(70_000, 2**32 - 1), st.floats(-90, 90), st.floats(-180, 180), st.floats(0, 360))
+
+
+def sealed(body):
+    return crc_hqx(body, 0xFFFF).to_bytes(2) + body
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(PLACES, min_size=1, max_size=20), st.integers(32, 340))
+def test_a_packet_keeps_to_its_size_and_gives_back_its_contacts_anywhere_on_earth(places, size):
+    sent = [replace(WHOLE, time=time, lat=lat, lon=lon, bearing_deg=deg) for time, lat, lon, deg in places]
+    packet, count = encode("alpha", sent, size)
+    platform, read = decode(packet)
+    assert (platform, len(read)) == ("alpha", count)
+    assert len(packet) <= size
+    for one, other in zip(sent, read, strict=False):
+        assert (other.time, other.key, other.range_m) == (one.time, one.key, None)
+        assert (other.lat, other.lon) == pytest.approx((one.lat, one.lon), abs=5.1e-5)
+        assert abs((other.bearing_deg - one.bearing_deg + 180) % 360 - 180) < 0.18
+        assert (other.lofar_surface, other.lofar_underwater) == pytest.approx((0, 0.9), abs=0.01)
+
+
+def test_an_iridium_message_holds_a_dozen_contacts_and_a_modems_frame_one():
+    many = [replace(WHOLE, time=WHOLE.time + 300 * n, lat=48.4 + n / 1000) for n in range(30)]
+    assert encode("alpha", many, 340)[1] >= 12
+    (read,) = decode(encode("unit_1042", many, 32)[0])[1]
+    assert (read.bearing_deg, read.tonal_hz) == (pytest.approx(200, abs=0.2), None)
+    with pytest.raises(InputError, match="Shorten it"):
+        encode("a-glider-with-a-long-name", many, 32)
+
+
+def test_a_packet_written_from_the_layout_in_the_manual_is_read():
+    head = "0001" + "000000" + f"{ord('g'):07b}"
+    bearing = "1" + f"{256:010b}"
+    bits = head + "1" + f"{1_780_315_200:032b}{7:016b}0011" + "0" * 6 + "0" + bearing
+    bits += "0" * (-len(bits) % 8)
+    packet = sealed(int(bits, 2).to_bytes(len(bits) // 8).rstrip(b"\0"))
+    assert decode(packet) == ("g", [Summary(time=1_780_315_200, held_s=7, tag=3, bearing_deg=90.0)])
+
+
+def test_padding_changes_nothing_and_any_damage_is_refused():
+    packet, _ = encode("alpha", [WHOLE], 340)
+    assert decode(packet.ljust(340, b"\0")) == decode(packet)
+    flipped = ((int.from_bytes(packet) ^ 1 << bit).to_bytes(len(packet)) for bit in range(8 * len(packet)))
+    for damaged in (*flipped, *(packet[:cut] for cut in range(len(packet))), bytes(32)):
+        with pytest.raises(InputError, match="checksum"):
+            decode(damaged)
+    with pytest.raises(InputError, match="has format 2"):
+        decode(sealed(b"\x20\x01"))
+    with pytest.raises(InputError, match="cannot be"):
+        decode(encode("alpha", [replace(WHOLE, lat=100.0)], 340)[0])
+
+
+def test_a_modems_frame_has_room_for_a_contact_of_which_everything_is_known():
+    full = replace(WHOLE, mmsi=316000101, mirror_deg=160.0, range_m=400.0, echo_surface=0.0, echo_underwater=0.8)
+    (read,) = decode(encode("unit_1042", [full], 32)[0])[1]
+    assert (read.bearing_deg, read.mirror_deg, read.echo_underwater) == pytest.approx((200, 160, 0.8), rel=0.01)
