@@ -32,6 +32,14 @@ class Platform(Event):
     sound_speed_m_s: float = 1500.0
     mount_deg: float = 0.0
     """How far the array's forward axis is turned to starboard of the bow."""
+    mount_pitch_deg: float = 0.0
+    """How far the array's forward axis is then raised."""
+    mount_roll_deg: float = 0.0
+    """How far the array's starboard side is then lowered."""
+    gains: tuple[float, ...] = ()
+    """A factor for each channel, which evens out the hydrophones. -1 mends a reversed one, and 0 leaves one out."""
+    deviation_deg: tuple[float, ...] = ()
+    """A to E of the compass's deviation, A + B sin h + C cos h + D sin 2h + E cos 2h, which is added to heading h."""
     heading_sd_deg: float = 1.0
     mmsi: int | None = None
     """The platform's own, which is never a match."""
@@ -92,6 +100,9 @@ class Pose(Event):
     platform: str
     lat: float | None = None
     lon: float | None = None
+    dead_reckoned: bool = False
+    """The position is worked out from speed and heading, so its error grows until the next fix."""
+    position_sd_m: float | None = None
     heading_deg: float | None = None
     pitch_deg: float | None = None
     """Nose up is positive."""
@@ -185,6 +196,10 @@ class Observation:
     """Includes the error of the heading."""
     mirror_deg: float | None = None
     """The other bearing that fits, while a line array cannot tell left from right."""
+    elevation_deg: float | None = None
+    """Of the sound's arrival, above the horizontal. Only an array with height measures it."""
+    frequency_hz: float | None = None
+    """Of the line by which the contact is tracked. None for a broadband track."""
     range_m: float | None = None
     level_db: float | None = None
     """Received level, on the sensor's own uncalibrated scale."""
@@ -196,11 +211,27 @@ class Observation:
 
 
 @dataclass(slots=True, kw_only=True)
+class NoiseSource:
+    """Sound that has a direction but is no contact."""
+
+    kind: str
+    """`own` for the platform's machinery, and `sector` for a wide source such as shrimp, surf or a far lane."""
+    bearing_deg: float
+    """Of its middle, in the frame of the scan's bearings."""
+    width_deg: float = 0.0
+    level_db: float | None = None
+    """Over the rest of the noise, at one element."""
+    range_m: float | None = None
+    """Of own noise, from the centre of the array."""
+
+
+@dataclass(slots=True, kw_only=True)
 class Scan(Event):
     """Every contact that a platform holds at `time`. One that is no longer listed has ended."""
 
     platform: str
     observations: list[Observation] = field(default_factory=list)
+    noise: list[NoiseSource] = field(default_factory=list)
     lat: float | None = None
     lon: float | None = None
     position_sd_m: float | None = None

@@ -31,16 +31,20 @@ _RANGES: dict[str, tuple[float, float]] = {
     "level_db": (-1000.0, 1000.0),
     "masses": (0.0, 1.000001),
     "serial": (0, 2**53),
+    "elevation_deg": (-90.0, 90.0),
+    "gains": (-1000.0, 1000.0),
+    "deviation_deg": (-180.0, 180.0),
     "blades": (0, 100),
-    **dict.fromkeys(("mount_deg", "roll_deg", "heading_deg", "cog_deg"), _TURN),
+    **dict.fromkeys(("mount_deg", "mount_pitch_deg", "mount_roll_deg", "roll_deg", "heading_deg", "cog_deg"), _TURN),
     **dict.fromkeys(("bearing_deg", "bearings_deg", "mirror_deg"), _TURN),
-    **dict.fromkeys(("heading_sd_deg", "bearing_sd_deg", "resolution_deg"), (0.0, 360.0)),
+    **dict.fromkeys(("heading_sd_deg", "bearing_sd_deg", "resolution_deg", "width_deg"), (0.0, 360.0)),
     **dict.fromkeys(("range_m", "ranges_m", "position_sd_m"), (0.0, 2e7)),
-    **dict.fromkeys(("shaft_hz", "tonals_hz"), (0.0, 384_000.0)),
+    **dict.fromkeys(("shaft_hz", "tonals_hz", "frequency_hz"), (0.0, 384_000.0)),
 }
-_COUNTS = {"observations": MAX_OBSERVATIONS, "tonals_hz": 64, "masses": 8}
+_COUNTS = {"observations": MAX_OBSERVATIONS, "tonals_hz": 64, "masses": 8, "noise": 64, "deviation_deg": 5}
 _NAMES = {
     "platform": (re.compile(PLATFORM_ID), "up to 64 letters, digits, '_', '.' and '-'"),
+    "kind": (re.compile("own|sector"), "own or sector"),
     "reason": (re.compile(r"[a-z0-9_]{1,64}"), "a name in snake case"),
 }
 _MASS_TOLERANCE = 0.01  # masses rounded to three decimals pass

@@ -27,6 +27,7 @@ REFUSALS = ("bad_frame", "bad_event", "too_large")
 _DTYPES = {pb.Samples.FLOAT32: "<f4", pb.Samples.INT16: "<i2", pb.Samples.INT32: "<i4"}
 _ENVELOPE = {field.name for field in fields(ev.Event)}
 _NEED_TIME = (ev.Sound, ev.Echo, ev.Scan, ev.Gap)
+_PARTS: dict[str, type] = {"observations": ev.Observation, "noise": ev.NoiseSource}
 
 
 class Frame(NamedTuple):
@@ -122,7 +123,7 @@ def _own_fields(kind: type[Any]) -> dict[str, bool]:
     return {field.name: field.default is MISSING and field.default_factory is MISSING for field in own}
 
 
-def _pack_fields(item: ev.Event | ev.Observation) -> dict[str, Any]:
+def _pack_fields(item: ev.Event | ev.Observation | ev.NoiseSource) -> dict[str, Any]:
     kind: type = type(item)
     values = ((name, getattr(item, name)) for name in _own_fields(kind))
     return {name: _PACKERS[name](value) if name in _PACKERS else value for name, value in values if value is not None}
@@ -134,8 +135,8 @@ def _unpack_fields(kind: type, message: Any, checked: bool) -> dict[str, Any]:
         name = field.name
         if field.is_repeated and checked:
             check_count(name, len(value))
-        if name == "observations":
-            value = [ev.Observation(**_unpack_fields(ev.Observation, each, checked)) for each in value]
+        if part := _PARTS.get(name):
+            value = [part(**_unpack_fields(part, each, checked)) for each in value]
         elif name in _UNPACKERS:
             value = _UNPACKERS[name](value)
         elif field.is_repeated:
@@ -177,7 +178,7 @@ _PACKERS: dict[str, Callable[[Any], Any]] = {
     "ping": _pack_samples,
     "elements_m": lambda elements: [pb.Element(forward=x, starboard=y, down=z) for x, y, z in elements],
     "ranges_m": lambda ranges: [math.nan if each is None else each for each in ranges],
-    "observations": lambda observations: [_pack_fields(each) for each in observations],
+    **dict.fromkeys(_PARTS, lambda parts: [_pack_fields(each) for each in parts]),
     "masses": lambda masses: {name: pb.Mass(**dict(zip(LABELS, mass, strict=True))) for name, mass in masses.items()},
 }
 _UNPACKERS: dict[str, Callable[[Any], Any]] = {

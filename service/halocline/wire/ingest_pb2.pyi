@@ -57,20 +57,28 @@ class Event(_message.Message):
     def __init__(self, time: _Optional[float] = ..., source: _Optional[str] = ..., received: _Optional[float] = ..., serial: _Optional[int] = ..., platform: _Optional[_Union[Platform, _Mapping]] = ..., audio: _Optional[_Union[Audio, _Mapping]] = ..., beams: _Optional[_Union[Beams, _Mapping]] = ..., pose: _Optional[_Union[Pose, _Mapping]] = ..., nmea: _Optional[_Union[Nmea, _Mapping]] = ..., vessel_report: _Optional[_Union[VesselReport, _Mapping]] = ..., vessel_details: _Optional[_Union[VesselDetails, _Mapping]] = ..., ais_heard: _Optional[_Union[AisHeard, _Mapping]] = ..., gap: _Optional[_Union[Gap, _Mapping]] = ..., fault: _Optional[_Union[Fault, _Mapping]] = ..., scan: _Optional[_Union[Scan, _Mapping]] = ..., tick: _Optional[_Union[Tick, _Mapping]] = ..., echo: _Optional[_Union[Echo, _Mapping]] = ..., packet: _Optional[_Union[Packet, _Mapping]] = ...) -> None: ...
 
 class Platform(_message.Message):
-    __slots__ = ("platform", "elements_m", "sound_speed_m_s", "mount_deg", "heading_sd_deg", "mmsi")
+    __slots__ = ("platform", "elements_m", "sound_speed_m_s", "mount_deg", "heading_sd_deg", "mmsi", "mount_pitch_deg", "mount_roll_deg", "gains", "deviation_deg")
     PLATFORM_FIELD_NUMBER: _ClassVar[int]
     ELEMENTS_M_FIELD_NUMBER: _ClassVar[int]
     SOUND_SPEED_M_S_FIELD_NUMBER: _ClassVar[int]
     MOUNT_DEG_FIELD_NUMBER: _ClassVar[int]
     HEADING_SD_DEG_FIELD_NUMBER: _ClassVar[int]
     MMSI_FIELD_NUMBER: _ClassVar[int]
+    MOUNT_PITCH_DEG_FIELD_NUMBER: _ClassVar[int]
+    MOUNT_ROLL_DEG_FIELD_NUMBER: _ClassVar[int]
+    GAINS_FIELD_NUMBER: _ClassVar[int]
+    DEVIATION_DEG_FIELD_NUMBER: _ClassVar[int]
     platform: str
     elements_m: _containers.RepeatedCompositeFieldContainer[Element]
     sound_speed_m_s: float
     mount_deg: float
     heading_sd_deg: float
     mmsi: int
-    def __init__(self, platform: _Optional[str] = ..., elements_m: _Optional[_Iterable[_Union[Element, _Mapping]]] = ..., sound_speed_m_s: _Optional[float] = ..., mount_deg: _Optional[float] = ..., heading_sd_deg: _Optional[float] = ..., mmsi: _Optional[int] = ...) -> None: ...
+    mount_pitch_deg: float
+    mount_roll_deg: float
+    gains: _containers.RepeatedScalarFieldContainer[float]
+    deviation_deg: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, platform: _Optional[str] = ..., elements_m: _Optional[_Iterable[_Union[Element, _Mapping]]] = ..., sound_speed_m_s: _Optional[float] = ..., mount_deg: _Optional[float] = ..., heading_sd_deg: _Optional[float] = ..., mmsi: _Optional[int] = ..., mount_pitch_deg: _Optional[float] = ..., mount_roll_deg: _Optional[float] = ..., gains: _Optional[_Iterable[float]] = ..., deviation_deg: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Element(_message.Message):
     __slots__ = ("forward", "starboard", "down")
@@ -149,7 +157,7 @@ class Echo(_message.Message):
     def __init__(self, platform: _Optional[str] = ..., rate_hz: _Optional[float] = ..., samples: _Optional[_Union[Samples, _Mapping]] = ..., bearing_deg: _Optional[float] = ..., range_m: _Optional[float] = ..., relative: _Optional[bool] = ..., bearing_sd_deg: _Optional[float] = ..., ping: _Optional[_Union[Samples, _Mapping]] = ...) -> None: ...
 
 class Pose(_message.Message):
-    __slots__ = ("platform", "lat", "lon", "heading_deg", "pitch_deg", "roll_deg", "depth_m", "moored")
+    __slots__ = ("platform", "lat", "lon", "heading_deg", "pitch_deg", "roll_deg", "depth_m", "moored", "dead_reckoned", "position_sd_m")
     PLATFORM_FIELD_NUMBER: _ClassVar[int]
     LAT_FIELD_NUMBER: _ClassVar[int]
     LON_FIELD_NUMBER: _ClassVar[int]
@@ -158,6 +166,8 @@ class Pose(_message.Message):
     ROLL_DEG_FIELD_NUMBER: _ClassVar[int]
     DEPTH_M_FIELD_NUMBER: _ClassVar[int]
     MOORED_FIELD_NUMBER: _ClassVar[int]
+    DEAD_RECKONED_FIELD_NUMBER: _ClassVar[int]
+    POSITION_SD_M_FIELD_NUMBER: _ClassVar[int]
     platform: str
     lat: float
     lon: float
@@ -166,7 +176,9 @@ class Pose(_message.Message):
     roll_deg: float
     depth_m: float
     moored: bool
-    def __init__(self, platform: _Optional[str] = ..., lat: _Optional[float] = ..., lon: _Optional[float] = ..., heading_deg: _Optional[float] = ..., pitch_deg: _Optional[float] = ..., roll_deg: _Optional[float] = ..., depth_m: _Optional[float] = ..., moored: _Optional[bool] = ...) -> None: ...
+    dead_reckoned: bool
+    position_sd_m: float
+    def __init__(self, platform: _Optional[str] = ..., lat: _Optional[float] = ..., lon: _Optional[float] = ..., heading_deg: _Optional[float] = ..., pitch_deg: _Optional[float] = ..., roll_deg: _Optional[float] = ..., depth_m: _Optional[float] = ..., moored: _Optional[bool] = ..., dead_reckoned: _Optional[bool] = ..., position_sd_m: _Optional[float] = ...) -> None: ...
 
 class Nmea(_message.Message):
     __slots__ = ("lines", "platform")
@@ -237,7 +249,7 @@ class Fault(_message.Message):
     def __init__(self, reason: _Optional[str] = ..., message: _Optional[str] = ..., platform: _Optional[str] = ...) -> None: ...
 
 class Scan(_message.Message):
-    __slots__ = ("platform", "observations", "lat", "lon", "position_sd_m", "heading_deg", "relative", "resolution_deg", "mmsi")
+    __slots__ = ("platform", "observations", "lat", "lon", "position_sd_m", "heading_deg", "relative", "resolution_deg", "mmsi", "noise")
     PLATFORM_FIELD_NUMBER: _ClassVar[int]
     OBSERVATIONS_FIELD_NUMBER: _ClassVar[int]
     LAT_FIELD_NUMBER: _ClassVar[int]
@@ -247,6 +259,7 @@ class Scan(_message.Message):
     RELATIVE_FIELD_NUMBER: _ClassVar[int]
     RESOLUTION_DEG_FIELD_NUMBER: _ClassVar[int]
     MMSI_FIELD_NUMBER: _ClassVar[int]
+    NOISE_FIELD_NUMBER: _ClassVar[int]
     platform: str
     observations: _containers.RepeatedCompositeFieldContainer[Observation]
     lat: float
@@ -256,10 +269,25 @@ class Scan(_message.Message):
     relative: bool
     resolution_deg: float
     mmsi: int
-    def __init__(self, platform: _Optional[str] = ..., observations: _Optional[_Iterable[_Union[Observation, _Mapping]]] = ..., lat: _Optional[float] = ..., lon: _Optional[float] = ..., position_sd_m: _Optional[float] = ..., heading_deg: _Optional[float] = ..., relative: _Optional[bool] = ..., resolution_deg: _Optional[float] = ..., mmsi: _Optional[int] = ...) -> None: ...
+    noise: _containers.RepeatedCompositeFieldContainer[NoiseSource]
+    def __init__(self, platform: _Optional[str] = ..., observations: _Optional[_Iterable[_Union[Observation, _Mapping]]] = ..., lat: _Optional[float] = ..., lon: _Optional[float] = ..., position_sd_m: _Optional[float] = ..., heading_deg: _Optional[float] = ..., relative: _Optional[bool] = ..., resolution_deg: _Optional[float] = ..., mmsi: _Optional[int] = ..., noise: _Optional[_Iterable[_Union[NoiseSource, _Mapping]]] = ...) -> None: ...
+
+class NoiseSource(_message.Message):
+    __slots__ = ("kind", "bearing_deg", "width_deg", "level_db", "range_m")
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    BEARING_DEG_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_DEG_FIELD_NUMBER: _ClassVar[int]
+    LEVEL_DB_FIELD_NUMBER: _ClassVar[int]
+    RANGE_M_FIELD_NUMBER: _ClassVar[int]
+    kind: str
+    bearing_deg: float
+    width_deg: float
+    level_db: float
+    range_m: float
+    def __init__(self, kind: _Optional[str] = ..., bearing_deg: _Optional[float] = ..., width_deg: _Optional[float] = ..., level_db: _Optional[float] = ..., range_m: _Optional[float] = ...) -> None: ...
 
 class Observation(_message.Message):
-    __slots__ = ("track", "masses", "bearing_deg", "bearing_sd_deg", "mirror_deg", "range_m", "level_db", "coasting", "shaft_hz", "blades", "tonals_hz")
+    __slots__ = ("track", "masses", "bearing_deg", "bearing_sd_deg", "mirror_deg", "range_m", "level_db", "coasting", "shaft_hz", "blades", "tonals_hz", "elevation_deg", "frequency_hz")
     class MassesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -278,6 +306,8 @@ class Observation(_message.Message):
     SHAFT_HZ_FIELD_NUMBER: _ClassVar[int]
     BLADES_FIELD_NUMBER: _ClassVar[int]
     TONALS_HZ_FIELD_NUMBER: _ClassVar[int]
+    ELEVATION_DEG_FIELD_NUMBER: _ClassVar[int]
+    FREQUENCY_HZ_FIELD_NUMBER: _ClassVar[int]
     track: str
     masses: _containers.MessageMap[str, Mass]
     bearing_deg: float
@@ -289,7 +319,9 @@ class Observation(_message.Message):
     shaft_hz: float
     blades: int
     tonals_hz: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, track: _Optional[str] = ..., masses: _Optional[_Mapping[str, Mass]] = ..., bearing_deg: _Optional[float] = ..., bearing_sd_deg: _Optional[float] = ..., mirror_deg: _Optional[float] = ..., range_m: _Optional[float] = ..., level_db: _Optional[float] = ..., coasting: _Optional[bool] = ..., shaft_hz: _Optional[float] = ..., blades: _Optional[int] = ..., tonals_hz: _Optional[_Iterable[float]] = ...) -> None: ...
+    elevation_deg: float
+    frequency_hz: float
+    def __init__(self, track: _Optional[str] = ..., masses: _Optional[_Mapping[str, Mass]] = ..., bearing_deg: _Optional[float] = ..., bearing_sd_deg: _Optional[float] = ..., mirror_deg: _Optional[float] = ..., range_m: _Optional[float] = ..., level_db: _Optional[float] = ..., coasting: _Optional[bool] = ..., shaft_hz: _Optional[float] = ..., blades: _Optional[int] = ..., tonals_hz: _Optional[_Iterable[float]] = ..., elevation_deg: _Optional[float] = ..., frequency_hz: _Optional[float] = ...) -> None: ...
 
 class Mass(_message.Message):
     __slots__ = ("surface", "underwater", "uncertain")

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 from math import inf, isfinite
+from typing import Any
 
 import pynmea2
 
@@ -11,7 +12,7 @@ from halocline.feeds.timestamps import DAY_S, EPOCH_S
 
 TRUE_HEADING_HOLDS_S = 10.0  # a magnetic compass is used only once the gyro has been silent for this long
 
-Reading = dict[str, float]
+Reading = dict[str, Any]
 """Fields of a Pose."""
 
 # Where a sentence keeps its roll, pitch and true heading. All count bow up and port side up as positive.
