@@ -21,11 +21,11 @@ from halocline.simulator import folder
 from halocline.simulator.mission import Truth
 from halocline_models.evaluation import (
     intervals,
-    lab,
     missions,
     protocol,
     published,
     reliability,
+    runner,
     scoring,
     search,
     study,
@@ -168,22 +168,22 @@ def test_a_samples_snr_is_full_band_power_over_white_noise(seed, kind, snr_db):
 
 
 def test_shared_scans_give_what_a_replay_gives_and_are_heard_once(tmp_path, monkeypatch):
-    trial, shelf = Trial("open-sea", 3, 40), lab.Shelf.of(tmp_path)
+    trial, shelf = Trial("open-sea", 3, 40), runner.Cache.of(tmp_path)
     replayed = scoring.by_second(picture for results in play_events(trial.feeds()) for picture in results.pictures)
     expected = missions.tally(shelf.heard(trial), replayed, None)
     assert expected["identified"]
 
-    monkeypatch.delattr(lab, "hear")
-    bench = lab.Lab(shelf, terminal.progress())
+    monkeypatch.delattr(runner, "hear")
+    bench = runner.Runner(shelf, terminal.progress())
     assert bench.run("", missions.tally, {"field": FIELD}, [trial]) == {"field": [pytest.approx(expected)]}
     assert not bench.run("", missions.tally, {"field": FIELD}, [replace(trial, dark=True)])["field"][0]["identified"]
 
 
 def test_other_weights_take_up_no_old_results(tmp_path):
     copy = Path(shutil.copy(BUNDLED / "lofar.onnx", tmp_path))
-    bundled, same = lab.Shelf.of(tmp_path), lab.Shelf.of(tmp_path, lofar=copy)
+    bundled, same = runner.Cache.of(tmp_path), runner.Cache.of(tmp_path, lofar=copy)
     copy.write_bytes(copy.read_bytes() + b"\x32\x01x")  # ONNX's doc string
-    other = lab.Shelf.of(tmp_path, lofar=copy)
+    other = runner.Cache.of(tmp_path, lofar=copy)
     assert (same.scans, same.results) == (bundled.scans, bundled.results)
     assert other.scans != bundled.scans
     assert other.results != bundled.results
