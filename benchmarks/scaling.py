@@ -12,9 +12,9 @@ from pathlib import Path
 import httpx
 import numpy as np
 import soundfile
-from ais import SOUND_START, traffic
 from serving import HALOCLINE, SHIP, VEHICLE, scan, spawned
 
+from ais import SOUND_START, traffic
 from halocline.engine.fuser import Fuser
 from halocline.picture import stamp
 from halocline.store.database import Database

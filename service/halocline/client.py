@@ -22,6 +22,7 @@ from typing import Any, Self, cast
 import httpx
 import numpy as np
 from numpy.typing import ArrayLike
+from tenacity import Retrying, retry_if_exception_type, wait_fixed
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
@@ -31,6 +32,7 @@ from halocline.events import Audio, Beams, Echo, Event, Nmea, Platform, Pose, So
 from halocline.picture import Picture
 from halocline.wire import frames
 from halocline.wire.latched import LatchedEvents
+from halocline.wire.pcm import to_float
 from halocline.wire.receipt import Receipt, Report, Tally
 
 PIECE_S = 10.0
@@ -72,8 +74,9 @@ class Client:
         self._open = ExitStack()
         self._socket: ClientConnection | None = None
         self._http: httpx.Client | None = None
-        self._standing = LatchedEvents()
-        self._faults, self._quiet = Tally(), quiet
+        self._latched = LatchedEvents()
+        self._faults = Tally()
+        self._quiet = quiet
 
     def platform(self, platform: str, elements_m: ArrayLike = (), **settings: Any) -> None:
         """Describes an array: forward, starboard and down for each channel. The settings are those of `Platform`."""
@@ -127,7 +130,7 @@ class Client:
                 socket.send(frame)
             with suppress(TimeoutError):
                 while True:
-                    self._hear(socket.recv(timeout=0))
+                    self._read_receipt(socket.recv(timeout=0))
 
     def flush(self) -> list[Report]:
         """Waits until all that was sent is processed and stored. Returns what was refused since the last flush.
@@ -136,7 +139,7 @@ class Client:
         """
         with self._ingest() as socket:
             socket.send(frames.encode([], acknowledge=True))
-            while self._hear(socket.recv())["type"] == "faults":
+            while self._read_receipt(socket.recv())["type"] == "faults":
                 pass
         return self._faults.take()
 
@@ -162,21 +165,25 @@ class Client:
 
     def stream(self, cursor: int | None = None) -> Iterator[dict[str, Any]]:
         """Pictures and alarms, for ever. Once connected it reconnects by itself, and misses no alarm."""
-        joined: int | None = None  # the service's cursor at the first connection, which serves until an alarm comes
-        while True:
-            try:
-                with self._connect("/stream" if cursor is None else f"/stream?cursor={cursor}") as socket:
-                    if joined is None and socket.response:
-                        joined = int(socket.response.headers["Alarm-Cursor"])
+        retrying = Retrying(retry=retry_if_exception_type(ConnectionError), wait=wait_fixed(RECONNECT_S))
+        with ExitStack() as connection:
+
+            def join() -> ClientConnection:
+                path = "/stream" if cursor is None else f"/stream?cursor={cursor}"
+                return connection.enter_context(self._connect(path))
+
+            socket = join()
+            if cursor is None and socket.response:
+                cursor = int(socket.response.headers["Alarm-Cursor"])
+            while True:
+                with suppress(ConnectionClosed):
                     for message in map(json.loads, socket):
                         cursor = message.get("cursor", cursor)
                         yield message
-            except (ConnectionClosed, ConnectionError):
-                if joined is None:
-                    raise
-            cursor = joined if cursor is None else cursor
-            log.warning("The stream from %s is down. Trying again.", self.url)
-            clock.sleep(RECONNECT_S)
+                connection.close()
+                log.warning("The stream from %s is down. Trying again.", self.url)
+                clock.sleep(RECONNECT_S)
+                socket = retrying(join)
 
     def pictures(self) -> Iterator[Picture]:
         return (cast(Picture, message) for message in self.stream() if message["type"] == "picture")
@@ -199,7 +206,7 @@ class Client:
             self.close()
 
     def _pieces(self, event: Event) -> Iterator[Event]:
-        self._standing.note(event)
+        self._latched.note(event)
         if isinstance(event, Sound) and event.rate_hz > 0 and event.samples.ndim == 2 and event.samples.size:
             size = max(min(round(PIECE_S * event.rate_hz), PIECE_BYTES // event.samples[0].nbytes), 1)
             for at in range(0, len(event.samples), size):
@@ -209,7 +216,7 @@ class Client:
         else:
             yield event
 
-    def _hear(self, message: str | bytes) -> Receipt:
+    def _read_receipt(self, message: str | bytes) -> Receipt:
         receipt: Receipt = json.loads(message)
         for report in receipt["faults"]:
             if self._faults.add(report) and not self._quiet:
@@ -221,7 +228,7 @@ class Client:
         try:
             if self._socket is None:
                 self._socket = self._open.enter_context(self._connect("/ingest"))
-                for frame in frames.encode_all(self._standing):
+                for frame in frames.encode_all(self._latched):
                     self._socket.send(frame)
             yield self._socket
         except ConnectionClosed as error:
@@ -264,5 +271,4 @@ def _sound(samples: ArrayLike) -> Floats:
     given = np.asarray(samples)
     if given.ndim not in (1, 2) or not given.size:
         raise InputError(f"Samples have the shape (samples, channels) or (samples,), not {given.shape}.")
-    scale = 2.0 ** (1 - 8 * given.itemsize) if given.dtype.kind in "iu" and given.itemsize <= 4 else 1.0
-    return given.astype(np.float32).reshape(len(given), -1) * np.float32(scale)
+    return to_float(given.reshape(len(given), -1))

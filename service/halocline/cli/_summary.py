@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from halocline.atomic import atomic_write
 from halocline.picture import LABELS, Contact, Label, Picture
 from halocline.wire.receipt import Report
 
@@ -87,12 +88,5 @@ def output(path: Path | None) -> Iterator[BinaryIO | None]:
         with path.open("wb") as file:
             yield file
     else:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f"{path.name}.part")
-        try:
-            with draft.open("wb") as file:
-                yield file
-            draft.replace(path)
-        finally:
-            if draft.exists() and not draft.stat().st_size:
-                draft.unlink()
+        with atomic_write(path) as draft, draft.open("wb") as file:
+            yield file

@@ -12,6 +12,7 @@ from pathlib import Path
 from distributed import Client, KilledWorker, as_completed
 from distributed.comm.core import CommClosedError
 
+from halocline.atomic import atomic_write
 from halocline.cluster import chunks
 from halocline.cluster.stitching import Stitcher
 from halocline.config import Config, PlatformConfig
@@ -91,11 +92,9 @@ class Archive:
             if not paths:
                 return
             future = next(running)
-            path = paths.pop(future)
-            draft, scans = path.with_suffix(".part"), future.result()
-            self._folder.mkdir(parents=True, exist_ok=True)  # another command may have finished, and removed it
-            draft.write_bytes(scans)
-            draft.replace(path)
+            scans = future.result()
+            with atomic_write(paths.pop(future)) as draft:
+                draft.write_bytes(scans)
             yield
 
     def _missing(self) -> Iterator[tuple[chunks.Chunk, str, Path]]:

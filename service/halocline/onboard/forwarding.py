@@ -4,6 +4,9 @@ import logging
 import time
 from collections.abc import Callable
 from threading import Event
+from typing import cast
+
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
 
 from halocline import events as ev
 from halocline.client import Client
@@ -14,7 +17,7 @@ from halocline.onboard.outbox import Outbox, platform_of
 from halocline.wire.receipt import NOT_STORED, Tally
 
 BATCH = 500  # events to an acknowledgement
-LOOK_S = 0.25
+POLL_S = 0.25  # between looks at an empty outbox
 RETRY_S = (0.5, 30.0)  # the wait doubles from the first to the second
 
 log = logging.getLogger(__name__)
@@ -23,36 +26,48 @@ log = logging.getLogger(__name__)
 def forward(outbox: Outbox, client: Client, stop: Event, finished: Callable[[], bool]) -> int:
     """Runs until `stop`, or until the outbox is empty and its writer has `finished`. Returns how many events it sent.
 
-    While the writer is at work it outlasts any refusal. After that, one that may well last is an InputError.
+    While the writer runs, every failure is tried again. After that, a refusal that may last is an InputError.
     It logs each kind of refusal once, so give it a quiet client.
     """
-    delivery, wait_s = _Delivery(outbox, client), 0.0
-    while not stop.is_set():
+    delivery = _Delivery(outbox, client)
+
+    def send_batch() -> bool:
+        """False when the work is over. Raises ConnectionError for a failure that is worth another try."""
+        if stop.is_set():
+            return False
         last_round = finished()
-        if not (events := delivery.due()) and delivery.shown is None:
-            if last_round and delivery.crowded:
-                raise InputError(delivery.no_room())
-            if last_round:
-                break
-            stop.wait(LOOK_S)
-            continue
-        try:
-            delivery.send(events)
-        except (OSError, InputError) as error:
-            client.close()
-            delivery.rewind()
-            if last_round and isinstance(error, InputError):
-                raise
-            if not wait_s:
-                log.warning("What is heard waits in %s, and will be sent. %s", outbox.folder, error)
-            wait_s = min(max(2 * wait_s, RETRY_S[0]), RETRY_S[1])
-            stop.wait(wait_s)
-            continue
-        if wait_s:
-            log.info("%s is taking the outbox again.", client.url)
-        wait_s = 0.0
-        if not events:  # it only asked whether the disk has space again
-            stop.wait(RETRY_S[0])
+        events = delivery.due()
+        if events or delivery.unstored_serial is not None:
+            try:
+                delivery.send(events)
+            except (OSError, InputError) as error:
+                client.close()
+                delivery.rewind()
+                if last_round and isinstance(error, InputError):
+                    raise
+                raise ConnectionError(error) from error
+            if retrying.statistics["attempt_number"] > 1:
+                log.info("%s is taking the outbox again.", client.url)
+        elif last_round and delivery.refused:
+            raise InputError(delivery.no_room())
+        elif last_round:
+            return False
+        if not events:
+            stop.wait(POLL_S)
+        return True
+
+    def warn_once(state: RetryCallState) -> None:
+        if state.attempt_number == 1 and state.outcome:
+            log.warning("What is heard waits in %s, and will be sent. %s", outbox.folder, state.outcome.exception())
+
+    retrying = Retrying(
+        retry=retry_if_exception_type(ConnectionError),
+        wait=wait_exponential(RETRY_S[0], max=RETRY_S[1]),
+        sleep=cast(Callable[[float], None], stop.wait),
+        before_sleep=warn_once,
+    )
+    while retrying(send_batch):
+        pass
     return delivery.sent
 
 
@@ -61,49 +76,53 @@ class _Delivery:
 
     def __init__(self, outbox: Outbox, client: Client) -> None:
         self.sent = 0
-        self.crowded: set[str] = set()
+        self.refused: set[str] = set()
         """The platforms for which the service has no room. Packets go by the empty name."""
-        self.shown: int | None = None
+        self.unstored_serial: int | None = None
         """While the service cannot store: the last serial that was sent all the same, to keep its picture alive."""
-        self._outbox, self._client = outbox, client
+        self._outbox = outbox
+        self._client = client
         self._files: list[ev.Event] = [packet_of(path) for path in sorted(outbox.folder.glob("*.sbd"))]
-        self._seated: set[str] = set()
-        self._told = Tally()
+        self._admitted: set[str] = set()
+        self._logged = Tally()
         self._retry_at = 0.0
 
     def rewind(self) -> None:
         """Starts again from the oldest event that waits."""
-        self.crowded.clear()
-        self._seated.clear()
-        self.shown = None
+        self.refused.clear()
+        self._admitted.clear()
+        self.unstored_serial = None
 
     def due(self) -> list[ev.Event]:
-        if self.shown is None:
-            if self.crowded and time.monotonic() >= self._retry_at:
+        if self.unstored_serial is None:
+            if self.refused and time.monotonic() >= self._retry_at:
                 self.rewind()
-            if self._files and "" not in self.crowded:
+            if self._files and "" not in self.refused:
                 return self._files
-        events = self._outbox.oldest(BATCH, but=self.crowded, after=self.shown or 0)
+        events = self._outbox.oldest(BATCH, but=self.refused, after=self.unstored_serial or 0)
         # A platform asks for room with one event. Were a later one the first to be taken, the rest would be repeats.
-        asking = (n for n, each in enumerate(events, 1) if _needs_room(each) and platform_of(each) not in self._seated)
+        asking = (
+            n for n, each in enumerate(events, 1) if _needs_room(each) and platform_of(each) not in self._admitted
+        )
         return events[: next(asking, None)]
 
     def send(self, events: list[ev.Event]) -> None:
         self._client.send(events)
         reports = self._client.flush()
         for report in reports:
-            if crowded := report["reason"] == CROWDED[0]:
-                self.crowded.add(report["platform"] or "")
+            at_capacity = report["reason"] == CROWDED[0]
+            if at_capacity:
+                self.refused.add(report["platform"] or "")
                 self._retry_at = time.monotonic() + RETRY_S[1]
-            if self._told.add(report):
-                log.warning("%s: %s", report["reason"], self.no_room() if crowded else report["message"])
-        taken = [each for each in events if platform_of(each) not in self.crowded]
-        self._seated.update(map(platform_of, filter(_needs_room, taken)))
+            if self._logged.add(report):
+                log.warning("%s: %s", report["reason"], self.no_room() if at_capacity else report["message"])
+        taken = [each for each in events if platform_of(each) not in self.refused]
+        self._admitted.update(map(platform_of, filter(_needs_room, taken)))
         if any(report["reason"] == NOT_STORED for report in reports):
-            self.shown = max([self.shown or 0, *(each.serial or 0 for each in events)])
-        elif self.shown is not None:
+            self.unstored_serial = max([self.unstored_serial or 0, *(each.serial or 0 for each in events)])
+        elif self.unstored_serial is not None:
             log.info("%s is storing again.", self._client.url)
-            self._told.take()
+            self._logged.take()
             self.rewind()  # only the service knows what it has lost meanwhile, and it passes over the rest
         else:
             self.sent += len(taken)
@@ -113,7 +132,7 @@ class _Delivery:
                 self._files = []
 
     def no_room(self) -> str:
-        names = ", ".join(sorted(name or "its packets" for name in self.crowded))
+        names = ", ".join(sorted(name or "its packets" for name in self.refused))
         return (
             f"{self._client.url} has no room for {names}. {CROWDED[1]} What it refused waits in {self._outbox.folder}: "
             "forward that to another service, or to this one once a platform has left."

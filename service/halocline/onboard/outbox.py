@@ -1,24 +1,26 @@
-"""What `listen` has heard and not yet delivered. Whatever `store` returns from is on the disk, whole or not at all."""
+"""What `listen` has heard and not yet delivered. When `store` returns, all of it is on the disk."""
 
-import os
-import secrets
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
 
+from halocline.atomic import atomic_write
 from halocline.errors import InputError
 from halocline.events import Event
+from halocline.store.sqlite import open_database, statements
 from halocline.wire import ingest_pb2 as pb
 from halocline.wire.frames import pack, unpack
 
-VERSION = 1
 NAME = "outbox.sqlite"
-SCHEMA = """
-CREATE TABLE events (serial INTEGER PRIMARY KEY AUTOINCREMENT, platform TEXT NOT NULL, event BLOB NOT NULL);
-CREATE TABLE notes (name TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
-"""
+
+_FORMAT_1 = statements(
+    "CREATE TABLE events (serial INTEGER PRIMARY KEY AUTOINCREMENT, platform TEXT NOT NULL, event BLOB NOT NULL)",
+    "CREATE TABLE notes (name TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID",
+    "INSERT INTO notes VALUES ('source', CAST('listen ' || lower(hex(randomblob(6))) AS BLOB))",
+)
+MIGRATIONS = [_FORMAT_1]
 
 
 def platform_of(event: Event) -> str:
@@ -31,21 +33,15 @@ class Outbox:
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self.folder, self._lock = folder, Lock()
-        with self._explained():
-            self._database = database = sqlite3.connect(folder / NAME, check_same_thread=False)
-            database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
-            (version,) = database.execute("PRAGMA user_version").fetchone()
-            if version == 0:
-                naming = f"INSERT INTO notes VALUES ('source', CAST('listen {secrets.token_hex(6)}' AS BLOB));"
-                database.executescript(f"BEGIN; {SCHEMA} {naming} PRAGMA user_version = {VERSION}; COMMIT")
-            elif version != VERSION:
-                raise InputError(f"{folder / NAME} has format {version}, and this Halocline reads {VERSION}.")
+        self.folder = folder
+        self._lock = Lock()
+        self._database = open_database(folder / NAME, MIGRATIONS)
+        self._database.execute("PRAGMA synchronous = FULL")
         self.source = self.notes()["source"].decode()
         """Its name to a service, which remembers the last serial that it took from it."""
 
     def store(self, events: Iterable[Event], notes: Mapping[str, bytes | None]) -> None:
-        """Adds events, and sets the listener's notes of how far it has come. None deletes a note."""
+        """Adds events, and sets the onboard run's notes of how far it has come. None deletes a note."""
         rows = [(platform_of(event), pack(event).SerializeToString()) for event in events]
         with self._explained(), self._database as database:
             database.executemany("INSERT INTO events (platform, event) VALUES (?, ?)", rows)
@@ -64,7 +60,8 @@ class Outbox:
             rows = self._database.execute(sql, [after, *but, count])
             numbered = [(serial, unpack(pb.Event.FromString(packed))) for serial, packed in rows]
         for serial, event in numbered:
-            event.source, event.serial = self.source, serial
+            event.source = self.source
+            event.serial = serial
         return [event for _, event in numbered]
 
     def discard(self, events: Iterable[Event]) -> None:
@@ -73,11 +70,8 @@ class Outbox:
 
     def file(self, name: str, data: bytes) -> None:
         """Puts a file into the folder, where a modem's script never sees a part of it."""
-        draft = self.folder / f".{name}.part"
-        with draft.open("wb", buffering=0) as file:
-            file.write(data)
-            os.fsync(file.fileno())
-        draft.replace(self.folder / name)
+        with atomic_write(self.folder / name) as draft:
+            draft.write_bytes(data)
 
     def close(self) -> None:
         with self._lock:

@@ -8,6 +8,8 @@ from functools import partial
 from typing import Any, cast
 from urllib.parse import urlsplit
 
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_fixed
+
 from halocline.config import OutputSettings
 from halocline.outputs import cot, tll
 from halocline.picture import Contact
@@ -63,18 +65,19 @@ class _Reader(asyncio.Protocol, asyncio.DatagramProtocol):
 
 
 async def _send(address: str, encode: Encoder, broadcast: Broadcast) -> None:
-    readers, server, said = set[_Reader](), None, False
+    def warn_once(state: RetryCallState) -> None:
+        if state.attempt_number == 1 and state.outcome:
+            why = str(state.outcome.exception()) or "no answer"
+            log.warning("Nothing can be sent to %s: %s. Trying again.", address, why)
+
+    failed = retry_if_exception_type((OSError, ValueError))  # a host's name can be a ValueError
+    retrying = AsyncRetrying(retry=failed, wait=wait_fixed(RETRY_S), before_sleep=warn_once)
+    readers = set[_Reader]()
+    server: asyncio.Server | None = None
     try:
         while True:
-            try:
-                if not (readers or server):
-                    server, said = await asyncio.wait_for(_open(address, partial(_Reader, readers)), CONNECT_S), False
-            except (OSError, ValueError) as error:  # a host's name can be a ValueError
-                if not said:
-                    log.warning("Nothing can be sent to %s: %s. Trying again.", address, str(error) or "no answer")
-                said = True
-                await asyncio.sleep(RETRY_S)
-                continue
+            if not (readers or server):
+                server = await retrying(_open, address, partial(_Reader, readers))
             messages = encode(broadcast.picture["contacts"]) if readers else []
             for reader in readers.copy():
                 reader.send(messages, datagrams=urlsplit(address).scheme == "udp")
@@ -89,10 +92,11 @@ async def _send(address: str, encode: Encoder, broadcast: Broadcast) -> None:
 async def _open(address: str, reader: Callable[[], _Reader]) -> asyncio.Server | None:
     loop, parts = asyncio.get_running_loop(), urlsplit(address)
     place = str(parts.hostname), parts.port or 0
-    if parts.scheme == "listen":
-        return await loop.create_server(reader, *place)
-    if parts.scheme == "tcp":
-        await loop.create_connection(reader, *place)
-    else:
-        await loop.create_datagram_endpoint(reader, remote_addr=place, allow_broadcast=True)
+    async with asyncio.timeout(CONNECT_S):
+        if parts.scheme == "listen":
+            return await loop.create_server(reader, *place)
+        if parts.scheme == "tcp":
+            await loop.create_connection(reader, *place)
+        else:
+            await loop.create_datagram_endpoint(reader, remote_addr=place, allow_broadcast=True)
     return None

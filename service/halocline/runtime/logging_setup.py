@@ -3,27 +3,30 @@
 import logging
 import sys
 
-from pydantic_core import to_json
+from pythonjsonlogger.core import RESERVED_ATTRS
+from pythonjsonlogger.json import JsonFormatter
 
 from halocline.picture import stamp
-
-_STANDARD = {*vars(logging.makeLogRecord({})), "message", "color_message"}
-
-
-class JsonFormatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        line = {"time": stamp(record.created), "level": record.levelname.lower(), "logger": record.name}
-        line["message"] = record.getMessage()
-        line |= {name: value for name, value in vars(record).items() if name not in _STANDARD}
-        if record.exc_info:
-            line["exception"] = self.formatException(record.exc_info)
-        return to_json(line, fallback=str, inf_nan_mode="null").decode()
 
 
 def configure() -> None:
     handler = logging.StreamHandler()
-    plain = logging.Formatter("%(asctime)s %(levelname)-7s %(message)s", "%H:%M:%S")
-    handler.setFormatter(plain if sys.stderr.isatty() else JsonFormatter())
+    if sys.stderr.isatty():
+        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)-7s %(message)s", "%H:%M:%S"))
+    else:
+        handler.addFilter(_add_time_and_level)
+        handler.setFormatter(
+            JsonFormatter(
+                "%(time)s %(level)s %(name)s %(message)s",
+                rename_fields={"name": "logger", "exc_info": "exception"},
+                reserved_attrs=[*RESERVED_ATTRS, "color_message"],  # uvicorn's copy of the message
+            )
+        )
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("halocline").setLevel(logging.INFO)
     logging.captureWarnings(True)
+
+
+def _add_time_and_level(record: logging.LogRecord) -> bool:
+    vars(record).update(time=stamp(record.created), level=record.levelname.lower())
+    return True

@@ -43,7 +43,8 @@ class AlarmLog:
         alarm = next((each for each in self.latest(1, before=alarm_id + 1) if each["id"] == alarm_id), None)
         if alarm and not alarm["acknowledged"]:
             alarm = alarm.copy()
-            alarm["acknowledged"], alarm["cursor"] = stamp(time.time()), self.cursor + 1
+            alarm["acknowledged"] = stamp(time.time())
+            alarm["cursor"] = self.cursor + 1
             self._database.set_counter("alarm_cursor", alarm["cursor"])
             self._database.write((_REPLACE, _values(alarm)))
             self._remember(alarm)
@@ -53,9 +54,11 @@ class AlarmLog:
         floor, recent = self._recent
         recent = [*(each for each in recent if each["id"] != alarm["id"]), alarm]
         if len(recent) > RECENT and not self._database.error:
-            floor, recent = recent[-RECENT - 1]["cursor"], recent[-RECENT:]
+            floor = recent[-RECENT - 1]["cursor"]
+            recent = recent[-RECENT:]
         self._recent = floor, recent
-        self.cursor, self.last_id = alarm["cursor"], max(self.last_id, alarm["id"])
+        self.cursor = alarm["cursor"]
+        self.last_id = max(self.last_id, alarm["id"])
 
     def changes(self, cursor: int) -> list[Alarm]:
         """The next alarms raised or acknowledged after a cursor, in order."""

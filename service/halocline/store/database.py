@@ -8,35 +8,39 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from halocline.errors import InputError
+from filelock import FileLock, Timeout
 
-VERSION = 1
-RETRY_S = 5.0
+from halocline.errors import InputError
+from halocline.store.sqlite import open_database, statements
+
+RETRY_S = 5.0  # between tries to write to a full disk
 MAX_UNSAVED = 50_000  # statements of history held through a full disk: some 25 MB, or hours of a few contacts
 
-SCHEMA = """
-CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
-CREATE TABLE contacts (
-    id TEXT PRIMARY KEY, platform TEXT NOT NULL, first_time REAL NOT NULL, last_time REAL NOT NULL,
-    stored REAL NOT NULL
-);
-CREATE INDEX contacts_by_time ON contacts (last_time);
-CREATE TABLE states (
-    id TEXT NOT NULL, time REAL NOT NULL, label TEXT NOT NULL,
-    surface REAL, underwater REAL, uncertain REAL, conflict REAL,
-    bearing_deg REAL, bearing_relative INTEGER NOT NULL, range_m REAL, platform_lat REAL, platform_lon REAL,
-    mmsi INTEGER, name TEXT, dark INTEGER NOT NULL, shaft_hz REAL, blades INTEGER, reason TEXT NOT NULL,
-    mirror_deg REAL, lat REAL, lon REAL,
-    PRIMARY KEY (id, time)
-) WITHOUT ROWID;
-CREATE TABLE annotations (
-    id TEXT PRIMARY KEY, label TEXT, note TEXT NOT NULL, known INTEGER NOT NULL, time TEXT NOT NULL
-);
-CREATE TABLE alarms (
-    id INTEGER PRIMARY KEY, cursor INTEGER NOT NULL UNIQUE, kind TEXT NOT NULL, time TEXT NOT NULL,
-    message TEXT NOT NULL, platform TEXT, contact TEXT, acknowledged TEXT, stored REAL NOT NULL
-);
-"""
+_FORMAT_1 = statements(
+    "CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL)",
+    """CREATE TABLE contacts (
+        id TEXT PRIMARY KEY, platform TEXT NOT NULL, first_time REAL NOT NULL, last_time REAL NOT NULL,
+        stored REAL NOT NULL
+    )""",
+    "CREATE INDEX contacts_by_time ON contacts (last_time)",
+    """CREATE TABLE states (
+        id TEXT NOT NULL, time REAL NOT NULL, label TEXT NOT NULL,
+        surface REAL, underwater REAL, uncertain REAL, conflict REAL,
+        bearing_deg REAL, bearing_relative INTEGER NOT NULL, range_m REAL, platform_lat REAL, platform_lon REAL,
+        mmsi INTEGER, name TEXT, dark INTEGER NOT NULL, shaft_hz REAL, blades INTEGER, reason TEXT NOT NULL,
+        mirror_deg REAL, lat REAL, lon REAL,
+        PRIMARY KEY (id, time)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE annotations (
+        id TEXT PRIMARY KEY, label TEXT, note TEXT NOT NULL, known INTEGER NOT NULL, time TEXT NOT NULL
+    )""",
+    """CREATE TABLE alarms (
+        id INTEGER PRIMARY KEY, cursor INTEGER NOT NULL UNIQUE, kind TEXT NOT NULL, time TEXT NOT NULL,
+        message TEXT NOT NULL, platform TEXT, contact TEXT, acknowledged TEXT, stored REAL NOT NULL
+    )""",
+)
+MIGRATIONS = [_FORMAT_1]
+
 _SET_COUNTER = "REPLACE INTO counters VALUES (?, ?)"
 
 Statement = tuple[str, Sequence[Any]]
@@ -62,11 +66,17 @@ class Database:
         self._kept: list[Statement] = []
         self._queued: deque[Statement] = deque(maxlen=MAX_UNSAVED)
         self._retry_at = 0.0
-        self._lock = _lock(folder)
+        self._lock = FileLock(folder / "lock", blocking=False, thread_local=False)
         try:
-            self._writer = _open(self.path)
+            self._lock.acquire()
+        except Timeout:
+            raise FolderInUseError(f"Another service is using {folder}. Give this one its own with --data.") from None
+        except OSError as error:
+            raise InputError(f"The data folder {folder} cannot be used: {error}. Name another with --data.") from None
+        try:
+            self._writer = open_database(self.path, MIGRATIONS)
         except BaseException:
-            self._lock.close()
+            self._lock.release()
             raise
 
     def queue(self, sql: str, values: Sequence[Any], keep: bool = False) -> None:
@@ -103,7 +113,8 @@ class Database:
         self._kept.clear()
         self._queued.clear()
         self._marks.clear()
-        self.error, self._retry_at = None, 0.0
+        self.error = None
+        self._retry_at = 0.0
 
     def rows(self, sql: str, values: Sequence[Any] | dict[str, Any] = ()) -> list[dict[str, Any]]:
         """Reads on a connection of its own, and all at once: while a read is open, the write-ahead log only grows."""
@@ -126,33 +137,4 @@ class Database:
         self._retry_at = 0.0
         self.commit()
         self._writer.close()
-        self._lock.close()
-
-
-def _lock(folder: Path) -> sqlite3.Connection:
-    """An open transaction is a lock on every system, and it dies with its process."""
-    try:
-        lock = sqlite3.connect(folder / "lock", timeout=0, check_same_thread=False)
-        lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-    except sqlite3.DatabaseError as error:
-        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-            raise FolderInUseError(f"Another service is using {folder}. Give this one its own with --data.") from None
-        raise InputError(f"The data folder {folder} cannot be used: {error}. Name another with --data.") from None
-    return lock
-
-
-def _open(path: Path) -> sqlite3.Connection:
-    try:
-        writer = sqlite3.connect(path, check_same_thread=False)
-        (version,) = writer.execute("PRAGMA user_version").fetchone()
-        if version not in (0, VERSION):
-            writer.close()
-            raise InputError(f"{path} has format {version}, and this Halocline reads {VERSION}. Install a newer one.")
-        writer.executescript("PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4194304")
-        if version == 0:
-            writer.executescript(f"BEGIN; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT")
-    except sqlite3.DatabaseError as error:
-        damaged = not isinstance(error, sqlite3.OperationalError)
-        advice = "Restore it from a backup, or move it away" if damaged else "Check its permissions and the free space"
-        raise InputError(f"{path} cannot be opened: {error}. {advice}.") from None
-    return writer
+        self._lock.release()

@@ -60,12 +60,18 @@ class Search:
 
 
 @dataclass(slots=True)
-class _Held:
+class _Latest:
     scan: Scan
     contact: Contact
     stored_time: float
 
 
+_STATE_COLUMNS = (
+    *("id", "time", "label", *LABELS, "conflict", "reason"),
+    *("bearing_deg", "bearing_relative", "mirror_deg", "range_m", "lat", "lon", "platform_lat", "platform_lon"),
+    *("mmsi", "name", "dark", "shaft_hz", "blades"),
+)
+_REPLACE_STATE = f"REPLACE INTO states ({', '.join(_STATE_COLUMNS)}) VALUES ({', '.join('?' * len(_STATE_COLUMNS))})"
 _COLUMNS = """s.*, c.platform, c.first_time, a.label AS a_label, a.note AS a_note, a.known AS a_known, a.time AS a_time
     FROM contacts c CROSS JOIN states s ON s.id = c.id LEFT JOIN annotations a ON a.id = c.id"""
 
@@ -75,24 +81,25 @@ class History:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._held: dict[str, dict[str, _Held]] = {}
+        self._latest: dict[str, dict[str, _Latest]] = {}
         self.first_number = self._reserved = database.counter("next_contact") or 1
 
     def note(self, scan: Scan, contacts: list[Contact]) -> None:
-        before, now = self._held.pop(scan.platform, {}), {}
+        before = self._latest.pop(scan.platform, {})
+        now = {}
         for contact in contacts:
             last = before.pop(contact["id"], None)
-            held = now[contact["id"]] = _Held(scan, contact, last.stored_time if last else 0.0)
-            if not last or scan.time - held.stored_time >= INTERVAL_S or _verdict(contact) != _verdict(last.contact):
-                self._store(held)
+            latest = now[contact["id"]] = _Latest(scan, contact, last.stored_time if last else 0.0)
+            if not last or scan.time - last.stored_time >= INTERVAL_S or _verdict(contact) != _verdict(last.contact):
+                self._store(latest)
         for ended in before.values():
             self._store(ended)
         if now:
-            self._held[scan.platform] = now
+            self._latest[scan.platform] = now
 
     def add(self, scan: Scan, contact: Contact) -> None:
         """One moment of a contact's past, in any order."""
-        self._store(_Held(scan, contact, scan.time))
+        self._store(_Latest(scan, contact, scan.time))
 
     def reserve(self, next_number: int) -> None:
         if next_number > self._reserved - RESERVED_NUMBERS // 2:
@@ -101,30 +108,26 @@ class History:
 
     def finish(self, next_number: int) -> None:
         """Stores every contact's last state, and gives back the ids that were not used."""
-        for contacts in self._held.values():
-            for held in contacts.values():
-                self._store(held)
-        self._held.clear()
+        for contacts in self._latest.values():
+            for latest in contacts.values():
+                self._store(latest)
+        self._latest.clear()
         self._reserved = next_number
         self._database.set_counter("next_contact", next_number)
 
-    def _store(self, held: _Held) -> None:
-        scan, contact, vessel = held.scan, held.contact, held.contact["vessel"]
-        held.stored_time, position = scan.time, contact["position"]
+    def _store(self, latest: _Latest) -> None:
+        scan, contact = latest.scan, latest.contact
+        latest.stored_time = scan.time
         self._database.queue(
             "INSERT INTO contacts VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE"
             " SET first_time = min(first_time, excluded.first_time), last_time = max(last_time, excluded.last_time),"
             " stored = excluded.stored",
             (contact["id"], scan.platform, scan.time, scan.time, time.time()),
         )
-        values = (
-            *(contact["id"], scan.time, contact["label"], *(contact["belief"][label] for label in LABELS)),
-            *(contact["conflict"], contact["bearing_deg"], contact["bearing_relative"], contact["range_m"]),
-            *(scan.lat, scan.lon, vessel and vessel["mmsi"], vessel and vessel["name"], contact["dark"]),
-            *(contact["shaft_hz"], contact["blades"], contact["reason"], contact["mirror_deg"]),
-            *(position and position["lat"], position and position["lon"]),
-        )
-        self._database.queue(f"REPLACE INTO states VALUES ({', '.join('?' * len(values))})", values)
+        row: dict[str, Any] = {**contact, **contact["belief"], **(contact["vessel"] or {})}
+        row |= contact["position"] or {}
+        row |= {"time": scan.time, "platform_lat": scan.lat, "platform_lon": scan.lon}
+        self._database.queue(_REPLACE_STATE, [row.get(name) for name in _STATE_COLUMNS])
 
     def annotate(self, contact_id: str, annotation: Annotation | None) -> None:
         """Returns once it is on the disk, and raises StoreError if it cannot be."""

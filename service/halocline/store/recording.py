@@ -23,6 +23,7 @@ from mcap.records import Channel, DataEnd, Footer, Header, McapRecord, Message, 
 from mcap.stream_reader import StreamReader
 from mcap.writer import MCAP0_MAGIC
 
+from halocline.atomic import atomic_write
 from halocline.errors import InputError
 from halocline.events import Event
 from halocline.wire import ingest_pb2 as pb
@@ -58,13 +59,13 @@ class Recorder:
         self.error: str | None = None
         """Why events are not being recorded."""
         self._settings = {"version": VERSION, "run": datetime.now(UTC).isoformat(), **settings}
-        self._standing = LatchedEvents()
+        self._latched = LatchedEvents()
         self._file: FileIO | None = None
         self._end = self._number = 0
         self._opened = self._retry_at = 0.0
         if earlier := sorted(folder.glob(_NAMES)):
             self._number = int(earlier[-1].name.split("-")[1])
-            _mend(earlier[-1])
+            _repair(earlier[-1])
 
     def write(self, events: list[Event]) -> None:
         """Hands the events to the system, or sets `error`. It never raises."""
@@ -79,12 +80,13 @@ class Recorder:
                 self._append(self._file, _bytes(map(_message, events)))
                 self.error = None
             except (OSError, ValueError) as error:  # the second: a value that the wire format cannot hold
-                self.error, self._retry_at = f"Recording to {self.folder} has stopped: {error}.", now + RETRY_S
+                self.error = f"Recording to {self.folder} has stopped: {error}."
+                self._retry_at = now + RETRY_S
         for event in events:
-            self._standing.note(event)
+            self._latched.note(event)
 
     def _begin(self) -> FileIO:
-        """A file repeats what stands from earlier ones, so that it can be replayed without them."""
+        """A file repeats the latched events of earlier ones, so that it can be replayed without them."""
         descriptors = FileDescriptorSet()
         descriptors.file.add().ParseFromString(pb.DESCRIPTOR.serialized_pb)
         head = [
@@ -92,21 +94,20 @@ class Recorder:
             Metadata("halocline", self._settings),
             Schema(id=1, name="halocline.v1.Event", encoding="protobuf", data=descriptors.SerializeToString()),
             *(Channel(number, f"/{KIND_NAMES[kind]}", "protobuf", {}, 1) for kind, number in _CHANNELS.items()),
-            *(_message(event, repeated=True) for event in self._standing),
+            *(_message(event, repeated=True) for event in self._latched),
         ]
         path = self.folder / f"halocline-{self._number + 1:06d}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.mcap"
-        draft = path.with_suffix(".part")
-        try:
+        with atomic_write(path) as draft:
             size = draft.write_bytes(MCAP0_MAGIC + _bytes(head) + _TRAILER)
-            draft.rename(path)
-        finally:
-            draft.unlink(missing_ok=True)
-        self._number, self._end, self._opened = self._number + 1, size - len(_TRAILER), time.monotonic()
+        self._number += 1
+        self._end = size - len(_TRAILER)
+        self._opened = time.monotonic()
         return FileIO(path, "r+")
 
     def _append(self, file: FileIO, data: bytes) -> None:
         """A kill can cut a long write short. So the new footer goes first, and the old one is covered last."""
-        whole, size = memoryview(data + _TRAILER), len(_TRAILER)
+        whole = memoryview(data + _TRAILER)
+        size = len(_TRAILER)
         last = max(len(data), size)
         try:
             for start, stop in ((last, len(whole)), (size, last), (0, size)):
@@ -126,7 +127,8 @@ class Recorder:
                     path.unlink()
 
     def close(self) -> None:
-        file, self._file, self._end = self._file, None, 0
+        file, self._file = self._file, None
+        self._end = 0
         if file:
             with file, suppress(OSError):
                 os.fsync(file.fileno())
@@ -146,9 +148,10 @@ def _finish(file: FileIO, end: int) -> None:
     file.truncate()
 
 
-def _mend(path: Path) -> None:
+def _repair(path: Path) -> None:
     """Cuts off whatever a crash or a power cut left after the last whole record, and puts the footer there."""
-    size, end = path.stat().st_size, len(MCAP0_MAGIC)
+    size = path.stat().st_size
+    end = len(MCAP0_MAGIC)
     with path.open("rb") as file:
         while end + _RECORD_HEAD.size <= size:
             file.seek(end)
@@ -174,7 +177,8 @@ def runs(path: Path) -> list[tuple[dict[str, str], list[Path]]]:
         settings = next(metadata, None)
         if settings is None:
             raise InputError(f"{file} was not recorded by `halocline serve --record`.")
-        if (version := settings.get("version")) != VERSION:
+        version = settings.get("version")
+        if version != VERSION:
             raise InputError(f"{file} has format {version}, and this Halocline reads {VERSION}. Install a newer one.")
         found.setdefault(settings["run"], (settings, []))[1].append(file)
     return list(found.values())

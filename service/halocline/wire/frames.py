@@ -15,6 +15,7 @@ from halocline.errors import InputError
 from halocline.picture import LABELS
 from halocline.wire import ingest_pb2 as pb
 from halocline.wire.checks import MAX_FRAME_BYTES, MAX_FRAME_EVENTS, MAX_TEXT, check_count, check_event, check_field
+from halocline.wire.pcm import to_float
 
 KINDS: dict[str, type[ev.Event]] = {
     field.name: getattr(ev, field.message_type.name)
@@ -41,12 +42,15 @@ def encode(events: Iterable[ev.Event], acknowledge: bool = False) -> bytes:
 
 def encode_all(events: Iterable[ev.Event]) -> Iterator[bytes]:
     """As many frames as it takes to stay well within the limits."""
-    frame, size = pb.Frame(), 0
+    frame = pb.Frame()
+    size = 0
     for packed in map(pack, events):
         frame.events.append(packed)
-        if (size := size + packed.ByteSize()) >= MAX_FRAME_BYTES // 16 or len(frame.events) >= MAX_FRAME_EVENTS // 10:
+        size += packed.ByteSize()
+        if size >= MAX_FRAME_BYTES // 16 or len(frame.events) >= MAX_FRAME_EVENTS // 10:
             yield frame.SerializeToString()
-            frame, size = pb.Frame(), 0
+            frame.Clear()
+            size = 0
     if frame.events:
         yield frame.SerializeToString()
 
@@ -82,7 +86,8 @@ def decode(data: bytes, source: str, arrival: float) -> Frame:
             event = unpack(packed, arrival)
             if isinstance(event, ev.Tick):
                 raise InputError("Only the service makes ticks.")
-            event.source, event.received = event.source[:MAX_TEXT] or source, None
+            event.source = event.source[:MAX_TEXT] or source
+            event.received = None
             events.append(event)
         except InputError as error:
             events.append(refusal("bad_event", f"Event {number} ({packed.WhichOneof('kind') or 'empty'}): {error}"))
@@ -99,7 +104,8 @@ def unpack(packed: pb.Event, arrival: float | None = None) -> ev.Event:
     name = packed.WhichOneof("kind")
     if name is None:
         raise InputError("It is of no kind that this version knows.")
-    kind, checked = KINDS[name], arrival is not None
+    kind = KINDS[name]
+    checked = arrival is not None
     if not packed.HasField("time") and issubclass(kind, _NEED_TIME):
         raise InputError("`time` is missing.")
     event = kind(
@@ -167,10 +173,7 @@ def _unpack_samples(samples: pb.Samples) -> Floats:
     dtype = np.dtype(_DTYPES[samples.encoding])
     if not data or not channels or len(data) % (channels * dtype.itemsize):
         raise InputError(f"{len(data)} bytes are no whole number of {dtype.name} samples on {channels} channels.")
-    sound = np.frombuffer(data, dtype).reshape(-1, channels).astype(np.float32)
-    if dtype.kind == "i":
-        sound *= 2.0 ** (1 - 8 * dtype.itemsize)
-    return sound
+    return to_float(np.frombuffer(data, dtype).reshape(-1, channels))
 
 
 _PACKERS: dict[str, Callable[[Any], Any]] = {
@@ -186,8 +189,7 @@ _UNPACKERS: dict[str, Callable[[Any], Any]] = {
     "ping": _unpack_samples,
     "elements_m": lambda elements: tuple((each.forward, each.starboard, each.down) for each in elements),
     "ranges_m": lambda ranges: tuple(None if math.isnan(each) else each for each in ranges),
-    # A protobuf map has no order; this one puts `lofar` before `demon`, as the Listener does.
-    "masses": lambda masses: {
-        name: (mass.surface, mass.underwater, mass.uncertain) for name, mass in sorted(masses.items(), reverse=True)
+    "masses": lambda masses: {  # sorted, since a protobuf map's order changes from run to run
+        name: (mass.surface, mass.underwater, mass.uncertain) for name, mass in sorted(masses.items())
     },
 }

@@ -3,6 +3,7 @@
 import numpy as np
 
 from halocline.arrays import Floats
+from halocline.wire.pcm import to_float
 
 
 class PcmDecoder:
@@ -21,15 +22,11 @@ class PcmDecoder:
         data = self._rest + data
         whole = len(data) - len(data) % self.frame_bytes
         self._rest = data[whole:]
-        raw, width = np.frombuffer(data, np.uint8, whole), self._width
+        raw = np.frombuffer(data, np.uint8, whole)
+        width = self._width
         if width == 3:  # NumPy has no such type, so each sample becomes the top of a 32-bit one
             wide = np.zeros((whole // 3, 4), np.uint8)
             wide[:, slice(1, 4) if self._order == "<" else slice(0, 3)] = raw.reshape(-1, 3)
-            raw, width = wide.reshape(-1), 4
-        with np.errstate(over="ignore", invalid="ignore"):
-            samples = raw.view(f"{self._order}{self._kind}{width}").astype(np.float32)
-        if self._kind == "u":
-            samples -= 128
-        if self._kind != "f":
-            samples *= 2.0 ** (1 - 8 * width)
-        return samples.reshape(-1, self._channels)
+            raw = wide.reshape(-1)
+            width = 4
+        return to_float(raw.view(f"{self._order}{self._kind}{width}")).reshape(-1, self._channels)
