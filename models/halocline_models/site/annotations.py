@@ -13,7 +13,7 @@ from typing import NamedTuple
 from halocline.arrays import apart_deg
 from halocline.errors import InputError
 from halocline.picture import Contact, Label
-from halocline.store.database import VERSION
+from halocline.store.database import MIGRATIONS
 
 SAME_DEG = 3.0
 """The same sound gives the same bearing again. This allows for a replay that starts elsewhere."""
@@ -41,8 +41,9 @@ class OperatorLabels:
         path = data / "history.sqlite" if data.is_dir() else data
         try:
             with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as history:
-                if (version := history.execute("PRAGMA user_version").fetchone()[0]) != VERSION:
-                    raise InputError(f"{path} has format {version}, and this Halocline reads histories of {VERSION}.")
+                (version,) = history.execute("PRAGMA user_version").fetchone()
+                if not 1 <= version <= len(MIGRATIONS):
+                    raise InputError(f"{path} has format {version}, and this Halocline reads up to {len(MIGRATIONS)}.")
                 for platform, time, bearing_deg, *mark in history.execute(_QUERY):
                     self._states[platform, time].append((bearing_deg, OperatorLabel(*mark)))
         except sqlite3.DatabaseError as error:

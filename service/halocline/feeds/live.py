@@ -7,6 +7,9 @@ import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from functools import partial
+from typing import NamedTuple
+
+from tenacity import AsyncRetrying, retry_if_result, wait_exponential
 
 from halocline.config import Config, Log, PlatformConfig, scheme
 from halocline.events import Event, Fault
@@ -30,6 +33,13 @@ _WHOLE_SENTENCE = re.compile(rb"[^\r\n!$]{0,500}[!$][^\r\n*]{1,500}\*[0-9A-Fa-f]
 Emit = Callable[[list[Event]], Awaitable[object]]
 Session = AsyncGenerator[list[Event], None]
 """The events of one connection."""
+
+
+class _Ending(NamedTuple):
+    """How a connection ended."""
+
+    had_data: bool
+    why: str
 
 
 async def follow(config: Config, emit: Emit) -> None:
@@ -69,27 +79,30 @@ async def follow(config: Config, emit: Emit) -> None:
 
 async def _keep(source: str, platform: PlatformConfig | None, session: Callable[[], Session], deliver: Emit) -> None:
     """Connects again whenever the connection ends. Each outage is one Fault, however many tries it takes."""
-    wait_s, said = RETRY_S[0], False
-    while True:
-        why = "it was closed"
+
+    async def connect() -> _Ending:
+        had_data = False
         try:
             async with aclosing(session()) as batches:
                 async for events in batches:
-                    wait_s, said = RETRY_S[0], False
+                    had_data = True
                     await deliver(events)
         except (OSError, ValueError) as error:  # a host's name can be a ValueError
-            why = str(error) or "it fell silent"
-        final = scheme(source) == "stdin"
-        if not said:
-            message = "Standard input has ended." if final else f"No connection to {source}: {why}. Trying again."
-            owner = platform.id if platform else None
-            await deliver(
-                [Fault(time=time.time(), source=source, reason="disconnected", message=message, platform=owner)]
-            )
+            return _Ending(had_data, str(error) or "it fell silent")
+        return _Ending(had_data, "it was closed")
+
+    backoff = wait_exponential(2 * RETRY_S[0], max=RETRY_S[1])
+    retrying = AsyncRetrying(retry=retry_if_result(lambda ending: not ending.had_data), wait=backoff)
+    final = scheme(source) == "stdin"
+    owner = platform.id if platform else None
+    ending = await connect()
+    while True:
+        message = "Standard input has ended." if final else f"No connection to {source}: {ending.why}. Trying again."
+        await deliver([Fault(time=time.time(), source=source, reason="disconnected", message=message, platform=owner)])
         if final:
             return
-        await asyncio.sleep(wait_s)
-        wait_s, said = min(2 * wait_s, RETRY_S[1]), True
+        await asyncio.sleep(RETRY_S[0])
+        ending = await retrying(connect)
 
 
 async def _sentences(log: Log, platform: PlatformConfig | None) -> Session:
