@@ -36,9 +36,11 @@ def main() -> None:
             sound = np.random.default_rng(0).standard_normal((contacts, 10 * rate_hz), np.float32)
             push = partial(Spectra(rate_hz, rate_hz / 2).push, list(map(str, range(contacts))), sound[:, :rate_hz])
             features = push()
-            networks_ms = sum(cpu_ms(partial(model, x)) for model, x in zip(models, features.planes(), strict=True))
+            networks_ms = sum(
+                cpu_ms(partial(model, x)) for model, x in zip(models, features.network_inputs(), strict=True)
+            )
             stft_ms = cpu_ms(partial(signal.spectrogram, sound, rate_hz, "hann", rate_hz, rate_hz // 2, detrend=False))
-            times_ms = np.array([cpu_ms(push), cpu_ms(features.planes), networks_ms, stft_ms]) / contacts
+            times_ms = np.array([cpu_ms(push), cpu_ms(features.network_inputs), networks_ms, stft_ms]) / contacts
             print(f"{rate_hz:7} {contacts:8}", *(f"{each:8.3f}" for each in times_ms))
 
 

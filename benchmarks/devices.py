@@ -30,7 +30,7 @@ def main():
         spectra, tracks = Spectra(RATE_HZ, RATE_HZ / 2), list(map(str, range(contacts)))
         tones = np.sin(2 * np.pi * rng.integers(50, 3000, (contacts, 3, 1)) * np.arange(RATE_HZ) / RATE_HZ).sum(axis=1)
         for _ in range(SHORTEST_S):
-            planes = spectra.push(tracks, rng.normal(tones, 5).astype(np.float32)).planes()
+            planes = spectra.push(tracks, rng.normal(tones, 5).astype(np.float32)).network_inputs()
         cpu_ms, gpu_ms = (clock_ms(models, planes) / contacts for models in (cpu, gpu))
         difference = abs(run(cpu, planes) - run(gpu, planes)).max()
         print(f"{contacts:8}{cpu_ms:14.3f}{gpu_ms:14.3f}{cpu_ms / gpu_ms:14.1f}{difference:20.1e}")

@@ -17,7 +17,7 @@ from halocline.offline.recording import spectra
 from halocline.simulator import propagation, sources
 from halocline.simulator.synthesis import SNR_BAND_HZ
 from halocline.simulator.vessels import HULLS
-from halocline.sonar.signature import propeller
+from halocline.sonar.propeller import propeller
 
 RATE_HZ = 8000
 TOLERANCE = 0.05

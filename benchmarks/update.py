@@ -92,7 +92,7 @@ BAND = signal.butter(4, 1000, "highpass", fs=RATE_HZ, output="sos").astype(np.fl
 
 def scipy_s(window):
     models = [Model(source, None, CPU) for source in SOURCES]
-    planes = Spectra(RATE_HZ, RATE_HZ / 2).push(["a"], window[None, :RATE_HZ]).planes()
+    planes = Spectra(RATE_HZ, RATE_HZ / 2).push(["a"], window[None, :RATE_HZ]).network_inputs()
     return cpu_s(lambda: (scipy_spectra(window), [model(x) for model, x in zip(models, planes, strict=True)]), 200)
 
 

@@ -1,5 +1,6 @@
-"""Names for array types, and the arithmetic of angles."""
+"""Names for array types, the reordering of rows, and the arithmetic of angles."""
 
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,6 +12,19 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
 Angle = TypeVar("Angle", float, Floats)
+Array = TypeVar("Array", bound=NDArray[Any])
+
+
+def former_rows(before: Sequence[str], now: Sequence[str]) -> Ints:
+    """For each name in `now`, its index in `before`, or -1 if it is new."""
+    rows = {name: row for row, name in enumerate(before)}
+    return np.array([rows.get(name, -1) for name in now], int)
+
+
+def reordered(values: Array, rows: Ints, new: object) -> Array:
+    """The given rows of `values`, with `new` for row -1."""
+    new_row = np.full((1, *values.shape[1:]), new, values.dtype)
+    return np.concatenate([values, new_row])[rows]  # type: ignore[return-value]
 
 
 def wrap_deg(angle_deg: Angle) -> Angle:

@@ -23,16 +23,23 @@ def inverse(
 
     Near the antipode the iteration does not settle, and Karney's method answers for those points.
     """
+    # Vincenty (1975), Survey Review 23(176). His lambda is `turn`, sigma is `arc`, and alpha is `azimuth`.
     reduced1 = np.arctan((1 - FLATTENING) * np.tan(np.radians(lat1)))
     reduced2 = np.arctan((1 - FLATTENING) * np.tan(np.radians(lat2)))
-    sin1, cos1, sin2, cos2 = np.sin(reduced1), np.cos(reduced1), np.sin(reduced2), np.cos(reduced2)
-    sin_sin, cos_cos, cos_sin, sin_cos = sin1 * sin2, cos1 * cos2, cos1 * sin2, sin1 * cos2
+    sin1, cos1 = np.sin(reduced1), np.cos(reduced1)
+    sin2, cos2 = np.sin(reduced2), np.cos(reduced2)
+    sin_sin = sin1 * sin2
+    cos_cos = cos1 * cos2
+    cos_sin = cos1 * sin2
+    sin_cos = sin1 * cos2
     longitude = turn = np.radians(wrap_deg(np.asarray(lon2, float) - lon1))
 
     for _ in range(ITERATIONS):
         cos_turn = np.cos(turn)
-        east, north = cos2 * np.sin(turn), cos_sin - sin_cos * cos_turn
-        sin_arc, cos_arc = np.sqrt(east * east + north * north), sin_sin + cos_cos * cos_turn
+        east = cos2 * np.sin(turn)
+        north = cos_sin - sin_cos * cos_turn
+        sin_arc = np.sqrt(east * east + north * north)
+        cos_arc = sin_sin + cos_cos * cos_turn
         arc = np.arctan2(sin_arc, cos_arc)
         sin_azimuth = cos1 * east / np.maximum(sin_arc, 1e-300)  # 0/0 for coincident points
         cos2_azimuth = 1 - sin_azimuth * sin_azimuth
@@ -40,11 +47,13 @@ def inverse(
         cos_2mid = 2 * cos_mid * cos_mid - 1
         c = FLATTENING / 16 * cos2_azimuth * (4 + FLATTENING * (4 - 3 * cos2_azimuth))
         series = arc + c * sin_arc * (cos_mid + c * cos_arc * cos_2mid)
-        before, turn = turn, longitude + (1 - c) * FLATTENING * sin_azimuth * series
+        before = turn
+        turn = longitude + (1 - c) * FLATTENING * sin_azimuth * series
         unsettled = np.abs(turn - before) > SETTLED_RAD
         if not unsettled.any():
             break
 
+    # From the arc on the auxiliary sphere to the length on the ellipsoid.
     u2 = cos2_azimuth * (EQUATOR_M**2 / POLE_M**2 - 1)
     a = 1 + u2 / 16384 * (4096 + u2 * (-768 + u2 * (320 - 175 * u2)))
     b = u2 / 1024 * (256 + u2 * (-128 + u2 * (74 - 47 * u2)))
@@ -63,6 +72,7 @@ def inverse(
 
 def degree_m(lat: Floats) -> tuple[Floats, Floats]:
     """The length of one degree of latitude, and of one of longitude."""
+    # The radii of curvature: N = a / √(1 - e² sin² lat) across the meridian, and N (1 - e²) / (1 - e² sin² lat) along.
     squared_eccentricity = FLATTENING * (2 - FLATTENING)
     cos_lat = np.cos(np.radians(lat))
     squeeze = 1 - squared_eccentricity * (1 - cos_lat * cos_lat)

@@ -16,7 +16,7 @@ def features(tracks):
 
 
 def test_bound_buffers_give_the_masses_of_a_plain_run_whatever_they_held_before():
-    planes = features(4).planes()[0]
+    planes = features(4).network_inputs()[0]
     expected = model.Model("lofar", None, model.CPU)(planes)
     batch = model.BoundBatch(model.open_session(model.BUNDLED / "lofar.onnx", model.CPU), 4, "cpu")
     whole, last = batch(planes), batch(planes[3:])

@@ -111,7 +111,7 @@ def test_a_restored_network_has_the_scores_of_the_bundled_model(source):
     for _ in range(6):
         sound = rng.standard_normal((6, 8000)) * (1 + depths * np.sin(2 * np.pi * 9 * time))
         features = spectra.push(list("abcdef"), (sound + depths * np.sin(2 * np.pi * 900 * time)).astype("f"))
-    planes = features.planes()[SOURCES.index(source)]
+    planes = features.network_inputs()[SOURCES.index(source)]
     model = onnx.load(BUNDLED / f"{source}.onnx")
     scores = [node.output[0] for node in model.graph.node if node.op_type == "Gemm"][-1:]
     (expected,) = onnx.reference.ReferenceEvaluator(model).run(scores, {model.graph.input[0].name: planes})

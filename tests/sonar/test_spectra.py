@@ -54,20 +54,20 @@ def test_split_window_passes_under_a_line_on_a_slope():
 @pytest.mark.parametrize("gain", [1e-9, 1e9])
 def test_gain_changes_nothing(gain):
     sound = noise(5) + sine(440, 5)
-    for loud, plain in zip(heard(gain * sound).planes(), heard(sound).planes(), strict=True):
+    for loud, plain in zip(heard(gain * sound).network_inputs(), heard(sound).network_inputs(), strict=True):
         np.testing.assert_allclose(loud, plain, atol=5e-3)
 
 
 def test_the_working_rate_changes_nothing_within_the_band():
     sound = noise(6) + sine(440, 6)
     narrow, wide = heard(sound, band_hz=3500), heard(soxr.resample(sound, RATE_HZ, 48_000), 48_000, band_hz=3500)
-    for one, other in zip(narrow.planes(), wide.planes(), strict=True):
+    for one, other in zip(narrow.network_inputs(), wide.network_inputs(), strict=True):
         assert abs(one - other).mean() < 0.003
 
 
 def test_a_band_that_resampling_left_empty_counts_as_not_heard():
     features = heard(soxr.resample(noise(5), RATE_HZ, 48_000), 48_000)
-    live = features.planes()[0][0].any(axis=0)
+    live = features.network_inputs()[0][0].any(axis=0)
     assert 3800 < features.grid.starts[live.sum()] < 4800
 
 
@@ -77,7 +77,7 @@ def test_tracks_keep_their_own_past_as_others_come_and_go():
     for second, tracks in zip(own, ["ab", "ba", "a", "bca"], strict=True):
         features = spectra.push(tracks, np.stack([second if track == "a" else other for track in tracks]))
     assert features.seconds.tolist() == [1, 1, 4]
-    for together, alone in zip(features.of(np.array([2])).planes(), heard(own).planes(), strict=True):
+    for together, alone in zip(features.of(np.array([2])).network_inputs(), heard(own).network_inputs(), strict=True):
         np.testing.assert_allclose(together, alone, atol=1e-3)
 
 
@@ -88,7 +88,7 @@ def test_a_leaked_tone_leads_only_in_the_beam_of_its_source():
     for second in np.split(beams, 6, axis=1):
         features = spectra.push(["source", "neighbour", "silent"], second)
     cell = np.searchsorted(features.grid.starts, 440, "right") - 1
-    lead_db = np.sinh(2 * features.planes()[0][:2, lofar.PLANES.index("lead of peak"), cell])
+    lead_db = np.sinh(2 * features.network_inputs()[0][:2, lofar.FEATURE_CHANNELS.index("lead of peak"), cell])
     assert lead_db == pytest.approx([6, -6], abs=1)
 
 
@@ -97,13 +97,13 @@ def test_a_beam_that_has_gone_dead_is_no_neighbour():
     spectra = Spectra(RATE_HZ, RATE_HZ / 2)
     for second in np.split(beams, 4, axis=1):
         features = spectra.push(["live", "dead"], second)
-    np.testing.assert_allclose(features.planes()[0][0], heard(noise(4)).planes()[0][0], atol=1e-3)
+    np.testing.assert_allclose(features.network_inputs()[0][0], heard(noise(4)).network_inputs()[0][0], atol=1e-3)
 
 
 def test_a_contact_with_no_neighbour_reads_none():
-    lines, beats = heard(noise(4) + sine(440, 4)).planes()
-    assert not lines[0, lofar.PLANES.index("neighbours' peak") :].any()
-    assert not beats[0, demon.PLANES.index("neighbours' low peak") :].any()
+    lines, beats = heard(noise(4) + sine(440, 4)).network_inputs()
+    assert not lines[0, lofar.FEATURE_CHANNELS.index("neighbours' peak") :].any()
+    assert not beats[0, demon.FEATURE_CHANNELS.index("neighbours' low peak") :].any()
 
 
 def test_digital_silence_is_not_heard():

@@ -24,8 +24,8 @@ from halocline_models.processes import processes
 SHARD_SCENES = 100
 ROW = np.dtype(
     [
-        ("lofar", np.float16, (len(lofar.PLANES), lofar.CELLS)),
-        ("demon", np.float16, (len(demon.PLANES), demon.CELLS)),
+        ("lofar", np.float16, (len(lofar.FEATURE_CHANNELS), lofar.LOG_BINS)),
+        ("demon", np.float16, (len(demon.FEATURE_CHANNELS), demon.LOG_BINS)),
         ("label", np.int64),
         ("families", "U64"),
         ("shard", np.int64),
@@ -86,6 +86,6 @@ def _rows(rng: np.random.Generator, recordings: Sequence[Recording]) -> Iterator
         features = spectra.push(tracks, sound[:, second * rate_hz : (second + 1) * rate_hz])
         if second + 1 in moments:
             for rows, platform in zip(platforms, drawn.platforms, strict=True):
-                for clip, lines, beats in zip(platform, *features.of(rows).planes(), strict=True):
+                for clip, lines, beats in zip(platform, *features.of(rows).network_inputs(), strict=True):
                     if clip.label:
                         yield lines, beats, LABELS.index(clip.label), " ".join(clip.families)

@@ -39,4 +39,4 @@ class Neighbours:
             lofar=lofar._replace(steady_db=lofar.steady_db + gain_db, background_db=lofar.background_db + gain_db),
             demon=Demon(*map(np.concatenate, zip(*(each.demon for each in group), strict=True))),
         )
-        return [planes[0].astype(np.float16) for planes in together.planes()]
+        return [planes[0].astype(np.float16) for planes in together.network_inputs()]

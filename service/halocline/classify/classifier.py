@@ -59,7 +59,10 @@ class Classifier:
         ready = np.concatenate([np.zeros(0, bool), *(each.seconds >= SHORTEST_S for each in features)])
         masses = np.tile([0.0, 0.0, 1.0], (len(ready), len(SOURCES), 1))
         if ready.any():
-            planes = [np.concatenate(parts)[ready] for parts in zip(*(each.planes() for each in features), strict=True)]
+            planes = [
+                np.concatenate(parts)[ready]
+                for parts in zip(*(each.network_inputs() for each in features), strict=True)
+            ]
             heard = np.stack([model(each) for model, each in zip(self._models, planes, strict=True)], axis=1)
             # A submarine's generator and a ground loop sound alike, so the mains series alone is no vehicle.
             doubted = heard[..., 1] * hum_alone(planes[0])[:, None]

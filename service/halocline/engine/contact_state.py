@@ -17,7 +17,7 @@ from halocline.evidence.masses import VACUOUS, dempster, lean
 from halocline.evidence.method import Method
 
 AIS = "ais"
-MAX_SOURCES = 8
+MAX_ACOUSTIC_SOURCES = 8
 """A platform's further sources are ignored."""
 SUMMARY_S = 15.0
 """A scan with none shortly before it, as over a thin link, stands for so much listening."""
@@ -101,7 +101,7 @@ class PlatformContacts:
         """What the observations carry, and where they carry a true mass. The rest is vacuous."""
         observations = self.scan.observations
         for name in sorted({name for o in observations for name in o.masses}.difference(self.sources)):
-            if name != AIS and self.method.counts(name) and len(self.sources) < MAX_SOURCES:
+            if name != AIS and self.method.counts(name) and len(self.sources) < MAX_ACOUSTIC_SOURCES:
                 self.sources.append(name)
                 self.mean = np.insert(self.mean, len(self.sources) - 1, VACUOUS, axis=1)
                 self._weight_s, self.heard_s = (np.pad(a, [(0, 0), (0, 1)]) for a in (self._weight_s, self.heard_s))

@@ -22,7 +22,7 @@ from halocline.picture import LABELS, Label, Profile
 
 SURFACE, UNDERWATER, UNCERTAIN = range(3)
 
-MAX_SOURCES = 64
+MAX_MASSES = 64
 SUM_TOLERANCE = 0.02
 """Masses typed to two decimals may sum to 0.99 or 1.01."""
 ROUNDING = 1e-9
@@ -89,8 +89,8 @@ def fuse(masses: ArrayLike, profile: Profile | Method = "paper") -> Fusion:
         given = np.asarray(masses, float)
     except (TypeError, ValueError) as error:
         raise InputError(f"The masses are not rows of three numbers. {advice}") from error
-    if given.ndim < 2 or given.shape[-1] != 3 or not 1 <= given.shape[-2] <= MAX_SOURCES:
-        raise InputError(f"Expected 1 to {MAX_SOURCES} rows of three numbers, not the shape {given.shape}. {advice}")
+    if given.ndim < 2 or given.shape[-1] != 3 or not 1 <= given.shape[-2] <= MAX_MASSES:
+        raise InputError(f"Expected 1 to {MAX_MASSES} rows of three numbers, not the shape {given.shape}. {advice}")
     valid = is_mass(given)
     if not valid.all():
         raise InputError(f"{given[~valid][0].tolist()} is no mass: its numbers must be at least 0 and sum to 1.")

@@ -14,7 +14,7 @@ from halocline.errors import InputError
 from halocline.feeds.audio.audio_file import AudioFile
 from halocline.offline import recording
 from halocline.picture import LABELS, Label
-from halocline.sonar import lofar, signature
+from halocline.sonar import lofar, propeller, tonals
 from halocline.sonar.demon import ENVELOPE_S
 from halocline.sonar.spectra import MEMORY_S, USABLE_BAND, Features
 
@@ -84,7 +84,7 @@ def hear(
         notes.append(
             f"Channel {channel} is silent, but for {heard_s} s." if heard_s else f"Channel {channel} is silent."
         )
-    tonals_hz = signature.tonals(summed_db / max(weights, 1), heard_s)
+    tonals_hz = tonals.tonals(summed_db / max(weights, 1), heard_s)
     notes += _band_notes(features.grid.bins * features.lofar_step_hz) + stretches.notes(verdict.label)
     return FileClassification(verdict.label, verdict.belief, votes.result(features), tonals_hz, channel, notes)
 
@@ -160,11 +160,11 @@ class _Votes:
 
     def _read(self, features: Features) -> Reading:
         seconds, envelope = int(features.seconds[0]), features.envelope[0]
-        reading = Reading(*signature.propeller(envelope, seconds), envelope, min(seconds, ENVELOPE_S))
+        reading = Reading(*propeller.propeller(envelope, seconds), envelope, min(seconds, ENVELOPE_S))
         weight, self._read_s = min(seconds - self._read_s, READ_EVERY_S), seconds
         self._total += weight
         if reading.shaft_hz:
-            step = round(np.log(reading.shaft_hz) / signature.SAME_RATE)
+            step = round(np.log(reading.shaft_hz) / propeller.SAME_RATE)
             self._weights[step, reading.blades] += weight
             self._latest[step] = reading
         return reading

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from halocline.arrays import Floats
 from halocline.offline.classify_file import FileClassification, Reading
 from halocline.picture import LABELS
-from halocline.sonar import signature
+from halocline.sonar import propeller
 from halocline.sonar.spectra import Features
 
 MOST_COLUMNS = 600
@@ -72,19 +72,19 @@ def _belief(axes: Axes, times: Floats, belief: Floats) -> None:
 def _demon(axes: Axes, reading: Reading) -> None:
     axes.set(xlabel="Modulation (Hz)", ylabel="Amplitude over the background")
     if reading.seconds:
-        power, _ = signature.lines(reading.envelope, reading.seconds)
-        axes.plot(signature.AXIS_HZ, np.sqrt(power), color="#222", linewidth=0.9)
+        power, _ = propeller.lines(reading.envelope, reading.seconds)
+        axes.plot(propeller.AXIS_HZ, np.sqrt(power), color="#222", linewidth=0.9)
     axes.set_ylim(0, max(4, axes.get_ylim()[1]))
     if reading.shaft_hz is None:
-        axes.set(xscale="log", xlim=signature.AXIS_HZ[[0, -1]])
+        axes.set(xscale="log", xlim=propeller.AXIS_HZ[[0, -1]])
         axes.xaxis.set_major_formatter("{x:g}")
         axes.set_title(f"DEMON of the last {reading.seconds} s: no shaft rate is sure", loc="left")
         return
     orders = np.arange(1, 15)
-    for order in orders[orders * reading.shaft_hz < signature.AXIS_HZ[-1]]:
+    for order in orders[orders * reading.shaft_hz < propeller.AXIS_HZ[-1]]:
         blade_rate = reading.blades and order % reading.blades == 0
         axes.axvline(order * reading.shaft_hz, color=MARK, linestyle="-" if blade_rate else ":", alpha=0.7, zorder=1)
-    axes.set_xlim(0, min((orders[-1] + 0.5) * reading.shaft_hz, signature.AXIS_HZ[-1]))
+    axes.set_xlim(0, min((orders[-1] + 0.5) * reading.shaft_hz, propeller.AXIS_HZ[-1]))
     blades = f", {reading.blades} blades (solid lines)" if reading.blades else ""
     shaft = f"shaft {reading.shaft_hz:g} Hz, or {60 * reading.shaft_hz:.0f} rpm"
     axes.set_title(f"DEMON of {reading.seconds} s: {shaft}{blades}", loc="left")

@@ -12,6 +12,8 @@ EMPTIED = (1.17, 1.6)
 """Between these even a short filter leaves nothing. Higher up lie its images of loud, low sound."""
 CLIFF = 10 ** (30 / 10)
 """Nothing in the sea falls this steeply and stays down."""
+EDGE = 30
+"""The band is taken to end where the power has fallen by this factor, which is 15 dB."""
 IMAGE = 10 ** (-50 / 10)
 """The most that a resampler repeats of the loudest sound, above its band."""
 
@@ -24,13 +26,14 @@ def true_rate_hz(sound: Floats, rate_hz: float) -> float:
     if not len(frames):
         return rate_hz
     power = abs(np.fft.rfft(frames * np.blackman(size))) ** 2
-    usual, hz = np.median(power, axis=0), np.fft.rfftfreq(size, 1 / rate_hz)
+    usual = np.median(power, axis=0)
+    hz = np.fft.rfftfreq(size, 1 / rate_hz)
     cut_hz = [lower_hz for lower_hz in USUAL_RATES_HZ if _is_cut(usual, hz / (lower_hz / 2))]
     if not cut_hz:
         return rate_hz
-    # Neighbouring rates may all fit: take the one whose band ends nearest to where the level has fallen by 15 dB.
+    # Neighbouring rates may all fit: take the one whose band ends nearest to the measured edge.
     share = hz / (cut_hz[0] / 2)
-    edge_hz = hz[(usual > _kept(usual, share) / 30) & (share < EMPTIED[0])].max()
+    edge_hz = hz[(usual > _kept(usual, share) / EDGE) & (share < EMPTIED[0])].max()
     return min(cut_hz, key=lambda lower_hz: abs(lower_hz / 2 - edge_hz))
 
 
@@ -38,7 +41,8 @@ def _is_cut(power: Floats, share: Floats) -> bool:
     """Whether the spectrum ends where `share` is 1. A tone beyond that shows that it does not."""
     if share[-1] <= EMPTIED[0]:
         return False
-    kept, beyond = _kept(power, share), share > EMPTIED[0]
+    kept = _kept(power, share)
+    beyond = share > EMPTIED[0]
     emptied = kept > CLIFF * np.quantile(power[beyond & (share < EMPTIED[1])], 0.9)
     return bool(emptied and power[beyond].max() < max(kept, IMAGE * power[~beyond].max()))
 

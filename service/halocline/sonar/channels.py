@@ -26,7 +26,8 @@ def dead(powers: Floats) -> Bools:
 
 def clipped(sound: Floats) -> Bools:
     """Channels (channels, samples) that spend more than CLIPPED_SHARE of their time at their extreme values."""
-    top, bottom = sound.max(axis=1, keepdims=True), sound.min(axis=1, keepdims=True)
+    top = sound.max(axis=1, keepdims=True)
+    bottom = sound.min(axis=1, keepdims=True)
     piled: Bools = np.count_nonzero((sound == top) | (sound == bottom), axis=1) > CLIPPED_SHARE * sound.shape[1]
     for channel in np.flatnonzero(piled):
         piled[channel] = len(np.unique(sound[channel])) > MIN_CLIPPED_STEPS

@@ -7,7 +7,7 @@ from scipy import fft
 
 from halocline.arrays import Complexes, Floats
 from halocline.sonar.interference import Interferers
-from halocline.sonar.normalisation import cells, split_window
+from halocline.sonar.normalisation import contrast, log_bins, split_window
 
 SLICE_HZ = 1000
 SLICES = 4
@@ -23,10 +23,19 @@ WHITE_POWER = 9.5
 """Of whitened noise in a slice: 8/3 for the Hann window, 1.78 for a geometric mean, and 2 for the points summed."""
 SOFT_LIMIT = 3.0
 """The envelope is compressed above this many times its usual power, so that shrimp do not drown a propeller."""
+POWER_FLOOR = np.float32(1e-6)
+"""Keeps the logarithm of a silent envelope finite."""
+BACKGROUND_REACH = 12
+"""Log-frequency bins to each side of the split window: a sixth of the frequency or more, far wider than a line."""
+USUAL_LEVEL_DB = -10
+LEVEL_SPAN_DB = 15
+"""The network reads the envelope's background as tanh((dB - USUAL_LEVEL_DB) / LEVEL_SPAN_DB)."""
 
-GRID = cells(int(ENVELOPE_HZ / 2 / STEP_HZ), 70)
-CELLS = 192
-PLANES = (
+LOG_BINS_PER_E_FOLD = 70
+"""Log-frequency bins are 0.25 Hz wide at a ship's shaft rate, and 2 Hz wide at an outboard's blade rate."""
+GRID = log_bins(int(ENVELOPE_HZ / 2 / STEP_HZ), LOG_BINS_PER_E_FOLD)
+LOG_BINS = 192
+FEATURE_CHANNELS = (
     *("low peak", "high peak", "low mean", "high mean", "low level", "high level", "age"),
     *("neighbours' low peak", "neighbours' high peak"),
 )
@@ -56,43 +65,53 @@ def start(tracks: int) -> Demon:
 
 def advance(past: Demon, frames: Complexes, scale: Floats, weight: Floats) -> Demon:
     """Takes in the spectra of a second's two Hann frames, shape (tracks, 2, bins). Dividing by `scale` whitens them."""
-    tracks, half = len(frames), SLICE_HZ // 2
-    band = slice(LOWEST_HZ, min(scale.shape[-1], SLICES * SLICE_HZ))
-    white = np.zeros((tracks, 2, SLICES * SLICE_HZ), np.complex64)
-    white[..., band] = frames[..., band] * (1 / scale[:, None, band])
-    slices = fft.ifft(white.reshape(tracks, 2, SLICES, SLICE_HZ), norm="ortho")
-    early, late = slices[:, 0], slices[:, 1]
-    analytic = np.concatenate([past.overlap + early[..., :half], early[..., half:] + late[..., :half]], axis=-1)
-    squared = analytic.real**2 + analytic.imag**2
-    squared = squared[..., ::2] + squared[..., 1::2]
+    squared, overlap = _square_law(frames, scale, past.overlap)
 
-    filled = np.array([[min(band.stop, SLICE_HZ) - LOWEST_HZ], [max(band.stop - SLICE_HZ, 1)]], np.float32) / SLICE_HZ
-    latest = np.log1p(np.add.reduceat(squared, [0, 1], axis=1) / (WHITE_POWER * SOFT_LIMIT * filled)) * SOFT_LIMIT
+    # Sum the slices of each band, scale noise to unit power, and compress: y = L log(1 + x / L).
+    top_hz = min(scale.shape[-1], SLICES * SLICE_HZ)
+    widths_hz = np.array([[min(top_hz, SLICE_HZ) - LOWEST_HZ], [max(top_hz - SLICE_HZ, 1)]], np.float32)
+    bands = np.add.reduceat(squared, [0, 1], axis=1)
+    latest = np.log1p(bands / (WHITE_POWER * SOFT_LIMIT * (widths_hz / SLICE_HZ))) * SOFT_LIMIT
 
+    # Remove the running mean. Overlap-add runs half a second late, so a new track's first half second is empty.
     weight = weight[:, None]
-    begun = (weight < 1) | (np.arange(ENVELOPE_HZ) >= ENVELOPE_HZ / 2)  # overlap-add runs half a second late
+    begun = (weight < 1) | (np.arange(ENVELOPE_HZ) >= ENVELOPE_HZ / 2)
     mean = (latest * begun).sum(axis=-1, keepdims=True) / begun.sum(axis=-1, keepdims=True, dtype=np.float32)
     level = past.level + weight * (mean - past.level)
     envelope = np.concatenate([past.envelope[..., ENVELOPE_HZ:], (latest - level) * begun], axis=-1)
+
     spectrum = fft.rfft(envelope[..., -len(_WINDOW) :] * _WINDOW, norm="ortho")[..., : GRID.bins]
     power = past.power + weight * (spectrum.real**2 + spectrum.imag**2 - past.power)
-    return Demon(late[..., half:], level, envelope, power)
+    return Demon(overlap, level, envelope, power)
+
+
+def _square_law(frames: Complexes, scale: Floats, overlap: Complexes) -> tuple[Floats, Complexes]:
+    """|z|² at ENVELOPE_HZ, where z is the analytic signal of each whitened slice; and the next second's `overlap`."""
+    tracks = len(frames)
+    band = slice(LOWEST_HZ, min(scale.shape[-1], SLICES * SLICE_HZ))
+    white = np.zeros((tracks, 2, SLICES * SLICE_HZ), np.complex64)
+    white[..., band] = frames[..., band] * (1 / scale[:, None, band])
+    early, late = fft.ifft(white.reshape(tracks, 2, SLICES, SLICE_HZ), norm="ortho").swapaxes(0, 1)
+    half = SLICE_HZ // 2
+    analytic = np.concatenate([overlap + early[..., :half], early[..., half:] + late[..., :half]], axis=-1)
+    squared = analytic.real**2 + analytic.imag**2
+    return squared[..., ::2] + squared[..., 1::2], late[..., half:]
 
 
 def equalised(power: Floats) -> tuple[Floats, Floats]:
-    """Each bin's level, and each cell's background, in dB."""
-    level_db = 10 * np.log10(power + np.float32(1e-6))
-    return level_db, split_window(GRID.mean(level_db), reach=12, gap=1)
+    """Each bin's level, and each log-frequency bin's background, in dB."""
+    level_db = 10 * np.log10(power + POWER_FLOOR)
+    return level_db, split_window(GRID.mean(level_db), reach=BACKGROUND_REACH, gap=1)
 
 
-def planes(demon: Demon, age: Floats, company: Interferers) -> Floats:
-    """What the network reads, shape (tracks, PLANES, CELLS)."""
+def network_input(demon: Demon, age: Floats, interferers: Interferers) -> Floats:
+    """Shape (tracks, FEATURE_CHANNELS, LOG_BINS)."""
     level_db, background_db = equalised(demon.power)
-    out = np.zeros((len(age), len(PLANES), CELLS), np.float32)
-    heard = out[:, :, : len(GRID.starts)]
-    heard[:, 0:2] = np.arcsinh((GRID.peak(level_db) - background_db) / 4)
-    heard[:, 2:4] = np.arcsinh((GRID.mean(level_db) - background_db) / 4)
-    heard[:, 4:6] = np.tanh((background_db + 10) / 15)
-    heard[:, 6] = age
-    heard[:, 7:9] = company.loudest(heard[:, 0:2]) * company.present[:, None]
+    peaks = contrast(GRID.peak(level_db), background_db)
+    means = contrast(GRID.mean(level_db), background_db)
+    levels = np.tanh((background_db - USUAL_LEVEL_DB) / LEVEL_SPAN_DB)
+    ages = np.broadcast_to(age[:, None], peaks[:, :1].shape)
+    neighbours = interferers.loudest(peaks) * interferers.present[:, None]
+    out = np.zeros((len(age), len(FEATURE_CHANNELS), LOG_BINS), np.float32)
+    out[:, :, : len(GRID.starts)] = np.concatenate([peaks, means, levels, ages, neighbours], axis=1)
     return out

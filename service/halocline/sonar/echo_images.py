@@ -36,7 +36,8 @@ def mel(signal: Complexes, settings: Settings) -> Floats:
 
 def cwt(signal: Complexes, settings: Settings) -> Floats:
     """The continuous wavelet transform: Morlet wavelets, each with the same number of cycles."""
-    hz, frame = octave_hz(settings), 2 * _frame(settings)
+    hz = octave_hz(settings)
+    frame = 2 * _frame(settings)
     widths = frame / 8 * hz[0] / hz * min(math.sqrt(hz[-1] / hz[0]), 1.3)
     gaussians = np.exp(-0.5 * ((np.arange(frame)[:, None] - frame // 2) / widths) ** 2)
     return _filtered(signal, hz, gaussians, settings)
@@ -47,7 +48,8 @@ def spwvd(signal: Complexes, settings: Settings) -> Floats:
 
     It is negative where cross terms outlast the smoothing.
     """
-    lags, hop = _frame(settings) // 2, len(signal) // settings.columns
+    lags = _frame(settings) // 2
+    hop = len(signal) // settings.columns
     stride = min(max(int(settings.rate_hz / settings.width_hz / 2), 1), hop)  # the products hold twice the band
     around = sliding_window_view(np.pad(signal, lags - 1), 2 * lags - 1)[::stride]
     products = around[:, lags - 1 :] * around[:, lags - 1 :: -1].conj()

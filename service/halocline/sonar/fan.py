@@ -14,7 +14,7 @@ MIN_OVER_DB = 1.0
 """How far a source must stand over the median beam. Beams of one fan differ in their noise by a good part of that."""
 LOBE_OVER_DB = 5.0
 """How much further in a beam that was all side lobe: removing a source puts its beam's noise into its lobes."""
-MAX_SOURCES = 16
+MAX_DETECTIONS = 16
 
 
 def bands_for(band_hz: float) -> Bands:
@@ -31,16 +31,16 @@ def detect(bins: Complexes, bands: Bands, bearings_deg: Floats) -> tuple[Detecti
     """
     apart_deg = wrap_deg(bearings_deg - bearings_deg[:, None])
     spacing_deg = float(np.median(np.where(apart_deg == 0, 180, abs(apart_deg)).min(axis=1)))
-    left = covariance.snapshots(bins, bands).copy()
-    heard_db = 10 * np.log10(_power(left)).mean(axis=0)
+    residual = covariance.snapshots(bins, bands).copy()
+    original_db = 10 * np.log10(_power(residual)).mean(axis=0)
 
     found: list[tuple[float, float, float]] = []
     neighbours = abs(apart_deg) <= 1.5 * spacing_deg
     free = np.ones(len(bearings_deg), bool)
-    while len(found) < MAX_SOURCES and free.sum() > 1:
-        power = _power(left)
+    while len(found) < MAX_DETECTIONS and free.sum() > 1:
+        power = _power(residual)
         power_db = 10 * np.log10(power).mean(axis=0)
-        removed = 1 - 10 ** ((power_db - heard_db) / 10)
+        removed = 1 - 10 ** ((power_db - original_db) / 10)
         strength = (power_db - np.median(power_db[free])) / (MIN_OVER_DB + LOBE_OVER_DB * removed)
         peaks = free & (power_db >= np.where(neighbours, power_db, -np.inf).max(axis=1)) & (strength >= 1)
         if not peaks.any():
@@ -50,12 +50,13 @@ def detect(bins: Complexes, bands: Bands, bearings_deg: Floats) -> tuple[Detecti
         offset_deg = _vertex(apart_deg[beam, near & free], power_db[near & free])
         found.append(((bearings_deg[beam] + offset_deg) % 360, strength[beam], power_db[beam]))
         free &= ~near
-        source = left[:, beam : beam + 1]
-        left -= left @ adjoint(source) / power[:, beam, None, None] * source
+        source = residual[:, beam : beam + 1]
+        # Project the source s out of every beam x: x -= (x sᴴ / s sᴴ) s.
+        residual -= residual @ adjoint(source) / power[:, beam, None, None] * source
 
     bearing_deg, strength, level_db = np.array(found).reshape(-1, 3).T
     detections = Detections(bearing_deg, np.full(len(found), spacing_deg / 4), strength, level_db)
-    return detections, heard_db - np.quantile(heard_db, 0.25), spacing_deg
+    return detections, original_db - np.quantile(original_db, 0.25), spacing_deg
 
 
 def _power(snapshots: Complexes) -> Floats:

@@ -1,4 +1,4 @@
-"""What a contact's neighbours hear. A sound that leaks into a beam is louder in the beam of its own source."""
+"""The tracks that may leak into each track's beam. A sound that leaks is louder in the beam of its own source."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from halocline.arrays import Bools, Floats, Ints
 
 NEIGHBOURS = 3
-"""Only so many of the loudest count. They leak the most, and a crowd then looks like a few."""
+"""Only so many of the loudest count. They leak the most, and the features then depend little on the track count."""
 
 
 class Interferers(NamedTuple):
@@ -26,9 +26,9 @@ class Interferers(NamedTuple):
         return level_db - self.loudest(level_db)
 
 
-def company(level_db: Floats, heard: Bools) -> Interferers:
-    """Among the tracks that have been `heard`, given a level for each."""
-    loudest = [row for row in np.argsort(-level_db).tolist() if heard[row]][: NEIGHBOURS + 1]
-    others = [[row for row in loudest if row != track] or [track] for track in range(len(heard))]
+def interferers(level_db: Floats, sounding: Bools) -> Interferers:
+    """Each track's loudest neighbours, among the tracks that are `sounding`."""
+    loudest = [row for row in np.argsort(-level_db).tolist() if sounding[row]][: NEIGHBOURS + 1]
+    others = [[row for row in loudest if row != track] or [track] for track in range(len(sounding))]
     rows = np.array([(each * NEIGHBOURS)[:NEIGHBOURS] for each in others], int).reshape(-1, NEIGHBOURS)
     return Interferers(rows, rows[:, :1] != np.arange(len(rows))[:, None])

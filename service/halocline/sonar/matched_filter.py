@@ -24,8 +24,11 @@ BAND_SHARE = 0.7
 """A ping must fill this share of the band that a model reads."""
 DEPTH = 1e-4
 """The background is taken to be no lower than this share of the peak, so that clean data looks like very good data."""
-NOTABLE, CERTAIN = 5.0, 11.0
+NOTABLE = 5.0
+CERTAIN = 11.0
 """Powers over the background. Noise passes the first in one cell of 150, and the second in one of 60,000."""
+HIGHLIGHT_SPAN = 300
+"""A highlight is at most this many times weaker than the peak (25 dB), which leaves out far range side lobes."""
 
 
 @dataclass(frozen=True)
@@ -89,11 +92,13 @@ def clip(samples: Floats, rate_hz: float, ping: Floats | None, settings: Setting
     # The matched filter is circular, so that its noise is even. Without one, silence keeps the two ends apart.
     size = fft.next_fast_len(len(samples) + window if ping is None else max(len(samples), len(ping), window), real=True)
     first, last = (round(hz * size / rate_hz) for hz in settings.band_hz)
-    spectrum, closing_m_s = fft.rfft(samples, size)[first:last], None
+    spectrum = fft.rfft(samples, size)[first:last]
+    closing_m_s = None
     if ping is not None:
         speeds_m_s, filters = _filters(ping.tobytes(), rate_hz, size, first, last)
         best = _sharpest(spectrum * filters, settings.window_s * rate_hz / size)
-        spectrum, closing_m_s = spectrum * filters[best], float(speeds_m_s[best])
+        spectrum = spectrum * filters[best]
+        closing_m_s = float(speeds_m_s[best])
 
     padded = np.zeros(round(size / rate_hz * settings.rate_hz), np.complex64)
     padded[: len(spectrum)] = spectrum
@@ -124,7 +129,8 @@ def _filters(ping: bytes, rate_hz: float, size: int, first: int, last: int) -> t
     sent = np.frombuffer(ping, np.float32)
     fine = fft.next_fast_len(8 * len(sent), real=True)  # about its middle, the phase then turns slowly enough
     spectrum = fft.rfft(np.roll(np.pad(sent, (0, fine - len(sent))), -(len(sent) // 2)))
-    fine_hz, hz = fft.rfftfreq(fine, 1 / rate_hz), np.arange(first, last) * rate_hz / size
+    fine_hz = fft.rfftfreq(fine, 1 / rate_hz)
+    hz = np.arange(first, last) * rate_hz / size
 
     low_hz, high_hz = band_of(sent, rate_hz)
     if min(high_hz, hz[-1]) - max(low_hz, hz[0]) < BAND_SHARE * (hz[-1] - hz[0]):
@@ -133,6 +139,7 @@ def _filters(ping: bytes, rate_hz: float, size: int, first: int, last: int) -> t
         )
     steps = math.ceil(FASTEST_M_S / SPEED_STEP_M_S * (hz[-1] - hz[0]) * len(sent) / rate_hz)
     speeds_m_s = np.linspace(-FASTEST_M_S, FASTEST_M_S, min(2 * steps + 1, MAX_SPEEDS))
+    # Two-way Doppler: the echo at f was sent at f (c - v) / (c + v). The matched filter is its conjugate.
     stretches = (SOUND_SPEED_M_S - speeds_m_s) / (SOUND_SPEED_M_S + speeds_m_s)
     return speeds_m_s, np.array([np.interp(hz * each, fine_hz, spectrum).conj() for each in stretches], np.complex64)
 
@@ -161,9 +168,10 @@ def _sharpest(spectra: Complexes, window_share: float) -> int:
 
 def _amid_highlights(power: Floats, length: int) -> int:
     """Halfway between the first and the last sure highlight near the strongest."""
-    peak, reach = int(power.argmax()), length * 4 // 5
+    peak = int(power.argmax())
+    reach = length * 4 // 5
     near = np.arange(peak - reach, peak + reach)
-    sure = near[power.take(near, mode="wrap") > max(CERTAIN, power[peak] / 300)]
+    sure = near[power.take(near, mode="wrap") > max(CERTAIN, power[peak] / HIGHLIGHT_SPAN)]
     return int(sure[0] + sure[-1]) // 2 if len(sure) else peak
 
 

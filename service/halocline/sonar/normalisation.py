@@ -1,4 +1,4 @@
-"""What LOFAR and DEMON share: a frequency axis of widening cells, and the background under a spectrum's lines."""
+"""What LOFAR and DEMON share: a log-frequency axis, and the background under a spectrum's lines."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -9,11 +9,13 @@ from halocline.arrays import Floats, Ints
 
 LINE_DB = 2.0
 """A point that stands this far over the first estimate of the background is left out of the second."""
+CONTRAST_DB = 4
+"""The networks read a line on a scale that is linear up to about this level, and logarithmic above it."""
 
 
 @dataclass(frozen=True)
-class Cells:
-    """Groups of neighbouring bins: one bin each at the bottom, and a constant share of their frequency higher up."""
+class LogBins:
+    """Groups of neighbouring FFT bins: one each at the bottom, and a constant share of their frequency higher up."""
 
     starts: Ints
     widths: Ints
@@ -30,26 +32,32 @@ class Cells:
         return np.maximum.reduceat(values, self.starts, axis=-1)
 
     def spread(self, values: Floats) -> Floats:
-        """Each cell's value, for each of its bins."""
+        """Each group's value, repeated for each of its FFT bins."""
         return np.repeat(values, self.widths, axis=-1)
 
 
 @cache
-def cells(bins: int, per_e_fold: int) -> Cells:
-    """The whole cells within `bins`. A longer axis begins with the same ones."""
+def log_bins(bins: int, per_e_fold: int) -> LogBins:
+    """The whole log-frequency bins within `bins`. A longer axis begins with the same ones."""
+    # Edge k lies at FFT bin n (exp(k / n) - 1), with n = per_e_fold.
     count = int(per_e_fold * np.log1p(bins / per_e_fold))
     edges = np.rint(per_e_fold * np.expm1(np.arange(count + 1) / per_e_fold)).astype(np.intp)
-    return Cells(edges[:-1], np.diff(edges))
+    return LogBins(edges[:-1], np.diff(edges))
 
 
 def split_window(level_db: Floats, reach: int, gap: int) -> Floats:
-    """The background along the last axis, by two passes of a split-window average (Section 2.1.2).
+    """The background along the last axis, by the two-pass split window, or TPSW (Section 2.1.2).
 
     Each point gets the mean of those more than `gap` and at most `reach` away, so that a line does not lift its own
     background. The second pass leaves out the lines that the first one found.
     """
     first = _split_mean(level_db, reach, gap)
     return _split_mean(np.where(level_db > first + LINE_DB, first + LINE_DB / 2, level_db), reach, gap)
+
+
+def contrast(level_db: Floats, background_db: Floats) -> Floats:
+    """A level over its background, as the networks read it."""
+    return np.arcsinh((level_db - background_db) / CONTRAST_DB)
 
 
 def _split_mean(values: Floats, reach: int, gap: int) -> Floats:

@@ -3,34 +3,37 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import fft
 
-from halocline.arrays import Bools, Floats, Ints
+from halocline.arrays import Bools, Floats, Ints, former_rows, reordered
 from halocline.errors import InputError
 from halocline.sonar import demon, lofar
-from halocline.sonar.interference import company
-from halocline.sonar.normalisation import Cells
+from halocline.sonar.interference import interferers
+from halocline.sonar.normalisation import LogBins
 from halocline.sonar.signature import Signature, Signatures
 
 WORKING_RATES_HZ = (8000, 16_000, 32_000, 48_000)
 """The top one holds the highest tones that a vehicle's motor is known to make."""
+RATE_SLACK = 1.05
+"""A rate so little over a working rate loses only its filter's skirt there."""
 LOWEST_RATE_HZ = 500
 USABLE_BAND = 0.9
 """The rest of a sensor's band is the skirt of its anti-alias filter."""
 MEMORY_S = 10
 """The time constant of the running averages. A younger track averages all that it has."""
+YOUNGEST_S = 3
+"""The `age` feature is √(YOUNGEST_S / seconds), at most 1: the noise in an average falls like this."""
 LINE_OVER_BACKGROUND = 2.2
 """Bins whose mean amplitude is this many times the background are held down before demodulation."""
 
 SETTINGS = {
-    "revision": 2,  # raised by any change to what the planes hold
+    "revision": 2,  # raised by any change to what the feature channels hold
     "memory_s": MEMORY_S,
-    "lofar": {"step_hz": lofar.STEP_HZ, "cells": lofar.CELLS, "planes": list(lofar.PLANES)},
-    "demon": {"step_hz": demon.STEP_HZ, "cells": demon.CELLS, "planes": list(demon.PLANES)},
+    "lofar": {"step_hz": lofar.STEP_HZ, "cells": lofar.LOG_BINS, "planes": list(lofar.FEATURE_CHANNELS)},
+    "demon": {"step_hz": demon.STEP_HZ, "cells": demon.LOG_BINS, "planes": list(demon.FEATURE_CHANNELS)},
 }
 """What a model must have been trained on."""
 
@@ -39,7 +42,7 @@ State = TypeVar("State", lofar.Lofar, demon.Demon, "_Stream")
 
 def working_rate_hz(rate_hz: float) -> int:
     """The rate to resample to: the lowest that loses nothing of use."""
-    return next((working for working in WORKING_RATES_HZ if rate_hz <= 1.05 * working), WORKING_RATES_HZ[-1])
+    return next((working for working in WORKING_RATES_HZ if rate_hz <= RATE_SLACK * working), WORKING_RATES_HZ[-1])
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ class Features:
     """Whether the last second held any. A silent track's spectra stand still, and are no longer a neighbour's."""
     lofar: lofar.Lofar
     demon: demon.Demon
-    grid: Cells
+    grid: LogBins
     tracks: Sequence[str]
     readings: Signatures
 
@@ -75,11 +78,11 @@ class Features:
         """Shape (tracks, samples) at demon.ENVELOPE_HZ, newest last, and zero before a track began."""
         return self.demon.envelope[:, self._best_band]
 
-    def planes(self) -> tuple[Floats, Floats]:
-        """The inputs of the LOFAR and the DEMON network. Each track's show what the other tracks hear, too."""
-        age = np.sqrt(3 / self.seconds.clip(3, 2 * MEMORY_S))[:, None]  # noise in an average falls like this
-        others = company(lofar.reference_db(self.lofar, self.grid), self.sounding)
-        return lofar.planes(self.lofar, age, self.grid, others), demon.planes(self.demon, age, others)
+    def network_inputs(self) -> tuple[Floats, Floats]:
+        """The inputs of the LOFAR and the DEMON network. Each track's also describe its loudest neighbours."""
+        age = np.sqrt(YOUNGEST_S / self.seconds.clip(YOUNGEST_S, 2 * MEMORY_S))[:, None]
+        others = interferers(lofar.reference_db(self.lofar, self.grid), self.sounding)
+        return lofar.network_input(self.lofar, age, self.grid, others), demon.network_input(self.demon, age, others)
 
     def of(self, rows: Ints) -> "Features":
         """These tracks, as if there were no others."""
@@ -87,8 +90,8 @@ class Features:
             self,
             seconds=self.seconds[rows],
             sounding=self.sounding[rows],
-            lofar=_take(self.lofar, rows),
-            demon=_take(self.demon, rows),
+            lofar=_reordered(self.lofar, rows),
+            demon=_reordered(self.demon, rows),
             tracks=[self.tracks[row] for row in rows],
         )
 
@@ -98,6 +101,7 @@ class Features:
 
     @property
     def _best_band(self) -> int:
+        """The high band, if the sensor has at least half a slice of it."""
         return int(self.grid.bins > 1.5 * demon.SLICE_HZ)
 
 
@@ -119,19 +123,25 @@ class Spectra:
         self._tracks: list[str] = []
         self._readings = Signatures()
         self._stream = _Stream(np.zeros(0, int), np.zeros((0, rate_hz // 2), np.float32))
-        self._lofar, self._demon = lofar.start(0, self._grid), demon.start(0)
+        self._lofar = lofar.start(0, self._grid)
+        self._demon = demon.start(0)
 
     def push(self, tracks: Sequence[str], sound: Floats) -> Features:
         """Takes the next second of each track, shape (tracks, rate_hz). Tracks that are not listed are forgotten."""
         if list(tracks) != self._tracks:
             self._follow(tracks)
-        half, grid = self._rate_hz // 2, self._grid
+        grid = self._grid
+
+        # Two frames of one second, half overlapped.
+        half = self._rate_hz // 2
         frames = np.empty((len(sound), 2, self._rate_hz), np.float32)
-        frames[:, 0, :half], frames[:, 0, half:], frames[:, 1] = self._stream.tail, sound[:, :half], sound
+        frames[:, 0, :half] = self._stream.tail
+        frames[:, 0, half:] = sound[:, :half]
+        frames[:, 1] = sound
         resumed = ~self._stream.tail.any(axis=1)
-        heard = frames[:, 1].max(axis=1) > frames[:, 1].min(axis=1)
-        self._stream = _Stream(self._stream.seconds + heard, frames[:, 1, half:].copy())
-        weight = (heard / self._stream.seconds.clip(1, MEMORY_S)).astype(np.float32)[:, None]
+        sounding = frames[:, 1].max(axis=1) > frames[:, 1].min(axis=1)
+        self._stream = _Stream(self._stream.seconds + sounding, frames[:, 1, half:].copy())
+        weight = (sounding / self._stream.seconds.clip(1, MEMORY_S)).astype(np.float32)[:, None]
 
         frames *= self._window
         spectra = fft.rfft(frames)[..., : grid.bins]
@@ -141,23 +151,16 @@ class Spectra:
         background = grid.spread(np.exp(self._lofar.background_db / lofar.DB_PER_NEPER))
         scale = np.maximum(background, self._lofar.mean / LINE_OVER_BACKGROUND)
         self._demon = demon.advance(self._demon, spectra, scale, weight)
-        return Features(self._stream.seconds, heard, self._lofar, self._demon, grid, self._tracks, self._readings)
+        return Features(self._stream.seconds, sounding, self._lofar, self._demon, grid, self._tracks, self._readings)
 
     def _follow(self, tracks: Sequence[str]) -> None:
-        known = {track: row for row, track in enumerate(self._tracks)}
-        rows = np.array([known.get(track, -1) for track in tracks], int)
-        self._stream, self._lofar, self._demon = (
-            _take(self._stream, rows),
-            _take(self._lofar, rows),
-            _take(self._demon, rows),
-        )
+        rows = former_rows(self._tracks, tracks)
+        self._stream = _reordered(self._stream, rows)
+        self._lofar = _reordered(self._lofar, rows)
+        self._demon = _reordered(self._demon, rows)
         self._tracks = list(tracks)
 
 
-def _take(state: State, rows: Ints) -> State:
-    """The given rows of each array, with zeros for row -1."""
-
-    def take(array: NDArray[Any]) -> Any:
-        return np.concatenate([array, np.zeros((1, *array.shape[1:]), array.dtype)])[rows]
-
-    return type(state)(*map(take, state))
+def _reordered(state: State, rows: Ints) -> State:
+    """A new track starts from zeros."""
+    return state._make(reordered(array, rows, 0) for array in state)
