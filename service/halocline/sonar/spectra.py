@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from scipy import fft
@@ -163,4 +163,5 @@ class Spectra:
 
 def _reordered(state: State, rows: Ints) -> State:
     """A new track starts from zeros."""
-    return state._make(reordered(array, rows, 0) for array in state)
+    arrays: list[Any] = [reordered(array, rows, 0) for array in state]
+    return type(state)(*arrays)
