@@ -120,9 +120,12 @@ def test_platforms_of_any_rate_share_a_batch(classifier):
             latest = spectra.push([str(track) for track in range(tracks)], np.tile(second, (tracks, 1)))
         features.append(latest)
     together = classifier.masses(features)
-    assert together.shape == (72, 2, 3)
-    np.testing.assert_allclose(together, np.concatenate([classifier.masses([each]) for each in features]), atol=1e-5)
-    assert classifier.masses([]).shape == (0, 2, 3)
+    apart = [classifier.masses([each]) for each in features]
+    assert together.keys() == {"lofar", "demon"}
+    for source, masses in together.items():
+        assert masses.shape == (72, 3)
+        np.testing.assert_allclose(masses, np.concatenate([each[source] for each in apart]), atol=1e-5)
+        assert classifier.masses([])[source].shape == (0, 3)
 
 
 @pytest.mark.parametrize(

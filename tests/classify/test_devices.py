@@ -39,4 +39,6 @@ def test_the_gpu_gives_the_masses_of_the_cpu(tracks):
     if gpu.provider != model.CUDA:
         pytest.skip("needs an NVIDIA GPU and the cuda extra")
     heard = [features(tracks)]
-    np.testing.assert_allclose(gpu.masses(heard), classifier.Classifier("cpu").masses(heard), atol=1e-4)
+    found = gpu.masses(heard)
+    for source, expected in classifier.Classifier("cpu").masses(heard).items():
+        np.testing.assert_allclose(found[source], expected, atol=1e-4)

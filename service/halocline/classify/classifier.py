@@ -31,8 +31,8 @@ class Classifier:
     ) -> None:
         if device not in ("auto", "cuda", "cpu"):
             raise InputError(f"The device is {device!r}, but must be auto, cuda or cpu.")
-        paths = {source: Path(path) if path else None for source, path in zip(SOURCES, (lofar, demon), strict=True)}
-        self._models = [Model(source, path, CPU) for source, path in paths.items()]
+        paths = {"lofar": lofar, "demon": demon}
+        self._models = {source: Model(source, path, CPU) for source, path in paths.items()}
         self._echo = echo
         self.provider = CPU
         """The ONNX Runtime provider that really runs the models."""
@@ -40,7 +40,7 @@ class Classifier:
             return
         try:
             _load_cuda()
-            self._models = [Model(source, path, CUDA) for source, path in paths.items()]
+            self._models = {source: Model(source, path, CUDA) for source, path in paths.items()}
             self.provider = CUDA
         except NoCudaError as error:
             if device == "cuda":
@@ -54,20 +54,21 @@ class Classifier:
         self._echo = self._echo or EchoModel()
         return self._echo
 
-    def masses(self, features: Sequence[Features]) -> Floats:
-        """Shape (all tracks, 2, 3): LOFAR's mass, then DEMON's."""
+    def masses(self, features: Sequence[Features]) -> dict[str, Floats]:
+        """Each source's masses, shape (tracks, 3), for the tracks of all the `features` in turn."""
         ready = np.concatenate([np.zeros(0, bool), *(each.seconds >= SHORTEST_S for each in features)])
-        masses = np.tile([0.0, 0.0, 1.0], (len(ready), len(SOURCES), 1))
-        if ready.any():
-            planes = [
-                np.concatenate(parts)[ready]
-                for parts in zip(*(each.network_inputs() for each in features), strict=True)
-            ]
-            heard = np.stack([model(each) for model, each in zip(self._models, planes, strict=True)], axis=1)
-            # A submarine's generator and a ground loop sound alike, so the mains series alone is no vehicle.
-            doubted = heard[..., 1] * hum_alone(planes[0])[:, None]
-            masses[ready] = heard + doubted[..., None] * [0, -1, 1]
-        masses /= masses.sum(axis=-1, keepdims=True)
+        masses = {source: np.tile([0.0, 0.0, 1.0], (len(ready), 1)) for source in SOURCES}
+        if not ready.any():
+            return masses
+        lofar, demon = zip(*(each.network_inputs() for each in features), strict=True)
+        inputs = {"lofar": np.concatenate(lofar)[ready], "demon": np.concatenate(demon)[ready]}
+        # A submarine's generator and a ground loop sound alike, so mains hum alone is no evidence of a vehicle.
+        hum = hum_alone(inputs["lofar"])
+        for source, model in self._models.items():
+            mass = model(inputs[source])
+            doubted = hum * mass[:, 1]
+            mass = mass + np.outer(doubted, [0, -1, 1])  # from underwater to uncertain
+            masses[source][ready] = mass / mass.sum(axis=1, keepdims=True)
         return masses
 
 

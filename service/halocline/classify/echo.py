@@ -45,7 +45,8 @@ class EchoModel:
         self._session = open_session(path, CPU)
         try:
             found = json.loads(self._session.get_modelmeta().custom_metadata_map[METADATA_KEY])
-            features, settings = found["features"], found["features"]["settings"]
+            features = found["features"]
+            settings = features["settings"]
             if (found["format"], found["source"], features["revision"]) != (FORMAT, "echo", REVISION):
                 raise ValueError
             self.settings = Settings(**settings | {"band_hz": tuple(settings["band_hz"])})
@@ -65,8 +66,8 @@ class EchoModel:
         With no ping, the one that the model was trained with is assumed. A model trained without one needs none.
         """
         ping = self._ping and (self._ping.at(rate_hz) if ping is None else ping)
-        planes = images(clip(samples, rate_hz, ping, self.settings).signal, self._images, self.settings)
-        found: Floats = self._session.run(None, {self._session.get_inputs()[0].name: planes[None]})[0][0]
+        inputs = images(clip(samples, rate_hz, ping, self.settings).signal, self._images, self.settings)
+        found: Floats = self._session.run(None, {self._session.get_inputs()[0].name: inputs[None]})[0][0]
         return found
 
     def mass(self, samples: Floats, rate_hz: float, ping: Floats | None) -> Mass:

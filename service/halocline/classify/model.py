@@ -1,6 +1,7 @@
 """One ONNX model: what it must say of itself, and a session that runs it on the device asked for."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,9 +25,17 @@ CUDA_BATCHES = (4, 16, 64)
 LARGEST_BATCH = CUDA_BATCHES[-1]
 
 
-def description(source: str) -> dict[str, Any]:
-    """What a model for `source` (lofar or demon) carries in its metadata."""
-    features = {"revision": SETTINGS["revision"], "memory_s": SETTINGS["memory_s"], "axis": SETTINGS[source]}
+def feature_channels(source: str) -> list[str]:
+    """The names of the channels that the service computes for `source` (lofar or demon), in its order."""
+    axis: Any = SETTINGS[source]
+    return list(axis["planes"])
+
+
+def description(source: str, channels: Sequence[str] | None = None) -> dict[str, Any]:
+    """What a model for `source` carries in its metadata. It reads `channels` in that order, by default all of them."""
+    axis: Any = SETTINGS[source]
+    axis = axis | {"planes": list(feature_channels(source) if channels is None else channels)}
+    features = {"revision": SETTINGS["revision"], "memory_s": SETTINGS["memory_s"], "axis": axis}
     return {"format": FORMAT, "source": source, "classes": list(LABELS), "features": features}
 
 
@@ -35,27 +44,28 @@ class NoCudaError(InputError):
 
 
 class Model:
-    def __init__(self, source: str, path: Path | None, provider: str) -> None:
-        path = path or BUNDLED / f"{source}.onnx"
+    def __init__(self, source: str, path: Path | str | None, provider: str) -> None:
+        path = Path(path or BUNDLED / f"{source}.onnx")
         if not path.is_file():
             raise InputError(
                 f"The {source} model {path} does not exist. Correct the path, or leave it out for the bundled model."
             )
         self._session = open_session(path, provider)
-        _check(path, source, self._session.get_modelmeta().custom_metadata_map)
+        self.channels = _channels_read(path, source, self._session)
+        """The names of the feature channels that it reads, in its own order."""
+        self._picked = [feature_channels(source).index(name) for name in self.channels]
         self._input = self._session.get_inputs()[0].name
         self._bound = _warm_up(self._session) if provider == CUDA else []
 
-    def __call__(self, planes: Floats) -> Floats:
-        """Masses, shape (tracks, 3)."""
-        return np.concatenate(
-            [self._run(planes[at : at + LARGEST_BATCH]) for at in range(0, len(planes), LARGEST_BATCH)]
-        )
+    def __call__(self, features: Floats) -> Floats:
+        """Masses, shape (tracks, 3), from all the channels that the service computes: (tracks, channels, bins)."""
+        batches = (features[at : at + LARGEST_BATCH] for at in range(0, len(features), LARGEST_BATCH))
+        return np.concatenate([self._run(batch.take(self._picked, axis=1)) for batch in batches])
 
-    def _run(self, planes: Floats) -> Floats:
+    def _run(self, inputs: Floats) -> Floats:
         if self._bound:
-            return next(batch for batch in self._bound if batch.size >= len(planes))(planes)
-        masses: Floats = self._session.run(None, {self._input: planes})[0]
+            return next(batch for batch in self._bound if batch.size >= len(inputs))(inputs)
+        masses: Floats = self._session.run(None, {self._input: inputs})[0]
         return masses
 
 
@@ -63,22 +73,22 @@ class BoundBatch:
     """Buffers for one batch size that stay on a device ("cuda" or "cpu"), so that a run allocates nothing there."""
 
     def __init__(self, session: onnxruntime.InferenceSession, size: int, device: str) -> None:
-        (given,), (made, *_) = session.get_inputs(), session.get_outputs()
-        self.size, self._session, self._binding = size, session, session.io_binding()
+        (given,) = session.get_inputs()
+        self.size = size
+        self._session = session
         self._padded = np.zeros((size, *given.shape[1:]), np.float32)
-        self._planes, self._masses = (
-            onnxruntime.OrtValue.ortvalue_from_shape_and_type(shape, np.float32, device)
-            for shape in (self._padded.shape, (size, len(LABELS)))
-        )
-        self._binding.bind_ortvalue_input(given.name, self._planes)
-        self._binding.bind_ortvalue_output(made.name, self._masses)
+        self._inputs = onnxruntime.OrtValue.ortvalue_from_shape_and_type(self._padded.shape, np.float32, device)
+        self._masses = onnxruntime.OrtValue.ortvalue_from_shape_and_type((size, len(LABELS)), np.float32, device)
+        self._binding = session.io_binding()
+        self._binding.bind_ortvalue_input(given.name, self._inputs)
+        self._binding.bind_ortvalue_output(session.get_outputs()[0].name, self._masses)
         self(self._padded)
 
-    def __call__(self, planes: Floats) -> Floats:
-        self._padded[: len(planes)] = planes
-        self._planes.update_inplace(self._padded)
+    def __call__(self, inputs: Floats) -> Floats:
+        self._padded[: len(inputs)] = inputs
+        self._inputs.update_inplace(self._padded)
         self._session.run_with_iobinding(self._binding)
-        return np.array(self._masses.numpy()[: len(planes)])
+        return np.array(self._masses.numpy()[: len(inputs)])
 
 
 def _warm_up(session: onnxruntime.InferenceSession) -> list[BoundBatch]:
@@ -105,16 +115,29 @@ def open_session(path: Path, provider: str) -> onnxruntime.InferenceSession:
         raise InputError(f"{path} is not an ONNX model that can be run: {error}") from error
 
 
-def _check(path: Path, source: str, metadata: dict[str, str]) -> None:
+def _channels_read(path: Path, source: str, session: onnxruntime.InferenceSession) -> list[str]:
+    """The feature channels that a model names. Raises InputError unless the service can give it those."""
     remedy = "Make it with this version's `halocline-models train passive`."
     try:
-        found = dict(json.loads(metadata[METADATA_KEY]))
-    except (KeyError, TypeError, ValueError):
+        found = dict(json.loads(session.get_modelmeta().custom_metadata_map[METADATA_KEY]))
+        # An echo model has no axis, and is refused below for its source.
+        channels = [str(name) for name in found["features"].get("axis", {}).get("planes", ())]
+    except (AttributeError, KeyError, TypeError, ValueError):
         raise InputError(
             f"{path} does not say what features it reads, so it is not a Halocline model. {remedy}"
         ) from None
-    for key, expected in description(source).items():
+    for key, expected in description(source, channels).items():
         if found.get(key) != expected:
             raise InputError(
                 f"{path} cannot be the {source} model: it has {key} {found.get(key)!r}, not {expected!r}. {remedy}"
             )
+    for name in channels:
+        if name not in feature_channels(source):
+            raise InputError(
+                f"{path} reads the {source} feature {name!r}, which this Halocline does not compute. "
+                "Install the version that made the model, or a newer one."
+            )
+    shape = session.get_inputs()[0].shape
+    if shape[1:2] != [len(channels)]:
+        raise InputError(f"{path} names {len(channels)} features, but its input has the shape {shape}. {remedy}")
+    return channels

@@ -42,8 +42,8 @@ class FrontEnd:
         for item in flow:
             if isinstance(item, Heard):
                 count = len(item.scan.observations)
-                done.extend(item.complete(masses[:count]))
-                masses = masses[count:]
+                done.extend(item.complete({source: rows[:count] for source, rows in masses.items()}))
+                masses = {source: rows[count:] for source, rows in masses.items()}
             else:
                 done.append(item)
         return list(self._echoes.follow(done))

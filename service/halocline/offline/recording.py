@@ -57,7 +57,8 @@ def _opening(blocks: Iterator[Floats], rate_hz: float) -> tuple[int, Floats]:
 def seconds(blocks: Iterable[Floats], rate_hz: float, classifier: Classifier) -> Iterator[tuple[Features, Floats]]:
     """The features after each second, with the masses that they give, shape (2, 3)."""
     for features in spectra(blocks, rate_hz):
-        yield features, classifier.masses([features])[0]
+        masses = classifier.masses([features])
+        yield features, np.concatenate([masses["lofar"], masses["demon"]])
 
 
 class Verdict:

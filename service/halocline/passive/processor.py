@@ -38,13 +38,11 @@ class Heard:
     """One for each observation that comes from a lone channel."""
     display: Display | None
 
-    def complete(self, masses: Floats) -> Iterator[Scan | Display]:
-        """Takes the masses (observations, 2, 3) of the LOFAR and the DEMON network."""
+    def complete(self, masses: dict[str, Floats]) -> Iterator[Scan | Display]:
+        """Takes each source's masses, shape (observations, 3)."""
         observations = self.scan.observations
-        for observation, (lofar, demon), signature in zip(
-            observations, masses.tolist(), self.features.signatures(), strict=True
-        ):
-            observation.masses = {"lofar": tuple(lofar), "demon": tuple(demon)}
+        for row, (observation, signature) in enumerate(zip(observations, self.features.signatures(), strict=True)):
+            observation.masses = {source: tuple(rows[row].tolist()) for source, rows in masses.items()}
             observation.shaft_hz, observation.blades, observation.tonals_hz = signature
         if self.presences:
             pairs = zip(observations, self.presences, strict=True)
