@@ -1,7 +1,9 @@
 """The service's log, on standard error: a JSON object a line, or plain words on a terminal."""
 
+import json
 import logging
 import sys
+from functools import partial
 
 from pythonjsonlogger.core import RESERVED_ATTRS
 from pythonjsonlogger.json import JsonFormatter
@@ -20,6 +22,7 @@ def configure() -> None:
                 "%(time)s %(level)s %(name)s %(message)s",
                 rename_fields={"name": "logger", "exc_info": "exception"},
                 reserved_attrs=[*RESERVED_ATTRS, "color_message"],  # uvicorn's copy of the message
+                json_serializer=partial(json.dumps, separators=(",", ":")),
             )
         )
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
