@@ -114,8 +114,8 @@ def main():
         Client(server.url) as client,
         chromium() as browser,
     ):
-        onboard = server.service.worker.engine.onboard
-        onboard.step = with_displays(onboard.step)
+        front_end = server.service.worker.pipeline.front_end
+        front_end.step = with_displays(front_end.step)
         page = browser.new_page(viewport=LAPTOP)
         tools = page.context.new_cdp_session(page)
         page.goto(server.url)

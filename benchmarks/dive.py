@@ -5,9 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from halocline.classify.classifier import Classifier
-from halocline.engine.frontend import FrontEnd
-from halocline.feeds.nmea.ingest import LineDecoder
-from halocline.runtime.queue import batches
+from halocline.runtime.pipeline import Pipeline
 from halocline.simulator import mission, sources
 from halocline.simulator.motion import passing, polar
 from halocline.simulator.propagation import KNOT_M_S
@@ -39,11 +37,10 @@ def draw(seed):
 
 
 def heard(seed, cache: Path):
-    """The dive's scans and the shore's AIS, in order. Delete the cache when the models or the Listener change."""
+    """The dive's scans and the shore's AIS, in order. Delete the cache when the models or the front end change."""
     path = cache / f"dive-{seed}.pickle"
     if not path.exists():
-        onboard, lines = FrontEnd(Classifier("cpu")), LineDecoder()
-        events = [e for batch in batches(mission.events(draw(seed))) for e in onboard.step(lines.decode(batch))]
+        events = list(Pipeline(classifier=Classifier("cpu")).detect(mission.events(draw(seed))))
         cache.mkdir(parents=True, exist_ok=True)
         path.write_bytes(pickle.dumps(events))
     return pickle.loads(path.read_bytes())

@@ -23,10 +23,10 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from halocline.arrays import wrap_deg
 from halocline.client import Client
 from halocline.config import Config
-from halocline.engine.engine import load_classifier
 from halocline.engine.fuser import Fuser
 from halocline.feeds.audio.audio_file import open_audio
 from halocline.offline.recording import Verdict, seconds
+from halocline.runtime.pipeline import load_classifier
 from halocline.runtime.replay import play_events
 from halocline.simulator import machinery, sources
 from halocline.simulator.mission import events, truth

@@ -12,9 +12,9 @@ from dive import DIVE_S, heard
 from halocline.classify.classifier import Classifier
 from halocline.config import Config, LinkSettings
 from halocline.engine.admission import AIS
-from halocline.engine.engine import Engine
 from halocline.events import Packet, Pose, Scan, Tick
 from halocline.picture import stamp
+from halocline.runtime.pipeline import Pipeline
 from halocline.thinlink.aboard import BudgetState, Summariser
 from halocline.wire.frames import encode
 
@@ -28,7 +28,7 @@ LINKS = {
 
 def streamed(events):
     """Each contact as it was last seen, by when it began and then in the order of its scan; and those with alarms."""
-    results = Engine.of(Config(), Classifier("cpu")).step(events)
+    results = Pipeline(Config(), Classifier("cpu")).step(events)
     births, last = {}, {}
     for scan, contacts in results.scans:
         for contact in contacts:
@@ -37,12 +37,12 @@ def streamed(events):
 
 
 def ashore(events, packets):
-    engine, end = Engine.of(Config(), Classifier("cpu")), events[-1].time + 600
-    engine.step(event for event in events if isinstance(event, AIS))
+    pipeline, end = Pipeline(Config(), Classifier("cpu")), events[-1].time + 600
+    pipeline.step(event for event in events if isinstance(event, AIS))
     late = random.Random(0).sample(packets * 2, 2 * len(packets))
-    results = engine.step([*(Packet(time=end, received=end, data=data) for data in late), Tick(time=end)])
-    keys = {entry.contact["id"]: key for (_, key), entry in engine.logbook._entries.items()}
-    contacts = sorted(engine.picture["contacts"], key=lambda each: -keys[each["id"]])
+    results = pipeline.step([*(Packet(time=end, received=end, data=data) for data in late), Tick(time=end)])
+    keys = {entry.contact["id"]: key for (_, key), entry in pipeline.thin_link._entries.items()}
+    contacts = sorted(pipeline.engine.picture["contacts"], key=lambda each: -keys[each["id"]])
     return named(((each["packet"]["first_time"], each) for each in contacts), results.notices)
 
 
@@ -60,7 +60,7 @@ def reported(events, link):
         if isinstance(event, Pose):
             packets += reporter.locate(event)
         elif isinstance(event, Scan):
-            packets += reporter.hear(event)
+            packets += reporter.add(event)
     return packets + reporter.finish()
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from halocline.arrays import wrap_deg
 from halocline.events import Nmea, Platform, Pose, Sound
 from halocline.feeds.nmea.reader import NmeaReader
-from halocline.passive.processor import Heard, PassiveProcessor
+from halocline.passive.processor import PassiveProcessor, TrackSpectra
 from halocline.simulator import sources
 from halocline.simulator.mission import events, truth
 from halocline.simulator.motion import Route, polar
@@ -97,18 +97,18 @@ CASES = {
 
 
 def scans(mission, misplaced_m=0.0):
-    """What the Listener holds each second, when told of elements that are off by `misplaced_m` RMS on each axis."""
+    """What is tracked each second, when told of elements that are off by `misplaced_m` RMS on each axis."""
     reader = NmeaReader("nav", mission.carrier.id)
     for event in events(mission):
         if isinstance(event, Platform):
             told = mission.rng("survey").normal(event.elements_m, misplaced_m)
-            listener = PassiveProcessor(replace(event, elements_m=tuple(map(tuple, told))))
+            processor = PassiveProcessor(replace(event, elements_m=tuple(map(tuple, told))))
         elif isinstance(event, Sound):
-            yield from (heard.scan for heard in listener.hear(event, False) if isinstance(heard, Heard))
+            yield from (heard.scan for heard in processor.process(event, False) if isinstance(heard, TrackSpectra))
         else:
             for pose in reader.read(event.lines, event.time) if isinstance(event, Nmea) else [event]:
                 if isinstance(pose, Pose):
-                    listener.navigation.add(pose)
+                    processor.navigation.add(pose)
 
 
 def score(mission, scans, seen):

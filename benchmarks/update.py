@@ -17,8 +17,8 @@ from threadpoolctl import threadpool_limits
 from halocline.classify.classifier import SOURCES, Classifier
 from halocline.classify.model import CPU, Model
 from halocline.config import Config
-from halocline.engine.engine import Engine
 from halocline.events import Beams, Pose, Tick, VesselReport
+from halocline.runtime.pipeline import Pipeline
 from halocline.simulator import sources
 from halocline.sonar.demon import ENVELOPE_HZ, ENVELOPE_S, WINDOW_S
 from halocline.sonar.spectra import MEMORY_S, Spectra
@@ -69,12 +69,12 @@ def cpu_s(work, rounds):
 
 def ours_s(contacts, vessels, seconds=60):
     """Over the first minute of each contact, a second at a time as when live."""
-    engine, sound = Engine.of(Config(), Classifier("cpu")), voices(contacts)
-    engine.step([mooring("a"), *(report for second in range(-150, 0) for report in traffic(vessels, second))])
+    pipeline, sound = Pipeline(Config(), Classifier("cpu")), voices(contacts)
+    pipeline.step([mooring("a"), *(report for second in range(-150, 0) for report in traffic(vessels, second))])
     steps = [[*traffic(vessels, n), beams("a", sound, n), Tick(time=START + n + 1)] for n in range(seconds)]
     began = time.process_time()
-    deque(map(engine.step, steps), 0)
-    assert len(engine.picture["contacts"]) == contacts
+    deque(map(pipeline.step, steps), 0)
+    assert len(pipeline.engine.picture["contacts"]) == contacts
     return (time.process_time() - began) / seconds / contacts
 
 

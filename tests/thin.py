@@ -34,4 +34,4 @@ def dive(seconds=240):
 
 def packets_of(scans, **link):
     reporter = Summariser("alpha", LinkSettings(**link), BudgetState())
-    return [packet for each in scans for packet in reporter.hear(each)] + reporter.finish()
+    return [packet for each in scans for packet in reporter.add(each)] + reporter.finish()

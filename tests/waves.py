@@ -1,9 +1,9 @@
-"""Plane waves in noise, by exact delays and without the product's simulator, and a Listener to hear them."""
+"""Plane waves in noise, by exact delays and without the product's simulator, and a PassiveProcessor to hear them."""
 
 import numpy as np
 
 from halocline.events import Audio, Fault, Platform, Pose
-from halocline.passive.processor import Heard, PassiveProcessor
+from halocline.passive.processor import PassiveProcessor, TrackSpectra
 
 START = 1_800_000_000
 RATE = 8000
@@ -49,11 +49,11 @@ NORTH = (pose(heading_deg=0, lat=50, lon=0, moored=True),)
 
 def listen(sounds, elements=GLIDER, poses=NORTH, display=False, **platform):
     """What is heard each second, and the faults."""
-    listener = PassiveProcessor(Platform(time=START, platform="a", elements_m=elements, **platform))
+    processor = PassiveProcessor(Platform(time=START, platform="a", elements_m=elements, **platform))
     for one in poses:
-        listener.navigation.add(one)
-    said = [item for sound in sounds for item in listener.hear(sound, display)]
-    return [item for item in said if isinstance(item, Heard)], [item for item in said if isinstance(item, Fault)]
+        processor.navigation.add(one)
+    said = [item for sound in sounds for item in processor.process(sound, display)]
+    return [item for item in said if isinstance(item, TrackSpectra)], [item for item in said if isinstance(item, Fault)]
 
 
 def bearings(heard):

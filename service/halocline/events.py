@@ -177,6 +177,26 @@ class Fault(Event):
     message: str
     platform: str | None = None
 
+    @classmethod
+    def of(cls, event: Event, reason: str, message: str) -> "Fault":
+        """A fault with the time, source and platform of the event that caused it."""
+        return cls(
+            time=event.time,
+            source=event.source,
+            received=event.received,
+            platform=getattr(event, "platform", None),
+            reason=reason,
+            message=message,
+        )
+
+
+@dataclass(slots=True, kw_only=True)
+class Reset(Event):
+    """A platform's time has gone back for good, to `time`. Each later stage drops what it holds of the platform."""
+
+    platform: str
+    message: str
+
 
 @dataclass(slots=True, kw_only=True)
 class Tick(Event):

@@ -8,7 +8,7 @@ import pytest
 
 from halocline.classify.classifier import Classifier
 from halocline.engine.frontend import FrontEnd
-from halocline.events import Display, Echo, Fault, Observation, Platform, Pose, Scan, Tick
+from halocline.events import Display, Echo, Fault, Observation, Platform, Pose, Reset, Scan, Tick
 from halocline.simulator import echoes
 
 START = 1_780_000_000
@@ -139,7 +139,9 @@ def test_echoes_wait_for_sound_that_is_late():
 
 
 def test_the_same_echoes_fed_again_start_afresh():
-    *_, again = scans(echo(0.5, 10, 500), echo(100.5, 50, 900), echo(0.5, 10, 500))
+    events = [echo(0.5, 10, 500), echo(100.5, 50, 900), echo(0.5, 10, 500)]
+    *_, reset, again = FrontEnd(classifier()).step(events)
+    assert (type(reset), reset.time) == (Reset, START)
     assert (again.time, [each.range_m for each in again.observations]) == (START, [500])
 
 

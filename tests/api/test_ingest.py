@@ -94,7 +94,7 @@ def test_a_gap_and_the_clock_offset_show_on_platforms(client):
 
 
 def test_a_stage_that_fails_on_one_feed_tells_its_sender_and_then_spares_the_others(server, client, monkeypatch):
-    fuser = server.service.worker.engine.fuser
+    fuser = server.service.worker.pipeline.engine.fuser
     fuse = fuser.fuse
     monkeypatch.setattr(fuser, "fuse", lambda scan: 1 / 0 if scan.platform == "alpha" else fuse(scan))
     client.send(encounter(1))

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from halocline.config import Config
 from halocline.engine import engine as module
-from halocline.engine.engine import Engine, load_classifier
 from halocline.events import Tick
+from halocline.runtime.pipeline import Pipeline, load_classifier
 from live import SHIP, START, scan
 
 WALL = START + 10**7
@@ -13,9 +13,9 @@ CONFIG = Config(device="cpu")
 
 
 @pytest.fixture(scope="module")
-def new_engine():
+def new_pipeline():
     classifier = load_classifier(CONFIG)
-    return lambda: Engine.of(CONFIG, classifier)
+    return lambda: Pipeline(CONFIG, classifier)
 
 
 def heard(second, wall_s, platform="alpha"):
@@ -26,79 +26,82 @@ def tick(wall_s):
     return Tick(time=WALL + wall_s, received=WALL + wall_s)
 
 
-def shown(engine):
-    return [(each["id"], each["stale"]) for each in engine.picture["contacts"]]
+def shown(pipeline):
+    return [(each["id"], each["stale"]) for each in pipeline.engine.picture["contacts"]]
 
 
-def test_a_silent_platforms_contacts_go_stale_stay_thirty_seconds_and_end(new_engine):
-    engine, states = new_engine(), []
-    engine.step([heard(0, 0)])
+def test_a_silent_platforms_contacts_go_stale_stay_thirty_seconds_and_end(new_pipeline):
+    pipeline, states = new_pipeline(), []
+    pipeline.step([heard(0, 0)])
     for second in range(60):
-        engine.step([tick(second)])
-        states.append(shown(engine))
+        pipeline.step([tick(second)])
+        states.append(shown(pipeline))
     fresh, stale = states.count([("alpha-1", False)]), states.count([("alpha-1", True)])
     assert states == [[("alpha-1", False)]] * fresh + [[("alpha-1", True)]] * stale + [[]] * (60 - fresh - stale)
     assert fresh <= 6
     assert 30 <= stale < 50
-    engine.step([heard(60, 60), tick(60)])
-    assert shown(engine) == [("alpha-2", False)]
+    pipeline.step([heard(60, 60), tick(60)])
+    assert shown(pipeline) == [("alpha-2", False)]
 
 
-def test_a_stalled_or_late_platform_holds_up_no_other(new_engine):
-    engine = new_engine()
-    engine.step([heard(0, 0, "stalled")])
+def test_a_stalled_or_late_platform_holds_up_no_other(new_pipeline):
+    pipeline = new_pipeline()
+    pipeline.step([heard(0, 0, "stalled")])
     for second in range(1, 11):
-        engine.step([heard(second, second), heard(second - 7200, second, "late"), tick(second)])
-    assert engine.picture["time"] == "2026-06-01T12:00:10Z"
-    assert [(each["time"][11:], each["stale"]) for each in engine.picture["contacts"]] == [
+        pipeline.step([heard(second, second), heard(second - 7200, second, "late"), tick(second)])
+    assert pipeline.engine.picture["time"] == "2026-06-01T12:00:10Z"
+    assert [(each["time"][11:], each["stale"]) for each in pipeline.engine.picture["contacts"]] == [
         ("12:00:00Z", True),
         ("12:00:10Z", False),
         ("10:00:10Z", False),
     ]
 
 
-def test_a_fleets_scans_of_one_second_share_a_picture(new_engine):
+def test_a_fleets_scans_of_one_second_share_a_picture(new_pipeline):
     events = [heard(second, 0, platform) for second in range(5) for platform in "abc"]
-    pictures = new_engine().step([*events, tick(0)]).pictures
+    pictures = new_pipeline().step([*events, tick(0)]).pictures
     assert [[each["time"] for each in picture["contacts"]] for picture in pictures] == [
         [f"2026-06-01T12:00:0{second}Z"] * 3 for second in range(5)
     ]
 
 
-def test_the_same_data_fed_again_starts_afresh_and_says_so(new_engine):
-    engine = new_engine()
-    results = engine.step([*(heard(second, 0) for second in [*range(30), 0, 1]), tick(0)])
+def test_the_same_data_fed_again_starts_afresh_and_says_so(new_pipeline):
+    pipeline = new_pipeline()
+    results = pipeline.step([*(heard(second, 0) for second in [*range(30), 0, 1]), tick(0)])
     assert [fault.reason for fault in results.faults] == ["started_afresh"]
-    assert (shown(engine), engine.picture["time"]) == ([("alpha-2", False)], "2026-06-01T12:00:01Z")
+    assert (shown(pipeline), pipeline.engine.picture["time"]) == ([("alpha-2", False)], "2026-06-01T12:00:01Z")
 
 
-def test_one_scan_from_the_far_future_never_shows(new_engine):
-    results = new_engine().step([*(heard(second, 0) for second in [0, 1, 10**9, 3]), tick(0)])
+def test_one_scan_from_the_far_future_never_shows(new_pipeline):
+    results = new_pipeline().step([*(heard(second, 0) for second in [0, 1, 10**9, 3]), tick(0)])
     assert [picture["time"][17:] for picture in results.pictures] == ["00Z", "01Z", "03Z"]
     assert {each["id"] for picture in results.pictures for each in picture["contacts"]} == {"alpha-1"}
 
 
-def test_setting_the_wall_clock_back_does_not_keep_a_picture_fresh(new_engine):
-    engine = new_engine()
-    engine.step([heard(0, 0), tick(0), tick(-3600), tick(-3590)])
-    assert shown(engine) == [("alpha-1", True)]
+def test_setting_the_wall_clock_back_does_not_keep_a_picture_fresh(new_pipeline):
+    pipeline = new_pipeline()
+    pipeline.step([heard(0, 0), tick(0), tick(-3600), tick(-3590)])
+    assert shown(pipeline) == [("alpha-1", True)]
 
 
-def test_contacts_beyond_the_limit_are_refused(new_engine, monkeypatch):
+def test_contacts_beyond_the_limit_are_refused(new_pipeline, monkeypatch):
     monkeypatch.setattr(module, "MAX_CONTACTS", 1)
-    engine = new_engine()
-    results = engine.step([heard(0, 0), heard(0, 0, "bravo"), heard(1, 0), tick(0)])
-    assert ([fault.reason for fault in results.faults], shown(engine)) == (["too_many_contacts"], [("alpha-1", False)])
+    pipeline = new_pipeline()
+    results = pipeline.step([heard(0, 0), heard(0, 0, "bravo"), heard(1, 0), tick(0)])
+    assert ([fault.reason for fault in results.faults], shown(pipeline)) == (
+        ["too_many_contacts"],
+        [("alpha-1", False)],
+    )
 
 
 @settings(max_examples=10)
 @given(st.integers(1, 30))
-def test_batches_change_no_picture(new_engine, size):
+def test_batches_change_no_picture(new_pipeline, size):
     def events():
         return [
             each for n in range(70) for each in [heard(n, n)] * (n < 10) + [heard(n, n, "b")] * (n % 3 > 0) + [tick(n)]
         ]
 
-    engine, cut = new_engine(), events()
-    pictures = [each for at in range(0, len(cut), size) for each in engine.step(cut[at : at + size]).pictures]
-    assert pictures == new_engine().step(events()).pictures
+    pipeline, cut = new_pipeline(), events()
+    pictures = [each for at in range(0, len(cut), size) for each in pipeline.step(cut[at : at + size]).pictures]
+    assert pictures == new_pipeline().step(events()).pictures

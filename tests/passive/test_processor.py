@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from halocline.events import Beams, Observation
-from halocline.passive.hydrophone import Presence
+from halocline.passive.beam_output import Detector
+from halocline.passive.presence import Presence
 from waves import GLIDER, RATE, START, audio, bearings, listen, pose, sea, steady, towards, tracks, wave
 
 SOUND = sea(12, steady((60, 5), (200, 0)))
@@ -79,10 +80,9 @@ def test_a_wrong_channel_count_costs_only_that_frame():
 
 
 def test_tracks_bridge_a_short_gap_but_start_afresh_when_time_goes_back():
-    heard, (fault,) = listen([audio(SOUND), audio(SOUND, 17), audio(SOUND, -100)])
+    heard, _ = listen([audio(SOUND), audio(SOUND, 17), audio(SOUND, -100)])
     assert tracks(heard[:24]) == {"1", "2"}
     assert tracks(heard[24:]) == {"3", "4"}
-    assert fault.reason == "time_jump"
 
 
 def test_bearings_are_relative_until_a_heading_comes_and_ids_survive_it():
@@ -134,12 +134,12 @@ def test_a_sonars_own_tracks_keep_their_sound_as_beams_come_and_go():
 
 
 def test_one_hydrophone_has_a_contact_only_while_something_is_heard():
-    presence = Presence(count(1))
+    presence = Presence(map(str, count(1)), Detector.CLASS_OR_LEVEL)
 
     def held(seconds, uncertain, level_db=-60):
         mass = (1 - uncertain, 0, uncertain)
         seen = [Observation(track="", masses={"lofar": mass}, level_db=level_db) for _ in range(seconds)]
-        return [observation.track for observation in seen if presence.admit(observation)]
+        return list(filter(None, map(presence.update, seen)))
 
     assert not held(30, 0.9)
     assert set(held(10, 0.1) + held(10, 0.9) + held(10, 0.1)) == {"1"}
@@ -152,4 +152,4 @@ def test_an_array_that_holds_nothing_listens_as_one_hydrophone():
     heard, _ = listen([audio(sea(6, steady()) + low_tone / 100)])
     assert [observation.bearing_deg for observation in heard[-1].scan.observations] == [None]
     assert heard[-1].features.lofar_db[0].argmax() == 70
-    assert len(heard[-1].presences) == 1
+    assert heard[-1].beams.detector is Detector.CLASS

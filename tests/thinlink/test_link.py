@@ -4,11 +4,11 @@ import pytest
 
 from halocline.classify.classifier import Classifier
 from halocline.config import Config, LinkSettings
-from halocline.engine.engine import Engine
-from halocline.engine.packet_contacts import KEEP_S
 from halocline.errors import InputError
 from halocline.events import Packet, Pose, Tick
+from halocline.runtime.pipeline import Pipeline
 from halocline.thinlink.aboard import BudgetState, Summariser
+from halocline.thinlink.ashore import KEEP_S
 from halocline.thinlink.codec import decode
 from live import SHIP, START, VEHICLE, scan
 from thin import MMSI, ais, dive, packets_of
@@ -22,21 +22,21 @@ def ashore():
     classifier = Classifier("cpu")
 
     def ashore(packets):
-        engine = Engine.of(Config(), classifier)
+        pipeline = Pipeline(Config(), classifier)
         late = [Packet(time=LATER, received=LATER, data=data) for data in packets]
-        return engine, engine.step([*ais(), *late, Tick(time=LATER, received=LATER)])
+        return pipeline, pipeline.step([*ais(), *late, Tick(time=LATER, received=LATER)])
 
     return ashore
 
 
-def verdicts(engine):
-    shown = engine.picture["contacts"]
+def verdicts(pipeline):
+    shown = pipeline.engine.picture["contacts"]
     return sorted((round(c["bearing_deg"]), c["time"], c["label"], c["dark"], c["vessel"]) for c in shown)
 
 
 def test_packets_meet_the_ais_of_their_own_time(ashore):
-    engine, results = ashore(packets_of(dive()))
-    assert verdicts(engine) == [
+    pipeline, results = ashore(packets_of(dive()))
+    assert verdicts(pipeline) == [
         (7, "2026-06-01T12:03:59Z", "surface", False, {"mmsi": MMSI, "name": "FERRY"}),
         (120, "2026-06-01T12:03:59Z", "surface", True, None),
         (200, "2026-06-01T12:01:39Z", "underwater", False, None),
@@ -49,10 +49,10 @@ def test_order_and_repeats_change_nothing(ashore):
     assert 3 <= len(packets) <= 4
     outcomes = set()
     for order in list(permutations(packets))[::5]:
-        engine, results = ashore(order * 2)
-        outcomes.add(repr((verdicts(engine), sorted(each["kind"] for each in results.notices if each["contact"]))))
+        pipeline, results = ashore(order * 2)
+        outcomes.add(repr((verdicts(pipeline), sorted(each["kind"] for each in results.notices if each["contact"]))))
     assert len(outcomes) == 1
-    assert len(engine.picture["contacts"]) == 3
+    assert len(pipeline.engine.picture["contacts"]) == 3
 
 
 def test_the_budget_holds_in_a_crowded_sea_and_the_vehicle_goes_first():
@@ -65,8 +65,8 @@ def test_the_budget_holds_in_a_crowded_sea_and_the_vehicle_goes_first():
 
 def test_a_vehicle_that_fades_to_uncertain_still_raises_its_alarm(ashore):
     scans = [scan(second, auv=(200.0, VEHICLE if second < 40 else FAINT)) for second in range(120)]
-    engine, results = ashore(packets_of(scans))
-    assert [each["label"] for each in engine.picture["contacts"]] == ["uncertain"]
+    pipeline, results = ashore(packets_of(scans))
+    assert [each["label"] for each in pipeline.engine.picture["contacts"]] == ["uncertain"]
     assert [each["kind"] for each in results.notices if each["contact"]] == ["underwater"]
 
 
@@ -95,9 +95,9 @@ def test_one_hydrophone_with_no_position_is_reported_too(ashore):
 
 
 def test_a_reported_contact_stays_for_hours_and_raises_no_dead_sound_alarm(ashore):
-    engine, _ = ashore(packets_of(dive(40)))
-    results = engine.step([Tick(time=LATER + KEEP_S - 1, received=LATER + KEEP_S - 1)])
-    assert [each["stale"] for each in engine.picture["contacts"]] == [True] * 3
+    pipeline, _ = ashore(packets_of(dive(40)))
+    results = pipeline.step([Tick(time=LATER + KEEP_S - 1, received=LATER + KEEP_S - 1)])
+    assert [each["stale"] for each in pipeline.engine.picture["contacts"]] == [True] * 3
     assert not [each for each in results.notices if each["platform"]]
-    engine.step([Tick(time=LATER + KEEP_S + 1, received=LATER + KEEP_S + 1)])
-    assert engine.picture["contacts"] == []
+    pipeline.step([Tick(time=LATER + KEEP_S + 1, received=LATER + KEEP_S + 1)])
+    assert pipeline.engine.picture["contacts"] == []

@@ -16,11 +16,9 @@ from threadpoolctl import ThreadpoolController
 import halocline
 from halocline.classify.classifier import Classifier
 from halocline.classify.model import BUNDLED
-from halocline.config import AlarmSettings
-from halocline.engine.engine import Engine
-from halocline.engine.frontend import FrontEnd
 from halocline.engine.fuser import Fuser
 from halocline.evidence.method import Method
+from halocline.runtime.pipeline import Pipeline
 from halocline_models.evaluation.scoring import Seen
 from halocline_models.evaluation.trials import Trial, TrialScans, hear
 
@@ -66,8 +64,10 @@ class Cache:
         return _kept(self.results, (judge.__name__, list(methods), trial), work)
 
     def _fuse(self, heard: TrialScans, method: Method) -> tuple[Seen, Fuser]:
-        engine = Engine(FrontEnd(_classifier(self.weights)), Fuser(method), AlarmSettings())
-        return {round(scan.time): contacts for scan, contacts in engine.step(heard.events).scans}, engine.fuser
+        pipeline = Pipeline(classifier=_classifier(self.weights), method=method)
+        return {
+            round(scan.time): contacts for scan, contacts in pipeline.step(heard.events).scans
+        }, pipeline.engine.fuser
 
 
 @dataclass(frozen=True)

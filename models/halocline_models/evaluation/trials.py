@@ -8,11 +8,8 @@ import numpy as np
 
 from halocline.classify.classifier import Classifier
 from halocline.engine.admission import AIS
-from halocline.engine.frontend import FrontEnd
 from halocline.events import Audio, Event, Scan
-from halocline.feeds.nmea.ingest import LineDecoder
-from halocline.runtime.queue import batches
-from halocline.runtime.replay import BATCH_WEIGHT
+from halocline.runtime.pipeline import Pipeline
 from halocline.simulator.mission import Truth, events, truth
 from halocline.simulator.scenario_builder import Cast
 from halocline.simulator.scenarios import PAPER_RATE_HZ, scenario
@@ -66,8 +63,7 @@ class TrialScans:
 
 
 def hear(trial: Trial, classifier: Classifier) -> TrialScans:
-    onboard, lines = FrontEnd(classifier), LineDecoder()
-    flow = (event for batch in batches(trial.feeds(), BATCH_WEIGHT) for event in onboard.step(lines.decode(batch)))
+    flow = Pipeline(classifier=classifier).detect(trial.feeds())
     return TrialScans([event for event in flow if isinstance(event, (Scan, *AIS))], list(truth(trial.mission)))
 
 

@@ -5,10 +5,8 @@ from dataclasses import replace
 from zlib import crc32
 
 from halocline.classify.classifier import Classifier
-from halocline.config import Config
-from halocline.engine.engine import Engine
-from halocline.feeds.nmea.ingest import LineDecoder
 from halocline.picture import Contact, Label
+from halocline.runtime.pipeline import Pipeline
 from halocline.simulator import scene
 from halocline.simulator.mission import events, truth
 from halocline.simulator.scenario_builder import Cast
@@ -36,8 +34,7 @@ def missions(ship: Recording) -> Iterator[scene.Mission]:
 
 def outcome(mission: scene.Mission, classifier: Classifier) -> Iterator[tuple[Label, Contact | None]]:
     """Each target's kind, and the contact that holds it at the end."""
-    engine = Engine.of(Config(), classifier)
-    _, contacts = engine.step(LineDecoder().decode(list(events(mission)))).scans[-1]
+    _, contacts = Pipeline(classifier=classifier).step(events(mission)).scans[-1]
     targets = list(truth(mission))[-len(mission.targets) :]
     held = {target: contacts[index] for index, target in pair(targets, contacts).items()}
     return ((target.kind, held.get(target)) for target in targets)

@@ -9,17 +9,15 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from threadpoolctl import threadpool_limits
 
 from halocline.arrays import Floats
 from halocline.config import Config
-from halocline.engine.engine import Engine, Results, load_classifier
+from halocline.engine.engine import Results
 from halocline.events import Event
-from halocline.feeds.nmea.ingest import LineDecoder
 from halocline.feeds.recorded import recorded
 from halocline.picture import Contact, Label
-from halocline.runtime.queue import batches
-from halocline.runtime.replay import BATCH_WEIGHT, is_recording, load_mission, ticked, with_profile
+from halocline.runtime.pipeline import Pipeline
+from halocline.runtime.replay import is_recording, load_mission, ticked, with_profile
 from halocline.store import recording
 from halocline_models.site.annotations import OperatorLabel, OperatorLabels
 
@@ -67,7 +65,7 @@ def harvest(sources: Iterable[Path], marks: OperatorLabels, out: Path) -> Iterat
     earlier = {path.name: path for path in out.glob("*/*/*.wav")}
     offered: Counter[tuple[Label, str]] = Counter()
     for config, events in chain.from_iterable(map(_runs, sources)):
-        for clip in cut(_heard(config, events), marks):
+        for clip in cut(Pipeline(config).play(events, display=True), marks):
             if not (group := clip.labelled()):
                 continue
             offered[group] += 1
@@ -126,13 +124,6 @@ def _runs(path: Path) -> Iterator[tuple[Config, Iterable[Event]]]:
     else:
         config = load_mission(path, "field")
         yield config, ticked(recorded(config))
-
-
-def _heard(config: Config, events: Iterable[Event]) -> Iterator[Results]:
-    engine, lines = Engine.of(config, load_classifier(config)), LineDecoder()
-    with threadpool_limits(1):
-        for batch in batches(events, BATCH_WEIGHT):
-            yield engine.step(lines.decode(batch), display=True)
 
 
 def _write(clip: Clip, path: Path) -> Path:

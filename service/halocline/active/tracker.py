@@ -8,9 +8,8 @@ from itertools import count
 
 from halocline.arrays import wrap_deg
 from halocline.classify.echo import EchoModel
-from halocline.engine.admission import refuse
 from halocline.errors import InputError
-from halocline.events import Display, Echo, Event, Mass, Observation, Platform, Scan, Tick
+from halocline.events import Display, Echo, Event, Fault, Mass, Observation, Platform, Scan, Tick
 from halocline.evidence.masses import VACUOUS
 from halocline.localisation.ownship import OwnPosition, OwnShip
 
@@ -70,7 +69,7 @@ def read(echo: Echo, model: EchoModel, platform: Platform, navigation: OwnShip) 
             raise InputError("an echo and its ping have one channel each: that of the beam on the target")
         mass = model.mass(echo.samples[:, 0], echo.rate_hz, None if echo.ping is None else echo.ping[:, 0])
     except InputError as error:
-        yield refuse(echo, "bad_echo", f'Platform "{echo.platform}": {error}. Only its bearing and range are used.')
+        yield Fault.of(echo, "bad_echo", f'Platform "{echo.platform}": {error}. Only its bearing and range are used.')
     heading = navigation.heading(echo.time + 0.5)
     turn_deg, turn_sd_deg = 0.0, 0.0
     if echo.relative:

@@ -67,7 +67,9 @@ async def contacts_geojson(service: Live) -> Response:
         raise HTTPException(404, "GeoJSON is off. Set `geojson = true` under [outputs] in the config.")
 
     def look(worker: Worker) -> bytes:
-        places = {name: (each.scan.lat, each.scan.lon) for name, each in worker.engine.stations.items() if each.scan}
+        places = {
+            name: (each.scan.lat, each.scan.lon) for name, each in worker.pipeline.engine.stations.items() if each.scan
+        }
         return serialise(geojson.collection(worker.picture["contacts"], places))
 
     return Response(await service.call(look), media_type="application/geo+json")
@@ -79,7 +81,7 @@ async def contact(id: str, service: Live) -> Json:
 
     def look(worker: Worker) -> Json | None:
         shown = worker.contact(id)
-        working = worker.engine.fuser.working(id) or worker.engine.logbook.working(id)
+        working = worker.pipeline.engine.fuser.working(id) or worker.pipeline.thin_link.working(id)
         return Json({**(working or {}), **shown}) if shown else None
 
     if found := await service.call(look):
@@ -108,11 +110,11 @@ async def vessels(service: Live) -> Json:
     """AIS vessels at the time of the picture or, while no platform is fresh, of the last AIS message."""
 
     def look(worker: Worker) -> Json:
-        at = worker.engine.traffic_time
+        at = worker.pipeline.engine.traffic_time
         return Json(
             {
                 "time": None if at is None else stamp(at),
-                "vessels": [] if at is None else worker.engine.fuser.vessels(at),
+                "vessels": [] if at is None else worker.pipeline.engine.fuser.vessels(at),
             }
         )
 

@@ -39,7 +39,7 @@ class Screens:
 
     def _take(self, results: Results) -> None:
         self._scope.take(results)
-        self._scope.keep(set(self._service.worker.engine.stations.copy()))
+        self._scope.keep(set(self._service.worker.pipeline.engine.stations.copy()))
 
     async def of_platform(self, platform: str) -> AsyncIterator[bytes]:
         for name, wake in list(self._scope.wakes.items()):
@@ -79,7 +79,7 @@ class Screens:
             return []
 
         def look(worker: Worker) -> list[tuple[int, float, float]]:
-            vessels = worker.engine.fuser.vessels(row.time)
+            vessels = worker.pipeline.engine.fuser.vessels(row.time)
             lats, lons = (np.array([each[key] for each in vessels], float) for key in ("lat", "lon"))
             range_m, bearing_deg = inverse(lat, lon, lats, lons)
             matched = np.array([each["mmsi"] in row.matched for each in vessels], bool)

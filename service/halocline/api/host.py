@@ -19,6 +19,7 @@ from halocline.api.app import create_app
 from halocline.config import Config, ServiceSettings
 from halocline.errors import InputError
 from halocline.feeds.live import follow
+from halocline.outputs.run import outputs
 from halocline.runtime.service import Service
 from halocline.store.database import FolderInUseError
 from halocline.wire.checks import MAX_FRAME_BYTES
@@ -93,7 +94,7 @@ class Host:
         async with service.running() as sequencer:
             tasks = [
                 asyncio.create_task(work)
-                for work in (follow(service.config, service.backlog.emit), *(f() for f in alongside))
+                for work in (follow(service.config, service.backlog.emit), *outputs(service), *(f() for f in alongside))
             ]
             for task in (sequencer, *tasks):
                 task.add_done_callback(ended)

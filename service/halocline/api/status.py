@@ -56,7 +56,7 @@ async def health(service: Live) -> Json:
 @router.get("/platforms")
 async def platforms(service: Live) -> Platforms:
     """Each platform, and the health of each feed: age, rate, rejects by reason, gaps and clock offset."""
-    engine = service.worker.engine
+    engine = service.worker.pipeline.engine
     feeds = service.worker.health.feeds(service.worker.clock(), service.backlog.shed)
     stations = engine.stations.copy().items()
     return Platforms(platforms=[platform_health(*each, engine.now, feeds) for each in stations], feeds=feeds)

@@ -22,8 +22,6 @@ def command(
     from contextlib import ExitStack, closing
     from threading import Event
 
-    from threadpoolctl import threadpool_limits
-
     from halocline.client import Client
     from halocline.config import load
     from halocline.errors import InputError
@@ -49,7 +47,6 @@ def command(
 
     with closing(Outbox(outbox)) as box, ThreadPoolExecutor(1) as thread, ExitStack() as ending:
         listening = OnboardRun(settings, box, queued=bool(client))
-        ending.enter_context(threadpool_limits(1))
         sending = client and thread.submit(forward, box, client, abandoned, finished.is_set)
         if client:
             ending.callback(client.close)  # wakes a sender that waits on a dead link

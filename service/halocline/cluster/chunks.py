@@ -9,22 +9,18 @@ from copy import copy, deepcopy
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from importlib.resources import files
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
 
 from pydantic import ConfigDict, TypeAdapter
-from threadpoolctl import threadpool_limits
 
 from halocline.config import Config, PlatformConfig
-from halocline.engine.engine import load_classifier
-from halocline.engine.frontend import FrontEnd
 from halocline.errors import InputError
 from halocline.events import Event, Fault, Gap, Pose, Scan
 from halocline.feeds.audio.catalogue import Segment, catalogue
 from halocline.feeds.audio.sample_clock import SampleClock, describe
 from halocline.feeds.recorded import recorded
-from halocline.runtime.queue import batches
-from halocline.runtime.replay import BATCH_WEIGHT
+from halocline.runtime.pipeline import Pipeline
 
 FORMAT = 1
 """Of the stored scans. It is part of each file's name."""
@@ -116,11 +112,8 @@ def listen(part: Chunk, listener: str) -> bytes:
         raise InputError(f"A worker cannot find {missing[0]}. Every worker needs the recordings at the same path.")
     if fingerprint(part.config) != listener:
         raise InputError("A worker has another release of Halocline, or other models. Install the same everywhere.")
-    onboard = FrontEnd(load_classifier(part.config))
-    onboard.step(part.navigation)
     sound = takewhile(lambda event: (event.received or event.time) <= part.end, _sound(part))
-    with threadpool_limits(1):
-        heard = [event for batch in batches(sound, BATCH_WEIGHT) for event in onboard.step(batch)]
+    heard = list(Pipeline(part.config).detect(chain(part.navigation, sound)))
     scans = [event for event in heard if isinstance(event, Scan)]
     faults = [event for event in heard if isinstance(event, Fault) and (event.received or 0) > part.start]
     return gzip.compress(_STORED.dump_json((scans, faults), exclude_defaults=True), compresslevel=3)

@@ -14,7 +14,7 @@ IDLE_S = 3600.0  # a platform that has been silent this long gives its place to 
 SOUND_JUMP_S = 10.0  # far beyond the jitter of any recorder's stamps
 REPORT_JUMP_S = 600.0  # AIS, fixes and scans may be minutes apart
 
-CROWDED = "too_many_platforms", f"The limit is {MAX_PLATFORMS} platforms heard in an hour."
+AT_CAPACITY = "too_many_platforms", f"The limit is {MAX_PLATFORMS} active platforms in an hour."
 
 AIS = (VesselReport, VesselDetails, AisHeard)
 
@@ -42,18 +42,19 @@ class Admission:
             return self._time(("ais", event.source), event, now)
         if not isinstance(event, Platform | Sound | Echo | Pose | Scan | Gap):
             return [event]
-        if not self.seat(event.platform, now):
-            return [refuse(event, *CROWDED)]
+        if not self.register(event.platform, now):
+            return [Fault.of(event, *AT_CAPACITY)]
         if isinstance(event, Gap):
             self._clocks.pop(("sound", event.platform), None)
         if isinstance(event, Platform | Gap) or (isinstance(event, Pose) and event.moored):
             return [event]
         return self._time(("sound" if isinstance(event, Sound) else type(event).__name__, event.platform), event, now)
 
-    def seated(self, platform: str) -> bool:
+    def holds(self, platform: str) -> bool:
         return platform in self._platforms
 
-    def seat(self, platform: str, now: float) -> bool:
+    def register(self, platform: str, now: float) -> bool:
+        """Notes that a platform is active. False if it is new and there is no room."""
         if platform not in self._platforms and len(self._platforms) >= MAX_PLATFORMS:
             if now - next(iter(self._platforms.values())) < IDLE_S:
                 return False
@@ -79,7 +80,7 @@ class Admission:
             passed += _advance(clock, held, now)
         elif held:
             message = f"One event is stamped {stamp(held.time)} in a stream that is at {stamp(clock.time)}."
-            passed.append(refuse(held, "absurd_time", message))
+            passed.append(Fault.of(held, "absurd_time", message))
 
         step_s = event.time - clock.time
         jump_s = SOUND_JUMP_S if isinstance(event, Sound) else REPORT_JUMP_S
@@ -89,7 +90,7 @@ class Admission:
         elif step_s > max(now - clock.received, 0) + jump_s or step_s < -back_s:
             clock.held = event
         elif isinstance(event, Scan) and step_s <= 0:
-            passed.append(refuse(event, "out_of_order", f"The scan of {stamp(event.time)} follows a later one."))
+            passed.append(Fault.of(event, "out_of_order", f"The scan of {stamp(event.time)} follows a later one."))
         else:
             passed += _advance(clock, event, now)
         return passed
@@ -102,10 +103,3 @@ def _advance(clock: _Clock, event: Event, now: float) -> list[Event]:
         passed.insert(0, Gap(time=clock.time, source=event.source, platform=event.platform, duration_s=missing_s))
     clock.time, clock.received, clock.started = event.end if isinstance(event, Sound) else event.time, now, True
     return passed
-
-
-def refuse(event: Event, reason: str, message: str) -> Fault:
-    platform = getattr(event, "platform", None)
-    return Fault(
-        time=event.time, source=event.source, received=event.received, platform=platform, reason=reason, message=message
-    )

@@ -1,58 +1,90 @@
-"""The heavy half of the engine: sound in, scans out. It needs no AIS, so it can run aboard."""
+"""Sound and echoes in, scans out. It needs no AIS, so it can run aboard."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from halocline.active import tracker
 from halocline.classify.classifier import Classifier
-from halocline.events import Echo, Event, Platform, Pose, Sound
-from halocline.passive.processor import Heard, PassiveProcessor
+from halocline.events import Echo, Event, Platform, Pose, Reset, Scan, Sound
+from halocline.passive.processor import PassiveProcessor, TrackSpectra
+from halocline.passive.scans import ScanBuilder
+from halocline.picture import stamp
 
 
 class FrontEnd:
-    """A Listener for each platform, and one classifier for them all."""
+    """Data flows one way: sound, tracks with beams, spectra, masses, scans, and scans joined with echoes."""
 
     def __init__(self, classifier: Classifier) -> None:
-        self.classifier = classifier
-        self._listeners: dict[str, PassiveProcessor] = {}
-        self._echoes = tracker.ActiveTracker()
+        self._classifier = classifier
+        self._processors: dict[str, PassiveProcessor] = {}
+        self._builders: dict[str, ScanBuilder] = {}
+        self._active = tracker.ActiveTracker()
+        self._scan_times: dict[str, float] = {}
 
     def step(self, events: Iterable[Event], display: bool = False) -> list[Event]:
-        """Passes events on in order, with sound and echoes replaced by the scans, displays and faults that they give.
+        """Passes events on in order, with sound and echoes replaced by the scans, displays and faults they give."""
+        analysed = list(self._analyse(events, display))
+        classified = self._classify(analysed, display)
+        return list(self._mark_resets(self._active.follow(classified)))
 
-        Everything heard in one call is classified in one batch.
-        """
-        flow: list[Event | Heard] = []
+    def forget(self, platform: str) -> None:
+        for state in (self._processors, self._builders, self._scan_times):
+            state.pop(platform, None)
+        self._active.forget(platform)
+
+    def _analyse(self, events: Iterable[Event], display: bool) -> Iterator[Event | TrackSpectra]:
         for event in events:
             match event:
                 case Sound():
-                    flow.extend(self._listener(event.platform).hear(event, display))
-                    continue
+                    yield from self._processor(event.platform).process(event, display)
                 case Echo():
-                    listener = self._listener(event.platform)
-                    flow.extend(tracker.read(event, self.classifier.echo, listener.platform, listener.navigation))
-                    continue
+                    processor = self._processor(event.platform)
+                    yield from tracker.read(event, self._classifier.echo, processor.platform, processor.navigation)
                 case Platform():
-                    self._listener(event.platform).describe(event)
+                    self._processor(event.platform).describe(event)
+                    yield event
                 case Pose():
-                    self._listener(event.platform).navigation.add(event)
-            flow.append(event)
+                    self._processor(event.platform).navigation.add(event)
+                    yield event
+                case _:
+                    yield event
 
-        masses = self.classifier.masses([item.features for item in flow if isinstance(item, Heard)])
-        done: list[Event] = []
-        for item in flow:
-            if isinstance(item, Heard):
-                count = len(item.scan.observations)
-                done.extend(item.complete({source: rows[:count] for source, rows in masses.items()}))
-                masses = {source: rows[count:] for source, rows in masses.items()}
+    def _classify(self, analysed: list[Event | TrackSpectra], display: bool) -> Iterator[Event]:
+        """The networks run once, over all seconds, tracks and platforms."""
+        masses = self._classifier.masses([item.features for item in analysed if isinstance(item, TrackSpectra)])
+        first = 0
+        for item in analysed:
+            if isinstance(item, TrackSpectra):
+                rows = slice(first, first + len(item.scan.observations))
+                own = {source: each[rows] for source, each in masses.items()}
+                yield from self._builders[item.scan.platform].build(item, own, display)
+                first = rows.stop
             else:
-                done.append(item)
-        return list(self._echoes.follow(done))
+                yield item
 
-    def forget(self, platform: str) -> None:
-        self._listeners.pop(platform, None)
-        self._echoes.forget(platform)
+    def _mark_resets(self, events: Iterable[Event]) -> Iterator[Event]:
+        """The one place that decides that a platform's time went back: its scans rise, or a Reset comes first.
 
-    def _listener(self, platform: str) -> PassiveProcessor:
-        if platform not in self._listeners:
-            self._listeners[platform] = PassiveProcessor(Platform(time=0, platform=platform))
-        return self._listeners[platform]
+        Sound, echoes and scans from elsewhere all meet here, and Admission has refused the jumps that did not last.
+        """
+        for event in events:
+            if isinstance(event, Scan):
+                platform = event.platform
+                last = self._scan_times.get(platform)
+                if last is not None and event.time <= last:
+                    step = f"from {stamp(last)} to {stamp(event.time)}"
+                    message = f"The time of {platform} went back {step}. It starts afresh."
+                    yield Reset(
+                        time=event.time,
+                        source=event.source,
+                        received=event.received,
+                        platform=platform,
+                        message=message,
+                    )
+                self._scan_times[platform] = event.time
+            yield event
+
+    def _processor(self, platform: str) -> PassiveProcessor:
+        if platform not in self._processors:
+            self._processors[platform] = PassiveProcessor(Platform(time=0, platform=platform))
+            self._builders[platform] = ScanBuilder()
+        return self._processors[platform]

@@ -10,7 +10,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exp
 
 from halocline import events as ev
 from halocline.client import Client
-from halocline.engine.admission import CROWDED
+from halocline.engine.admission import AT_CAPACITY
 from halocline.errors import InputError
 from halocline.feeds.packet_inbox import packet_of
 from halocline.onboard.outbox import Outbox, platform_of
@@ -110,7 +110,7 @@ class _Delivery:
         self._client.send(events)
         reports = self._client.flush()
         for report in reports:
-            at_capacity = report["reason"] == CROWDED[0]
+            at_capacity = report["reason"] == AT_CAPACITY[0]
             if at_capacity:
                 self.refused.add(report["platform"] or "")
                 self._retry_at = time.monotonic() + RETRY_S[1]
@@ -134,7 +134,7 @@ class _Delivery:
     def no_room(self) -> str:
         names = ", ".join(sorted(name or "its packets" for name in self.refused))
         return (
-            f"{self._client.url} has no room for {names}. {CROWDED[1]} What it refused waits in {self._outbox.folder}: "
+            f"{self._client.url} has no room for {names}. {AT_CAPACITY[1]} What it refused waits in {self._outbox.folder}: "
             "forward that to another service, or to this one once a platform has left."
         )
 

@@ -5,19 +5,17 @@ import logging
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import chain
 
 from pydantic import TypeAdapter
 
 from halocline.config import Config, ServiceSettings, scheme
-from halocline.engine.admission import AIS, Admission
-from halocline.engine.engine import load_classifier
-from halocline.engine.frontend import FrontEnd
-from halocline.events import Event, Fault, Gap, Packet, Pose, Scan
+from halocline.engine.admission import AIS
+from halocline.events import Event, Fault, Gap, Packet, Pose, Reset, Scan
 from halocline.feeds.audio.folder import BACKLOG_S
 from halocline.feeds.live import follow
 from halocline.onboard.outbox import Outbox
 from halocline.picture import serialise, stamp
+from halocline.runtime.pipeline import Pipeline
 from halocline.runtime.queue import EventQueue
 from halocline.thinlink.aboard import BudgetState, Summariser, Waiting
 from halocline.wire.checks import MAX_TEXT
@@ -35,8 +33,7 @@ class OnboardRun:
         self.counts: Counter[str] = Counter()
         """Of `scans`, of `packets`, and of the scans that were stored `before` this run."""
         self._config, self._outbox, self._queued = config, outbox, queued
-        self._onboard = FrontEnd(load_classifier(config))
-        self._gate = Admission(self._onboard.forget)
+        self._pipeline = Pipeline(config)
         self._before = outbox.notes()
         self._saved: dict[str, object] = {}
         self._faults: Counter[tuple[str, str]] = Counter()
@@ -48,7 +45,11 @@ class OnboardRun:
 
     def step(self, events: list[Event]) -> None:
         fresh, packets, notes = list[Event](), list[tuple[str, bytes]](), dict[str, bytes | None]()
-        for event in self._onboard.step(chain.from_iterable(map(self._gate.admit, events))):
+        for event in self._pipeline.detect(events):
+            if isinstance(event, Reset):
+                self._complain(Fault.of(event, "started_afresh", event.message))
+                if reporter := self._reporters.get(event.platform):
+                    reporter.reset()
             if isinstance(event, Pose) and self._reporters:
                 packets += [(event.platform, packet) for packet in self._reporters[event.platform].locate(event)]
             if not isinstance(event, (Scan, Gap, Fault, *AIS)):
@@ -61,7 +62,7 @@ class OnboardRun:
                 began = self._began.setdefault(event.platform, int(event.time))
                 event.observations = [replace(each, track=f"{began}.{each.track}") for each in event.observations]
                 if reporter := self._reporters.get(event.platform):
-                    packets += [(event.platform, packet) for packet in reporter.hear(event, new)]
+                    packets += [(event.platform, packet) for packet in reporter.add(event, new)]
             if new and not self._reporters:
                 fresh.append(event)
         self._store(fresh, packets, notes)

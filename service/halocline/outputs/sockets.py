@@ -2,16 +2,13 @@
 
 import asyncio
 import logging
-import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from functools import partial
-from typing import Any, cast
+from typing import cast
 from urllib.parse import urlsplit
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_fixed
 
-from halocline.config import OutputSettings
-from halocline.outputs import cot, tll
 from halocline.picture import Contact
 from halocline.runtime.broadcast import Broadcast
 
@@ -23,14 +20,6 @@ MAX_READERS = 64
 Encoder = Callable[[list[Contact]], list[bytes]]
 
 log = logging.getLogger(__name__)
-
-
-def outlets(settings: OutputSettings, broadcast: Broadcast) -> list[Coroutine[Any, Any, None]]:
-    """Each runs for ever."""
-    return [
-        *(_send(address, tll.Targets().sentences, broadcast) for address in settings.tll),
-        *(_send(address, lambda contacts: cot.events(contacts, time.time()), broadcast) for address in settings.cot),
-    ]
 
 
 class _Reader(asyncio.Protocol, asyncio.DatagramProtocol):
@@ -64,7 +53,7 @@ class _Reader(asyncio.Protocol, asyncio.DatagramProtocol):
             cast(asyncio.Transport, self.transport).write(b"".join(messages))
 
 
-async def _send(address: str, encode: Encoder, broadcast: Broadcast) -> None:
+async def send(address: str, encode: Encoder, broadcast: Broadcast) -> None:
     def warn_once(state: RetryCallState) -> None:
         if state.attempt_number == 1 and state.outcome:
             why = str(state.outcome.exception()) or "no answer"

@@ -1,14 +1,13 @@
 """Posts each alarm to the user's URL, in order, and keeps trying while that is down."""
 
-import asyncio
 import logging
-from concurrent.futures import Executor
+from functools import partial
 
 import httpx
 from tenacity import AsyncRetrying, RetryCallState, retry_if_result, wait_exponential
 
 from halocline.picture import serialise
-from halocline.runtime.broadcast import Broadcast
+from halocline.runtime.service import Service
 from halocline.runtime.worker import Worker
 from halocline.store.alarms import Alarm
 
@@ -20,17 +19,21 @@ _REFUSALS = (400, 413, 415, 422)  # the receiver objects to this one alarm, and 
 log = logging.getLogger(__name__)
 
 
-async def deliver(url: str, worker: Worker, broadcast: Broadcast, thread: Executor, sent: int) -> None:
+async def deliver(url: str, service: Service, sent: int) -> None:
     """Runs for ever, from the alarm after `sent`. Its place is stored, so a restart skips none."""
     backoff = wait_exponential(FIRST_RETRY_S, max=LAST_RETRY_S)
     retrying = AsyncRetrying(retry=retry_if_result(bool), wait=backoff, before_sleep=_warn)
     async with httpx.AsyncClient(timeout=TIMEOUT_S, headers={"Content-Type": "application/json"}) as http:
         while True:
-            await asyncio.get_running_loop().run_in_executor(thread, worker.database.set_counter, "webhook", sent)
-            while sent >= worker.alarms.last_id or not (alarm := worker.alarms.following(sent)):
-                await broadcast.news()
+            await service.call(partial(_store_place, sent=sent))
+            while sent >= service.worker.alarms.last_id or not (alarm := service.worker.alarms.following(sent)):
+                await service.broadcast.news()
             await retrying(_post, http, url, alarm)
             sent = alarm["id"]
+
+
+def _store_place(worker: Worker, sent: int) -> None:
+    worker.database.set_counter("webhook", sent)
 
 
 async def _post(http: httpx.AsyncClient, url: str, alarm: Alarm) -> str | None:

@@ -1,6 +1,7 @@
 """What every kind of input gives for one second: tracks, each with its own sound."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import numpy as np
 
@@ -9,6 +10,14 @@ from halocline.events import Observation
 from halocline.sonar.tracker import BearingTrack
 
 DEGREES = np.arange(360.0)
+
+
+class Detector(Enum):
+    """How to tell whether a lone channel holds a contact."""
+
+    CLASS = auto()
+    """A network must recognise it. On an array, a loud sound with no bearing is weather."""
+    CLASS_OR_LEVEL = auto()
 
 
 @dataclass(frozen=True)
@@ -20,6 +29,8 @@ class BeamOutput:
     """Shape (observations, samples)."""
     resolution_deg: float | None = None
     waterfall_db: Floats | None = None
+    detector: Detector | None = None
+    """None for tracks, which are detected already."""
 
 
 def observe(track: BearingTrack, bias_deg: float) -> Observation:

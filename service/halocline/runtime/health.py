@@ -137,7 +137,7 @@ def platform_health(name: str, station: Station, now: float, feeds: list[FeedHea
     return PlatformHealth(
         id=name,
         time=stamp(scan.time) if scan else None,
-        age_s=round(now - station.heard, 2) if scan else None,
+        age_s=round(now - station.updated, 2) if scan else None,
         stale=station.stale,
         thin=station.thin,
         lat=place.lat if place else None,

@@ -4,9 +4,8 @@ import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 
-from halocline.engine.admission import refuse
 from halocline.errors import InputError
-from halocline.events import Event, Packet
+from halocline.events import Event, Fault, Packet
 from halocline.store.database import Database
 from halocline.thinlink import codec
 
@@ -26,12 +25,12 @@ class SerialLog:
         """A Fault stands in the place of each repeat."""
         return list(map(self._screen, events))
 
-    def mark(self, seated: Callable[[str], bool]) -> None:
+    def mark(self, admitted: Callable[[str], bool]) -> None:
         """Ends a batch. What came from a platform that found no room was not taken, so it may come again."""
         if len(self._marks) > MAX_REMEMBERED:
             self._marks.clear()
         for (name, platform), number in self._passed.items():
-            if platform is None or seated(platform):
+            if platform is None or admitted(platform):
                 self._marks[name] = number
                 self._database.set_mark(name, number)
         self._passed.clear()
@@ -46,7 +45,7 @@ class SerialLog:
         if name not in self._marks:
             self._marks[name] = self._database.counter(name) or 0
         if number <= self._passed.get((name, platform), self._marks[name]):
-            return refuse(event, "duplicate", f"{event.source} has sent again what was already taken.")
+            return Fault.of(event, "duplicate", f"{event.source} has sent again what was already taken.")
         self._passed[name, platform] = number
         return event
 

@@ -6,22 +6,18 @@ from itertools import chain
 from os import PathLike
 from pathlib import Path
 
-from threadpoolctl import ThreadpoolController
-
 from halocline.active.tracker import KEEP_S
 from halocline.config import Config, load
-from halocline.engine.engine import Engine, Results, load_classifier
+from halocline.engine.engine import Results
 from halocline.errors import InputError
 from halocline.events import Echo, Event, Fault, Tick
-from halocline.feeds.nmea.ingest import LineDecoder
 from halocline.feeds.recorded import left_out, recorded, span
 from halocline.picture import Picture, Profile, stamp
 from halocline.runtime.pacing import moments
-from halocline.runtime.queue import batches
+from halocline.runtime.pipeline import Pipeline
 from halocline.store import recording
 from halocline.wire.receipt import Tally
 
-BATCH_WEIGHT = 4 << 20  # about half a minute of a small array, over which the stages spread their overhead
 ECHO_S = int(KEEP_S) + 2  # ticks go on after an echo until its contact has ended
 
 Progress = Callable[[float], None]
@@ -87,16 +83,7 @@ def play_mission(config: Config, events: Iterable[Event], progress: Progress) ->
 
 def play_events(events: Iterable[Event], config: Config | None = None) -> Iterator[Results]:
     """Replays events from anywhere, such as the simulator's, in the order and with the stamps of recorded ones."""
-    config = config or Config()
-    engine, lines = Engine.of(config, load_classifier(config)), LineDecoder()
-    shown, sequence = None, 0
-    for results in _steps(engine, map(lines.decode, batches(ticked(events), BATCH_WEIGHT))):
-        pictures, results.pictures = results.pictures, []
-        for picture in pictures:
-            if picture["time"] != shown:
-                shown, sequence = picture["time"], sequence + 1
-                results.pictures.append({**picture, "sequence": sequence})
-        yield results
+    yield from Pipeline(config, redraw=False).play(ticked(events))
 
 
 def with_profile(config: Config, profile: Profile | None) -> Config:
@@ -140,13 +127,5 @@ def _play_recording(path: Path, profile: Profile | None, progress: Progress) -> 
 
     for settings, files in runs:
         config = with_profile(Config.model_validate_json(settings["config"]), profile)
-        engine = Engine.of(config, load_classifier(config), int(settings["first_number"]))
-        yield from _steps(engine, batches(chain.from_iterable(map(read, files)), BATCH_WEIGHT))
-
-
-def _steps(engine: Engine, batches: Iterable[list[Event]]) -> Iterator[Results]:
-    pools = ThreadpoolController()
-    for batch in batches:
-        with pools.limit(limits=1):  # the matrices are small: more threads only spin
-            results = engine.step(batch)
-        yield results
+        pipeline = Pipeline(config, first_number=int(settings["first_number"]))
+        yield from pipeline.play(chain.from_iterable(map(read, files)))

@@ -9,13 +9,9 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
-
 from halocline.config import Config
 from halocline.engine.engine import Results
 from halocline.events import Event, Fault
-from halocline.outputs import webhook
-from halocline.outputs.sockets import outlets
 from halocline.picture import serialise
 from halocline.runtime.broadcast import Broadcast
 from halocline.runtime.queue import Batch, EventQueue, batches
@@ -77,21 +73,13 @@ class Service:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[asyncio.Task[None]]:
         """Gives the sequencer's task. On the way out, what is queued is processed and the stores are closed."""
-        tasks = [asyncio.create_task(self._sequence())]
-        tasks += map(asyncio.create_task, outlets(self.config.outputs, self.broadcast))
-        if url := self.config.alarms.webhook:
-            stored = self.worker.database.counter("webhook")
-            sent = self.worker.alarms.last_id if stored is None else stored
-            deliver = webhook.deliver(str(url), self.worker, self.broadcast, self._thread, sent)
-            tasks.append(asyncio.create_task(deliver))
+        sequencer = asyncio.create_task(self._sequence())
         try:
-            with threadpool_limits(1):  # the matrices are small: more threads only spin
-                yield tasks[0]
+            yield sequencer
         finally:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.settle(), DRAIN_S)
-            for task in tasks:
-                task.cancel()
+            sequencer.cancel()
             await self.call(Worker.close)
             self._thread.shutdown()
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from halocline.config import Config
 from halocline.engine.alarms import Kind, notice
-from halocline.engine.engine import Engine, Results, load_classifier
+from halocline.engine.engine import Results
 from halocline.events import Event, Fault, Tick
-from halocline.feeds.nmea.ingest import LineDecoder
 from halocline.picture import Annotation, Contact, Picture, serialise
 from halocline.runtime.health import Health
 from halocline.runtime.idempotency import SerialLog
+from halocline.runtime.pipeline import Pipeline, load_classifier
 from halocline.store.alarms import AlarmLog
 from halocline.store.database import Database
 from halocline.store.history import History
@@ -50,17 +50,16 @@ class Worker:
         self.classifier = load_classifier(config)
         self.database = Database(data)
         self.history, self.alarms, self.health = History(self.database), AlarmLog(self.database), Health()
-        self.engine = Engine.of(config, self.classifier, self.history.first_number)
+        self.pipeline = Pipeline(config, self.classifier, first_number=self.history.first_number)
         self.history.reserve(self.history.first_number)
         self.recorder: Recorder | None = None
         if config.service.record:
             settings = {"config": _replayable(config), "first_number": str(self.history.first_number)}
             self.recorder = Recorder(config.service.record, settings)
-        self.picture = self.engine.picture
+        self.picture = self.pipeline.engine.picture
         """The engine's last, with what operators have said."""
         self.repeats: SerialLog | None = SerialLog(self.database)
         """A replay, which goes over the same events again, has none."""
-        self._lines = LineDecoder()
         self._annotations: dict[str, Annotation] = {}
         self._least_delay_s: dict[str, float] = {}
         self._troubles: dict[str, float] = {}
@@ -79,7 +78,7 @@ class Worker:
             self.recorder.write(events)
         results = self._step(parcels, ticks, now)
         if self.repeats:
-            self.repeats.mark(self.engine.gate.seated)
+            self.repeats.mark(self.pipeline.admission.holds)
         self.health.count_troubles(results, now)
         self._watch_delay(results, busy, now)
         self._store(results, now)
@@ -94,11 +93,11 @@ class Worker:
         texts = [serialise(picture).decode() for picture in results.pictures]
         faults = [_faults_of(each, made) for each in parcels]
         unstored = self.database.error if self.database.unsaved else None
-        return Outcome(results, self.picture, self.engine.changed, texts, faults, unstored)
+        return Outcome(results, self.picture, self.pipeline.engine.changed, texts, faults, unstored)
 
     def _decode(self, events: list[Event], now: float) -> list[Event]:
         try:
-            return self._lines.decode(self.repeats.screen(events) if self.repeats else events)
+            return self.pipeline.decode(self.repeats.screen(events) if self.repeats else events)
         except Exception:
             return [*_failed(events, now)]
 
@@ -108,7 +107,7 @@ class Worker:
         careful = abs(now - self._failed_at) < CLEAR_S
         for events in (*parcels, ticks) if careful else (list(chain(*parcels)), ticks):
             try:
-                self.engine.step(events, display=True, results=results)
+                self.pipeline.step_decoded(events, display=True, results=results)
             except Exception:
                 self._failed_at = now
                 results.faults += _failed(events, now)
@@ -116,7 +115,7 @@ class Worker:
 
     def _watch_delay(self, results: Results, busy: bool, now: float) -> None:
         """A sender that is made to wait loses nothing, but its contacts grow late."""
-        if not busy or any(fault.reason == "started_afresh" for fault in results.faults):
+        if not busy or results.resets:
             self._least_delay_s.clear()
         for platform, delay_s in {scan.platform: now - scan.time for scan, _ in results.scans}.items():
             least_s = self._least_delay_s[platform] = min(self._least_delay_s.get(platform, delay_s), delay_s)
@@ -132,7 +131,7 @@ class Worker:
             self.history.note(scan, contacts)
         for scan, contact in results.summaries:
             self.history.add(scan, contact)
-        self.history.reserve(self.engine.fuser.next_number)
+        self.history.reserve(self.pipeline.engine.fuser.next_number)
         for each in results.notices:
             annotation = self._annotations.get(each["contact"] or "")
             if not (annotation and annotation["known"]):
@@ -176,19 +175,19 @@ class Worker:
         self._annotations.pop(contact_id, None)
         if annotation and self.contact(contact_id):
             self._annotations[contact_id] = annotation
-        self.picture = self._annotated(self.engine.picture)
+        self.picture = self._annotated(self.pipeline.engine.picture)
         return True
 
     def reset(self) -> None:
         """Forgets every platform and vessel. The pictures' sequence goes on."""
-        first_number = self.engine.fuser.next_number
+        first_number = self.pipeline.engine.fuser.next_number
         self.history.finish(first_number)
-        self.engine, self._lines = Engine.of(self.config, self.classifier, first_number), LineDecoder()
-        self.engine.picture["sequence"], self.engine.changed = self.picture["sequence"], True
+        self.pipeline = Pipeline(self.config, self.classifier, first_number=first_number)
+        self.pipeline.engine.picture["sequence"], self.pipeline.engine.changed = self.picture["sequence"], True
         self._annotations.clear()
 
     def close(self) -> None:
-        self.history.finish(self.engine.fuser.next_number)
+        self.history.finish(self.pipeline.engine.fuser.next_number)
         self.database.close()
         if self.recorder:
             self.recorder.close()

@@ -23,7 +23,7 @@ WINDOW_S = int(FIELD.window_s)
 REFRESH_S = 10  # between two summaries of a contact that is still held
 SUSPECT = 0.35
 STEADY_S = 10
-"""Sound that leans so far to underwater for so long may raise an alarm ashore, where the silence of AIS seconds it."""
+"""Sound that supports underwater this much for this long may raise an alarm ashore, if no AIS vessel explains it."""
 ALIKE = 0.05  # leans that differ by less say the same
 SAVED_H = 24.0  # a budget that is not spent keeps for so long
 MAX_WAITING = 2000
@@ -38,7 +38,7 @@ class Waiting(NamedTuple):
 
 @dataclass(slots=True)
 class BudgetState:
-    """All of a Reporter that must outlast a restart."""
+    """All of a Summariser that must outlast a restart."""
 
     time: float = 0.0
     """Of the last scan."""
@@ -82,14 +82,17 @@ class Summariser:
         surfaced = was_dived and not self._dived and pose.time >= self.ledger.time  # else an earlier run has seen it
         return self._send(self._settings.packet_bytes) if surfaced else []
 
-    def hear(self, scan: Scan, new: bool = True) -> list[bytes]:
+    def reset(self) -> None:
+        """The platform's time has gone back, so every contact ends."""
+        self._end_contacts(set())
+        self._watch = PlatformContacts(self._watch.method, AisStore(0), count())
+
+    def add(self, scan: Scan, new: bool = True) -> list[bytes]:
         """The packets that are due. A scan that an earlier run has counted only brings the contacts up to date."""
-        ledger, settings, self._new = self.ledger, self._settings, new
-        going_on = {each.track for each in scan.observations} if scan.time > self._watch.scan.time else set()
-        for track in [track for track in self._held if track not in going_on]:
-            self._sum_up(self._held.pop(track))
-        if scan.time <= self._watch.scan.time:
-            self._watch = PlatformContacts(self._watch.method, AisStore(0), count())
+        ledger = self.ledger
+        settings = self._settings
+        self._new = new
+        self._end_contacts({each.track for each in scan.observations})
         self._watch.update(scan)
         for row, heard in enumerate(scan.observations):
             self._follow(scan, heard, row)
@@ -104,8 +107,12 @@ class Summariser:
         return self._send(settings.packet_bytes) if urgent or due else []
 
     def finish(self) -> list[bytes]:
-        """When listening ends. The last packet may go on part of its price, and the rest is owed."""
+        """At the end of a run. Any credit pays for a last packet, and the next run starts with the debt."""
         return self._send(least_bytes=1e-6)
+
+    def _end_contacts(self, going_on: set[str]) -> None:
+        for track in [track for track in self._held if track not in going_on]:
+            self._sum_up(self._held.pop(track))
 
     def _follow(self, scan: Scan, heard: Observation, row: int) -> None:
         watch, second = self._watch, int(scan.time)

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from math import isnan, nan
 
-from halocline.engine.admission import refuse
 from halocline.events import Event, Fault, Nmea
 from halocline.feeds.logs.reader import read_nmea
 from halocline.feeds.nmea.reader import CLOCKS_AGREE_S, NmeaReader
@@ -51,9 +50,9 @@ class _Feed:
             if not isnan(event.time):
                 yield event
             elif isinstance(event, Fault):
-                yield refuse(nmea, event.reason, event.message)
+                yield Fault.of(nmea, event.reason, event.message)
             else:
-                yield refuse(nmea, "no_time", "A line comes long before its log's first time, and is left out.")
+                yield Fault.of(nmea, "no_time", "A line comes long before its log's first time, and is left out.")
 
 
 def _is_log(nmea: Nmea) -> bool:

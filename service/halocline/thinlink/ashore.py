@@ -3,21 +3,23 @@
 A summary is fused alone and a contact shows its newest, so the order in which packets come changes nothing.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from halocline.config import AlarmSettings
+from halocline.engine.admission import AT_CAPACITY
 from halocline.engine.alarms import ContactAlarms, Kind, Notice
 from halocline.engine.contact_state import SUMMARY_S
 from halocline.engine.explanation import Working
 from halocline.engine.fuser import Fuser
-from halocline.events import Mass, Observation, Scan
+from halocline.errors import InputError
+from halocline.events import Fault, Mass, Observation, Packet, Scan
 from halocline.geodesy import offset
 from halocline.picture import Contact, Origin, stamp
 from halocline.thinlink.aboard import SOURCES, WINDOW_S
-from halocline.thinlink.codec import Summary
+from halocline.thinlink.codec import Summary, decode
 
 KEEP_S = 6 * 3600.0  # from its packet's arrival: a contact stays in the picture through a glider's next dive
 MAX_ENTRIES = 1024
@@ -33,8 +35,11 @@ class _Entry:
 
 
 class PacketContacts:
-    def __init__(self, fuser: Fuser, settings: AlarmSettings) -> None:
-        self._fuser, self._settings = fuser, settings
+    def __init__(self, fuser: Fuser, settings: AlarmSettings, register: Callable[[str, float], bool]) -> None:
+        """`register` is told of each packet's platform and arrival, and says whether there is room for it."""
+        self._fuser = fuser
+        self._settings = settings
+        self._register = register
         self._entries: dict[tuple[str, int], _Entry] = {}
 
     @property
@@ -44,7 +49,18 @@ class PacketContacts:
     def working(self, contact_id: str) -> Working | None:
         return next((each.working for each in self._entries.values() if each.contact["id"] == contact_id), None)
 
-    def enter(self, platform: str, summary: Summary, now: float) -> tuple[Scan, Contact, list[Notice]]:
+    def receive(self, packet: Packet, now: float) -> Iterator[Fault | tuple[Scan, Contact, list[Notice]]]:
+        try:
+            platform, summaries = decode(packet.data)
+        except InputError as error:
+            yield Fault.of(packet, "bad_packet", f"{packet.name or 'Upload'}: {error}")
+            return
+        if self._register(platform, packet.received or packet.time):
+            yield from (self._enter(platform, summary, now) for summary in summaries)
+        else:
+            yield Fault.of(packet, *AT_CAPACITY)
+
+    def _enter(self, platform: str, summary: Summary, now: float) -> tuple[Scan, Contact, list[Notice]]:
         """The summary's own moment, the contact as it was then, and the alarms that it has not raised before."""
         known = self._entries.pop((platform, summary.key), None)
         scans = list(_scans(platform, summary))
@@ -58,8 +74,8 @@ class PacketContacts:
         if len(self._entries) > MAX_ENTRIES:
             del self._entries[next(iter(self._entries))]
 
-        watch = ContactAlarms(self._settings)
-        notices = watch.look([contact], summary.time - summary.held_s) + watch.look([contact], summary.time)
+        alarms = ContactAlarms(self._settings)
+        notices = alarms.look([contact], summary.time - summary.held_s) + alarms.look([contact], summary.time)
         notices = [each for each in notices if each["kind"] not in entry.raised]
         for each in notices:
             each["time"] = contact["time"]

@@ -1,0 +1,34 @@
+"""An array, which works as one hydrophone while it has no bearing to give."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from halocline.events import Platform
+from halocline.passive.array import ArrayInput, Attitude
+from halocline.passive.beam_output import BeamOutput, Detector
+from halocline.passive.hydrophone import HydrophoneInput
+from halocline.passive.input import Second
+from halocline.sonar import geometry
+
+
+class ArrayWithFallback:
+    """Too many elements may be dead, and a few low tones give a small array no bearing."""
+
+    def __init__(self, platform: Platform, rate_hz: int, band_hz: float, numbers: Iterator[int]) -> None:
+        self._array = ArrayInput(platform, rate_hz, band_hz, numbers)
+        self._elements_m = np.array(platform.elements_m)
+
+    def process(self, second: Second) -> BeamOutput:
+        second.catch_up(self._array.tracker)
+        waterfall_db = None
+        if geometry.has_bearing(self._elements_m[second.live]):
+            attitude = Attitude(second.heading_deg, second.pitch_deg, second.roll_deg)
+            beams = self._array.hear(second.sound, second.live, attitude, second.display)
+            if beams.observations:
+                return beams
+            waterfall_db = beams.waterfall_db
+        else:
+            self._array.tracker.tracks.clear()
+        return replace(HydrophoneInput().process(second), waterfall_db=waterfall_db, detector=Detector.CLASS)

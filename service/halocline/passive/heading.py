@@ -1,0 +1,44 @@
+"""The frame of a platform's bearings: true north while there is a heading, and the bow while there is none."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from halocline.arrays import wrap_deg
+from halocline.passive.beam_output import BeamOutput
+
+
+@dataclass(frozen=True)
+class Heading:
+    """Without a heading, tracks go on in the frame of the last one, so that they keep their ids when it returns."""
+
+    deg: float = 0.0
+    sd_deg: float = 0.0
+    known: bool = False
+    jump_deg: float = 0.0
+    """From the last heading, in the second in which a lost one returns."""
+
+    def next(self, measured: tuple[float, float] | None, compass_sd_deg: float) -> "Heading":
+        """Takes a heading with the error that its age adds, or None."""
+        if measured is None:
+            return Heading(self.deg)
+        deg, age_sd_deg = measured
+        jump_deg = 0.0 if self.known else wrap_deg(deg - self.deg)
+        return Heading(deg, math.hypot(compass_sd_deg, age_sd_deg), True, jump_deg)
+
+    def report(self, beams: BeamOutput) -> None:
+        """Turns bearings from the frame of the tracks into that of the scan, and adds the heading's error."""
+        turn_deg = 0.0 if self.known else -self.deg
+        for observation in beams.observations:
+            if observation.bearing_deg is not None:
+                observation.bearing_deg = (observation.bearing_deg + turn_deg + 360) % 360
+                observation.bearing_sd_deg = math.hypot(observation.bearing_sd_deg or 0, self.sd_deg)
+            if observation.mirror_deg is not None:
+                observation.mirror_deg = (observation.mirror_deg + turn_deg + 360) % 360
+        if beams.waterfall_db is not None:
+            beams.waterfall_db[:] = np.roll(beams.waterfall_db, round(turn_deg))
+
+
+NORTH = Heading(known=True)
+"""For a sonar whose bearings already run from true north."""

@@ -1,0 +1,41 @@
+"""Detection on a lone channel, which has no other direction to be compared with."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from halocline.events import Observation
+from halocline.passive.beam_output import Detector
+
+START_S = 3
+END_S = 20
+"""A track starts after so many detections in a row, and ends after so many misses."""
+RECOGNISED = 0.5
+"""A network that leaves less than this to Ω has recognised a vessel or a vehicle."""
+LOUD_DB = 10.0
+FLOOR_RISE_DB_S = 0.02
+"""The background follows a rising level this slowly, so weather is absorbed and a passing source is not."""
+
+
+@dataclass
+class Presence:
+    """Something is there while a network recognises it, or while it stands well above the recent background."""
+
+    names: Iterator[str]
+    detector: Detector
+    track: str | None = None
+    floor_db: float | None = None
+    contrary_s: int = 0
+
+    def update(self, observation: Observation) -> str | None:
+        """The name of the channel's track, or None while it has none."""
+        detected = any(mass[2] < RECOGNISED for mass in observation.masses.values())
+        level_db = observation.level_db
+        if self.detector is Detector.CLASS_OR_LEVEL and level_db is not None:
+            self.floor_db = level_db if self.floor_db is None else min(level_db, self.floor_db + FLOOR_RISE_DB_S)
+            detected |= level_db > self.floor_db + LOUD_DB
+        held = self.track is not None
+        self.contrary_s = 0 if detected == held else self.contrary_s + 1
+        if self.contrary_s >= (END_S if held else START_S):
+            self.track = None if held else next(self.names)
+            self.contrary_s = 0
+        return self.track

@@ -1,0 +1,86 @@
+"""The one way to build and drive the stages: decode, admit, front end, engine."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from threadpoolctl import ThreadpoolController
+
+from halocline.classify.classifier import Classifier
+from halocline.classify.echo import EchoModel
+from halocline.config import Config
+from halocline.engine.admission import Admission
+from halocline.engine.engine import Engine, Results
+from halocline.engine.frontend import FrontEnd
+from halocline.engine.fuser import Fuser
+from halocline.events import Event
+from halocline.evidence.method import Method
+from halocline.feeds.nmea.ingest import LineDecoder
+from halocline.runtime.queue import batches
+from halocline.thinlink.ashore import PacketContacts
+
+BATCH_WEIGHT = 4 << 20  # about half a minute of a small array, over which the stages spread their overhead
+
+_thread_pools = cache(ThreadpoolController)
+
+
+class Pipeline:
+    """Synchronous, with no clock, file or socket of its own. How events are cut into steps changes no result."""
+
+    def __init__(
+        self,
+        config: Config | None = None,
+        classifier: Classifier | None = None,
+        *,
+        method: Method | None = None,
+        first_number: int = 1,
+        redraw: bool = True,
+    ) -> None:
+        """`classifier` and `method` replace the config's models and profile. For `redraw`, see Engine."""
+        config = config or Config()
+        fuser = Fuser(method or config.profile, config.ais_keep_h * 3600, first_number)
+        self._lines = LineDecoder()
+        self.admission = Admission(self._forget)
+        self.front_end = FrontEnd(classifier or load_classifier(config))
+        self.thin_link = PacketContacts(fuser, config.alarms, self.admission.register)
+        self.engine = Engine(fuser, self.thin_link, config.alarms, redraw)
+
+    def play(self, events: Iterable[Event], display: bool = False) -> Iterator[Results]:
+        """Runs any number of events through every stage, a batch at a time."""
+        for batch in batches(events, BATCH_WEIGHT):
+            yield self.step(batch, display)
+
+    def detect(self, events: Iterable[Event]) -> Iterator[Event]:
+        """Stops before the engine: the events, with scans in the place of sound and echoes."""
+        for batch in batches(events, BATCH_WEIGHT):
+            with _thread_pools().limit(limits=1):
+                detected = self._detect(self.decode(batch), display=False)
+            yield from detected
+
+    def step(self, events: Iterable[Event], display: bool = False) -> Results:
+        """Runs one batch through every stage."""
+        results = Results()
+        self.step_decoded(self.decode(events), display, results)
+        return results
+
+    def decode(self, events: Iterable[Event]) -> list[Event]:
+        """The first half of a step. The live service records what it gives."""
+        return self._lines.decode(events)
+
+    def step_decoded(self, events: Iterable[Event], display: bool, results: Results) -> None:
+        """The second half of a step, which adds to `results`."""
+        with _thread_pools().limit(limits=1):  # the matrices are small: more threads only spin
+            self.engine.step(self._detect(events, display), results)
+
+    def _detect(self, events: Iterable[Event], display: bool) -> list[Event]:
+        admitted = [each for event in events for each in self.admission.admit(event)]
+        return self.front_end.step(admitted, display)
+
+    def _forget(self, platform: str) -> None:
+        self.front_end.forget(platform)
+        self.engine.forget(platform)
+
+
+def load_classifier(config: Config) -> Classifier:
+    models = config.models
+    echo = EchoModel(models.echo, models.echo_classes) if models.echo or models.echo_classes else None
+    return Classifier(device=config.device, lofar=models.lofar, demon=models.demon, echo=echo)
