@@ -9,7 +9,7 @@ from halocline.runtime.pipeline import Pipeline
 from halocline.simulator import mission, sources
 from halocline.simulator.motion import passing, polar
 from halocline.simulator.propagation import KNOT_M_S
-from halocline.simulator.scenario_builder import Cast
+from halocline.simulator.scenario_builder import ScenarioBuilder
 from halocline.simulator.scene import Mission
 
 DIVE_S = 3 * 3600
@@ -18,7 +18,7 @@ PASSES = {"ship": 16, "dark ship": 4, "vehicle": 6, "animal": 4}
 
 def draw(seed):
     """Thirty sources pass at random times, each heard for 3 to 12 minutes, among 15 vessels that are not heard."""
-    cast = Cast(Mission(seed=seed, duration_s=DIVE_S), "dive")
+    cast = ScenarioBuilder(Mission(seed=seed, duration_s=DIVE_S), "dive")
     cast.glider()
     rng = cast.rng
     for kind in (kind for kind, count in PASSES.items() for _ in range(count)):

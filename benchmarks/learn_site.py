@@ -32,7 +32,7 @@ from halocline.simulator import machinery, sources
 from halocline.simulator.mission import events, truth
 from halocline.simulator.motion import Route
 from halocline.simulator.propagation import Water
-from halocline.simulator.scenario_builder import CROSS, Cast
+from halocline.simulator.scenario_builder import CROSS, ScenarioBuilder
 from halocline.simulator.scene import NOON_S, Mission, Noise, Reception
 from halocline.simulator.synthesis import GRID_HZ, Source, humps_db
 from halocline_models.passive.recordings import find
@@ -73,7 +73,7 @@ def turbine(rng):
 
 def visit(seed, duration_s, vehicle):
     """An electric vessel; an ordinary ship or a turbine; and perhaps a vehicle."""
-    cast = Cast(Mission(seed=seed, start=NOON_S + 3600 * seed, duration_s=duration_s), "wind farm")
+    cast = ScenarioBuilder(Mission(seed=seed, start=NOON_S + 3600 * seed, duration_s=duration_s), "wind farm")
     rng = cast.rng
     cast.mission = replace(
         cast.mission,

@@ -21,7 +21,7 @@ from halocline.errors import InputError  # noqa: E402
 from halocline.simulator.folder import write  # noqa: E402
 from halocline.simulator.mission import events, truth  # noqa: E402
 from halocline.simulator.motion import Route  # noqa: E402
-from halocline.simulator.scenario_builder import CROSS, Cast  # noqa: E402
+from halocline.simulator.scenario_builder import CROSS, ScenarioBuilder  # noqa: E402
 from halocline.simulator.scene import Mission, Reception  # noqa: E402
 from halocline.simulator.synthesis import Lines  # noqa: E402
 from halocline.sonar.spectra import Spectra  # noqa: E402
@@ -43,7 +43,7 @@ TONE_HZ = 1234
 @pytest.fixture(scope="module")
 def watch(tmp_path_factory):
     """A service records a ferry and a vehicle with one tone, and an operator labels the vehicle."""
-    folder, cast = tmp_path_factory.mktemp("watch"), Cast(Mission(seed=1, duration_s=32), "site")
+    folder, cast = tmp_path_factory.mktemp("watch"), ScenarioBuilder(Mission(seed=1, duration_s=32), "site")
     cast.carry(CROSS, Route(depth_m=30))
     ferry, vehicle = cast.ship("ferry"), cast.vehicle("auv")
     voice = replace(vehicle.voice, lines=[Lines(np.array([TONE_HZ]), np.array([35.0]))])

@@ -5,31 +5,17 @@ import pytest
 from scipy import signal
 from scipy.spatial.transform import Rotation
 
-from halocline.simulator import render, sources
+from halocline.simulator import sources
+from halocline.simulator.hydrophones import in_hull_frame
 from halocline.simulator.motion import Route, passing, polar
 from halocline.simulator.propagation import Water
 from halocline.simulator.scenario_builder import CROSS, ring
-from halocline.simulator.scene import Carrier, Mission, Noise, Recording, Target
-from halocline.simulator.synthesis import GRID_HZ, Source
-
-HISS = Source(kind="surface", continuum_db=np.full(len(GRID_HZ), 100.0))
-CALM = Noise(gusts_db=0)
-
-
-def heard(*targets, seconds=8, noise=CALM, **parts):
-    return np.concatenate(list(render.sound(Mission(targets=targets, duration_s=seconds, noise=noise, **parts))))
+from halocline.simulator.scene import Carrier, Recording, Target
+from simulator.sounds import CALM, HISS, heard, lag_s
 
 
 def tone(hz):
     return Recording(np.sin(2 * np.pi * hz * np.arange(8000 * 30) / 8000), 8000)
-
-
-def lag_s(first, second, rate_hz):
-    """How much later `second` hears it, by whitened cross-correlation."""
-    hz, cross = signal.csd(first, second, rate_hz, nperseg=1024)
-    band = (hz > 300) & (hz < 0.4 * rate_hz)
-    lags_s = np.arange(-1.2e-3, 1.2e-3, 1e-6)
-    return lags_s[(np.exp(2j * np.pi * np.outer(lags_s, hz[band])) @ (cross / abs(cross))[band]).real.argmax()]
 
 
 @pytest.mark.parametrize("rate_hz", [8000, 11_025])
@@ -46,10 +32,9 @@ def test_a_wave_crosses_a_pitched_array_as_its_geometry_says(rate_hz):
 
 def test_a_rolled_hull_sees_a_level_target_above_its_starboard_wing():
     carrier = Carrier(route=Route(depth_m=5), roll_deg=10)
-    abeam = Target(voice=HISS, route=Route(place=1000j), snr_db=0)
     now = np.array([37 / 4])
     expected = Rotation.from_euler("X", 10, degrees=True).inv().apply([0, 1, 0])
-    assert render.towards(carrier, abeam, now)[:, 0] == pytest.approx(expected)
+    assert in_hull_frame(carrier, np.array([1000j]), np.zeros(1), now)[0] == pytest.approx(expected)
 
 
 def test_noise_is_diffuse():

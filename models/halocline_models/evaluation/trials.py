@@ -11,7 +11,7 @@ from halocline.engine.admission import AIS
 from halocline.events import Audio, Event, Scan
 from halocline.runtime.pipeline import Pipeline
 from halocline.simulator.mission import Truth, events, truth
-from halocline.simulator.scenario_builder import Cast
+from halocline.simulator.scenario_builder import ScenarioBuilder
 from halocline.simulator.scenarios import PAPER_RATE_HZ, scenario
 from halocline.simulator.scene import Mission, Noise
 
@@ -69,7 +69,7 @@ def hear(trial: Trial, classifier: Classifier) -> TrialScans:
 
 def _sample(seed: int, duration_s: int) -> Mission:
     """The paper's glider hears one target: for an even seed a ship with AIS, for an odd one a vehicle."""
-    cast = Cast(Mission(seed=seed, duration_s=duration_s), PROTOCOL)
+    cast = ScenarioBuilder(Mission(seed=seed, duration_s=duration_s), PROTOCOL)
     cast.glider()
     target = cast.vehicle() if seed % 2 else cast.ship()
     cast.amend(target, replace(target, snr_db=CLEAN_DB))

@@ -9,7 +9,7 @@ from halocline.picture import Contact, Label
 from halocline.runtime.pipeline import Pipeline
 from halocline.simulator import scene
 from halocline.simulator.mission import events, truth
-from halocline.simulator.scenario_builder import Cast
+from halocline.simulator.scenario_builder import ScenarioBuilder
 from halocline_models.evaluation.scoring import pair
 from halocline_models.passive.recordings import Recording
 
@@ -23,7 +23,7 @@ def missions(ship: Recording) -> Iterator[scene.Mission]:
     for snr_db in SNRS_DB:
         for beside in (False, True):
             seed = crc32(f"{ship.path.name} {snr_db} {beside}".encode())
-            cast = Cast(scene.Mission(seed=seed, duration_s=DURATION_S), "real ship", [voice])
+            cast = ScenarioBuilder(scene.Mission(seed=seed, duration_s=DURATION_S), "real ship", [voice])
             cast.any_array()
             target = cast.ship(dark=True)
             cast.amend(target, replace(target, snr_db=snr_db))

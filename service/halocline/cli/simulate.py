@@ -18,7 +18,7 @@ def command(
     scenario: Annotated[str | None, typer.Argument(help="The family of mission. Leave it out to list them.")] = None,
     out: Annotated[Path | None, typer.Option(help="A new folder for the mission.")] = None,
     seed: Annotated[int, typer.Option(min=0, help="Each seed is another sea, array and traffic.")] = 0,
-    seconds: Annotated[int, typer.Option(help="How long the sound lasts.")] = 180,
+    seconds: Annotated[int | None, typer.Option(help="How long the sound lasts: 180, or 120 to 180 if rough.")] = None,
     start: Annotated[str, typer.Option(help="When it begins: ISO 8601, in UTC unless it says.")] = "2026-06-01T12:00Z",
     rate_hz: Annotated[int | None, typer.Option(min=2000, max=384_000, help="Sample rate, if not the usual.")] = None,
     ship: Annotated[list[Path] | None, typer.Option(help="A recording to use as a ship's sound. Repeatable.")] = None,
@@ -34,7 +34,7 @@ def command(
 
     if scenario is None:
         for name, (story, _) in scenarios.SCENARIOS.items():
-            typer.echo(f"{name:16}{story}")
+            typer.echo(f"{name:17}{story}")
         return
     recordings = []
     for path in ship or []:
@@ -43,6 +43,8 @@ def command(
             raise InputError(f"{path} lasts {audio.duration_s:.1f} s. A ship's recording must last at least 2 s.")
         samples = np.concatenate([block[:, 0] for block in islice(audio.blocks(), LONGEST_RECORDING_S)])
         recordings.append(Recording(samples, audio.rate_hz))
+    if seconds is None:
+        seconds = min(scenarios.usual_duration_s(scenario, seed), scenarios.DURATION_S)
     mission = scenarios.scenario(scenario, seed, duration_s=seconds, start=_utc(start), ships=recordings)
     if out is None:
         raise InputError(f"Say where to write the mission: halocline simulate {scenario} --out DIR")

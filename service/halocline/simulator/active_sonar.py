@@ -55,8 +55,7 @@ def _echoes(mission: Mission, ping_s: float, number: int, target: Target) -> Ite
             platform=carrier.id,
             rate_hz=echoes.RATE_HZ,
             samples=(samples / (2 * abs(samples).max()))[:, None],
-            bearing_deg=rng.normal(bearing_deg - float(carrier.route.courses_deg(np.array(sent_s))), BEARING_SD_DEG)
-            % 360,
+            bearing_deg=rng.normal(bearing_deg - float(carrier.headings_deg(np.array(sent_s))), BEARING_SD_DEG) % 360,
             bearing_sd_deg=BEARING_SD_DEG,
             relative=True,
             range_m=abs(rng.normal(abs(line), RANGE_SD_M)),

@@ -11,6 +11,7 @@ from halocline.arrays import Floats
 from halocline.simulator import machinery
 from halocline.simulator.synthesis import (
     GRID_HZ,
+    SUNK_DB,
     Beat,
     Source,
     Transients,
@@ -51,7 +52,7 @@ def shrimp(rng: Generator) -> Source:
 
 def whale(rng: Generator) -> Source:
     """Song, moans, whistles, or a train of clicks or thumps as regular as a propeller."""
-    voices = (
+    sounds = (
         partial(_calls, hz=(80, 900), length_s=(0.4, 3), sweep=0.3, harmonics=8, duty=rng.uniform(0.2, 0.8)),
         partial(_calls, hz=(15, 90), length_s=(1, 18), sweep=0.04, harmonics=5, duty=rng.uniform(0.3, 0.9)),
         partial(_calls, hz=(700, 12_000), length_s=(0.2, 1.5), sweep=0.25, harmonics=5, duty=rng.uniform(0.2, 2)),
@@ -59,7 +60,20 @@ def whale(rng: Generator) -> Source:
         partial(_roars, hz=log_uniform(rng, 60, 600), length_s=log_uniform(rng, 0.5, 5)),
         partial(_pulses, per_s=log_uniform(rng, 0.5, 8), hz=log_uniform(rng, 20, 400), q=3, regular=True),
     )
-    return _over_weather(rng, voices[rng.integers(len(voices))], (-8, 25))
+    return _over_weather(rng, sounds[rng.integers(len(sounds))], (-8, 25))
+
+
+def calling_whale(rng: Generator) -> Source:
+    """Song with silence between its calls, and none of the weather that `whale` brings with it."""
+    calls = partial(_calls, hz=(250, 900), length_s=(0.6, 3), sweep=0.2, harmonics=8, duty=rng.uniform(0.2, 0.6))
+    return Source(
+        kind="uncertain",
+        continuum_db=np.zeros(len(GRID_HZ)),
+        transients=calls,
+        transients_db=SUNK_DB,
+        depth_m=rng.uniform(10, 60),
+        speed_kn=rng.uniform(0, 3),
+    )
 
 
 def fish(rng: Generator) -> Source:
@@ -68,14 +82,14 @@ def fish(rng: Generator) -> Source:
         hum = machinery.series(rng, rng.uniform(80, 140), int(rng.integers(2, 9)), rng.uniform(12, 38), 0)
         hum = replace(hum, over_db=hum.over_db - 2 * np.arange(len(hum.hz)), drift=log_uniform(rng, 2e-3, 1.5e-2))
         return replace(weather(rng), lines=[replace(hum, drift_s=log_uniform(rng, 0.3, 3))])
-    voices = (
+    sounds = (
         partial(_calls, hz=(100, 300), length_s=(0.2, 0.8), sweep=0.02, harmonics=7, duty=log_uniform(rng, 0.1, 8)),
         partial(
             _pulses, per_s=log_uniform(rng, 4, 60), hz=log_uniform(rng, 80, 700), q=rng.uniform(0.5, 3), regular=True
         ),
         partial(_pulses, per_s=log_uniform(rng, 5, 500), hz=log_uniform(rng, 100, 1200), q=2.5, regular=False),
     )
-    return _over_weather(rng, voices[rng.integers(len(voices))], (-3, 25))
+    return _over_weather(rng, sounds[rng.integers(len(sounds))], (-3, 25))
 
 
 def bang(rng: Generator) -> Source:

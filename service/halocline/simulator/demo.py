@@ -6,7 +6,7 @@ from math import degrees
 from halocline.simulator import sources
 from halocline.simulator.motion import Route, passing, polar
 from halocline.simulator.propagation import KNOT_M_S, Water
-from halocline.simulator.scenario_builder import Cast, ring
+from halocline.simulator.scenario_builder import ScenarioBuilder, ring
 from halocline.simulator.scene import Carrier, Noise, Reception, Target
 from halocline.simulator.synthesis import Source
 
@@ -21,12 +21,12 @@ PLAIN_LINES = 3
 """The demo's ships are plain ones: propeller, engine and pumps, with no whining drive. Other scenarios have those."""
 
 
-def draw(cast: Cast) -> None:
-    acts_s = range(0, cast.mission.duration_s, ACT_S)
+def draw(builder: ScenarioBuilder) -> None:
+    acts_s = range(0, builder.mission.duration_s, ACT_S)
     survey = Route(course_deg=20, speed_m_s=1.5 * KNOT_M_S, turn_deg_s=0.3, depth_m=45)
     outages_s = tuple((act_s + AIS_OUT_S[0], act_s + AIS_OUT_S[1]) for act_s in acts_s)
-    cast.mission = replace(
-        cast.mission,
+    builder.mission = replace(
+        builder.mission,
         origin=(48.4, -125.1),
         water=Water(depth_m=140, bounces=1),
         noise=Noise(),
@@ -35,20 +35,20 @@ def draw(cast: Cast) -> None:
     )
     for act_s in acts_s:
         turned_deg = act_s / ACT_S * 110
-        _transit(cast, "merchant", act_s, polar(4200, 35 + turned_deg), 13)
-        _transit(cast, "ferry", act_s, polar(3600, 150 + turned_deg), 11)
-        boat = cast.ship("fishing", dark=True, route=_loiter(polar(1500, 290 + turned_deg), 6, 5))
-        _schedule(cast, boat, act_s - 10, act_s + 900, snr_db=7)
-        auv = cast.hear(_audible_auv(cast), _loiter(polar(750, 220 + turned_deg), 3, 70), snr_db=5)
-        _schedule(cast, auv, act_s + AUV_APPEARS_S, act_s + 600, snr_db=5)
-    cast.traffic(len(cast.mission.vessels) + 12)
+        _transit(builder, "merchant", act_s, polar(4200, 35 + turned_deg), 13)
+        _transit(builder, "ferry", act_s, polar(3600, 150 + turned_deg), 11)
+        boat = builder.ship("fishing", dark=True, route=_loiter(polar(1500, 290 + turned_deg), 6, 5))
+        _schedule(builder, boat, act_s - 10, act_s + 900, snr_db=7)
+        auv = builder.hear(_audible_auv(builder), _loiter(polar(750, 220 + turned_deg), 3, 70), snr_db=5)
+        _schedule(builder, auv, act_s + AUV_APPEARS_S, act_s + 600, snr_db=5)
+    builder.traffic(len(builder.mission.vessels) + 12)
 
 
-def _transit(cast: Cast, family: str, act_s: int, closest: complex, speed_kn: float) -> None:
+def _transit(builder: ScenarioBuilder, family: str, act_s: int, closest: complex, speed_kn: float) -> None:
     """A ship on a straight lane, closest a third of the way through its act."""
     velocity = 1j * closest / abs(closest) * speed_kn * KNOT_M_S
-    ship = cast.ship(family, route=passing(closest, act_s + ACT_S / 3, velocity))
-    _schedule(cast, ship, act_s - 30, act_s + ACT_S - 30, snr_db=8)
+    ship = builder.ship(family, route=passing(closest, act_s + ACT_S / 3, velocity))
+    _schedule(builder, ship, act_s - 30, act_s + ACT_S - 30, snr_db=8)
 
 
 def _loiter(centre: complex, speed_kn: float, depth_m: float) -> Route:
@@ -58,17 +58,17 @@ def _loiter(centre: complex, speed_kn: float, depth_m: float) -> Route:
     return Route(place=centre - 1j * radius_m, speed_m_s=speed_m_s, turn_deg_s=turn_deg_s, depth_m=depth_m)
 
 
-def _schedule(cast: Cast, target: Target, from_s: float, until_s: float, snr_db: float) -> None:
+def _schedule(builder: ScenarioBuilder, target: Target, from_s: float, until_s: float, snr_db: float) -> None:
     voice = target.voice
     if isinstance(voice, Source) and voice.kind == "surface":
         voice = replace(voice, lines=voice.lines[:PLAIN_LINES])
     timed = replace(target, voice=voice, from_s=from_s, until_s=until_s, snr_db=snr_db, snr_at_s=from_s + 30)
-    cast.amend(target, timed)
+    builder.amend(target, timed)
 
 
-def _audible_auv(cast: Cast) -> Source:
+def _audible_auv(builder: ScenarioBuilder) -> Source:
     while True:
-        auv = sources.draw("auv", cast.rng)
+        auv = sources.draw("auv", builder.rng)
         motor = auv.lines[0]
         if HEARD_PITCH_HZ[0] < motor.hz[motor.over_db.argmax()] < HEARD_PITCH_HZ[1] and motor.over_db.max() > 28:
             return auv

@@ -37,10 +37,11 @@ def write(mission: Mission, folder: Path, advance: Callable[[], object] = lambda
             elif isinstance(event, Echo):
                 echoes.append(_write_echo(event, folder, len(echoes) + 1))
             elif isinstance(event, Audio):
-                if (event.time - mission.start) % FILE_S == 0:
+                second = round(event.time - mission.start)
+                if second % FILE_S == 0 or not mission.carrier.records_at(second - 1):
                     recorder.close()
-                    take = recorder.enter_context(_open_take(folder / AUDIO_SOURCE, event))
-                take.write(event.samples)
+                    audio_file = recorder.enter_context(_open_audio_file(folder / AUDIO_SOURCE, event))
+                audio_file.write(event.samples)
                 advance()
     if mission.carrier.ping_s:
         with (folder / active_sonar.SOURCE).open("w", newline="", encoding="utf-8") as file:
@@ -53,7 +54,7 @@ def write(mission: Mission, folder: Path, advance: Callable[[], object] = lambda
     return config
 
 
-def _open_take(folder: Path, audio: Audio) -> soundfile.SoundFile:
+def _open_audio_file(folder: Path, audio: Audio) -> soundfile.SoundFile:
     channels = audio.samples.shape[1]
     suffix = "flac" if channels <= MOST_FLAC_CHANNELS else "wav"
     path = folder / f"REC_{datetime.fromtimestamp(audio.time, UTC):%Y%m%dT%H%M%SZ}.{suffix}"
@@ -101,5 +102,5 @@ def _platform(mission: Mission, folder: str = "") -> list[str]:
         lines.append(f'echoes = "{folder}{active_sonar.SOURCE}"')
     if carrier.elements_m:
         lines.append(f"elements_m = {json.dumps(carrier.elements_m)}")
-    lines.append(f"sound_speed_m_s = {mission.water.sound_speed_m_s}")
+    lines.append(f"sound_speed_m_s = {mission.stated_sound_speed_m_s}")
     return lines

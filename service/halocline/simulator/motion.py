@@ -21,6 +21,24 @@ def polar(length: float, bearing_deg: float) -> complex:
     return complex(length * np.exp(1j * np.radians(bearing_deg)))
 
 
+@dataclass(frozen=True)
+class Oscillation:
+    """amplitude · sin(2π t / period + phase)"""
+
+    amplitude: float
+    period_s: float
+    phase_deg: float = 0.0
+
+    def at(self, time_s: Floats) -> Floats:
+        return np.asarray(self.amplitude * np.sin(self._angle(time_s)))
+
+    def integral(self, time_s: Floats) -> Floats:
+        return np.asarray(-self.amplitude * self.period_s / (2 * np.pi) * np.cos(self._angle(time_s)))
+
+    def _angle(self, time_s: Floats) -> Floats:
+        return np.asarray(2 * np.pi * time_s / self.period_s + np.radians(self.phase_deg))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Route:
     """Arcs at one speed. `place` and `course_deg` hold at time 0."""

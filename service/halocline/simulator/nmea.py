@@ -50,16 +50,18 @@ def base_station_report(mmsi: int, time: int, fix: Kinematics) -> bytes:
     return _vdm(time, 4, mmsi, [*clock, (1, 1), *_position(fix), (7, 4), (0, 30)])
 
 
-def own_position(time: int, fix: Kinematics, sog_kn: float, cog_deg: float, heading_deg: float) -> bytes:
-    """RMC, in the mode of dead reckoning, and HDT."""
+def own_position(time: int, fix: Kinematics, sog_kn: float, cog_deg: float, by_gps: bool) -> bytes:
+    """RMC, in mode A by GPS and in mode E by dead reckoning."""
     moment = datetime.fromtimestamp(time, UTC)
     where = f"{_minutes(fix.lat, 2, 'NS')},{_minutes(fix.lon, 3, 'EW')}"
-    rmc = f"GPRMC,{moment:%H%M%S}.00,A,{where},{sog_kn:.1f},{round(cog_deg, 1) % 360:.1f},{moment:%d%m%y},,,E"
-    return _line("$", rmc) + _line("$", f"HEHDT,{round(heading_deg, 1) % 360:.1f},T")
+    motion = f"{sog_kn:.1f},{round(cog_deg, 1) % 360:.1f}"
+    return _line("$", f"GPRMC,{moment:%H%M%S}.00,A,{where},{motion},{moment:%d%m%y},,,{'A' if by_gps else 'E'}")
 
 
-def own_attitude(pitch_deg: float, roll_deg: float, depth_m: float) -> bytes:
-    return _line("$", f"IIXDR,A,{pitch_deg:.1f},D,PTCH,A,{roll_deg:.1f},D,ROLL,D,{depth_m:.1f},M,DEPTH")
+def own_attitude(heading_deg: float, pitch_deg: float, roll_deg: float, depth_m: float) -> bytes:
+    """HDT and XDR."""
+    heading = _line("$", f"HEHDT,{round(heading_deg, 1) % 360:.1f},T")
+    return heading + _line("$", f"IIXDR,A,{pitch_deg:.1f},D,PTCH,A,{roll_deg:.1f},D,ROLL,D,{depth_m:.1f},M,DEPTH")
 
 
 def _vdm(time: int, kind: int, mmsi: int, fields: list[Field]) -> bytes:

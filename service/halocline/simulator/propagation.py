@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from halocline.arrays import Complexes, Floats
+from halocline.arrays import Complexes, Floats, Ints
 
 SOUND_SPEED_M_S = 1500.0
 KNOT_M_S = 1852 / 3600
@@ -67,17 +67,27 @@ def bottom_reflection(water: Water, grazing_sin: Floats) -> Complexes:
     return np.asarray((incident - refracted) / (incident + refracted))
 
 
+def _image_orders(water: Water, axes: int) -> tuple[Ints, Ints]:
+    """For each path, n and whether the image is upside down (1) or not (0). Shape (paths, 1, ...) with `axes` ones."""
+    orders = np.array([0, *(sign * n for n in range(1, water.bounces + 1) for sign in (1, -1))])
+    order = np.repeat(orders, 2).reshape(-1, *[1] * axes)
+    return order, np.arange(len(order)).reshape(order.shape) % 2
+
+
+def image_depths_m(water: Water, source_depth_m: Floats) -> Floats:
+    """Where each path seems to come from: 2 n D ± the source's depth, in water D deep. Shape (paths, ...)."""
+    order, mirrored = _image_orders(water, source_depth_m.ndim)
+    return np.asarray(2 * order * water.depth_m + (1 - 2 * mirrored) * source_depth_m)
+
+
 def images(
     water: Water, range_m: float | Floats, source_depth_m: float | Floats, receiver_depth_m: float | Floats
 ) -> Arrivals:
     """The direct path, the surface's and those by the bottom, spreading spherically. Shape (paths, ...geometry)."""
     range_m, source, receiver = np.broadcast_arrays(range_m, source_depth_m, receiver_depth_m)
-    orders = np.array([0, *(sign * n for n in range(1, water.bounces + 1) for sign in (1, -1))])
-    order = np.repeat(orders, 2).reshape(-1, *[1] * source.ndim)
-    mirrored = np.arange(len(order)).reshape(order.shape) % 2
-    # An image lies at 2 n D ± the source's depth. Its path crosses each image of a boundary on the way.
-    height_m = np.abs(2 * order * water.depth_m + (1 - 2 * mirrored) * source - receiver)
-    at_surface = np.abs(order - mirrored)
+    order, mirrored = _image_orders(water, source.ndim)
+    height_m = np.abs(image_depths_m(water, source) - receiver)
+    at_surface = np.abs(order - mirrored)  # a path crosses each image of a boundary on its way
     length_m = np.maximum(np.hypot(range_m, height_m), 1.0)
     reflected = (-water.surface_reflection) ** at_surface * bottom_reflection(water, height_m / length_m) ** abs(order)
     return Arrivals(length_m / water.sound_speed_m_s, reflected / length_m)

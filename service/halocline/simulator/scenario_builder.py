@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from halocline.simulator.synthesis import Source, log_uniform
 from halocline.simulator.vessels import HULLS
 
 Range = tuple[float, float]
+Fitness = Callable[[Route], float]
+"""1 or more for a route that will do, and less the worse it is."""
 
 CROSS: Elements = ((0.6, 0, 0), (0, 0.35, 0), (-0.6, 0, 0), (0, -0.35, 0))
 """A glider's nose, wing tips and tail."""
@@ -41,7 +44,14 @@ def line(count: int, spacing_m: float) -> Elements:
     return tuple((round(((count - 1) / 2 - number) * spacing_m, 3), 0.0, 0.0) for number in range(count))
 
 
-class Cast:
+def tetrahedron(edge_m: float) -> Elements:
+    """A level triangle with its apex above, about their centre."""
+    height_m = edge_m * (2 / 3) ** 0.5
+    base = [(forward_m, starboard_m, round(height_m / 4, 3)) for forward_m, starboard_m, _ in ring(3, edge_m / 3**0.5)]
+    return (*base, (0.0, 0.0, round(-3 * height_m / 4, 3)))
+
+
+class ScenarioBuilder:
     """A mission being drawn. Choose the platform first: targets and traffic are placed around it."""
 
     def __init__(self, mission: Mission, name: str, recordings: Sequence[Recording] = ()) -> None:
@@ -98,6 +108,14 @@ class Cast:
         )
         self.mission = replace(self.mission, carrier=carrier)
 
+    def equip(self, **fields: Any) -> None:
+        """Changes fields of the carrier."""
+        self.mission = replace(self.mission, carrier=replace(self.mission.carrier, **fields))
+
+    def next_recording(self) -> Recording | None:
+        """One of the caller's recordings of ships, until they are used up."""
+        return self._recordings.pop() if self._recordings else None
+
     def ship(self, family: str | None = None, dark: bool = False, route: Route | None = None) -> Target:
         """A vessel that is heard, with its AIS unless it is dark. A caller's recordings are used up first."""
         family = family or str(self.rng.choice(list(sources.SURFACE)))
@@ -106,7 +124,7 @@ class Cast:
         near_m = max(500 + 8 * length_m, source.speed_kn * KNOT_M_S * min(self.mission.duration_s, 300))
         route = replace(route, depth_m=source.depth_m) if route else self.clear_route(source, (near_m, 2 * near_m))
         mmsi = None if dark else self.vessel(route, SHIP_TYPES[family], length_m).mmsi
-        return self.hear(self._recordings.pop() if self._recordings else source, route, self.rng.uniform(0, 12), mmsi)
+        return self.hear(self.next_recording() or source, route, self.rng.uniform(0, 12), mmsi)
 
     def vehicle(self, family: str | None = None) -> Target:
         source = sources.draw(family or str(self.rng.choice(list(sources.UNDERWATER))), self.rng)
@@ -118,8 +136,8 @@ class Cast:
         source = replace(source, depth_m=self.rng.uniform(10, 60), speed_kn=self.rng.uniform(0, 2))
         return self.hear(source, self.clear_route(source, (300, 3000)), self.rng.uniform(-3, 10))
 
-    def hear(self, voice: Source | Recording, route: Route, snr_db: float, mmsi: int | None = None) -> Target:
-        target = Target(voice=voice, route=route, snr_db=snr_db, snr_at_s=self.mission.duration_s / 2, mmsi=mmsi)
+    def hear(self, sound: Source | Recording, route: Route, snr_db: float, mmsi: int | None = None) -> Target:
+        target = Target(voice=sound, route=route, snr_db=snr_db, snr_at_s=self.mission.duration_s / 2, mmsi=mmsi)
         self.mission = replace(self.mission, targets=(*self.mission.targets, target))
         return target
 
@@ -158,8 +176,8 @@ class Cast:
                 route = self._distant_route(rng.uniform(*hull.speed_kn), UNHEARD_M, 15_000 if length_m < 20 else 33_000)
                 self.vessel(route, SHIP_TYPES[family], length_m)
 
-    def clear_route(self, source: Source, range_m: Range) -> Route:
-        """A route that stays off the other targets' bearings, and at much the same range."""
+    def clear_route(self, source: Source, range_m: Range, also: Fitness = lambda _: 1.0) -> Route:
+        """A route that stays off the other targets' bearings and at much the same range, and that `also` fits."""
         rng, taken = self.rng, [self.offsets(target.route) for target in self.mission.targets]
         depth_m = min(source.depth_m, 0.85 * self.mission.water.depth_m)
 
@@ -167,9 +185,11 @@ class Cast:
             away_m = rng.uniform(*range_m)
             return self._random_route(source.speed_kn, away_m, depth_m, stray_m=away_m / 2)
 
-        def fitness(offsets: Complexes) -> float:
+        def fitness(route: Route) -> float:
+            offsets = self.offsets(route)
             apart_deg = min((abs(np.angle(offsets / other, deg=True)).min() for other in taken), default=180)
-            return float(min(apart_deg / APART_DEG, 2 * abs(offsets).min() / abs(offsets).max()))
+            clear = float(min(apart_deg / APART_DEG, 2 * abs(offsets).min() / abs(offsets).max()))
+            return clear if clear < 1 else min(clear, also(route))
 
         return self._first_fit(draw, fitness)
 
@@ -180,7 +200,7 @@ class Cast:
     def _distant_route(self, speed_kn: float, nearest_m: float, farthest_m: float) -> Route:
         return self._first_fit(
             lambda: self._random_route(speed_kn, self.rng.uniform(nearest_m, farthest_m), 5.0, stray_m=farthest_m),
-            lambda offsets: float(abs(offsets).min() / nearest_m),
+            lambda route: float(abs(self.offsets(route)).min() / nearest_m),
         )
 
     def _random_route(self, speed_kn: float, range_m: float, depth_m: float, stray_m: float) -> Route:
@@ -193,11 +213,11 @@ class Cast:
         place += self.mission.carrier.route.place
         return Route(place=place, course_deg=course_deg, speed_m_s=speed_m_s, turn_deg_s=turn_deg_s, depth_m=depth_m)
 
-    def _first_fit(self, draw: Callable[[], Route], fitness: Callable[[Complexes], float]) -> Route:
+    def _first_fit(self, draw: Callable[[], Route], fitness: Fitness) -> Route:
         tried = []
         for _ in range(ATTEMPTS):
             route = draw()
-            tried.append((fitness(self.offsets(route)), route))
+            tried.append((fitness(route), route))
             if tried[-1][0] >= 1:
                 break
         return max(tried, key=lambda pair: pair[0])[1]

@@ -4,7 +4,7 @@ Sound is built in the frequency domain, so nothing aliases at any rate and a cli
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -21,6 +21,9 @@ SNR_BAND_HZ = (300, 3000)
 
 BEAT_RATE_HZ = 2000
 """How finely a modulation is drawn: several points for each pass of the fastest blade."""
+
+SUNK_DB = 60
+"""Lines stand on a continuum. To have them alone, it is put this far down."""
 
 Transients = Callable[[Generator, int, int], Floats]
 """Makes calls, clicks or pings from a generator, a rate and a number of samples, at any level."""
@@ -78,6 +81,11 @@ class Source:
     @property
     def level_db(self) -> float:
         return median_db(self.continuum_db)
+
+    def lines_alone(self, under_hz: float = np.inf) -> "Source":
+        kept = [(lines, lines.hz < under_hz) for lines in self.lines]
+        raised = [replace(lines, hz=lines.hz[low], over_db=lines.over_db[low] + SUNK_DB) for lines, low in kept]
+        return Source(kind=self.kind, continuum_db=self.continuum_db - SUNK_DB, lines=raised)
 
     def sound(self, rate_hz: int, seconds: float, rng: Generator) -> Floats:
         """Pressure in µPa, as float32. Each call gives another stretch of the same source."""
