@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from halocline.client import Client
-    from halocline.evidence.fusion import fuse
+    from halocline.evidence.combine import fuse
     from halocline.runtime.replay import replay
 
 __all__ = ["Client", "fuse", "replay"]
 
-_HOMES = {"Client": "client", "fuse": "evidence.fusion", "replay": "runtime.replay"}
+_HOMES = {"Client": "client", "fuse": "evidence.combine", "replay": "runtime.replay"}
 
 
 def __getattr__(name: str) -> Any:

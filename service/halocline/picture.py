@@ -61,6 +61,8 @@ class Contact(TypedDict):
     stale: bool
     bearing_deg: float | None
     bearing_sd_deg: float | None
+    bearing_rate_deg_s: float | None
+    """Of the true bearing over the last 30 s, clockwise. None until true bearings have been measured for 15 s."""
     bearing_relative: bool
     mirror_deg: float | None
     range_m: float | None

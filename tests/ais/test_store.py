@@ -8,13 +8,14 @@ import pytest
 from geographiclib.geodesic import Geodesic
 from scipy.interpolate import CubicHermiteSpline
 
-from halocline.ais import store as traffic_module
-from halocline.ais.alignment import AlignmentWindow
+from halocline.ais import store as store_module
+from halocline.ais.alignment import align
 from halocline.ais.coverage import coverage
 from halocline.ais.store import AisStore
 from halocline.ais.tracks import motion
+from halocline.contact_history import OwnTrack
 from halocline.engine.fuser import Fuser
-from halocline.events import Scan, VesselDetails, VesselReport
+from halocline.events import VesselDetails, VesselReport
 from seascape import LAT, LON, START, Mover, crossing
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -67,14 +68,17 @@ def test_dead_reckoning_goes_on_with_a_growing_error(unknown):
     assert errors_m[0] < errors_m[1] < 60 < 300 < errors_m[2]
 
 
+def platform_at(time, lat, lon):
+    return OwnTrack(*np.array([[time], [lat], [lon], [0.0]]))
+
+
 def test_a_vessel_crosses_the_date_line():
     reports = [
         VesselReport(time=START + second, mmsi=1, lat=0, lon=lon, sog_kn=21.6, cog_deg=90)
         for second, lon in ((0, 179.999), (20, -179.999))
     ]
-    traffic, window = stored(reports), AlignmentWindow(10, 5)
-    window.add(Scan(time=START + 10, platform="alpha", lat=-0.01, lon=-180))
-    seen = window.sight(traffic.near(-0.01, -180, 5000, START + 10, START + 99), START + 99)
+    nearby = stored(reports).near(-0.01, -180, 5000, START + 10, START + 99)
+    seen = align(nearby, platform_at(START + 10, -0.01, -180), START + 99)
     assert (seen.range_m.item(), seen.line_of_sight_deg.item()) == pytest.approx((1105.7, 90), abs=0.1)
 
 
@@ -137,7 +141,7 @@ def test_only_so_much_is_kept_and_a_bad_clock_flushes_nothing():
 
 
 def test_vessels_past_the_limit_and_impossible_reports_are_refused(monkeypatch):
-    monkeypatch.setattr(traffic_module, "MAX_VESSELS", 2)
+    monkeypatch.setattr(store_module, "MAX_VESSELS", 2)
     traffic = stored(SHIP.report(0, mmsi=mmsi) for mmsi in (1, 2))
     refused = [SHIP.report(0, mmsi=3), SHIP.report(1, lat=91), SHIP.report(1, time=math.nan)]
     assert [traffic.take(report).reason for report in refused] == ["too_many_vessels", "bad_position", "bad_time"]
@@ -147,10 +151,8 @@ def test_vessels_past_the_limit_and_impossible_reports_are_refused(monkeypatch):
 @pytest.mark.parametrize(("second", "state"), [(1700, "healthy"), (1950, "healthy"), (2300, "stale"), (2800, "silent")])
 def test_a_feed_of_one_moored_ship_is_healthy_between_its_reports(second, state):
     moored = Mover(0, 3000, speed_kn=0, mmsi=1)
-    traffic, window, time = (
-        stored(moored.report(t) for t in range(0, 1801, 180)),
-        AlignmentWindow(10, 5),
-        START + second,
+    traffic = stored(moored.report(t) for t in range(0, 1801, 180))
+    time = START + second
+    assert (
+        coverage(traffic, time, align(traffic.everywhere(time, time), platform_at(time, LAT, LON), time)).state == state
     )
-    window.add(Scan(time=time, platform="alpha", lat=LAT, lon=LON))
-    assert coverage(traffic, time, window.sight(traffic.everywhere(time, time), time)).state == state

@@ -56,7 +56,7 @@ def test_paper_fuses_each_scan_as_published():
 @pytest.mark.parametrize(
     ("ais", "state"), [((0, 0), "silent"), ((-600, -120), "stale"), ((0, 100), "starting"), ((-240, 99), "healthy")]
 )
-def test_silence_counts_only_as_far_as_ais_could_have_spoken(ais, state):
+def test_missing_ais_counts_only_as_far_as_the_feed_is_healthy(ais, state):
     movers, fuser = [crossing(100, 2000, sound=(0.6, 0.1, 0.3)), *traffic(3)], Fuser()
     (contact,) = listen(fuser, movers, 40, ais)[-1]
     (alone,) = listen(Fuser(replace(FIELD, sources=("lofar", "demon"))), movers, 40, ais)[-1]
@@ -195,7 +195,7 @@ def test_missing_ais_alone_never_makes_a_contact_underwater(sound):
     assert set(labels(listen(Fuser(), [crossing(100, 2000, sound=sound), *traffic(3)], 90))) == {"uncertain"}
 
 
-def test_silence_seconds_sound_that_leans_to_underwater():
+def test_missing_ais_supports_underwater_when_the_sound_suggests_it():
     def unsure(observation, second):
         observation.masses = {"lofar": (0.35, 0.6, 0.05)}
 

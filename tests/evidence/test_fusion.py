@@ -9,6 +9,7 @@ from pyds import MassFunction
 
 import halocline
 from halocline.errors import InputError
+from halocline.evidence.field import field_fusion
 from halocline.evidence.fusion import dve_nds
 from halocline.evidence.fuzzy import ais_mass, association_degree
 from halocline.evidence.masses import dempster, negation
@@ -47,7 +48,7 @@ def test_dempsters_rule_agrees_with_pyds(sources):
 
 @pytest.mark.parametrize("profile", ["paper", "field"])
 @pytest.mark.parametrize("sources", [1, 2, 3, 5])
-def test_a_batch_gives_masses_that_depend_on_neither_order_nor_company(profile, sources):
+def test_a_batch_gives_masses_that_depend_on_neither_order_nor_the_other_contacts(profile, sources):
     cases = np.random.default_rng(0).dirichlet([0.4] * 3, (60, sources))
     beliefs = halocline.fuse(cases, profile).belief
     assert beliefs.min() >= 0
@@ -103,7 +104,7 @@ def test_a_real_majority_replaces_a_source_unless_it_is_a_confirmed_match():
     masses = np.array([(0.03, 0.92, 0.05), (0.05, 0.9, 0.05), MATCH])
     outvoted = halocline.fuse(masses, "field")
     assert (outvoted.replaced.tolist(), outvoted.label) == ([False, False, True], "underwater")
-    anchored = dve_nds(masses, np.ones(3, bool), FIELD, np.array([False, False, True]))
+    anchored = field_fusion(masses, np.ones(3, bool), FIELD, np.array([False, False, True]))
     assert (anchored.replaced.any(), anchored.label) == (False, "uncertain")
     assert outvoted.conflict == anchored.conflict > 0.7
 

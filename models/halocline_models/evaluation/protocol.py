@@ -9,8 +9,7 @@ from scipy import stats
 
 from halocline.arrays import Floats, Ints
 from halocline.engine.fuser import Fuser
-from halocline.evidence.fusion import UNCERTAIN
-from halocline.evidence.masses import VACUOUS
+from halocline.evidence.masses import UNCERTAIN, VACUOUS
 from halocline.evidence.method import FIELD, Method
 from halocline.picture import LABELS, Belief
 from halocline_models.evaluation.intervals import Estimate, ratio, share

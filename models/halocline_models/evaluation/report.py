@@ -7,7 +7,7 @@ from pathlib import Path
 
 import matplotlib.style
 
-from halocline.evidence.fusion import fuse
+from halocline.evidence.combine import fuse
 from halocline.picture import LABELS, serialise
 from halocline.simulator.scenarios import SCENARIOS
 from halocline_models.evaluation import beliefs, charts, published

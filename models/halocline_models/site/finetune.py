@@ -12,7 +12,7 @@ from rich.progress import Progress
 from halocline.classify.classifier import SOURCES, Classifier
 from halocline.classify.model import BUNDLED, description
 from halocline.errors import InputError
-from halocline.evidence.fusion import UNDERWATER
+from halocline.evidence.masses import UNDERWATER
 from halocline.picture import LABELS
 from halocline_models.betl import Labelled, Network, Tuning, balanced_heads, fine_tune
 from halocline_models.device import choose

@@ -1,4 +1,4 @@
-"""All that AIS has said, found again by time and place."""
+"""AIS reports, indexed by time and place."""
 
 import math
 from array import array
@@ -25,10 +25,10 @@ COAST_S = 1200.0
 """A vessel is dead-reckoned for so long, by when it may be miles from there."""
 LATE_S = 120.0
 """Sonar data that the AIS has passed by so much is an upload, and may use reports from after its time."""
-CHAPTER_S = 1800.0
+BUCKET_S = 1800.0
 CELL_DEG = 0.5
 """The index is by half hour and half degree."""
-AROUND = round(360 / CELL_DEG)
+LON_CELLS = round(360 / CELL_DEG)
 
 Cell = tuple[float, float]
 
@@ -37,7 +37,7 @@ Cell = tuple[float, float]
 class TimeBucket:
     """Half an hour of data time."""
 
-    heard: "array[float]" = field(default_factory=lambda: array("d"))
+    alive: "array[float]" = field(default_factory=lambda: array("d"))
     """The whole seconds by which something was decoded, in order."""
     cells: defaultdict[Cell, dict[VesselTrack, None]] = field(default_factory=lambda: defaultdict(dict))
     """The tracks seen in each cell. Unlike a set, a dict gives them in the same order in every run."""
@@ -45,50 +45,50 @@ class TimeBucket:
 
 
 class AisStore:
-    """Keeps the last `keep_s` of AIS that was written, not that before the newest time: no bad clock can flush it."""
+    """Keeps `keep_s` of AIS. What was written longest ago goes first, so a report from a bad clock flushes nothing."""
 
     def __init__(self, keep_s: float) -> None:
         self.details: dict[int, VesselDetails] = {}
-        self._room = math.ceil(keep_s / CHAPTER_S) + 2
+        self._max_buckets = math.ceil(keep_s / BUCKET_S) + 2
         self._tracks: dict[int, list[VesselTrack]] = {}
-        self._chapters: dict[int, TimeBucket] = {}
+        self._buckets: dict[int, TimeBucket] = {}
         self._writes = 0
         self._newest = math.nan, TimeBucket()
 
     def take(self, event: VesselReport | VesselDetails | AisHeard) -> Fault | None:
         """Stores an event, or says why not."""
-        time, chapter = self._newest
+        time, bucket = self._newest
         if event.time != time:
             if not math.isfinite(event.time):
                 return _fault(event, "bad_time", "An AIS message has no usable time.")
-            chapter = self._note(event.time)
-            self._newest = event.time, chapter
+            bucket = self._mark_alive(event.time)
+            self._newest = event.time, bucket
         if isinstance(event, VesselReport):
-            return self._place(event, chapter)
+            return self._add_position(event, bucket)
         if isinstance(event, VesselDetails):
-            self._describe(event)
+            self._add_details(event)
         return None
 
     def horizon(self, time: float) -> float:
         """The newest report time that sonar data of `time` may use."""
-        return time + COAST_S if len(self.heard(time + LATE_S, time + COAST_S)) else time
+        return time + COAST_S if len(self.alive_seconds(time + LATE_S, time + COAST_S)) else time
 
-    def heard(self, start: float, end: float) -> Floats:
+    def alive_seconds(self, start: float, end: float) -> Floats:
         """The seconds in which the feed was alive."""
         seconds = array("d")
-        for chapter in self._between(start - 1, end):
-            seconds += chapter.heard[bisect_left(chapter.heard, start) : bisect_right(chapter.heard, end)]
+        for bucket in self._between(start - 1, end):
+            seconds += bucket.alive[bisect_left(bucket.alive, start) : bisect_right(bucket.alive, end)]
         return np.frombuffer(seconds)
 
     def has_vessels(self, start: float, end: float) -> bool:
         """Whether any vessel, anywhere, reported between two times."""
-        tracks = (track for chapter in self._between(start, end) for group in chapter.cells.values() for track in group)
+        tracks = (track for bucket in self._between(start, end) for group in bucket.cells.values() for track in group)
         return any(bisect_left(track.times, start) < bisect_right(track.times, end) for track in tracks)
 
     def everywhere(self, time: float, horizon: float) -> list[VesselTrack]:
         """The tracks that place a vessel at `time`."""
-        chapters = self._between(time - COAST_S, horizon)
-        return self._current((tracks for chapter in chapters for tracks in chapter.cells.values()), time, horizon)
+        buckets = self._between(time - COAST_S, horizon)
+        return self._current((tracks for bucket in buckets for tracks in bucket.cells.values()), time, horizon)
 
     def near(self, lat: float, lon: float, reach_m: float, time: float, horizon: float) -> list[VesselTrack]:
         """Those within reach of a point, and some beyond."""
@@ -98,13 +98,13 @@ class AisStore:
             range(int((middle - half) // CELL_DEG), int((middle + half) // CELL_DEG) + 1)
             for middle, half in ((lat, north_deg), (lon, east_deg))
         )
-        cells = list(product(rows, (column % AROUND for column in columns)))
-        chapters = self._between(time - COAST_S, horizon)
-        return self._current((c.cells[cell] for c in chapters for cell in cells if cell in c.cells), time, horizon)
+        cells = list(product(rows, (column % LON_CELLS for column in columns)))
+        buckets = self._between(time - COAST_S, horizon)
+        return self._current((b.cells[cell] for b in buckets for cell in cells if cell in b.cells), time, horizon)
 
     def _between(self, start: float, end: float) -> Iterator[TimeBucket]:
-        numbers = range(int(start // CHAPTER_S), int(end // CHAPTER_S) + 1)
-        return (self._chapters[number] for number in numbers if number in self._chapters)
+        numbers = range(int(start // BUCKET_S), int(end // BUCKET_S) + 1)
+        return (self._buckets[number] for number in numbers if number in self._buckets)
 
     def _current(self, groups: Iterable[dict[VesselTrack, None]], time: float, horizon: float) -> list[VesselTrack]:
         seen: dict[VesselTrack, None] = {}
@@ -121,21 +121,21 @@ class AisStore:
         """A lone fix far from the rest of its MMSI's is an error, until a second one bears it out."""
         return track is not max(self._tracks[track.mmsi], key=len)
 
-    def _note(self, time: float) -> TimeBucket:
-        number = int(time // CHAPTER_S)
-        chapter = self._chapters.get(number)
-        if chapter is None:
+    def _mark_alive(self, time: float) -> TimeBucket:
+        number = int(time // BUCKET_S)
+        bucket = self._buckets.get(number)
+        if bucket is None:
             self._make_room()
-            chapter = self._chapters[number] = TimeBucket()
+            bucket = self._buckets[number] = TimeBucket()
         self._writes += 1
-        chapter.written = self._writes
+        bucket.written = self._writes
         second = math.ceil(time)
-        index = bisect_left(chapter.heard, second)
-        if index == len(chapter.heard) or chapter.heard[index] != second:
-            chapter.heard.insert(index, second)
-        return chapter
+        index = bisect_left(bucket.alive, second)
+        if index == len(bucket.alive) or bucket.alive[index] != second:
+            bucket.alive.insert(index, second)
+        return bucket
 
-    def _place(self, report: VesselReport, chapter: TimeBucket) -> Fault | None:
+    def _add_position(self, report: VesselReport, bucket: TimeBucket) -> Fault | None:
         if not (abs(report.lat) <= 90 and abs(report.lon) <= 180):
             return _fault(report, "bad_position", f"MMSI {report.mmsi} reports {report.lat}, {report.lon}.")
         tracks = self._tracks.get(report.mmsi)
@@ -146,28 +146,28 @@ class AisStore:
             tracks = self._tracks[report.mmsi] = []
         track = tracks[0] if len(tracks) == 1 and tracks[0].append(report) else _sort_in(report, tracks)
         track.class_b = report.class_b
-        chapter.cells[report.lat // CELL_DEG, report.lon // CELL_DEG % AROUND][track] = None
+        bucket.cells[report.lat // CELL_DEG, report.lon // CELL_DEG % LON_CELLS][track] = None
         return None
 
-    def _describe(self, news: VesselDetails) -> None:
+    def _add_details(self, details: VesselDetails) -> None:
         """Merges what comes in parts. At the limit, the vessel described longest ago makes room."""
-        known = self.details.pop(news.mmsi, news)
-        self.details[news.mmsi] = replace(
-            news,
-            name=news.name or known.name,
-            ship_type=news.ship_type or known.ship_type,
-            length_m=news.length_m or known.length_m,
+        known = self.details.pop(details.mmsi, details)
+        self.details[details.mmsi] = replace(
+            details,
+            name=details.name or known.name,
+            ship_type=details.ship_type or known.ship_type,
+            length_m=details.length_m or known.length_m,
         )
         if len(self.details) > MAX_VESSELS:
             del self.details[next(iter(self.details))]
 
     def _make_room(self) -> None:
-        """Strays from a bad clock go first, then the chapter that was written to longest ago."""
-        chapters = self._chapters
-        while len(chapters) >= self._room or (len(chapters) > 2 and self._crowded()):
-            number = min(chapters, key=lambda number: (len(chapters[number].heard) > 2, chapters[number].written))
-            for track in {track for group in chapters.pop(number).cells.values() for track in group}:
-                track.erase(number * CHAPTER_S, (number + 1) * CHAPTER_S)
+        """Nearly empty buckets, as a bad clock makes, go first, then the bucket that was written to longest ago."""
+        buckets = self._buckets
+        while len(buckets) >= self._max_buckets or (len(buckets) > 2 and self._at_capacity()):
+            number = min(buckets, key=lambda number: (len(buckets[number].alive) > 2, buckets[number].written))
+            for track in {track for group in buckets.pop(number).cells.values() for track in group}:
+                track.erase(number * BUCKET_S, (number + 1) * BUCKET_S)
                 siblings = self._tracks.get(track.mmsi, [])
                 if not track and track in siblings:
                     siblings.remove(track)
@@ -175,7 +175,7 @@ class AisStore:
                         del self._tracks[track.mmsi]
                         self.details.pop(track.mmsi, None)
 
-    def _crowded(self) -> bool:
+    def _at_capacity(self) -> bool:
         fixes = sum(len(track) for tracks in self._tracks.values() for track in tracks)
         return fixes > MAX_FIXES or len(self._tracks) > 0.9 * MAX_VESSELS
 

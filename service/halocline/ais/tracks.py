@@ -60,7 +60,8 @@ class ReportedPosition(NamedTuple):
 
     def miss_m(self, other: "ReportedPosition") -> float:
         """How far dead reckoning lands from another fix."""
-        run_m, course = self.sog_kn * KNOT_M_S * (other.time - self.time), math.radians(self.cog_deg)
+        run_m = self.sog_kn * KNOT_M_S * (other.time - self.time)
+        course = math.radians(self.cog_deg)
         reckoned = 0 if math.isnan(run_m + course) else complex(math.cos(course), math.sin(course)) * run_m
         return abs(self.step_m(other) - reckoned)
 
@@ -143,14 +144,16 @@ class VesselTrack:
 
     def _thin(self, now: float) -> None:
         """Thins the stretch that has just grown old."""
-        self._thinned, until = now, now - SETTLE_S
+        self._thinned = now
+        until = now - SETTLE_S
         self._straighten(bisect_left(self.times, until - SPARSE_S), bisect_right(self.times, until) - 1)
 
     def _straighten(self, first: int, last: int) -> None:
         """Drops the fixes between two, or tries each half if the vessel has not held its course."""
         if last - first < 2:
             return
-        middle, start = (first + last) // 2, self.fix(first)
+        middle = (first + last) // 2
+        start = self.fix(first)
         if start.miss_m(self.fix(last)) < SPARSE_M and start.miss_m(self.fix(middle)) < SPARSE_M:
             self._delete(first + 1, last)
         else:
@@ -175,8 +178,10 @@ def motion(tracks: Sequence[VesselTrack], times: Floats, horizon: float = math.i
 
     Fixes after `horizon` are not used. Each track needs one at or before it.
     """
-    start, end = float(times[0]), float(times[-1])
-    packed, counts = array("d"), []
+    start = float(times[0])
+    end = float(times[-1])
+    packed = array("d")
+    counts = []
     for track in tracks:
         stop = min(bisect_right(track.times, end) + 1, bisect_right(track.times, horizon))
         first = max(min(bisect_right(track.times, start), stop) - 2, 0)
@@ -199,10 +204,17 @@ def motion(tracks: Sequence[VesselTrack], times: Floats, horizon: float = math.i
 
     # Complex numbers sort by their real part first, so one search serves all tracks.
     after = np.searchsorted(owner + 1j * time, np.arange(len(tracks))[:, None] + 1j * times, side="right")
-    a, b = np.maximum(after - 1, firsts), np.minimum(after, stops - 1)
-    since_s, span_s = times - time[a], time[b] - time[a]
+    a = np.maximum(after - 1, firsts)
+    b = np.minimum(after, stops - 1)
+
+    # Between fixes a and b, which are T apart, with u = (t - t_a) / T:
+    #   p(t) = p_a + v_a (t - t_a) + u² ((3 - 2u) (p_b - p_a) + T ((u - 2) v_a + (u - 1) v_b)).
+    # Beyond the ends a = b and u = 0, which leaves dead reckoning.
+    since_s = times - time[a]
+    span_s = time[b] - time[a]
     u = np.divide(since_s, span_s, out=np.zeros_like(span_s), where=a < b)
-    va, vb = np.where(unknown[a], velocity[b], velocity[a]), velocity[b]
+    va = np.where(unknown[a], velocity[b], velocity[a])
+    vb = velocity[b]
     bend_m = (3 - 2 * u) * leg_m[b] + span_s * ((u - 2) * va + (u - 1) * vb)
     now = va + u * (vb - va)
 

@@ -5,134 +5,126 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from halocline.ais.alignment import MEMORY_S, AlignmentWindow, moved
 from halocline.ais.coverage import Coverage
 from halocline.ais.store import AisStore
-from halocline.arrays import Bools, Floats, Ints
+from halocline.arrays import Bools, Floats, Ints, former_rows, reordered
+from halocline.contact_history import KEEP_S, RATE_WINDOW_S, ContactHistory, bearing_rate_deg_s
 from halocline.events import Scan
-from halocline.evidence import acoustic_mass, ais_mass
-from halocline.evidence.ais_association import Association, associate
-from halocline.evidence.fusion import SURFACE, UNCERTAIN, UNDERWATER, Fusion, dve_nds, is_mass, normalised
-from halocline.evidence.masses import VACUOUS, dempster, lean
+from halocline.evidence import discounts
+from halocline.evidence.acoustic_mass import SUMMARY_S, AcousticMasses
+from halocline.evidence.ais_association import associate
+from halocline.evidence.ais_evidence import Association
+from halocline.evidence.ais_mass import DarkShare, field_evidence
+from halocline.evidence.field import field_fusion
+from halocline.evidence.fusion import Fusion, dve_nds
+from halocline.evidence.fuzzy import paper_evidence
+from halocline.evidence.masses import SURFACE, UNCERTAIN, UNDERWATER, dempster, signed_support
 from halocline.evidence.method import Method
+from halocline.evidence.sources import AIS_SOURCE
 
-AIS = "ais"
-MAX_ACOUSTIC_SOURCES = 8
-"""A platform's further sources are ignored."""
-SUMMARY_S = 15.0
-"""A scan with none shortly before it, as over a thin link, stands for so much listening."""
-OWN_LEAN = 0.15
-"""Sound itself must lean so far to underwater for that label: missing AIS is never enough."""
+_SILENT = Coverage(0.0, "silent")
 
 
 class PlatformContacts:
-    """Every array has a row for each observation of `scan`, and a column for each of `sources` if it has columns."""
+    """Every array has a row for each observation of `scan`."""
 
-    def __init__(self, method: Method, traffic: AisStore, numbers: Iterator[int]) -> None:
+    def __init__(self, method: Method, store: AisStore, numbers: Iterator[int]) -> None:
         self.method = method
         self.scan = Scan(time=-math.inf, platform="")
         self.ids: list[str] = []
-        self.sources = [name for name in acoustic_mass.PASSIVE if method.counts(name)]
+        self.history = ContactHistory(method.step_s)
+        self.bearing_rate_deg_s: Floats = np.empty(0)
+        """As of the history's last step. NaN where it is unknown."""
+        self.sound = AcousticMasses(method)
+        self.ais = paper_evidence(Association.empty(0, _SILENT), method)
+        self.dark_share = DarkShare()
+        self.sources: list[str] = []
+        """The name of each source of `fusion`."""
+        self.fusion: Fusion
+        self.conflict: Floats
         self.labels: Ints = np.empty(0, int)
         self.dark: Bools = np.empty(0, bool)
-        self.ais = ais_mass.published(Association.empty(0, Coverage(0.0, "silent")), method)
-        self.dark_share = ais_mass.DarkShare()
-        self.given: Floats
-        """The masses as they came, before `field` averages and discounts them."""
-        self.conflict: Floats
-        self.fusion: Fusion
-        """Its last source is AIS."""
 
-        self._traffic, self._numbers = traffic, numbers
-        self._window = AlignmentWindow(method.window_s, method.step_s)
-        self._associated = -math.inf
+        self._store = store
+        self._numbers = numbers
+        self._step_time = -math.inf
         self._tracks: list[str] = []
         self._born: Floats = np.empty(0)
-        self.mean: Floats = np.empty((0, len(self.sources), 3))
-        self._weight_s: Floats = np.empty((0, len(self.sources)))
-        self.heard_s: Floats = np.empty((0, len(self.sources)))
 
     def update(self, scan: Scan) -> None:
         """Takes a scan that is no older than the last, in which no track comes twice."""
-        method, field, elapsed_s = self.method, self.method.profile == "field", scan.time - self.scan.time
+        elapsed_s = scan.time - self.scan.time
         self.scan = scan
-        changed = self._arrange(born=scan.time - min(elapsed_s, SUMMARY_S))
-        coasting = np.array([observation.coasting for observation in scan.observations], bool)
-        self.given, present = self._masses()
-        masses = self.given
-        if field:
-            masses = self._listen(present, coasting, elapsed_s)
-            present = self.heard_s > 0
-        by_sound = dempster(masses)[0]
-        sound_lean = lean(by_sound)
-
-        if changed or scan.time // method.step_s != self._associated // method.step_s:
-            self._associate(by_sound, coasting)
-        by_ais = ais_mass.beside_sound(self.ais.masses, by_sound) if field else self.ais.masses
-        masses = np.concatenate([masses, by_ais[:, None]], axis=1)
-        present = np.concatenate([present, np.full((len(present), 1), method.counts(AIS))], axis=1)
-        anchored = np.zeros_like(present)
-        anchored[:, -1] = self.ais.confirmed
-        self.fusion = dve_nds(masses, present, method, anchored)
-
-        self.labels, self.conflict = self.fusion.labels(self.labels), self.fusion.conflict
-        if field:
-            self.labels[(self.labels == UNDERWATER) & (sound_lean > -OWN_LEAN)] = UNCERTAIN
-            self.conflict = np.maximum(self.conflict, -sound_lean * lean(self.ais.masses))  # yielding hides nothing
+        changed = self._reorder(born=scan.time - min(elapsed_s, SUMMARY_S))
+        step_s = self.method.step_s
+        is_step = changed or scan.time // step_s != self._step_time // step_s
+        if is_step and self.ids:
+            self.history.add(scan)
+            self.bearing_rate_deg_s = bearing_rate_deg_s(self.history.since(scan.time - RATE_WINDOW_S))
+        self.sound.read(scan.observations)
+        if self.method.profile == "paper":
+            self._fuse_paper(is_step)
+        else:
+            self._fuse_field(is_step, elapsed_s)
         self.dark = (self.labels == SURFACE) & self.ais.unexplained
+        if is_step:
+            self._step_time = scan.time
 
-    def _arrange(self, born: float) -> bool:
+    def _fuse_paper(self, is_step: bool) -> None:
+        if is_step:
+            self.ais = paper_evidence(self._associate(dempster(self.sound.given)[0]), self.method)
+        masses, present = self._with_ais(self.sound.given, self.sound.present, self.ais.masses)
+        self.fusion = dve_nds(masses, present, self.method)
+        self.labels = self.fusion.labels()
+        self.conflict = self.fusion.conflict
+
+    def _fuse_field(self, is_step: bool, elapsed_s: float) -> None:
+        coasting = np.array([observation.coasting for observation in self.scan.observations], bool)
+        acoustic = self.sound.average(coasting, elapsed_s)
+        by_sound = dempster(acoustic)[0]
+        if is_step:
+            association = self._associate(by_sound)
+            held_s = self.scan.time - self._born
+            self.ais = field_evidence(association, self.ais, self.method, held_s, coasting, self.dark_share.value)
+        by_ais = discounts.discount_ais(self.ais.masses, by_sound)
+        masses, present = self._with_ais(acoustic, self.sound.heard_s > 0, by_ais)
+        anchored = np.zeros_like(present)
+        anchored[:, self.sources.index(AIS_SOURCE)] = self.ais.confirmed
+        self.fusion = field_fusion(masses, present, self.method, anchored)
+
+        sound_support = signed_support(by_sound)
+        self.labels = self.fusion.labels(self.labels)
+        self.labels[(self.labels == UNDERWATER) & (sound_support > -discounts.UNDERWATER_SOUND_SUPPORT)] = UNCERTAIN
+        # The conflict between sound and AIS is reported in full, even where AIS was discounted for it.
+        self.conflict = np.maximum(self.fusion.conflict, -sound_support * signed_support(self.ais.masses))
+
+    def _with_ais(self, acoustic: Floats, present: Bools, by_ais: Floats) -> tuple[Floats, Bools]:
+        """The masses of all `sources`, and which of them are present."""
+        self.sources = [*self.sound.sources, AIS_SOURCE]
+        ais_present = np.full((len(present), 1), self.method.counts(AIS_SOURCE))
+        return np.concatenate([acoustic, by_ais[:, None]], axis=1), np.concatenate([present, ais_present], axis=1)
+
+    def _associate(self, by_sound: Floats) -> Association:
+        if self.ais.association.coverage.state == "healthy":
+            elapsed_s = min(self.scan.time - self._step_time, KEEP_S)
+            self.dark_share.count(int(self.ais.confirmed.sum()), int(self.dark.sum()), elapsed_s)
+        if not (self.ids and self.method.counts(AIS_SOURCE)):
+            return Association.empty(len(self.ids), _SILENT)
+        return associate(self.scan, self.history, self._store, self.method, by_sound, self.dark_share.value)
+
+    def _reorder(self, born: float) -> bool:
         """Follows a change in the list of contacts, and tells whether there was one."""
         tracks = [observation.track for observation in self.scan.observations]
         if tracks == self._tracks:
             return False
-        former = {track: row for row, track in enumerate(self._tracks)}
-        rows = np.array([former.get(track, -1) for track in tracks], int)
+        rows = former_rows(self._tracks, tracks)
         self._tracks = tracks
         self.ids = [self.ids[row] if row >= 0 else f"{self.scan.platform}-{next(self._numbers)}" for row in rows]
-        self.labels, self._born = moved(self.labels, rows, UNCERTAIN), moved(self._born, rows, born)
-        self.mean = moved(self.mean, rows, VACUOUS)
-        self._weight_s, self.heard_s = moved(self._weight_s, rows, 0), moved(self.heard_s, rows, 0)
-        self.ais, self.dark = self.ais.arranged(rows), moved(self.dark, rows, False)
-        self._window.arrange(rows)
+        self.bearing_rate_deg_s = reordered(self.bearing_rate_deg_s, rows, np.nan)
+        self.labels = reordered(self.labels, rows, UNCERTAIN)
+        self.dark = reordered(self.dark, rows, False)
+        self._born = reordered(self._born, rows, born)
+        self.ais = self.ais.reordered(rows)
+        self.sound.reorder(rows)
+        self.history.reorder(rows)
         return True
-
-    def _masses(self) -> tuple[Floats, Bools]:
-        """What the observations carry, and where they carry a true mass. The rest is vacuous."""
-        observations = self.scan.observations
-        for name in sorted({name for o in observations for name in o.masses}.difference(self.sources)):
-            if name != AIS and self.method.counts(name) and len(self.sources) < MAX_ACOUSTIC_SOURCES:
-                self.sources.append(name)
-                self.mean = np.insert(self.mean, len(self.sources) - 1, VACUOUS, axis=1)
-                self._weight_s, self.heard_s = (np.pad(a, [(0, 0), (0, 1)]) for a in (self._weight_s, self.heard_s))
-        numbers = [x for o in observations for name in self.sources for x in o.masses.get(name, (0, 0, 0))]
-        masses = np.array(numbers, float).reshape(len(observations), len(self.sources), 3)
-        present = is_mass(masses)
-        return normalised(np.where(present[..., None], masses, VACUOUS)), present
-
-    def _listen(self, present: Bools, coasting: Bools, elapsed_s: float) -> Floats:
-        """A contact's mean begins with the first mass that says anything. A source that drops out fades from it."""
-        known = self.heard_s > 0
-        speaks = (self.given[..., UNCERTAIN] < 1).any(axis=1)
-        listening = np.where(known.any(axis=1), ~coasting, speaks)
-        news_s = (listening[:, None] & (present | known)) * min(elapsed_s, SUMMARY_S)
-        kept = math.exp(-elapsed_s / self.method.memory_s)
-        self.mean, self._weight_s = acoustic_mass.averaged(self.mean, self._weight_s, self.given, news_s, kept)
-        self.heard_s += news_s
-        return acoustic_mass.trusted(self.mean, self.heard_s, self.sources)
-
-    def _associate(self, by_sound: Floats, coasting: Bools) -> None:
-        method, scan, before = self.method, self.scan, self.ais
-        if before.association.coverage.state == "healthy":
-            elapsed_s = min(scan.time - self._associated, MEMORY_S)
-            self.dark_share.count(int(before.confirmed.sum()), int(self.dark.sum()), elapsed_s)
-        self._associated = scan.time
-
-        if not (self.ids and method.counts(AIS)):
-            found = Association.empty(len(self.ids), Coverage(0.0, "silent"))
-        else:
-            found = associate(scan, self._window, self._traffic, method, by_sound, self.dark_share.value)
-        if method.profile == "paper":
-            self.ais = ais_mass.published(found, method)
-        else:
-            self.ais = ais_mass.weighed(found, before, method, scan.time - self._born, coasting, self.dark_share.value)

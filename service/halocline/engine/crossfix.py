@@ -11,7 +11,7 @@ from halocline.engine.reasons import CONFLICT
 from halocline.events import Scan
 from halocline.evidence.likelihood import BEARING_SD_DEG, RANGE_SD
 from halocline.evidence.method import FIELD
-from halocline.evidence.track_to_track import lean_of, likeness
+from halocline.evidence.track_to_track import association_score, support_of
 from halocline.geodesy import inverse
 from halocline.localisation.range_bearing import SDS_IN_95
 from halocline.localisation.triangulation import REACH_M, BearingLine, cross
@@ -23,10 +23,13 @@ SPEED_M_S = 5.0
 """How fast the error of the older bearing grows."""
 NEIGHBOURS = 4
 """A platform is compared with its nearest few, so that the cost grows as the network does."""
-STEP_S, CONFIRM_S = 2.0, 4.0
+STEP_S = 2.0
+CONFIRM_S = 4.0
 """Contacts are compared this often, and linked once they have matched for so long: sooner than any default alarm."""
-ALIKE, CLEAR, LOYALTY = 3.0, 2.0, 2.0
-"""A match needs ALIKE points of likeness, and CLEAR more than any rival. A link that stands has LOYALTY more."""
+MATCH_SCORE = 3.0
+LEAD_SCORE = 2.0
+HYSTERESIS = 2.0
+"""A match needs MATCH_SCORE, and LEAD_SCORE more than any rival. A link that stands scores HYSTERESIS more."""
 
 
 @dataclass(slots=True)
@@ -54,7 +57,8 @@ class CrossFixes:
 
     def take(self, scan: Scan, contacts: list[Contact]) -> list[Contact]:
         """Takes a platform's own contacts, and gives them as `shared` does."""
-        platform, last = scan.platform, self._scans.get(scan.platform)
+        platform = scan.platform
+        last = self._scans.get(platform)
         self._hold(platform, contacts)
         self._scans[platform] = scan
         if len(self._scans) == 1:
@@ -120,7 +124,8 @@ class CrossFixes:
         if len(others) <= NEIGHBOURS:
             return others
         apart_m = inverse(scan.lat, scan.lon, *np.array([(each.lat, each.lon) for each in others], float).T)[0]
-        farthest_m, pairings = min(np.sort(apart_m)[NEIGHBOURS - 1], 2 * REACH_M), self._pairings[scan.platform]
+        farthest_m = min(np.sort(apart_m)[NEIGHBOURS - 1], 2 * REACH_M)
+        pairings = self._pairings[scan.platform]
         return [
             each
             for each, range_m in zip(others, apart_m, strict=True)
@@ -144,13 +149,14 @@ class CrossFixes:
 
     def _matches(self, ours: list[Contact], theirs: list[Contact], time: float) -> list[tuple[str, str]]:
         """The pairs that are alike, whose bearings cross, and of which neither fits another nearly as well."""
-        points = likeness(ours, theirs)
-        for row, column in np.argwhere(points >= ALIKE - LOYALTY):
-            points[row, column] += LOYALTY * (theirs[column]["id"] in self._links.get(ours[row]["id"], ()))
+        score = association_score(ours, theirs)
+        for row, column in np.argwhere(score >= MATCH_SCORE - HYSTERESIS):
+            score[row, column] += HYSTERESIS * (theirs[column]["id"] in self._links.get(ours[row]["id"], ()))
         matches = []
-        for row, column in np.argwhere(points >= ALIKE):
-            pair, close = [ours[row], theirs[column]], points[row, column] - CLEAR
-            if (points[row] > close).sum() == (points[:, column] > close).sum() == 1 and self._position(pair, time):
+        for row, column in np.argwhere(score >= MATCH_SCORE):
+            pair = [ours[row], theirs[column]]
+            close = score[row, column] - LEAD_SCORE
+            if (score[row] > close).sum() == (score[:, column] > close).sum() == 1 and self._position(pair, time):
                 matches.append((pair[0]["id"], pair[1]["id"]))
         return matches
 
@@ -164,14 +170,17 @@ class CrossFixes:
     def _fix(self, scan: Scan, name: str) -> None:
         contacts = [self._contacts[each] for each in self._target(name)]
         contacts = [each for each in contacts if abs(self._scans[each["platform"]].time - scan.time) <= SKEW_S]
-        if 1 < len(contacts) == len({each["platform"] for each in contacts}) and (
-            position := self._position(contacts, scan.time)
-        ):
+        one_per_platform = len(contacts) == len({each["platform"] for each in contacts})
+        if len(contacts) < 2 or not one_per_platform:
+            return
+        position = self._position(contacts, scan.time)
+        if position:
             self._shared |= {each["id"]: each for each in _as_one(contacts, position)}
 
     def _position(self, contacts: list[Contact], time: float) -> Position | None:
-        sights = [sight for each in contacts if (sight := _sight(self._scans[each["platform"]], each, time))]
-        if len(sights) < len(contacts) or not (found := cross(sights)):
+        lines = [line for each in contacts if (line := _bearing_line(self._scans[each["platform"]], each, time))]
+        found = cross(lines) if len(lines) == len(contacts) else None
+        if found is None:
             return None
         return Position(
             lat=round(found.lat, 6),
@@ -183,9 +192,10 @@ class CrossFixes:
         )
 
 
-def _sight(scan: Scan, contact: Contact, time: float) -> BearingLine | None:
+def _bearing_line(scan: Scan, contact: Contact, time: float) -> BearingLine | None:
     """None without the platform's position and a single true bearing."""
-    bearing_deg, range_m = contact["bearing_deg"], contact["range_m"]
+    bearing_deg = contact["bearing_deg"]
+    range_m = contact["range_m"]
     if (
         scan.lat is None
         or scan.lon is None
@@ -200,18 +210,18 @@ def _sight(scan: Scan, contact: Contact, time: float) -> BearingLine | None:
 
 
 def _as_one(contacts: list[Contact], position: Position) -> list[Contact]:
-    """The surest speaks for all, discounted by the strongest lean against it.
+    """All take the belief of the surest, discounted by the strongest support against it.
 
     This is not Dempster's rule, because the platforms share their AIS and their networks, and so their mistakes.
     """
-    surest = max(contacts, key=lambda each: (each["label"] != "uncertain", abs(lean_of(each))))
-    against = max(0.0, *(-lean_of(each) * (1 if lean_of(surest) > 0 else -1) for each in contacts))
+    surest = max(contacts, key=lambda each: (each["label"] != "uncertain", abs(support_of(each))))
+    against = max(0.0, *(-support_of(each) * (1 if support_of(surest) > 0 else -1) for each in contacts))
     surface, underwater = (round((1 - against) * surest["belief"][kind], DIGITS) for kind in ("surface", "underwater"))
     belief = Belief(surface=surface, underwater=underwater, uncertain=round(max(1 - surface - underwater, 0), DIGITS))
     opposed = {"surface", "underwater"} <= {each["label"] for each in contacts}
     doubted = against > 0 and belief[surest["label"]] < FIELD.majority - FIELD.slack
     label = "uncertain" if opposed or doubted else surest["label"]
-    conflict = max(round(against * abs(lean_of(surest)), DIGITS), CONFLICT * opposed, surest["conflict"])
+    conflict = max(round(against * abs(support_of(surest)), DIGITS), CONFLICT * opposed, surest["conflict"])
     vessel = next((each["vessel"] for each in contacts if each["vessel"]), None)
     names = [each["id"] for each in contacts]
     verdict = "but they disagree on its kind" if opposed else f"heard best by {surest['platform']}"

@@ -1,4 +1,4 @@
-"""All the working behind one contact's belief, put into words and numbers only when someone asks."""
+"""The explanation of one contact's belief, which the API calls its `working`. It is made only on request."""
 
 import math
 
@@ -8,17 +8,18 @@ from typing_extensions import TypedDict
 from halocline.ais.coverage import State
 from halocline.ais.store import AisStore
 from halocline.arrays import Floats
-from halocline.engine.contact_state import AIS, PlatformContacts
-from halocline.evidence.detection_probability import USUAL_HEARING_M
+from halocline.engine.contact_state import PlatformContacts
+from halocline.evidence.detection_probability import USUAL_DETECTION_RANGE_M
 from halocline.evidence.likelihood import SPREADING_DB
 from halocline.evidence.masses import dempster
+from halocline.evidence.sources import AIS_SOURCE
 from halocline.picture import Belief, Profile
 
 DIGITS = 4
 SHOWN_DEG = 30.0
 """A vessel further than this from the bearing is no candidate worth showing."""
-HIDDEN_AUDIBLE = 0.3
-"""A vessel that lies within the sonar's resolution, and is this likely to be heard, may be part of the contact."""
+UNRESOLVED_PROBABILITY = 0.3
+"""A vessel that lies within the sonar's resolution, and is this likely to be detected, may be part of the contact."""
 
 
 class Source(TypedDict):
@@ -46,6 +47,7 @@ class Candidate(TypedDict):
     unresolved: bool
     """It is not the named vessel, but could be heard, and the sonar cannot tell it from this contact."""
     audible: float
+    """The probability of detection."""
     bearing_deg: float
     bearing_off_deg: float | None
     range_m: float
@@ -87,33 +89,37 @@ def known(value: float | np.floating | None, digits: int) -> float | None:
     return None if value is None or not math.isfinite(value) else round(float(value), digits)
 
 
-def name_of(traffic: AisStore, mmsi: int) -> str | None:
-    details = traffic.details.get(mmsi)
+def name_of(store: AisStore, mmsi: int) -> str | None:
+    details = store.details.get(mmsi)
     return details.name if details else None
 
 
-def working(watch: PlatformContacts, row: int, traffic: AisStore) -> Working:
-    fusion, found = watch.fusion, watch.ais.association
-    hearing_m = None if found.hearing_db is None else USUAL_HEARING_M * 10 ** (found.hearing_db / SPREADING_DB)
+def working(state: PlatformContacts, row: int, store: AisStore) -> Working:
+    fusion = state.fusion
+    association = state.ais.association
+    range_m = None
+    if association.performance_db is not None:
+        range_m = USUAL_DETECTION_RANGE_M * 10 ** (association.performance_db / SPREADING_DB)
     return {
-        "profile": watch.method.profile,
-        "sources": [_source(watch, row, column, name) for column, name in enumerate([*watch.sources, AIS])],
+        "profile": state.method.profile,
+        "sources": [_source(state, row, column, name) for column, name in enumerate(state.sources)],
         "average": belief(fusion.average[row]) if fusion.used[row].any() else None,
         "mean_distance": _rounded(fusion.mean_distance[row]),
-        "conflict": _rounded(watch.conflict[row]),
+        "conflict": _rounded(state.conflict[row]),
         "dempster": belief(dempster(fusion.masses[row, fusion.used[row]])[0]),
         "belief": belief(fusion.belief[row]),
         "ais": {
-            "state": found.coverage.state,
-            "coverage": _rounded(found.coverage.share),
-            "confirmed": bool(watch.ais.confirmed[row]),
-            "dark_share": _rounded(watch.dark_share.value),
-            "compass_bias_deg": known(found.bias_deg, 1),
-            "hearing_m": known(hearing_m, -2),
+            "state": association.coverage.state,
+            "coverage": _rounded(association.coverage.share),
+            "confirmed": bool(state.ais.confirmed[row]),
+            "dark_share": _rounded(state.dark_share.value),
+            "compass_bias_deg": known(association.bias_deg, 1),
+            "hearing_m": known(range_m, -2),
             "candidates": [
-                _candidate(watch, (row, column), traffic)
-                for column in np.argsort(-found.degree[row])
-                if not abs(found.off_deg[row, column]) > SHOWN_DEG or found.degree[row, column] > HIDDEN_AUDIBLE
+                _candidate(state, (row, column), store)
+                for column in np.argsort(-association.degree[row])
+                if not abs(association.off_deg[row, column]) > SHOWN_DEG
+                or association.degree[row, column] > UNRESOLVED_PROBABILITY
             ],
         },
     }
@@ -123,11 +129,12 @@ def _rounded(value: float | np.floating, digits: int = DIGITS) -> float:
     return round(float(value), digits)
 
 
-def _source(watch: PlatformContacts, row: int, column: int, name: str) -> Source:
-    fusion, cell = watch.fusion, (row, column)
+def _source(state: PlatformContacts, row: int, column: int, name: str) -> Source:
+    fusion = state.fusion
+    cell = row, column
     return {
         "name": name,
-        "given": None if name == AIS else belief(watch.given[cell]),
+        "given": None if name == AIS_SOURCE else belief(state.sound.given[row, state.sound.sources.index(name)]),
         "mass": belief(fusion.masses[cell]),
         "used": bool(fusion.used[cell]),
         "deng_entropy": _rounded(fusion.deng_entropy[cell]),
@@ -140,20 +147,21 @@ def _source(watch: PlatformContacts, row: int, column: int, name: str) -> Source
     }
 
 
-def _candidate(watch: PlatformContacts, pair: tuple[int, int], traffic: AisStore) -> Candidate:
-    found, vessels = watch.ais.association, watch.ais.association.vessels
-    track = found.tracks[found.candidates[pair]]
-    named = track is watch.ais.named[pair[0]]
-    merged = not abs(found.off_deg[pair]) > (watch.scan.resolution_deg or 0)
+def _candidate(state: PlatformContacts, pair: tuple[int, int], store: AisStore) -> Candidate:
+    association = state.ais.association
+    vessels = association.vessels
+    track = association.tracks[association.candidates[pair]]
+    named = track is state.ais.named[pair[0]]
+    merged = not abs(association.off_deg[pair]) > (state.scan.resolution_deg or 0)
     return {
         "mmsi": track.mmsi,
-        "name": name_of(traffic, track.mmsi),
-        "degree": _rounded(found.degree[pair]),
+        "name": name_of(store, track.mmsi),
+        "degree": _rounded(association.degree[pair]),
         "named": named,
-        "unresolved": bool(merged and not named and found.audible[pair] >= HIDDEN_AUDIBLE),
-        "audible": _rounded(found.audible[pair], 2),
+        "unresolved": bool(merged and not named and association.detection_probability[pair] >= UNRESOLVED_PROBABILITY),
+        "audible": _rounded(association.detection_probability[pair], 2),
         "bearing_deg": _rounded(vessels.bearing_deg[pair], 2) % 360,
-        "bearing_off_deg": known(found.off_deg[pair], 2),
+        "bearing_off_deg": known(association.off_deg[pair], 2),
         "range_m": _rounded(vessels.range_m[pair], 0),
         "sog_kn": known(vessels.sog_kn[pair], 1),
         "line_of_sight_deg": known(vessels.line_of_sight_deg[pair], 1),

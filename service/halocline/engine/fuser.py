@@ -1,5 +1,6 @@
 """The last stage: scans and AIS in, contacts with their beliefs out."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import repeat
@@ -10,13 +11,17 @@ from typing_extensions import TypedDict
 from halocline.ais.store import AisStore
 from halocline.ais.tracks import VesselTrack, motion
 from halocline.engine import reasons
-from halocline.engine.contact_state import AIS, PlatformContacts
+from halocline.engine.contact_state import PlatformContacts
 from halocline.engine.explanation import DIGITS, Working, known, name_of, working
 from halocline.events import AisHeard, Fault, Scan, VesselDetails, VesselReport
-from halocline.evidence.masses import lean
+from halocline.evidence.masses import signed_support
 from halocline.evidence.method import Method, method_of
+from halocline.evidence.sources import AIS_SOURCE
 from halocline.localisation.range_bearing import by_range
 from halocline.picture import LABELS, Contact, Profile, VesselName, stamp
+
+RATE_DIGITS = 3
+"""A ship at 12 knots and 10 km moves by 0.035° a second."""
 
 
 class Vessel(TypedDict):
@@ -40,23 +45,23 @@ class Fuser:
     def __init__(self, profile: Profile | Method = "field", ais_keep_s: float = 86400, first_number: int = 1) -> None:
         self.method = method_of(profile)
         self.next_number = first_number
-        self._traffic = AisStore(ais_keep_s)
-        self._watches: dict[str, PlatformContacts] = {}
+        self._store = AisStore(ais_keep_s)
+        self._platforms: dict[str, PlatformContacts] = {}
 
     def take(self, event: VesselReport | VesselDetails | AisHeard) -> Fault | None:
         """Takes AIS in any order. Gives a Fault for what it refuses."""
-        return self._traffic.take(event)
+        return self._store.take(event)
 
     def fuse(self, scan: Scan) -> list[Contact]:
         """The platform's contacts, in the scan's order. A scan older than its last starts the platform afresh."""
         tracks = {observation.track: observation for observation in scan.observations}
         if len(tracks) < len(scan.observations):
             scan = replace(scan, observations=list(tracks.values()))
-        watch = self._watches.get(scan.platform)
-        if watch is None or scan.time < watch.scan.time:
-            watch = self._watches[scan.platform] = PlatformContacts(self.method, self._traffic, self._numbers())
-        watch.update(scan)
-        return list(self._contacts(watch))
+        state = self._platforms.get(scan.platform)
+        if state is None or scan.time < state.scan.time:
+            state = self._platforms[scan.platform] = PlatformContacts(self.method, self._store, self._numbers())
+        state.update(scan)
+        return list(self._contacts(state))
 
     def recount(self, scans: list[Scan], contact_id: str | None, label: int | None) -> tuple[Contact, Working]:
         """Fuses the scans of one past contact, apart from what its platform holds now. With no id it gets a new one.
@@ -64,29 +69,29 @@ class Fuser:
         `label` is one that stood at the end, by more of its past than the scans hold.
         """
         numbers = repeat(int(contact_id.rpartition("-")[2])) if contact_id else self._numbers()
-        watch = PlatformContacts(self.method, self._traffic, numbers)
+        state = PlatformContacts(self.method, self._store, numbers)
         for scan in scans:
-            watch.update(scan)
+            state.update(scan)
         if label is not None:
-            watch.labels[0] = label
-            watch.update(scans[-1])
-        return next(self._contacts(watch)), working(watch, 0, self._traffic)
+            state.labels[0] = label
+            state.update(scans[-1])
+        return next(self._contacts(state)), working(state, 0, self._store)
 
     def working(self, contact_id: str) -> Working | None:
         """None for a contact that has ended, or never was."""
-        watch = self._watches.get(contact_id.rpartition("-")[0])
-        if watch is None or contact_id not in watch.ids:
+        state = self._platforms.get(contact_id.rpartition("-")[0])
+        if state is None or contact_id not in state.ids:
             return None
-        return working(watch, watch.ids.index(contact_id), self._traffic)
+        return working(state, state.ids.index(contact_id), self._store)
 
     def vessels(self, time: float) -> list[Vessel]:
-        horizon = self._traffic.horizon(time)
-        tracks = sorted(self._traffic.everywhere(time, horizon), key=lambda track: track.mmsi)
+        horizon = self._store.horizon(time)
+        tracks = sorted(self._store.everywhere(time, horizon), key=lambda track: track.mmsi)
         rows = np.hstack(motion(tracks, np.array([time]), horizon)).tolist()
         return [self._vessel(track, *row) for track, row in zip(tracks, rows, strict=True)]
 
     def forget(self, platform: str) -> None:
-        self._watches.pop(platform, None)
+        self._platforms.pop(platform, None)
 
     def _numbers(self) -> Iterator[int]:
         while True:
@@ -96,7 +101,7 @@ class Fuser:
     def _vessel(
         self, track: VesselTrack, lat: float, lon: float, sog_kn: float, cog_deg: float, sd_m: float, age_s: float
     ) -> Vessel:
-        details = self._traffic.details.get(track.mmsi) or VesselDetails(time=0, mmsi=track.mmsi)
+        details = self._store.details.get(track.mmsi) or VesselDetails(time=0, mmsi=track.mmsi)
         return {
             "mmsi": track.mmsi,
             "name": details.name,
@@ -111,40 +116,56 @@ class Fuser:
             "age_s": round(age_s, 1),
         }
 
-    def _contacts(self, watch: PlatformContacts) -> Iterator[Contact]:
-        scan, fusion, ais, profile = watch.scan, watch.fusion, watch.ais, self.method.profile
-        time, state, listens = stamp(scan.time), ais.association.coverage.state, self.method.counts(AIS)
-        beliefs, conflicts = fusion.belief.round(DIGITS).tolist(), watch.conflict.round(DIGITS).tolist()
-        leans, replaced = (lean(fusion.masses) * fusion.used).tolist(), fusion.replaced.tolist()
-        labels, dark = watch.labels.tolist(), watch.dark.tolist()
-        confirmed, unexplained = ais.confirmed.tolist(), ais.unexplained.tolist()
-        for row, heard in enumerate(scan.observations):
-            track, label, bearing_deg = ais.named[row], LABELS[labels[row]], _bearing(heard.bearing_deg)
-            vessel = None if track is None else VesselName(mmsi=track.mmsi, name=name_of(self._traffic, track.mmsi))
-            by_sound = reasons.sound_clause(watch.sources, leans[row], replaced[row])
-            located, hidden = bearing_deg is not None, confirmed[row] and min(leans[row]) <= -reasons.FAVOURS
-            by_ais = reasons.ais_clause(profile, state, vessel, confirmed[row], unexplained[row], located)
+    def _contacts(self, state: PlatformContacts) -> Iterator[Contact]:
+        scan = state.scan
+        fusion = state.fusion
+        ais = state.ais
+        profile = self.method.profile
+        time = stamp(scan.time)
+        coverage = ais.association.coverage.state
+        uses_ais = self.method.counts(AIS_SOURCE)
+        # Lists are much quicker to index than arrays.
+        beliefs = fusion.belief.round(DIGITS).tolist()
+        conflicts = state.conflict.round(DIGITS).tolist()
+        supports = (signed_support(fusion.masses) * fusion.used).tolist()
+        replaced = fusion.replaced.tolist()
+        labels = state.labels.tolist()
+        dark = state.dark.tolist()
+        confirmed = ais.confirmed.tolist()
+        unexplained = ais.unexplained.tolist()
+        rates_deg_s = state.bearing_rate_deg_s.round(RATE_DIGITS).tolist()
+        for row, observation in enumerate(scan.observations):
+            label = LABELS[labels[row]]
+            bearing_deg = _bearing(observation.bearing_deg)
+            has_bearing = bearing_deg is not None
+            has_rate = has_bearing and not scan.relative and not math.isnan(rates_deg_s[row])
+            track = ais.named[row]
+            vessel = None if track is None else VesselName(mmsi=track.mmsi, name=name_of(self._store, track.mmsi))
+            hidden = confirmed[row] and min(supports[row]) <= -reasons.FAVOURS
+            by_sound = reasons.sound_clause(state.sources, supports[row], replaced[row])
+            by_ais = reasons.ais_clause(profile, coverage, vessel, confirmed[row], unexplained[row], has_bearing)
             surface, underwater, uncertain = beliefs[row]
             yield {
-                "id": watch.ids[row],
+                "id": state.ids[row],
                 "platform": scan.platform,
                 "time": time,
                 "stale": False,
                 "bearing_deg": bearing_deg,
-                "bearing_sd_deg": known(heard.bearing_sd_deg, 2),
+                "bearing_sd_deg": known(observation.bearing_sd_deg, 2),
+                "bearing_rate_deg_s": rates_deg_s[row] if has_rate else None,
                 "bearing_relative": scan.relative,
-                "mirror_deg": _bearing(heard.mirror_deg),
-                "range_m": known(heard.range_m, 0),
-                "position": by_range(scan, heard),
+                "mirror_deg": _bearing(observation.mirror_deg),
+                "range_m": known(observation.range_m, 0),
+                "position": by_range(scan, observation),
                 "label": label,
                 "belief": {"surface": surface, "underwater": underwater, "uncertain": uncertain},
                 "conflict": conflicts[row],
                 "vessel": None if label == "underwater" and profile == "field" else vessel,
                 "dark": dark[row],
-                "reason": reasons.reason(by_sound, by_ais if listens else None, label, conflicts[row], hidden),
-                "shaft_hz": heard.shaft_hz,
-                "blades": heard.blades,
-                "tonals_hz": list(heard.tonals_hz),
+                "reason": reasons.reason(by_sound, by_ais if uses_ais else None, label, conflicts[row], hidden),
+                "shaft_hz": observation.shaft_hz,
+                "blades": observation.blades,
+                "tonals_hz": list(observation.tonals_hz),
             }
 
 

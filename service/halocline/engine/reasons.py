@@ -1,15 +1,16 @@
 """One sentence on why a contact has its label."""
 
 from halocline.ais.coverage import State
+from halocline.evidence.sources import AIS_SOURCE
 from halocline.picture import Label, Profile, VesselName
 
 FAVOURS = 0.15
-"""A source that leans less than this is not worth a mention."""
+"""A source with less support than this is not worth a mention."""
 CONFLICT = 0.5
 """From here the sentence says that the sources conflict."""
 
 TITLES = {"echo": "the echo"}
-SILENCES: dict[State, str] = {
+NO_MATCH: dict[State, str] = {
     "healthy": "AIS is healthy, and no match is confirmed yet",
     "silent": "AIS is silent, so it abstains",
     "stale": "AIS has stopped, so its silence counts for little",
@@ -22,14 +23,14 @@ NEGATED = "AIS gives no match, which this profile counts towards underwater"
 """In `paper`, AIS never abstains."""
 
 
-def sound_clause(sources: list[str], leans: list[float], replaced: list[bool]) -> str:
-    """Such as "LOFAR and DEMON favour surface"."""
+def sound_clause(sources: list[str], supports: list[float], replaced: list[bool]) -> str:
+    """Such as "LOFAR and DEMON favour surface". AIS has a clause of its own."""
     parts = []
     for kind, side in (("underwater", -1), ("surface", 1)):
         names = [
             TITLES.get(name, name.upper()) + " (outvoted)" * outvoted
-            for name, lean, outvoted in zip(sources, leans, replaced, strict=False)
-            if side * lean >= FAVOURS
+            for name, support, outvoted in zip(sources, supports, replaced, strict=True)
+            if side * support >= FAVOURS and name != AIS_SOURCE
         ]
         if names:
             parts.append(f"{' and '.join(names)} favour{'s' * (len(names) == 1)} {kind}")
@@ -47,7 +48,7 @@ def ais_clause(
         return f"{subject} {'has followed this bearing' if bearing else 'is near enough to be what is heard'}"
     if unexplained:
         return f"AIS is healthy and no vessel {'has followed this bearing' if bearing else 'near enough fits'}"
-    return NEGATED if profile == "paper" else SILENCES[state]
+    return NEGATED if profile == "paper" else NO_MATCH[state]
 
 
 def reason(sound: str, ais: str | None, label: Label, conflict: float, hidden: bool) -> str:

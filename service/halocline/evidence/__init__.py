@@ -1,1 +1,1 @@
-"""Masses, association and DVE-NDS."""
+"""From sound and AIS to a belief: matching contacts to AIS vessels, each source's mass, and their combination."""

@@ -1,17 +1,25 @@
-"""Which vessels could be each contact's source: gate on the present, then score the window."""
+"""Matches contacts to AIS vessels: gate on the present, then score the window by fuzzy.py or jpda.py."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from halocline.ais.alignment import AlignmentWindow, Measurements, VesselGeometry, deviation_deg
+from halocline.ais.alignment import VesselGeometry, align
 from halocline.ais.coverage import Coverage, coverage
 from halocline.ais.store import AisStore
-from halocline.ais.tracks import VesselTrack
-from halocline.arrays import Floats, Ints
+from halocline.arrays import Floats
+from halocline.contact_history import ContactHistory, Measurements, OwnTrack, deviation_deg, has_position
 from halocline.events import Scan
-from halocline.evidence import detection_probability, likelihood
-from halocline.evidence.fuzzy import association_degree
+from halocline.evidence import likelihood
+from halocline.evidence.ais_evidence import Association
+from halocline.evidence.detection_probability import (
+    detection_probability,
+    length_and_level,
+    loudest_odds,
+    signal_excess_db,
+)
+from halocline.evidence.fuzzy import association_degree, window_degree
+from halocline.evidence.jpda import jpda
 from halocline.evidence.method import Method
 
 REACH_M = 75_000.0
@@ -20,131 +28,68 @@ CANDIDATES = 6
 """For each contact, so many vessels pass the gate."""
 GATE_SD_DEG = 4.0
 """The gate is wide, to leave room for a compass error."""
-STRANGERS = 0.3
-"""The share of contacts that are no ships at all."""
-SPARE = 1
-"""Hearing n contacts, the number to expect is n + 1, by a flat prior on their rate."""
-
-
-@dataclass(frozen=True, slots=True)
-class Association:
-    """Each array has the shape (contacts, candidates)."""
-
-    coverage: Coverage
-    tracks: list[VesselTrack]
-    candidates: Ints
-    """Indices into `tracks`."""
-    vessels: VesselGeometry
-    off_deg: Floats
-    degree: Floats
-    """R of Eq. 10. In `field`, the probability that the vessel is the source, by the contact's motion alone."""
-    identity: Floats
-    """In `field`, that probability given the contact's sound as well."""
-    audible: Floats
-    bias_deg: float | None = None
-    hearing_db: float | None = None
-
-    @classmethod
-    def empty(cls, contacts: int, coverage: Coverage) -> "Association":
-        none = np.empty((contacts, 0))
-        vessels = VesselGeometry._make(none for _ in VesselGeometry._fields)
-        return cls(coverage, [], none.astype(int), vessels, none, none, none, none)
 
 
 def associate(
-    scan: Scan, window: AlignmentWindow, traffic: AisStore, method: Method, sound: Floats, dark_share: float
+    scan: Scan, history: ContactHistory, store: AisStore, method: Method, sound: Floats, dark_share: float
 ) -> Association:
-    """Adds the scan to the window, and scores that. `sound` is each contact's mass by its sound alone."""
-    contacts, field = len(scan.observations), method.profile == "field"
-    if scan.lat is None or scan.lon is None or not (abs(scan.lat) <= 90 and abs(scan.lon) <= 180):
+    """The last step of `history` is `scan`. `sound` is each contact's mass by its sound alone."""
+    contacts = len(scan.observations)
+    is_paper = method.profile == "paper"
+    if not has_position(scan):
         return Association.empty(contacts, Coverage(0.0, "no position"))
-    if field and scan.relative:
+    if scan.relative and not is_paper:
         return Association.empty(contacts, Coverage(0.0, "no heading"))
-    window.add(scan)
+    window = history.located(steps=int(method.window_s // method.step_s) + 1, need_heading=not is_paper)
 
-    horizon = traffic.horizon(scan.time)
-    tracks = [t for t in traffic.near(scan.lat, scan.lon, REACH_M, scan.time, horizon) if t.mmsi != scan.mmsi]
-    now = window.sight(tracks, horizon, slice(-1, None)).pick((..., 0))
+    # The vessels within reach, as they are now.
+    here = OwnTrack(*(values[-1:] for values in window.own))
+    horizon = store.horizon(scan.time)
+    nearby = store.near(here.lat.item(), here.lon.item(), REACH_M, scan.time, horizon)
+    tracks = [track for track in nearby if track.mmsi != scan.mmsi]
+    now = align(tracks, here, horizon).pick((..., 0))
     within = np.flatnonzero(now.range_m <= REACH_M)
-    tracks, now = [tracks[index] for index in within], now.pick(within)
-    covered = coverage(traffic, scan.time, now)
-    if not tracks or not contacts:
+    tracks = [tracks[index] for index in within]
+    now = now.pick(within)
+    covered = coverage(store, scan.time, now)
+    if not tracks:
         return Association.empty(contacts, covered)
+    length_m, level_db = np.array([length_and_level(track, store.details.get(track.mmsi)) for track in tracks]).T
+    excess_db = signal_excess_db(now, level_db)
 
-    heard = window.heard
-    length_m, build_db = np.array(
-        [detection_probability.build(track, traffic.details.get(track.mmsi)) for track in tracks]
-    ).T
-    excess_db = detection_probability.excess_db(now, build_db)
-    latest = Measurements._make(values[:, -1:].astype(np.float32) for values in heard)  # halves the work of the gate
+    # The gate. It scores every pair, so it works in float32.
+    latest = Measurements(*(values[:, -1:].astype(np.float32) for values in window.measured))
     off_deg = deviation_deg(latest.bearing_deg, latest.mirror_deg, now.bearing_deg.astype(np.float32))
-    if field:
-        merit = _merit(off_deg, latest.bearing_sd_deg, now, excess_db)
+    if is_paper:
+        score = association_degree(off_deg, latest.range_m - now.range_m, now.sog_kn, method)
     else:
-        merit = association_degree(off_deg, latest.range_m - now.range_m, now.sog_kn, method)
+        score = _gate_log_odds(off_deg, latest.bearing_sd_deg, now, excess_db)
     count = min(CANDIDATES, len(tracks))
-    candidates = np.argpartition(merit, -count, axis=1)[:, -count:]
-    gated, places = np.unique(candidates, return_inverse=True)
-    past = window.sight([tracks[index] for index in gated], horizon).pick(places)
+    candidates = np.argpartition(score, -count, axis=1)[:, -count:]
+    unscored = np.zeros(candidates.shape)
+    gated = Association(
+        coverage=covered,
+        tracks=tracks,
+        candidates=candidates,
+        vessels=now.pick(candidates),
+        off_deg=np.take_along_axis(off_deg, candidates, axis=1),
+        degree=unscored,
+        identity=unscored,
+        detection_probability=detection_probability(excess_db)[candidates],
+    )
 
-    degree = np.empty(0) if field else _published_degree(window, past, method)
-    off_deg = np.take_along_axis(off_deg, candidates, axis=1)
-    audible = detection_probability.audibility(excess_db)[candidates]
-    found = Association(covered, tracks, candidates, now.pick(candidates), off_deg, degree, degree, audible)
-    return _against_chance(found, window, past, length_m, excess_db, sound, dark_share) if field else found
+    # The candidates over the whole window.
+    distinct, places = np.unique(candidates, return_inverse=True)
+    past = align([tracks[index] for index in distinct], window.own, horizon).pick(places)
+    if is_paper:
+        degree = window_degree(window, past, method)
+        return replace(gated, degree=degree, identity=degree)
+    return jpda(gated, window, past, length_m, excess_db, sound, dark_share)
 
 
-def _merit(off_deg: Floats, stated_sd_deg: Floats, vessels: VesselGeometry, excess_db: Floats) -> Floats:
-    """Roughly the logarithm of the odds of each pair, from the present alone."""
+def _gate_log_odds(off_deg: Floats, stated_sd_deg: Floats, vessels: VesselGeometry, excess_db: Floats) -> Floats:
+    """Roughly, from the present alone: log(prior odds / sd) - off² / (2 variance)."""
     vessel_deg2 = (likelihood.subtended_deg(vessels.sd_m, vessels.range_m) ** 2 + GATE_SD_DEG**2).astype(np.float32)
     variance_deg2 = likelihood.bearing_sd_deg(stated_sd_deg) ** 2 + vessel_deg2
-    prior = np.log(detection_probability.loudest_odds(excess_db) / np.sqrt(vessel_deg2)).astype(np.float32)
+    prior = np.log(loudest_odds(excess_db) / np.sqrt(vessel_deg2)).astype(np.float32)
     return prior - np.fmax(off_deg * off_deg / (2 * variance_deg2), 0)
-
-
-def _published_degree(window: AlignmentWindow, past: VesselGeometry, method: Method) -> Floats:
-    """Eq. 10, averaged over the steps of the window at which the contact was heard, and the present one."""
-    heard = window.heard
-    off_deg = deviation_deg(heard.bearing_deg[:, None], heard.mirror_deg[:, None], past.bearing_deg)
-    degrees = association_degree(off_deg, heard.range_m[:, None] - past.range_m, past.sog_kn, method)
-    weights = heard.held * (window.times >= window.times[-1] - method.window_s)
-    weights[:, -1] = 1
-    return np.asarray(np.vecdot(degrees, (weights / weights.sum(axis=1, keepdims=True))[:, None]))
-
-
-def _against_chance(
-    found: Association,
-    window: AlignmentWindow,
-    past: VesselGeometry,
-    length_m: Floats,
-    excess_db: Floats,
-    sound: Floats,
-    dark_share: float,
-) -> Association:
-    heard, candidates = window.heard, found.candidates
-    bearing = (heard.held * ~np.isnan(heard.bearing_deg)).any(axis=1)
-    lone = np.isnan(heard.bearing_deg).all(axis=1)
-    ranged = likelihood.range_ratio(heard, past)
-    odds: Floats = np.zeros(candidates.shape)
-    unlisted_ships = (1 - STRANGERS) * (1 - (1 - dark_share) * found.coverage.share)
-    unlisted = (len(candidates) + SPARE) * (unlisted_ships + STRANGERS)
-
-    if bearing.any():
-        ratios = likelihood.bearing_ratio(window.times, heard, past, length_m[candidates])
-        ratios *= (ranged * np.expand_dims(bearing, 1))[..., None]
-        odds, hearing_db, bias_deg = detection_probability.weigh(ratios, candidates, excess_db, unlisted)
-        audible = detection_probability.audibility(excess_db + hearing_db)[candidates]
-        found = replace(found, audible=audible, hearing_db=hearing_db, bias_deg=bias_deg)
-    if lone.any():
-        ratios = ranged * likelihood.level_ratio(window.times, heard, past)
-        odds[lone] = (detection_probability.loudest_odds(excess_db)[candidates] * ratios / unlisted)[lone]
-
-    # A listed vessel must sound like a ship, and a source that is not listed need not.
-    as_ship, as_stranger = 1 - sound[:, 1:2], 1 - sound[:, :1]
-    by_sound = as_ship * (unlisted_ships + STRANGERS) / (unlisted_ships * as_ship + STRANGERS * as_stranger)
-    odds *= detection_probability.unclaimed(odds * by_sound, candidates)
-    return replace(
-        found,
-        degree=detection_probability.probability(odds),
-        identity=detection_probability.probability(odds * by_sound),
-    )

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from halocline.ais.alignment import Measurements, VesselGeometry, deviation_deg
+from halocline.ais.alignment import VesselGeometry
 from halocline.arrays import Floats, wrap_deg
+from halocline.contact_history import Measurements, deviation_deg
 
-FREEDOM = 10
+DEGREES_OF_FREEDOM = 10
 """Errors follow Student's t: a tracker that is pulled by a neighbour errs by far more than a Gaussian would."""
 PEAK = 0.3891
 """The density of that distribution at 0."""
@@ -40,7 +41,7 @@ LEVEL_SD_DB = 2.0
 
 RECENT_S = 25.0
 SWAPPED = 0.05
-"""The chance that only the last RECENT_S of a track is its present source, as after two contacts have crossed."""
+"""The probability that only the last RECENT_S of a track is its present source, as after two contacts have crossed."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ LEVEL = Trend(20.0, 0.3, np.array([0.02, 6e-4]), np.array([[0.02, 6e-4], [0.05, 
 
 
 def density(error: Floats, sd: Floats) -> Floats:
-    return PEAK / sd * (1 + (error / sd) ** 2 / FREEDOM) ** (-(FREEDOM + 1) / 2)
+    """Of Student's t with the scale `sd`."""
+    return PEAK / sd * (1 + (error / sd) ** 2 / DEGREES_OF_FREEDOM) ** (-(DEGREES_OF_FREEDOM + 1) / 2)
 
 
 def bearing_sd_deg(stated_deg: Floats) -> Floats:
@@ -72,56 +74,58 @@ def subtended_deg(width_m: Floats, range_m: Floats) -> Floats:
     return np.degrees(np.arctan2(width_m, range_m))
 
 
-def bearing_ratio(times: Floats, heard: Measurements, vessels: VesselGeometry, length_m: Floats) -> Floats:
+def bearing_ratio(times: Floats, measured: Measurements, vessels: VesselGeometry, length_m: Floats) -> Floats:
     """From the mean bearing, its rate and its curvature. The last axis runs over `BIASES_DEG`."""
-    off_deg = deviation_deg(heard.bearing_deg[:, None], heard.mirror_deg[:, None], vessels.bearing_deg)
+    off_deg = deviation_deg(measured.bearing_deg[:, None], measured.mirror_deg[:, None], vessels.bearing_deg)
     off_deg = np.nan_to_num(off_deg)
     path_deg = wrap_deg(vessels.bearing_deg - vessels.bearing_deg[..., -1:])
     track_sd_deg = subtended_deg(np.hypot(vessels.sd_m, STERN_SHARE * length_m[..., None]), vessels.range_m)
 
-    fit = TrendFit(times, heard.held * ~np.isnan(heard.bearing_deg))
-    noise_deg = fit.mean(bearing_sd_deg(heard.bearing_sd_deg)[:, None])
+    fit = TrendFit(times, measured.detected * ~np.isnan(measured.bearing_deg))
+    noise_deg = fit.mean(bearing_sd_deg(measured.bearing_sd_deg)[:, None])
     rate_deg_s = fit.trends(path_deg)[..., 0]
     sd_deg = np.sqrt(noise_deg**2 + fit.mean(track_sd_deg) ** 2 + (LAG_S * rate_deg_s) ** 2 + 1e-6)
-    circle_deg = np.where(np.isnan(heard.mirror_deg[:, -1]), 360, 180)[:, None, None]
+    # The bearing of an unknown source is uniform over the circle, or over half of it if the contact has a mirror.
+    circle_deg = np.where(np.isnan(measured.mirror_deg[:, -1]), 360, 180)[:, None, None]
     place = circle_deg * density(fit.mean(off_deg)[..., None] - BIASES_DEG, sd_deg[..., None])
     motion = fit.ratio(off_deg, path_deg, WANDER * noise_deg, BEARING, fit.trends(track_sd_deg))
     return fit.mix(place * motion[..., None])
 
 
-def level_ratio(times: Floats, heard: Measurements, vessels: VesselGeometry) -> Floats:
+def level_ratio(times: Floats, measured: Measurements, vessels: VesselGeometry) -> Floats:
     """From the way the level rises and falls about the closest approach. The level itself is uncalibrated."""
     expected_db = -SPREADING_DB * np.log10(np.hypot(vessels.range_m, vessels.sd_m))
-    fit = TrendFit(times, heard.held * ~np.isnan(heard.level_db))
-    off_db = np.nan_to_num(heard.level_db)[:, None] - expected_db
+    fit = TrendFit(times, measured.detected * ~np.isnan(measured.level_db))
+    off_db = np.nan_to_num(measured.level_db)[:, None] - expected_db
     return fit.mix(fit.ratio(off_db, expected_db, np.array(LEVEL_SD_DB), LEVEL))
 
 
-def range_ratio(heard: Measurements, vessels: VesselGeometry) -> Floats:
+def range_ratio(measured: Measurements, vessels: VesselGeometry) -> Floats:
     """From the sonar's own ranges. It is 1 for a contact that has none."""
-    ranged = (heard.range_m > 0)[:, None]
+    ranged = (measured.range_m > 0)[:, None]
     count = ranged.sum(axis=-1)
-    off = np.log(np.where(ranged, heard.range_m[:, None] / (vessels.range_m + 1), 1)).sum(axis=-1) / count.clip(1)
+    off = np.log(np.where(ranged, measured.range_m[:, None] / (vessels.range_m + 1), 1)).sum(axis=-1) / count.clip(1)
     sd = np.hypot(RANGE_SD, vessels.sd_m[..., -1] / (vessels.range_m[..., -1] + 1))
     return np.where(count > 0, RANGE_SPREAD * density(off, sd), 1)
 
 
 class TrendFit:
-    """Orthogonal polynomials over the steps at which each contact was heard.
+    """Orthogonal polynomials over the steps at which each contact was detected.
 
     There are two fits, along a new first axis: to the whole window, and to its last `RECENT_S`.
     """
 
-    def __init__(self, times: Floats, heard: Floats) -> None:
+    def __init__(self, times: Floats, detected: Floats) -> None:
         time = times - times[-1]
-        last = np.where(heard > 0, time, time[0]).max(axis=-1, keepdims=True)
-        first = np.where(heard > 0, time, last).min(axis=-1, keepdims=True)
-        weights = np.stack([heard, heard * (time >= last - RECENT_S)])
+        last = np.where(detected > 0, time, time[0]).max(axis=-1, keepdims=True)
+        first = np.where(detected > 0, time, last).min(axis=-1, keepdims=True)
+        weights = np.stack([detected, detected * (time >= last - RECENT_S)])
         count = weights.sum(axis=-1, keepdims=True)
         self._spacing_s = ((last - first) / np.maximum(count[0] - 1, 1))[..., None]
         self._count = np.maximum(count, 1)
         self._mean = weights / self._count
 
+        # Gram-Schmidt on 1, t and t². The coefficient of a basis function b in a series y is then Σ b y / Σ b².
         line = weights * (time - np.vecdot(self._mean, time)[..., None])
         square = line * line
         skew = np.vecdot(square, line) / np.maximum(square.sum(axis=-1), 1e-9)
@@ -137,17 +141,21 @@ class TrendFit:
         """Slope and curvature, along the last axis."""
         return np.asarray(series @ self._trends)
 
-    def ratio(self, off: Floats, path: Floats, noise: Floats, trend: Trend, doubt: Floats | float = 0.0) -> Floats:
-        """For a contact `off` a vessel's `path`, with at least `noise` on each step, and `doubt` on the trends."""
+    def ratio(self, off: Floats, path: Floats, noise: Floats, trend: Trend, trend_sd: Floats | float = 0.0) -> Floats:
+        """For a contact `off` a vessel's `path`, with at least `noise` on each step, and `trend_sd` on the trends."""
         repeats = np.maximum(1, trend.correlation_s / np.maximum(self._spacing_s, 1))
-        miss, expected = self.trends(off), self.trends(path)
+        miss = self.trends(off)
+        expected = self.trends(path)
+        # The variance of a coefficient is that of a step over Σ b², times the steps that count as one.
         scatter = self.mean(off * off) - self.mean(off) ** 2 - np.vecdot(miss * miss, self._power) / self._count
         variance = np.maximum(noise**2, SCATTER**2 * scatter)[..., None] * repeats / self._power + 1e-12
-        match = density(miss, np.sqrt(variance + (trend.share * expected) ** 2 + trend.floor**2 + doubt**2))
+        # The ratio is p(measured trend | the vessel's) / p(measured trend | an unknown source at one of the scales).
+        match = density(miss, np.sqrt(variance + (trend.share * expected) ** 2 + trend.floor**2 + trend_sd**2))
         scales = trend.scales[:, None, None, None, :]
-        chance = density(miss + expected, np.sqrt(variance + scales**2)).prod(axis=-1).mean(axis=0)
-        return np.asarray(match.prod(axis=-1) / chance)
+        unknown = density(miss + expected, np.sqrt(variance + scales**2)).prod(axis=-1).mean(axis=0)
+        return np.asarray(match.prod(axis=-1) / unknown)
 
     @staticmethod
     def mix(ratios: Floats) -> Floats:
+        """Of the two fits, by the probability that the track has changed its source."""
         return np.asarray((1 - SWAPPED) * ratios[0] + SWAPPED * ratios[1])

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from halocline.arrays import Floats
+from halocline.arrays import Bools, Floats
+
+SURFACE, UNDERWATER, UNCERTAIN = range(3)
 
 VACUOUS = np.array([0.0, 0.0, 1.0])
 """The mass of a source that knows nothing."""
@@ -14,6 +16,25 @@ COMMONALITY = np.array([[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [1.0, 1.0, 1.0]])
 """Turns masses into commonalities, which Dempster's rule multiplies."""
 FROM_COMMONALITY = np.linalg.inv(COMMONALITY)
 TINY = 1e-300
+"""Stands in for 0 under a logarithm or a division."""
+SUM_TOLERANCE = 0.02
+"""Masses typed to two decimals may sum to 0.99 or 1.01."""
+ROUNDING = 1e-9
+"""Numbers this close count as equal. For example, 1 - 0.8 - 0.2 is a little below 0."""
+
+
+def is_mass(masses: Floats) -> Bools:
+    return np.asarray((masses.min(axis=-1) >= -ROUNDING) & (np.abs(np.abs(masses).sum(axis=-1) - 1) <= SUM_TOLERANCE))
+
+
+def shares(values: Floats) -> Floats:
+    """Scaled to sum to 1, unless all are 0."""
+    return np.asarray(values / np.maximum(values.sum(axis=-1, keepdims=True), TINY))
+
+
+def normalised(masses: Floats) -> Floats:
+    """Takes out what rounding has left in true masses."""
+    return shares(np.maximum(masses, 0))
 
 
 def negation(mass: Floats) -> Floats:
@@ -47,6 +68,6 @@ def discount(mass: Floats, trust: Floats | float) -> Floats:
     return np.asarray(VACUOUS + np.asarray(trust)[..., None] * (mass - VACUOUS))
 
 
-def lean(mass: Floats) -> Floats:
-    """From -1, surely underwater, to 1, surely surface."""
-    return mass[..., 0] - mass[..., 1]
+def signed_support(mass: Floats) -> Floats:
+    """m(surface) - m(underwater): from -1, surely underwater, to 1, surely surface."""
+    return mass[..., SURFACE] - mass[..., UNDERWATER]

@@ -1,4 +1,4 @@
-"""The parameters of the method, and the two profiles. docs/method.md says how each value was chosen."""
+"""The parameters of the method, and the two profiles. The docs say how each value was chosen."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ class Method:
     alpha: float
     """The reliability of AIS (Eqs. 12 and 14)."""
     epsilon: float
-    """The degree of association from which AIS speaks for surface."""
+    """The degree of association from which AIS supports surface."""
     gamma: float = 0.5
     """The weight of Deng entropy against negation entropy (Eq. 17)."""
     window_s: float
@@ -36,7 +36,7 @@ class Method:
     memory_s: float = 20.0
     """The time constant over which a contact's sound is averaged."""
     negation: float = 0.6
-    """The most that the silence of AIS can put on underwater."""
+    """The most that missing AIS can put on underwater."""
     margin: float = 0.3
     majority: float = 0.5
     """A label is given when its mass leads the other kind's by `margin`, and is at least `majority`."""

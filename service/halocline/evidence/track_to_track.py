@@ -1,6 +1,6 @@
 """Whether two platforms hear the same craft. Any two bearings may cross, so that has to come from what is heard.
 
-The evidence is in points, each about one unit of natural log odds.
+A score is roughly the natural logarithm of the odds that they do.
 """
 
 from collections.abc import Sequence
@@ -12,43 +12,46 @@ from halocline.picture import Contact
 
 TONALS = 5
 DOPPLER = 0.012
-"""The most by which two listeners hear one line apart: a craft at 18 kn, leaving one and closing the other."""
-LINE_HZ, LINE_SHARE = 0.3, 0.0004
+"""The most by which two platforms hear one line apart: a craft at 18 kn, leaving one and closing the other."""
+LINE_HZ = 0.3
+LINE_SHARE = 0.0004
 """Lines are the same within the sum of these, once their common Doppler shift is taken out."""
 SHARED_LINES = np.array([0.0, 1.0, 3.5, 5.0, 6.0, 7.0])
 """By how many lines are shared. Further ones add less, being mostly harmonics of the first."""
 NO_SHARED_LINE = -1.5
 """When both have at least three."""
 SHAFT_SHARE = 0.015
-SAME_SHAFT, OTHER_SHAFT = 3.0, -4.0
-SLIPS = np.log([2.0, 3.0, 4.0, 5.0])
+"""Shaft rates within this share are the same, and beyond three times this they differ."""
+SAME_SHAFT = 3.0
+OTHER_SHAFT = -4.0
+MISREADINGS = np.log([2.0, 3.0, 4.0, 5.0])
 """A shaft rate may be misread by such a factor, which says nothing either way."""
 SAME_VESSEL = 8.0
 OPPOSED = -3.0
 """For one surely surface and the other surely underwater."""
 
 
-def likeness(ours: Sequence[Contact], theirs: Sequence[Contact]) -> Floats:
+def association_score(ours: Sequence[Contact], theirs: Sequence[Contact]) -> Floats:
     """Shape (ours, theirs). Contacts that AIS gives to different vessels have minus infinity."""
-    (shaft, mmsi, lean, *lines), (their_shaft, their_mmsi, their_lean, *their_lines) = (
-        _columns(ours)[:, :, None],
-        _columns(theirs)[:, None, :],
-    )
-    points = _by_lines(np.stack(lines, axis=-1), np.stack(their_lines, axis=-1))
+    shaft, mmsi, support, *lines = _columns(ours)[:, :, None]
+    their_shaft, their_mmsi, their_support, *their_lines = _columns(theirs)[:, None, :]
+    score = _by_lines(np.stack(lines, axis=-1), np.stack(their_lines, axis=-1))
     apart = abs(np.log(shaft / their_shaft))
-    unlike = (apart > 3 * SHAFT_SHARE) & (abs(apart[..., None] - SLIPS).min(axis=-1) > SHAFT_SHARE)
-    points += SAME_SHAFT * (apart < SHAFT_SHARE) + OTHER_SHAFT * unlike + OPPOSED * np.maximum(-lean * their_lean, 0)
-    return np.where(abs(mmsi - their_mmsi) > 0, -np.inf, points + SAME_VESSEL * (mmsi == their_mmsi))
+    unlike = (apart > 3 * SHAFT_SHARE) & (abs(apart[..., None] - MISREADINGS).min(axis=-1) > SHAFT_SHARE)
+    score += SAME_SHAFT * (apart < SHAFT_SHARE) + OTHER_SHAFT * unlike
+    score += OPPOSED * np.maximum(-support * their_support, 0)
+    return np.where(abs(mmsi - their_mmsi) > 0, -np.inf, score + SAME_VESSEL * (mmsi == their_mmsi))
 
 
-def lean_of(contact: Contact) -> float:
+def support_of(contact: Contact) -> float:
+    """The signed support of its belief."""
     return contact["belief"]["surface"] - contact["belief"]["underwater"]
 
 
 def _columns(contacts: Sequence[Contact]) -> Floats:
     """What is unknown is NaN, with which every comparison is false."""
     rows = [
-        (each["shaft_hz"] or None, each["vessel"] and each["vessel"]["mmsi"], lean_of(each), *tonals_hz[:TONALS])
+        (each["shaft_hz"] or None, each["vessel"] and each["vessel"]["mmsi"], support_of(each), *tonals_hz[:TONALS])
         for each in contacts
         for tonals_hz in [[hz or None for hz in each["tonals_hz"]] + [None] * TONALS]
     ]

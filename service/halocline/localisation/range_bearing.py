@@ -12,16 +12,21 @@ SDS_IN_95 = math.sqrt(-2 * math.log(0.05))
 """So many standard deviations hold 95% of a Gaussian on the plane."""
 
 
-def by_range(scan: Scan, heard: Observation) -> Position | None:
+def by_range(scan: Scan, observation: Observation) -> Position | None:
     """None without a range, the platform's position and a single true bearing."""
-    if heard.range_m is None or heard.bearing_deg is None or heard.mirror_deg is not None:
+    if observation.range_m is None or observation.bearing_deg is None or observation.mirror_deg is not None:
         return None
-    if scan.lat is None or scan.lon is None or scan.relative or not math.isfinite(heard.range_m + heard.bearing_deg):
+    if (
+        scan.lat is None
+        or scan.lon is None
+        or scan.relative
+        or not math.isfinite(observation.range_m + observation.bearing_deg)
+    ):
         return None
-    end = Geodesic.WGS84.Direct(scan.lat, scan.lon, heard.bearing_deg, heard.range_m)
+    end = Geodesic.WGS84.Direct(scan.lat, scan.lon, observation.bearing_deg, observation.range_m)
     along_m, across_m = (
-        SDS_IN_95 * math.hypot(share * heard.range_m, scan.position_sd_m or 0)
-        for share in (RANGE_SD, math.radians(heard.bearing_sd_deg or BEARING_SD_DEG))
+        SDS_IN_95 * math.hypot(share * observation.range_m, scan.position_sd_m or 0)
+        for share in (RANGE_SD, math.radians(observation.bearing_sd_deg or BEARING_SD_DEG))
     )
     return Position(
         lat=round(end["lat2"], 6),

@@ -10,9 +10,11 @@ from geographiclib.geodesic import Geodesic
 
 REACH_M = 30_000.0
 """Farther off than any contact is heard."""
-VAGUEST = 0.2
+MAX_MAJOR_SHARE = 0.2
 """The deviation along the ellipse, as a share of the longest range, beyond which its shape is no ellipse."""
-MISFIT = 11.0
+FIRST_RANGE_M = 1000.0
+"""The range by which the bearings are weighted before there is a solution."""
+CHI_SQUARE_LIMIT = 11.0
 """Chi-square for each measurement beyond two, which one true fix in a thousand exceeds."""
 
 
@@ -34,43 +36,48 @@ class Crossing(NamedTuple):
     major_deg: float
 
 
-def cross(sights: Sequence[BearingLine]) -> Crossing | None:
-    """None if they meet behind a platform, out of hearing, at too fine an angle, or not in one place."""
-    origin = sights[0].lat, sights[0].lon
-    rays = [_ray(origin, sight) for sight in sights]
-    place, ranges_m = 0j, [1000.0] * len(sights)
+def cross(lines: Sequence[BearingLine]) -> Crossing | None:
+    """None if they meet behind a platform, out of reach, at too fine an angle, or not in one place."""
+    origin = lines[0].lat, lines[0].lon
+    rays = [_ray(origin, line) for line in lines]
+    place = 0j
+    ranges_m = [FIRST_RANGE_M] * len(lines)
     for _ in range(2):  # a bearing's weight depends on its range
         rows = []
-        for sight, (start, way), range_m in zip(sights, rays, ranges_m, strict=True):
-            across_m = math.hypot(range_m * math.radians(sight.bearing_sd_deg), sight.position_sd_m)
-            rows.append(_row(start, 1j * way, across_m))
-            if sight.range_m is not None:
-                rows.append(_row(start + sight.range_m * way, way, math.hypot(sight.range_sd_m, sight.position_sd_m)))
-        design, measured = np.array(rows)[:, :2], np.array(rows)[:, 2]
+        for line, (start, direction), range_m in zip(lines, rays, ranges_m, strict=True):
+            across_m = math.hypot(range_m * math.radians(line.bearing_sd_deg), line.position_sd_m)
+            rows.append(_row(start, 1j * direction, across_m))
+            if line.range_m is not None:
+                rows.append(
+                    _row(start + line.range_m * direction, direction, math.hypot(line.range_sd_m, line.position_sd_m))
+                )
+        # Solve AᵀA x = Aᵀb in the eigenvectors of AᵀA. They are the axes of the error ellipse, with sd = 1 / √λ.
+        design = np.array(rows)[:, :2]
+        measured = np.array(rows)[:, 2]
         information, axes = np.linalg.eigh(design.T @ design)
         if not information[0] > REACH_M**-2:
             return None
         solution = axes @ (measured @ design @ axes / information)
         place = complex(*solution)
-        ranges_m = [((place - start) / way).real for start, way in rays]
+        ranges_m = [((place - start) / direction).real for start, direction in rays]
         if min(ranges_m) <= 0 or max(ranges_m) > REACH_M:
             return None
     major_sd_m, minor_sd_m = (information**-0.5).tolist()
-    misfit = np.square(design @ solution - measured).sum()
-    if major_sd_m > VAGUEST * max(ranges_m) or misfit > MISFIT * max(len(rows) - 2, 1):
+    chi_square = np.square(design @ solution - measured).sum()
+    if major_sd_m > MAX_MAJOR_SHARE * max(ranges_m) or chi_square > CHI_SQUARE_LIMIT * max(len(rows) - 2, 1):
         return None
     end = Geodesic.WGS84.Direct(*origin, math.degrees(cmath.phase(place)), abs(place))
     major_deg = math.degrees(math.atan2(axes[1, 0], axes[0, 0])) + end["azi2"] - end["azi1"]
     return Crossing(end["lat2"], end["lon2"], major_sd_m, minor_sd_m, major_deg % 180)
 
 
-def _ray(origin: tuple[float, float], sight: BearingLine) -> tuple[complex, complex]:
-    """Its start and its direction, each north + j east. Meridians converge, so true north turns on the way."""
-    if (sight.lat, sight.lon) == origin:
-        return 0j, cmath.rect(1, math.radians(sight.bearing_deg))
-    line = Geodesic.WGS84.Inverse(*origin, sight.lat, sight.lon)
-    bearing_deg = sight.bearing_deg + line["azi1"] - line["azi2"]
-    return cmath.rect(line["s12"], math.radians(line["azi1"])), cmath.rect(1, math.radians(bearing_deg))
+def _ray(origin: tuple[float, float], line: BearingLine) -> tuple[complex, complex]:
+    """Its start and its direction, each north + j east. Meridians converge, so true north turns on the direction."""
+    if (line.lat, line.lon) == origin:
+        return 0j, cmath.rect(1, math.radians(line.bearing_deg))
+    baseline = Geodesic.WGS84.Inverse(*origin, line.lat, line.lon)
+    bearing_deg = line.bearing_deg + baseline["azi1"] - baseline["azi2"]
+    return cmath.rect(baseline["s12"], math.radians(baseline["azi1"])), cmath.rect(1, math.radians(bearing_deg))
 
 
 def _row(point: complex, normal: complex, sd_m: float) -> tuple[float, float, float]:

@@ -12,8 +12,7 @@ from halocline.arrays import wrap_deg
 from halocline.config import LinkSettings
 from halocline.engine.contact_state import PlatformContacts
 from halocline.events import Observation, Pose, Scan
-from halocline.evidence.fusion import UNCERTAIN, UNDERWATER
-from halocline.evidence.masses import lean
+from halocline.evidence.masses import UNCERTAIN, UNDERWATER, signed_support
 from halocline.evidence.method import FIELD
 from halocline.geodesy import degree_m
 from halocline.thinlink.codec import FULLEST, LONGEST_S, TAGS, Summary, encode
@@ -126,12 +125,14 @@ class Summariser:
         held.past.append((scan, heard))
         held.masses = {
             f"{source}_{kind}": mass
-            for source, mean, heard_s in zip(watch.sources, watch.mean[row].tolist(), watch.heard_s[row], strict=True)
+            for source, mean, heard_s in zip(
+                watch.sound.sources, watch.sound.mean[row].tolist(), watch.sound.heard_s[row], strict=True
+            )
             for kind, mass in zip(("surface", "underwater"), mean, strict=False)
             if heard_s
         }
         held.label, held.underwater = int(watch.labels[row]), float(watch.fusion.belief[row, UNDERWATER])
-        held.leans.append(-float(lean(watch.fusion.belief[row])))
+        held.leans.append(-float(signed_support(watch.fusion.belief[row])))
         steady = min(held.leans) if len(held.leans) > STEADY_S else 0.0
         if steady > max(SUSPECT, held.peak - ALIKE, held.told_peak + ALIKE):
             held.peak = max(held.peak, steady)

@@ -11,11 +11,11 @@ import numpy as np
 from halocline.config import AlarmSettings
 from halocline.engine.admission import AT_CAPACITY
 from halocline.engine.alarms import ContactAlarms, Kind, Notice
-from halocline.engine.contact_state import SUMMARY_S
 from halocline.engine.explanation import Working
 from halocline.engine.fuser import Fuser
 from halocline.errors import InputError
 from halocline.events import Fault, Mass, Observation, Packet, Scan
+from halocline.evidence.acoustic_mass import SUMMARY_S
 from halocline.geodesy import offset
 from halocline.picture import Contact, Origin, stamp
 from halocline.thinlink.aboard import SOURCES, WINDOW_S

@@ -26,6 +26,7 @@ interface Contact {
   stale?: boolean;
   bearing_deg: number | null;
   bearing_sd_deg?: number | null;
+  bearing_rate_deg_s?: number | null;
   bearing_relative: boolean;
   mirror_deg?: number | null;
   range_m: number | null;

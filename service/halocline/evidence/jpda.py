@@ -1,0 +1,127 @@
+"""Joint probabilistic data association (JPDA) of contacts with AIS vessels, for the `field` profile.
+
+The odds of a pair are its likelihood ratio (likelihood.py) times its prior odds (detection_probability.py), against
+a source that AIS does not list. Pairs have the shape (contacts, candidates).
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from halocline.ais.alignment import VesselGeometry
+from halocline.arrays import Floats, Ints
+from halocline.contact_history import Window
+from halocline.evidence import likelihood
+from halocline.evidence.ais_evidence import Association
+from halocline.evidence.detection_probability import detection_probability, loudest_odds
+from halocline.evidence.likelihood import BIAS_PRIOR, BIASES_DEG
+from halocline.evidence.masses import SURFACE, UNDERWATER
+
+CLUTTER_SHARE = 0.3
+"""The share of contacts that are no ships at all."""
+EXTRA_CONTACTS = 1
+"""With n contacts held, the number to expect is n + 1, by a flat prior on their rate."""
+PERFORMANCES_DB = np.arange(-21.0, 10.0, 3.0)
+PERFORMANCE_SD_DB = 6.0
+"""How much better than usual a platform may detect ships, by its array and the weather, and the prior's deviation."""
+ROUNDS = 6
+"""Of belief propagation. More change no probability by a hundredth."""
+
+_LOG_PRIOR = (PERFORMANCES_DB[:, None] / PERFORMANCE_SD_DB) ** 2 / -2 + np.log(BIAS_PRIOR)
+
+
+def jpda(
+    gated: Association,
+    window: Window,
+    vessels: VesselGeometry,
+    length_m: Floats,
+    excess_db: Floats,
+    sound: Floats,
+    dark_share: float,
+) -> Association:
+    """Gives the `gated` pairs their probabilities.
+
+    `vessels` holds each pair's vessel over the window. `length_m` and `excess_db` have an entry for each of
+    `gated.tracks`. `sound` is each contact's mass by its sound alone.
+    """
+    own, measured = window
+    candidates = gated.candidates
+    has_bearing = (measured.detected * ~np.isnan(measured.bearing_deg)).any(axis=1)
+    omnidirectional = np.isnan(measured.bearing_deg).all(axis=1)
+    by_range = likelihood.range_ratio(measured, vessels)
+    unlisted_ships = (1 - CLUTTER_SHARE) * (1 - (1 - dark_share) * gated.coverage.share)
+    unlisted_share = unlisted_ships + CLUTTER_SHARE
+    unlisted_count = (len(candidates) + EXTRA_CONTACTS) * unlisted_share
+
+    odds: Floats = np.zeros(candidates.shape)
+    if has_bearing.any():
+        ratios = likelihood.bearing_ratio(own.time, measured, vessels, length_m[candidates])
+        ratios *= (by_range * np.expand_dims(has_bearing, 1))[..., None]
+        odds, performance_db, bias_deg = _marginalised(ratios, candidates, excess_db, unlisted_count)
+        detectable = detection_probability(excess_db + performance_db)[candidates]
+        gated = replace(gated, detection_probability=detectable, performance_db=performance_db, bias_deg=bias_deg)
+    if omnidirectional.any():
+        ratios = by_range * likelihood.level_ratio(own.time, measured, vessels)
+        odds[omnidirectional] = (loudest_odds(excess_db)[candidates] * ratios / unlisted_count)[omnidirectional]
+
+    # A listed vessel must sound like a ship, while an unlisted source is a ship or clutter.
+    # The likelihood of each kind is its plausibility: 1 less the mass on the other kind.
+    as_ship = 1 - sound[:, UNDERWATER, None]
+    as_clutter = 1 - sound[:, SURFACE, None]
+    by_sound = as_ship * unlisted_share / (unlisted_ships * as_ship + CLUTTER_SHARE * as_clutter)
+    odds *= _unclaimed(odds * by_sound, candidates)
+    return replace(gated, degree=_probability(odds), identity=_probability(odds * by_sound))
+
+
+class _Marginal(NamedTuple):
+    odds: Floats
+    performance_db: float
+    bias_deg: float
+
+
+def _marginalised(ratios: Floats, candidates: Ints, excess_db: Floats, unlisted_count: float) -> _Marginal:
+    """Averages over what a platform's contacts share: its detection performance, and its compass error.
+
+    Both are estimated from the whole scene. With 150 vessels and 4 contacts most vessels are plainly not detected,
+    so a far one on the right bearing counts for little. `ratios` has the shape (contacts, candidates, biases).
+    """
+    # Prior odds = Pd / (1 - Pd) / the expected number of unlisted contacts. Shape (contacts, performances, candidates).
+    detected = detection_probability(excess_db + PERFORMANCES_DB[:, None])
+    prior_odds = (detected / (1 - detected) / unlisted_count)[:, candidates].swapaxes(0, 1)
+
+    # log p(performance, bias) = log prior + Σ_vessels log(1 - Pd) + Σ_contacts log(1 + Σ_candidates odds).
+    by_contact = np.log1p(prior_odds @ ratios)
+    scene = _LOG_PRIOR + np.log1p(-detected).sum(axis=1, keepdims=True) + by_contact.sum(axis=0)
+
+    # A contact's own term is left out of the posterior by which it is judged.
+    by_others = _softmax(scene - by_contact)
+    odds = ((by_others @ ratios.swapaxes(1, 2)) * prior_odds).sum(axis=1)
+    posterior = _softmax(scene)
+    return _Marginal(odds, float(posterior.sum(axis=1) @ PERFORMANCES_DB), float(posterior.sum(axis=0) @ BIASES_DEG))
+
+
+def _unclaimed(odds: Floats, candidates: Ints) -> Floats:
+    """For each pair, how far the other contacts leave the vessel free: one vessel explains one contact.
+
+    This is loopy belief propagation (Williams and Lau, IEEE Trans. Aerospace and Electronic Systems 50(4), 2014):
+        claim = odds / (1 + Σ over the contact's other vessels of odds * free)
+        free = 1 / (1 + Σ over the vessel's other contacts of claim)
+    """
+    free = np.ones_like(odds)
+    for _ in range(ROUNDS):
+        open_odds = odds * free
+        claims = odds / (1 + np.maximum(open_odds.sum(axis=1, keepdims=True) - open_odds, 0))
+        on_vessel = np.bincount(candidates.ravel(), claims.ravel())[candidates]
+        free = 1 / (1 + np.maximum(on_vessel - claims, 0))
+    return free
+
+
+def _probability(odds: Floats) -> Floats:
+    """The 1 is the hypothesis that the source is not listed."""
+    return np.asarray(odds / (1 + odds.sum(axis=1, keepdims=True)))
+
+
+def _softmax(logs: Floats) -> Floats:
+    weights = np.exp(logs - logs.max(axis=(-2, -1), keepdims=True))
+    return np.asarray(weights / weights.sum(axis=(-2, -1), keepdims=True))
