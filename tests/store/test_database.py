@@ -30,14 +30,16 @@ def test_a_history_of_format_1_still_opens(stored):
     (vehicle,) = history.contacts(Search(label="underwater"))
     assert (vehicle["id"], vehicle["bearing_deg"], vehicle["operator"]["note"]) == ("alpha-2", 200, "Our own AUV")
     assert history.first_number == 3
+    with closing(sqlite3.connect(f"{(SAMPLES / 'v1.sqlite').as_uri()}?immutable=1", uri=True)) as sample:
+        assert len(list(history.states(Search()))) == sample.execute("SELECT count(*) FROM states").fetchone()[0]
     assert [(each["kind"], each["contact"]) for each in AlarmLog(stored).latest(10)] == [("underwater", "alpha-2")]
 
 
 def test_a_later_format_or_a_damaged_file_is_refused_and_left_alone(tmp_path):
     path = tmp_path / "history.sqlite"
     with closing(sqlite3.connect(path)) as later:
-        later.execute("PRAGMA user_version = 2")
-    with pytest.raises(InputError, match="has format 2"):
+        later.execute("PRAGMA user_version = 99")
+    with pytest.raises(InputError, match="has format 99"):
         Database(tmp_path)
     path.write_bytes(b"?" * 5000)
     with pytest.raises(InputError, match="backup"):

@@ -1,4 +1,5 @@
 from binascii import crc_hqx
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -25,10 +26,7 @@ WHOLE = Summary(
     blades=3,
     tonal_hz=1500.0,
     label=1,
-    lofar_surface=0.0,
-    lofar_underwater=0.9,
-    demon_surface=0.1,
-    demon_underwater=0.6,
+    masses={"lofar": (0.0, 0.9), "demon": (0.1, 0.6)},
 )
 PLACES = st.tuples(st.integers(70_000, 2**32 - 1), st.floats(-90, 90), st.floats(-180, 180), st.floats(0, 360))
 
@@ -49,7 +47,7 @@ def test_a_packet_keeps_to_its_size_and_gives_back_its_contacts_anywhere_on_eart
         assert (other.time, other.key, other.range_m) == (one.time, one.key, None)
         assert (other.lat, other.lon) == pytest.approx((one.lat, one.lon), abs=5.1e-5)
         assert abs((other.bearing_deg - one.bearing_deg + 180) % 360 - 180) < 0.18
-        assert (other.lofar_surface, other.lofar_underwater) == pytest.approx((0, 0.9), abs=0.01)
+        assert other.masses["lofar"] == pytest.approx((0, 0.9), abs=0.01)
 
 
 def test_an_iridium_message_holds_a_dozen_contacts_and_a_modems_frame_one():
@@ -77,13 +75,54 @@ def test_padding_changes_nothing_and_any_damage_is_refused():
     for damaged in (*flipped, *(packet[:cut] for cut in range(len(packet))), bytes(32)):
         with pytest.raises(InputError, match="checksum"):
             decode(damaged)
-    with pytest.raises(InputError, match="has format 2"):
-        decode(sealed(b"\x20\x01"))
+    with pytest.raises(InputError, match="has format 3"):
+        decode(sealed(b"\x30\x01"))
     with pytest.raises(InputError, match="cannot be"):
         decode(encode("alpha", [replace(WHOLE, lat=100.0)], 340)[0])
 
 
 def test_a_modems_frame_has_room_for_a_contact_of_which_everything_is_known():
-    full = replace(WHOLE, mmsi=316000101, mirror_deg=160.0, range_m=400.0, echo_surface=0.0, echo_underwater=0.8)
+    full = replace(WHOLE, mmsi=316000101, mirror_deg=160.0, range_m=400.0, masses=WHOLE.masses | {"echo": (0, 0.8)})
     (read,) = decode(encode("unit_1042", [full], 32)[0])[1]
-    assert (read.bearing_deg, read.mirror_deg, read.echo_underwater) == pytest.approx((200, 160, 0.8), rel=0.01)
+    assert (read.bearing_deg, read.mirror_deg, read.masses["echo"][1]) == pytest.approx((200, 160, 0.8), rel=0.01)
+
+
+def test_a_source_of_any_name_is_named_once_in_a_packet():
+    plain = [replace(WHOLE, time=WHOLE.time + n) for n in range(8)]
+    named = [replace(each, masses=each.masses | {"narrowband": (0.2, 0.7)}) for each in plain]
+    named[3] = replace(named[3], masses={"magnetic": (0.0, 1.0)})
+    packet, count = encode("alpha", named, 340)
+    assert count == 8
+    assert packet[2] >> 4 == 2
+    for sent, read in zip(named, decode(packet)[1], strict=True):
+        assert read.masses == {source: pytest.approx(mass, abs=0.008) for source, mass in sent.masses.items()}
+    name_bits = 6 + (6 + 7 * len("narrowband")) + (6 + 7 * len("magnetic"))
+    assert len(packet) - len(encode("alpha", plain, 340)[0]) <= (name_bits + 8 * 16) / 8
+
+
+def test_a_format_2_packet_written_from_the_layout_in_the_manual_is_read():
+    head = "0010" + "000000" + f"{ord('g'):07b}" + "000000" + "000000" + f"{ord('m'):07b}"
+    mass = "1" + "000000" + "1" + "111111"
+    bits = head + "1" + f"{1_780_315_200:032b}{7:016b}0011" + "0" * 13 + "0" * 6 + mass
+    bits += "0" * (-len(bits) % 8)
+    packet = sealed(int(bits, 2).to_bytes(len(bits) // 8).rstrip(b"\0"))
+    assert decode(packet) == ("g", [Summary(time=1_780_315_200, held_s=7, tag=3, masses={"m": (0, 1)})])
+
+
+def test_a_modems_frame_gives_up_a_further_source_before_the_usual_ones():
+    packet, _ = encode("unit_1042", [replace(WHOLE, masses=WHOLE.masses | {"narrowband": (0.2, 0.7)})], 32)
+    assert packet[2] >> 4 == 1
+    assert decode(packet)[1][0].masses.keys() == {"lofar", "demon"}
+
+
+def test_a_name_that_a_packet_cannot_hold_is_refused():
+    with pytest.raises(InputError, match="ASCII"):
+        encode("alpha", [replace(WHOLE, masses={"écho": (0.2, 0.7)})], 340)
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.sampled_from([0x10, 0x20]), st.binary(max_size=80))
+def test_any_bytes_with_a_right_checksum_are_read_or_refused(head, rest):
+    with suppress(InputError):
+        platform, _ = decode(sealed(bytes([head]) + rest.rstrip(b"\0")))
+        assert platform.isascii()

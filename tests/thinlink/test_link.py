@@ -101,3 +101,11 @@ def test_a_reported_contact_stays_for_hours_and_raises_no_dead_sound_alarm(ashor
     assert not [each for each in results.notices if each["platform"]]
     pipeline.step([Tick(time=LATER + KEEP_S + 1, received=LATER + KEEP_S + 1)])
     assert pipeline.engine.picture["contacts"] == []
+
+
+def test_a_source_of_any_name_reaches_the_shore_and_is_fused(ashore):
+    scans = [scan(second, auv=(200.0, FAINT)) for second in range(40)]
+    assert verdicts(ashore(packets_of(scans))[0])[0][2] == "uncertain"
+    for each in scans:
+        each.observations[0].masses["magnetic"] = VEHICLE
+    assert verdicts(ashore(packets_of(scans))[0])[0][2] == "underwater"

@@ -134,7 +134,8 @@ class _Delivery:
     def no_room(self) -> str:
         names = ", ".join(sorted(name or "its packets" for name in self.refused))
         return (
-            f"{self._client.url} has no room for {names}. {AT_CAPACITY[1]} What it refused waits in {self._outbox.folder}: "
+            f"{self._client.url} has no room for {names}. {AT_CAPACITY[1]} "
+            f"What it refused waits in {self._outbox.folder}: "
             "forward that to another service, or to this one once a platform has left."
         )
 

@@ -1,5 +1,6 @@
 """What `listen` has heard and not yet delivered. When `store` returns, all of it is on the disk."""
 
+import json
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -20,7 +21,21 @@ _FORMAT_1 = statements(
     "CREATE TABLE notes (name TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID",
     "INSERT INTO notes VALUES ('source', CAST('listen ' || lower(hex(randomblob(6))) AS BLOB))",
 )
-MIGRATIONS = [_FORMAT_1]
+
+
+def _name_the_sources(database: sqlite3.Connection) -> None:
+    """Format 2: a summary that waits for a packet has `masses` by source, in place of six fixed fields."""
+    for name, note in database.execute("SELECT name, value FROM notes WHERE name GLOB 'waiting *'").fetchall():
+        rank, summary = json.loads(note)
+        summary["masses"] = {}
+        for source in ("lofar", "demon", "echo"):
+            mass = [summary.pop(f"{source}_surface"), summary.pop(f"{source}_underwater")]
+            if None not in mass:
+                summary["masses"][source] = mass
+        database.execute("UPDATE notes SET value = ? WHERE name = ?", [json.dumps([rank, summary]).encode(), name])
+
+
+MIGRATIONS = [_FORMAT_1, _name_the_sources]
 
 
 def platform_of(event: Event) -> str:

@@ -1,7 +1,7 @@
 """Aboard, behind a thin link: sums up each contact, and spends the budget on those that matter most."""
 
 from collections import deque
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -17,7 +17,6 @@ from halocline.evidence.method import FIELD
 from halocline.geodesy import degree_m
 from halocline.thinlink.codec import FULLEST, LONGEST_S, TAGS, Summary, encode
 
-SOURCES = ("lofar", "demon", "echo")
 WINDOW_S = int(FIELD.window_s)
 REFRESH_S = 10  # between two summaries of a contact that is still held
 SUSPECT = 0.35
@@ -52,7 +51,7 @@ class _Held:
     key: int
     past: deque[tuple[Scan, Observation]] = field(default_factory=lambda: deque(maxlen=WINDOW_S + 1))
     leans: deque[float] = field(default_factory=lambda: deque(maxlen=STEADY_S + 1))
-    masses: dict[str, Any] = field(default_factory=dict)
+    masses: dict[str, tuple[float, float]] = field(default_factory=dict)
     underwater: float = 0.0
     label: int = UNCERTAIN
     told: int | None = None
@@ -68,7 +67,7 @@ class Summariser:
     def __init__(self, platform: str, settings: LinkSettings, ledger: BudgetState) -> None:
         encode(platform, [FULLEST], settings.packet_bytes)  # an id that is too long is refused now, and not at sea
         self.platform, self.ledger, self._settings = platform, ledger, settings
-        self._watch = PlatformContacts(replace(FIELD, sources=SOURCES), AisStore(0), count())
+        self._watch = PlatformContacts(FIELD, AisStore(0), count())
         self._held: dict[str, _Held] = {}
         self._dived = False
         self._new = False
@@ -124,11 +123,10 @@ class Summariser:
             return
         held.past.append((scan, heard))
         held.masses = {
-            f"{source}_{kind}": mass
+            source: (mean[0], mean[1])
             for source, mean, heard_s in zip(
                 watch.sound.sources, watch.sound.mean[row].tolist(), watch.sound.heard_s[row], strict=True
             )
-            for kind, mass in zip(("surface", "underwater"), mean, strict=False)
             if heard_s
         }
         held.label, held.underwater = int(watch.labels[row]), float(watch.fusion.belief[row, UNDERWATER])
@@ -177,7 +175,7 @@ def _summary(held: _Held) -> Summary:
     first, tag = divmod(held.key, TAGS)
     span_s = min(int(scan.time) - first, WINDOW_S)
     past = [(each, seen) for each, seen in held.past if each.time >= scan.time - span_s]
-    values = {**held.masses, **_velocity([each for each, _ in past])}
+    values: dict[str, Any] = _velocity([each for each, _ in past])
     series = "level_db" if heard.bearing_deg is None else "bearing_deg"
     points = [(each.time - scan.time, value) for each, seen in past if (value := getattr(seen, series)) is not None]
     bearing_deg = heard.bearing_deg
@@ -201,6 +199,7 @@ def _summary(held: _Held) -> Summary:
         bearing_sd_deg=heard.bearing_sd_deg,
         mirror_deg=heard.mirror_deg,
         range_m=heard.range_m,
+        masses=held.masses,
         label=None if held.label == UNCERTAIN else held.label,
         shaft_hz=heard.shaft_hz,
         blades=heard.blades,

@@ -18,7 +18,7 @@ from halocline.events import Fault, Mass, Observation, Packet, Scan
 from halocline.evidence.acoustic_mass import SUMMARY_S
 from halocline.geodesy import offset
 from halocline.picture import Contact, Origin, stamp
-from halocline.thinlink.aboard import SOURCES, WINDOW_S
+from halocline.thinlink.aboard import WINDOW_S
 from halocline.thinlink.codec import Summary, decode
 
 KEEP_S = 6 * 3600.0  # from its packet's arrival: a contact stays in the picture through a glider's next dive
@@ -97,7 +97,7 @@ def _scans(platform: str, summary: Summary) -> Iterator[Scan]:
     yield Scan(time=summary.time - span_s - 1, platform=platform)
     last = Observation(
         track="",
-        masses={source: mass for source in SOURCES if (mass := _mass(summary, source))},
+        masses={source: _mass(*committed) for source, committed in summary.masses.items()},
         bearing_sd_deg=summary.bearing_sd_deg,
         range_m=summary.range_m,
         shaft_hz=summary.shaft_hz and round(summary.shaft_hz, 2),
@@ -124,9 +124,6 @@ def _scans(platform: str, summary: Summary) -> Iterator[Scan]:
         yield scan
 
 
-def _mass(summary: Summary, source: str) -> Mass | None:
-    surface, underwater = getattr(summary, f"{source}_surface"), getattr(summary, f"{source}_underwater")
-    if surface is None or underwater is None:
-        return None
+def _mass(surface: float, underwater: float) -> Mass:
     total = max(surface + underwater, 1)  # each was rounded alone
     return surface / total, underwater / total, max(1 - surface - underwater, 0)

@@ -1,19 +1,35 @@
-"""Reports for a link of a few hundred bytes. docs/thin-link.md has the layout; `FIELDS` is its definition."""
+"""Packets for a link of a few hundred bytes. `_layout` defines a summary's bits, and the manual has them as a table.
+
+Format 1 holds the masses of the usual evidence sources. Format 2 adds the names of further ones to the header, and
+is written only for a packet that has any.
+"""
 
 import math
 import re
 from binascii import crc_hqx
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any, NamedTuple
+
+from bitarray import bitarray
+from bitarray.util import ba2int, int2ba
 
 from halocline.config import PACKET_BYTES
 from halocline.errors import InputError
 from halocline.wire.checks import PLATFORM_ID
 
-VERSION = 1
+VERSION = 2
+USUAL_SOURCES = ("lofar", "demon", "echo")  # part of format 1, so this never changes
 TAGS = 16
 LONGEST_S = 2**16 - 1
+
+_CHECKSUM_BYTES = 2
+_VERSION_BITS = 4
+_COUNT_BITS = 6  # of the letters in a name, or of the further sources; less one
+_LETTER_BITS = 7  # ASCII
+_LEAST_SUMMARY_BYTES = 4  # its flags and its time take more than this
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -39,14 +55,10 @@ class Summary:
     half_back: float | None = None
     full_back: float | None = None
     """The bearing halfway back through the window and at its start, less the last. With no bearing, the level."""
-    lofar_surface: float | None = None
-    lofar_underwater: float | None = None
-    demon_surface: float | None = None
-    demon_underwater: float | None = None
-    echo_surface: float | None = None
-    echo_underwater: float | None = None
+    masses: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """Each evidence source's mass for surface and for underwater. The rest is uncertain."""
     label: int | None = None
-    """By sound alone: 0 for surface, 1 for underwater. A label that stands is kept on a smaller margin."""
+    """By sound alone: 0 for surface, 1 for underwater. Once given, a label is kept on a smaller margin."""
     shaft_hz: float | None = None
     blades: int | None = None
     tonal_hz: float | None = None
@@ -58,28 +70,53 @@ class Summary:
 
 
 class BitField(NamedTuple):
-    """Code n stands for `low + n * step`, or with `ratio` for `low * step ** n`. What lies beyond takes the last."""
+    """Code n stands for `low + n * step`, or with `ratio` for `low * step ** n`. Values beyond the ends are clipped."""
 
     bits: int
     low: float = 0
     step: float = 1
     ratio: bool = False
+    circular: bool = False
     optional: bool = True
     near_bits: int | None = None
-    """A code this near to the previous summary's goes as the difference."""
+    """A code that differs from the previous summary's by what fits in so many bits is sent as that difference."""
 
     def code(self, value: float | None) -> int | None:
         if value is None or not math.isfinite(value):
             return None
         steps = math.log(max(value / self.low, 1), self.step) if self.ratio else (value - self.low) / self.step
-        return round(steps) % 2**self.bits if self is _ANGLE else min(max(round(steps), 0), 2**self.bits - 1)
+        codes = 1 << self.bits
+        return round(steps) % codes if self.circular else min(max(round(steps), 0), codes - 1)
 
     def value(self, code: int) -> float:
         return round(self.low * self.step**code if self.ratio else self.low + code * self.step, 4)
 
+    def write(self, bits: bitarray, code: int | None, previous: int | None) -> None:
+        if self.optional:
+            bits.append(code is not None)
+        if code is None:
+            return
+        if self.near_bits is not None and previous is not None:
+            difference = code - previous + (1 << self.near_bits) // 2
+            near = 0 <= difference < 1 << self.near_bits
+            bits.append(near)
+            if near:
+                _write(bits, difference, self.near_bits)
+                return
+        _write(bits, code, self.bits)
 
-_ANGLE, _SPEED, _MASS = BitField(10, 0, 360 / 1024), BitField(7, -6.4, 0.1), BitField(6, 0, 1 / 63)
-FIELDS = {
+    def read(self, bits: Iterator[int], previous: int | None) -> int | None:
+        if self.optional and not _read(bits, 1):
+            return None
+        if self.near_bits is not None and previous is not None and _read(bits, 1):
+            return previous + _read(bits, self.near_bits) - (1 << self.near_bits) // 2
+        return _read(bits, self.bits)
+
+
+_ANGLE = BitField(10, 0, 360 / 1024, circular=True)
+_SPEED = BitField(7, -6.4, 0.1)
+_MASS = BitField(6, 0, 1 / 63)
+_KINEMATICS = {
     "time": BitField(32, optional=False, near_bits=15),
     "held_s": BitField(16, optional=False, near_bits=11),
     "tag": BitField(4, optional=False, near_bits=0),
@@ -96,13 +133,14 @@ FIELDS = {
     "range_m": BitField(8, 10, 1.035, ratio=True),
     "half_back": BitField(9, -102.4, 0.4),
     "full_back": BitField(10, -204.8, 0.4),
-    **{f"{source}_{kind}": _MASS for source in ("lofar", "demon", "echo") for kind in ("surface", "underwater")},
+}
+_SIGNATURE = {
     "label": BitField(1),
     "shaft_hz": BitField(8, 0.5, 1.02, ratio=True),
     "blades": BitField(3, 1),
     "tonal_hz": BitField(10, 10, 1.008, ratio=True),
 }
-SPARE = (
+_SPARE_FIELDS = (
     ("tonal_hz",),
     ("shaft_hz", "blades"),
     ("north_m_s", "east_m_s"),
@@ -110,82 +148,137 @@ SPARE = (
     ("mmsi",),
     ("position_sd_m", "bearing_sd_deg"),
     ("range_m",),
-    ("demon_surface", "demon_underwater"),
 )
-"""What a packet too small for one whole summary leaves out, in this order."""
-FULLEST = Summary(**dict.fromkeys(FIELDS, 1))
+_ONES: dict[str, Any] = dict.fromkeys(_KINEMATICS | _SIGNATURE, 1)
+FULLEST = Summary(**_ONES, masses=dict.fromkeys(USUAL_SOURCES, (1, 1)))
 
 
 def encode(platform: str, summaries: Sequence[Summary], size: int) -> tuple[bytes, int]:
     """A packet of at most `size` bytes, and how many of the summaries it holds: the first few, and one at least."""
-    bits = f"{VERSION:04b}{len(platform) - 1:06b}" + "".join(f"{ord(letter):07b}" for letter in platform)
-    room, first = 8 * (size - 2), summaries[0]
-    for names in SPARE:
-        if len(bits + _bits(first, None)) > room:
-            unknown: dict[str, Any] = dict.fromkeys(names)
-            first = replace(first, **unknown)
-    count, previous = 0, None
-    for summary in (first, *summaries[1:]):
-        if len(longer := bits + _bits(summary, previous)) > room:
-            break
-        bits, count, previous = longer, count + 1, summary
-    if not count:
+    room = 8 * (size - _CHECKSUM_BYTES)
+    first = next((each for each in _shortened(summaries[0]) if len(_body(platform, [each])) <= room), None)
+    if first is None:
         raise InputError(f'No contact fits in {size} bytes beside the id "{platform}". Shorten it, or send more bytes.')
-    body = int(bits + "0" * (-len(bits) % 8), 2).to_bytes(math.ceil(len(bits) / 8)).rstrip(b"\0")
-    return _check(body) + body, count
+    offered = [first, *summaries[1 : size // _LEAST_SUMMARY_BYTES]]
+    count = bisect_right(range(1, len(offered) + 1), room, key=lambda n: len(_body(platform, offered[:n])))
+    body = _body(platform, offered[:count]).tobytes().rstrip(b"\0")
+    return _checksum(body) + body, count
 
 
 def decode(packet: bytes) -> tuple[str, list[Summary]]:
     """The platform and its summaries. Zeros that a modem has padded it with change nothing."""
-    body = packet[2:].rstrip(b"\0")
+    body = packet[_CHECKSUM_BYTES:].rstrip(b"\0")
     if len(packet) > PACKET_BYTES[1]:
         raise InputError(f"This is no thin-link packet: it is over {PACKET_BYTES[1]} bytes.")
-    if not body or packet[:2] != _check(body):
+    if not body or packet[:_CHECKSUM_BYTES] != _checksum(body):
         raise InputError("This is no thin-link packet, or it is damaged: its checksum does not fit.")
-    bits = iter("".join(f"{byte:08b}" for byte in body))
-
-    def read(count: int) -> int:
-        return int("0" + "".join(next(bits, "0") for _ in range(count)), 2)
-
-    if (version := read(4)) != VERSION:
-        raise InputError(f"The packet has format {version}, and this Halocline reads {VERSION}.")
-    platform = "".join(chr(read(7)) for _ in range(read(6) + 1))
-    summaries, codes = [], dict[str, int | None]()
-    while read(1):
-        values: dict[str, Any] = {}
-        for name, field in FIELDS.items():
-            before = codes.get(name)
-            if field.optional and not read(1):
-                code = None
-            elif field.near_bits is not None and before is not None and read(1):
-                code = before + read(field.near_bits) - 2**field.near_bits // 2
-            else:
-                code = read(field.bits)
-            codes[name], values[name] = code, None if code is None else field.value(code)
-        summaries.append(Summary(**values))
+    bits = iter(bitarray(buffer=body))
+    version = _read(bits, _VERSION_BITS)
+    if not 1 <= version <= VERSION:
+        raise InputError(f"The packet has format {version}, and this Halocline reads 1 to {VERSION}.")
+    platform = _read_name(bits)
+    further = [_read_name(bits) for _ in range(_read(bits, _COUNT_BITS) + 1)] if version == 2 else []
+    layout = _layout(further)
+    codes: dict[str, int | None] = {}
+    summaries = []
+    while _read(bits, 1):
+        codes = {name: form.read(bits, codes.get(name)) for name, form in layout.items()}
+        values = {name: layout[name].value(code) for name, code in codes.items() if code is not None}
+        summaries.append(_summary(values, further))
     if not re.fullmatch(PLATFORM_ID, platform) or not all(map(_possible, summaries)):
         raise InputError("The packet's checksum fits, but it holds values that cannot be.")
     return platform, summaries
 
 
-def _bits(summary: Summary, previous: Summary | None) -> str:
-    bits = "1"
-    for name, field in FIELDS.items():
-        code = field.code(getattr(summary, name))
-        bits += str(int(code is not None)) * field.optional
-        if code is None:
-            continue
-        width, before = field.bits, field.code(getattr(previous, name, None))
-        if field.near_bits is not None and before is not None:
-            near = 0 <= (difference := code - before + 2**field.near_bits // 2) < 2**field.near_bits
-            bits += str(int(near))
-            code, width = (difference, field.near_bits) if near else (code, width)
-        bits += f"{code:0{width}b}" if width else ""
+def _layout(further: Sequence[str]) -> dict[str, BitField]:
+    """The fields of each summary, in order, in a packet whose header names these further sources."""
+    masses = {name: _MASS for source in (*USUAL_SOURCES, *further) for name in _mass_fields(source)}
+    return _KINEMATICS | masses | _SIGNATURE
+
+
+def _mass_fields(source: str) -> tuple[str, str]:
+    return f"{source} surface", f"{source} underwater"
+
+
+def _further_sources(summaries: Iterable[Summary]) -> list[str]:
+    return sorted({source for each in summaries for source in each.masses}.difference(USUAL_SOURCES))
+
+
+def _shortened(summary: Summary) -> Iterator[Summary]:
+    """The summary, and then ever less of it, for a packet that is too small for a whole one."""
+    yield summary
+    for names in _SPARE_FIELDS:
+        unknown: dict[str, Any] = dict.fromkeys(names)
+        summary = replace(summary, **unknown)
+        yield summary
+    for spare in (*_further_sources([summary]), "demon"):
+        summary = replace(summary, masses={source: mass for source, mass in summary.masses.items() if source != spare})
+        yield summary
+
+
+def _body(platform: str, summaries: Sequence[Summary]) -> bitarray:
+    further = _further_sources(summaries)
+    bits = int2ba(2 if further else 1, _VERSION_BITS)
+    _write_name(bits, platform)
+    if further:
+        _write(bits, len(further) - 1, _COUNT_BITS)
+        for source in further:
+            _write_name(bits, source)
+    layout = _layout(further)
+    previous: dict[str, int | None] = {}
+    for summary in summaries:
+        values = _values(summary)
+        bits.append(1)
+        for name, form in layout.items():
+            code = form.code(values.get(name))
+            form.write(bits, code, previous.get(name))
+            previous[name] = code
     return bits
 
 
-def _check(body: bytes) -> bytes:
-    return crc_hqx(body, 0xFFFF).to_bytes(2)
+def _values(summary: Summary) -> dict[str, float | None]:
+    values = {name: getattr(summary, name) for name in _KINEMATICS | _SIGNATURE}
+    for source, mass in summary.masses.items():
+        values.update(zip(_mass_fields(source), mass, strict=True))
+    return values
+
+
+def _summary(values: dict[str, Any], further: Sequence[str]) -> Summary:
+    masses = {}
+    for source in (*USUAL_SOURCES, *further):
+        surface, underwater = (values.pop(name, None) for name in _mass_fields(source))
+        if surface is not None and underwater is not None:
+            masses[source] = surface, underwater
+    return Summary(**values, masses=masses)
+
+
+def _write(bits: bitarray, number: int, width: int) -> None:
+    if width:
+        bits.extend(int2ba(number, width))
+
+
+def _read(bits: Iterator[int], width: int) -> int:
+    """Past the end it reads zeros, since a packet's trailing zero bytes are left off."""
+    taken = bitarray(islice(bits, width))
+    return ba2int(taken) << (width - len(taken)) if taken else 0
+
+
+def _write_name(bits: bitarray, name: str) -> None:
+    if not (name.isascii() and 1 <= len(name) <= 2**_COUNT_BITS):
+        raise InputError(f"A packet cannot hold the name {name!r}. Use 1 to {2**_COUNT_BITS} ASCII characters.")
+    _write(bits, len(name) - 1, _COUNT_BITS)
+    for letter in name:
+        _write(bits, ord(letter), _LETTER_BITS)
+
+
+def _read_name(bits: Iterator[int]) -> str:
+    length = _read(bits, _COUNT_BITS) + 1
+    return "".join(chr(_read(bits, _LETTER_BITS)) for _ in range(length))
+
+
+def _checksum(body: bytes) -> bytes:
+    """CRC-16/CCITT-FALSE."""
+    return crc_hqx(body, 0xFFFF).to_bytes(_CHECKSUM_BYTES)
 
 
 def _possible(summary: Summary) -> bool:
