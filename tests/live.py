@@ -11,6 +11,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import httpx
+from prometheus_client.parser import text_string_to_metric_families
 from websockets.sync.client import connect
 
 from halocline.api.host import Host
@@ -80,6 +81,11 @@ def fill_disk(server, full=True):
     """Makes every write to a hosted service's history fail, or work again."""
     writer = server.service.worker.database._writer
     server.service._thread.submit(writer.execute, f"PRAGMA query_only = {full}").result()
+
+
+def metric(server, name):
+    families = text_string_to_metric_families(httpx.get(f"{server.url}/metrics", trust_env=False).text)
+    return next(sample.value for family in families for sample in family.samples if sample.name == name)
 
 
 def socket(server, path, **options):

@@ -1,4 +1,4 @@
-"""Kills the service 20 times under load, and counts what is lost: python benchmarks/crash.py
+"""Kills the service under load, again and again, and counts what is lost.
 
 The load is noise on four channels at 48 kHz and scans, each at 20 times real time, while an operator writes notes
 and acknowledges alarms. Each scan opens a new contact, so each must show in the history. Files are opened before
@@ -7,22 +7,19 @@ the next start could mend them.
 
 import random
 import sqlite3
-import tempfile
 import threading
 import time
 from contextlib import closing, suppress
 from itertools import count
-from pathlib import Path
 
 import numpy as np
 from mcap.reader import make_reader
-from serving import SHIP, START, VEHICLE, check, scan, spawned
 
 from halocline import Client
 from halocline.events import Scan
 from halocline.store import recording
+from live import SHIP, START, VEHICLE, eventually, scan, spawned
 
-KILLS = 20
 SPEED = 20
 NOISE = np.random.default_rng(0).normal(size=(48_000, 4)).astype(np.float32)
 
@@ -51,8 +48,8 @@ def operate(url, notes, acknowledged):
             time.sleep(0.05)
 
 
-def kill_once(folder, seconds, notes, acknowledged):
-    """The age at the kill of the oldest scan that was lost, and how many acknowledged writes were."""
+def kill_once(folder, delay_s, seconds, notes, acknowledged):
+    """The age at the kill of the oldest scan that was lost, and how many acknowledged writes were lost."""
     sent, flushed = {}, set()
     with spawned("serve", "--data", "data", "--record", "tape", cwd=folder) as server:
         threads = [
@@ -61,7 +58,8 @@ def kill_once(folder, seconds, notes, acknowledged):
         ]
         for thread in threads:
             thread.start()
-        time.sleep(random.uniform(2, 4))
+        eventually(lambda: len(flushed) > SPEED and acknowledged)
+        time.sleep(delay_s)
         server.process.kill()
         killed = time.monotonic()
     for thread in threads:
@@ -84,20 +82,20 @@ def kill_once(folder, seconds, notes, acknowledged):
                 "SELECT id FROM contacts WHERE platform = 'alpha' AND last_time - first_time > 15",
             )
         )
-    assert flushed, "the load never started"
     assert not reused, "an id was used again"
     lost = sent.keys() - (recorded & stored)
     broken = len(lost & flushed) + len(notes - noted) + len(acknowledged - closed)
     return max((killed - sent[each] for each in lost), default=0), broken
 
 
-if __name__ == "__main__":
-    random.seed(0)
-    seconds, notes, acknowledged = count(), set(), set()
-    with tempfile.TemporaryDirectory() as folder:
-        ages_s, broken = zip(
-            *(kill_once(Path(folder), seconds, notes, acknowledged) for _ in range(KILLS)), strict=True
-        )
-    print(f"After each of {KILLS} kills, every file opened and no id was used again.")
-    check(max(ages_s) <= 1, f"the oldest event lost was sent {max(ages_s):.2f} s before its kill")
-    check(not any(broken), f"{sum(broken)} acknowledged writes lost ({len(notes)} notes, {len(acknowledged)} alarms)")
+def test_a_kill_loses_at_most_a_second_and_nothing_that_was_acknowledged(tmp_path, full_size):
+    rng = random.Random(0)
+    seconds = count()
+    notes = set()
+    acknowledged = set()
+    for _ in range(20 if full_size else 3):
+        age_s, broken = kill_once(tmp_path, rng.uniform(0, 3 if full_size else 1), seconds, notes, acknowledged)
+        print(f"The oldest event lost was sent {age_s:.2f} s before the kill.")
+        assert age_s <= 1
+        assert not broken
+    assert notes
