@@ -22,7 +22,7 @@ from halocline.picture import stamp
 from halocline.runtime.replay import play_events
 from halocline.simulator.motion import on_earth
 from halocline.simulator.scenarios import COMPASS_SD_DEG
-from halocline_models.evaluation.trials import Trial, hear
+from halocline_models.evaluation.trials import Trial, scans_of
 
 DURATION_S = 120
 COMPASSES = 5
@@ -35,7 +35,7 @@ def heard(trial, cache, classifier):
     path = cache and Path(cache, f"{trial.seed}.pickle")
     if path and path.exists():
         return pickle.loads(path.read_bytes())
-    events = hear(trial, classifier).events
+    events = scans_of(trial, classifier).events
     if path:
         path.write_bytes(pickle.dumps(events))
     return events

@@ -8,7 +8,7 @@ from halocline.engine.admission import MAX_PLATFORMS
 from halocline.events import Scan
 from halocline.picture import serialise
 from halocline.runtime.replay import play_events
-from halocline_models.evaluation.trials import Trial, hear
+from halocline_models.evaluation.trials import Trial, scans_of
 
 DURATION_S = 40
 APART_DEG = 0.02
@@ -26,10 +26,10 @@ def copy(scan, number):
     )
 
 
-heard = hear(Trial("two-platforms", 500, DURATION_S), Classifier("cpu")).events
+scans = scans_of(Trial("two-platforms", 500, DURATION_S), Classifier("cpu")).events
 events = [
     each
-    for event in heard
+    for event in scans
     for each in ([copy(event, n) for n in range(MAX_PLATFORMS // 2)] if isinstance(event, Scan) else [event])
 ]
 began = time.process_time()

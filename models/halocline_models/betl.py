@@ -2,6 +2,13 @@
 
 Stage one fine-tunes all of it on the examples as they come. Stage two freezes the body, tunes a copy of the head on
 each of T balanced subsets, and averages the weights of the heads that do best on validation data.
+
+One departure from the paper: its Section 3.2.1 gives stage one only as many uniformly drawn examples as a balanced
+subset has (240 of 493), and here each epoch takes all of them. There are two reasons.
+
+- Stage one is then the paper's DTL baseline itself, so the comparison of the two shows what stage two alone adds.
+- The subset's size follows the rarest class. A user's set with a handful of vehicles would leave the body almost
+  untrained, and even the paper's five epochs over all the examples leave it short of what it can learn.
 """
 
 import copy
@@ -19,11 +26,17 @@ from halocline.arrays import Ints
 
 Augment = Callable[[Tensor], Tensor]
 
+MOMENTUM = 0.9
+"""Of SGD: the usual value."""
+WARM_UP_PARTS = 10
+"""The rate rises over one part in this many of the steps."""
+
 
 class Network(nn.Module):
     def __init__(self, body: nn.Module, head: nn.Linear) -> None:
         super().__init__()
-        self.body, self.head = body, head
+        self.body = body
+        self.head = head
 
     def forward(self, inputs: Tensor) -> Tensor:
         scores: Tensor = self.head(self.body(inputs))
@@ -64,11 +77,11 @@ class Pool:
     heads: list[nn.Linear]
 
     def kept(self, keep: float) -> int:
-        """Eq. 12, and at least one."""
+        """⌊ρ (T + 1)⌋ (Eq. 12), and at least one."""
         return max(math.floor(keep * len(self.heads) + 1e-9), 1)
 
     def averaged(self, keep: float) -> nn.Linear:
-        """Eq. 13."""
+        """The mean of the kept heads' weights (Eq. 13)."""
         states = [head.state_dict() for head in self.heads[: self.kept(keep)]]
         head = copy.deepcopy(self.heads[0])
         head.load_state_dict({name: torch.stack([state[name] for state in states]).mean(0) for name in states[0]})
@@ -93,11 +106,12 @@ def fine_tune(
         {"params": network.head.parameters(), "lr": tuning.head_rate},
     ]
     optimiser = (
-        torch.optim.SGD(groups, momentum=0.9, weight_decay=tuning.weight_decay, fused=True)
+        torch.optim.SGD(groups, momentum=MOMENTUM, weight_decay=tuning.weight_decay, fused=True)
         if tuning.optimiser == "sgd"
         else torch.optim.AdamW(groups, weight_decay=tuning.weight_decay, fused=True)
     )
-    count, odds = len(train.labels), 1 / train.labels.bincount()[train.labels]
+    count = len(train.labels)  # not the balanced subset's size: see the top of this file
+    odds = 1 / train.labels.bincount()[train.labels]
     orders = [odds.multinomial(count, True) if resample else torch.randperm(count) for _ in range(tuning.epochs)]
     _descend(network, train, orders, tuning.batch, optimiser, augment)
 
@@ -109,15 +123,17 @@ def balanced_heads(network: Network, train: Labelled, validation: Labelled, tuni
     heads = []
     for subset in balanced_subsets(train.labels):
         head = copy.deepcopy(network.head)
-        optimiser = torch.optim.SGD(head.parameters(), tuning.balanced_rate, 0.9, weight_decay=tuning.weight_decay)
+        optimiser = torch.optim.SGD(head.parameters(), tuning.balanced_rate, MOMENTUM, weight_decay=tuning.weight_decay)
         orders = [subset[torch.randperm(len(subset))] for _ in range(tuning.balanced_epochs)]
         _descend(head, features, orders, tuning.batch, optimiser, None)
         heads.append(head)
     heads.append(network.head)  # last, so that it loses a tie
 
-    held, truth = outputs(network.body, validation.inputs), validation.labels.numpy()
+    held = outputs(network.body, validation.inputs)
+    truth = validation.labels.numpy()
     guesses = [outputs(head, held).argmax(1).numpy() for head in heads]
-    places = rankdata([[-g_mean(truth, guess), -np.mean(truth == guess)] for guess in guesses], axis=0).mean(axis=1)
+    scores = np.array([[g_mean(truth, guess), np.mean(truth == guess)] for guess in guesses])
+    places = rankdata(-scores, axis=0).mean(axis=1)
     return Pool([heads[index] for index in np.argsort(places, kind="stable")])
 
 
@@ -170,6 +186,9 @@ def _descend(
 
 def cosine(optimiser: torch.optim.Optimizer, steps: int) -> torch.optim.lr_scheduler.LRScheduler:
     """Rises over the first tenth of the steps, and falls to nothing along a cosine."""
-    return torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min(10 * (step + 1) / steps, 1) * (1 + math.cos(math.pi * step / steps)) / 2
-    )
+
+    def share(step: int) -> float:
+        warm_up = min(WARM_UP_PARTS * (step + 1) / steps, 1)
+        return warm_up * (1 + math.cos(math.pi * step / steps)) / 2
+
+    return torch.optim.lr_scheduler.LambdaLR(optimiser, share)

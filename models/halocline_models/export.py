@@ -10,6 +10,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
+from halocline.atomic import atomic_write
 from halocline.classify.model import CPU, METADATA_KEY, open_session
 
 TOLERANCE = 1e-4
@@ -28,11 +29,11 @@ def write_onnx(module: nn.Module, sample: Tensor, metadata: Mapping[str, object]
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
         part.ClearField("metadata_props")  # the exporter notes the path of each source file here
     onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps(metadata)})
-    draft = path.with_suffix(".part")
-    draft.write_bytes(model.SerializeToString())
-    exported = open_session(draft, CPU).run(None, {graph.input[0].name: sample.numpy()})[0]
     with torch.no_grad():
-        error = abs(exported - module(sample).numpy()).max()
-    if not error <= TOLERANCE:
-        raise RuntimeError(f"The model exported to {draft} differs from torch by {error:.2g}.")
-    draft.replace(path)
+        expected = module(sample).numpy()
+    with atomic_write(path) as draft:
+        draft.write_bytes(model.SerializeToString())
+        exported = open_session(draft, CPU).run(None, {graph.input[0].name: sample.numpy()})[0]
+        error = abs(exported - expected).max()
+        if not error <= TOLERANCE:
+            raise RuntimeError(f"{path} was not written: the exported model differs from torch by {error:.2g}.")

@@ -24,13 +24,25 @@ def test_bound_buffers_give_the_masses_of_a_plain_run_whatever_they_held_before(
     np.testing.assert_allclose(last, expected[3:], atol=1e-6)
 
 
-def test_a_gpu_that_cannot_run_the_model_is_never_a_silent_cpu(monkeypatch):
-    opened = model.open_session
+@pytest.fixture
+def silent_fallback(monkeypatch):
+    """ONNX Runtime as it is without CUDA's libraries: asked for the GPU, it runs on the CPU and raises nothing."""
+    open_session = model.open_session
+    bound_batch = model.BoundBatch
     monkeypatch.setattr(classifier, "_load_cuda", lambda: None)
-    monkeypatch.setattr(model, "open_session", lambda path, _: opened(path, model.CPU))
-    assert classifier.Classifier("auto").provider == model.CPU
-    with pytest.raises(InputError, match="The device is cuda, but"):
+    monkeypatch.setattr(model, "open_session", lambda path, _: open_session(path, model.CPU))
+    monkeypatch.setattr(model, "BoundBatch", lambda session, size, _: bound_batch(session, size, "cpu"))
+
+
+@pytest.mark.usefixtures("silent_fallback")
+def test_device_cuda_is_refused_when_the_runtime_falls_back_to_the_cpu():
+    with pytest.raises(InputError, match="The device is cuda, but ONNX Runtime could not load CUDA"):
         classifier.Classifier("cuda")
+
+
+@pytest.mark.usefixtures("silent_fallback")
+def test_device_auto_reports_the_cpu_when_the_runtime_falls_back_to_it():
+    assert classifier.Classifier("auto").provider == model.CPU
 
 
 @pytest.mark.parametrize("tracks", [1, 5, 70])
@@ -38,7 +50,7 @@ def test_the_gpu_gives_the_masses_of_the_cpu(tracks):
     gpu = classifier.Classifier("auto")
     if gpu.provider != model.CUDA:
         pytest.skip("needs an NVIDIA GPU and the cuda extra")
-    heard = [features(tracks)]
-    found = gpu.masses(heard)
-    for source, expected in classifier.Classifier("cpu").masses(heard).items():
+    inputs = [features(tracks)]
+    found = gpu.masses(inputs)
+    for source, expected in classifier.Classifier("cpu").masses(inputs).items():
         np.testing.assert_allclose(found[source], expected, atol=1e-4)

@@ -44,7 +44,9 @@ def backbone(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def recipe(backbone):
-    return recipes.Recipe(backbone, coder=litinn.Size(steps=3), tuning=Tuning(epochs=1), members=1, member_epochs=40)
+    return recipes.EchoRecipe(
+        backbone, coder=litinn.AutoEncoderSize(steps=3), tuning=Tuning(epochs=1), members=1, member_epochs=40
+    )
 
 
 def test_the_detail_branch_loses_nothing():
@@ -72,7 +74,7 @@ def test_ssim_and_the_gradient_loss_agree_with_scipy():
 def test_an_auto_encoder_trained_on_single_images_fuses_the_highlights_of_two(backbone):
     torch.manual_seed(0)
     images = 0.2 * torch.rand(16, 16, 16) + 0.8 * (torch.rand(16, 1, 16) < 0.1)
-    coder = litinn.fit(images, litinn.Size(steps=80), resnet.ResNet(resnet.weights(backbone)), 0)
+    coder = litinn.fit(images, litinn.AutoEncoderSize(steps=80), resnet.ResNet(resnet.weights(backbone)), 0)
     pair = 0.2 * torch.rand(1, 2, 16, 16)
     pair[0, 0, :, 3] += 0.8
     pair[0, 1, :, 12] += 0.8
@@ -85,7 +87,7 @@ def test_an_auto_encoder_trained_on_single_images_fuses_the_highlights_of_two(ba
 @pytest.mark.parametrize("noise", ["white", "sea"])
 def test_the_band_and_the_sweep_are_found_without_a_ping(noise):
     records = data.simulated((4, 4, 4), Conditions(-5, 10, noise), 1).records
-    settings, ping = ping_estimation.survey(records, None, Settings())
+    settings, ping = ping_estimation.estimate(records, None, Settings())
     assert settings.band_hz == pytest.approx((15_000, 35_000), abs=700)
     assert settings.width_hz / (len(ping.samples) / ping.rate_hz) == pytest.approx(200_000, rel=0.015)
     assert 0.04 < settings.window_s < 0.1
@@ -94,8 +96,8 @@ def test_the_band_and_the_sweep_are_found_without_a_ping(noise):
 def test_a_steady_tone_is_not_taken_for_a_sweep():
     rng, time_s = np.random.default_rng(0), np.arange(24_000) / 48_000
     pulses = [np.sin(2 * np.pi * 9000 * time_s) * (abs(time_s - at_s) < 0.02) for at_s in rng.uniform(0.1, 0.4, 10)]
-    records = [data.Record(pulse + rng.normal(0, 0.3, len(pulse)), 48_000, "") for pulse in pulses]
-    settings, ping = ping_estimation.survey(records, None, Settings())
+    records = [data.EchoRecord(pulse + rng.normal(0, 0.3, len(pulse)), 48_000, "") for pulse in pulses]
+    settings, ping = ping_estimation.estimate(records, None, Settings())
     assert ping is None
     assert 8000 < settings.band_hz[0] < 9000 < settings.band_hz[1] < 10_000
     assert 0.04 < settings.window_s < 0.1
@@ -112,7 +114,14 @@ def test_a_folder_with_any_class_names_becomes_a_model_that_can_be_served(tmp_pa
 
     report = json.loads((tmp_path / "report.json").read_text("utf-8"))
     assert report["classes"] == {"Fähre 2": 30, "rover": 10}
-    assert all(0 <= report[method][key] <= 1 for method in ("dtl", "dtl_rs", "betl") for key in ("macro_f1", "g_mean"))
+    for method in recipes.METHODS:
+        confusion = np.array(report[method]["confusion"])
+        right, true, called = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+        assert true.tolist() == [6, 2]  # a fifth of each class was held out
+        assert report[method]["macro_f1"] == pytest.approx(np.mean(2 * right / (true + called)), abs=1e-4)
+        assert report[method]["g_mean"] == pytest.approx(np.sqrt(np.prod(right / true)), abs=1e-4)
+        assert report[method]["errors"] == 8 - right.sum()
+    assert report["best"]["errors"] <= 1  # always naming the commoner class would make 2
     with pytest.raises(InputError, match='"rover" = "uncertain"'):
         EchoModel(tmp_path / "echo.onnx")
     with pytest.raises(InputError, match="has no class 'rovr'"):
@@ -141,16 +150,16 @@ def test_the_evaluation_fits_nothing_on_a_test_fold_and_resumes(tmp_path, recipe
     labels = torch.arange(3).repeat(10)
     images = torch.rand(30, len(data.NAMES), 16, 16, generator=torch.Generator().manual_seed(0))
     monkeypatch.setattr(evaluation, "_echoes", lambda *_: Labelled(images, labels))
-    bench = evaluation.Bench(tmp_path, replace(recipe, member_epochs=1), "", Settings(), "cpu")
+    evaluator = evaluation.EchoEvaluation(tmp_path, replace(recipe, member_epochs=1), "", Settings(), "cpu")
     run = evaluation.Run("clear")
-    outcome = bench.outcome(run, lambda: None)
+    outcome = evaluator.outcome(run, lambda: None)
     assert len(tables.table("methods", {run: outcome}, tmp_path)) == 4
     assert (tmp_path / "clear-4.04.png").stat().st_size > 10_000
 
     test = data.folds(labels.numpy(), 0)[0][1]
     images[test[1:]] = torch.nan  # anything fitted on these would spoil the one that is left
-    next(tmp_path.glob("*-0.pt")).unlink()
-    again = bench.outcome(run, lambda: None)
+    next(tmp_path.glob("*-0.pickle")).unlink()
+    again = evaluator.outcome(run, lambda: None)
     for method, probabilities in outcome.probabilities.items():
         kept = np.r_[0, len(test) : 30]
         np.testing.assert_allclose(again.probabilities[method][kept], probabilities[kept], atol=1e-5)

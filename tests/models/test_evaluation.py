@@ -167,16 +167,18 @@ def test_a_samples_snr_is_full_band_power_over_white_noise(seed, kind, snr_db):
     assert 10 * np.log10(clean.var() / (noisy - clean).var()) == pytest.approx(snr_db, abs=0.1)
 
 
-def test_shared_scans_give_what_a_replay_gives_and_are_heard_once(tmp_path, monkeypatch):
-    trial, shelf = Trial("open-sea", 3, 40), runner.Cache.of(tmp_path)
+def test_shared_scans_give_what_a_replay_gives_and_are_made_once(tmp_path, monkeypatch):
+    trial, cache = Trial("open-sea", 3, 40), runner.Cache.of(tmp_path)
     replayed = scoring.by_second(picture for results in play_events(trial.feeds()) for picture in results.pictures)
-    expected = missions.tally(shelf.heard(trial), replayed, None)
+    expected = missions.tally(cache.scans_of(trial), replayed, None)
     assert expected["identified"]
 
-    monkeypatch.delattr(runner, "hear")
-    bench = runner.Runner(shelf, terminal.progress())
-    assert bench.run("", missions.tally, {"field": FIELD}, [trial]) == {"field": [pytest.approx(expected)]}
-    assert not bench.run("", missions.tally, {"field": FIELD}, [replace(trial, dark=True)])["field"][0]["identified"]
+    monkeypatch.delattr(runner, "scans_of")
+    evaluation = runner.Runner(cache, terminal.progress())
+    assert evaluation.run("", missions.tally, {"field": FIELD}, [trial]) == {"field": [pytest.approx(expected)]}
+    assert not evaluation.run("", missions.tally, {"field": FIELD}, [replace(trial, dark=True)])["field"][0][
+        "identified"
+    ]
 
 
 def test_other_weights_take_up_no_old_results(tmp_path):

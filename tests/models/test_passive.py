@@ -21,9 +21,9 @@ from halocline_models.passive import (  # noqa: E402
     run,
     validation,
 )
-from halocline_models.passive.calibration import Masses  # noqa: E402
-from halocline_models.passive.mixing import Stage  # noqa: E402
-from halocline_models.passive.training import SCHEDULES, Recipe, fit  # noqa: E402
+from halocline_models.passive.calibration import CalibratedNetwork  # noqa: E402
+from halocline_models.passive.mixing import MixFormat  # noqa: E402
+from halocline_models.passive.training import SCHEDULES, PassiveRecipe, fit  # noqa: E402
 
 ALL = np.ones(300, bool)
 
@@ -50,12 +50,14 @@ def toy():
 def test_own_recordings_become_models_that_the_service_loads(labelled, tmp_path, monkeypatch):
     monkeypatch.setattr(examples, "SHARD_SCENES", 4)
     found = recordings.find([labelled])
-    shop = run.TrainingRun(tmp_path / "work", found, Recipe(scenes=16, epochs=1), "cpu", Progress(disable=True))
-    paths = shop.build()
-    trials = list(validation.real_trials(Classifier("cpu", **paths), found))
-    assert all(trial.belief.sum() == pytest.approx(1) for trial in trials)
-    assert "Real vehicles" in validation.report(trials)
-    assert any(families.startswith("recorded") for families in shop.examples.families[shop.examples.label == 1])
+    training = run.TrainingRun(
+        tmp_path / "work", found, PassiveRecipe(scenes=16, epochs=1), "cpu", Progress(disable=True)
+    )
+    paths = training.build()
+    scored = list(validation.score_real(Classifier("cpu", **paths), found))
+    assert all(each.belief.sum() == pytest.approx(1) for each in scored)
+    assert "Real vehicles" in validation.report(scored)
+    assert any(families.startswith("recorded") for families in training.examples.families[training.examples.label == 1])
     assert b"networks.py" not in paths["lofar"].read_bytes()
 
 
@@ -96,7 +98,7 @@ def test_a_stopped_run_ends_with_the_same_weights(tmp_path):
         raise KeyboardInterrupt
 
     def run(name, advance=lambda: None):
-        return fit("demon", *toy(), ALL, Recipe(epochs=3), tmp_path / name, "cpu", advance).state_dict()
+        return fit("demon", *toy(), ALL, PassiveRecipe(epochs=3), tmp_path / name, "cpu", advance).state_dict()
 
     with pytest.raises(KeyboardInterrupt):
         run("stopped.pt", stop)
@@ -115,8 +117,10 @@ def test_the_papers_network_and_schedule_are_as_published():
 @pytest.mark.parametrize("kind", [("compact", "cosine"), ("paper", "paper")])
 def test_input_unlike_any_in_training_goes_to_uncertain(tmp_path, kind):
     planes, labels = toy()
-    network = fit("lofar", planes, labels, ALL, Recipe(0, 12, 0, *kind), tmp_path / "toy.pt", "cpu", lambda: None)
-    masses, ships = Masses("lofar", network, planes, labels), torch.from_numpy(planes[labels == 0]).float()
+    network = fit(
+        "lofar", planes, labels, ALL, PassiveRecipe(0, 12, 0, *kind), tmp_path / "toy.pt", "cpu", lambda: None
+    )
+    masses, ships = CalibratedNetwork("lofar", network, planes, labels), torch.from_numpy(planes[labels == 0]).float()
     with torch.no_grad():
         assert masses(ships)[:, 0].mean() > 0.9
         assert masses(10 * ships)[:, 2].min() > 0.99
@@ -132,16 +136,16 @@ def test_each_member_of_a_network_learns_alone_and_the_score_is_their_mean():
 
 
 def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
-    def trials(right):
+    def scored(right):
         truths = ["surface"] * right + ["uncertain"] * (10 - right)
         return [validation.ScoredRecording("", "", truth, "surface", np.array([0.8, 0.1, 0.1])) for truth in truths]
 
-    assert [validation.calibration_error(trials(right)) for right in (8, 5)] == pytest.approx([0, 0.3])
+    assert [validation.calibration_error(scored(right)) for right in (8, 5)] == pytest.approx([0, 0.3])
 
 
 def test_a_vehicle_at_0_db_doubles_the_median_level():
     rng = np.random.default_rng(0)
     vehicle, background = 1e4 * rng.standard_normal(80_000), rng.standard_normal(80_000)
-    mixes = [validation.over(Stage(8000, 10), vehicle, background, snr_db) for snr_db in (-100, 0)]
+    mixes = [validation.over(MixFormat(8000, 10), vehicle, background, snr_db) for snr_db in (-100, 0)]
     without, mixed = (np.median(signal.welch(each, 8000, nperseg=8000)[1][300:3000]) for each in mixes)
     assert mixed / without == pytest.approx(2, rel=0.1)

@@ -25,8 +25,8 @@ from halocline.simulator.scenario_builder import CROSS, ScenarioBuilder  # noqa:
 from halocline.simulator.scene import Mission, Reception  # noqa: E402
 from halocline.simulator.synthesis import Lines  # noqa: E402
 from halocline.sonar.spectra import Spectra  # noqa: E402
-from halocline_models.passive.recordings import Recording  # noqa: E402
-from halocline_models.passive.training import Recipe  # noqa: E402
+from halocline_models.passive.recordings import LabelledFile  # noqa: E402
+from halocline_models.passive.training import PassiveRecipe  # noqa: E402
 from halocline_models.site import (  # noqa: E402
     comparison,
     examples,
@@ -41,15 +41,15 @@ TONE_HZ = 1234
 
 
 @pytest.fixture(scope="module")
-def watch(tmp_path_factory):
+def recorded_site(tmp_path_factory):
     """A service records a ferry and a vehicle with one tone, and an operator labels the vehicle."""
-    folder, cast = tmp_path_factory.mktemp("watch"), ScenarioBuilder(Mission(seed=1, duration_s=32), "site")
-    cast.carry(CROSS, Route(depth_m=30))
-    ferry, vehicle = cast.ship("ferry"), cast.vehicle("auv")
+    folder, builder = tmp_path_factory.mktemp("site"), ScenarioBuilder(Mission(seed=1, duration_s=32), "site")
+    builder.carry(CROSS, Route(depth_m=30))
+    ferry, vehicle = builder.ship("ferry"), builder.vehicle("auv")
     voice = replace(vehicle.voice, lines=[Lines(np.array([TONE_HZ]), np.array([35.0]))])
-    cast.amend(ferry, replace(ferry, snr_db=8))
-    cast.amend(vehicle, replace(vehicle, voice=voice, snr_db=8))
-    mission = replace(cast.mission, reception=Reception(history_s=600))
+    builder.amend(ferry, replace(ferry, snr_db=8))
+    builder.amend(vehicle, replace(vehicle, voice=voice, snr_db=8))
+    mission = replace(builder.mission, reception=Reception(history_s=600))
     with hosted(folder / "data", service={"record": folder / "recording"}) as server, Client(server.url) as client:
         client.send(list(events(mission)))
         client.flush()
@@ -67,8 +67,8 @@ def tone_db(path):
 
 
 @pytest.mark.parametrize("form", ["recording", "mission"])
-def test_each_clip_has_the_sound_of_the_target_that_its_label_names(watch, tmp_path, form):
-    folder, mission = watch
+def test_each_clip_has_the_sound_of_the_target_that_its_label_names(recorded_site, tmp_path, form):
+    folder, mission = recorded_site
     source = folder / "recording" if form == "recording" else write(mission, tmp_path / "mission")
     paths = list(harvest([source], OperatorLabels(folder / "data"), tmp_path / "set"))
     ships, vehicles = (list(tmp_path.glob(f"set/{label}/*/*")) for label in ("surface", "underwater"))
@@ -78,15 +78,15 @@ def test_each_clip_has_the_sound_of_the_target_that_its_label_names(watch, tmp_p
     assert min(map(tone_db, vehicles)) > max(map(tone_db, ships)) + 8
 
 
-def test_a_contact_that_nobody_has_named_is_not_harvested(watch, tmp_path):
-    assert {path.parent.parent.name for path in harvest([watch[0] / "recording"], OperatorLabels(None), tmp_path)} == {
-        "surface"
-    }
+def test_a_contact_that_nobody_has_named_is_not_harvested(recorded_site, tmp_path):
+    assert {
+        path.parent.parent.name for path in harvest([recorded_site[0] / "recording"], OperatorLabels(None), tmp_path)
+    } == {"surface"}
 
 
-def test_harvesting_again_keeps_a_users_sorting_but_follows_an_operators_label(watch, tmp_path):
+def test_harvesting_again_keeps_a_users_sorting_but_follows_an_operators_label(recorded_site, tmp_path):
     def run():
-        return list(harvest([watch[0] / "recording"], OperatorLabels(watch[0] / "data"), tmp_path))
+        return list(harvest([recorded_site[0] / "recording"], OperatorLabels(recorded_site[0] / "data"), tmp_path))
 
     first = run()
     (tmp_path / "uncertain/moved").mkdir(parents=True)
@@ -96,8 +96,8 @@ def test_harvesting_again_keeps_a_users_sorting_but_follows_an_operators_label(w
     assert sorted(tmp_path.glob("*/*/*")) == sorted(expected)
 
 
-def test_the_command_names_a_data_folder_that_has_no_history(watch, tmp_path):
-    command = [HALOCLINE.with_name("halocline-models"), "harvest", watch[0] / "recording", "--data", tmp_path]
+def test_the_command_names_a_data_folder_that_has_no_history(recorded_site, tmp_path):
+    command = [HALOCLINE.with_name("halocline-models"), "harvest", recorded_site[0] / "recording", "--data", tmp_path]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 1
     assert "history.sqlite cannot be read" in done.stderr
@@ -120,9 +120,9 @@ def test_a_restored_network_has_the_scores_of_the_bundled_model(source):
     np.testing.assert_allclose(found, expected, atol=1e-3)
 
 
-def test_the_vessels_heard_last_are_held_out_whole():
+def test_the_vessels_that_appear_last_are_held_out_whole():
     def clip(label, vessel, hour):
-        return Recording(Path(f"{hour:02}.wav"), label, vessel, 8000, 20)
+        return LabelledFile(Path(f"{hour:02}.wav"), label, vessel, 8000, 20)
 
     clips = [clip("surface", name, hour) for hour, name in enumerate("hgfedcbah")]
     clips += [clip("underwater", "y", 3), clip("underwater", "z", 1), clip("uncertain", "rain", 5)]
@@ -157,7 +157,7 @@ def test_tuning_learns_that_a_sites_whine_is_a_ship(tmp_path, monkeypatch):
 
     def learn():
         places = tmp_path / "out", tmp_path / "work"
-        return finetune.learn(tmp_path / "set", None, [], *places, Recipe(16, 40), "cpu", terminal.progress())
+        return finetune.learn(tmp_path / "set", None, [], *places, PassiveRecipe(16, 40), "cpu", terminal.progress())
 
     assert "underwater recall is unknown" in learn()  # no vehicle of the site shows what it has cost
     report = json.loads((tmp_path / "out/report.json").read_text())

@@ -25,7 +25,8 @@ Seed = Annotated[int, typer.Option(min=0, max=2**24)]
 Device = Literal["auto", "cuda", "cpu"]
 
 WORK = Path("halocline-data/training")
-RESNET_18, RESNET_50 = "timm/resnet18.a1_in1k", "timm/resnet50.a1_in1k"
+RESNET_18 = "timm/resnet18.a1_in1k"
+RESNET_50 = "timm/resnet50.a1_in1k"
 
 
 def train(
@@ -116,14 +117,14 @@ def evaluate(
     from halocline_models.echo import evaluation, recipes, tables
 
     settings, recipe = recipes.scaled(scale, backbone, epochs, seed)
-    bench = evaluation.Bench(work, recipe, deep_backbone, settings, choose(device), folds)
+    evaluator = evaluation.EchoEvaluation(work, recipe, deep_backbone, settings, choose(device), folds)
     out.mkdir(parents=True, exist_ok=True)
     report = {}
     for name in dict.fromkeys(each.value for each in table or Table):
         runs = evaluation.runs(sea)[name]
         with terminal.progress() as progress:
             advance = partial(progress.advance, progress.add_task(name, total=len(runs) * folds))
-            report[name] = tables.table(name, {run: bench.outcome(run, advance) for run in runs}, out)
+            report[name] = tables.table(name, {run: evaluator.outcome(run, advance) for run in runs}, out)
         typer.echo(f"## {name}\n\n{tables.markdown(report[name])}\n")
         (out / "report.json").write_text(json.dumps({"format": 1, "folds": folds, "tables": report}, indent=2) + "\n")
     typer.echo(f"Wrote report.json and the figures to {out}.")

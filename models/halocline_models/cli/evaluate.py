@@ -39,10 +39,10 @@ def fusion(
     from halocline_models.evaluation.study import study
     from halocline_models.processes import processes
 
-    shelf = Cache.of(work, lofar, demon)
+    cache = Cache.of(work, lofar, demon)
     out.mkdir(parents=True, exist_ok=True)
     with processes(jobs or (1 if quick else None)) as pool, terminal.progress() as progress:
-        found = study(Runner(shelf, progress, pool), QUICK if quick else FULL)
+        found = study(Runner(cache, progress, pool), QUICK if quick else FULL)
     path = report.write(found, out)
     if quick:
         typer.echo("This was a quick run, whose figures mean nothing.")

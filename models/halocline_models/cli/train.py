@@ -50,7 +50,7 @@ def passive(
     """Trains the LOFAR and DEMON networks on simulated sound, mixed with your recordings, or tunes them to a site."""
     from halocline_models.passive import recordings, validation
     from halocline_models.passive.run import TrainingRun
-    from halocline_models.passive.training import Recipe
+    from halocline_models.passive.training import PassiveRecipe
     from halocline_models.site import finetune
 
     found = recordings.find(data or [])
@@ -59,7 +59,7 @@ def passive(
             raise InputError(
                 "--from keeps its models' network, and takes no --network, --schedule or --cross-validate."
             )
-        recipe = Recipe(scenes or finetune.SCENES, epochs or finetune.EPOCHS, seed)
+        recipe = PassiveRecipe(scenes or finetune.SCENES, epochs or finetune.EPOCHS, seed)
         with terminal.progress() as progress:
             summary = finetune.learn(site, base, found, out, work, recipe, device, progress)
         typer.echo(summary)
@@ -67,15 +67,15 @@ def passive(
     if base:
         raise InputError("--base names the models to fine-tune, so it needs --from.")
     if not found:
-        typer.echo("No --data: models that have heard only simulated sound often mistake real sound.", err=True)
+        typer.echo("No --data: models that were trained only on simulated sound often mistake real sound.", err=True)
     out.mkdir(parents=True, exist_ok=True)
     with terminal.progress() as progress:
-        recipe = Recipe(scenes or Recipe.scenes, epochs or Recipe.epochs, seed, network, schedule)
-        workshop = TrainingRun(work, found, recipe, device, progress, jobs)
+        recipe = PassiveRecipe(scenes or PassiveRecipe.scenes, epochs or PassiveRecipe.epochs, seed, network, schedule)
+        run = TrainingRun(work, found, recipe, device, progress, jobs)
         if cross_validate:
-            validation.require_sites(workshop.folds)
-        written = [shutil.copy(path, out) for path in workshop.build().values()]
-        trials = validation.cross_validate(workshop) if cross_validate else []
+            validation.require_sites(run.folds)
+        written = [shutil.copy(path, out) for path in run.build().values()]
+        scored = validation.cross_validate(run) if cross_validate else []
     typer.echo("\n".join(f"Wrote {path}" for path in written))
-    if trials:
-        typer.echo(validation.report(trials))
+    if scored:
+        typer.echo(validation.report(scored))

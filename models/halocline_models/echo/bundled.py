@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +12,13 @@ from numpy.random import Generator
 from halocline.classify.echo import description
 from halocline.picture import Label
 from halocline.simulator import echoes
-from halocline.sonar.echo_images import REVISION, images
+from halocline.sonar.echo_images import images
 from halocline.sonar.matched_filter import Settings, clip
 from halocline_models.betl import Labelled, fine_tune
+from halocline_models.cache import cached, key
 from halocline_models.echo import compact
 from halocline_models.echo.data import PAPER_PING
-from halocline_models.echo.recipes import Blend, Committee
+from halocline_models.echo.recipes import Blend, ProfileEnsemble
 from halocline_models.export import write_onnx
 
 LABELS: dict[str, Label] = {name: design.kind for name, design in echoes.DESIGNS.items()} | {"clutter": "uncertain"}
@@ -30,14 +32,10 @@ STREAM = 77
 
 def build(count: int, epochs: int, seed: int, work: Path, path: Path, advance: Callable[[], None]) -> None:
     """The first shard calibrates it, and the rest train it. Shards are kept in `work`."""
-    work.mkdir(parents=True, exist_ok=True)
     shards = []
     for number in range(1 + count // SHARD):
-        kept = work / f"bundled-{REVISION}-{seed}-{number}.pt"
-        if not kept.exists():
-            torch.save(tuple(_shard(np.random.default_rng([STREAM, seed, number, 0]))), kept.with_suffix(".part"))
-            kept.with_suffix(".part").replace(kept)
-        shards.append(Labelled(*torch.load(kept)))
+        rng = np.random.default_rng([STREAM, seed, number, 0])
+        shards.append(cached(work / f"bundled-{key(seed, number)}.pickle", partial(_shard, rng)))
         advance()
     profiles, labels = (torch.cat(parts) for parts in zip(*shards[1:], strict=True))
     network = compact.compact(len(LABELS), seed, WIDTH)
@@ -45,12 +43,13 @@ def build(count: int, epochs: int, seed: int, work: Path, path: Path, advance: C
     fine_tune(network, Labelled(compact.trace(profiles[:, 0]), labels), tuning, compact.varied)
     metadata = description(Settings(), PAPER_PING, ["profile"], list(LABELS), LABELS)
     metadata["training"] = {"echoes": len(labels), "epochs": epochs, "seed": seed}
-    write_onnx(Blend([Committee([network])], shards[0]), profiles[:8].float(), metadata, path)
+    write_onnx(Blend([ProfileEnsemble([network])], shards[0]), profiles[:8].float(), metadata, path)
 
 
 def draw(name: str, conditions: echoes.Conditions, rng: Generator) -> echoes.Parts:
     """Clutter is a point, a cloud, or an echo that the ping does not match. None is a craft of either kind."""
-    aspect_deg, closing_m_s = rng.uniform(0, 360), rng.uniform(-11, 11)  # the sonar moves too
+    aspect_deg = rng.uniform(0, 360)
+    closing_m_s = rng.uniform(-11, 11)  # the sonar moves too
     if name != "clutter":
         highlights = echoes.body(name, rng, SIZE_SPREAD)
     elif (chance := rng.random()) < 0.75:

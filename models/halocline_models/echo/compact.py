@@ -34,7 +34,8 @@ class _Body(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        widths, taps = [1, width, width, 2 * width, 2 * width, 3 * width, 3 * width], [7, 5, 5, 5, 7, 7]
+        widths = [1, width, width, 2 * width, 2 * width, 3 * width, 3 * width]
+        taps = [7, 5, 5, 5, 7, 7]
         self.stages = nn.Sequential()
         for before, after, size, stride in zip(widths, widths[1:], taps, [2, 2, 2, 2, 2, 1], strict=False):
             convolution = nn.Conv2d(before, after, (1, size), (1, stride), (0, size // 2), bias=False)

@@ -29,7 +29,7 @@ MAX_ECHOES = 20_000
 """They are held in memory: 5 GB at the paper's length."""
 
 
-class Record(NamedTuple):
+class EchoRecord(NamedTuple):
     samples: Floats
     rate_hz: float
     origin: str
@@ -37,7 +37,7 @@ class Record(NamedTuple):
 
 @dataclass(frozen=True)
 class EchoSet:
-    records: list[Record]
+    records: list[EchoRecord]
     truth: Ints
     classes: list[str]
     labels: Mapping[str, Label] = field(default_factory=dict)
@@ -51,7 +51,7 @@ class EchoSet:
         return torch.from_numpy(found)
 
 
-def clipped(record: Record, settings: Settings, ping: Ping | None) -> Complexes:
+def clipped(record: EchoRecord, settings: Settings, ping: Ping | None) -> Complexes:
     try:
         return clip(record.samples, record.rate_hz, ping.at(record.rate_hz) if ping else None, settings).signal
     except InputError as error:
@@ -66,7 +66,7 @@ def simulated(counts: Sequence[int], conditions: echoes.Conditions, seed: int) -
             parts = echoes.encounter(
                 name, aspect_deg, conditions, np.random.default_rng([seed, number, aspect_deg + 1])
             )
-            records.append(Record(parts.samples, echoes.RATE_HZ, f"{name} at {aspect_deg}°"))
+            records.append(EchoRecord(parts.samples, echoes.RATE_HZ, f"{name} at {aspect_deg}°"))
     labels = {name: design.kind for name, design in echoes.DESIGNS.items()}
     return EchoSet(records, np.repeat(np.arange(len(counts)), counts), list(labels), labels)
 
@@ -80,7 +80,8 @@ def read(folder: Path) -> EchoSet:
         raise InputError(
             f"{folder} needs a subfolder of WAV files for each of two or more classes, but has {len(found)}."
         )
-    if (total := sum(map(len, found.values()))) > MAX_ECHOES:
+    total = sum(map(len, found.values()))
+    if total > MAX_ECHOES:
         raise InputError(f"{folder} holds {total:,} echoes, and the limit is {MAX_ECHOES:,}.")
     for name, paths in found.items():
         if len(paths) < FOLDS:
@@ -92,11 +93,11 @@ def read(folder: Path) -> EchoSet:
     )
 
 
-def read_record(path: Path) -> Record:
+def read_record(path: Path) -> EchoRecord:
     samples, rate_hz = read_echo(path)
     if not np.isfinite(samples).all() or not np.ptp(samples):
         raise InputError(f"{path} is silent, or holds samples that are not numbers.")
-    return Record(samples[:, 0], rate_hz, str(path))
+    return EchoRecord(samples[:, 0], rate_hz, str(path))
 
 
 def folds(truth: Ints, seed: int) -> list[tuple[Ints, Ints]]:

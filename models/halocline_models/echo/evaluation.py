@@ -1,9 +1,8 @@
 """The paper's experiments on simulated echoes. Each fold of each run is kept, so a stopped evaluation goes on."""
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,11 +10,11 @@ import torch
 
 from halocline.arrays import Floats, Ints
 from halocline.simulator.echoes import Conditions
-from halocline.sonar.echo_images import REVISION
 from halocline.sonar.matched_filter import Settings
 from halocline_models.betl import Labelled, outputs
+from halocline_models.cache import cached, key
 from halocline_models.echo import data
-from halocline_models.echo.recipes import FUSED, Experiment, Recipe
+from halocline_models.echo.recipes import FUSED, EchoRecipe, Experiment
 
 SEAS = {
     "paper": Conditions(),
@@ -36,7 +35,7 @@ class Run(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Predictions:
     """A run's test folds, joined."""
 
     truth: Ints
@@ -60,43 +59,37 @@ def runs(sea: str) -> dict[str, list[Run]]:
 
 
 @dataclass(frozen=True)
-class Bench:
+class EchoEvaluation:
     work: Path
-    recipe: Recipe
+    recipe: EchoRecipe
     deep_backbone: str
     settings: Settings
     device: str
     folds: int = data.FOLDS
     """Only so many of the five are run."""
 
-    def outcome(self, run: Run, advance: Callable[[], None]) -> Outcome:
+    def outcome(self, run: Run, advance: Callable[[], None]) -> Predictions:
         backbone = self.deep_backbone if run.deep else self.recipe.backbone
         recipe = replace(self.recipe, images=run.images, backbone=backbone)
-        # Named by all that decides the result, so that other settings never resume from it.
-        digest = hashlib.sha256(repr((SEAS[run.sea], recipe, self.settings, REVISION)).encode()).hexdigest()[:10]
+        name = f"{run.sea}-{run.ratio}-{'-'.join(run.images)}-{key(run, recipe, self.settings)}"
         parts = []
         for fold in range(self.folds):
-            path = self.work / f"{run.sea}-{run.ratio}-{'-'.join(run.images)}-{digest}-{fold}.pt"
-            if not path.exists():
-                self.work.mkdir(parents=True, exist_ok=True)
-                torch.save(self._fold(run, recipe, fold), path.with_suffix(".part"))
-                path.with_suffix(".part").replace(path)
-            parts.append(torch.load(path))
+            parts.append(cached(self.work / f"{name}-{fold}.pickle", partial(self._fold, run, recipe, fold)))
             advance()
         joined = {name: torch.cat([part[name] for part in parts]).numpy() for name in parts[0]}
-        return Outcome(joined.pop("truth"), joined.pop("fold"), joined.pop("features"), joined)
+        return Predictions(joined.pop("truth"), joined.pop("fold"), joined.pop("features"), joined)
 
-    def _fold(self, run: Run, recipe: Recipe, fold: int) -> dict[str, torch.Tensor]:
-        """The trial is handed no row of the test fold, so nothing can be fitted on it."""
+    def _fold(self, run: Run, recipe: EchoRecipe, fold: int) -> dict[str, torch.Tensor]:
+        """The experiment is handed no row of the test fold, so nothing can be fitted on it."""
         echoes = _echoes(run.sea, run.ratio, self.settings, recipe.tuning.seed)
         rows, test = (echoes.rows(each) for each in data.folds(echoes.labels.numpy(), recipe.tuning.seed)[fold])
-        trial = Experiment(rows, recipe, self.device)
-        features = outputs(trial.stage_one.body, trial.shown(test.inputs))
-        heads = {"dtl": trial.stage_one.head, "betl": trial.pool.averaged(recipe.tuning.keep)}
-        heads |= {str(keep): trial.pool.averaged(keep) for keep in KEEPS}
+        experiment = Experiment(rows, recipe, self.device)
+        features = outputs(experiment.stage_one.body, experiment.shown(test.inputs))
+        heads = {"dtl": experiment.stage_one.head, "betl": experiment.pool.averaged(recipe.tuning.keep)}
+        heads |= {str(keep): experiment.pool.averaged(keep) for keep in KEEPS}
         found = {name: outputs(head, features).softmax(1) for name, head in heads.items()}
         if run.images == FUSED:
-            found |= {method: trial.probabilities(method, test.inputs) for method in ("dtl_rs", "best")}
+            found |= {method: experiment.probabilities(method, test.inputs) for method in ("dtl_rs", "best")}
         return found | {"truth": test.labels, "fold": torch.full_like(test.labels, fold), "features": features}
 
 

@@ -9,12 +9,14 @@ from torch.nn import functional
 from halocline_models.betl import cosine
 from halocline_models.echo.resnet import ResNet
 
-SSIM_WINDOW, SSIM_SD = 11, 1.5
-SSIM_C1, SSIM_C2 = 0.01**2, 0.03**2
+SSIM_WINDOW = 11
+SSIM_SD = 1.5
+SSIM_C1 = 0.01**2
+SSIM_C2 = 0.03**2
 
 
 @dataclass(frozen=True)
-class Size:
+class AutoEncoderSize:
     """The defaults train in seconds on one core."""
 
     width: int = 8
@@ -49,8 +51,8 @@ class _Transposed(nn.Module):
 
     def forward(self, maps: Tensor) -> Tensor:
         query, key, value = self.project(maps).flatten(2).unflatten(1, (3, len(self.temperature), -1)).unbind(1)
-        likeness = functional.normalize(query, dim=-1) @ functional.normalize(key, dim=-1).mT
-        mixed: Tensor = self.out(((likeness * self.temperature).softmax(-1) @ value).reshape(maps.shape))
+        similarity = functional.normalize(query, dim=-1) @ functional.normalize(key, dim=-1).mT
+        mixed: Tensor = self.out(((similarity * self.temperature).softmax(-1) @ value).reshape(maps.shape))
         return mixed
 
 
@@ -102,13 +104,13 @@ class _Transformer(nn.Module):
         return fed
 
 
-def _restormer(size: Size) -> list[nn.Module]:
+def _restormer(size: AutoEncoderSize) -> list[nn.Module]:
     return [
         _Transformer(size.width, _Transposed(size.width, size.heads), _Gated(size.width)) for _ in range(size.blocks)
     ]
 
 
-def _lite_transformer(size: Size) -> nn.Module:
+def _lite_transformer(size: AutoEncoderSize) -> nn.Module:
     flat = nn.Sequential(nn.Conv2d(size.width, size.width, 1), nn.GELU(), nn.Conv2d(size.width, size.width, 1))
     return _Transformer(size.width, _LongShort(size.width, size.heads), flat)
 
@@ -137,7 +139,7 @@ class Coupling(nn.Module):
 
 
 class LitInn(nn.Module):
-    def __init__(self, size: Size) -> None:
+    def __init__(self, size: AutoEncoderSize) -> None:
         super().__init__()
         self.shared = nn.Sequential(nn.Conv2d(1, size.width, 3, padding=1), *_restormer(size))
         self.overall = _lite_transformer(size)
@@ -164,10 +166,10 @@ class LitInn(nn.Module):
         return image
 
 
-def fit(images: Tensor, size: Size, judge: ResNet, seed: int) -> LitInn:
+def fit(images: Tensor, size: AutoEncoderSize, backbone: ResNet, seed: int) -> LitInn:
     """Trains on single images, shape (count, rows, columns), on the device of the perceptual loss's network."""
     torch.manual_seed(seed)
-    device = judge.eval().requires_grad_(False).mean.device
+    device = backbone.eval().requires_grad_(False).mean.device
     coder = LitInn(size).to(device)
     optimiser = torch.optim.AdamW(coder.parameters(), size.rate, fused=True)
     schedule = cosine(optimiser, size.steps)
@@ -177,9 +179,8 @@ def fit(images: Tensor, size: Size, judge: ResNet, seed: int) -> LitInn:
         batch = patches[tuple(torch.randint(count, (size.batch,)) for count in patches.shape[:3])]
         batch = batch[:, None].to(device).float()
         rebuilt = coder(batch)
-        loss = (
-            1 - ssim(batch, rebuilt) + gradient_loss(batch, rebuilt) + perceptual_loss(judge, batch, rebuilt)
-        )  # Eq. 2
+        # Eq. 2
+        loss = 1 - ssim(batch, rebuilt) + gradient_loss(batch, rebuilt) + perceptual_loss(backbone, batch, rebuilt)
         optimiser.zero_grad()
         torch.autograd.backward(loss)
         nn.utils.clip_grad_norm_(coder.parameters(), 1.0)
@@ -190,13 +191,17 @@ def fit(images: Tensor, size: Size, judge: ResNet, seed: int) -> LitInn:
 
 def ssim(image: Tensor, rebuilt: Tensor) -> Tensor:
     """Eqs. 3 to 6, with C3 = C2 / 2, in Gaussian windows."""
-    taps = (-0.5 * ((torch.arange(SSIM_WINDOW, device=image.device) - SSIM_WINDOW // 2) / SSIM_SD) ** 2).softmax(0)
+    offsets = torch.arange(SSIM_WINDOW, device=image.device) - SSIM_WINDOW // 2
+    taps = (-0.5 * (offsets / SSIM_SD) ** 2).softmax(0)
     moments = torch.stack([image, rebuilt, image**2, rebuilt**2, image * rebuilt])
-    mean, other, square, other_square, product = (moments.unfold(-1, SSIM_WINDOW, 1) @ taps).unfold(
-        -2, SSIM_WINDOW, 1
-    ) @ taps
-    luminance = (2 * mean * other + SSIM_C1) / (mean**2 + other**2 + SSIM_C1)
-    structure = (2 * (product - mean * other) + SSIM_C2) / (square - mean**2 + other_square - other**2 + SSIM_C2)
+    moments = moments.unfold(-1, SSIM_WINDOW, 1) @ taps
+    moments = moments.unfold(-2, SSIM_WINDOW, 1) @ taps
+    mean_x, mean_y, mean_xx, mean_yy, mean_xy = moments
+    # SSIM = (2 μx μy + C1) / (μx² + μy² + C1) · (2 σxy + C2) / (σx² + σy² + C2)
+    covariance = mean_xy - mean_x * mean_y
+    variances = mean_xx - mean_x**2 + mean_yy - mean_y**2
+    luminance = (2 * mean_x * mean_y + SSIM_C1) / (mean_x**2 + mean_y**2 + SSIM_C1)
+    structure = (2 * covariance + SSIM_C2) / (variances + SSIM_C2)
     return torch.mean(luminance * structure)
 
 
@@ -206,7 +211,7 @@ def gradient_loss(image: Tensor, rebuilt: Tensor) -> Tensor:
     return functional.conv2d(image - rebuilt, laplacian).square().mean()
 
 
-def perceptual_loss(judge: ResNet, image: Tensor, rebuilt: Tensor) -> Tensor:
+def perceptual_loss(backbone: ResNet, image: Tensor, rebuilt: Tensor) -> Tensor:
     """Eq. 11, over the stem and first stage of the ImageNet network, each scaled by the power of its features."""
-    pairs = zip(judge.stages(image, 1), judge.stages(rebuilt, 1), strict=True)
+    pairs = zip(backbone.stages(image, 1), backbone.stages(rebuilt, 1), strict=True)
     return torch.stack([functional.mse_loss(got, wanted) / wanted.square().mean() for wanted, got in pairs]).sum()

@@ -22,23 +22,23 @@ VALIDATION_EVERY = 7
 
 
 @dataclass(frozen=True)
-class Recipe:
+class EchoRecipe:
     backbone: str
     images: tuple[str, ...] = FUSED
     """One is read as it is, and more are fused."""
-    coder: litinn.Size = field(default_factory=litinn.Size)
+    coder: litinn.AutoEncoderSize = field(default_factory=litinn.AutoEncoderSize)
     tuning: Tuning = field(default_factory=Tuning)
     members: int = 3
     """Small networks that `best` adds to the paper's."""
     member_epochs: int = compact.TUNING.epochs
 
 
-def scaled(scale: str, backbone: str, epochs: int, seed: int) -> tuple[Settings, Recipe]:
+def scaled(scale: str, backbone: str, epochs: int, seed: int) -> tuple[Settings, EchoRecipe]:
     """The paper gives no sizes, so its scale is ImageNet's images, and a Restormer as wide as is usual for fusion."""
-    recipe = Recipe(backbone, tuning=Tuning(epochs=epochs, seed=seed))
+    recipe = EchoRecipe(backbone, tuning=Tuning(epochs=epochs, seed=seed))
     if scale == "small":
         return Settings(), recipe
-    coder = litinn.Size(width=64, heads=8, blocks=4, couplings=3, steps=5000, batch=8, patch=128, rate=5e-4)
+    coder = litinn.AutoEncoderSize(width=64, heads=8, blocks=4, couplings=3, steps=5000, batch=8, patch=128, rate=5e-4)
     return Settings(rows=224, columns=224), replace(recipe, coder=coder)
 
 
@@ -47,14 +47,15 @@ class View(nn.Module):
 
     def __init__(self, names: tuple[str, ...], coder: litinn.LitInn | None) -> None:
         super().__init__()
-        self.channels, self.coder = [NAMES.index(name) for name in names], coder
+        self.channels = [NAMES.index(name) for name in names]
+        self.coder = coder
 
     def forward(self, images: Tensor) -> Tensor:
         chosen = torch.stack([images[:, channel] for channel in self.channels], 1)
         return self.coder(chosen) if self.coder else chosen
 
 
-class Committee(nn.Module):
+class ProfileEnsemble(nn.Module):
     """Small networks on the range profile, which is the last image, with their scores averaged."""
 
     def __init__(self, members: list[Network]) -> None:
@@ -76,11 +77,14 @@ class Blend(nn.Module):
         super().__init__()
         self.models = nn.ModuleList(models)
         scores = torch.stack([outputs(model, validation.inputs, 4) for model in models], -1).double()
-        odds, even = 1 / validation.labels.bincount().double(), np.full(len(models), 1 / len(models))
+        odds = 1 / validation.labels.bincount().double()
+        even = np.full(len(models), 1 / len(models))
 
         def loss(weights: Floats) -> float:
-            misfit = nn.functional.cross_entropy(scores @ torch.from_numpy(weights), validation.labels, odds)
-            return float(misfit) + float(np.sum((weights - even) ** 2)) / len(scores)  # few examples move them little
+            """Balanced cross-entropy + |w - even|² / N. The second term keeps few examples from moving w far."""
+            cross_entropy = nn.functional.cross_entropy(scores @ torch.from_numpy(weights), validation.labels, odds)
+            ridge = np.sum((weights - even) ** 2) / len(scores)
+            return float(cross_entropy) + float(ridge)
 
         self.weights: list[float] = minimize(loss, even, bounds=[(0, None)] * len(models)).x.tolist()
 
@@ -92,13 +96,16 @@ class Blend(nn.Module):
 class Experiment:
     """One recipe on the rows that it may learn from. Each step is taken when it is first needed, and once."""
 
-    def __init__(self, data: Labelled, recipe: Recipe, device: str = "cpu") -> None:
-        self.recipe, self._device, self._classes = recipe, device, int(data.labels.max()) + 1
+    def __init__(self, data: Labelled, recipe: EchoRecipe, device: str = "cpu") -> None:
+        self.recipe = recipe
+        self._device = device
+        self._classes = int(data.labels.max()) + 1
         order = torch.randperm(len(data.labels), generator=torch.Generator().manual_seed(recipe.tuning.seed))
         aside = torch.zeros(len(order), dtype=torch.bool)
         for label in range(self._classes):
             aside[order[data.labels[order] == label][::VALIDATION_EVERY]] = True
-        self._data, self._aside = data, aside
+        self._data = data
+        self._aside = aside
 
     @cached_property
     def view(self) -> View:
@@ -134,7 +141,7 @@ class Experiment:
             )
             members.append(compact.compact(self._classes, tuning.seed).to(self._device))
             fine_tune(members[-1], traces, tuning, compact.varied, resample=True)
-        return Blend([self.model("betl"), Committee(members)], self._data.rows(self._aside))
+        return Blend([self.model("betl"), ProfileEnsemble(members)], self._data.rows(self._aside))
 
     def model(self, method: str) -> nn.Module:
         """One of METHODS, from all of an echo's images to a score for each class."""
@@ -164,7 +171,8 @@ class Experiment:
         return data.rows(~self._aside), data.rows(self._aside)
 
     def _tuned(self, resample: bool) -> Network:
-        train, body = self._split(self._viewed)[0], self._resnet()
+        train = self._split(self._viewed)[0]
+        body = self._resnet()
         torch.manual_seed(self.recipe.tuning.seed)
         network = Network(body, nn.Linear(body.width, self._classes)).to(self._device)
         fine_tune(network, train, self.recipe.tuning, resample=resample)

@@ -71,7 +71,8 @@ class ResNet(nn.Module):
         self.mean, self.sd = (nn.Buffer(torch.tensor(each)[:, None, None], persistent=False) for each in (MEAN, SD))
         self.width = 64
         with torch.device("meta"):  # nothing is drawn at random only to be replaced
-            self.conv1, self.bn1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False), nn.BatchNorm2d(64)
+            self.conv1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False)
+            self.bn1 = nn.BatchNorm2d(64)
             for stage in range(1, 5):
                 layer = nn.Sequential()
                 for index in range(
@@ -91,7 +92,8 @@ class ResNet(nn.Module):
         found = [self.bn1(self.conv1(colour)).relu()]
         maps = nn.functional.max_pool2d(found[0], 3, 2, 1)
         for stage in range(1, count + 1):
-            found.append(maps := self.get_submodule(f"layer{stage}")(maps))
+            maps = self.get_submodule(f"layer{stage}")(maps)
+            found.append(maps)
         return found
 
     def forward(self, images: Tensor) -> Tensor:

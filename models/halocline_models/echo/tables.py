@@ -16,14 +16,14 @@ from sklearn.metrics import (
 
 from halocline.arrays import Floats
 from halocline.simulator.echoes import DESIGNS
-from halocline_models.echo.evaluation import KEEPS, Outcome, Run
+from halocline_models.echo.evaluation import KEEPS, Predictions, Run
 from halocline_models.echo.recipes import METHODS, figures
 
 Row = dict[str, str | float]
-Outcomes = Mapping[Run, Outcome]
+PredictionsByRun = Mapping[Run, Predictions]
 
 
-def table(name: str, outcomes: Outcomes, out: Path) -> list[Row]:
+def table(name: str, outcomes: PredictionsByRun, out: Path) -> list[Row]:
     """The rows of one table. Its figures, if it has any, are drawn into `out`."""
     if name == "separability":
         return _separability(outcomes, out / "tsne.png")
@@ -46,17 +46,19 @@ def markdown(rows: list[Row]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in (rows[0], ["---"] * len(rows[0]), *cells))
 
 
-def _scores(outcome: Outcome, method: str) -> Row:
-    truth, probabilities = outcome.truth, outcome.probabilities[method]
+def _scores(outcome: Predictions, method: str) -> Row:
+    truth = outcome.truth
+    probabilities = outcome.probabilities[method]
     precision = average_precision_score(np.eye(len(DESIGNS))[truth], probabilities)
     return {**figures(truth, probabilities.argmax(axis=1)), "average_precision": round(float(precision), 4)}
 
 
-def _draw_methods(outcome: Outcome, path: Path) -> None:
+def _draw_methods(outcome: Predictions, path: Path) -> None:
     """Confusion matrices, and precision against recall for the rarest class and averaged over all."""
     figure = Figure((18, 9), layout="constrained")
     axes = figure.subplot_mosaic([list(METHODS), ["rarest", "rarest", "all", "all"]])
-    truth, grid = outcome.truth, np.linspace(0, 1, 201)
+    truth = outcome.truth
+    grid = np.linspace(0, 1, 201)
     rarest = int(np.bincount(truth).argmin())
     for method, title in METHODS.items():
         probabilities = outcome.probabilities[method]
@@ -83,7 +85,7 @@ def _draw_methods(outcome: Outcome, path: Path) -> None:
     figure.savefig(path, dpi=80)
 
 
-def _separability(outcomes: Outcomes, path: Path) -> list[Row]:
+def _separability(outcomes: PredictionsByRun, path: Path) -> list[Row]:
     """Calinski-Harabasz and Davies-Bouldin on each test fold's t-SNE, averaged. The first fold's is drawn."""
     figure = Figure((4 * len(outcomes), 4), layout="constrained")
     rows: list[Row] = []

@@ -15,19 +15,20 @@ from halocline.classify.echo import description
 from halocline.sonar.matched_filter import Ping, Settings
 from halocline_models.betl import Labelled
 from halocline_models.echo.data import NAMES, EchoSet, folds
-from halocline_models.echo.ping_estimation import survey
-from halocline_models.echo.recipes import METHODS, Experiment, Recipe, figures
+from halocline_models.echo.ping_estimation import estimate
+from halocline_models.echo.recipes import METHODS, EchoRecipe, Experiment, figures
 from halocline_models.export import write_onnx
 
 REPORT_FORMAT = 1
-MODEL, REPORT = "echo.onnx", "report.json"
+MODEL = "echo.onnx"
+REPORT = "report.json"
 
 
 def train(
     echoes: EchoSet,
     ping: Ping | None,
     size: Settings,
-    recipe: Recipe,
+    recipe: EchoRecipe,
     quick: bool,
     out: Path,
     device: str,
@@ -39,7 +40,7 @@ def train(
     """
 
     def learn(rows: Ints) -> tuple[Experiment, torch.Tensor, Settings, Ping | None]:
-        settings, matched = survey([echoes.records[row] for row in rows], ping, size)
+        settings, matched = estimate([echoes.records[row] for row in rows], ping, size)
         images = echoes.images(settings, matched)
         return (
             Experiment(Labelled(images, torch.from_numpy(echoes.truth)).rows(rows), recipe, device),
@@ -51,17 +52,17 @@ def train(
     tested: list[int] = []
     guesses: dict[str, list[int]] = {method: [] for method in METHODS}
     for rows, test in folds(echoes.truth, recipe.tuning.seed)[: 1 if quick else None]:
-        trial, images, settings, matched = learn(rows)
+        experiment, images, settings, matched = learn(rows)
         tested += test.tolist()
         for method in METHODS:
-            guesses[method] += trial.probabilities(method, images[test]).argmax(1).tolist()
+            guesses[method] += experiment.probabilities(method, images[test]).argmax(1).tolist()
             advance()
     if not quick:
-        trial, images, settings, matched = learn(np.arange(len(echoes.truth)))
+        experiment, images, settings, matched = learn(np.arange(len(echoes.truth)))
 
     metadata = description(settings, matched, NAMES, echoes.classes, echoes.labels)
     shown = asdict(replace(recipe, backbone=Path(recipe.backbone).name))
-    write_onnx(trial.best.cpu(), images[:2].float(), metadata | {"training": shown}, out / MODEL)
+    write_onnx(experiment.best.cpu(), images[:2].float(), metadata | {"training": shown}, out / MODEL)
     advance()
     truth = echoes.truth[tested]
     report = {

@@ -63,7 +63,8 @@ def transitions(decisions: Decisions) -> Figure:
     tails = _places(decisions["D-S"])
     for name, ax in zip(PROFILES, axes, strict=True):
         _triangle(ax, f"From D-S to {title(name)}")
-        fates, moves = np.array(list(map(fate, decisions["D-S"], decisions[name]))), _places(decisions[name]) - tails
+        fates = np.array(list(map(fate, decisions["D-S"], decisions[name])))
+        moves = _places(decisions[name]) - tails
         for which, colour in FATES.items():
             rows = fates == which
             ax.quiver(*tails[rows].T, *moves[rows].T, color=colour, angles="xy", scale_units="xy", scale=1, width=0.004)
@@ -122,7 +123,8 @@ def _grouped(ax: Axes, name: str, groups: list[str], series: dict[str, Floats], 
 
 def _sankey(ax: Axes, routes: Counter[tuple[int, int, int, str]]) -> None:
     """Each route is one ribbon, through a node of each of three stages."""
-    total, tops = routes.total(), dict[tuple[object, ...], list[float]]()
+    total = routes.total()
+    tops = dict[tuple[object, ...], list[float]]()
     for stage in range(3):
         reached = 0.0
         for node, label in enumerate(LABELS):

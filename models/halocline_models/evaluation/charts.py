@@ -99,7 +99,8 @@ def orders(contributions: dict[str, Contributions]) -> Figure:
         for place, order in enumerate(ways):
             reached = 0.0
             for step, (source, gained) in enumerate(gains(found.accuracy, order).items()):
-                at, label = place + 0.27 * (step - 1), None if place else source.upper()
+                at = place + 0.27 * (step - 1)
+                label = None if place else source.upper()
                 ax.bar(at, gained, 0.27, bottom=reached, color=COLOURS[source], label=label)
                 reached += gained
                 ax.plot([at - 0.135, at + 0.135], [reached] * 2, color="black", linewidth=0.9)
@@ -141,5 +142,6 @@ def reliabilities(missions: Missions) -> Figure:
 
 
 def _bars(estimates: Sequence[Estimate]) -> tuple[list[float], list[list[float]]]:
-    below, above = [max(e.value - e.low, 0) for e in estimates], [max(e.high - e.value, 0) for e in estimates]
+    below = [max(e.value - e.low, 0) for e in estimates]
+    above = [max(e.high - e.value, 0) for e in estimates]
     return [estimate.value for estimate in estimates], [below, above]

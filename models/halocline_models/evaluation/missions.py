@@ -10,9 +10,9 @@ from halocline.evidence.method import FIELD
 from halocline_models.evaluation import reliability, scoring
 from halocline_models.evaluation.intervals import Estimate, rate, ratio
 from halocline_models.evaluation.runner import Runner
-from halocline_models.evaluation.scoring import Seen, Tally
+from halocline_models.evaluation.scoring import ContactsBySecond, Tally
 from halocline_models.evaluation.search import DEMPSTER, SOUND, SOUND_ALONE, Search, chosen, tune
-from halocline_models.evaluation.settings import TEST_SEED, VALIDATION_SEED, Settings
+from halocline_models.evaluation.settings import TEST_SEED, VALIDATION_SEED, StudySize
 from halocline_models.evaluation.trials import LONE_NOISE, Trial, TrialScans
 
 FAMILIES = (
@@ -59,7 +59,7 @@ class Missions:
 
 
 @dataclass(frozen=True)
-class Quiet:
+class NoiseResult:
     """What `field`, as it ships, makes of noise alone."""
 
     hours: float
@@ -69,14 +69,16 @@ class Quiet:
     contacts_per_hour: Estimate
 
 
-def missions(lab: Runner, size: Settings) -> Missions:
+def missions(runner: Runner, size: StudySize) -> Missions:
     def trials(first_seed: int, count: int) -> list[Trial]:
         return [Trial(family, first_seed + number, size.mission_s) for family in FAMILIES for number in range(count)]
 
     validation = trials(VALIDATION_SEED, size.validation_missions)
-    searches = tune(lab, "Tuning on missions", tally, lambda sums: (sums["wrong"], sums["held"]), validation, size.grid)
+    searches = tune(
+        runner, "Tuning on missions", tally, lambda sums: (sums["wrong"], sums["held"]), validation, size.grid
+    )
     methods = BASELINES | chosen(searches) | {SHIPPED: FIELD}
-    tallies = lab.run("Missions", tally, methods, trials(TEST_SEED, size.missions))
+    tallies = runner.run("Missions", tally, methods, trials(TEST_SEED, size.missions))
     families = {
         family: compare({name: each[at * size.missions :][: size.missions] for name, each in tallies.items()})
         for at, family in enumerate(FAMILIES)
@@ -100,21 +102,22 @@ def compare(tallies: dict[str, list[Tally]]) -> Comparison:
     )
 
 
-def noise(lab: Runner, size: Settings) -> dict[str, Quiet]:
-    hours, found = size.noises * size.noise_s / 3600, {}
+def noise(runner: Runner, size: StudySize) -> dict[str, NoiseResult]:
+    hours = size.noises * size.noise_s / 3600
+    found = {}
     for sensor, family in SENSORS.items():
         trials = [Trial(family, TEST_SEED + number, size.noise_s) for number in range(size.noises)]
-        counts = lab.run(f"Noise on {sensor}", false_contacts, {SHIPPED: FIELD}, trials)[SHIPPED]
+        counts = runner.run(f"Noise on {sensor}", false_contacts, {SHIPPED: FIELD}, trials)[SHIPPED]
         contacts, underwater = np.sum(counts, axis=0).tolist()
-        found[sensor] = Quiet(hours, contacts, underwater, rate(contacts, hours))
+        found[sensor] = NoiseResult(hours, contacts, underwater, rate(contacts, hours))
     return found
 
 
-def tally(heard: TrialScans, seen: Seen, fuser: Fuser) -> Tally:
-    return scoring.tally(heard.truth, seen) + reliability.tally(heard.truth, seen)
+def tally(scans: TrialScans, contacts_at: ContactsBySecond, fuser: Fuser) -> Tally:
+    return scoring.tally(scans.truth, contacts_at) + reliability.tally(scans.truth, contacts_at)
 
 
-def false_contacts(heard: TrialScans, seen: Seen, fuser: Fuser) -> tuple[int, int]:
+def false_contacts(scans: TrialScans, contacts_at: ContactsBySecond, fuser: Fuser) -> tuple[int, int]:
     """How many there were, and how many of them were ever labelled underwater."""
-    contacts = [contact for each in seen.values() for contact in each]
+    contacts = [contact for each in contacts_at.values() for contact in each]
     return len({c["id"] for c in contacts}), len({c["id"] for c in contacts if c["label"] == "underwater"})

@@ -15,9 +15,9 @@ from halocline.picture import LABELS, Belief
 from halocline_models.evaluation.intervals import Estimate, ratio, share
 from halocline_models.evaluation.missions import SHIPPED
 from halocline_models.evaluation.runner import Runner
-from halocline_models.evaluation.scoring import Seen, pair
+from halocline_models.evaluation.scoring import ContactsBySecond, pair
 from halocline_models.evaluation.search import SOUND, SOUND_ALONE, Search, chosen, tune
-from halocline_models.evaluation.settings import TEST_SEED, VALIDATION_SEED, Settings
+from halocline_models.evaluation.settings import TEST_SEED, VALIDATION_SEED, StudySize
 from halocline_models.evaluation.trials import PROTOCOL, Trial, TrialScans
 
 SNRS_DB = (15, 10, 5, 0)
@@ -74,7 +74,7 @@ class Contributions:
 
 
 @dataclass(frozen=True)
-class Protocol:
+class ProtocolResults:
     searches: dict[str, Search]
     levels: dict[int, Level]
     """By SNR in dB. All that follows is at the first, as in the paper."""
@@ -89,42 +89,48 @@ class Protocol:
     """Of those ships, the one at the tenth percentile of belief in surface by D-S: a hard case, but no freak."""
 
 
-def protocol(lab: Runner, size: Settings) -> Protocol:
+def protocol(runner: Runner, size: StudySize) -> ProtocolResults:
     def sample(seed: int, snr_db: int) -> Trial:
         return Trial(PROTOCOL, seed, size.sample_s, snr_db)
 
     validation = [sample(VALIDATION_SEED + n, SNRS_DB[n // 2 % len(SNRS_DB)]) for n in range(size.validation_samples)]
-    searches = tune(lab, "Tuning on samples", decide, lambda d: (d.label != d.truth, 1), validation, size.grid)
-    tuned, seeds = chosen(searches), range(TEST_SEED, TEST_SEED + size.samples)
+    searches = tune(runner, "Tuning on samples", decide, lambda d: (d.label != d.truth, 1), validation, size.grid)
+    tuned = chosen(searches)
+    seeds = range(TEST_SEED, TEST_SEED + size.samples)
     fused = {"sound alone": SOUND_ALONE} | tuned | {SHIPPED: FIELD}
     methods = {source.upper(): replace(tuned["paper"], sources=(source,)) for source in SOURCES} | fused
 
-    results = lab.run("Samples", decide, methods, [sample(seed, snr_db) for seed in seeds for snr_db in SNRS_DB])
+    results = runner.run("Samples", decide, methods, [sample(seed, snr_db) for seed in seeds for snr_db in SNRS_DB])
     by_snr = {db: {name: each[at :: len(SNRS_DB)] for name, each in results.items()} for at, db in enumerate(SNRS_DB)}
-    base, clear = {name: by_snr[BASE_DB][name] for name in tuned}, [sample(seed, BASE_DB) for seed in seeds]
+    base = {name: by_snr[BASE_DB][name] for name in tuned}
+    clear = [sample(seed, BASE_DB) for seed in seeds]
     entropies = {name: entropy(decisions) for name, decisions in base.items()}
 
-    dark = lab.run("Dark ships", decide, fused, [replace(trial, dark=True) for trial in clear[::2]])
+    dark = runner.run("Dark ships", decide, fused, [replace(trial, dark=True) for trial in clear[::2]])
     hard = int(np.argsort([decision.belief[0] for decision in dark["D-S"]])[len(dark["D-S"]) // 10])
-    return Protocol(
+    return ProtocolResults(
         searches=searches,
         levels={snr_db: _level(decisions) for snr_db, decisions in by_snr.items()},
         decisions=base,
         entropy={name: ratio(nats) for name, nats in entropies.items()},
         entropy_change={name: ratio(entropies[name] - entropies["D-S"]) for name in PROFILES},
-        contributions={name: _contributions(lab, tuned[name], clear) for name in PROFILES},
+        contributions={name: _contributions(runner, tuned[name], clear) for name in PROFILES},
         dark={name: np.bincount([d.label for d in each], minlength=3).tolist() for name, each in dark.items()},
         dark_case={name: dark[name][hard] for name in tuned},
     )
 
 
-def decide(heard: TrialScans, seen: Seen, fuser: Fuser) -> Decision:
-    target, contacts, unknown = heard.truth[-1], seen[max(seen)], VACUOUS.tolist()
+def decide(scans: TrialScans, contacts_at: ContactsBySecond, fuser: Fuser) -> Decision:
+    target = scans.truth[-1]
+    contacts = contacts_at[max(contacts_at)]
+    unknown = VACUOUS.tolist()
     truth = LABELS.index(target.kind)
     for index in pair([target], contacts) or [at for at, each in enumerate(contacts) if each["bearing_deg"] is None]:
-        contact, working = contacts[index], fuser.working(contacts[index]["id"])
+        contact = contacts[index]
+        working = fuser.working(contacts[index]["id"])
         masses = {source["name"]: _mass(source["mass"]) for source in working["sources"]} if working else {}
-        label, located = LABELS.index(contact["label"]), contact["bearing_deg"] is not None
+        label = LABELS.index(contact["label"])
+        located = contact["bearing_deg"] is not None
         sources = [masses.get(name, unknown) for name in SOURCES]
         return Decision(truth, label, True, located, _mass(contact["belief"]), sources)
     return Decision(truth, UNCERTAIN, False, False, unknown, [unknown] * len(SOURCES))
@@ -156,9 +162,9 @@ def shapley(accuracy: dict[str, float]) -> dict[str, float]:
     return {source: float(np.mean([gained[source] for gained in orders])) for source in SOURCES}
 
 
-def _contributions(lab: Runner, method: Method, trials: Sequence[Trial]) -> Contributions:
+def _contributions(runner: Runner, method: Method, trials: Sequence[Trial]) -> Contributions:
     coalitions = {_name(some): replace(method, sources=some) for n in (1, 2, 3) for some in combinations(SOURCES, n)}
-    results = lab.run(f"Coalitions in {method.profile}", decide, coalitions, trials)
+    results = runner.run(f"Coalitions in {method.profile}", decide, coalitions, trials)
     accuracy = {name: float(_right(decisions).mean()) for name, decisions in results.items()}
     return Contributions(accuracy, shapley(accuracy))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from halocline.simulator.mission import Truth
-from halocline_models.evaluation.scoring import Seen, Tally, scored_seconds
+from halocline_models.evaluation.scoring import ContactsBySecond, Tally, scored_seconds
 
 BINS = 10
 
@@ -18,22 +18,26 @@ class Reliability:
     """The mean gap between probability and share, weighed by seconds."""
 
 
-def tally(truth: Iterable[Truth], seen: Seen) -> Tally:
+def tally(truth: Iterable[Truth], contacts_at: ContactsBySecond) -> Tally:
     """The probability is the pignistic one: the mass on underwater, and half of that on uncertain."""
     sums = Tally()
-    for _, contacts, pairs in scored_seconds(truth, seen):
+    for _, contacts, pairs in scored_seconds(truth, contacts_at):
         for index, target in pairs.items():
             if target.kind != "uncertain":
-                belief, under = contacts[index]["belief"], int(target.kind == "underwater")
-                chance = belief["underwater"] + belief["uncertain"] / 2
-                at = min(int(chance * BINS), BINS - 1)
-                sums.update({f"bin {at}": 1, f"chance {at}": chance, f"under {at}": under})
-                sums.update({"brier": (chance - under) ** 2})
+                belief = contacts[index]["belief"]
+                under = int(target.kind == "underwater")
+                probability = belief["underwater"] + belief["uncertain"] / 2
+                at = min(int(probability * BINS), BINS - 1)
+                sums.update({f"bin {at}": 1, f"probability {at}": probability, f"under {at}": under})
+                sums.update({"brier": (probability - under) ** 2})
     return sums
 
 
 def reliability(sums: Tally) -> Reliability:
     counts = {at: sums[f"bin {at}"] for at in range(BINS) if sums[f"bin {at}"]}
-    curve = [(sums[f"chance {at}"] / count, sums[f"under {at}"] / count, count) for at, count in counts.items()]
+    curve = [(sums[f"probability {at}"] / count, sums[f"under {at}"] / count, count) for at, count in counts.items()]
     total = sum(counts.values()) or float("nan")
-    return Reliability(curve, sums["brier"] / total, sum(abs(p - share) * n for p, share, n in curve) / total)
+    # Brier score = mean (p - outcome)². Expected calibration error = Σ n |p - share| / Σ n, over the bins.
+    brier = sums["brier"] / total
+    calibration_error = sum(seconds * abs(probability - share) for probability, share, seconds in curve) / total
+    return Reliability(curve, brier, calibration_error)

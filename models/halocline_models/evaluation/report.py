@@ -13,12 +13,12 @@ from halocline.simulator.scenarios import SCENARIOS
 from halocline_models.evaluation import beliefs, charts, published
 from halocline_models.evaluation.charts import title
 from halocline_models.evaluation.intervals import ratio
-from halocline_models.evaluation.missions import BASELINES, Missions, Quiet
+from halocline_models.evaluation.missions import BASELINES, Missions, NoiseResult
 from halocline_models.evaluation.page import heading, image, page, paragraph, table
-from halocline_models.evaluation.protocol import BASE_DB, PROFILES, SOURCES, Protocol
+from halocline_models.evaluation.protocol import BASE_DB, PROFILES, SOURCES, ProtocolResults
 from halocline_models.evaluation.scoring import FIGURES, GATE_DEG, SETTLE_S
 from halocline_models.evaluation.search import TUNED, Search, chosen
-from halocline_models.evaluation.settings import FULL, TEST_SEED, VALIDATION_SEED, Settings
+from halocline_models.evaluation.settings import FULL, TEST_SEED, VALIDATION_SEED, StudySize
 from halocline_models.evaluation.study import Study, on_craft, verdict
 
 
@@ -41,7 +41,8 @@ def write(study: Study, folder: Path) -> Path:
 def findings(study: Study) -> Iterator[tuple[str, str, str]]:
     """Whether the published method beats Dempster's rule here: on what data, by how much, and in words."""
     for snr_db, level in study.protocol.levels.items():
-        gain, p_value = level.gain["paper"], level.p_value["paper"]
+        gain = level.gain["paper"]
+        p_value = level.p_value["paper"]
         yield f"The paper's protocol at {snr_db} dB", f"{gain:+.1%}", f"DVE-NDS {verdict(gain, p_value)} D-S"
     wrong, held = on_craft(study.missions)
     gains = {name: row.paper_gain for name, row in study.missions.families.items()}
@@ -60,7 +61,7 @@ def _summary(study: Study) -> Iterator[str]:
         "are not ours, so they are no like-for-like comparison."
     )
     yield table(
-        ["Target", "Measured", "Result"],
+        ["Goal", "Measured", "Result"],
         ([target.aim, target.measured, "met" if target.met else "NOT MET"] for target in study.targets),
         f"Halocline {study.version}, with the weights {', '.join(f'{k} `{v}`' for k, v in study.weights.items())}. "
         f"Validation seeds start at {VALIDATION_SEED}, and test seeds at {TEST_SEED}.",
@@ -78,10 +79,10 @@ def _summary(study: Study) -> Iterator[str]:
     )
 
 
-def _protocol(found: Protocol, size: Settings) -> Iterator[str]:
+def _protocol(found: ProtocolResults, size: StudySize) -> Iterator[str]:
     yield heading("The paper's protocol", 2)
     yield paragraph(
-        f"A glider with four elements hears one target for {size.sample_s} s, up to 2 kHz, among five AIS vessels. "
+        f"A glider with four elements detects one target for {size.sample_s} s, up to 2 kHz, among five AIS vessels. "
         f"Half of the {size.samples} samples are ships with AIS, and half are underwater vehicles. White noise is "
         "added to each channel. The SNR is the signal's full-band power over that noise. The last label is scored: "
         "`uncertain` is an error, and so is a target that the sonar does not hold. A contact with no bearing "
@@ -138,7 +139,7 @@ def _search(searches: dict[str, Search], data: str) -> Iterator[str]:
     )
 
 
-def _mechanism(found: Protocol) -> Iterator[str]:
+def _mechanism(found: ProtocolResults) -> Iterator[str]:
     decisions = found.decisions
     yield heading(f"What fusion does to the beliefs, at {BASE_DB} dB", 2)
     yield heading("Corrections", 3)
@@ -182,9 +183,10 @@ def _mechanism(found: Protocol) -> Iterator[str]:
     yield table(["Shapley value", *map(str.upper, SOURCES)], rows, "Of accuracy, and as a share of the sum.")
 
 
-def _dark_ship(found: Protocol) -> Iterator[str]:
+def _dark_ship(found: ProtocolResults) -> Iterator[str]:
     yield heading("The dark ship", 2)
-    case, printed = fuse(published.DARK_SHIP), published.DARK_SHIP_SURFACE
+    case = fuse(published.DARK_SHIP)
+    printed = published.DARK_SHIP_SURFACE
     ends = {"D-S": case.dempster, "paper": case.belief, "field": fuse(published.DARK_SHIP, "field").belief}
     yield image(
         beliefs.working(case, {name: belief.tolist() for name, belief in ends.items()}),
@@ -200,8 +202,9 @@ def _dark_ship(found: Protocol) -> Iterator[str]:
     )
 
 
-def _missions(found: Missions, size: Settings) -> Iterator[str]:
-    rows, methods = found.families | {"all": found.overall}, list(found.overall.errors)
+def _missions(found: Missions, size: StudySize) -> Iterator[str]:
+    rows = found.families | {"all": found.overall}
+    methods = list(found.overall.errors)
     yield heading("Whole missions", 2)
     yield paragraph(
         f"Each family has {size.missions} missions of {size.mission_s} s, as array sound and NMEA, through the engine "
@@ -247,7 +250,7 @@ def _missions(found: Missions, size: Settings) -> Iterator[str]:
     yield from _search(found.searches, f"{size.validation_missions} other missions of each family")
 
 
-def _noise(found: dict[str, Quiet], size: Settings) -> Iterator[str]:
+def _noise(found: dict[str, NoiseResult], size: StudySize) -> Iterator[str]:
     yield heading("Noise alone", 2)
     yield table(
         ["Sensor", "Hours", "False contacts", "An hour", "Ever labelled underwater"],

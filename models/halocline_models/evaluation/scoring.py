@@ -20,7 +20,7 @@ GATE_DEG = 10.0
 
 Tally = Counter[str]
 """Sums, so that missions add up. Most count seconds of one target or contact."""
-Seen = Mapping[int, Sequence[Contact]]
+ContactsBySecond = Mapping[int, Sequence[Contact]]
 """The contacts in each whole second."""
 
 FIGURES = {
@@ -39,7 +39,10 @@ FIGURES = {
 
 
 def pair(targets: Sequence[Truth], contacts: Sequence[Contact]) -> dict[int, Truth]:
-    """The target of each contact that has one, by the contact's index: one to one, and the nearest first."""
+    """The target of each contact that has one, by the contact's index: one to one, and the nearest first.
+
+    The pairing is greedy on purpose. It is part of the figures' definition, and an optimal one would change them.
+    """
     pairs: dict[int, Truth] = {}
     choices = product(targets, range(len(contacts)))
     for target, index in sorted(choices, key=lambda choice: _off_deg(choice[0], contacts[choice[1]])):
@@ -49,23 +52,26 @@ def pair(targets: Sequence[Truth], contacts: Sequence[Contact]) -> dict[int, Tru
 
 
 def scored_seconds(
-    truth: Iterable[Truth], seen: Seen
+    truth: Iterable[Truth], contacts_at: ContactsBySecond
 ) -> Iterator[tuple[list[Truth], Sequence[Contact], dict[int, Truth]]]:
     """Each second's targets, contacts and pairs."""
     seconds = defaultdict(list)
     for row in truth:
         seconds[row.time].append(row)
     for second in sorted(seconds)[SETTLE_S:]:
-        targets, contacts = seconds[second], seen.get(second, ())
+        targets = seconds[second]
+        contacts = contacts_at.get(second, ())
         yield targets, contacts, pair(targets, contacts)
 
 
-def tally(truth: Iterable[Truth], seen: Seen) -> Tally:
-    sums, ids = Tally(), set()
-    for targets, contacts, pairs in scored_seconds(truth, seen):
+def tally(truth: Iterable[Truth], contacts_at: ContactsBySecond) -> Tally:
+    sums = Tally()
+    ids = set()
+    for targets, contacts, pairs in scored_seconds(truth, contacts_at):
         sums.update(target=len(targets), underwater=sum(target.kind == "underwater" for target in targets))
         for index, contact in enumerate(contacts):
-            target, called = pairs.get(index), contact["label"] == "underwater"
+            target = pairs.get(index)
+            called = contact["label"] == "underwater"
             if target and target.kind == "underwater":
                 sums.update(contact=1, found=int(called))
             else:
@@ -84,7 +90,7 @@ def figures(sums: Tally) -> dict[str, float | None]:
     return found | {"bearing_rms_deg": squared and math.sqrt(squared)}
 
 
-def by_second(pictures: Iterable[Picture]) -> Seen:
+def by_second(pictures: Iterable[Picture]) -> ContactsBySecond:
     return {_second(picture["time"]): picture["contacts"] for picture in pictures if picture["time"]}
 
 
@@ -106,7 +112,8 @@ def read_truth(path: Path) -> list[Truth]:
 
 
 def _held(target: Truth, contact: Contact) -> dict[str, float]:
-    label, mmsi = contact["label"], contact["vessel"] and contact["vessel"]["mmsi"]
+    label = contact["label"]
+    mmsi = contact["vessel"] and contact["vessel"]["mmsi"]
     return {
         "held": 1,
         "right": int(label == target.kind),

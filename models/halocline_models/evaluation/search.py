@@ -42,7 +42,7 @@ class Search:
 
 
 def tune(
-    lab: Runner,
+    runner: Runner,
     title: str,
     judge: Judge[Result],
     count: Callable[[Result], tuple[float, float]],
@@ -51,7 +51,7 @@ def tune(
 ) -> dict[str, Search]:
     """`count` gives a result's errors, and its chances to err. Folds are by seed, so each has every family."""
     candidates = {name: grid.methods(method) for name, method in TUNED.items()}
-    results = lab.run(title, judge, {repr(m): m for methods in candidates.values() for m in methods}, trials)
+    results = runner.run(title, judge, {repr(m): m for methods in candidates.values() for m in methods}, trials)
     fold = np.array([trial.seed % FOLDS for trial in trials])
     searches = {}
     for name, methods in candidates.items():
@@ -63,9 +63,15 @@ def tune(
 
 def search(methods: Sequence[Method], errors: Floats, chances: float, shipped: Method) -> Search:
     """`errors` has the shape (folds, methods). Among equals, the method nearest to the shipped one is chosen."""
-    apart = [abs(m.epsilon - shipped.epsilon) + abs(m.gamma - shipped.gamma) for m in methods]
-    total, chances = errors.sum(axis=0), max(chances, 1)
-    best, *picks = (int(np.lexsort((apart, row))[0]) for row in (total, *(total - errors)))
+    apart = np.array([abs(m.epsilon - shipped.epsilon) + abs(m.gamma - shipped.gamma) for m in methods])
+    total = errors.sum(axis=0)
+    chances = max(chances, 1)
+
+    def fewest(counts: Floats) -> int:
+        return int(np.lexsort((apart, counts))[0])
+
+    best = fewest(total)
+    picks = [fewest(total - held_out) for held_out in errors]
     return Search(
         epsilon=methods[best].epsilon,
         gamma=methods[best].gamma,

@@ -9,7 +9,7 @@ VALIDATION_SEED, TEST_SEED = 500, 1000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class StudySize:
     samples: int
     """In the paper's protocol, at each level of noise. Half are ships and half vehicles."""
     validation_samples: int
@@ -24,7 +24,7 @@ class Settings:
     grid: Grid
 
 
-FULL = Settings(
+FULL = StudySize(
     samples=300,
     validation_samples=120,
     sample_s=30,
@@ -35,7 +35,7 @@ FULL = Settings(
     noise_s=900,
     grid=Grid((0.1, 0.3, 0.5, 0.6, 0.75, 0.9), (0.0, 0.5, 1.0)),
 )
-QUICK = Settings(
+QUICK = StudySize(
     samples=8,
     validation_samples=5,
     sample_s=15,

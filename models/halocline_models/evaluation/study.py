@@ -7,11 +7,12 @@ from importlib.metadata import version
 import numpy as np
 
 from halocline.arrays import Ints
+from halocline_models.cache import file_digest
 from halocline_models.evaluation.intervals import Estimate, ratio
-from halocline_models.evaluation.missions import BASELINES, SHIPPED, Missions, Quiet, missions, noise
-from halocline_models.evaluation.protocol import Protocol, protocol
-from halocline_models.evaluation.runner import Runner, digest
-from halocline_models.evaluation.settings import Settings
+from halocline_models.evaluation.missions import BASELINES, SHIPPED, Missions, NoiseResult, missions, noise
+from halocline_models.evaluation.protocol import ProtocolResults, protocol
+from halocline_models.evaluation.runner import Runner
+from halocline_models.evaluation.settings import StudySize
 
 FORMAT = 1
 LEAST_ACCURACY = {15: 0.97, 0: 0.90}
@@ -22,7 +23,7 @@ MOST_CONTACTS_PER_HOUR = 1.0
 
 
 @dataclass(frozen=True)
-class Target:
+class Goal:
     aim: str
     measured: str
     met: bool
@@ -34,53 +35,54 @@ class Study:
     version: str
     weights: dict[str, str]
     """How each model file's SHA-256 begins."""
-    size: Settings
-    targets: list[Target]
-    protocol: Protocol
+    size: StudySize
+    targets: list[Goal]
+    protocol: ProtocolResults
     missions: Missions
-    noise: dict[str, Quiet]
+    noise: dict[str, NoiseResult]
 
 
-def study(lab: Runner, size: Settings) -> Study:
-    found = protocol(lab, size), missions(lab, size), noise(lab, size)
-    weights = {source: digest([path]) for source, path in zip(("lofar", "demon"), lab.shelf.weights, strict=True)}
+def study(runner: Runner, size: StudySize) -> Study:
+    found = protocol(runner, size), missions(runner, size), noise(runner, size)
+    weights = {source: file_digest(path) for source, path in zip(("lofar", "demon"), runner.cache.weights, strict=True)}
     return Study(FORMAT, version("halocline"), weights, size, targets(*found), *found)
 
 
-def targets(samples: Protocol, whole: Missions, quiet: dict[str, Quiet]) -> list[Target]:
+def targets(samples: ProtocolResults, whole: Missions, on_noise: dict[str, NoiseResult]) -> list[Goal]:
     """The searched ε and γ are judged. Where the shipped ones give something else, they are judged too."""
-    searched, shipped = _fusion_targets("field", samples, whole), _fusion_targets(SHIPPED, samples, whole)
+    searched = _fusion_targets("field", samples, whole)
+    shipped = _fusion_targets(SHIPPED, samples, whole)
     listed = []
     for first, second in zip(searched, shipped, strict=True):
         listed += [first] if first.measured == second.measured else [first, second]
-    for sensor, heard in quiet.items():
+    for sensor, result in on_noise.items():
         aim = f"Noise on {sensor} gives no contact labelled underwater, and at most one contact an hour"
-        measured = f"{heard.underwater} underwater, of {heard.contacts} contacts in {heard.hours:.3g} h"
+        measured = f"{result.underwater} underwater, of {result.contacts} contacts in {result.hours:.3g} h"
         listed.append(
-            Target(aim, measured, not heard.underwater and heard.contacts <= MOST_CONTACTS_PER_HOUR * heard.hours)
+            Goal(aim, measured, not result.underwater and result.contacts <= MOST_CONTACTS_PER_HOUR * result.hours)
         )
     return listed
 
 
-def _fusion_targets(field: str, samples: Protocol, whole: Missions) -> Iterator[Target]:
+def _fusion_targets(field: str, samples: ProtocolResults, whole: Missions) -> Iterator[Goal]:
     for snr_db, least in LEAST_ACCURACY.items():
         accuracy = samples.levels[snr_db].metrics[field].accuracy
         aim = f"On the paper's protocol at {snr_db} dB, {field} is right at least {least:.0%} of the time"
-        yield Target(aim, f"{accuracy:.1%}", accuracy.value >= least)
+        yield Goal(aim, f"{accuracy:.1%}", accuracy.value >= least)
 
     wrong = whole.overall.wrong_s
     aim = f"Over all missions, {field} makes at most half the label errors of paper"
     halved = sum(wrong[field]) <= MOST_OF_PAPER * sum(wrong["paper"])
-    yield Target(aim, f"{ratio(wrong[field], wrong['paper']):.2f} times as many", halved)
+    yield Goal(aim, f"{ratio(wrong[field], wrong['paper']):.2f} times as many", halved)
 
-    worse = [
-        f"{family} by {gap:+.1%} against {name}"
-        for family, row in whole.families.items()
-        for name in BASELINES
-        if (gap := ratio(np.subtract(row.wrong_s[field], row.wrong_s[name]), row.held_s)).low > 0
-    ]
+    worse = []
+    for family, row in whole.families.items():
+        for name in BASELINES:
+            gap = ratio(np.subtract(row.wrong_s[field], row.wrong_s[name]), row.held_s)
+            if gap.low > 0:
+                worse.append(f"{family} by {gap:+.1%} against {name}")
     aim = f"In no family is {field} worse than sound alone, beyond a paired 95% interval"
-    yield Target(aim, f"worse in {'; '.join(worse)}" if worse else "worse in none", not worse)
+    yield Goal(aim, f"worse in {'; '.join(worse)}" if worse else "worse in none", not worse)
 
 
 def on_craft(whole: Missions) -> tuple[dict[str, Ints], Ints]:

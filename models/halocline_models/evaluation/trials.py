@@ -1,4 +1,4 @@
-"""One seeded simulation, listened to once. Every method of fusion is then given the same scans."""
+"""One seeded simulation, run through the front end once. Every method of fusion is then given the same scans."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -62,23 +62,23 @@ class TrialScans:
         return TrialScans(kept, [row._replace(mmsi=None) for row in self.truth])
 
 
-def hear(trial: Trial, classifier: Classifier) -> TrialScans:
+def scans_of(trial: Trial, classifier: Classifier) -> TrialScans:
     flow = Pipeline(classifier=classifier).detect(trial.feeds())
     return TrialScans([event for event in flow if isinstance(event, (Scan, *AIS))], list(truth(trial.mission)))
 
 
 def _sample(seed: int, duration_s: int) -> Mission:
-    """The paper's glider hears one target: for an even seed a ship with AIS, for an odd one a vehicle."""
-    cast = ScenarioBuilder(Mission(seed=seed, duration_s=duration_s), PROTOCOL)
-    cast.glider()
-    target = cast.vehicle() if seed % 2 else cast.ship()
-    cast.amend(target, replace(target, snr_db=CLEAN_DB))
-    cast.traffic(SAMPLE_VESSELS)
+    """The paper's glider detects one target: for an even seed a ship with AIS, for an odd one a vehicle."""
+    builder = ScenarioBuilder(Mission(seed=seed, duration_s=duration_s), PROTOCOL)
+    builder.glider()
+    target = builder.vehicle() if seed % 2 else builder.ship()
+    builder.amend(target, replace(target, snr_db=CLEAN_DB))
+    builder.traffic(SAMPLE_VESSELS)
     return replace(
-        cast.mission,
-        carrier=replace(cast.mission.carrier, rate_hz=PAPER_RATE_HZ),
+        builder.mission,
+        carrier=replace(builder.mission.carrier, rate_hz=PAPER_RATE_HZ),
         noise=Noise(white=True, gusts_db=0),
-        reception=replace(cast.mission.reception, history_s=SAMPLE_HISTORY_S),
+        reception=replace(builder.mission.reception, history_s=SAMPLE_HISTORY_S),
     )
 
 

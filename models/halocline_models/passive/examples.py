@@ -13,11 +13,12 @@ from rich.progress import Progress
 from threadpoolctl import threadpool_limits
 
 from halocline.arrays import Bools, Floats, Ints
+from halocline.atomic import atomic_write
 from halocline.classify.classifier import SHORTEST_S
 from halocline.picture import LABELS
 from halocline.sonar import demon, lofar
 from halocline.sonar.spectra import Spectra
-from halocline_models.passive.recordings import Recording
+from halocline_models.passive.recordings import LabelledFile
 from halocline_models.passive.scenes import scene
 from halocline_models.processes import processes
 
@@ -48,10 +49,9 @@ class Examples:
 
 
 def examples(
-    folder: Path, folds: Sequence[Sequence[Recording]], scenes: int, seed: int, jobs: int | None, progress: Progress
+    folder: Path, folds: Sequence[Sequence[LabelledFile]], scenes: int, seed: int, jobs: int | None, progress: Progress
 ) -> Examples:
     """Renders the shards that `folder` lacks. Shard n takes its real sound from fold n modulo their number alone."""
-    folder.mkdir(parents=True, exist_ok=True)
     shards = range(math.ceil(scenes / SHARD_SCENES))
     with processes(jobs) as pool:
         paths = (pool.map if pool else map)(partial(_shard, folder, folds, seed), shards)
@@ -60,32 +60,32 @@ def examples(
     return Examples(*(table[field.name] for field in fields(Examples)))
 
 
-def _shard(folder: Path, folds: Sequence[Sequence[Recording]], seed: int, shard: int) -> Path:
+def _shard(folder: Path, folds: Sequence[Sequence[LabelledFile]], seed: int, shard: int) -> Path:
     path = folder / f"{shard:04}.npy"
     if not path.exists():
         rng = np.random.default_rng([seed, shard])
         with threadpool_limits(1):  # the matrices are small: more threads only spin
             rows = [(*row, shard) for _ in range(SHARD_SCENES) for row in _rows(rng, folds[shard % len(folds)])]
-        draft = path.with_suffix(".part")
-        with draft.open("wb") as file:
+        with atomic_write(path) as draft, draft.open("wb") as file:
             np.save(file, np.array(rows, ROW))
-        draft.replace(path)
     return path
 
 
-def _rows(rng: np.random.Generator, recordings: Sequence[Recording]) -> Iterator[tuple[Floats, Floats, int, str]]:
-    """Each clip of a new scene as it stands at its end and, if it is long, often at an earlier second too."""
+def _rows(rng: np.random.Generator, recordings: Sequence[LabelledFile]) -> Iterator[tuple[Floats, Floats, int, str]]:
+    """Each beam of a new scene as it stands at its end and, if it is long, often at an earlier second too."""
     drawn = scene(rng, recordings)
-    rate_hz, seconds = drawn.stage.rate_hz, drawn.stage.seconds
-    clips = [clip for platform in drawn.platforms for clip in platform]
-    platforms = np.split(np.arange(len(clips)), np.cumsum([len(platform) for platform in drawn.platforms[:-1]]))
-    sound = np.stack([clip.sound for clip in clips])
-    spectra, tracks = Spectra(rate_hz, drawn.band_hz), [str(row) for row in range(len(sound))]
+    rate_hz = drawn.mix.rate_hz
+    seconds = drawn.mix.seconds
+    beams = [beam for platform in drawn.platforms for beam in platform]
+    platforms = np.split(np.arange(len(beams)), np.cumsum([len(platform) for platform in drawn.platforms[:-1]]))
+    sound = np.stack([beam.sound for beam in beams])
+    spectra = Spectra(rate_hz, drawn.band_hz)
+    tracks = [str(row) for row in range(len(sound))]
     moments = {seconds, rng.integers(SHORTEST_S, seconds // 2 + 1) if seconds > rng.uniform(6, 16) else seconds}
     for second in range(seconds):
         features = spectra.push(tracks, sound[:, second * rate_hz : (second + 1) * rate_hz])
         if second + 1 in moments:
             for rows, platform in zip(platforms, drawn.platforms, strict=True):
-                for clip, lines, beats in zip(platform, *features.of(rows).network_inputs(), strict=True):
-                    if clip.label:
-                        yield lines, beats, LABELS.index(clip.label), " ".join(clip.families)
+                for beam, lines, beats in zip(platform, *features.of(rows).network_inputs(), strict=True):
+                    if beam.label:
+                        yield lines, beats, LABELS.index(beam.label), " ".join(beam.families)

@@ -11,25 +11,25 @@ from halocline.simulator import scene
 from halocline.simulator.mission import events, truth
 from halocline.simulator.scenario_builder import ScenarioBuilder
 from halocline_models.evaluation.scoring import pair
-from halocline_models.passive.recordings import Recording
+from halocline_models.passive.recordings import LabelledFile
 
 SNRS_DB = (-3, 0, 4, 10)
 DURATION_S = 40
 
 
-def missions(ship: Recording) -> Iterator[scene.Mission]:
+def missions(ship: LabelledFile) -> Iterator[scene.Mission]:
     """At each level, once alone and once beside a simulated vehicle. There is no AIS, so sound alone must decide."""
-    voice = scene.Recording(ship.piece(), ship.rate_hz)
+    source = scene.Recording(ship.piece(), ship.rate_hz)
     for snr_db in SNRS_DB:
         for beside in (False, True):
             seed = crc32(f"{ship.path.name} {snr_db} {beside}".encode())
-            cast = ScenarioBuilder(scene.Mission(seed=seed, duration_s=DURATION_S), "real ship", [voice])
-            cast.any_array()
-            target = cast.ship(dark=True)
-            cast.amend(target, replace(target, snr_db=snr_db))
+            builder = ScenarioBuilder(scene.Mission(seed=seed, duration_s=DURATION_S), "real ship", [source])
+            builder.any_array()
+            target = builder.ship(dark=True)
+            builder.amend(target, replace(target, snr_db=snr_db))
             if beside:
-                cast.vehicle()
-            yield cast.mission
+                builder.vehicle()
+            yield builder.mission
 
 
 def outcome(mission: scene.Mission, classifier: Classifier) -> Iterator[tuple[Label, Contact | None]]:

@@ -11,11 +11,11 @@ from halocline.simulator.propagation import Channel, response
 from halocline.simulator.synthesis import GRID_HZ, SNR_BAND_HZ, gains, humps_db, log_uniform
 
 AUDIBLE = 5.0
-"""A line is heard when its power in 2 Hz is this many times that of all else."""
+"""A line is audible when its power in 2 Hz is this many times that of all else."""
 
 
 @dataclass(frozen=True)
-class Stage:
+class MixFormat:
     """The rate and length that all the sounds of one mix share."""
 
     rate_hz: int
@@ -54,13 +54,13 @@ class Stage:
         sound: Floats = fft.irfft(spectrum, self.count, norm="ortho")
         return sound
 
-    def lines_heard(self, target: Complexes, rest: Complexes, band_hz: float) -> int:
+    def audible_lines(self, target: Complexes, rest: Complexes, band_hz: float) -> int:
         """How many of the target's lines stand over its own continuum and all other sound."""
         width = 2 * self.seconds
         bins = int(0.9 * band_hz) // 2 // 25 * 25
         own, other = ((abs(each[: bins * width]) ** 2).reshape(-1, 25, width).mean(axis=-1) for each in (target, rest))
-        heard = (own > AUDIBLE * (other + np.median(own, axis=-1, keepdims=True))).ravel()
-        return int(np.sum(heard[1:] & ~heard[:-1]))
+        audible = (own > AUDIBLE * (other + np.median(own, axis=-1, keepdims=True))).ravel()
+        return int(np.sum(audible[1:] & ~audible[:-1]))
 
 
 def gain(level_db: float) -> np.float32:

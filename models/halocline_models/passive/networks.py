@@ -17,7 +17,7 @@ PLAIN_STAGES = 2
 """The first stages have the most cells, so a second convolution would cost the most there."""
 
 
-class Committee(Network):
+class Ensemble(Network):
     """The body is so many networks side by side, and the head takes the mean of their scores."""
 
     def __init__(self, body: nn.Module, width: int, members: int = 1) -> None:
@@ -55,7 +55,8 @@ class _Compact(nn.Module):
     def __init__(self, planes: int, cells: int, members: int, widths: tuple[int, ...]) -> None:
         super().__init__()
         widths = tuple(members * width for width in widths)
-        self.first, self.rest = _convolution(planes, widths[0], 5, 2, 1), nn.ModuleList()
+        self.first = _convolution(planes, widths[0], 5, 2, 1)
+        self.rest = nn.ModuleList()
         for depth, (before, after) in enumerate(pairwise(widths), 1):
             self.rest.append(_convolution(before, after, 5, 2, members))
             if depth >= PLAIN_STAGES:
@@ -75,18 +76,19 @@ class _Compact(nn.Module):
         return embedding
 
 
-def compact(source: str, planes: int, cells: int) -> Committee:
+def compact(source: str, planes: int, cells: int) -> Ensemble:
     members, widths = SHAPES[source]
-    return Committee(_Compact(planes, cells, members, widths), EMBEDDING, members)
+    return Ensemble(_Compact(planes, cells, members, widths), EMBEDDING, members)
 
 
-def paper(source: str, planes: int, cells: int) -> Committee:
+def paper(source: str, planes: int, cells: int) -> Ensemble:
     """Table 2. It reads the planes as one image in place of a rendered plot, and pads because that image is so low."""
     layers: list[nn.Module] = [nn.Unflatten(1, (1, planes))]
     for before, after in ((1, 32), (32, 64), (64, 128)):
         layers += [nn.Conv2d(before, after, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2, ceil_mode=True)]
-        planes, cells = (planes + 1) // 2, (cells + 1) // 2
-    return Committee(nn.Sequential(*layers, nn.Flatten(), nn.Linear(128 * planes * cells, 128), nn.ReLU()), 128)
+        planes = (planes + 1) // 2
+        cells = (cells + 1) // 2
+    return Ensemble(nn.Sequential(*layers, nn.Flatten(), nn.Linear(128 * planes * cells, 128), nn.ReLU()), 128)
 
 
 NETWORKS = {"compact": compact, "paper": paper}

@@ -31,7 +31,7 @@ FADE_S = 0.2
 
 
 @dataclass(frozen=True)
-class Recording:
+class LabelledFile:
     path: Path
     label: Label
     site: str
@@ -42,7 +42,7 @@ class Recording:
         """The first channel, from `index` times PIECE_S on."""
         return _piece(self.path, round(index * PIECE_S * self.rate_hz), round((PIECE_S + SHORTEST_S) * self.rate_hz))
 
-    def clip(self, rng: Generator, rate_hz: int, seconds: int, speed: float) -> Floats:
+    def excerpt(self, rng: Generator, rate_hz: int, seconds: int, speed: float) -> Floats:
         """A random stretch, played at `speed`. It is looped if the recording is too short, and joins its own start."""
         sound = self.piece(int(rng.integers(1 + int(self.duration_s - SHORTEST_S) // PIECE_S)))
         length = min(int((seconds + FADE_S + 0.01) * self.rate_hz * speed), len(sound))
@@ -64,7 +64,7 @@ def _piece(path: Path, start: int, frames: int) -> Floats:
     return first
 
 
-def find(roots: Iterable[Path]) -> list[Recording]:
+def find(roots: Iterable[Path]) -> list[LabelledFile]:
     """Every recording under the labelled folders of each root. Other folders are passed over."""
     recordings = []
     for root in roots:
@@ -83,11 +83,11 @@ def find(roots: Iterable[Path]) -> list[Recording]:
     return recordings
 
 
-def read(path: Path, label: Label, site: str) -> Recording:
+def read(path: Path, label: Label, site: str) -> LabelledFile:
     audio = open_audio(path)
     if audio.duration_s < SHORTEST_S:
         raise InputError(f"{path} lasts {audio.duration_s:.1f} s, and training needs {SHORTEST_S} s. Take it out.")
-    return Recording(path, label, site, audio.rate_hz, audio.duration_s)
+    return LabelledFile(path, label, site, audio.rate_hz, audio.duration_s)
 
 
 def site(path: Path) -> str:
@@ -98,11 +98,11 @@ def site(path: Path) -> str:
     return match.group() if match else path.stem
 
 
-def folds(recordings: Sequence[Recording], count: int) -> list[list[Recording]]:
+def folds(recordings: Sequence[LabelledFile], count: int) -> list[list[LabelledFile]]:
     """Splits whole sites into groups with about as many craft each."""
     craft = Counter(each.site for each in recordings if each.label != "uncertain")
     files = Counter(each.site for each in recordings)
-    groups: list[list[Recording]] = [[] for _ in range(count)]
+    groups: list[list[LabelledFile]] = [[] for _ in range(count)]
     for name in sorted(files, key=lambda name: (-craft[name], -files[name], name)):
         emptiest = min(groups, key=lambda group: (sum(each.label != "uncertain" for each in group), len(group)))
         emptiest += [each for each in recordings if each.site == name]

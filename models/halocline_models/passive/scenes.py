@@ -1,4 +1,4 @@
-"""Training clips. Each scene casts a few sounds, and mixes them in several ways that differ in their label.
+"""Training sound. Each scene draws a few sounds, and mixes them in several ways that differ in their label.
 
 So one background and one neighbour lie under every class, and neither can become a cue.
 """
@@ -13,14 +13,15 @@ from halocline.arrays import Complexes, Floats
 from halocline.picture import Label
 from halocline.simulator.synthesis import GRID_HZ, log_uniform, median_db, wander
 from halocline_models.passive.arrays import passed
-from halocline_models.passive.mixing import Stage, colour_db, gain, recorder_db
-from halocline_models.passive.recordings import Recording
-from halocline_models.passive.sources import Cast, Voice, choose
+from halocline_models.passive.mixing import MixFormat, colour_db, gain, recorder_db
+from halocline_models.passive.recordings import LabelledFile
+from halocline_models.passive.sources import SourceSampler, SourceSpectrum, choose
 
 SENSORS = {(8000, 4000): 0.66, (8000, 2000): 0.14, (8000, 1000): 0.03, (16_000, 6000): 0.01, (16_000, 8000): 0.05}
 SENSORS |= {(32_000, 11_025): 0.01, (32_000, 16_000): 0.02, (48_000, 22_050): 0.03, (48_000, 24_000): 0.05}
 """The share of scenes at each working rate and band, in Hz. Wide bands cost more to render."""
-NARROW_S, WIDE_S = (4, 5, 5, 5, 6, 8, 10, 12, 16, 20, 24), (4, 4, 5, 5, 8, 12, 18)
+NARROW_S = (4, 5, 5, 5, 6, 8, 10, 12, 16, 20, 24)
+WIDE_S = (4, 4, 5, 5, 8, 12, 18)
 ARRAYS = 2
 TWINNED_SHARE = 0.06
 """Of platforms on which a second track follows one of the sources, as for a while after a crossing."""
@@ -35,7 +36,7 @@ UNSEEN_DB = {"surface": (-15, -2), "underwater": (-22, -10), "uncertain": (-15, 
 
 
 @dataclass(frozen=True)
-class Clip:
+class BeamSound:
     sound: Floats
     label: Label | None
     """None where any label would be a guess."""
@@ -45,19 +46,21 @@ class Clip:
 
 @dataclass(frozen=True)
 class Scene:
-    stage: Stage
+    mix: MixFormat
     band_hz: float
-    platforms: list[list[Clip]]
-    """The clips of one platform are each other's neighbours."""
+    platforms: list[list[BeamSound]]
+    """The beams of one platform are each other's neighbours."""
 
 
-def scene(rng: Generator, recordings: Sequence[Recording]) -> Scene:
+def scene(rng: Generator, recordings: Sequence[LabelledFile]) -> Scene:
     rate_hz, band_hz = choose(rng, SENSORS)
-    stage = Stage(rate_hz, int(rng.choice(NARROW_S if rate_hz == 8000 else WIDE_S)))
-    cast = Cast(rng, stage, recordings)
-    sea, natural = cast.sea(), cast.natural()
-    ships, vehicles = [cast.real_ship(), cast.any_simulated("surface")], [cast.vehicle(), cast.vehicle()]
-    mixer = _Mixer(rng, stage, band_hz, cast, sea)
+    mix = MixFormat(rate_hz, int(rng.choice(NARROW_S if rate_hz == 8000 else WIDE_S)))
+    sampler = SourceSampler(rng, mix, recordings)
+    sea = sampler.sea()
+    natural = sampler.natural()
+    ships = [sampler.real_ship(), sampler.any_simulated("surface")]
+    vehicles = [sampler.vehicle(), sampler.vehicle()]
+    mixer = _Mixer(rng, mix, band_hz, sampler, sea)
     animals = [natural] if natural.family in ("whale", "fish", "shrimp", "bang", "pinger", "self-noise") else []
     lone = [
         mixer.lone(sea if rng.random() < 0.95 else mixer.weather, rng.uniform(5, 35)),
@@ -67,28 +70,34 @@ def scene(rng: Generator, recordings: Sequence[Recording]) -> Scene:
         mixer.lone(vehicles[0], rng.uniform(-25, -8) if rng.random() < 0.2 else rng.uniform(-8, 5), animals + ships),
         mixer.lone(vehicles[1], rng.uniform(-3, 20), animals + ships),
     ]
-    platforms = [[clip] for clip in lone if clip.label]
+    platforms = [[beam] for beam in lone if beam.label]
     pool = [*ships, *vehicles, *animals, *[sea] * (rng.random() < 0.4)]
     for count in rng.choice([2, 2, 2, 3, 3, 3, 4], ARRAYS):
         drawn = [pool[index] for index in rng.permutation(len(pool))]
         platforms.append(mixer.beams(drawn[:count], drawn[count : count + (rng.random() < 0.15)]))
-    for clips in platforms:
+    for beams in platforms:
         if rng.random() < TWINNED_SHARE:
-            clips.append(Clip(clips[0].sound * gain(rng.uniform(-2, 1)), None, clips[0].families))
-    return Scene(stage, band_hz, platforms)
+            beams.append(BeamSound(beams[0].sound * gain(rng.uniform(-2, 1)), None, beams[0].families))
+    return Scene(mix, band_hz, platforms)
 
 
 class _Mixer:
-    """Lays voices over one scene's sea, weather and electrical interference."""
+    """Lays sources over one scene's sea, weather and electrical interference."""
 
-    def __init__(self, rng: Generator, stage: Stage, band_hz: float, cast: Cast, sea: Voice) -> None:
-        self._rng, self._stage, self._band_hz, self._sea = rng, stage, band_hz, sea
-        self.weather = cast.simulated("weather") if rng.random() < 0.6 else cast.plain_noise()
-        self._interference = cast.interference()
+    def __init__(
+        self, rng: Generator, mix: MixFormat, band_hz: float, sampler: SourceSampler, sea: SourceSpectrum
+    ) -> None:
+        self._rng = rng
+        self._mix = mix
+        self._band_hz = band_hz
+        self._sea = sea
+        self.weather = sampler.simulated("weather") if rng.random() < 0.6 else sampler.plain_noise()
+        self._interference = sampler.interference()
 
-    def lone(self, target: Voice, snr_db: float, others: Sequence[Voice] = ()) -> Clip:
-        """On one hydrophone, or in an array's only beam. One of the `others` may be heard faintly too."""
-        rng, stage = self._rng, self._stage
+    def lone(self, target: SourceSpectrum, snr_db: float, others: Sequence[SourceSpectrum] = ()) -> BeamSound:
+        """On one hydrophone, or in an array's only beam. One of the `others` may be faintly audible too."""
+        rng = self._rng
+        mix = self._mix
         rest = self.weather.spectrum
         if rng.random() < 0.7:
             rest = self._sea.spectrum + rest * gain(rng.uniform(-40, -5))
@@ -96,64 +105,68 @@ class _Mixer:
                 target = replace(target, label="uncertain")
         rest = rest + self._interference
         if rng.random() < 0.25:
-            rest = stage.filtered(rest, passed(rng, np.zeros(1)).noise_db[0])
+            rest = mix.filtered(rest, passed(rng, np.zeros(1)).noise_db[0])
         faint = [others[int(rng.integers(len(others)))]] if others and rng.random() < 0.2 else []
-        for voice in faint:
-            rest += voice.spectrum * gain(snr_db + rng.uniform(*UNSEEN_DB[voice.label]))
-        own = stage.filtered(target.spectrum, colour_db(rng, 0.6) + snr_db)
+        for source in faint:
+            rest += source.spectrum * gain(snr_db + rng.uniform(*UNSEEN_DB[source.label]))
+        own = mix.filtered(target.spectrum, colour_db(rng, 0.6) + snr_db)
         if rng.random() < 0.15:  # a recorder's own noise, which hides all but the loudest part of the spectrum
-            rest += stage.noise(rng) * own.std() * gain(rng.uniform(-25, 0))
-        return self._clip(target, faint, own, rest, recorder_db(rng), unheard=None)
+            rest += mix.noise(rng) * own.std() * gain(rng.uniform(-25, 0))
+        return self._beam(target, faint, own, rest, recorder_db(rng), if_inaudible=None)
 
-    def beams(self, targets: Sequence[Voice], unseen: Sequence[Voice]) -> list[Clip]:
+    def beams(self, targets: Sequence[SourceSpectrum], unseen: Sequence[SourceSpectrum]) -> list[BeamSound]:
         """A beam on each target, into which the others leak.
 
         One that shows nothing of its own target is uncertain. Left out, it would make a weak beam a cue for a vehicle.
         """
-        rng, stage, voices = self._rng, self._stage, [*targets, *unseen]
+        rng = self._rng
+        mix = self._mix
+        sources = [*targets, *unseen]
         levels_db = rng.uniform(-5, 10 if rng.random() < 0.7 else 25, len(targets))
-        levels_db += [0 if voice.label == "underwater" else 3 for voice in targets]
+        levels_db += [0 if source.label == "underwater" else 3 for source in targets]
         through = passed(rng, levels_db, len(unseen))
-        levels_db = np.r_[levels_db, [levels_db.min() + rng.uniform(*UNSEEN_DB[voice.label]) for voice in unseen]]
+        levels_db = np.r_[levels_db, [levels_db.min() + rng.uniform(*UNSEEN_DB[source.label]) for source in unseen]]
         colours_db = [colour_db(rng, 0.6) + level_db for level_db in levels_db]
-        noises = [stage.noise(rng) for _ in targets]
+        noises = [mix.noise(rng) for _ in targets]
         slope_db = -rng.uniform(-2, 10) * np.log10(1 + (GRID_HZ / log_uniform(rng, 50, 600)) ** 2)
-        ambient_db, sensor_db = slope_db - median_db(slope_db), recorder_db(rng)
+        ambient_db = slope_db - median_db(slope_db)
+        sensor_db = recorder_db(rng)
         common = self._interference + self._sea.spectrum * gain(rng.uniform(-25, 0))
-        clips = []
+        beams = []
         for row, target in enumerate(targets):
             gains_db = through.sources_db[row] + colours_db
-            leaks = [stage.filtered(voice.spectrum, gain_db) for voice, gain_db in zip(voices, gains_db, strict=True)]
-            own, rest = leaks.pop(row), stage.filtered(common, through.noise_db[row])
+            leaks = [mix.filtered(source.spectrum, gain_db) for source, gain_db in zip(sources, gains_db, strict=True)]
+            own = leaks.pop(row)
+            rest = mix.filtered(common, through.noise_db[row])
             for noise, gain_db in zip(noises[: row + 1], through.noises_db[row], strict=False):
-                rest += stage.filtered(noise, gain_db + ambient_db)
+                rest += mix.filtered(noise, gain_db + ambient_db)
             leak = np.sum(leaks, axis=0)
-            swamped = not target.needs_lines and stage.level(leak) > stage.level(own) * gain(SWAMPED_DB)
+            swamped = not target.needs_lines and mix.level(leak) > mix.level(own) * gain(SWAMPED_DB)
             agc_db = rng.uniform(-20, 20) * (rng.random() < 0.05)  # a sonar may give each beam a gain of its own
-            others = [voice for voice in voices if voice is not target]
-            clip = self._clip(target, others, own, rest + leak, sensor_db + agc_db, unheard="uncertain")
-            clips.append(replace(clip, label="uncertain") if swamped else clip)
-        return clips
+            others = [source for source in sources if source is not target]
+            beam = self._beam(target, others, own, rest + leak, sensor_db + agc_db, if_inaudible="uncertain")
+            beams.append(replace(beam, label="uncertain") if swamped else beam)
+        return beams
 
-    def _clip(
+    def _beam(
         self,
-        target: Voice,
-        others: Sequence[Voice],
+        target: SourceSpectrum,
+        others: Sequence[SourceSpectrum],
         own: Complexes,
         rest: Complexes,
         sensor_db: Floats,
-        unheard: Label | None,
-    ) -> Clip:
-        """`unheard` is the label of a target that needs lines, if none is audible."""
-        stage = self._stage
-        lines = stage.lines_heard(own, rest, self._band_hz) if target.needs_lines else 0
-        label = target.label if lines >= target.needs_lines else None if lines else unheard
-        sound = _mishandled(self._rng, stage.sound(stage.filtered(own + rest, sensor_db)), stage.rate_hz)
-        return Clip(sound, label, tuple(voice.family for voice in (target, *others)))
+        if_inaudible: Label | None,
+    ) -> BeamSound:
+        """`if_inaudible` is the label of a target that needs lines, if none is audible."""
+        mix = self._mix
+        lines = mix.audible_lines(own, rest, self._band_hz) if target.needs_lines else 0
+        label = target.label if lines >= target.needs_lines else None if lines else if_inaudible
+        sound = _mishandled(self._rng, mix.sound(mix.filtered(own + rest, sensor_db)), mix.rate_hz)
+        return BeamSound(sound, label, tuple(source.family for source in (target, *others)))
 
 
 def _mishandled(rng: Generator, sound: Floats, rate_hz: int) -> Floats:
-    """Now and then a clip swells and fades, is clipped, is coarsely quantised, or has a stretch of digital silence."""
+    """Now and then the sound swells and fades, is clipped, is coarsely quantised, or has a gap of digital silence."""
     if rng.random() < 0.25:
         sound *= np.exp(
             rng.uniform(0, 0.6) * wander(rng, len(sound), len(sound) / rate_hz / log_uniform(rng, 2, 10))[0]

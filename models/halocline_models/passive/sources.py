@@ -12,8 +12,8 @@ from halocline.picture import Label
 from halocline.simulator import machinery, sources
 from halocline.simulator.propagation import random_channel
 from halocline.simulator.synthesis import GRID_HZ, Lines, Source, log_uniform
-from halocline_models.passive.mixing import Stage, colour_db, gain
-from halocline_models.passive.recordings import Recording
+from halocline_models.passive.mixing import MixFormat, colour_db, gain
+from halocline_models.passive.recordings import LabelledFile
 
 NATURAL = {
     "weather": 0.5,
@@ -35,114 +35,125 @@ Choice = TypeVar("Choice")
 
 
 @dataclass(frozen=True)
-class Voice:
+class SourceSpectrum:
     """One sound of a scene, at a level of 1."""
 
     spectrum: Complexes
     label: Label
     family: str
     needs_lines: int = 0
-    """How many of its lines must be heard for its label to be fair."""
+    """How many of its lines must be audible for its label to be fair."""
 
 
-class Cast:
-    """Draws sounds for one stage: real ones from `recordings` where there are any, and simulated ones."""
+class SourceSampler:
+    """Draws sounds for one mix: real ones from `recordings` where there are any, and simulated ones."""
 
-    def __init__(self, rng: Generator, stage: Stage, recordings: Sequence[Recording]) -> None:
-        self._rng, self._stage, self._recordings = rng, stage, recordings
+    def __init__(self, rng: Generator, mix: MixFormat, recordings: Sequence[LabelledFile]) -> None:
+        self._rng = rng
+        self._mix = mix
+        self._recordings = recordings
 
-    def simulated(self, family: str) -> Voice:
-        rng, stage = self._rng, self._stage
+    def simulated(self, family: str) -> SourceSpectrum:
+        rng = self._rng
+        mix = self._mix
         source = sources.draw(family, rng)
         if source.kind == "underwater" and rng.random() < REFITTED_SHARE:
             source = _refitted(rng, source)
-        sound = source.sound(stage.rate_hz, stage.seconds, rng)
+        sound = source.sound(mix.rate_hz, mix.seconds, rng)
         travelled = rng.random() < {"weather": 0, "hum": 0, "self-noise": 0, "shrimp": 0}.get(family, 0.6)
         channel = random_channel(rng, source.kind == "underwater") if travelled else None
         needs_lines = 0 if source.cavitating or source.kind == "uncertain" else LEAST_LINES
-        return Voice(stage.spectrum(sound, channel), source.kind, family, needs_lines)
+        return SourceSpectrum(mix.spectrum(sound, channel), source.kind, family, needs_lines)
 
-    def any_simulated(self, label: Label) -> Voice:
+    def any_simulated(self, label: Label) -> SourceSpectrum:
         shares = {"surface": dict.fromkeys(sources.SURFACE, 1), "underwater": dict.fromkeys(sources.UNDERWATER, 1)}
         return self.simulated(choose(self._rng, shares.get(label, NATURAL)))
 
-    def real(self, label: Label) -> Voice:
+    def real(self, label: Label) -> SourceSpectrum:
         """A recording, at another speed and through another sea. With none of that label, a simulated sound."""
-        rng, stage = self._rng, self._stage
+        rng = self._rng
+        mix = self._mix
         recordings = [each for each in self._recordings if each.label == label]
         if not recordings:
             return self.simulated("weather") if label == "uncertain" else self.any_simulated(label)
         speed = log_uniform(rng, 0.6, 1.7) if rng.random() < 0.75 else 1.0
         # Looped noise never averages out, and its peaks pass for lines: a recording that is too short is rarely drawn.
         rarity = 3 if label == "uncertain" else 1.5
-        fits = {each: min(each.duration_s / (speed * stage.seconds), 1) ** rarity for each in recordings}
+        fits = {each: min(each.duration_s / (speed * mix.seconds), 1) ** rarity for each in recordings}
         recording = choose(rng, fits)
-        sound = recording.clip(rng, stage.rate_hz, stage.seconds, speed)[:: rng.choice([1, 1, 1, -1])]
+        sound = recording.excerpt(rng, mix.rate_hz, mix.seconds, speed)[:: rng.choice([1, 1, 1, -1])]
         channel = random_channel(rng, label == "underwater") if rng.random() < 0.3 else None
-        return Voice(stage.spectrum(sound, channel, speed * recording.rate_hz / 2), label, "recorded")
+        return SourceSpectrum(mix.spectrum(sound, channel, speed * recording.rate_hz / 2), label, "recorded")
 
-    def plain_noise(self) -> Voice:
+    def plain_noise(self) -> SourceSpectrum:
         """White to brown, as a noisy amplifier gives, and as the paper adds."""
         slope_db = -self._rng.choice([0, 0, 10, self._rng.uniform(0, 20)]) * np.log10(np.maximum(GRID_HZ, 20))
         return self._noise(slope_db)
 
-    def rumble(self) -> Voice:
+    def rumble(self) -> SourceSpectrum:
         """A vehicle's flow noise with none of its tones, so that the shape of a spectrum alone names no craft."""
         return self._noise(sources.draw(str(self._rng.choice(list(sources.UNDERWATER))), self._rng).continuum_db)
 
-    def _noise(self, level_db: Floats) -> Voice:
-        spectrum = self._stage.filtered(self._stage.noise(self._rng), level_db)
-        return Voice(spectrum / self._stage.level(spectrum), "uncertain", "noise")
+    def _noise(self, level_db: Floats) -> SourceSpectrum:
+        spectrum = self._mix.filtered(self._mix.noise(self._rng), level_db)
+        return SourceSpectrum(spectrum / self._mix.level(spectrum), "uncertain", "noise")
 
-    def natural(self) -> Voice:
+    def natural(self) -> SourceSpectrum:
         lot = self._rng.random()
         return self.artificial() if lot < 0.03 else self.rumble() if lot < 0.12 else self.any_simulated("uncertain")
 
-    def sea(self) -> Voice:
+    def sea(self) -> SourceSpectrum:
         """A recording with no craft, at times with the few faint, low lines that carry from beyond the horizon."""
-        rng, stage, sea = self._rng, self._stage, self.real("uncertain")
+        rng = self._rng
+        mix = self._mix
+        sea = self.real("uncertain")
         if rng.random() < 0.25:
             for _ in range(rng.integers(1, 7)):
-                first = round(log_uniform(rng, 12, 300) * stage.seconds)
-                sea.spectrum[first : first + stage.seconds] *= gain(rng.uniform(3, 10))
+                first = round(log_uniform(rng, 12, 300) * mix.seconds)
+                sea.spectrum[first : first + mix.seconds] *= gain(rng.uniform(3, 10))
         return sea
 
-    def real_ship(self) -> Voice:
+    def real_ship(self) -> SourceSpectrum:
         """There are few recordings, so some take part of their spectrum from another."""
-        rng, stage, ship = self._rng, self._stage, self.real("surface")
+        rng = self._rng
+        mix = self._mix
+        ship = self.real("surface")
         if rng.random() < 0.7:
             return ship
-        spectrum = ship.spectrum + stage.filtered(self.real("surface").spectrum, colour_db(rng, 3))
-        return replace(ship, spectrum=spectrum / stage.level(spectrum))
+        spectrum = ship.spectrum + mix.filtered(self.real("surface").spectrum, colour_db(rng, 3))
+        return replace(ship, spectrum=spectrum / mix.level(spectrum))
 
-    def artificial(self) -> Voice:
+    def artificial(self) -> SourceSpectrum:
         """A signal generator's square or sawtooth wave, steady or swept, with next to no noise."""
-        rng, stage = self._rng, self._stage
-        hz = log_uniform(rng, 20, 2000) * np.geomspace(1, rng.choice([1, 1, log_uniform(rng, 0.1, 10)]), stage.count)
-        saw = np.cumsum(hz.round(rng.integers(3))) / stage.rate_hz % 1 - 0.5
+        rng = self._rng
+        mix = self._mix
+        hz = log_uniform(rng, 20, 2000) * np.geomspace(1, rng.choice([1, 1, log_uniform(rng, 0.1, 10)]), mix.count)
+        saw = np.cumsum(hz.round(rng.integers(3))) / mix.rate_hz % 1 - 0.5
         wave = (np.sign(saw) if rng.random() < 0.5 else saw).astype(np.float32)
-        wave += 1e-4 * rng.standard_normal(stage.count, np.float32)
-        return Voice(stage.spectrum(wave), "uncertain", "artificial")
+        wave += 1e-4 * rng.standard_normal(mix.count, np.float32)
+        return SourceSpectrum(mix.spectrum(wave), "uncertain", "artificial")
 
-    def vehicle(self) -> Voice:
+    def vehicle(self) -> SourceSpectrum:
         recorded = any(each.label == "underwater" for each in self._recordings) and self._rng.random() < 0.4
         return self.real("underwater") if recorded else self.any_simulated("underwater")
 
     def interference(self) -> Complexes:
         """Lines that a recorder adds, over a level of 1: mains hum, or the whistle of a switching supply."""
-        rng, stage = self._rng, self._stage
+        rng = self._rng
+        mix = self._mix
         lines = (
             [machinery.mains(rng, rng.uniform(10, 35), round(log_uniform(rng, 1, 40)))] if rng.random() < 0.2 else []
         )
-        if stage.rate_hz > 8000 and rng.random() < 0.3:
-            count, spacing_hz = round(log_uniform(rng, 1, 12)), log_uniform(rng, 700, 5000)
+        if mix.rate_hz > 8000 and rng.random() < 0.3:
+            count = round(log_uniform(rng, 1, 12))
+            spacing_hz = log_uniform(rng, 700, 5000)
             hz = log_uniform(rng, 4000, 20_000) + spacing_hz * np.arange(count)
             lines.append(Lines(hz, rng.uniform(-25, 15) + rng.normal(0, 4, count)))
         if not lines:
-            return np.zeros(stage.count // 2 + 1, np.complex64)
+            return np.zeros(mix.count // 2 + 1, np.complex64)
         louder = [replace(each, over_db=each.over_db + 60) for each in lines]
         source = Source(kind="uncertain", continuum_db=np.zeros(len(GRID_HZ)), lines=louder)
-        return stage.spectrum(source.sound(stage.rate_hz, stage.seconds, rng)) * gain(-60)
+        return mix.spectrum(source.sound(mix.rate_hz, mix.seconds, rng)) * gain(-60)
 
 
 def _refitted(rng: Generator, vehicle: Source) -> Source:

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from halocline.arrays import Bools, Floats, Ints
+from halocline.atomic import atomic_write
 from halocline_models.betl import Network
 from halocline_models.passive.networks import NETWORKS
 
@@ -24,21 +25,25 @@ class Schedule:
     """The share of `rate` to use, given the epochs done (with a fraction) and the epochs in all."""
 
 
+def _cosine(done: float, total: int) -> float:
+    """Rises from 2% over the first quarter of an epoch, and falls to nothing along a cosine."""
+    warm_up = min(4 * done + 0.02, 1)
+    return warm_up * (1 + math.cos(math.pi * done / total)) / 2
+
+
+def _stepped(done: float, total: int) -> float:
+    """Falls by a quarter every four epochs (the paper's Section 3.3)."""
+    return math.pow(0.75, done // 4)
+
+
 SCHEDULES = {
-    "cosine": Schedule(
-        256,
-        5e-3,
-        0.05,
-        0.02,
-        True,
-        lambda done, total: min(4 * done + 0.02, 1) * (1 + math.cos(math.pi * done / total)) / 2,
-    ),
-    "paper": Schedule(35, 0.01, 0.0, 0.0, False, lambda done, _: 0.75 ** (done // 4)),  # Section 3.3
+    "cosine": Schedule(batch=256, rate=5e-3, weight_decay=0.05, smoothing=0.02, augment=True, decay=_cosine),
+    "paper": Schedule(batch=35, rate=0.01, weight_decay=0.0, smoothing=0.0, augment=False, decay=_stepped),
 }
 
 
 @dataclass(frozen=True)
-class Recipe:
+class PassiveRecipe:
     """Everything that decides the weights, but for the recordings."""
 
     scenes: int = 16_000
@@ -53,7 +58,7 @@ def fit(
     planes: Floats,
     labels: Ints,
     used: Bools,
-    recipe: Recipe,
+    recipe: PassiveRecipe,
     checkpoint: Path,
     device: str,
     advance: Callable[[], None],
@@ -74,9 +79,8 @@ def fit(
             torch.manual_seed(recipe.seed * 1000 + epoch)  # so that a resumed run gives the same weights
             batches = chosen[torch.randperm(len(chosen))].tensor_split(math.ceil(len(chosen) / schedule.batch))
             for step, rows in enumerate(batches):
-                optimiser.param_groups[0]["lr"] = schedule.rate * schedule.decay(
-                    epoch + step / len(batches), recipe.epochs
-                )
+                share = schedule.decay(epoch + step / len(batches), recipe.epochs)
+                optimiser.param_groups[0]["lr"] = schedule.rate * share
                 batch = inputs[rows].to(device).float()
                 scores = network.opinions(retuned(batch) if schedule.augment else batch)
                 wanted = targets[rows, None].to(device).expand(-1, network.members)
@@ -84,9 +88,8 @@ def fit(
                 optimiser.zero_grad()
                 loss.backward()  # type: ignore[no-untyped-call]
                 optimiser.step()
-            draft = checkpoint.with_suffix(".part")
-            torch.save((epoch + 1, network.state_dict(), optimiser.state_dict()), draft)
-            draft.replace(checkpoint)
+            with atomic_write(checkpoint) as draft:
+                torch.save((epoch + 1, network.state_dict(), optimiser.state_dict()), draft)
         advance()
     return network.cpu().eval()
 

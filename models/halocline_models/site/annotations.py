@@ -44,16 +44,16 @@ class OperatorLabels:
                 (version,) = history.execute("PRAGMA user_version").fetchone()
                 if not 1 <= version <= len(MIGRATIONS):
                     raise InputError(f"{path} has format {version}, and this Halocline reads up to {len(MIGRATIONS)}.")
-                for platform, time, bearing_deg, *mark in history.execute(_QUERY):
-                    self._states[platform, time].append((bearing_deg, OperatorLabel(*mark)))
+                for platform, time, bearing_deg, *labelled in history.execute(_QUERY):
+                    self._states[platform, time].append((bearing_deg, OperatorLabel(*labelled)))
         except sqlite3.DatabaseError as error:
             raise InputError(f"{path} cannot be read: {error}. Give --data the service's data folder.") from None
 
     def on(self, platform: str, time: float, contacts: Sequence[Contact]) -> dict[str, OperatorLabel]:
         """By the id of the nearest of `contacts`, each labelled contact whose state was stored in this second."""
         found = {}
-        for bearing_deg, mark in self._states.get((platform, time), ()):
+        for bearing_deg, labelled in self._states.get((platform, time), ()):
             apart = [(apart_deg(bearing_deg, contact["bearing_deg"]), contact["id"]) for contact in contacts]
             if apart and min(apart)[0] <= SAME_DEG:
-                found[min(apart)[1]] = mark
+                found[min(apart)[1]] = labelled
         return found

@@ -23,13 +23,13 @@ class Score(TypedDict):
     false_underwater: float | None
 
 
-class Comparison(TypedDict):
+class OldAndNew(TypedDict):
     examples: int
     old: Score
     new: Score
 
 
-def compare(old: Path, new: Path, examples: Examples) -> Comparison:
+def compare(old: Path, new: Path, examples: Examples) -> OldAndNew:
     return {"examples": len(examples.label), "old": score(old, examples), "new": score(new, examples)}
 
 
@@ -38,7 +38,8 @@ def score(folder: Path, examples: Examples) -> Score:
     masses = [Model(each, folder / f"{each}.onnx", CPU)(getattr(examples, each).astype("f")) for each in SOURCES]
     beliefs = np.array([Verdict().add(pair) for pair in np.stack(masses, 1)])
     said = np.where(beliefs.max(1) > 0.5, beliefs.argmax(1), LABELS.index("uncertain"))
-    called, truly = said == LABELS.index("underwater"), examples.label == LABELS.index("underwater")
+    called = said == LABELS.index("underwater")
+    truly = examples.label == LABELS.index("underwater")
     return {
         "errors": float(np.mean(said != examples.label)),
         "underwater_recall": float(called[truly].mean()) if truly.any() else None,
@@ -46,13 +47,14 @@ def score(folder: Path, examples: Examples) -> Score:
     }
 
 
-def objections(rows: dict[str, Comparison]) -> list[str]:
+def objections(rows: dict[str, OldAndNew]) -> list[str]:
     """Reasons to keep the old models. The first row is the site's own, where errors must fall."""
     found = []
     for number, (name, row) in enumerate(rows.items()):
         if row["new"]["errors"] >= row["old"]["errors"] + TOLERATED * (number > 0):
             found.append(f"errors {'rose' if number else 'did not fall'} ({name})")
-        old, new = row["old"]["underwater_recall"], row["new"]["underwater_recall"]
+        old = row["old"]["underwater_recall"]
+        new = row["new"]["underwater_recall"]
         if old is None or new is None:
             found.append(f"underwater recall is unknown, for want of vehicles ({name})")
         elif new < old - TOLERATED:
@@ -60,7 +62,7 @@ def objections(rows: dict[str, Comparison]) -> list[str]:
     return found
 
 
-def table(rows: dict[str, Comparison]) -> str:
+def table(rows: dict[str, OldAndNew]) -> str:
     lines = [f"{'old -> new':18}{'examples':>9}{'errors':>19}{'underwater recall':>19}{'false underwater':>19}"]
     for name, row in rows.items():
         pairs = zip(row["old"].values(), row["new"].values(), strict=True)

@@ -16,9 +16,9 @@ from halocline.offline.recording import spectra
 from halocline.picture import LABELS
 from halocline.sonar.spectra import Features, working_rate_hz
 from halocline_models.passive.examples import Examples
-from halocline_models.passive.mixing import Stage, gain
-from halocline_models.passive.recordings import Recording
-from halocline_models.passive.sources import Cast
+from halocline_models.passive.mixing import MixFormat, gain
+from halocline_models.passive.recordings import LabelledFile
+from halocline_models.passive.sources import SourceSampler
 from halocline_models.site.neighbours import Neighbours
 
 TRAIN, VALIDATION, TEST = range(3)
@@ -28,7 +28,8 @@ VALIDATED_EVERY = 6
 FEWEST_VESSELS = 4
 EVERY_S = 2
 """The spectra are running averages, so neighbouring seconds say much the same."""
-PLANTED, PLANTED_S = 600, 7
+PLANTED = 600
+PLANTED_S = 7
 PLANTED_DB = (-3, 15)
 """A planted vehicle's level over the clip's, which then stands for its beam's noise and the neighbours that leak in."""
 
@@ -36,8 +37,8 @@ Parts = dict[tuple[str, str], int]
 Row = tuple[Floats, Floats, int, str, int]
 
 
-def split(clips: Sequence[Recording]) -> Parts:
-    """The part of each label and vessel. Those first heard last are tested on, as new arrivals would be.
+def split(clips: Sequence[LabelledFile]) -> Parts:
+    """The part of each label and vessel. Those that appeared last are tested on, as new arrivals would be.
 
     That also keeps on one side most of the contacts that one unnamed vehicle leaves as its track breaks.
     """
@@ -56,11 +57,12 @@ def split(clips: Sequence[Recording]) -> Parts:
     return parts
 
 
-def heard(clips: Sequence[Recording], parts: Parts, neighbours: Neighbours, progress: Progress) -> Examples:
+def harvested(clips: Sequence[LabelledFile], parts: Parts, neighbours: Neighbours, progress: Progress) -> Examples:
     rows: list[Row] = []
     mixed = sorted(clips, key=lambda clip: crc32(clip.path.name.encode()))  # so that a neighbour tells no label
     for clip in progress.track(mixed, description="Reading clips"):
-        blocks, part = (block[:, 0] for block in open_audio(clip.path).blocks()), parts[clip.label, clip.site]
+        blocks = (block[:, 0] for block in open_audio(clip.path).blocks())
+        part = parts[clip.label, clip.site]
         for features in _moments(blocks, clip.rate_hz):
             lofar, demon = neighbours.planes(features, part)
             rows.append((lofar, demon, LABELS.index(clip.label), clip.site, part))
@@ -69,20 +71,21 @@ def heard(clips: Sequence[Recording], parts: Parts, neighbours: Neighbours, prog
 
 
 def planted(
-    clips: Sequence[Recording], parts: Parts, neighbours: Neighbours, seed: int, progress: Progress
+    clips: Sequence[LabelledFile], parts: Parts, neighbours: Neighbours, seed: int, progress: Progress
 ) -> Examples:
     """Simulated vehicles over the site's other sound. Without them, the site itself comes to mean "not underwater"."""
-    rng, hosts = np.random.default_rng(seed), [clip for clip in clips if clip.label != "underwater"]
+    rng = np.random.default_rng(seed)
+    hosts = [clip for clip in clips if clip.label != "underwater"]
     rows: list[Row] = []
     for number in progress.track(np.resize(rng.permutation(len(hosts)), PLANTED), description="Planting vehicles"):
         host = hosts[number]
-        stage = Stage(working_rate_hz(host.rate_hz), PLANTED_S)
-        rest = stage.spectrum(host.clip(rng, stage.rate_hz, stage.seconds, 1.0))
-        vehicle = Cast(rng, stage, ()).vehicle()
+        mix = MixFormat(working_rate_hz(host.rate_hz), PLANTED_S)
+        rest = mix.spectrum(host.excerpt(rng, mix.rate_hz, mix.seconds, 1.0))
+        vehicle = SourceSampler(rng, mix, ()).vehicle()
         own = vehicle.spectrum * gain(rng.uniform(*PLANTED_DB))
-        if stage.lines_heard(own, rest, stage.rate_hz / 2) >= vehicle.needs_lines:
+        if mix.audible_lines(own, rest, mix.rate_hz / 2) >= vehicle.needs_lines:
             part = parts[host.label, host.site]
-            for features in _moments([stage.sound(own + rest)], stage.rate_hz):
+            for features in _moments([mix.sound(own + rest)], mix.rate_hz):
                 lofar, demon = neighbours.planes(features, part)
                 rows.append((lofar, demon, LABELS.index("underwater"), vehicle.family, part))
     return Examples(*map(np.array, zip(*rows, strict=True)))

@@ -1,4 +1,4 @@
-"""Fine-tunes both networks on a harvested set with BETL. Standard examples are rehearsed, lest the rest be lost."""
+"""Fine-tunes both networks on a harvested set with BETL. Standard examples are mixed in, so that none is forgotten."""
 
 import json
 from collections.abc import Sequence
@@ -17,24 +17,25 @@ from halocline.picture import LABELS
 from halocline_models.betl import Labelled, Network, Tuning, balanced_heads, fine_tune
 from halocline_models.device import choose
 from halocline_models.export import write_onnx
-from halocline_models.passive.calibration import Masses
+from halocline_models.passive.calibration import CalibratedNetwork
 from halocline_models.passive.examples import Examples
-from halocline_models.passive.recordings import Recording, find
-from halocline_models.passive.run import FOLDS, TrainingRun
-from halocline_models.passive.training import Recipe, retuned
+from halocline_models.passive.recordings import LabelledFile, find
+from halocline_models.passive.run import FOLDS, RUN_ROWS, TrainingRun
+from halocline_models.passive.training import PassiveRecipe, retuned
 from halocline_models.site import comparison, examples
 from halocline_models.site.examples import TEST, TRAIN, VALIDATED_EVERY, VALIDATION
 from halocline_models.site.neighbours import Neighbours
 from halocline_models.site.weights import restore
 
-SCENES, EPOCHS = 800, 10
+SCENES = 800
+EPOCHS = 10
 STANDARD_SEED = 1 << 33
 """Beyond the seeds that training takes, so no model to start from has met the standard scenes."""
 TUNING = Tuning(batch=64, body_rate=1e-3, head_rate=1e-3, balanced_rate=2e-3, optimiser="adamw")
 """Gentler than the paper's, whose network starts from photographs."""
 CAUTION = {"lofar": 2.0, "demon": 1.0}
 """The odds on underwater are multiplied by these. A site's sound that is mistaken for a vehicle is like one, so
-learning it costs some vehicles, and a miss is the worse error. DEMON would only hear vehicles in silence."""
+learning it costs some vehicles, and a miss is the worse error. DEMON would only report vehicles in silence."""
 REHEARSED = 300
 """The fewest examples of each class that the balanced heads get besides the site's own."""
 
@@ -42,15 +43,16 @@ REHEARSED = 300
 def learn(
     site: Path,
     base: Path | None,
-    recordings: Sequence[Recording],
+    recordings: Sequence[LabelledFile],
     out: Path,
     work: Path,
-    recipe: Recipe,
+    recipe: PassiveRecipe,
     device: str,
     progress: Progress,
 ) -> str:
     """Writes both models and report.json, and says how they compare. `recordings` go into the standard set."""
-    base, names = base or BUNDLED, {source: f"{source}.onnx" for source in SOURCES}
+    base = base or BUNDLED
+    names = {source: f"{source}.onnx" for source in SOURCES}
     if any((out / name).exists() for name in names.values()):
         raise InputError(f"{out} already holds models, which may be in use. Name a new folder with --out.")
     Classifier("cpu", base / names["lofar"], base / names["demon"])  # refuses what the service would
@@ -58,15 +60,16 @@ def learn(
     clips = find([site])
     parts = examples.split(clips)
     neighbours = Neighbours(recipe.seed)
-    local = examples.heard(clips, parts, neighbours, progress)
+    local = examples.harvested(clips, parts, neighbours, progress)
     planted = examples.planted(clips, parts, neighbours, recipe.seed, progress)
     standard = TrainingRun(work, recordings, replace(recipe, seed=STANDARD_SEED), device, progress).examples
-    runs = np.arange(len(standard.shard)) // 60  # neighbouring rows come from one scene
+    runs = np.arange(len(standard.shard)) // RUN_ROWS
     aside = [standard.shard % FOLDS == 0, runs % VALIDATED_EVERY == 0]
     standard = replace(standard, shard=np.select(aside, [TEST, VALIDATION], TRAIN))
 
     out.mkdir(parents=True, exist_ok=True)
-    tuning, training = replace(TUNING, epochs=recipe.epochs, seed=recipe.seed), asdict(recipe) | {"clips": len(clips)}
+    tuning = replace(TUNING, epochs=recipe.epochs, seed=recipe.seed)
+    training = asdict(recipe) | {"clips": len(clips)}
     for source, network in progress.track(networks.items(), description="Fine-tuning"):
         others = [planted, standard] if source == "lofar" else [standard]  # to DEMON, a planted vehicle is its host
         masses = _tuned(source, network.to(choose(device)), local, others, tuning)
@@ -87,8 +90,9 @@ def learn(
     )
 
 
-def _tuned(source: str, network: Network, local: Examples, others: list[Examples], tuning: Tuning) -> Masses:
-    own, other = _labelled(source, TRAIN, local), _labelled(source, TRAIN, *others)
+def _tuned(source: str, network: Network, local: Examples, others: list[Examples], tuning: Tuning) -> CalibratedNetwork:
+    own = _labelled(source, TRAIN, local)
+    other = _labelled(source, TRAIN, *others)
     validation = _labelled(source, VALIDATION, local, *others)
     # The site's own examples make up about a third of stage one, however few they are.
     repeats = max(round(len(other.labels) / len(own.labels) / 2), 1)
@@ -102,9 +106,12 @@ def _tuned(source: str, network: Network, local: Examples, others: list[Examples
     head = balanced_heads(network, _joined(own, other.rows(torch.cat(added))), validation, tuning).averaged(tuning.keep)
 
     # The novelty gate must know all that was learnt; the temperature must not be fitted to it.
-    network, known = Network(network.body, head).cpu().eval(), _joined(own, other, validation)
-    masses = Masses(source, network, known.inputs.numpy(), known.labels.numpy())
-    masses.temperature = Masses(source, network, validation.inputs.numpy(), validation.labels.numpy()).temperature
+    network = Network(network.body, head).cpu().eval()
+    known = _joined(own, other, validation)
+    masses = CalibratedNetwork(source, network, known.inputs.numpy(), known.labels.numpy())
+    masses.temperature = CalibratedNetwork(
+        source, network, validation.inputs.numpy(), validation.labels.numpy()
+    ).temperature
     masses.odds[UNDERWATER] *= CAUTION[source]
     return masses
 

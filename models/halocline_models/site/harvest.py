@@ -11,6 +11,7 @@ import numpy as np
 import soundfile
 
 from halocline.arrays import Floats
+from halocline.atomic import atomic_write
 from halocline.config import Config
 from halocline.engine.engine import Results
 from halocline.events import Event
@@ -24,7 +25,7 @@ from halocline_models.site.annotations import OperatorLabel, OperatorLabels
 CLIP_S = 20
 """Twice the memory of the spectra, so that a clip ends as a contact of any age would sound."""
 SHORTEST_CLIP_S = 10
-"""The history stores a contact this often, so no clip falls between two of an operator's marks."""
+"""The history stores a contact this often, so no clip falls between two of a labelled contact's stored states."""
 KEPT = frozenset(int(1.15**power) for power in range(100))
 """Which of a vessel's clips are written: the first ten, and then ever fewer. A whole day of it gives about 50."""
 
@@ -38,7 +39,7 @@ class Clip:
     start: float
     seconds: list[Floats] = field(default_factory=list)
     named: set[int] = field(default_factory=set)
-    marks: set[OperatorLabel] = field(default_factory=set)
+    operator_labels: set[OperatorLabel] = field(default_factory=set)
 
     @property
     def name(self) -> str:
@@ -47,17 +48,17 @@ class Clip:
 
     def labelled(self) -> tuple[Label, str] | None:
         """Its label and its vessel. An operator outranks AIS; two labels, or two names, give none."""
-        if len(self.seconds) < SHORTEST_CLIP_S or len({mark.label for mark in self.marks}) > 1:
+        if len(self.seconds) < SHORTEST_CLIP_S or len({labelled.label for labelled in self.operator_labels}) > 1:
             return None
-        if self.marks:
-            mark = min(self.marks)
-            listed = mark.label == "surface" and mark.mmsi
-            return mark.label, f"{mark.mmsi:09}" if listed else f"{_compact(mark.first_time)}-{mark.id}"
+        if self.operator_labels:
+            labelled = min(self.operator_labels)
+            listed = labelled.label == "surface" and labelled.mmsi
+            return labelled.label, f"{labelled.mmsi:09}" if listed else f"{_compact(labelled.first_time)}-{labelled.id}"
         vessel = self.contact["vessel"]
         return ("surface", f"{vessel['mmsi']:09}") if vessel and len(self.named) == 1 else None
 
 
-def harvest(sources: Iterable[Path], marks: OperatorLabels, out: Path) -> Iterator[Path]:
+def harvest(sources: Iterable[Path], operator_labels: OperatorLabels, out: Path) -> Iterator[Path]:
     """Writes `out/<label>/<vessel>/<time>-<platform>-<bearing>.wav`, and gives each clip's path.
 
     A clip that is in the set already stays where the user has put it, unless an operator now labels it otherwise.
@@ -65,12 +66,13 @@ def harvest(sources: Iterable[Path], marks: OperatorLabels, out: Path) -> Iterat
     earlier = {path.name: path for path in out.glob("*/*/*.wav")}
     offered: Counter[tuple[Label, str]] = Counter()
     for config, events in chain.from_iterable(map(_runs, sources)):
-        for clip in cut(Pipeline(config).play(events, display=True), marks):
-            if not (group := clip.labelled()):
+        for clip in cut(Pipeline(config).play(events, display=True), operator_labels):
+            group = clip.labelled()
+            if not group:
                 continue
             offered[group] += 1
             path = earlier.get(clip.name)
-            if path and clip.marks and path.parent.parent.name != group[0]:
+            if path and clip.operator_labels and path.parent.parent.name != group[0]:
                 path.unlink()
                 path = None
             if not path and offered[group] in KEPT:
@@ -79,38 +81,40 @@ def harvest(sources: Iterable[Path], marks: OperatorLabels, out: Path) -> Iterat
                 yield path
 
 
-def cut(heard: Iterable[Results], marks: OperatorLabels) -> Iterator[Clip]:
+def cut(steps: Iterable[Results], operator_labels: OperatorLabels) -> Iterator[Clip]:
     """A clip ends when it is full, and when its contact fades, ends, skips a second or changes its rate."""
     platforms: dict[str, dict[str, Clip]] = {}
-    for results in heard:
+    for results in steps:
         sounds = {
             (display.platform, display.time): dict(zip(display.tracks, display.sound, strict=False))
             for display in results.displays
         }
         for scan, contacts in results.scans:
-            if (sound := sounds.get((scan.platform, scan.time))) is None:
+            sound = sounds.get((scan.platform, scan.time))
+            if sound is None:
                 continue
             before = platforms.get(scan.platform, {})
             now = platforms[scan.platform] = {}
-            marked = marks.on(scan.platform, scan.time, contacts)
+            labelled_now = operator_labels.on(scan.platform, scan.time, contacts)
             for observation, contact in zip(scan.observations, contacts, strict=False):
                 if observation.coasting or observation.track not in sound:
                     continue
-                key, second = contact["id"], sound[observation.track]
-                goes_on = key in before and _takes(before[key], scan.time, second)
+                key = contact["id"]
+                second = sound[observation.track]
+                goes_on = key in before and _continues(before[key], scan.time, second)
                 clip = now[key] = before.pop(key) if goes_on else Clip(contact, scan.time - 1)
                 clip.contact = contact
                 clip.seconds.append(second.copy())
                 if contact["vessel"]:
                     clip.named.add(contact["vessel"]["mmsi"])
-                if key in marked:
-                    clip.marks.add(marked[key])
+                if key in labelled_now:
+                    clip.operator_labels.add(labelled_now[key])
             yield from before.values()
     for clips in platforms.values():
         yield from clips.values()
 
 
-def _takes(clip: Clip, end: float, second: Floats) -> bool:
+def _continues(clip: Clip, end: float, second: Floats) -> bool:
     count = len(clip.seconds)
     return count < CLIP_S and clip.start + count + 1 == end and len(second) == len(clip.seconds[0])
 
@@ -127,10 +131,10 @@ def _runs(path: Path) -> Iterator[tuple[Config, Iterable[Event]]]:
 
 
 def _write(clip: Clip, path: Path) -> Path:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    sound, draft = np.concatenate(clip.seconds), path.with_suffix(".part")
-    soundfile.write(draft, sound / (2 * abs(sound).max() or 1), len(clip.seconds[0]), "PCM_24", format="WAV")
-    return draft.replace(path)
+    sound = np.concatenate(clip.seconds)
+    with atomic_write(path) as draft:
+        soundfile.write(draft, sound / (2 * abs(sound).max() or 1), len(clip.seconds[0]), "PCM_24", format="WAV")
+    return path
 
 
 def _compact(time: float) -> str:

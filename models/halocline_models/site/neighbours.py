@@ -1,4 +1,4 @@
-"""A site's clips are cut one beam at a time, but the service hears each beside others. This gives them company."""
+"""A site's clips are cut one beam at a time, but the service sees each beside other beams. This adds some."""
 
 from collections import defaultdict, deque
 from dataclasses import replace
