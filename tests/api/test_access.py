@@ -125,8 +125,8 @@ def test_tls_serves_only_clients_that_trust_the_certificate(tmp_path):
         with Client(server.url, ca_file=cert) as client:
             client.send(encounter(1))
             assert (client.flush(), len(client.picture()["contacts"])) == ([], 2)
-        with pytest.raises(ConnectionError, match="CERTIFICATE_VERIFY_FAILED"):
-            Client(server.url).picture()
+        with pytest.raises(ConnectionError, match="CERTIFICATE_VERIFY_FAILED"), Client(server.url) as client:
+            client.picture()
 
 
 def test_a_browser_runs_the_scripts_and_checks_them_for_an_upgrade(server):

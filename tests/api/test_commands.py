@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -27,7 +28,8 @@ def test_feed_into_serve_shows_what_the_replay_does_and_so_does_its_recording(sh
 
     with spawned("serve", "--record", "tape", cwd=tmp_path) as server, socket(server, "/stream") as stream:
         assert run("feed", short_mission, "--to", server.url, "--speed", 0).returncode == 0
-        current = Client(server.url).picture()
+        with Client(server.url) as client:
+            current = client.picture()
         messages = read_until(stream, lambda message: message.get("sequence") == current["sequence"])
         server.process.send_signal(signal.SIGTERM)
         assert server.process.wait(20) == 0
@@ -54,8 +56,7 @@ def assert_same(got, wanted):
 
 
 def test_a_killed_service_has_kept_what_it_acknowledged_and_repeats_no_id(tmp_path):
-    with spawned("serve", cwd=tmp_path) as server:
-        client = Client(server.url)
+    with spawned("serve", cwd=tmp_path) as server, closing(Client(server.url)) as client:
         client.send(encounter())
         client.flush()
         client.request("POST", "/alarms/1/acknowledge")
@@ -70,8 +71,8 @@ def test_a_killed_service_has_kept_what_it_acknowledged_and_repeats_no_id(tmp_pa
 
 
 def test_the_demo_finds_contacts_and_stops_on_ctrl_c(tmp_path):
-    with spawned("demo", "--speed", "10", cwd=tmp_path) as server:
-        eventually(lambda: Client(server.url).picture()["contacts"], 60)
+    with spawned("demo", "--speed", "10", cwd=tmp_path) as server, Client(server.url) as client:
+        eventually(lambda: client.picture()["contacts"], 60)
         server.process.send_signal(signal.SIGINT)
         assert server.process.wait(20) == 0
     assert "Traceback" not in server.log.read_text()
