@@ -182,8 +182,8 @@ async def test_a_sound_card_that_is_busy_at_first(tmp_path, monkeypatch):
 
 def paced(arrivals):
     """Packets of a tenth of a second, which arrive so long after noon."""
-    pacer = ArrivalClock(SampleClock(PlatformConfig(id="alpha")), 2000)
-    return [event for at in arrivals for event in pacer.push(noise(0.1), NOON + at)] + pacer.close()
+    clock = ArrivalClock(SampleClock(PlatformConfig(id="alpha")), 2000)
+    return [event for at in arrivals for event in clock.push(noise(0.1), NOON + at)] + clock.close()
 
 
 ON_TIME = np.arange(1, 301) / 10
@@ -234,8 +234,8 @@ async def test_a_folder_is_followed_from_before_it_exists_through_growing_files(
     assert (only(Sound, events)[0].time, reasons(events), only(Gap, events)) == (NOON, {"disconnected": 1}, [])
 
 
-def looks(watcher, count=PATIENCE + 2):
-    return [event for _ in range(count) for event in watcher.look(NOON)]
+def looks(folder, count=PATIENCE + 2):
+    return [event for _ in range(count) for event in folder.look(NOON)]
 
 
 def test_a_watch_begins_near_the_newest_sound(tmp_path):
@@ -247,27 +247,27 @@ def test_a_watch_begins_near_the_newest_sound(tmp_path):
 
 def test_a_watch_waits_for_every_channels_file_and_names_what_it_cannot_use(tmp_path):
     (audio := tmp_path / "audio").mkdir()
-    watcher, events = GrowingFolder(configure(tmp_path, f'audio = "watch:audio"\n{GLIDER}').platforms[0]), []
+    folder, events = GrowingFolder(configure(tmp_path, f'audio = "watch:audio"\n{GLIDER}').platforms[0]), []
     for index in range(2):
         for channel in range(4):
             record(
                 audio, f"A.{channel}.{written(NOON + index)}.flac", SOUND[2000 * index : 2000 * (index + 1), channel]
             )
-            events += looks(watcher, 1)
-        events += looks(watcher)
+            events += looks(folder, 1)
+        events += looks(folder)
     np.testing.assert_array_equal(samples_of(events), SOUND[:4000])
     assert not reasons(events)
     record(audio, "test.wav", SOUND)
     record(audio, NOON - 60, SOUND)
     (audio / f"{written(NOON + 60)}.wav").write_text("junk")
-    assert reasons(looks(watcher)) == {"no_time": 1, "late_file": 1, "unreadable_file": 1}
+    assert reasons(looks(folder)) == {"no_time": 1, "late_file": 1, "unreadable_file": 1}
 
 
 def test_a_watch_follows_a_recorder_whose_clock_is_set_back(tmp_path):
     (tmp_path / "audio").mkdir()
-    watcher, events = GrowingFolder(configure(tmp_path, 'audio = "watch:audio"').platforms[0]), []
+    folder, events = GrowingFolder(configure(tmp_path, 'audio = "watch:audio"').platforms[0]), []
     for offset_s in (3600, 0, 1, 2):
         record(tmp_path / "audio", NOON + offset_s, noise(1))
-        events += looks(watcher)
+        events += looks(folder)
     assert [sound.time - NOON for sound in only(Sound, events)] == [3600, 0, 1, 2]
     assert reasons(events)["clock_step"] == 1

@@ -94,12 +94,12 @@ def test_a_real_gap_is_reported_and_the_count_starts_again(tmp_path, audio, miss
 @pytest.mark.parametrize(("file_s", "drift"), [(60, 40e-6), (3600, -40e-6)])
 def test_drift_makes_no_gap_and_keeps_the_time(file_s, drift):
     """A day of a poor crystal, which is as much as nine days at 0.4 s a day. The rate is low only for speed."""
-    timeline, samples, end = SampleClock(PlatformConfig(id="alpha")), np.zeros((file_s * 20, 1), np.float32), NOON
+    clock, samples, end = SampleClock(PlatformConfig(id="alpha")), np.zeros((file_s * 20, 1), np.float32), NOON
     for index in range(86_400 // file_s):
         true = NOON + index * file_s * (1 + drift)
-        assert timeline.steer(round(true), 20) == []
-        assert abs(timeline.end - true) < 1.2
-        for frame in timeline.extend(samples):
+        assert clock.steer(round(true), 20) == []
+        assert abs(clock.end - true) < 1.2
+        for frame in clock.extend(samples):
             assert frame.time == end
             end = frame.end
 

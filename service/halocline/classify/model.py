@@ -17,7 +17,8 @@ FORMAT = 1
 METADATA_KEY = "halocline"
 BUNDLED = Path(__file__).parent / "weights"
 
-CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+CPU = "CPUExecutionProvider"
+CUDA = "CUDAExecutionProvider"
 CUDA_OPTIONS = {"cudnn_conv_algo_search": "HEURISTIC", "use_tf32": "0"}
 """TF32 would shift masses by 1e-3, so that a replay on another machine differed."""
 CUDA_BATCHES = (4, 16, 64)

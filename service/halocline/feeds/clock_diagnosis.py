@@ -85,7 +85,8 @@ def _swapped_date(feed: Span, sound: Span) -> str | None:
 
 def _other(feed: Span, sound: Span) -> str:
     for name, span in (("recorder", sound), ("logger", feed)):
-        if (year := datetime.fromtimestamp(span[0], UTC).year) in UNSET_YEARS:
+        year = datetime.fromtimestamp(span[0], UTC).year
+        if year in UNSET_YEARS:
             return f"The year {year} suggests that the {name}'s clock was never set. Give `start` or `clock_offset_s`."
     if feed[1] < sound[0]:
         return f"The feed ends {duration(sound[0] - feed[1])} before the sound starts. Is it the right file?"

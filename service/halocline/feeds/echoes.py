@@ -12,7 +12,7 @@ from halocline.config import PlatformConfig
 from halocline.errors import InputError
 from halocline.events import Echo, Fault
 from halocline.feeds.audio.audio_file import open_audio
-from halocline.feeds.logs.compression import unpack
+from halocline.feeds.logs.compression import open_logs
 from halocline.feeds.logs.tables import Header, find_header, number, rows
 from halocline.feeds.nmea.sentences import Reject
 from halocline.sonar.matched_filter import LONGEST_S, Ping
@@ -39,12 +39,15 @@ class Detection(NamedTuple):
 
 def detections(platform: PlatformConfig) -> list[Detection]:
     """The rows of a platform's table, in order of time. A row that cannot be read is an InputError that names it."""
-    if not (path := platform.echoes):
+    path = platform.echoes
+    if not path:
         return []
-    found, line = [], 0
+    found = []
+    line = 0
     try:
-        lines = [text for file in unpack(path) for text in file.lines()]
-        if (header := find_header(lines, NAMES)) is None:
+        lines = [text for file in open_logs(path) for text in file.lines()]
+        header = find_header(lines, NAMES)
+        if header is None:
             raise InputError("has no header. It needs the columns time, file, bearing_deg and range_m")
         header.require(NAMES, "time", "file", "range", "relative" if "relative" in header.columns else "bearing")
         for quantity, units in UNITS.items():
@@ -60,7 +63,9 @@ def detections(platform: PlatformConfig) -> list[Detection]:
 
 def play(platform: PlatformConfig, found: list[Detection]) -> Iterator[Echo | Fault]:
     """Each is received as its record ends. A file that cannot be read is a Fault."""
-    source, received, ping_of = str(platform.echoes), 0.0, lru_cache(maxsize=16)(read_echo)
+    source = str(platform.echoes)
+    received = 0.0
+    ping_of = lru_cache(maxsize=16)(read_echo)
     for each in found:
         try:
             samples, rate_hz = read_echo(each.file)
@@ -93,7 +98,8 @@ def play(platform: PlatformConfig, found: list[Detection]) -> Iterator[Echo | Fa
 
 def _detection(header: Header, row: list[str], folder: Path, offset_s: float) -> Detection:
     cells = {quantity: row[column].strip() for quantity, column in header.columns.items()}
-    bearing_deg, range_m = number(cells.get("bearing", "")), number(cells["range"])
+    bearing_deg = number(cells.get("bearing", ""))
+    range_m = number(cells["range"])
     if relative := bearing_deg is None:
         bearing_deg = number(cells.get("relative", ""))
     if bearing_deg is None or range_m is None or range_m < 0 or not cells["file"]:

@@ -26,7 +26,8 @@ class Inbox:
         """Each file that is new or changed, and has stood still since the last look. A missing folder is an OSError."""
         if not self.folder.is_dir():
             raise OSError("the folder does not exist")
-        before, self._looked = self._looked, {}
+        before = self._looked
+        self._looked = {}
         for path in find_files(str(self.folder), lambda path: path.suffix.lower() in SUFFIXES):
             try:
                 status = path.stat()

@@ -65,7 +65,8 @@ def day_comes_first(text: str) -> bool | None:
 def parse_time(text: str, day_first: bool | None = None) -> float | None:
     """UTC seconds, or None if the text is not a date with a time of day. A date or zone in doubt is an InputError."""
     text = text.strip()
-    if (found := _PLAIN_CLOCK.fullmatch(text)) and text[-9:] != " 00:00:00":  # the date is slow, so it is read once
+    found = _PLAIN_CLOCK.fullmatch(text)
+    if found and text[-9:] != " 00:00:00":  # the date is slow, so it is read once
         midnight = parse_time(f"{found[1]} 00:00:00", day_first)
         return None if midnight is None else midnight + int(found[2]) * 3600 + int(found[3]) * 60 + float(found[4])
     try:
@@ -127,8 +128,10 @@ class TimeWindow:
     """The times that a replay needs. It notes the first and last that it was asked about, to explain a miss."""
 
     def __init__(self, start: float = -inf, end: float = inf) -> None:
-        self.start, self.end = start, end
-        self.first, self.last = inf, -inf
+        self.start = start
+        self.end = end
+        self.first = inf
+        self.last = -inf
 
     def excludes(self, time: float) -> bool:
         """An unknown time is not excluded."""

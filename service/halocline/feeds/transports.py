@@ -1,4 +1,4 @@
-"""Live sources as streams of bytes. Each link is one connection: it ends or raises OSError when that is lost."""
+"""Live sources as streams of bytes. Each stream is one connection, and ends or raises OSError when that is lost."""
 
 import asyncio
 import ipaddress
@@ -23,16 +23,16 @@ KEEPALIVE = {"TCP_KEEPIDLE": 10, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3}
 SERIAL_BAUD = 38_400  # of AIS receivers, by IEC 61162-2
 SERIAL_WAIT_S = 0.2
 
-Packet = tuple[str, bytes]
+Received = tuple[str, bytes]
 """The sender, where a source can have several, and what it sent."""
-Link = AsyncGenerator[Packet, None]
+Connection = AsyncGenerator[Received, None]
 
 
-def connect(source: str) -> Link:
+def connect(source: str) -> Connection:
     return {"tcp": _tcp, "udp": _udp, "serial": _serial, "stdin": _stdin}[scheme(source) or ""](source)
 
 
-async def _tcp(source: str) -> Link:
+async def _tcp(source: str) -> Connection:
     url = urlsplit(source)
     if url.query == "listen" or not url.hostname:
         reader, writer = await _accept(url.hostname, url.port)
@@ -53,31 +53,32 @@ async def _accept(host: str | None, port: int | None) -> tuple[asyncio.StreamRea
     """Waits for one sender."""
     accepted: asyncio.Future[tuple[asyncio.StreamReader, asyncio.StreamWriter]] = asyncio.Future()
 
-    def take(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    def on_client(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         if accepted.done():
             writer.close()
         else:
             accepted.set_result((reader, writer))
 
-    with closing(await asyncio.start_server(take, host, port)):
+    with closing(await asyncio.start_server(on_client, host, port)):
         return await accepted
 
 
-def _offer(queue: "asyncio.Queue[Packet]", packet: Packet) -> None:
+def _offer(queue: "asyncio.Queue[Received]", packet: Received) -> None:
     with suppress(asyncio.QueueFull):
         queue.put_nowait(packet)
 
 
 class _Datagrams(asyncio.DatagramProtocol):
     def __init__(self) -> None:
-        self.queue: asyncio.Queue[Packet] = asyncio.Queue(QUEUED_PACKETS)
+        self.queue: asyncio.Queue[Received] = asyncio.Queue(QUEUED_PACKETS)
 
     def datagram_received(self, data: bytes, addr: tuple[Any, ...]) -> None:
         _offer(self.queue, (addr[0], data))
 
 
-async def _udp(source: str) -> Link:
-    url, loop = urlsplit(source), asyncio.get_running_loop()
+async def _udp(source: str) -> Connection:
+    url = urlsplit(source)
+    loop = asyncio.get_running_loop()
     family, *_, address = (await loop.getaddrinfo(url.hostname or "0.0.0.0", url.port, type=socket.SOCK_DGRAM))[0]
     with socket.socket(family, socket.SOCK_DGRAM) as udp:
         udp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, UDP_BUFFER_BYTES)
@@ -92,7 +93,7 @@ async def _udp(source: str) -> Link:
                 yield await datagrams.queue.get()
 
 
-async def _serial(source: str) -> Link:
+async def _serial(source: str) -> Connection:
     device, _, baud = target(source).partition("?baud=")
     try:
         port = serial.Serial(device, int(baud or SERIAL_BAUD), timeout=SERIAL_WAIT_S)
@@ -102,15 +103,16 @@ async def _serial(source: str) -> Link:
         yield packet
 
 
-def _stdin(source: str) -> Link:
+def _stdin(source: str) -> Connection:
     return _from_thread(lambda: os.read(0, CHUNK_BYTES) or None, lambda: None)
 
 
-async def _from_thread(read: Callable[[], bytes | None], close: Callable[[], None]) -> Link:
+async def _from_thread(read: Callable[[], bytes | None], close: Callable[[], None]) -> Connection:
     """Calls a blocking `read` until it gives None. The thread is a daemon, so a silent source holds up no exit."""
     loop = asyncio.get_running_loop()
     queue: asyncio.Queue[bytes | OSError | None] = asyncio.Queue()
-    room, stopped = threading.Semaphore(64), threading.Event()
+    room = threading.Semaphore(64)
+    stopped = threading.Event()
 
     def pump() -> None:
         last: OSError | None = None
@@ -137,14 +139,15 @@ async def _from_thread(read: Callable[[], bytes | None], close: Callable[[], Non
         room.release()
 
 
-async def sound_card(source: str, rate_hz: int, channels: int) -> Link:
+async def sound_card(source: str, rate_hz: int, channels: int) -> Connection:
     """Native float32 from the card that `soundcard:NAME` or `soundcard:NUMBER` names, or from the default one."""
     try:
         import sounddevice
     except ImportError:
         raise OSError("a sound card needs `pip install '.[soundcard]'`") from None
-    loop, name = asyncio.get_running_loop(), target(source)
-    queue: asyncio.Queue[Packet] = asyncio.Queue(QUEUED_PACKETS)
+    loop = asyncio.get_running_loop()
+    name = target(source)
+    queue: asyncio.Queue[Received] = asyncio.Queue(QUEUED_PACKETS)
     try:
         with sounddevice.RawInputStream(
             device=int(name) if name.isdigit() else name or None,

@@ -127,7 +127,8 @@ class Recorder:
                     path.unlink()
 
     def close(self) -> None:
-        file, self._file = self._file, None
+        file = self._file
+        self._file = None
         self._end = 0
         if file:
             with file, suppress(OSError):

@@ -51,7 +51,8 @@ _MASS_TOLERANCE = 0.01  # masses rounded to three decimals pass
 
 
 def check_count(name: str, count: int) -> None:
-    if count > (limit := _COUNTS.get(name, MAX_CHANNELS)):
+    limit = _COUNTS.get(name, MAX_CHANNELS)
+    if count > limit:
         raise InputError(f"`{name}` has {count} entries, and the limit is {limit}.")
 
 
@@ -93,11 +94,13 @@ def _check_sound(sound: Sound) -> None:
     channels = sound.samples.shape[1]
     if channels > MAX_CHANNELS:
         raise InputError(f"It has {channels} channels, and the limit is {MAX_CHANNELS}.")
-    if (seconds := sound.end - sound.time) > MAX_SOUND_S:
+    seconds = sound.end - sound.time
+    if seconds > MAX_SOUND_S:
         raise InputError(f"It holds {seconds:.0f} s of sound, and the limit is {MAX_SOUND_S:.0f} s. Send it in parts.")
     if isinstance(sound, Beams):
         for name in ("bearings_deg", "tracks", "ranges_m"):
-            if (count := len(getattr(sound, name))) not in (0, channels):
+            count = len(getattr(sound, name))
+            if count not in (0, channels):
                 raise InputError(f"It has {channels} channels, but {count} entries in `{name}`.")
         _check_distinct(list(sound.tracks))
 

@@ -167,7 +167,8 @@ def _pack_samples(samples: Floats) -> pb.Samples:
 
 
 def _unpack_samples(samples: pb.Samples) -> Floats:
-    data, channels = samples.data, samples.channels
+    data = samples.data
+    channels = samples.channels
     if samples.encoding not in _DTYPES:
         raise InputError(f"The encoding {samples.encoding} is unknown.")
     dtype = np.dtype(_DTYPES[samples.encoding])

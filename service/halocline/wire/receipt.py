@@ -51,7 +51,8 @@ class Tally:
         """True if it is the first of its kind."""
         key = report["source"], report["platform"], report["reason"]
         if key not in self._reports and len(self._reports) >= MAX_REPORTS:
-            key, report = ("", None, "other"), {**report, "source": "", "platform": None, "reason": "other"}
+            key = ("", None, "other")
+            report = {**report, "source": "", "platform": None, "reason": "other"}
         if key in self._reports:
             self._reports[key]["count"] += report["count"]
             return False
@@ -59,5 +60,6 @@ class Tally:
         return True
 
     def take(self) -> list[Report]:
-        reports, self._reports = list(self._reports.values()), {}
+        reports = list(self._reports.values())
+        self._reports = {}
         return reports

@@ -80,7 +80,9 @@ class _Stream(soundfile.SoundFile):  # type: ignore[misc]
 
 def _whole_file(path: Path) -> AudioFile:
     with _Stream(path) as file:
-        rate_hz, channels, frames = file.samplerate, file.channels, file.frames
+        rate_hz = file.samplerate
+        channels = file.channels
+        frames = file.frames
     if frames < UNKNOWN_LENGTH:
         return AudioFile(path, rate_hz, channels, frames)
     frames = 0
@@ -123,7 +125,9 @@ def _cut_wave(path: Path, file: BinaryIO) -> AudioFile | None:
     chunks: dict[bytes, bytes] = {}
     for _ in range(MAX_CHUNKS):
         head = file.read(8)
-        name, size, offset = head[:4], int.from_bytes(head[4:], "little"), file.tell()
+        name = head[:4]
+        size = int.from_bytes(head[4:], "little")
+        offset = file.tell()
         if name == b"data" or len(head) < 8:
             break
         chunks[name] = file.read(min(size, 40))

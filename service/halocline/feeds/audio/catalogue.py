@@ -57,7 +57,8 @@ class Segment:
         for first in range(skip, self.frames, self.rate_hz):
             block = np.zeros((min(self.rate_hz, self.frames - first), edges[-1]), np.float32)
             for index, reader in readers.items():
-                if (part := next(reader, None)) is not None:
+                part = next(reader, None)
+                if part is not None:
                     block[: len(part), edges[index] : edges[index + 1]] = part
             yield block
 
@@ -89,14 +90,16 @@ def no_start(path: Path) -> str:
 
 
 def catalogue(platform: PlatformConfig) -> tuple[list[Segment], list[Problem]]:
-    """The takes in order of time, and what was wrong with the other files. If none can be used, an InputError."""
+    """The segments in order of time, and what was wrong with the other files. If none can be used, an InputError."""
     paths = list(dict.fromkeys(path for source in platform.audio for path in find_files(source, is_audio)))
     if not paths:
         raise InputError(f"{', '.join(platform.audio)} holds no audio files ({' '.join(sorted(SUFFIXES))}).")
-    files, problems = [], []
+    files = []
+    problems = []
     for path in paths:
         try:
-            if not (file := open_audio(path)).frames:
+            file = open_audio(path)
+            if not file.frames:
                 raise InputError(f"{path} holds no samples.")
             files.append(file)
         except InputError as error:
@@ -105,10 +108,10 @@ def catalogue(platform: PlatformConfig) -> tuple[list[Segment], list[Problem]]:
     if platform.start and files:
         starts = list(_from_given_start(platform, platform.start.timestamp(), files, starts))
     problems += [("no_time", no_start(file.path)) for file, start in zip(files, starts, strict=True) if not start]
-    takes = arrange(platform, [(start, file) for file, start in zip(files, starts, strict=True) if start], problems)
-    if not takes:
+    segments = arrange(platform, [(start, file) for file, start in zip(files, starts, strict=True) if start], problems)
+    if not segments:
         raise InputError(problems[-1][1])
-    return takes, problems
+    return segments, problems
 
 
 def _from_given_start(
@@ -116,7 +119,8 @@ def _from_given_start(
 ) -> list[Start]:
     """Files keep the spacing of their names. With no times there, they are channels if they fit, else consecutive."""
     origin = "`start` in the config"
-    if len(known := [start for start in named if start]) == len(files):
+    known = [start for start in named if start]
+    if len(known) == len(files):
         shift_s = first - min(start.time for start in known)
         return [replace(start, time=start.time + shift_s, origin=origin) for start in known]
     needed = max(platform.channels, default=platform.width - 1) + 1
@@ -126,7 +130,7 @@ def _from_given_start(
 
 
 def arrange(platform: PlatformConfig, files: list[tuple[Start, AudioFile]], problems: list[Problem]) -> list[Segment]:
-    """Files that start together are channels of one take, in the order of their names or of the `audio` list."""
+    """Files that start together are channels of one segment, in the order of their names or of the `audio` list."""
     together: dict[float, dict[str, AudioFile]] = defaultdict(dict)
     origins = {}
     for start, file in files:
@@ -135,9 +139,10 @@ def arrange(platform: PlatformConfig, files: list[tuple[Start, AudioFile]], prob
         if other := together[time].get(series):
             problems.append(("duplicate_file", f"{file.path} starts when {other.path.name} does, and is left out."))
         else:
-            together[time][series], origins[time] = file, start.origin
+            together[time][series] = file
+            origins[time] = start.origin
     usual = _usual_series(platform, list(together.values()))
-    takes = []
+    segments = []
     for time, group in sorted(together.items()):
         if set(group) > set(usual):
             strays = [group.pop(series).path for series in list(group) if series not in usual]
@@ -145,19 +150,21 @@ def arrange(platform: PlatformConfig, files: list[tuple[Start, AudioFile]], prob
                 ("duplicate_file", f"{path} starts when another file does, and is left out.") for path in strays
             ]
         order = usual if set(group) <= set(usual) else tuple(group)
-        take = Segment(time + platform.clock_offset_s, origins[time], tuple(group.get(series) for series in order))
-        name = take.present[0].path if len(group) == 1 else f"{take.present[0].path}, with those that start with it,"
+        segment = Segment(time + platform.clock_offset_s, origins[time], tuple(group.get(series) for series in order))
+        name = (
+            segment.present[0].path if len(group) == 1 else f"{segment.present[0].path}, with those that start with it,"
+        )
         try:
-            if any(file.rate_hz != take.rate_hz for file in take.present):
+            if any(file.rate_hz != segment.rate_hz for file in segment.present):
                 raise InputError(f"{name} has more than one sample rate. Give each recorder a platform of its own.")
-            check_channels(platform, name, take.channels)
+            check_channels(platform, name, segment.channels)
         except InputError as error:
             problems.append(("wrong_channels", str(error)))
             continue
         if len(group) < len(order):
             problems.append(("missing_channel", f"{name} lacks the file of {len(order) - len(group)} channel(s)."))
-        takes.append(take)
-    return takes
+        segments.append(segment)
+    return segments
 
 
 def _shared_start(together: dict[float, dict[str, AudioFile]], time: float, series: str, file: AudioFile) -> float:
@@ -170,7 +177,7 @@ def _shared_start(together: dict[float, dict[str, AudioFile]], time: float, seri
 
 
 def _usual_series(platform: PlatformConfig, groups: list[dict[str, AudioFile]]) -> tuple[str, ...]:
-    """Which files a whole take has: the set that fits the platform, so that neither a lost file nor a copy counts."""
+    """The files of a whole segment: the set that fits the platform, so that a lost file or a copy is ignored."""
 
     def merit(group: dict[str, AudioFile]) -> tuple[bool, int]:
         return sum(file.channels for file in group.values()) == platform.width and not platform.channels, len(group)

@@ -69,7 +69,8 @@ def _from_name(stem: str, pattern: str | None) -> Start | None:
         at = 0
         while found := expression.search(stem, at):
             fields = {code: text for code, text in found.groupdict().items() if len(code) == 1 and text}
-            if (time := _from_fields(fields)) is not None:
+            time = _from_fields(fields)
+            if time is not None:
                 return Start(time, "the name", stem[: found.start()] + stem[found.end() :])
             at = found.start() + 1
     return None

@@ -14,8 +14,8 @@ from halocline.feeds.audio.filename_times import Start, find_start
 from halocline.feeds.audio.sample_clock import SampleClock
 from halocline.feeds.paths import find_files
 
-BACKLOG_S = 300.0  # of what was recorded before the watch began; the rest is for a replay
-LATE_TAKES = 2  # in a row, show a clock that was set back and not a file that was held up
+BACKLOG_S = 300.0  # of what was recorded before the first look; the rest is for a replay
+LATE_SEGMENTS = 2  # in a row, show a clock that was set back and not a file that was held up
 PATIENCE = 5  # looks, before a file is called bad and not merely unfinished
 
 
@@ -38,11 +38,11 @@ class GrowingFolder:
     def __init__(self, platform: PlatformConfig) -> None:
         self._platform = platform
         self._folder = target(platform.audio[0])
-        self._timeline = SampleClock(platform)
+        self._clock = SampleClock(platform)
         self._seen: dict[Path, _Seen] = {}
-        self._late: list[_Seen] = []  # since the last take that came in order
-        self._said: set[Problem] = set()
-        self._current = -inf  # the start of the take that is being read
+        self._late: list[_Seen] = []  # since the last segment that came in order
+        self._reported: set[Problem] = set()
+        self._current = -inf  # the start of the segment that is being read
         self._read = 0  # samples of it
         self._earliest: float | None = None  # of the sound that is wanted
 
@@ -53,28 +53,30 @@ class GrowingFolder:
         problems: list[Problem] = []
         pending = self._pending(problems)
         problems += [("unreadable_file", seen.error) for seen in pending if seen.error and seen.still >= PATIENCE]
-        doubts: list[Problem] = []  # the files of one take do not all appear at once
-        takes = arrange(self._platform, [(s.start, s.file) for s in pending if s.start and s.file], doubts)
+        provisional: list[Problem] = []  # the files of one segment do not all appear at once
+        segments = arrange(self._platform, [(s.start, s.file) for s in pending if s.start and s.file], provisional)
         waited = all(seen.looks >= PATIENCE for seen in pending)
-        for problem in problems + (doubts if waited else []):
-            if problem not in self._said:
-                self._said.add(problem)
-                yield self._timeline.fault(*problem, now)
+        for problem in problems + (provisional if waited else []):
+            if problem not in self._reported:
+                self._reported.add(problem)
+                yield self._clock.fault(*problem, now)
         if self._earliest is None:
-            self._earliest = takes[-1].end - BACKLOG_S if takes else -inf
-        for take in takes:
-            if take is takes[-1] and any(seen.still < PATIENCE for seen in pending):
-                if len(take.present) < len(take.files) and not waited:
+            self._earliest = segments[-1].end - BACKLOG_S if segments else -inf
+        for segment in segments:
+            if segment is segments[-1] and any(seen.still < PATIENCE for seen in pending):
+                if len(segment.present) < len(segment.files) and not waited:
                     return
-                frames = min(file.frames for file in take.present)
-                take = replace(take, files=tuple(file and replace(file, frames=frames) for file in take.files))
-            yield from self._play(take, self._earliest)
+                frames = min(file.frames for file in segment.present)
+                segment = replace(segment, files=tuple(file and replace(file, frames=frames) for file in segment.files))
+            yield from self._play(segment, self._earliest)
 
     def _pending(self, problems: list[Problem]) -> list[_Seen]:
         """The files that may hold sound not yet read, with fresh headers."""
-        paths, pattern, pending = find_files(self._folder, is_audio), self._platform.name_pattern, []
+        paths = find_files(self._folder, is_audio)
+        pattern = self._platform.name_pattern
+        pending = []
         self._seen = {path: self._seen.get(path) or _Seen(find_start(path, pattern)) for path in paths}
-        if len({seen.start.time for seen in self._late if seen.start}) >= LATE_TAKES:
+        if len({seen.start.time for seen in self._late if seen.start}) >= LATE_SEGMENTS:
             self._start_afresh(problems)
         for path, seen in self._seen.items():
             seen.looks += 1
@@ -97,25 +99,32 @@ class GrowingFolder:
         for seen in self._late:
             seen.passed = False
         problems.append(("clock_step", f"The times of the files in {self._folder} have gone back. Starting afresh."))
-        self._timeline, self._current, self._earliest, self._late = SampleClock(self._platform), -inf, -inf, []
+        self._clock = SampleClock(self._platform)
+        self._current = -inf
+        self._earliest = -inf
+        self._late = []
 
     def _refresh(self, path: Path, seen: _Seen) -> None:
         size = path.stat().st_size
-        seen.size, seen.still = size, seen.still + 1 if size == seen.size else 0
+        seen.still = seen.still + 1 if size == seen.size else 0
+        seen.size = size
         growing_wave = path.suffix.lower() == ".wav" and seen.still == 0
         if growing_wave or seen.still == 1 or self._earliest is None:
             try:
                 file = open_audio(path)
-                seen.file, seen.error = file if file.frames else None, None
+                seen.file = file if file.frames else None
+                seen.error = None
             except InputError as error:
                 seen.error = str(error)
 
-    def _play(self, take: Segment, earliest: float) -> Iterator[Event]:
-        if take.start > self._current:
-            self._current, self._late = take.start, []
-            self._read = round(max(earliest - take.start, 0) * take.rate_hz)
-            if self._read < take.frames:
-                yield from self._timeline.steer(take.start + self._read / take.rate_hz, take.rate_hz)
-        if self._read < take.frames:
-            skip, self._read = self._read, take.frames
-            yield from self._timeline.play(take, skip)
+    def _play(self, segment: Segment, earliest: float) -> Iterator[Event]:
+        if segment.start > self._current:
+            self._current = segment.start
+            self._late = []
+            self._read = round(max(earliest - segment.start, 0) * segment.rate_hz)
+            if self._read < segment.frames:
+                yield from self._clock.steer(segment.start + self._read / segment.rate_hz, segment.rate_hz)
+        if self._read < segment.frames:
+            skip = self._read
+            self._read = segment.frames
+            yield from self._clock.play(segment, skip)

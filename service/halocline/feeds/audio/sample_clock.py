@@ -65,43 +65,48 @@ class SampleClock:
         self._source = ", ".join(platform.audio)
         self._rate_hz = 0
         self._next = 0  # the number of the next sample, counted from 1970
-        self._held: list[Floats] = []
+        self._frame: list[Floats] = []
         self._steered = 0  # the number of the sample that last came with a time
         self._drift_s = 0.0
-        self._owed = 0  # samples to repeat or, if negative, to leave out
+        self._slip = 0  # samples to repeat or, if negative, to leave out
 
     @property
     def end(self) -> float | None:
         """The time at which the next sample is expected."""
-        return (self._next + self._owed) / self._rate_hz if self._rate_hz else None
+        return (self._next + self._slip) / self._rate_hz if self._rate_hz else None
 
     def steer(self, time: float, rate_hz: int) -> list[Event]:
-        """Takes note that the next sample is said to be from `time`."""
-        if (end := self.end) is None:
+        """Notes that the next sample is said to be from `time`."""
+        end = self.end
+        if end is None:
             return self.restart(time, rate_hz)
-        error_s, elapsed_s = time - end, max(self._next - self._steered, 0) / self._rate_hz
+        error_s = time - end
+        elapsed_s = max(self._next - self._steered, 0) / self._rate_hz
         self._steered = self._next
         if abs(error_s) <= tolerance_s(elapsed_s):
             if rate_hz != self._rate_hz:
                 return self.restart(end, rate_hz)
             self._drift_s += (error_s - self._drift_s) * min(elapsed_s / SMOOTHING_S, MAX_WEIGHT)
             if abs(self._drift_s) > SLIP_S:
-                self._owed += round(self._drift_s * rate_hz)
+                self._slip += round(self._drift_s * rate_hz)
                 self._drift_s = 0.0
             return []
         if error_s > 0:
             return self.restart(time, rate_hz)
         events = self.restart(self._next / self._rate_hz, rate_hz)
-        self._owed = round(time * rate_hz) - self._next
+        self._slip = round(time * rate_hz) - self._next
         return [*events, self.fault("overlap", f"{-error_s:.1f} s of sound came twice; the second is left out.")]
 
     def restart(self, time: float, rate_hz: int) -> list[Event]:
         """Begins a new run at `time`."""
         events = self.flush()
-        if self._rate_hz and (missing_s := time - (end := self._next / self._rate_hz)) > 1 / rate_hz:
-            gap = Gap(time=end, received=time, source=self._source, platform=self._platform.id, duration_s=missing_s)
+        end = self._next / self._rate_hz if self._rate_hz else time
+        if time - end > 1 / rate_hz:
+            gap = Gap(time=end, received=time, source=self._source, platform=self._platform.id, duration_s=time - end)
             events.append(gap)
-        self._rate_hz, self._drift_s, self._owed = rate_hz, 0.0, 0
+        self._rate_hz = rate_hz
+        self._drift_s = 0.0
+        self._slip = 0
         self._next = self._steered = round(time * rate_hz)
         return events
 
@@ -109,15 +114,15 @@ class SampleClock:
         """The frames that these samples complete."""
         if self._platform.channels:
             samples = samples[:, list(self._platform.channels)]
-        if self._owed:
-            slip = max(-len(samples), min(self._owed, len(samples)))
+        if self._slip:
+            slip = max(-len(samples), min(self._slip, len(samples)))
             samples = np.concatenate([samples[:slip], samples]) if slip > 0 else samples[-slip:]
-            self._owed -= slip
+            self._slip -= slip
         events: list[Event] = []
         while len(samples):
             room = self._rate_hz - self._next % self._rate_hz
-            self._held.append(samples[:room])
-            self._next += len(self._held[-1])
+            self._frame.append(samples[:room])
+            self._next += len(self._frame[-1])
             if len(samples) >= room:
                 events += self.flush()
             samples = samples[room:]
@@ -125,16 +130,18 @@ class SampleClock:
 
     def skip(self, count: int) -> None:
         """Counts samples as `extend` would, without having them. No frame may be under way."""
-        slip = max(-count, min(self._owed, count))
-        self._next, self._owed = self._next + count + slip, self._owed - slip
+        slip = max(-count, min(self._slip, count))
+        self._next = self._next + count + slip
+        self._slip = self._slip - slip
 
     def flush(self) -> list[Event]:
         """The frame that is under way, however short."""
-        if not self._held:
+        if not self._frame:
             return []
-        samples = np.ascontiguousarray(self._held[0]) if len(self._held) == 1 else np.concatenate(self._held)
-        self._held = []
-        platform, time = self._platform, (self._next - len(samples)) / self._rate_hz
+        samples = np.ascontiguousarray(self._frame[0]) if len(self._frame) == 1 else np.concatenate(self._frame)
+        self._frame = []
+        platform = self._platform
+        time = (self._next - len(samples)) / self._rate_hz
         sound: Audio | Beams
         if platform.beams_deg:
             sound = Beams(
@@ -147,7 +154,8 @@ class SampleClock:
             )
         else:
             sound = Audio(time=time, platform=platform.id, rate_hz=self._rate_hz, samples=samples)
-        sound.source, sound.received = self._source, self._next / self._rate_hz
+        sound.source = self._source
+        sound.received = self._next / self._rate_hz
         return [sound]
 
     def fault(self, reason: str, message: str, time: float | None = None) -> Fault:
@@ -156,10 +164,10 @@ class SampleClock:
             time=time, received=time, source=self._source, platform=self._platform.id, reason=reason, message=message
         )
 
-    def play(self, take: Segment, skip: int = 0) -> Iterator[Event]:
-        """A take's sound from sample `skip` on. Damage costs the rest of that take."""
+    def play(self, segment: Segment, skip: int = 0) -> Iterator[Event]:
+        """A segment's sound from sample `skip` on. Damage costs the rest of that segment."""
         try:
-            for block in take.blocks(skip):
+            for block in segment.blocks(skip):
                 yield from self.extend(block)
         except (InputError, OSError) as error:
             yield from self.flush()

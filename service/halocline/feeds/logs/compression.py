@@ -1,4 +1,4 @@
-"""A log's bytes or lines, whether it is packed or not, and as far as it can be read."""
+"""A log's bytes or lines, whether it is compressed or not, and as far as it can be read."""
 
 import bz2
 import codecs
@@ -18,7 +18,7 @@ from halocline.errors import InputError
 CHUNK_BYTES = 1 << 16
 MAX_ROW_CHARS = 1 << 16  # a longer line is cut into rows that are refused
 
-PACKINGS: dict[bytes, Callable[[Path], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+DECOMPRESSORS: dict[bytes, Callable[[Path], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 ARCHIVED_LOGS = ("", ".csv", ".txt", ".nmea", ".log", ".ais")
 UNREAD = {
     (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "is UTF-16 text. Save it with the encoding UTF-8.",
@@ -29,7 +29,7 @@ DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, Not
 
 
 class LogFile:
-    """Can be read any number of times. A read ends at damage, and leaves word of it."""
+    """Can be read any number of times. A read ends at damage, and notes what it was."""
 
     def __init__(self, opener: Callable[[], Any]) -> None:
         self._opener = opener
@@ -54,7 +54,7 @@ class LogFile:
             self.damage = f"cannot be read to its end: {error}."
 
 
-def unpack(path: Path) -> list[LogFile]:
+def open_logs(path: Path) -> list[LogFile]:
     """One for a file, or one for each log in a zip archive. An InputError's message follows on from the path."""
     if not path.is_file():
         raise InputError('is not a file. A serial port is given as "serial:///dev/ttyUSB0".')
@@ -68,7 +68,7 @@ def unpack(path: Path) -> list[LogFile]:
     for starts, advice in UNREAD.items():
         if magic.startswith(starts):
             raise InputError(advice)
-    for start, opener in PACKINGS.items():
+    for start, opener in DECOMPRESSORS.items():
         if magic.startswith(start):
             return [LogFile(partial(opener, path))]
     return [LogFile(partial(path.open, "rb"))]

@@ -75,7 +75,9 @@ class Export:
         header.require(NAMES, "time")
         read = self._vessels() if self.platform is None else self._track(self.platform)
         day_first = self._day_first()
-        time, good, first_reject = nan, 0, None
+        time = nan
+        good = 0
+        first_reject = None
         least = max(header.columns.values()) + 1
         for line, row in self._rows():
             try:
@@ -91,7 +93,8 @@ class Export:
                     yield self._fault(time, "no_seconds", message)
                 good += 1
             except Reject as reject:
-                reason, message = reject.args[0], f"line {line}: {reject.args[1]}."
+                reason = reject.args[0]
+                message = f"line {line}: {reject.args[1]}."
                 if reason in ("malformed", "bad_time"):
                     first_reject = first_reject or message
                 yield self._fault(time, reason, message)
@@ -140,7 +143,8 @@ class Export:
         dates = (self.header.when(row) for _, row in self._rows() if len(row) > width)
         numeric = False
         for count, text in enumerate(dates):
-            if (shown := day_comes_first(text)) is not None:
+            shown = day_comes_first(text)
+            if shown is not None:
                 return shown
             numeric = numeric or bool(NUMERIC_DATE.match(text))
             if count > SAMPLE_ROWS and (danish or not numeric):
@@ -155,7 +159,8 @@ class Export:
 
     def _vessels(self) -> Callable[[list[str], float], Iterator[Event]]:
         self.header.require(NAMES, "MMSI", "latitude", "longitude")
-        source, duplicates = self.log.source, Duplicates()
+        source = self.log.source
+        duplicates = Duplicates()
         mmsi_of, lat_of, lon_of, speed_of, course_of = self._getters("MMSI", "latitude", "longitude", "speed", "course")
         station_of, name_of, type_of, length_of = self._getters("station", "name", "type", "length")
         named: dict[int, tuple[tuple[str, str, str], float]] = {}
@@ -170,7 +175,8 @@ class Export:
             if lat is None or lon is None or not (-90 <= lat <= 90 and -180 <= lon <= 180):
                 yield AisHeard(time=time, source=source)
                 raise Reject("no_position", f"Vessel {mmsi} has no position")
-            speed, course = number(speed_of(row)), number(course_of(row))
+            speed = number(speed_of(row))
+            course = number(course_of(row))
             if course is not None and course < 0:
                 course = round(course + COURSE_WRAP_DEG, 1)
             report = VesselReport(
@@ -217,11 +223,13 @@ class Export:
                 return
             pose = Pose(time=time, source=self.log.source, platform=platform.id)
             for name, radians in angles.items():
-                if (angle := number(row[header.columns[name]])) is not None:
+                angle = number(row[header.columns[name]])
+                if angle is not None:
                     angle = degrees(angle) if radians else angle
                     if abs(angle) <= ANGLE_LIMITS_DEG[name] + 0.01:  # fill values and 511 lie beyond
                         setattr(pose, f"{name}_deg", (angle + variation_deg) % 360 if name == "heading" else angle)
-            if (depth := number(depth_of(row))) is not None and -100 < depth * depth_scale < 11_000:
+            depth = number(depth_of(row))
+            if depth is not None and -100 < depth * depth_scale < 11_000:
                 pose.depth_m = depth * depth_scale
             lat, lon = number(lat_of(row)), number(lon_of(row))
             if lat is not None and lon is not None:
@@ -238,7 +246,8 @@ class Export:
         """As the header says. With no unit it is degrees, unless the headings look like radians."""
         headings = self._cells("heading")  # reading rows also finds a row of units
         for quantity in (name, "heading"):
-            if (unit := self.header.units.get(quantity, "")).startswith(("rad", "deg", "°")):
+            unit = self.header.units.get(quantity, "")
+            if unit.startswith(("rad", "deg", "°")):
                 return unit.startswith("rad")
             if self.header.names.get(quantity) in SLOCUM:
                 return True
@@ -262,7 +271,8 @@ def _details(report: VesselReport, name: str, ship_type: str, length: str) -> Ve
 
     def size(text: str) -> float | None:
         try:
-            return value if 0 < (value := number(text) or 0) < 10_000 else None
+            value = number(text) or 0
+            return value if 0 < value < 10_000 else None
         except Reject:
             return None
 

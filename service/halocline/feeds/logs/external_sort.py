@@ -35,8 +35,8 @@ def in_order(events: Iterable[Event]) -> Iterator[Event]:
         begin = spill.tell()
         for first in range(0, len(run), BATCH):
             rows = [_ROWS[type(event)](event) for event in run[first : first + BATCH]]
-            packed = zlib.compress(pickle.dumps(rows), level=1)
-            spill.write(len(packed).to_bytes(4) + packed)
+            compressed = zlib.compress(pickle.dumps(rows), level=1)
+            spill.write(len(compressed).to_bytes(4) + compressed)
         extents.append((begin, spill.tell()))
         run.clear()
         run = sorted(islice(events, RUN), key=attrgetter("time"))
@@ -46,9 +46,9 @@ def in_order(events: Iterable[Event]) -> Iterator[Event]:
 def _rows(spill: IO[bytes], at: int, end: int) -> Iterator[Row]:
     while at < end:
         spill.seek(at)
-        packed = spill.read(int.from_bytes(spill.read(4)))
+        compressed = spill.read(int.from_bytes(spill.read(4)))
         at = spill.tell()
-        yield from pickle.loads(zlib.decompress(packed))
+        yield from pickle.loads(zlib.decompress(compressed))
 
 
 def _merge(spill: IO[bytes], extents: list[tuple[int, int]]) -> Iterator[Event]:

@@ -9,7 +9,7 @@ from halocline.config import Config, Log, PlatformConfig
 from halocline.errors import InputError
 from halocline.events import Event, Fault
 from halocline.feeds.audio import audio_file
-from halocline.feeds.logs.compression import LogFile, unpack
+from halocline.feeds.logs.compression import LogFile, open_logs
 from halocline.feeds.logs.exports import NAMES, Export
 from halocline.feeds.logs.tables import find_header
 from halocline.feeds.nmea.reader import NmeaReader
@@ -56,15 +56,19 @@ def read_log(
         raise InputError(f"{log.source} holds no NMEA logs or CSV files.")
     errors = []
     for path in paths:
-        time, found, trouble = nan, False, None
+        time = nan
+        found = False
+        trouble = None
         try:
-            for file in unpack(path):
+            for file in open_logs(path):
                 for event in _read_file(file, log, platform, window or TimeWindow(), near):
-                    time, found = event.time, True
+                    time = event.time
+                    found = True
                     yield event
                 trouble = trouble or file.damage
         except InputError as error:
-            trouble, found = str(error), False
+            trouble = str(error)
+            found = False
         if trouble:
             if not found:
                 errors.append(f"{path} {trouble}")

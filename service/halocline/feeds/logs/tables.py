@@ -56,7 +56,8 @@ class Header:
 
     def time(self, row: list[str], day_first: bool | None) -> float:
         text = self.when(row)
-        if (time := parse_time(text, day_first) or parse_time(ungrouped(text), day_first)) is not None:
+        time = parse_time(text, day_first) or parse_time(ungrouped(text), day_first)
+        if time is not None:
             return time
         if self.names["time"] in DATED and _SERIAL_DAY.fullmatch(text):
             return round((float(text.replace(",", ".")) - SERIAL_DAY_OF_1970) * DAY_S, 2)

@@ -20,7 +20,8 @@ NAMING = frozenset((5, 19, 24))
 # Characters of payload, of six bits each. Transponders are known to send type 5 short and type 27 in a full slot.
 LENGTHS = {1: (28, 30), 2: (28, 30), 3: (28, 30), 5: (70, 73), 18: (28, 30), 19: (52, 54), 24: (27, 30), 27: (16, 30)}
 SHORTEST = 7  # a type and an MMSI
-NO_SPEED_KN, NO_COARSE_SPEED_KN = 102.3, 63
+NO_SPEED_KN = 102.3
+NO_COARSE_SPEED_KN = 63
 
 Key = tuple[bytes, bytes, bytes, bytes, bytes]
 """What the fragments of one message share: talker, count, sequence id, channel and receiver."""
@@ -125,7 +126,10 @@ class AisDecoder:
         events.append(Fault(time=time, source=self._source, reason="lost_fragment", message=message))
 
     def _report(self, kind: int, message: Any, time: float, events: list[Event]) -> None:
-        lat, lon, speed, course = message.lat, message.lon, message.speed, message.course
+        lat = message.lat
+        lon = message.lon
+        speed = message.speed
+        course = message.course
         if not (-90 <= lat <= 90 and -180 <= lon <= 180):
             events.append(AisHeard(time=time, source=self._source))
             raise Reject("no_position", f"Vessel {message.mmsi} reports that it has no position")
@@ -146,7 +150,8 @@ class AisDecoder:
 
     def _details(self, kind: int, bits: bit_vector, time: float) -> VesselDetails:
         """Only the fields that are wanted: decoding a whole message's text takes as long as five positions."""
-        if (layout := LAYOUTS.get((kind, bits.get(*PART) if kind == 24 else 0))) is None:
+        layout = LAYOUTS.get((kind, bits.get(*PART) if kind == 24 else 0))
+        if layout is None:
             raise Reject("malformed", "An AIS message of type 24 is part A or part B")
         details = VesselDetails(time=time, source=self._source, mmsi=bits.get(*layout["mmsi"]))
         if "shipname" in layout:
@@ -158,7 +163,7 @@ class AisDecoder:
         return details
 
     def _own_ship(self, kind: int, message: Any, time: float, events: list[Event]) -> None:
-        """A transponder speaks of itself even with no aerial, so this is no sign that AIS is being heard."""
+        """A transponder reports its own position even with no aerial, so this does not show that AIS is received."""
         if self._platform is None:
             raise Reject("own_ship", "VDO is the receiver's own ship. To use its position, give this source as `nav`")
         self._own_mmsi = message.mmsi

@@ -62,7 +62,8 @@ def _time_of_day(text: str) -> float:
 
 
 def _within(text: str | float, low: float, high: float) -> float:
-    if not low <= (value := float(text)) <= high:
+    value = float(text)
+    if not low <= value <= high:
         raise ValueError(f"{text} is out of range")
     return value
 

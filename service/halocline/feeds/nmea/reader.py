@@ -105,7 +105,8 @@ class NmeaReader:
         prefix, body, given, trailer = found.groups()
         rest = b""
         if trailer and trailer[:1] != b"," and _ANOTHER.match(trailer):
-            rest, trailer = trailer, b""
+            rest = trailer
+            trailer = b""
         is_ais = body[2:6] in (b"VDM,", b"VDO,")
         if not is_ais and body.startswith(b"PGHP,1,") and (given is None or int(given, 16) == checksum(body)):
             time, following = announcement(body)
@@ -121,7 +122,8 @@ class NmeaReader:
         stamp = self._stamp(prefix, trailer) if prefix or trailer else None
         # Where feeds are spliced, another's line may come between. With a GPS in the stream, it has a better time.
         if self._announced and (isnan(self._gps) or self._announced[1] == given):
-            stamp, self._announced = stamp or self._announced[0], None
+            stamp = stamp or self._announced[0]
+            self._announced = None
         time = stamp or self._now(arrival)
         if is_ais and self._window and self._window.excludes(time):
             return rest

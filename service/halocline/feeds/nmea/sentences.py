@@ -44,16 +44,19 @@ def written_time(text: bytes, day_first: bool | None) -> float | None:
             return datetime.fromisoformat(found[1].decode() + "Z").timestamp()
         except ValueError:
             return None
-    if (last := text.rpartition(b",")[2].strip()).isdigit() and len(last) in (10, 13):
+    last = text.rpartition(b",")[2].strip()
+    if last.isdigit() and len(last) in (10, 13):
         return from_epoch(int(last))
     if found := _DATE_AND_TIME.search(text):
         spelled = re.sub(rb"(?<=\d)[_,;\t]+(?=\d\d?[:.-]?\d\d[:.-]?\d\d)", b" ", found[0], count=1)
         if not found["offset"] and (zone := _NAMED_ZONE.match(text, found.end())):
             spelled += b" " + zone[1].upper()
-        if (time := parse_time(spelled.decode(), day_first)) is not None:
+        time = parse_time(spelled.decode(), day_first)
+        if time is not None:
             return time
     for count in reversed(_EPOCH.findall(text)):
-        if (time := parse_time(count.decode())) is not None:
+        time = parse_time(count.decode())
+        if time is not None:
             return time
     return None
 
@@ -103,7 +106,9 @@ class Prefixes:
     def _read(self, prefix: bytes) -> float | None:
         if b"\\" not in prefix:
             return written_time(prefix, self._day_first)
-        time, group, damaged = None, None, False
+        time = None
+        group = None
+        damaged = False
         for tags, given in _TAG_BLOCK.findall(prefix):
             if given and given != b"00":
                 damaged |= self._is_damaged(tags, given)
