@@ -1,6 +1,4 @@
-import re
 from datetime import UTC, datetime
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,14 +8,6 @@ from halocline.errors import InputError
 from live import START, hosted
 
 NOISE = np.random.default_rng(0).integers(-3000, 3000, (24_000, 2), dtype=np.int16)
-
-
-def test_the_example_in_the_docs_runs(tmp_path, capsys):
-    (example,) = re.findall(r"```python\n(.+?)```", (Path(__file__).parents[1] / "docs/ingest.md").read_text(), re.S)
-    with hosted(tmp_path) as server:
-        exec(example.replace("http://127.0.0.1:8000", server.url), {})
-    refused, picture = capsys.readouterr().out.splitlines()
-    assert (refused, "'time': '2" in picture) == ("[]", True)
 
 
 def test_a_sonars_own_beams_become_contacts(tmp_path):

@@ -1,4 +1,4 @@
-"""The display socket, read as docs/console.md describes it."""
+"""The display socket, read as docs/reference/formats.md describes it."""
 
 import json
 import struct

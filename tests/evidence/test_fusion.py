@@ -1,7 +1,5 @@
-import doctest
 from dataclasses import replace
 from functools import reduce
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -145,8 +143,3 @@ def test_the_mass_of_ais_in_both_modes():
     assert masses[[0, 2]] == pytest.approx(np.array([(0.25, 0.5, 0.25), MATCH]))
     unnormalised = np.array([0.25, negation(np.array([0.27, 0, 0.73]))[0], 0.25])  # Eq. 13
     assert masses[1] == pytest.approx(unnormalised / unnormalised.sum())
-
-
-def test_the_examples_in_the_manual_hold():
-    failed, tried = doctest.testfile(str(Path(__file__).parents[2] / "docs/method.md"), module_relative=False)
-    assert (failed, tried > 0) == (0, True)

@@ -1,4 +1,4 @@
-"""The display socket: waterfall rows, spectra and sound in binary, to those who ask. docs/console.md has the format."""
+"""The display socket: waterfall rows, spectra and sound, in the binary format of docs/reference/formats.md."""
 
 import json
 import struct

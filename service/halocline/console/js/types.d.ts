@@ -1,4 +1,4 @@
-// What the service sends. /docs and docs/console.md describe each field.
+// What the service sends. /docs and docs/reference/formats.md describe each field.
 
 type Label = "surface" | "underwater" | "uncertain";
 type Kind = Label | "dark";
