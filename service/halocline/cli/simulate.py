@@ -59,7 +59,8 @@ def command(
     routes = [target.route for target in mission.targets]  # a target that both platforms hear has one route
     routes += [each.route for each in (mission.partner.targets if mission.partner else ()) if each.route not in routes]
     typer.echo(f"{mission.story}\nWrote {seconds} s. Targets: {len(routes)}. AIS vessels: {len(mission.vessels)}.")
-    if unused := len(recordings) - sum(isinstance(target.voice, Recording) for target in mission.targets):
+    unused = len(recordings) - sum(isinstance(target.voice, Recording) for target in mission.targets)
+    if unused:
         typer.echo(f"This mission has too few ships for {unused} of the recordings.")
     typer.echo(f"Run it with: halocline replay {config}")
 

@@ -16,7 +16,8 @@ SNR_AT_1_KM_DB = {"surface": -5.0, "underwater": -21.0}
 SNR_DB = (-25.0, 10.0)
 """The sonar detects nothing weaker than the first, and reverberation grows with anything stronger than the second."""
 ABSORPTION_DB_KM = 4.0
-BEARING_SD_DEG, RANGE_SD_M = 1.0, 3.0
+BEARING_SD_DEG = 1.0
+RANGE_SD_M = 3.0
 
 
 def pings(mission: Mission) -> Iterator[Echo]:
@@ -30,11 +31,14 @@ def _echoes(mission: Mission, ping_s: float, number: int, target: Target) -> Ite
     names = [name for name, design in echoes.DESIGNS.items() if design.kind == target.voice.kind]
     if not names:
         return
-    rng, carrier, record_s = mission.rng("echoes", number), mission.carrier, echoes.RECORD / echoes.RATE_HZ
+    rng = mission.rng("echoes", number)
+    carrier = mission.carrier
+    record_s = echoes.RECORD / echoes.RATE_HZ
     body = echoes.body(str(rng.choice(names)), rng)
     for sent_s in np.arange(0, mission.duration_s, ping_s).tolist():
         line, later = (target.route.place_at(at) - carrier.route.place_at(at) for at in (sent_s, sent_s + 1))
-        range_km, bearing_deg = max(abs(line), 1) / 1000, float(np.angle(line, deg=True))
+        range_km = max(abs(line), 1) / 1000
+        bearing_deg = float(np.angle(line, deg=True))
         loss_db = 40 * math.log10(range_km) + 2 * ABSORPTION_DB_KM * (range_km - 1)
         snr_db = min(SNR_AT_1_KM_DB[target.voice.kind] - loss_db, SNR_DB[1])
         heard_s = sent_s + max(2 * abs(line) / mission.water.sound_speed_m_s - record_s / 2, 0)

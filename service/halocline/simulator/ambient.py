@@ -102,9 +102,11 @@ def bang(rng: Generator) -> Source:
 def pinger(rng: Generator) -> Source:
     """An echo sounder, a beacon or an active sonar."""
     if rng.random() < 0.5:
-        hz, q = log_uniform(rng, 1000, 20_000), log_uniform(rng, 5, 200)
+        hz = log_uniform(rng, 1000, 20_000)
+        q = log_uniform(rng, 5, 200)
         return _over_weather(rng, partial(_pulses, per_s=log_uniform(rng, 0.3, 8), hz=hz, q=q, regular=True), (-5, 25))
-    sweep, duty = rng.choice([0, 0.03, 0.2]), rng.uniform(0.1, 0.6)
+    sweep = rng.choice([0, 0.03, 0.2])
+    duty = rng.uniform(0.1, 0.6)
     pings = partial(_calls, hz=(300, 9000), length_s=(0.05, 2.5), sweep=sweep, harmonics=2, duty=duty)
     return _over_weather(rng, pings, (-8, 25))
 
@@ -140,7 +142,8 @@ def _pulses(rng: Generator, rate_hz: int, count: int, per_s: float, hz: float, q
         times_s = np.cumsum(gaps) - rng.random() / per_s
         heights = (wander(rng, number, seconds / 3)[0] + rng.uniform(-0.3, 2)).clip(0, 1)
     else:
-        times_s, heights = rng.uniform(0, seconds, number), rng.lognormal(0, 1, number)
+        times_s = rng.uniform(0, seconds, number)
+        heights = rng.lognormal(0, 1, number)
     inside = (times_s >= 0) & (times_s < seconds)
     train = np.bincount((times_s[inside] * rate_hz).astype(int), heights[inside], count)[:count].astype(np.float32)
     ratio = (fft.rfftfreq(count, 1 / rate_hz) / hz).astype(np.float32)
@@ -162,7 +165,8 @@ def _calls(
 ) -> Floats:
     """Calls that glide in pitch, with their reverberation. `duty` of them sound at once, on average."""
     sound = np.zeros(count, np.float32)
-    pitch_hz, usual_s = log_uniform(rng, *hz), log_uniform(rng, *length_s)
+    pitch_hz = log_uniform(rng, *hz)
+    usual_s = log_uniform(rng, *length_s)
     weights = rng.lognormal(0, 0.7, rng.integers(1, harmonics + 1))
     weights /= np.arange(1, len(weights) + 1) ** rng.uniform(0.3, 2)
     for _ in range(max(1, round(duty * count / rate_hz / usual_s))):

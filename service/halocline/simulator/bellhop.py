@@ -58,7 +58,8 @@ def arrivals(
 def random_profile(rng: np.random.Generator, depth_m: float) -> Profile:
     """A mixed layer over a thermocline, with the speed rising again under pressure."""
     depths_m = depth_m * np.linspace(0, 1, 40) ** 2
-    layer_m, thickness_m = rng.uniform(5, 80), rng.uniform(10, 200)
+    layer_m = rng.uniform(5, 80)
+    thickness_m = rng.uniform(10, 200)
     cooling_m_s = rng.uniform(0, 30) * (1 - np.exp(-np.maximum(depths_m - layer_m, 0) / thickness_m))
     speeds_m_s = rng.uniform(1480, 1520) - cooling_m_s + 0.017 * depths_m
     return list(zip(depths_m.tolist(), speeds_m_s.tolist(), strict=True))

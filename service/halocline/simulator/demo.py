@@ -13,7 +13,7 @@ from halocline.simulator.synthesis import Source
 DURATION_S = 6 * 3600
 AUV_APPEARS_S = 20
 AIS_OUT_S = (45, 240)
-ACT_S = 1200
+CYCLE_S = 1200
 """Every so often there are new ships, and the dark boat, the AUV and the outage come again."""
 HEARD_PITCH_HZ = (900, 3200)
 """The AUV's loudest tone lies here, where the demo's 8 kHz array hears it."""
@@ -22,9 +22,9 @@ PLAIN_LINES = 3
 
 
 def draw(builder: ScenarioBuilder) -> None:
-    acts_s = range(0, builder.mission.duration_s, ACT_S)
+    cycles_s = range(0, builder.mission.duration_s, CYCLE_S)
     survey = Route(course_deg=20, speed_m_s=1.5 * KNOT_M_S, turn_deg_s=0.3, depth_m=45)
-    outages_s = tuple((act_s + AIS_OUT_S[0], act_s + AIS_OUT_S[1]) for act_s in acts_s)
+    outages_s = tuple((cycle_s + AIS_OUT_S[0], cycle_s + AIS_OUT_S[1]) for cycle_s in cycles_s)
     builder.mission = replace(
         builder.mission,
         origin=(48.4, -125.1),
@@ -33,36 +33,37 @@ def draw(builder: ScenarioBuilder) -> None:
         carrier=Carrier(route=survey, elements_m=ring(8, 0.8), gain_sd_db=0.3),
         reception=Reception(outages_s=outages_s, base_station=polar(14_000, 25)),
     )
-    for act_s in acts_s:
-        turned_deg = act_s / ACT_S * 110
-        _transit(builder, "merchant", act_s, polar(4200, 35 + turned_deg), 13)
-        _transit(builder, "ferry", act_s, polar(3600, 150 + turned_deg), 11)
+    for cycle_s in cycles_s:
+        turned_deg = cycle_s / CYCLE_S * 110
+        _transit(builder, "merchant", cycle_s, polar(4200, 35 + turned_deg), 13)
+        _transit(builder, "ferry", cycle_s, polar(3600, 150 + turned_deg), 11)
         boat = builder.ship("fishing", dark=True, route=_loiter(polar(1500, 290 + turned_deg), 6, 5))
-        _schedule(builder, boat, act_s - 10, act_s + 900, snr_db=7)
+        _schedule(builder, boat, cycle_s - 10, cycle_s + 900, snr_db=7)
         auv = builder.hear(_audible_auv(builder), _loiter(polar(750, 220 + turned_deg), 3, 70), snr_db=5)
-        _schedule(builder, auv, act_s + AUV_APPEARS_S, act_s + 600, snr_db=5)
+        _schedule(builder, auv, cycle_s + AUV_APPEARS_S, cycle_s + 600, snr_db=5)
     builder.traffic(len(builder.mission.vessels) + 12)
 
 
-def _transit(builder: ScenarioBuilder, family: str, act_s: int, closest: complex, speed_kn: float) -> None:
-    """A ship on a straight lane, closest a third of the way through its act."""
+def _transit(builder: ScenarioBuilder, family: str, cycle_s: int, closest: complex, speed_kn: float) -> None:
+    """A ship on a straight lane, closest a third of the way through its cycle."""
     velocity = 1j * closest / abs(closest) * speed_kn * KNOT_M_S
-    ship = builder.ship(family, route=passing(closest, act_s + ACT_S / 3, velocity))
-    _schedule(builder, ship, act_s - 30, act_s + ACT_S - 30, snr_db=8)
+    ship = builder.ship(family, route=passing(closest, cycle_s + CYCLE_S / 3, velocity))
+    _schedule(builder, ship, cycle_s - 30, cycle_s + CYCLE_S - 30, snr_db=8)
 
 
 def _loiter(centre: complex, speed_kn: float, depth_m: float) -> Route:
     """Circles of a fifth of the range."""
-    radius_m, speed_m_s = abs(centre) / 5, speed_kn * KNOT_M_S
+    radius_m = abs(centre) / 5
+    speed_m_s = speed_kn * KNOT_M_S
     turn_deg_s = degrees(speed_m_s / radius_m)
     return Route(place=centre - 1j * radius_m, speed_m_s=speed_m_s, turn_deg_s=turn_deg_s, depth_m=depth_m)
 
 
 def _schedule(builder: ScenarioBuilder, target: Target, from_s: float, until_s: float, snr_db: float) -> None:
-    voice = target.voice
-    if isinstance(voice, Source) and voice.kind == "surface":
-        voice = replace(voice, lines=voice.lines[:PLAIN_LINES])
-    timed = replace(target, voice=voice, from_s=from_s, until_s=until_s, snr_db=snr_db, snr_at_s=from_s + 30)
+    source = target.voice
+    if isinstance(source, Source) and source.kind == "surface":
+        source = replace(source, lines=source.lines[:PLAIN_LINES])
+    timed = replace(target, voice=source, from_s=from_s, until_s=until_s, snr_db=snr_db, snr_at_s=from_s + 30)
     builder.amend(target, timed)
 
 

@@ -187,7 +187,8 @@ def record(
     response[band] = (lobe * 10 ** (strength_db / 20)).astype(np.float32) @ (colours * phasors(2 * np.pi * turns))
 
     start = int(rng.integers(RECORD // 10, RECORD - RECORD // 10 - length))
-    span, echo = slice(start, start + length), np.zeros(RECORD, np.float32)
+    span = slice(start, start + length)
+    echo = np.zeros(RECORD, np.float32)
     echo[span] = fft.irfft(fft.rfft(sent, size) * response, size)[:length]
     return Parts(
         _at_level(echo, span, 0.0),

@@ -63,7 +63,8 @@ def _open_audio_file(folder: Path, audio: Audio) -> soundfile.SoundFile:
 
 def _write_echo(echo: Echo, folder: Path, number: int) -> tuple[object, ...]:
     """Gives its row of ECHO_COLUMNS."""
-    name, ping = f"echoes/{number:05}.wav", "echoes/ping.wav"
+    name = f"echoes/{number:05}.wav"
+    ping = "echoes/ping.wav"
     if number == 1:
         (folder / ping).parent.mkdir()
         soundfile.write(folder / ping, echo.ping, int(echo.rate_hz), "FLOAT")

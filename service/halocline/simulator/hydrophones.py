@@ -8,6 +8,9 @@ from halocline.simulator.frames import Frames
 from halocline.simulator.propagation import phasors
 from halocline.simulator.scene import Carrier
 
+BINS_PER_SINE = 64
+"""Near the square root of the number of bins, where `steering` does least work."""
+
 
 def true_elements_m(carrier: Carrier) -> Floats:
     """Shape (elements, 3), along the hull's axes: forward, starboard and down."""
@@ -45,5 +48,11 @@ class Hydrophones:
         return np.moveaxis(towards @ self.elements_m.T / self._sound_speed_m_s, -1, 0).astype(np.float32)
 
     def steering(self, leads_s: Floats) -> Complexes:
-        """exp(j 2π f lead), with the bins on the last axis. That of `leads_s` has one value, or one for each bin."""
-        return phasors(leads_s * self._rad_s)
+        """exp(j 2π f lead) at each bin, on a new last axis.
+
+        The phase is linear in the bin's number k = m·n + i, so exp(jθk) = exp(jθmn) · exp(jθi), with far fewer sines.
+        """
+        coarse = phasors(leads_s[..., None] * self._rad_s[::BINS_PER_SINE])
+        fine = phasors(leads_s[..., None] * self._rad_s[:BINS_PER_SINE])
+        products = coarse[..., None] * fine[..., None, :]
+        return np.asarray(products.reshape(*leads_s.shape, -1)[..., : len(self._rad_s)])

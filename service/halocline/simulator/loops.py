@@ -23,7 +23,7 @@ class Loop:
         self._fine_rate_hz = OVERSAMPLING * frames.rate_hz
         self._length = OVERSAMPLING * len(samples)
         fine = fft.irfft(fft.rfft(samples, norm="forward"), self._length, norm="forward")
-        self._fine = np.resize(fine, self._length + 2 * OVERSAMPLING * frames.hop)  # no hop has to wrap
+        self._fine = np.pad(fine, (0, 2 * OVERSAMPLING * frames.hop), "wrap")  # no hop has to wrap
         self._ramp = np.arange(frames.hop, dtype=np.float32) / frames.hop
 
     def read(self, emitted_s: Floats, gain: Floats) -> Floats:

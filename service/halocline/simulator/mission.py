@@ -32,7 +32,8 @@ class Truth(NamedTuple):
 
 def events(mission: Mission) -> Iterator[Event]:
     """Everything in the order of `received`, from the start of the AIS history. Among ties, sound is last."""
-    if not (partner := mission.partner):
+    partner = mission.partner
+    if not partner:
         return _own_events(mission)
     theirs = (replace(event, source=f"{partner.carrier.id}/{event.source}") for event in events(partner))
     return heapq.merge(_own_events(mission), theirs, key=lambda event: (event.received, isinstance(event, Audio)))

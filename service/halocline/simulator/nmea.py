@@ -18,7 +18,8 @@ ARMOUR = bytes.maketrans(
 FRAGMENT_CHARACTERS = 60
 NO_RATE_OF_TURN = -128
 NO_HEADING = 511
-UNDER_WAY, AT_ANCHOR = 0, 1
+UNDER_WAY = 0
+AT_ANCHOR = 1
 
 
 def position_report(vessel: Vessel, time: int, fix: Kinematics, sog_kn: float, cog_deg: float) -> bytes:
@@ -34,8 +35,11 @@ def position_report(vessel: Vessel, time: int, fix: Kinematics, sog_kn: float, c
 
 def static_report(vessel: Vessel, time: int) -> bytes:
     """Type 5, or both parts of type 24 for class B."""
-    length, half_beam = round(vessel.length_m), max(1, round(vessel.length_m / 13))
-    name, kind, call_sign = _text(vessel.name, 20), (vessel.ship_type, 8), _text(f"SIM{vessel.mmsi % 10_000}", 7)
+    length = round(vessel.length_m)
+    half_beam = max(1, round(vessel.length_m / 13))
+    name = _text(vessel.name, 20)
+    kind = (vessel.ship_type, 8)
+    call_sign = _text(f"SIM{vessel.mmsi % 10_000}", 7)
     size = [(length // 2, 9), (length - length // 2, 9), (half_beam, 6), (half_beam, 6)]
     if vessel.class_b:
         parts = [(0, 2), name], [(1, 2), kind, (0, 42), call_sign, *size, (0, 6)]
@@ -67,12 +71,14 @@ def own_attitude(heading_deg: float, pitch_deg: float, roll_deg: float, depth_m:
 def _vdm(time: int, kind: int, mmsi: int, fields: list[Field]) -> bytes:
     packed = width = 0
     for value, bits in [(kind, 6), (0, 2), (mmsi, 30), *fields]:
-        packed, width = packed << bits | value & (1 << bits) - 1, width + bits
+        packed = packed << bits | value & (1 << bits) - 1
+        width = width + bits
     padding = -width % 24
     payload = b64encode((packed << padding).to_bytes((width + padding) // 8)).translate(ARMOUR).decode()
     payload = payload[: -(-width // 6)]
     pieces = [payload[at : at + FRAGMENT_CHARACTERS] for at in range(0, len(payload), FRAGMENT_CHARACTERS)]
-    sequence, channel = (mmsi + time) % 10 if len(pieces) > 1 else "", "AB"[(mmsi + time // 7) % 2]
+    sequence = (mmsi + time) % 10 if len(pieces) > 1 else ""
+    channel = "AB"[(mmsi + time // 7) % 2]
     tag = f"\\{_checked(f'c:{time}')}\\"
     lines = b""
     for number, piece in enumerate(pieces, 1):

@@ -57,7 +57,7 @@ class MachineSound:
         path_m = np.hypot(origin_m, above_m)
         gain = -self._water.surface_reflection * origin_m / path_m
         if abs(gain).max() > 10 ** ((FAINTEST_ECHO_DB - self._machine.snr_db) / 20):
-            leads_s = self._array.leads_s(offset_m, -above_m, knots_s)[:, 1:-1, None]
+            leads_s = self._array.leads_s(offset_m, -above_m, knots_s)[:, 1:-1]
             delay_s = (path_m - origin_m) / self._water.sound_speed_m_s
             spectra += self._array.steering(leads_s) * self._emitted(knots_s - delay_s, gain)
         return spectra

@@ -6,8 +6,7 @@ targets under any choice, and an ablation compares like with like.
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-
-import numpy as np
+from typing import get_args
 
 from halocline.errors import InputError
 from halocline.simulator import ambient, effects, resolution, sources
@@ -31,17 +30,23 @@ EFFECTS = (
     "tolerances",
 )
 ARRAYS = ("cross", "tetrahedron", "ring", "towed")
+SECTOR_KINDS: tuple[SectorKind, ...] = get_args(SectorKind)
 STORY = "A real vehicle in shallow water: own noise, yaw, a poor compass, drift, reflections and a noisy coast."
 
 SNR_DB = (-3, 12)
 RANGE_M = (300, 4000)
 SMALL_TETRAHEDRON_M = 0.3
 """One with shorter edges is sampled at 48 kHz, since it is under a wavelength across at 4 kHz."""
+RECORDER_GAIN_DB = -12.0
+"""Turned down, so that the loudest thruster does not clip the nearest element."""
 SPARSE_SHARE = 0.25
 """Of missions, which log their attitude every 2 to 60 s. The rest log it each second."""
 SOURCE_ATTEMPTS = 4
 """Craft that are tried for one whose route can be resolved. If none can, the mission has one target fewer."""
 FOLLOWER_M = 30.0
+
+Candidate = tuple[Source, tuple[float, float]]
+"""A source, and the least and most range at which it may begin."""
 
 
 def draw(
@@ -54,7 +59,8 @@ def draw(
     ships: Sequence[Recording] = (),
 ) -> Mission:
     """The `rough` mission of a seed, with only `effects`. The seed decides whatever is left as None."""
-    if unknown := set(effects) - set(EFFECTS):
+    unknown = set(effects) - set(EFFECTS)
+    if unknown:
         raise InputError(f'There is no effect "{min(unknown)}". The effects are: {", ".join(EFFECTS)}.')
     if array not in (None, *ARRAYS):
         raise InputError(f'There is no array "{array}". The arrays are: {", ".join(ARRAYS)}.')
@@ -71,9 +77,12 @@ def usual_duration_s(seed: int) -> int:
 def everything(builder: ScenarioBuilder, array: str | None = None, rate_hz: int | None = None) -> None:
     _platform_and_sea(builder, array, rate_hz)
     _targets(builder)
+    builder.mission = _keeping(builder.mission, EFFECTS)
 
 
 def only(*kept: str) -> Callable[[ScenarioBuilder], None]:
+    """The family that has just these effects."""
+
     def family(builder: ScenarioBuilder) -> None:
         everything(builder)
         builder.mission = _keeping(builder.mission, kept)
@@ -84,8 +93,7 @@ def only(*kept: str) -> Callable[[ScenarioBuilder], None]:
 def coast(builder: ScenarioBuilder) -> None:
     _platform_and_sea(builder)
     _targets(builder, whale_share=1)
-    kinds: tuple[SectorKind, ...] = ("shrimp", "surf", "lane")
-    sectors = tuple(effects.sector(builder.rng, kind) for kind in kinds)
+    sectors = tuple(effects.sector(builder.rng, kind) for kind in SECTOR_KINDS)
     builder.mission = _keeping(replace(builder.mission, sectors=sectors), ["sectors", "whale"])
 
 
@@ -103,7 +111,7 @@ def miswired(builder: ScenarioBuilder) -> None:
     """A calibration run: most of a circle one way and then back, among three ships on AIS."""
     rng = builder.rng
     duration_s = builder.mission.duration_s
-    _platform_and_sea(builder, str(rng.choice(["cross", "tetrahedron", "ring"])))
+    _platform_and_sea(builder, str(rng.choice(["cross", "ring"])))
     builder.mission = _keeping(builder.mission, ["pitch-roll", "tolerances"])
     carrier = builder.mission.carrier
     turn_deg_s = rng.choice([-1, 1]) * rng.uniform(2, 3)
@@ -118,10 +126,9 @@ def follower(builder: ScenarioBuilder) -> None:
     rng = builder.rng
     _platform_and_sea(builder, str(rng.choice(["cross", "tetrahedron", "ring"])))
     builder.mission = _keeping(builder.mission, ["own-noise", "yaw"])
-    own = builder.mission.carrier.route
-    astern = replace(own, place=own.place_at(-FOLLOWER_M / own.speed_m_s), turns=())
-    astern = replace(astern, course_deg=float(own.courses_deg(np.array(-FOLLOWER_M / own.speed_m_s))))
-    builder.equip(route=replace(own, turns=()))
+    own = replace(builder.mission.carrier.route, turns=())
+    builder.equip(route=own)
+    astern = replace(own, place=own.place_at(-FOLLOWER_M / own.speed_m_s))
     builder.hear(sources.draw(str(rng.choice(["auv", "thruster"])), rng), astern, rng.uniform(6, 12))
     _ship(builder, dark=False, snr_db=rng.uniform(*SNR_DB))
     builder.traffic(8)
@@ -147,6 +154,7 @@ def empty_sea(builder: ScenarioBuilder) -> None:
 
 
 def _keeping(mission: Mission, kept: Collection[str]) -> Mission:
+    """Without reflections, a target is one plane wave, coloured by Lloyd's mirror."""
     carrier = mission.carrier
     compass = carrier.compass if "compass" in kept else Compass()
     carrier = replace(
@@ -159,20 +167,24 @@ def _keeping(mission: Mission, kept: Collection[str]) -> Mission:
         dead_reckoning=carrier.dead_reckoning if "drift" in kept else DeadReckoning(),
         array_errors=carrier.array_errors if "tolerances" in kept else ArrayErrors(),
     )
+    targets = [target for target in mission.targets if "whale" in kept or target.voice.kind != "uncertain"]
+    for number, target in enumerate(targets):
+        if isinstance(target.voice, Recording):
+            targets[number] = replace(target, voice=replace(target.voice, multipath="reflections" in kept))
     return replace(
         mission,
         carrier=carrier,
         path_directions="reflections" in kept,
+        water=mission.water if "reflections" in kept else replace(mission.water, bounces=0),
         sectors=mission.sectors if "sectors" in kept else (),
-        targets=tuple(target for target in mission.targets if "whale" in kept or target.voice.kind != "uncertain"),
+        targets=tuple(targets),
     )
 
 
 def _platform_and_sea(builder: ScenarioBuilder, array: str | None = None, rate_hz: int | None = None) -> None:
     rng = builder.rng
     water = replace(builder.mission.water, depth_m=rng.uniform(40, 200), bounces=2)
-    kinds: tuple[SectorKind, ...] = ("shrimp", "surf", "lane")
-    sectors = tuple(effects.sector(rng, kinds[number]) for number in rng.permutation(3)[: rng.integers(1, 3)])
+    sectors = tuple(effects.sector(rng, SECTOR_KINDS[number]) for number in rng.permutation(3)[: rng.integers(1, 3)])
     builder.mission = replace(builder.mission, water=water, path_directions=True, sectors=sectors)
 
     drawn_array = str(rng.choice(ARRAYS))
@@ -186,6 +198,7 @@ def _platform_and_sea(builder: ScenarioBuilder, array: str | None = None, rate_h
         route=_own_route(builder, towed),
         elements_m=elements_m,
         rate_hz=rate_hz,
+        gain_db=RECORDER_GAIN_DB,
         roll_deg=rng.uniform(0, 8),
         yaw=effects.yaw(rng, most_deg=5 if towed else 15),  # a cable smooths the vehicle's yaw
         machines=(thruster, pump) if rng.random() < 0.6 else (thruster,),
@@ -263,7 +276,7 @@ def _set_own_noise_over_targets(builder: ScenarioBuilder) -> None:
     builder.equip(machines=tuple(replace(machine, snr_db=machine.snr_db - quieter_db) for machine in machines))
 
 
-def _vehicle(builder: ScenarioBuilder) -> tuple[Source, tuple[float, float]]:
+def _vehicle(builder: ScenarioBuilder) -> Candidate:
     source = sources.draw(str(builder.rng.choice(list(sources.UNDERWATER))), builder.rng)
     return source, (1000, 3000) if (source.length_m or 0) > 20 else (RANGE_M[0], 1500)
 
@@ -271,18 +284,17 @@ def _vehicle(builder: ScenarioBuilder) -> tuple[Source, tuple[float, float]]:
 def _ship(builder: ScenarioBuilder, dark: bool, snr_db: float, required: bool = False) -> None:
     family = str(builder.rng.choice(list(sources.SURFACE)))
 
-    def candidate() -> tuple[Source, tuple[float, float]]:
+    def candidate() -> Candidate:
         source = sources.draw(family, builder.rng)
         return source, (min(500 + 8 * (source.length_m or 0), 2500), RANGE_M[1])
 
     for source, route in _resolvable(builder, candidate, required):
         mmsi = None if dark else builder.vessel(route, SHIP_TYPES[family], source.length_m or 0).mmsi
-        recording = builder.next_recording()
-        builder.hear(replace(recording, multipath=True) if recording else source, route, snr_db, mmsi)
+        builder.hear(builder.next_recording() or source, route, snr_db, mmsi)
 
 
 def _resolvable(
-    builder: ScenarioBuilder, candidate: Callable[[], tuple[Source, tuple[float, float]]], required: bool = False
+    builder: ScenarioBuilder, candidate: Callable[[], Candidate], required: bool = False
 ) -> list[tuple[Source, Route]]:
     """A source with a route that can be resolved. Failing that there is none or, if one is required, the best."""
 

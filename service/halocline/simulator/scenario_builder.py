@@ -71,8 +71,10 @@ class ScenarioBuilder:
 
     def glider(self) -> None:
         """Four elements on an undulating path, with a slow curve and one deliberate turn."""
-        rng, half_m = self.rng, min(self.mission.water.depth_m, 200) / 2
-        turn_s, turn_deg_s = rng.uniform(0, self.mission.duration_s), rng.choice([-1, 1]) * rng.uniform(0.3, 1.5)
+        rng = self.rng
+        half_m = min(self.mission.water.depth_m, 200) / 2
+        turn_s = rng.uniform(0, self.mission.duration_s)
+        turn_deg_s = rng.choice([-1, 1]) * rng.uniform(0.3, 1.5)
         route = Route(
             course_deg=rng.uniform(0, 360),
             speed_m_s=GLIDER_KN * KNOT_M_S,
@@ -147,7 +149,8 @@ class ScenarioBuilder:
 
     def vessel(self, route: Route, ship_type: int, length_m: float) -> Vessel:
         """A transponder, with an MMSI and a name that no other has."""
-        rng, number = self.rng, len(self.mission.vessels)
+        rng = self.rng
+        number = len(self.mission.vessels)
         vessel = Vessel(
             mmsi=int(rng.choice(COUNTRY_CODES)) * 10**6 + int(rng.integers(100)) * 10**4 + number,
             name=f"{rng.choice(FIRST_NAMES)} {rng.choice(LAST_NAMES)}",
@@ -166,7 +169,8 @@ class ScenarioBuilder:
         rng = self.rng
         while len(self.mission.vessels) < total:
             family = str(rng.choice(list(sources.SURFACE)))
-            hull, lot = HULLS[family], rng.random()
+            hull = HULLS[family]
+            lot = rng.random()
             length_m = log_uniform(rng, *hull.length_m)
             if lot < 0.25:
                 self.vessel(self._distant_route(0, 2500, 25_000), SHIP_TYPES[family], length_m)
@@ -178,7 +182,8 @@ class ScenarioBuilder:
 
     def clear_route(self, source: Source, range_m: Range, also: Fitness = lambda _: 1.0) -> Route:
         """A route that stays off the other targets' bearings and at much the same range, and that `also` fits."""
-        rng, taken = self.rng, [self.offsets(target.route) for target in self.mission.targets]
+        rng = self.rng
+        taken = [self.offsets(target.route) for target in self.mission.targets]
         depth_m = min(source.depth_m, 0.85 * self.mission.water.depth_m)
 
         def draw() -> Route:
@@ -205,11 +210,13 @@ class ScenarioBuilder:
 
     def _random_route(self, speed_kn: float, range_m: float, depth_m: float, stray_m: float) -> Route:
         """Nearly straight. In a mission so long that it would go farther than `stray_m`, it circles."""
-        rng, speed_m_s = self.rng, speed_kn * KNOT_M_S
+        rng = self.rng
+        speed_m_s = speed_kn * KNOT_M_S
         turn_deg_s = rng.normal(0, 0.02) if rng.random() < 0.4 else 0.0
         if speed_m_s * self.mission.duration_s > 3 * stray_m:
             turn_deg_s = rng.choice([-1, 1]) * np.degrees(speed_m_s / (rng.uniform(0.2, 0.5) * stray_m))
-        place, course_deg = polar(range_m, rng.uniform(0, 360)), rng.uniform(0, 360)
+        place = polar(range_m, rng.uniform(0, 360))
+        course_deg = rng.uniform(0, 360)
         place += self.mission.carrier.route.place
         return Route(place=place, course_deg=course_deg, speed_m_s=speed_m_s, turn_deg_s=turn_deg_s, depth_m=depth_m)
 

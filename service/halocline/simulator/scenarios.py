@@ -140,9 +140,11 @@ def _paper(builder: ScenarioBuilder) -> None:
 
 def _crossing(builder: ScenarioBuilder) -> None:
     builder.any_array()
-    rng, middle_s = builder.rng, builder.mission.duration_s / 2
+    rng = builder.rng
+    middle_s = builder.mission.duration_s / 2
     own = builder.mission.carrier.route.place_at(middle_s)
-    bearing_deg, side = rng.uniform(0, 360), rng.choice([-90, 90])
+    bearing_deg = rng.uniform(0, 360)
+    side = rng.choice([-90, 90])
     for range_m, across_deg in (rng.uniform(900, 1500), side), (rng.uniform(1600, 2500), -side):
         velocity = polar(rng.uniform(10, 18) * KNOT_M_S, bearing_deg + across_deg + rng.uniform(-20, 20))
         builder.ship(route=passing(own + polar(range_m, bearing_deg), middle_s, velocity))
@@ -160,7 +162,8 @@ def _fast_pass(builder: ScenarioBuilder) -> None:
 
 def _line_array(builder: ScenarioBuilder) -> None:
     rng = builder.rng
-    turn_s, turn_deg_s = builder.mission.duration_s * rng.uniform(0.3, 0.6), rng.choice([-1, 1]) * rng.uniform(0.7, 1.5)
+    turn_s = builder.mission.duration_s * rng.uniform(0.3, 0.6)
+    turn_deg_s = rng.choice([-1, 1]) * rng.uniform(0.7, 1.5)
     route = Route(
         course_deg=rng.uniform(0, 360),
         speed_m_s=rng.uniform(2, 4) * KNOT_M_S,
@@ -187,7 +190,8 @@ def _two_platforms(builder: ScenarioBuilder) -> None:
     builder.ship(dark=builder.rng.random() < DARK_SHARE)
     builder.vehicle()
     builder.traffic(8)
-    first, middle_s = builder.mission, builder.mission.duration_s / 2
+    first = builder.mission
+    middle_s = builder.mission.duration_s / 2
     places = [target.route.place_at(middle_s) for target in first.targets]
     berths = [polar(builder.rng.uniform(600, 2000), builder.rng.uniform(0, 360)) for _ in range(50)]
     berth = next((each for each in berths if min(abs(each - place) for place in places) > 400), berths[0])
@@ -219,14 +223,17 @@ def _ships_and_vehicle(builder: ScenarioBuilder, dark_share: float = 0.0) -> Non
 
 def _pass(builder: ScenarioBuilder, closest_m: tuple[float, float], speed_kn: tuple[float, float]) -> Route:
     """A straight run that is closest halfway through the mission."""
-    rng, middle_s, bearing_deg = builder.rng, builder.mission.duration_s / 2, builder.rng.uniform(0, 360)
+    rng = builder.rng
+    middle_s = builder.mission.duration_s / 2
+    bearing_deg = builder.rng.uniform(0, 360)
     closest = builder.mission.carrier.route.place_at(middle_s) + polar(rng.uniform(*closest_m), bearing_deg)
     return passing(closest, middle_s, polar(rng.uniform(*speed_kn) * KNOT_M_S, bearing_deg + rng.choice([-90, 90])))
 
 
 def _in_line(builder: ScenarioBuilder, target: Target, farther: float) -> Route:
     """A route `farther` times as far off, which keeps the target's bearing as well as a ship's speed allows."""
-    own, end_s = builder.mission.carrier.route, builder.mission.duration_s
+    own = builder.mission.carrier.route
+    end_s = builder.mission.duration_s
     first, middle, last = (
         own.place_at(time_s) + farther * (target.route.place_at(time_s) - own.place_at(time_s))
         for time_s in (0, end_s / 2, end_s)

@@ -109,6 +109,8 @@ class Carrier:
     roll_deg: float = 0.0
     """How far it rolls to each side."""
     compass_error_deg: float = 0.0
+    gain_db: float = 0.0
+    """Of the recorder. At 0 the sea's noise is 66 dB under full scale."""
     gain_sd_db: float = 0.0
     """How unlike the hydrophones are."""
     ping_s: float | None = None

@@ -8,6 +8,7 @@ from numpy.random import Generator
 from halocline.arrays import Complexes, Floats
 from halocline.simulator.frames import Frames
 from halocline.simulator.hydrophones import Hydrophones
+from halocline.simulator.propagation import phasors
 from halocline.simulator.scene import Mission, Sector
 
 
@@ -60,7 +61,8 @@ class SectorSound:
         swell = 10 ** (SPECTRA[self._sector.kind].swell_db / 20 * np.sin(2 * np.pi * time_s / SWELL_PERIOD_S))
         white = self._rng.standard_normal((shape[0], 2 * shape[1]), np.float32).view(np.complex64)
         white *= (swell / np.sqrt(2)).astype(np.float32)[:, None]
-        return self._array.steering(leads_s.reshape(len(leads_s), -1).take(chosen, axis=1)) * white
+        chosen_leads_s = leads_s.reshape(len(leads_s), -1).take(chosen, axis=1)
+        return phasors(chosen_leads_s * (2 * np.pi * self._frames.hz)) * white
 
     def _snaps(self, knots_s: Floats) -> Floats:
         """Impulses of unit mean power, each from a direction of its own. Shape (elements, samples)."""

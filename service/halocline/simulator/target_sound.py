@@ -41,7 +41,7 @@ class TargetSound:
         paths = self._paths(knots_s)
         offset_m = self._target.route.places(time_s) - self._own_route.places(time_s)
         below_m = image_depths_m(self._water, self._target.route.depths_m(time_s)) - self._own_route.depths_m(time_s)
-        leads_s = self._array.leads_s(offset_m, below_m, time_s)[..., None]
+        leads_s = self._array.leads_s(offset_m, below_m, time_s)
         emitted_s = knots_s - paths.delay_s
         gains = paths.gain * self._target.presence(knots_s)
         direct_m = self._water.sound_speed_m_s * paths.delay_s[0, 1:-1, None].astype(np.float32)
@@ -56,9 +56,7 @@ class TargetSound:
         for path in np.flatnonzero(strength >= WEAKEST_PATH * strength[0]):
             at_origin = frames.spectra(self._loop.read(emitted_s[path], abs(gains[path])))
             at_origin *= phasors(np.angle(paths.gain[path, 1:-1, None]))
-            wave = self._array.steering(leads_s[:, path])
-            wave *= at_origin
-            spectra += wave
+            spectra += self._array.steering(leads_s[:, path]) * at_origin
         spectra *= passed
         return spectra
 

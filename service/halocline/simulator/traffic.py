@@ -67,7 +67,8 @@ def _reports(
 def _base_station(mission: Mission, time_s: Floats, rng: Generator) -> Iterator[tuple[int, bytes]]:
     place = mission.reception.base_station
     if place is not None:
-        due_s, fix = time_s[time_s % BASE_STATION_INTERVAL_S == 0], on_earth(mission.origin, place)
+        due_s = time_s[time_s % BASE_STATION_INTERVAL_S == 0]
+        fix = on_earth(mission.origin, place)
         for time in _utc(mission, due_s[_heard(mission, Route(place=place), False, due_s, rng)]):
             yield time, nmea.base_station_report(BASE_STATION_MMSI, time, fix)
 

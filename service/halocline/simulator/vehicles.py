@@ -14,7 +14,8 @@ from halocline.simulator.synthesis import GRID_HZ, Lines, Source, humps_db, log_
 
 def auv(rng: Generator) -> Source:
     """A motor sounds at its PWM frequency and at multiples, with sidebands at rotation rate times poles."""
-    shaft_hz, blades = log_uniform(rng, 300, 2000) / 60, int(rng.integers(2, 4))
+    shaft_hz = log_uniform(rng, 300, 2000) / 60
+    blades = int(rng.integers(2, 4))
     pwm_hz = log_uniform(rng, 900, 3800) if rng.random() < 0.7 else log_uniform(rng, 3800, 22_000)
     spacing_hz = shaft_hz * rng.choice([1, 2, 4, 4, 6, 8, 10, 12, 14])
     carriers_hz = [pwm_hz * order for order in range(1, rng.choice([2, 3, 3, 3, 4]))]
@@ -26,7 +27,8 @@ def auv(rng: Generator) -> Source:
 
 def thruster(rng: Generator) -> Source:
     """A geared or brushless thruster whines at its commutation rate, with few harmonics or many."""
-    shaft_hz, blades = log_uniform(rng, 500, 3000) / 60, int(rng.integers(2, 5))
+    shaft_hz = log_uniform(rng, 500, 3000) / 60
+    blades = int(rng.integers(2, 5))
     whine_hz = shaft_hz * rng.choice([6, 7, 9, 12, 14, 18, 21, 28, 42])
     lines = [_motor(rng, whine_hz, round(log_uniform(rng, 3, 30)))]
     if rng.random() < 0.5:
@@ -38,7 +40,8 @@ def thruster(rng: Generator) -> Source:
 
 def submarine(rng: Generator) -> Source:
     """A generator's 50 or 60 Hz series, and pumps and turbines whose lines lie off it."""
-    shaft_hz, blades = log_uniform(rng, 40, 240) / 60, int(rng.choice([5, 7, 7]))
+    shaft_hz = log_uniform(rng, 40, 240) / 60
+    blades = int(rng.choice([5, 7, 7]))
     top_db = rng.uniform(17, 36)
     lines = [machinery.scattered(rng, int(rng.integers(2, 9)), (50, log_uniform(rng, 400, 3500)), (top_db - 9, top_db))]
     if rng.random() < 0.8:

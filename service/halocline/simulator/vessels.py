@@ -48,7 +48,8 @@ def jomopans_db(hz: Floats, speed_kn: float, length_m: float, reference_kn: floa
 
 
 def vessel(hull: Hull, rng: Generator) -> Source:
-    length_m, speed_kn = log_uniform(rng, *hull.length_m), rng.uniform(*hull.speed_kn)
+    length_m = log_uniform(rng, *hull.length_m)
+    speed_kn = rng.uniform(*hull.speed_kn)
     shaft_hz = log_uniform(rng, *hull.shaft_rpm) / 60
     blades = int(rng.integers(hull.blades[0], hull.blades[1] + 1))
     continuum_db = jomopans_db(GRID_HZ, speed_kn, length_m, hull.reference_kn, hull.cargo)
@@ -68,7 +69,8 @@ def vessel(hull: Hull, rng: Generator) -> Source:
 
 
 def _lines(rng: Generator, hull: Hull, shaft_hz: float, blades: int) -> list[Lines]:
-    drift, crank_hz = log_uniform(rng, *hull.engine_drift), rng.uniform(*hull.engine_rpm) / 60
+    drift = log_uniform(rng, *hull.engine_drift)
+    crank_hz = rng.uniform(*hull.engine_rpm) / 60
     top_db = rng.uniform(8, 32)
     lines = [
         machinery.series(rng, shaft_hz * blades, int(rng.integers(3, 14)), rng.uniform(4, 20), drift),

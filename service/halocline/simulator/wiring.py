@@ -16,6 +16,7 @@ class Wiring:
         self._errors = errors = mission.carrier.array_errors
         self._rate_hz = frames.rate_hz
         self._hum = noise.hum
+        self._recorder_gain = 10 ** (mission.carrier.gain_db / 20)
         gains_db = mission.rng("gains").normal(0, mission.carrier.gain_sd_db, channels) + np.array(errors.gains_db or 0)
         self._elements = np.arange(channels)
         for first, second in errors.swapped:
@@ -38,4 +39,4 @@ class Wiring:
         channels = (pressure[self._elements] + self._hum.take(samples % len(self._hum))) * self._gains[:, None]
         for channel, hum in self._open_hums.items():
             channels[channel] = self._rng.normal(hum.take(samples % len(hum)), self._open_rms)
-        return np.asarray(channels.clip(-1, 1))
+        return np.asarray((self._recorder_gain * channels).clip(-1, 1))
