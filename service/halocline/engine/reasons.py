@@ -1,5 +1,7 @@
 """One sentence on why a contact has its label."""
 
+from functools import lru_cache
+
 from halocline.ais.coverage import State
 from halocline.evidence.sources import AIS_SOURCE
 from halocline.picture import Label, Profile, VesselName
@@ -25,12 +27,23 @@ NEGATED = "AIS gives no match, which this profile counts towards underwater"
 
 def sound_clause(sources: list[str], supports: list[float], replaced: list[bool]) -> str:
     """Such as "LOFAR and DEMON favour surface". AIS has a clause of its own."""
+    opinions = [
+        (name, "surface" if support > 0 else "underwater", outvoted)
+        for name, support, outvoted in zip(sources, supports, replaced, strict=True)
+        if abs(support) >= FAVOURS and name != AIS_SOURCE
+    ]
+    return _worded(tuple(opinions))
+
+
+@lru_cache(maxsize=256)
+def _worded(opinions: tuple[tuple[str, str, bool], ...]) -> str:
+    """Each opinion is a source's name, the kind that it favours, and whether it was outvoted."""
     parts = []
-    for kind, side in (("underwater", -1), ("surface", 1)):
+    for kind in ("underwater", "surface"):
         names = [
             TITLES.get(name, name.upper()) + " (outvoted)" * outvoted
-            for name, support, outvoted in zip(sources, supports, replaced, strict=True)
-            if side * support >= FAVOURS and name != AIS_SOURCE
+            for name, favoured, outvoted in opinions
+            if favoured == kind
         ]
         if names:
             parts.append(f"{' and '.join(names)} favour{'s' * (len(names) == 1)} {kind}")
