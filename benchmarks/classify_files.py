@@ -16,7 +16,7 @@ import soxr
 
 from halocline.classify.classifier import Classifier
 from halocline.feeds.audio.audio_file import open_audio
-from halocline.offline.classify_file import hear
+from halocline.offline.classify_file import classify_file
 from halocline.simulator import sources
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -30,7 +30,7 @@ def speed(classifier, folder, rate_hz, minutes):
         for _ in range(3 * minutes):
             file.write(sound / abs(sound).max())
     began_s = time.process_time()
-    hear(open_audio(path), classifier)
+    classify_file(open_audio(path), classifier)
     spent_s, peak_mb = time.process_time() - began_s, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(f"{minutes:4} min at {rate_hz:6} Hz: {60 * minutes / spent_s:4.0f} times real time, peak {peak_mb:.0f} MB")
 
@@ -42,7 +42,7 @@ def sameness(classifier, folder, recordings):
         for rate_hz in {min(8000, audio.rate_hz), audio.rate_hz}:
             resampled = soxr.resample(sound - sound.mean(), audio.rate_hz, rate_hz)
             paths = forms(folder, 0.4 * resampled / abs(resampled).max(), rate_hz)
-            plain, *beliefs = (hear(open_audio(path), classifier).belief for path in paths)
+            plain, *beliefs = (classify_file(open_audio(path), classifier).belief for path in paths)
             for path, belief in zip(paths[1:], beliefs, strict=True):
                 moved[path.name].append(abs(belief - plain).max())
     for name, changes in moved.items():

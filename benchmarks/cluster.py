@@ -68,13 +68,16 @@ def costs(mission, kept, address):
     sound_s = stored = listening_s = 0
     for platform in config.platforms:
         for part in chunks.navigated(chunks.cut(config, platform, 3600)):
-            listener, began = chunks.fingerprint(config), time.process_time()
-            scans = chunks.listen(part, listener)
-            spent_s, length_s = time.process_time() - began, sum(take.end - take.start for take in part.takes)
+            code, began = chunks.fingerprint(config), time.process_time()
+            scans = chunks.process(part, code)
+            spent_s, length_s = (
+                time.process_time() - began,
+                sum(segment.end - segment.start for segment in part.segments),
+            )
             print(f"listening, {platform.width} channels: {1000 * spent_s / length_s:.2f} ms")
             listening_s, sound_s, stored = listening_s + spent_s, sound_s + length_s, stored + len(scans)
             kept.mkdir(exist_ok=True)
-            (kept / part.name(listener)).write_bytes(scans)
+            (kept / part.name(code)).write_bytes(scans)
     archive = Archive([config], kept, 3600)
     archive.listen(address, lambda share: None)
     began = time.process_time()

@@ -55,13 +55,13 @@ def named(born, notices):
 
 
 def reported(events, link):
-    reporter, packets = Summariser("alpha", link, BudgetState()), []
+    summariser, packets = Summariser("alpha", link, BudgetState()), []
     for event in events:
         if isinstance(event, Pose):
-            packets += reporter.locate(event)
+            packets += summariser.locate(event)
         elif isinstance(event, Scan):
-            packets += reporter.add(event)
-    return packets + reporter.finish()
+            packets += summariser.add(event)
+    return packets + summariser.finish()
 
 
 def measure(seed, cache):

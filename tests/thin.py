@@ -33,5 +33,5 @@ def dive(seconds=240):
 
 
 def packets_of(scans, **link):
-    reporter = Summariser("alpha", LinkSettings(**link), BudgetState())
-    return [packet for each in scans for packet in reporter.add(each)] + reporter.finish()
+    summariser = Summariser("alpha", LinkSettings(**link), BudgetState())
+    return [packet for each in scans for packet in summariser.add(each)] + summariser.finish()

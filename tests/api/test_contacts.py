@@ -67,15 +67,15 @@ def test_a_client_that_falls_behind_skips_to_the_current_picture(tmp_path, monke
 
 
 def test_readers_beyond_the_limit_are_refused_and_lock_out_no_sender(server, client):
-    seats = server.app.state.seats["readers"]
-    seats.limit = 2
+    clients = server.app.state.clients["readers"]
+    clients.limit = 2
     with ExitStack() as stack:
         for _ in range(2):
             stack.enter_context(socket(server, "/stream"))
         with pytest.raises(InvalidStatus, match="503"):
             stack.enter_context(socket(server, "/stream"))
         assert client.flush() == []
-    eventually(lambda: seats.taken == 0)
+    eventually(lambda: clients.taken == 0)
 
 
 def test_metrics_parse_and_count(server, client):

@@ -13,7 +13,7 @@ from forms import forms, saved
 from halocline.classify.classifier import Classifier
 from halocline.cli.classify import command
 from halocline.feeds.audio.audio_file import open_audio
-from halocline.offline.classify_file import hear
+from halocline.offline.classify_file import classify_file
 from halocline.simulator import sources
 
 RATE_HZ = 8000
@@ -113,9 +113,9 @@ def test_a_short_passage_in_a_long_file_is_noted_in_flat_memory(tmp_path):
     sea[60 * RATE_HZ : 130 * RATE_HZ] += ship
     held = []
     tracemalloc.start()
-    watcher = lambda features, belief: held.append(tracemalloc.get_traced_memory()[0])  # noqa: E731
-    hearing = hear(open_audio(saved(tmp_path / "long.wav", sea)), Classifier("cpu"), watchers=[watcher])
+    subscriber = lambda features, belief: held.append(tracemalloc.get_traced_memory()[0])  # noqa: E731
+    result = classify_file(open_audio(saved(tmp_path / "long.wav", sea)), Classifier("cpu"), subscribers=[subscriber])
     tracemalloc.stop()
-    assert hearing.label == "uncertain"
-    assert hearing.notes[0].startswith("It sounds surface from 0:01:")
+    assert result.label == "uncertain"
+    assert result.notes[0].startswith("It sounds surface from 0:01:")
     assert held[-1] - held[170] < 300_000

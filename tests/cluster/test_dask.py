@@ -65,7 +65,7 @@ def test_a_killed_worker_and_an_interruption_change_nothing(cluster, mission, tm
                 os.kill(min(client.run(os.getpid).values()), 9)
 
     with pytest.raises(KeyboardInterrupt):
-        Archive([load(mission)], tmp_path / "out.jsonl.slices", 15).listen(cluster.scheduler_address, trouble)
+        Archive([load(mission)], tmp_path / "out.jsonl.slices", 15).process(cluster.scheduler_address, trouble)
     replay([mission], tmp_path / "out.jsonl", dask=cluster.scheduler_address, slice_s=15)
     assert "4 slices, 3 from an earlier run" in capsys.readouterr().err
     assert story(tmp_path / "out.jsonl") == story(mission.with_name("one.jsonl"))
@@ -107,16 +107,16 @@ def test_slices_hold_the_very_samples_of_one_process(recorder):
 
 
 def test_a_slice_of_other_sound_or_other_models_is_never_taken(recorder, tmp_path):
-    part, listener = chunks.cut(recorder, recorder.platforms[0], 70)[0], chunks.fingerprint(recorder)
-    name = part.name(listener)
-    assert part.name("other") != name == part.name(listener)
+    part, code = chunks.cut(recorder, recorder.platforms[0], 70)[0], chunks.fingerprint(recorder)
+    name = part.name(code)
+    assert part.name("other") != name == part.name(code)
     os.utime(part.paths[0], (1, 1))
-    assert part.name(listener) != name
+    assert part.name(code) != name
     with pytest.raises(InputError, match="other models"):
-        chunks.listen(part, "other")
+        chunks.process(part, "other")
     Path.unlink(part.paths[0])
     with pytest.raises(InputError, match="same path"):
-        chunks.listen(part, listener)
+        chunks.process(part, code)
 
 
 def test_another_command_that_ends_and_removes_the_folder_does_no_harm(cluster, tmp_path):
@@ -130,5 +130,5 @@ def test_another_command_that_ends_and_removes_the_folder_does_no_harm(cluster, 
         shares.append(share)
         shutil.rmtree(tmp_path / "slices")
 
-    Archive([load(tmp_path)], tmp_path / "slices", 10).listen(cluster.scheduler_address, tidy)
+    Archive([load(tmp_path)], tmp_path / "slices", 10).process(cluster.scheduler_address, tidy)
     assert shares == [0.5, 1]

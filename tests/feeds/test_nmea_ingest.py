@@ -6,7 +6,7 @@ from feeds.making import NOON, only, reasons, report, rmc, sentence
 from halocline.config import Log, PlatformConfig
 from halocline.events import Nmea, VesselReport
 from halocline.feeds.logs.reader import read_log
-from halocline.feeds.nmea.ingest import LineDecoder
+from halocline.feeds.nmea.ingest import LineDecoder, PostedNmea
 from halocline.feeds.timestamps import ROLLOVER_S
 from halocline.wire.frames import cut_lines
 from live import hosted
@@ -56,3 +56,34 @@ def test_lines_long_before_a_logs_first_time_are_refused_and_given_none():
     body = Nmea(time=NOON + 9000, platform="alpha", lines="\n".join([HEADING] * 400 + track(2)).encode())
     events = LineDecoder().decode([body])
     assert (reasons(events), events[-1].time) == ({"no_time": 401}, NOON + 1)
+
+
+def test_a_report_posted_by_two_receivers_counts_once(tmp_path):
+    with hosted(tmp_path) as server:
+        answers = [server.http.post(f"/ingest/nmea?source={name}", content=report()).json() for name in "ab"]
+    assert [[fault["reason"] for fault in answer["faults"]] for answer in answers] == [[], ["duplicate"]]
+
+
+def test_a_log_that_is_fed_again_later_is_no_duplicate():
+    reports = [
+        VesselReport(time=NOON + second, received=NOON + start + second, mmsi=second, lat=54, lon=7)
+        for start in (0, 60)
+        for second in range(60)
+    ]
+    assert LineDecoder().decode(reports) == reports
+
+
+def test_posted_lines_take_the_configs_variation_unless_they_bring_their_own():
+    decoder = LineDecoder([PlatformConfig(id="alpha", variation_deg=5)])
+    body = PostedNmea(time=NOON, platform="alpha", lines=sentence("$HCHDM,70,M").encode())
+    assert [pose.heading_deg for pose in decoder.decode([body, replace(body, variation_deg=-3)])] == [75, 67]
+
+
+def test_a_posted_clock_offset_moves_the_times_of_the_lines(tmp_path):
+    times = []
+    with hosted(tmp_path) as server:
+        for name, offset_s in ("a", 0), ("b", 3600):
+            server.http.post(f"/ingest/nmea?platform={name}&clock_offset_s={offset_s}", content=rmc(NOON))
+            times.append(server.service.worker.pipeline.engine.stations[name].fix.time)
+        assert server.http.post("/ingest/nmea?clock_offset_s=nan", content=rmc(NOON)).status_code == 422
+    assert times == [NOON, NOON + 3600]

@@ -27,6 +27,7 @@ from halocline.errors import InputError
 from halocline.events import Audio, Beams, Fault, Gap, Platform, Pose, Sound, VesselReport
 from halocline.feeds.audio.sample_clock import SampleClock
 from halocline.feeds.logs import external_sort
+from halocline.feeds.nmea.ingest import LineDecoder
 from halocline.feeds.recorded import recorded, span
 
 ARRAY = f'audio = "audio"\n{GLIDER}'
@@ -216,7 +217,7 @@ def test_a_folder_of_logs_from_two_receivers_with_one_cut_and_one_foreign(tmp_pa
     (logs / "north.nmea").write_text("\n".join(lines[:10]))
     (logs / "south.nmea.gz").write_bytes(gzip.compress("\n".join(lines).encode())[:-100])
     (logs / "notes.txt").write_text("The aerial was moved.")
-    events = mission([], top='ais = "logs"')
+    events = LineDecoder().decode(mission([], top='ais = "logs"'))
     assert (reasons(events)["duplicate"], reasons(events)["unreadable_file"]) == (10, 2)
     assert len(only(VesselReport, events)) > 2900
 

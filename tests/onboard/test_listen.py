@@ -73,7 +73,7 @@ def test_nothing_is_lost_or_doubled_by_a_crash_an_outage_or_a_lost_acknowledgeme
             process.send_signal(signal.SIGSTOP)  # until the service is watched
             away.close()
             with hosted(tmp_path / "data", port) as server:
-                server.service.watchers.append(lambda results: taken.extend(results.scans))
+                server.service.subscribers.append(lambda results: taken.extend(results.scans))
                 process.send_signal(signal.SIGCONT)
                 assert process.wait(120) == 0, log.read_text()
         finally:
@@ -150,7 +150,7 @@ def waiting(folder):
 def watched(server):
     """The platform and second of each scan that the service fuses, as they come."""
     taken = []
-    server.service.watchers.append(
+    server.service.subscribers.append(
         lambda results: taken.extend((each.platform, each.time - START) for each, held in results.scans if held)
     )
     return taken
@@ -196,7 +196,9 @@ def test_a_place_that_falls_free_during_a_delivery_costs_no_scan(tmp_path, monke
     with hosted(tmp_path / "data") as server:
         crowd(server, 64)
         taken = watched(server)
-        server.service.watchers.append(lambda results: results.faults and monkeypatch.setattr(admission, "IDLE_S", 0))
+        server.service.subscribers.append(
+            lambda results: results.faults and monkeypatch.setattr(admission, "IDLE_S", 0)
+        )
         with forwarded(tmp_path / "outbox", server, encounter(400)):
             eventually(lambda: not waiting(tmp_path / "outbox"))
     assert taken == [("alpha", second) for second in range(400)]

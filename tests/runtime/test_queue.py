@@ -13,7 +13,7 @@ def second(number):
 
 
 def drain(queue):
-    return [event for parcels in iter(queue.take, []) for parcel in parcels for event in parcel.events]
+    return [event for batches in iter(queue.take, []) for batch in batches for event in batch.events]
 
 
 def test_a_sender_that_can_wait_is_slowed_and_loses_nothing():

@@ -71,12 +71,12 @@ def test_a_vehicle_that_fades_to_uncertain_still_raises_its_alarm(ashore):
 
 
 def test_packets_wait_until_the_glider_surfaces_and_then_need_no_more_sound():
-    reporter = Summariser("alpha", LinkSettings(bytes_per_h=100_000, surfaced_m=2), BudgetState())
-    reporter.locate(Pose(time=START, platform="alpha", depth_m=40.0))
-    assert not any(map(reporter.hear, dive(60)))
+    summariser = Summariser("alpha", LinkSettings(bytes_per_h=100_000, surfaced_m=2), BudgetState())
+    summariser.locate(Pose(time=START, platform="alpha", depth_m=40.0))
+    assert not any(map(summariser.add, dive(60)))
     for second, depth_m in (10, 0.5), (20, 40.0):  # as when the log is read again after a restart
-        assert not reporter.locate(Pose(time=START + second, platform="alpha", depth_m=depth_m))
-    (packet,) = reporter.locate(Pose(time=START + 300, platform="alpha", depth_m=0.5))
+        assert not summariser.locate(Pose(time=START + second, platform="alpha", depth_m=depth_m))
+    (packet,) = summariser.locate(Pose(time=START + 300, platform="alpha", depth_m=0.5))
     assert len(decode(packet)[1]) == 3
 
 
@@ -90,7 +90,7 @@ def test_one_hydrophone_with_no_position_is_reported_too(ashore):
     for each in scans:
         each.lat = each.lon = None
         each.observations[0].level_db = -40 + each.time % 7
-    (contact,) = ashore(packets_of(scans))[0].picture["contacts"]
+    (contact,) = ashore(packets_of(scans))[0].engine.picture["contacts"]
     assert (contact["label"], contact["bearing_deg"], contact["packet"]["lat"]) == ("underwater", None, None)
 
 

@@ -6,88 +6,26 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count
 
+from halocline.active.detection import EchoDetection
 from halocline.arrays import wrap_deg
-from halocline.classify.echo import EchoModel
-from halocline.errors import InputError
-from halocline.events import Display, Echo, Event, Fault, Mass, Observation, Platform, Scan, Tick
-from halocline.evidence.masses import VACUOUS
-from halocline.localisation.ownship import OwnPosition, OwnShip
+from halocline.events import Display, Event, Observation, Scan, Tick
+from halocline.sonar.assignment import best_pairs
 
 SOURCE = "echo"
 KEEP_S = 30.0
-"""An echo speaks for its contact this long: three pings of a slow sonar."""
+"""An echo counts for its contact this long: three pings of a slow sonar."""
 FRESH_S = 10.0
-SPEED_M_S = 4.0
-"""The standard deviation of a target's speed, along the line of sight and across it."""
-RANGE_SD_M = 15.0
-"""A sonar may take any highlight of a hull for its range."""
 GATE = 3.0
 """In standard deviations."""
+LEAST_GAIN = 1e-6
+"""Any pair within the gate is better than none."""
 SAME_PING_S = 0.5
 """Echoes so close in time are of one target only if they agree within one standard deviation."""
-PATIENCE_S = 10.0
+WAIT_S = 10.0
 """How long echoes wait for the platform's passive sound before they make scans of their own."""
 MAX_LAG_S = 600.0
 MAX_TRACKS = 256
 MAX_WAITING = 4096
-
-
-@dataclass(slots=True, kw_only=True)
-class EchoDetection(Event):
-    """An echo that has been read, and placed by the platform's navigation."""
-
-    platform: Platform
-    bearing_deg: float
-    bearing_sd_deg: float
-    relative: bool
-    """There is no heading, so the bearing runs from the bow."""
-    range_m: float
-    mass: Mass
-    heading_deg: float | None
-    fix: OwnPosition | None
-
-    def spread_deg(self, time: float) -> float:
-        """The error of the bearing, which grows as the target moves on."""
-        return math.hypot(self.bearing_sd_deg, math.degrees(math.atan2(SPEED_M_S * (time - self.time), self.range_m)))
-
-    def miss(self, time: float, bearing_deg: float, sd_deg: float, range_m: float | None) -> float:
-        """How far a later measurement lies from this one, in standard deviations."""
-        across = wrap_deg(bearing_deg - self.bearing_deg) / math.hypot(self.spread_deg(time), sd_deg, 0.1)
-        along = (
-            0.0
-            if range_m is None
-            else (range_m - self.range_m) / math.hypot(RANGE_SD_M, 2 * SPEED_M_S * (time - self.time))
-        )
-        return math.hypot(across, along)
-
-
-def read(echo: Echo, model: EchoModel, platform: Platform, navigation: OwnShip) -> Iterator[Event]:
-    """A Sighting. One that cannot be classified still has its place, and comes after a Fault that says why."""
-    mass: Mass = tuple(VACUOUS.tolist())
-    try:
-        if {echo.samples.shape[1], 1 if echo.ping is None else echo.ping.shape[1]} != {1}:
-            raise InputError("an echo and its ping have one channel each: that of the beam on the target")
-        mass = model.mass(echo.samples[:, 0], echo.rate_hz, None if echo.ping is None else echo.ping[:, 0])
-    except InputError as error:
-        yield Fault.of(echo, "bad_echo", f'Platform "{echo.platform}": {error}. Only its bearing and range are used.')
-    heading = navigation.heading(echo.time + 0.5)
-    turn_deg, turn_sd_deg = 0.0, 0.0
-    if echo.relative:
-        turn_deg = platform.mount_deg + (heading[0] if heading else 0.0)
-        turn_sd_deg = math.hypot(platform.heading_sd_deg, heading[1]) if heading else 0.0
-    yield EchoDetection(
-        time=echo.time,
-        source=echo.source,
-        received=echo.received,
-        platform=platform,
-        bearing_deg=(echo.bearing_deg + turn_deg + 360) % 360,
-        bearing_sd_deg=math.hypot(echo.bearing_sd_deg, turn_sd_deg),
-        relative=echo.relative and not heading,
-        range_m=echo.range_m,
-        mass=mass,
-        heading_deg=heading[0] if heading else None,
-        fix=navigation.fix(echo.time),
-    )
 
 
 @dataclass(slots=True, eq=False)
@@ -99,23 +37,23 @@ class _Track:
 
 
 class ActiveTracker:
-    """Folds sightings into each platform's scans."""
+    """Folds detections into each platform's scans."""
 
     def __init__(self) -> None:
-        self._platforms: dict[str, _Ranging] = {}
+        self._platforms: dict[str, _PlatformTracks] = {}
 
     def follow(self, events: Iterable[Event]) -> Iterator[Event]:
         for event in events:
             match event:
                 case EchoDetection():
-                    yield from self._of(event.platform.platform).sight(event)
+                    yield from self._of(event.platform.platform).add(event)
                 case Scan():
                     yield from self._of(event.platform).join(event)
                 case Display():
                     yield replace(event, tracks=tuple(map(self._of(event.platform).shown_as, event.tracks)))
                 case Tick():
-                    for ranging in self._platforms.values():
-                        yield from ranging.tick(event)
+                    for tracks in self._platforms.values():
+                        yield from tracks.tick(event)
                     yield event
                 case _:
                     yield event
@@ -123,13 +61,13 @@ class ActiveTracker:
     def forget(self, platform: str) -> None:
         self._platforms.pop(platform, None)
 
-    def _of(self, platform: str) -> "_Ranging":
+    def _of(self, platform: str) -> "_PlatformTracks":
         if platform not in self._platforms:
-            self._platforms[platform] = _Ranging()
+            self._platforms[platform] = _PlatformTracks()
         return self._platforms[platform]
 
 
-class _Ranging:
+class _PlatformTracks:
     """One platform's echo tracks. A contact keeps its name whether its sound or its echo came first."""
 
     def __init__(self) -> None:
@@ -147,15 +85,16 @@ class _Ranging:
     def shown_as(self, track: str) -> str:
         return self._aliases.get(track, track)
 
-    def sight(self, sighting: EchoDetection) -> Iterator[Scan]:
-        if self._newest and sighting.time < self._newest.time - KEEP_S:  # the same data is being fed again
-            self._tracks, self._own_time = [], -math.inf
+    def add(self, detection: EchoDetection) -> Iterator[Scan]:
+        if self._newest and detection.time < self._newest.time - KEEP_S:  # no track bridges such a step
+            self._tracks = []
+            self._own_time = -math.inf
             self._waiting.clear()
-        self._newest = sighting
-        self._waiting.append(sighting)
-        self._echoes_alone = abs(sighting.time - self._passive_time) > PATIENCE_S + 2 * self._lag_s
+        self._newest = detection
+        self._waiting.append(detection)
+        self._echoes_alone = abs(detection.time - self._passive_time) > WAIT_S + 2 * self._lag_s
         if self._echoes_alone:
-            yield from self._own_scan(sighting, sighting.time, sighting.received)
+            yield from self._own_scan(detection, detection.time, detection.received)
 
     def tick(self, tick: Tick) -> Iterator[Scan]:
         """Between pings the sonar's clock is taken to run as the runtime's does. Only an echo takes over from sound."""
@@ -164,16 +103,18 @@ class _Ranging:
             yield from self._own_scan(newest, newest.time + since_s, tick.received)
 
     def join(self, scan: Scan) -> Iterator[Scan]:
-        self._passive_time, self._echoes_alone = scan.time, False
+        self._passive_time = scan.time
+        self._echoes_alone = False
         if self._newest:
             self._lag_s = min(max(self._lag_s, self._newest.time - scan.time), MAX_LAG_S)
-        if not 0 <= self._own_time - scan.time < PATIENCE_S:  # else that second has been told already
+        if not 0 <= self._own_time - scan.time < WAIT_S:  # else that second has had its scan already
             yield self._joined(scan, scan.time)
 
     def _own_scan(self, newest: EchoDetection, now: float, received: float | None) -> Iterator[Scan]:
         if math.floor(now) <= self._own_time or not (self._tracks or self._waiting):
             return
-        self._own_time, fix = math.floor(now), newest.fix
+        self._own_time = math.floor(now)
+        fix = newest.fix
         scan = Scan(
             time=self._own_time,
             source=newest.source,
@@ -191,9 +132,10 @@ class _Ranging:
         while self._waiting and self._waiting[0].time <= until:
             self._associate(self._waiting.popleft())
         self._tracks = [track for track in self._tracks if abs(scan.time - track.last.time) <= KEEP_S]
-        heard = {observation.track for observation in scan.observations}
-        newcomers, self._passive = heard - self._passive, heard
-        self._aliases = {track: name for track, name in self._aliases.items() if track in heard}
+        present = {observation.track for observation in scan.observations}
+        newcomers = present - self._passive
+        self._passive = present
+        self._aliases = {track: name for track, name in self._aliases.items() if track in present}
         if not self._tracks and not self._aliases:
             return scan
 
@@ -202,27 +144,27 @@ class _Ranging:
         tracks = [track for track in self._tracks if track.last.relative == scan.relative]
         hosts = self._hosts(scan, tracks)
         self._name(hosts, newcomers)
-        guests = {host: track for track, host in hosts.items()}
+        echo_tracks = {host: track for track, host in hosts.items()}
         observations = [
-            _with_echo(replace(each, track=self.shown_as(each.track)), guests.get(each.track))
+            _with_echo(replace(each, track=self.shown_as(each.track)), echo_tracks.get(each.track))
             for each in scan.observations
         ]
         observations += [_alone(track, scan.time) for track in tracks if track not in hosts]
         return replace(scan, observations=observations)
 
-    def _associate(self, sighting: EchoDetection) -> None:
+    def _associate(self, detection: EchoDetection) -> None:
         def miss(track: _Track) -> float:
             last = track.last
-            if last.relative != sighting.relative:
+            if last.relative != detection.relative:
                 return math.inf
-            found = last.miss(sighting.time, sighting.bearing_deg, sighting.bearing_sd_deg, sighting.range_m)
-            return found * (GATE if abs(sighting.time - last.time) < SAME_PING_S else 1)
+            found = last.miss(detection.time, detection.bearing_deg, detection.bearing_sd_deg, detection.range_m)
+            return found * (GATE if abs(detection.time - last.time) < SAME_PING_S else 1)
 
         nearest = min(self._tracks, key=miss, default=None)
         if nearest and miss(nearest) <= GATE:
-            nearest.last = max(sighting, nearest.last, key=lambda each: each.time)
+            nearest.last = max(detection, nearest.last, key=lambda each: each.time)
         else:
-            self._tracks.append(_Track(next(self._names), sighting))
+            self._tracks.append(_Track(next(self._names), detection))
             if len(self._tracks) > MAX_TRACKS:
                 self._tracks.remove(min(self._tracks, key=lambda track: track.last.time))
 
@@ -231,20 +173,18 @@ class _Ranging:
 
         Of two echoes on one bearing, the one that agrees with the sound takes it, and the other is a contact apart.
         """
-        pairs = []
-        for heard in scan.observations:
-            sides = [side for side in (heard.bearing_deg, heard.mirror_deg) if side is not None]
-            lean = sum(mass[0] - mass[1] for mass in heard.masses.values()) / max(len(heard.masses), 1)
+        gains: dict[tuple[_Track, str], float] = {}
+        for passive in scan.observations:
+            sides = [side for side in (passive.bearing_deg, passive.mirror_deg) if side is not None]
+            lean = sum(mass[0] - mass[1] for mass in passive.masses.values()) / max(len(passive.masses), 1)
             for track in tracks if sides else ():
-                last, joined = track.last, track.name == self.shown_as(heard.track)
-                miss = min(last.miss(scan.time, side, heard.bearing_sd_deg or 0, heard.range_m) for side in sides)
+                last = track.last
+                joined = track.name == self.shown_as(passive.track)
+                miss = min(last.miss(scan.time, side, passive.bearing_sd_deg or 0, passive.range_m) for side in sides)
                 if miss <= GATE and (joined or scan.time - last.time <= FRESH_S):
-                    pairs.append((miss - GATE * (joined + lean * (last.mass[0] - last.mass[1])), track, heard.track))
-        hosts: dict[_Track, str] = {}
-        for _, track, host in sorted(pairs, key=lambda pair: pair[0]):
-            if track not in hosts and host not in hosts.values():
-                hosts[track] = host
-        return hosts
+                    agreement = lean * (last.mass[0] - last.mass[1])
+                    gains[track, passive.track] = max(GATE * (1 + joined + agreement) - miss, LEAST_GAIN)
+        return best_pairs(gains)
 
     def _name(self, hosts: dict[_Track, str], newcomers: set[str]) -> None:
         taken = set(map(self.shown_as, self._passive))
@@ -259,15 +199,15 @@ class _Ranging:
             track.shown = True
 
 
-def _with_echo(heard: Observation, track: _Track | None) -> Observation:
+def _with_echo(passive: Observation, track: _Track | None) -> Observation:
     """An echo also tells a line array which side is the true one."""
-    if track is None or heard.bearing_deg is None:
-        return heard
+    if track is None or passive.bearing_deg is None:
+        return passive
     last = track.last
-    sides = [side for side in (heard.bearing_deg, heard.mirror_deg) if side is not None]
-    heard.bearing_deg, heard.mirror_deg = min(sides, key=lambda side: abs(wrap_deg(side - last.bearing_deg))), None
-    heard.masses, heard.range_m = heard.masses | {SOURCE: last.mass}, heard.range_m or last.range_m
-    return heard
+    sides = [side for side in (passive.bearing_deg, passive.mirror_deg) if side is not None]
+    passive.bearing_deg, passive.mirror_deg = min(sides, key=lambda side: abs(wrap_deg(side - last.bearing_deg))), None
+    passive.masses, passive.range_m = passive.masses | {SOURCE: last.mass}, passive.range_m or last.range_m
+    return passive
 
 
 def _alone(track: _Track, time: float) -> Observation:

@@ -53,15 +53,15 @@ def create_app(service: Service, policy: access.Policy) -> FastAPI:
         dependencies=[Security(_Bearer(scheme_name="token"))] if policy.tokens else [],
         exception_handlers={StoreError: _disk_full, RequestValidationError: _invalid},
     )
-    app.state.service, app.state.policy, app.state.seats = service, policy, limits.seats()
-    app.state.display, app.state.player = display.Screens(service), None
+    app.state.service, app.state.policy, app.state.clients = service, policy, limits.client_counts()
+    app.state.display, app.state.player = display.DisplayStreams(service), None
     for router in ROUTERS:
         app.include_router(router)
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers refuse to run
     app.frontend("/", directory=CONSOLE, fallback=None, check_dir=False)
     page = (f"/{path.relative_to(CONSOLE).as_posix()}" for path in CONSOLE.rglob("*") if path.is_file())
 
-    app.add_middleware(limits.Limits, seats=app.state.seats)
+    app.add_middleware(limits.Limits, clients=app.state.clients)
     app.add_middleware(access.Guard, policy=policy, public={*_PUBLIC, *page})
     if policy.origins:
         every = {"allow_methods": ["*"], "allow_headers": ["*"], "expose_headers": ["ETag"]}

@@ -22,7 +22,7 @@ from halocline.runtime.worker import Worker
 VERSION = 1
 VESSELS_STEP_S = 10  # a vessel's bearing is near enough a straight line for this long
 NEAREST_VESSELS = 24
-EARSHOT_M = 25_000.0  # few ships are heard from further off
+MAX_RANGE_M = 25_000.0  # few ships are detected from further off
 SOUND_RMS = 0.1  # of full scale, which leaves 20 dB for peaks
 
 Name = Annotated[str | None, Query(max_length=100)]
@@ -30,22 +30,22 @@ Name = Annotated[str | None, Query(max_length=100)]
 router = APIRouter()
 
 
-class Screens:
+class DisplayStreams:
     """Keeps the recent past from the service's start, so that a console opens on a full waterfall."""
 
     def __init__(self, service: Service) -> None:
-        self._service, self._scope = service, DisplayBuffer()
-        service.watchers.append(self._take)
+        self._service, self._buffer = service, DisplayBuffer()
+        service.subscribers.append(self._take)
 
     def _take(self, results: Results) -> None:
-        self._scope.take(results)
-        self._scope.keep(set(self._service.worker.pipeline.engine.stations.copy()))
+        self._buffer.take(results)
+        self._buffer.keep(set(self._service.worker.pipeline.engine.stations.copy()))
 
     async def of_platform(self, platform: str) -> AsyncIterator[bytes]:
-        for name, wake in list(self._scope.wakes.items()):
-            yield pack("wake", platform=name, fixes=[(fix.time, fix.lat, fix.lon) for fix in wake])
+        for name, points in list(self._buffer.own_tracks.items()):
+            yield pack("wake", platform=name, fixes=[(fix.time, fix.lat, fix.lon) for fix in points])
         step = None
-        async for rows in self._scope.follow(self._scope.rows, platform):
+        async for rows in self._buffer.follow(self._buffer.rows, platform):
             due = []
             for row in rows:
                 yield _row(platform, row)
@@ -57,10 +57,10 @@ class Screens:
                 yield pack("vessels", platform=platform, time=row.time, vessels=row.vessels)
 
     async def of_contact(self, contact: str, sound: bool) -> AsyncIterator[bytes]:
-        with self._scope.watching(contact):
-            past = self._scope.grams.get(contact)
-            heard = past[-1].number if past else 0
-            async for seconds in self._scope.follow(self._scope.grams, contact):
+        with self._buffer.selected(contact):
+            past = self._buffer.grams.get(contact)
+            sent = past[-1].number if past else 0
+            async for seconds in self._buffer.follow(self._buffer.grams, contact):
                 for second in seconds:
                     if not sound:
                         parts = [
@@ -70,7 +70,7 @@ class Screens:
                         body = b"".join(cells for _, cells in second.parts.values())
                         scale = {"floor_db": FLOOR_DB, "step_db": SPECTRUM_STEP_DB}
                         yield pack("spectra", body, contact=contact, time=second.time, parts=parts, **scale)
-                    elif second.number > heard and (samples := second.sound) is not None:
+                    elif second.number > sent and (samples := second.sound) is not None:
                         yield pack("sound", _pcm(samples), contact=contact, time=second.time, rate_hz=len(samples))
 
     async def _vessels(self, row: Row) -> list[tuple[int, float, float]]:
@@ -86,7 +86,7 @@ class Screens:
             return [
                 (vessels[index]["mmsi"], round(float(bearing_deg[index]), 1) % 360, round(float(range_m[index]), 0))
                 for index in np.lexsort((range_m, ~matched))[:NEAREST_VESSELS]
-                if matched[index] or range_m[index] <= EARSHOT_M
+                if matched[index] or range_m[index] <= MAX_RANGE_M
             ]
 
         return await self._service.call(look)
@@ -94,11 +94,11 @@ class Screens:
 
 @router.websocket("/display")
 async def display(socket: WebSocket, platform: Name = None, contact: Name = None, sound: bool = False) -> None:
-    screens: Screens = socket.app.state.display
+    streams: DisplayStreams = socket.app.state.display
     if platform and not contact and not sound:
-        messages = screens.of_platform(platform)
+        messages = streams.of_platform(platform)
     elif contact and not platform:
-        messages = screens.of_contact(contact, sound)
+        messages = streams.of_contact(contact, sound)
     else:
         detail = (
             "Ask for one thing: ?platform=ID for its waterfall, ?contact=ID for spectra, or ?contact=ID&sound=true."

@@ -21,9 +21,9 @@ ROW_CONTACTS = 128  # more tracks than this on one waterfall cannot be told apar
 GRAM_ROWS = 120
 MAX_GRAMS = 128  # contacts whose spectra are kept while nobody looks: about 50 MB
 GRAM_CELLS = 1000  # as many as a screen can show
-WAKE_STEP_S = 10.0
-WAKE_POINTS = 2160  # six hours
-SOUND_ROWS = 4  # a listener who is further behind than this skips ahead
+OWN_TRACK_STEP_S = 10.0
+OWN_TRACK_POINTS = 2160  # six hours
+SOUND_ROWS = 4  # a client who is further behind than this skips ahead
 
 FLOOR_DB = -2.0
 WATERFALL_STEP_DB = 0.125  # a faint contact stands a fraction of a decibel over the background
@@ -75,10 +75,10 @@ class DisplayBuffer:
 
     def __init__(self) -> None:
         self.rows: dict[str, deque[Row]] = {}
-        self.wakes: dict[str, deque[OwnTrackPoint]] = {}
+        self.own_tracks: dict[str, deque[OwnTrackPoint]] = {}
         self.grams: dict[str, deque[SpectraRow]] = {}
         self._held: dict[str, set[str]] = {}
-        self._watched: Counter[str] = Counter()
+        self._selected: Counter[str] = Counter()
         self._numbers = count(1)
         self._news = asyncio.Event()
 
@@ -100,7 +100,7 @@ class DisplayBuffer:
         """Forgets every other platform."""
         for platform in self._held.keys() - platforms:
             self._hold(platform, set())
-            for kept in (self.rows, self.wakes, self._held):
+            for kept in (self.rows, self.own_tracks, self._held):
                 kept.pop(platform, None)
 
     async def follow(self, kept: dict[str, deque[E]], key: str) -> AsyncIterator[list[E]]:
@@ -114,13 +114,13 @@ class DisplayBuffer:
                 await self._news.wait()
 
     @contextmanager
-    def watching(self, contact_id: str) -> Iterator[None]:
-        """A watched contact's sound is kept, and its spectra however many other contacts there are."""
-        self._watched[contact_id] += 1
+    def selected(self, contact_id: str) -> Iterator[None]:
+        """A selected contact's sound is kept, and its spectra however many other contacts there are."""
+        self._selected[contact_id] += 1
         try:
             yield
         finally:
-            self._watched -= Counter([contact_id])
+            self._selected -= Counter([contact_id])
 
     def _hold(self, platform: str, ids: set[str]) -> None:
         for ended in self._held.get(platform, ids) - ids:
@@ -135,20 +135,20 @@ class DisplayBuffer:
         packed = zlib.compress(serialise(tracks), level=1)
         row = Row(next(self._numbers), scan.time, scan.lat, scan.lon, scan.relative, packed, matched, levels)
         _append(self.rows.setdefault(scan.platform, deque(maxlen=WATERFALL_ROWS)), row)
-        wake = self.wakes.setdefault(scan.platform, deque(maxlen=WAKE_POINTS))
+        own_track = self.own_tracks.setdefault(scan.platform, deque(maxlen=OWN_TRACK_POINTS))
         if (
             scan.lat is not None
             and scan.lon is not None
-            and not (wake and 0 <= scan.time - wake[-1].time < WAKE_STEP_S)
+            and not (own_track and 0 <= scan.time - own_track[-1].time < OWN_TRACK_STEP_S)
         ):
-            _append(wake, OwnTrackPoint(row.number, scan.time, scan.lat, scan.lon))
+            _append(own_track, OwnTrackPoint(row.number, scan.time, scan.lat, scan.lon))
 
     def _add_spectra(self, scan: Scan, contacts: list[Contact], display: Display) -> None:
         ids = dict(zip(dict.fromkeys(each.track for each in scan.observations), contacts, strict=False))
         for index, track in enumerate(display.tracks):
             contact_id = ids[track]["id"] if track in ids else None
-            watched = contact_id in self._watched
-            if contact_id is None or not (watched or contact_id in self.grams or len(self.grams) < MAX_GRAMS):
+            selected = contact_id in self._selected
+            if contact_id is None or not (selected or contact_id in self.grams or len(self.grams) < MAX_GRAMS):
                 continue
             lofar_db = display.lofar_db[index]
             parts = {
@@ -156,7 +156,7 @@ class DisplayBuffer:
                 "lofar_low": _pooled(lofar_db[:GRAM_CELLS], display.lofar_step_hz),
                 "demon": _pooled(display.demon_db[index, :GRAM_CELLS], display.demon_step_hz),
             }
-            sound = display.sound[index].copy() if watched else None
+            sound = display.sound[index].copy() if selected else None
             gram = self.grams.setdefault(contact_id, deque(maxlen=GRAM_ROWS))
             _append(gram, SpectraRow(next(self._numbers), scan.time, parts, sound))
             if len(gram) > SOUND_ROWS:
@@ -164,7 +164,7 @@ class DisplayBuffer:
 
 
 def _append(entries: deque[E], entry: E) -> None:
-    """When time goes back, what lay ahead is void."""
+    """Keeps the entries in order of time: after a reset or a seek, the later ones are dropped."""
     while entries and entries[-1].time >= entry.time:
         entries.pop()
     entries.append(entry)

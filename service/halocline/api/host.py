@@ -94,7 +94,7 @@ class Host:
         async with service.running() as sequencer:
             tasks = [
                 asyncio.create_task(work)
-                for work in (follow(service.config, service.backlog.emit), *outputs(service), *(f() for f in alongside))
+                for work in (follow(service.config, service.queue.emit), *outputs(service), *(f() for f in alongside))
             ]
             for task in (sequencer, *tasks):
                 task.add_done_callback(ended)
@@ -112,11 +112,11 @@ class Host:
 
 def _bind(host: str, port: int) -> socket.socket:
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        bound = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port or --host.") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+    bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return bound
 
 
 def _open(config: Config, port: int) -> tuple[Service, Path]:

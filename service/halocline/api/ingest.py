@@ -10,7 +10,9 @@ from starlette.requests import ClientDisconnect, HTTPConnection
 
 from halocline.api import sockets
 from halocline.api.context import Json, Live, problems
-from halocline.events import Event, Fault, Nmea, Packet
+from halocline.config import Offset
+from halocline.events import Event, Fault, Packet
+from halocline.feeds.nmea.ingest import PostedNmea
 from halocline.picture import serialise
 from halocline.runtime.service import Service
 from halocline.wire import frames
@@ -54,9 +56,20 @@ async def post_nmea(
         str | None, Query(pattern=f"^{PLATFORM_ID}$", description="Whose position and heading the lines carry.")
     ] = None,
     source: Source = None,
+    variation_deg: Annotated[
+        float | None, Query(ge=-180, le=180, description="Added to magnetic headings. By default, the config's.")
+    ] = None,
+    clock_offset_s: Annotated[Offset, Query(description="Added to every time that the lines give.")] = 0.0,
 ) -> Json:
     """Takes whole NMEA lines. A line with no time of its own takes its time of arrival; a bad one costs no other."""
-    lines = Nmea(time=time.time(), source=_name(request, source), lines=await _read(request), platform=platform)
+    lines = PostedNmea(
+        time=time.time(),
+        source=_name(request, source),
+        lines=await _read(request),
+        platform=platform,
+        variation_deg=variation_deg,
+        clock_offset_s=clock_offset_s,
+    )
     return _answer(await _deliver(service, lines.source, [lines]))
 
 

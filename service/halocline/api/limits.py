@@ -14,18 +14,18 @@ MAX_CLIENTS = {"senders": 128, "readers": 512}  # apart, so that no crowd of con
 
 
 @dataclass(slots=True)
-class Seats:
+class ClientCount:
     limit: int
     taken: int = 0
 
 
-def seats() -> dict[str, Seats]:
-    return {kind: Seats(limit) for kind, limit in MAX_CLIENTS.items()}
+def client_counts() -> dict[str, ClientCount]:
+    return {kind: ClientCount(limit) for kind, limit in MAX_CLIENTS.items()}
 
 
 class Limits:
-    def __init__(self, app: ASGIApp, seats: dict[str, Seats]) -> None:
-        self._app, self._seats = app, seats
+    def __init__(self, app: ASGIApp, clients: dict[str, ClientCount]) -> None:
+        self._app, self._clients = app, clients
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -36,15 +36,17 @@ class Limits:
             if not sending:
                 return await self._app(scope, receive, send)
         kind = "senders" if sending else "readers"
-        seats = self._seats[kind]
-        if seats.taken >= seats.limit:
-            refusal = Json({"detail": f"The service has its limit of {seats.limit} {kind}."}, 503, {"Retry-After": "5"})
+        clients = self._clients[kind]
+        if clients.taken >= clients.limit:
+            refusal = Json(
+                {"detail": f"The service has its limit of {clients.limit} {kind}."}, 503, {"Retry-After": "5"}
+            )
             return await refusal(scope, receive, send)
-        seats.taken += 1
+        clients.taken += 1
         try:
             await self._app(scope, receive, send)
         finally:
-            seats.taken -= 1
+            clients.taken -= 1
 
 
 def _bounded(scope: Scope, receive: Receive, limit: int) -> Receive:

@@ -13,7 +13,7 @@ from prometheus_client.registry import Collector
 from typing_extensions import TypedDict
 
 from halocline.api.context import Json, Live
-from halocline.api.limits import Seats
+from halocline.api.limits import ClientCount
 from halocline.picture import LABELS, Profile
 from halocline.runtime.health import FeedHealth, PlatformHealth, platform_health
 from halocline.runtime.service import STALLED_S, Service
@@ -57,7 +57,7 @@ async def health(service: Live) -> Json:
 async def platforms(service: Live) -> Platforms:
     """Each platform, and the health of each feed: age, rate, rejects by reason, gaps and clock offset."""
     engine = service.worker.pipeline.engine
-    feeds = service.worker.health.feeds(service.worker.clock(), service.backlog.shed)
+    feeds = service.worker.health.feeds(service.worker.clock(), service.queue.shed)
     stations = engine.stations.copy().items()
     return Platforms(platforms=[platform_health(*each, engine.now, feeds) for each in stations], feeds=feeds)
 
@@ -67,13 +67,13 @@ async def metrics(request: Request, service: Live) -> PlainTextResponse:
     """In Prometheus's text format."""
     registry = CollectorRegistry()
     ProcessCollector(registry=registry)
-    registry.register(_Figures(service, await platforms(service), request.app.state.seats))
+    registry.register(_Figures(service, await platforms(service), request.app.state.clients))
     return PlainTextResponse(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
 
 
 class _Figures(Collector):
-    def __init__(self, service: Service, status: Platforms, seats: dict[str, Seats]) -> None:
-        self._service, self._status, self._seats = service, status, seats
+    def __init__(self, service: Service, status: Platforms, clients: dict[str, ClientCount]) -> None:
+        self._service, self._status, self._clients = service, status, clients
 
     def collect(self) -> Iterator[Metric]:
         service, feeds, stations = self._service, self._status["feeds"], self._status["platforms"]
@@ -95,8 +95,8 @@ class _Figures(Collector):
         yield _metric("contacts", "Contacts held.", {(label,): labels[label] for label in LABELS}, "label")
         yield _metric("pictures_total", "Pictures drawn.", {(): picture["sequence"]})
         yield _metric("alarms_total", "Alarms raised in this data folder.", {(): service.worker.alarms.last_id})
-        yield _metric("clients", "Connected.", {(kind,): each.taken for kind, each in self._seats.items()}, "kind")
-        yield _metric("backlog_bytes", "Work that waits, as bytes of sound.", {(): service.backlog.weight})
+        yield _metric("clients", "Connected.", {(kind,): each.taken for kind, each in self._clients.items()}, "kind")
+        yield _metric("backlog_bytes", "Work that waits, as bytes of sound.", {(): service.queue.weight})
         yield _metric("busy_seconds_total", "Time spent processing. At a rate of 1 it is full.", {(): service.busy_s})
         yield _metric("problems", "Problems that /health names.", {(): len(service.worker.problems(RECENT_S))})
 

@@ -36,12 +36,12 @@ def command(
         try:
             audio = open_audio(path)
             picture = _plot_path(plot_dir or Path(), path, drawn) if plot or plot_dir else None
-            hearing = _hear(audio, classifier, channel, picture)
+            result = _classify(audio, classifier, channel, picture)
         except (InputError, OSError) as error:
             failed = True
             print(f"Error: {error}" if str(path) in str(error) else f"Error: {path}: {error}", file=sys.stderr)
         else:
-            typer.echo((_as_json if json else _as_text)(audio, hearing, picture))
+            typer.echo((_as_json if json else _as_text)(audio, result, picture))
     if failed:
         raise typer.Exit(1)
 
@@ -66,12 +66,12 @@ def _plot_path(folder: Path, audio: Path, drawn: set[Path]) -> Path:
     return path
 
 
-def _hear(
+def _classify(
     audio: "AudioFile", classifier: "Classifier", channel: int | None, picture: Path | None
 ) -> "FileClassification":
     from rich.markup import escape
 
-    from halocline.offline.classify_file import hear
+    from halocline.offline.classify_file import classify_file
 
     sheet = None
     if picture:
@@ -80,35 +80,35 @@ def _hear(
         sheet = Sheet(audio.duration_s)
     with terminal.progress() as bar:
         task = bar.add_task(escape(audio.path.name), total=audio.duration_s)
-        watchers = [lambda features, belief: bar.advance(task), *([sheet.add] if sheet else [])]
-        hearing = hear(audio, classifier, channel, watchers)
+        subscribers = [lambda features, belief: bar.advance(task), *([sheet.add] if sheet else [])]
+        result = classify_file(audio, classifier, channel, subscribers)
     if sheet and picture:
-        sheet.save(hearing, typer.format_filename(audio.path.name), picture)
-    return hearing
+        sheet.save(result, typer.format_filename(audio.path.name), picture)
+    return result
 
 
-def _as_json(audio: "AudioFile", hearing: "FileClassification", picture: Path | None) -> bytes:
+def _as_json(audio: "AudioFile", result: "FileClassification", picture: Path | None) -> bytes:
     from halocline.picture import LABELS, serialise
 
     return serialise(
         {
             "file": typer.format_filename(audio.path),
-            "label": hearing.label,
-            "belief": dict(zip(LABELS, hearing.belief.round(6).tolist(), strict=True)),
-            "shaft_hz": hearing.reading.shaft_hz,
-            "blades": hearing.reading.blades,
-            "tonals_hz": hearing.tonals_hz,
+            "label": result.label,
+            "belief": dict(zip(LABELS, result.belief.round(6).tolist(), strict=True)),
+            "shaft_hz": result.reading.shaft_hz,
+            "blades": result.reading.blades,
+            "tonals_hz": result.tonals_hz,
             "duration_s": round(audio.duration_s, 3),
             "rate_hz": audio.rate_hz,
-            "channel": hearing.channel,
-            "notes": [typer.format_filename(note) for note in hearing.notes],
+            "channel": result.channel,
+            "notes": [typer.format_filename(note) for note in result.notes],
             "plot": picture and typer.format_filename(picture),
         }
     )
 
 
-def _as_text(audio: "AudioFile", hearing: "FileClassification", picture: Path | None) -> str:
-    shares = " ".join(f"{letter} {share:.2f}" for letter, share in zip("SU?", hearing.belief, strict=True))
-    shaft = f"{hearing.reading.shaft_hz:.2f} Hz" if hearing.reading.shaft_hz else "-"
-    line = f"{hearing.label:10}  {shares}  shaft {shaft:8}  blades {hearing.reading.blades or '-'}  {audio.path}"
-    return typer.format_filename("\n  ".join([line, *hearing.notes, *([f"Drawn in {picture}"] if picture else [])]))
+def _as_text(audio: "AudioFile", result: "FileClassification", picture: Path | None) -> str:
+    shares = " ".join(f"{letter} {share:.2f}" for letter, share in zip("SU?", result.belief, strict=True))
+    shaft = f"{result.reading.shaft_hz:.2f} Hz" if result.reading.shaft_hz else "-"
+    line = f"{result.label:10}  {shares}  shaft {shaft:8}  blades {result.reading.blades or '-'}  {audio.path}"
+    return typer.format_filename("\n  ".join([line, *result.notes, *([f"Drawn in {picture}"] if picture else [])]))

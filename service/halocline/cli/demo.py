@@ -24,7 +24,7 @@ def command(
 
     from halocline.client import Client
     from halocline.runtime import logging_setup
-    from halocline.runtime.pacing import paced
+    from halocline.runtime.playback import paced
     from halocline.simulator import scenarios
     from halocline.simulator.mission import events
 

@@ -21,7 +21,7 @@ def command(
     from halocline.client import Client
     from halocline.config import load
     from halocline.feeds.recorded import left_out, recorded, span
-    from halocline.runtime.pacing import paced
+    from halocline.runtime.playback import paced
     from halocline.wire.receipt import Tally
 
     settings = load(config)

@@ -28,7 +28,7 @@ def command(
     from halocline.feeds.recorded import recorded
     from halocline.onboard.forwarding import forward
     from halocline.onboard.outbox import Outbox
-    from halocline.onboard.run import OnboardRun, listen_live
+    from halocline.onboard.run import OnboardRun, run_live
     from halocline.runtime import logging_setup
     from halocline.runtime.queue import batches
     from halocline.runtime.replay import ticked
@@ -46,26 +46,26 @@ def command(
         signal.signal(number, lambda *_: stopped.set())
 
     with closing(Outbox(outbox)) as box, ThreadPoolExecutor(1) as thread, ExitStack() as ending:
-        listening = OnboardRun(settings, box, queued=bool(client))
+        run = OnboardRun(settings, box, queued=bool(client))
         sending = client and thread.submit(forward, box, client, abandoned, finished.is_set)
         if client:
             ending.callback(client.close)  # wakes a sender that waits on a dead link
             ending.callback(abandoned.set)
         if finite.pop():
             for batch in batches(ticked(recorded(settings))):
-                listening.step(batch)
+                run.step(batch)
                 if stopped.is_set():
                     break
         else:
-            asyncio.run(listen_live(settings, listening.step, stopped.is_set))
-        listening.finish()
+            asyncio.run(run_live(settings, run.step, stopped.is_set))
+        run.finish()
         finished.set()
         while sending and wait([sending], GRACE_S).not_done and not stopped.is_set():
             pass
         if delivered := sending and sending.done():
             sending.result()
 
-    counts = listening.counts
+    counts = run.counts
     made = f"Sound heard: {counts['scans']} s." + (f" Packets made: {counts['packets']}." if settings.link else "")
     print(made, f"{to} has it all." if delivered else f"What is not yet sent waits in {outbox}.")
     if counts["before"]:

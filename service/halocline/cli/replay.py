@@ -40,7 +40,7 @@ def command(
     if keep and not dask:
         raise InputError("--keep holds what a cluster has heard. Give --dask ADDRESS as well.")
     if serve:
-        from halocline.cli._player import serve_replay
+        from halocline.api.replay_host import serve_replay
 
         serve_replay(config[0], profile, host, port)
     elif dask:
@@ -91,7 +91,7 @@ def _on_cluster(
     archive = Archive(configs, keep or Path(f"{beside}.slices"), slice_s)
     with terminal.progress() as bar:
         task = bar.add_task(f"Listening to {archive.total} slices", total=1)
-        archive.listen(address, lambda share: bar.update(task, completed=share))
+        archive.process(address, lambda share: bar.update(task, completed=share))
     Console(stderr=True, highlight=False).print(f"{archive.total} slices, {archive.resumed} from an earlier run.")
     for config, (path, file) in zip(configs, missions, strict=True):
         _run(partial(play_mission, config, archive.events(config)), file, f" of {path}" * (len(missions) > 1))

@@ -1,4 +1,4 @@
-"""A replay whose listening is spread over a Dask cluster. The scans are kept on disk, and fused here in order."""
+"""A replay whose front end is spread over a Dask cluster. The scans are kept on disk, and fused here in order."""
 
 import heapq
 import logging
@@ -26,16 +26,16 @@ log = logging.getLogger(__name__)
 
 CONNECT_S = 10
 AHEAD = 2
-"""Slices sent ahead for each of the cluster's threads, so that none waits and an archive is never all in memory."""
+"""Chunks sent ahead for each of the cluster's threads, so that none waits and an archive is never all in memory."""
 
 
 class Archive:
-    """The scans of some missions: a file in `folder` for each slice of each platform."""
+    """The scans of some missions: a file in `folder` for each chunk of each platform."""
 
-    def __init__(self, configs: list[Config], folder: Path, slice_s: int) -> None:
+    def __init__(self, configs: list[Config], folder: Path, chunk_s: int) -> None:
         self._folder = folder
         self._cuts = [
-            (config, platform, chunks.cut(config, platform, slice_s))
+            (config, platform, chunks.cut(config, platform, chunk_s))
             for config in configs
             for platform in config.platforms
             if platform.recorded
@@ -43,10 +43,10 @@ class Archive:
         self._files: dict[tuple[int, str], list[tuple[int, Path]]] = defaultdict(list)
         self.total = sum(len(cut) for _, _, cut in self._cuts)
         self.resumed = 0
-        """How many slices an earlier run had left in the folder."""
+        """How many chunks an earlier run had left in the folder."""
 
-    def listen(self, address: str, progress: Progress) -> None:
-        """Has the cluster make every file that is missing. Dask gives a lost worker's slices to another."""
+    def process(self, address: str, progress: Progress) -> None:
+        """Has the cluster make every file that is missing. Dask gives a lost worker's chunks to another."""
         try:
             client = Client(address, timeout=CONNECT_S, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -65,10 +65,10 @@ class Archive:
     def events(self, config: Config) -> Iterator[Event]:
         """What `recorded` gives, with scans in the place of sound."""
 
-        def scans(platform: PlatformConfig, takes: list[Segment], problems: list[Problem]) -> Iterator[Event]:
-            yield from file_faults(platform, takes, problems)
-            heard = _joined(self._files[id(config), platform.id])
-            yield from heapq.merge(heard, chunks.gaps(platform, takes), key=_received)
+        def scans(platform: PlatformConfig, segments: list[Segment], problems: list[Problem]) -> Iterator[Event]:
+            yield from file_faults(platform, segments, problems)
+            detected = _joined(self._files[id(config), platform.id])
+            yield from heapq.merge(detected, chunks.gaps(platform, segments), key=_received)
 
         return recorded(config, scans)
 
@@ -80,13 +80,13 @@ class Archive:
             self._folder.rmdir()
 
     def _spread(self, client: Client) -> Iterator[None]:
-        """Yields each time that a slice has been stored."""
+        """Yields each time that a chunk has been stored."""
         missing, running = self._missing(), as_completed(loop=client.loop)
         paths: dict[object, Path] = {}
         while True:
             room = AHEAD * max(sum(client.nthreads().values()), 1) - len(paths)
-            for part, listener, path in islice(missing, max(room, 0)):
-                future = client.submit(chunks.listen, part, listener, pure=False)
+            for part, code, path in islice(missing, max(room, 0)):
+                future = client.submit(chunks.process, part, code, pure=False)
                 paths[future] = path
                 running.add(future)
             if not paths:
@@ -99,21 +99,21 @@ class Archive:
 
     def _missing(self) -> Iterator[tuple[chunks.Chunk, str, Path]]:
         for config, platform, cut in self._cuts:
-            listener = chunks.fingerprint(config)
+            code = chunks.fingerprint(config)
             for part in chunks.navigated(cut):
-                path = self._folder / part.name(listener)
+                path = self._folder / part.name(code)
                 self._files[id(config), platform.id].append((part.start, path))
                 if path.exists():
                     self.resumed += 1
                 else:
-                    yield part, listener, path
+                    yield part, code, path
 
 
 def _joined(files: Iterable[tuple[int, Path]]) -> Iterator[Event]:
-    seams = Stitcher()
+    stitcher = Stitcher()
     for start, path in files:
         scans, faults = chunks.read(path)
-        yield from heapq.merge(faults, seams.join(scans, start), key=_received)
+        yield from heapq.merge(faults, stitcher.join(scans, start), key=_received)
 
 
 def _received(event: Event) -> float:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from halocline.active import tracker
+from halocline.active.detection import detect
+from halocline.active.tracker import ActiveTracker
 from halocline.classify.classifier import Classifier
 from halocline.events import Echo, Event, Platform, Pose, Reset, Scan, Sound
 from halocline.passive.processor import PassiveProcessor, TrackSpectra
@@ -17,7 +18,7 @@ class FrontEnd:
         self._classifier = classifier
         self._processors: dict[str, PassiveProcessor] = {}
         self._builders: dict[str, ScanBuilder] = {}
-        self._active = tracker.ActiveTracker()
+        self._active = ActiveTracker()
         self._scan_times: dict[str, float] = {}
 
     def step(self, events: Iterable[Event], display: bool = False) -> list[Event]:
@@ -38,7 +39,7 @@ class FrontEnd:
                     yield from self._processor(event.platform).process(event, display)
                 case Echo():
                     processor = self._processor(event.platform)
-                    yield from tracker.read(event, self._classifier.echo, processor.platform, processor.navigation)
+                    yield from detect(event, self._classifier.echo, processor.platform, processor.navigation)
                 case Platform():
                     self._processor(event.platform).describe(event)
                     yield event

@@ -18,7 +18,6 @@ from halocline.feeds.audio.arrival_clock import ArrivalClock
 from halocline.feeds.audio.folder import GrowingFolder
 from halocline.feeds.audio.pcm import PcmDecoder
 from halocline.feeds.audio.sample_clock import SampleClock, describe
-from halocline.feeds.duplicates import Duplicates
 from halocline.feeds.logs.reader import feeds, new_reader
 from halocline.feeds.nmea.reader import NmeaReader
 from halocline.feeds.packet_inbox import Inbox
@@ -42,19 +41,19 @@ class _Ending(NamedTuple):
     why: str
 
 
-async def follow(config: Config, emit: Emit) -> None:
+async def follow(config: Config, emit: Emit, sound_ended: Callable[[], object] = lambda: None) -> None:
     """Runs until it is cancelled. Each event has its `source`, and the wall time as `received`.
 
     Files are left to `recorded`. While `emit` waits, so does the source whose events it was given.
+    `sound_ended` is called when a source of sound ends for good, as only the standard input does.
     """
-    duplicates = Duplicates()
 
     async def deliver(events: list[Event]) -> None:
         now = time.time()
         for event in events:
             event.received = now
         if events:
-            await emit([duplicates.screen(event) for event in events])
+            await emit(events)
 
     for platform in config.platforms:
         if not platform.recorded:
@@ -71,7 +70,8 @@ async def follow(config: Config, emit: Emit) -> None:
                     if watched
                     else partial(_samples, platform, SampleClock(platform))
                 )
-                tasks.create_task(_keep(platform.audio[0], platform, session, deliver))
+                sound = tasks.create_task(_keep(platform.audio[0], platform, session, deliver))
+                sound.add_done_callback(lambda _: sound_ended())
         if folder := config.service.inbox:
             tasks.create_task(_keep(f"watch:{folder}", None, partial(_packets, Inbox(folder)), deliver))
         await asyncio.Future()
@@ -121,7 +121,7 @@ async def _sentences(log: Log, platform: PlatformConfig | None) -> Session:
             yield events
 
 
-async def _samples(platform: PlatformConfig, timeline: SampleClock) -> Session:
+async def _samples(platform: PlatformConfig, clock: SampleClock) -> Session:
     source, pcm = platform.audio[0], platform.pcm
     assert pcm, "the config is checked for it"
     channels = pcm.channels or platform.width
@@ -129,16 +129,16 @@ async def _samples(platform: PlatformConfig, timeline: SampleClock) -> Session:
         link, format = transports.sound_card(source, pcm.rate_hz, channels), f"f32{sys.byteorder[0]}e"
     else:
         link, format = transports.connect(source), pcm.format
-    decoder, pacer = PcmDecoder(format, channels), ArrivalClock(timeline, pcm.rate_hz)
+    decoder, arrivals = PcmDecoder(format, channels), ArrivalClock(clock, pcm.rate_hz)
     async with aclosing(link):
         try:
             async for _, data in link:
-                yield pacer.push(decoder.decode(data), time.time() + platform.clock_offset_s)
+                yield arrivals.push(decoder.decode(data), time.time() + platform.clock_offset_s)
         except OSError:
-            if events := pacer.close():
+            if events := arrivals.close():
                 yield events
             raise
-    if events := pacer.close():
+    if events := arrivals.close():
         yield events
 
 
@@ -148,9 +148,9 @@ async def _packets(inbox: Inbox) -> Session:
         await asyncio.sleep(INBOX_S)
 
 
-async def _files(watcher: GrowingFolder) -> Session:
+async def _files(folder: GrowingFolder) -> Session:
     while True:
-        events = watcher.look(time.time())
+        events = folder.look(time.time())
         while event := await asyncio.to_thread(next, events, None):
             yield [event]
         await asyncio.sleep(LOOK_S)

@@ -12,36 +12,35 @@ from halocline.feeds import echoes
 from halocline.feeds.audio.catalogue import Problem, Segment, catalogue
 from halocline.feeds.audio.sample_clock import SampleClock, describe
 from halocline.feeds.clock_diagnosis import Span, apart, between, why_apart
-from halocline.feeds.duplicates import Duplicates
 from halocline.feeds.logs.external_sort import in_order
 from halocline.feeds.logs.reader import feeds, read_log
 from halocline.feeds.timestamps import TimeWindow
 
 LEAST_HISTORY_S = 3600.0  # however little AIS is kept, a replay needs the last fix and the vessels' names
 
-Hear = Callable[[PlatformConfig, list[Segment], list[Problem]], Iterator[Event]]
+SoundEvents = Callable[[PlatformConfig, list[Segment], list[Problem]], Iterator[Event]]
 """Gives the events that stand for a platform's recordings."""
 
 
 def span(config: Config) -> Span:
     """When the recorded sound starts and ends."""
-    takes = [take for platform in config.platforms if platform.recorded for take in catalogue(platform)[0]]
-    if not (sound := _span(takes, [echoes.detections(platform) for platform in config.platforms])):
+    segments = [segment for platform in config.platforms if platform.recorded for segment in catalogue(platform)[0]]
+    if not (sound := _span(segments, [echoes.detections(platform) for platform in config.platforms])):
         raise InputError('The config names no recorded sound. Add a [[platform]] with `audio = "a file or folder"`.')
     return sound
 
 
-def _span(takes: list[Segment], detections: list[list[echoes.Detection]]) -> Span | None:
+def _span(segments: list[Segment], detections: list[list[echoes.Detection]]) -> Span | None:
     ends = [end for found in detections if found for end in (found[0].time, found[-1].time + 1)]
-    ends += extent(takes) if takes else ()
+    ends += extent(segments) if segments else ()
     return (min(ends), max(ends)) if ends else None
 
 
-def extent(takes: list[Segment]) -> Span:
-    return min(take.start for take in takes), max(take.end for take in takes)
+def extent(segments: list[Segment]) -> Span:
+    return min(segment.start for segment in segments), max(segment.end for segment in segments)
 
 
-def recorded(config: Config, hear: Hear | None = None) -> Iterator[Event]:
+def recorded(config: Config, sound_events: SoundEvents | None = None) -> Iterator[Event]:
     """Every event of the config's files, each with its `source` and `received`. Live sources are left to `follow`.
 
     Platforms come first, and sound last among ties. AIS and navigation run from `ais_keep_h` before the sound to its
@@ -49,17 +48,17 @@ def recorded(config: Config, hear: Hear | None = None) -> Iterator[Event]:
     InputError here. After that, whatever is wrong is a Fault.
     """
     platforms = [platform for platform in config.platforms if platform.recorded or platform.echoes]
-    listening = [platform for platform in platforms if platform.recorded]
-    catalogues = [catalogue(platform) for platform in listening]
+    passive = [platform for platform in platforms if platform.recorded]
+    catalogues = [catalogue(platform) for platform in passive]
     detections = [echoes.detections(platform) for platform in platforms]
-    takes = [take for found, _ in catalogues for take in found]
-    sound = _span(takes, detections)
+    segments = [segment for found, _ in catalogues for segment in found]
+    sound = _span(segments, detections)
     start, end = -inf, inf
     if sound and len(platforms) == len(config.platforms):  # other platforms' sound may be from any time
         start, end = sound[0] - max(config.ais_keep_h * 3600, LEAST_HISTORY_S), sound[1]
     logs = [(log, platform) for log, platform in feeds(config) if scheme(log.source) is None]
     logged = in_order(chain.from_iterable(_timed(log, owner, TimeWindow(start, end), sound) for log, owner in logs))
-    sounds = [(hear or _sound)(platform, *found) for platform, found in zip(listening, catalogues, strict=True)]
+    sounds = [(sound_events or _sound)(platform, *found) for platform, found in zip(passive, catalogues, strict=True)]
     pings = map(echoes.play, platforms, detections)
     merged = heapq.merge(_received(logged), *pings, *sounds, key=lambda event: event.received or event.time)
     if (first := next(merged, None)) is None:
@@ -119,23 +118,21 @@ def _timed(log: Log, platform: PlatformConfig | None, window: TimeWindow, sound:
 
 
 def _received(events: Iterator[Event]) -> Iterator[Event]:
-    """Only now that they are in order can one receiver's log be seen to repeat another's."""
-    duplicates = Duplicates()
     for event in events:
         event.received = event.time
-        yield duplicates.screen(event)
+        yield event
 
 
-def file_faults(platform: PlatformConfig, takes: list[Segment], problems: list[Problem]) -> Iterator[Event]:
-    warnings = [("cut_header", file.warning) for take in takes for file in take.present if file.warning]
+def file_faults(platform: PlatformConfig, segments: list[Segment], problems: list[Problem]) -> Iterator[Event]:
+    warnings = [("cut_header", file.warning) for segment in segments for file in segment.present if file.warning]
     for reason, message in problems + warnings:
-        yield SampleClock(platform).fault(reason, message, takes[0].start)
+        yield SampleClock(platform).fault(reason, message, segments[0].start)
 
 
-def _sound(platform: PlatformConfig, takes: list[Segment], problems: list[Problem]) -> Iterator[Event]:
-    yield from file_faults(platform, takes, problems)
-    timeline = SampleClock(platform)
-    for take in takes:
-        yield from timeline.steer(take.start, take.rate_hz)
-        yield from timeline.play(take)
-    yield from timeline.flush()
+def _sound(platform: PlatformConfig, segments: list[Segment], problems: list[Problem]) -> Iterator[Event]:
+    yield from file_faults(platform, segments, problems)
+    clock = SampleClock(platform)
+    for segment in segments:
+        yield from clock.steer(segment.start, segment.rate_hz)
+        yield from clock.play(segment)
+    yield from clock.flush()

@@ -49,13 +49,13 @@ class FileClassification:
     notes: list[str]
 
 
-def hear(
+def classify_file(
     audio: AudioFile,
     classifier: Classifier,
     channel: int | None = None,
-    watchers: Sequence[Callable[[Features, Floats], None]] = (),
+    subscribers: Sequence[Callable[[Features, Floats], None]] = (),
 ) -> FileClassification:
-    """With no `channel`, the first that is alive is heard. Each watcher gets each second's features and belief."""
+    """With no `channel`, the first that is alive is used. Each subscriber gets each second's features and belief."""
     if audio.duration_s < SHORTEST_S - 1 + recording.NEARLY_A_SECOND:
         raise InputError(
             f"{audio.path} holds {audio.duration_s:.1f} s of sound, and at least {SHORTEST_S} s are needed."
@@ -75,16 +75,16 @@ def hear(
         votes.add(features)
         weight = min(int(features.seconds[0]), MEMORY_S)
         summed_db, weights = summed_db + weight * features.lofar_db[0], weights + weight
-        for watcher in watchers:
-            watcher(features, belief)
+        for subscriber in subscribers:
+            subscriber(features, belief)
     if features is None:
         raise InputError(f"{audio.path} holds no sound that can be read. {' '.join(notes)}")
-    heard_s = int(features.seconds[0])
-    if heard_s < SHORTEST_S:
+    sound_s = int(features.seconds[0])
+    if sound_s < SHORTEST_S:
         notes.append(
-            f"Channel {channel} is silent, but for {heard_s} s." if heard_s else f"Channel {channel} is silent."
+            f"Channel {channel} is silent, but for {sound_s} s." if sound_s else f"Channel {channel} is silent."
         )
-    tonals_hz = tonals.tonals(summed_db / max(weights, 1), heard_s)
+    tonals_hz = tonals.tonals(summed_db / max(weights, 1), sound_s)
     notes += _band_notes(features.grid.bins * features.lofar_step_hz) + stretches.notes(verdict.label)
     return FileClassification(verdict.label, verdict.belief, votes.result(features), tonals_hz, channel, notes)
 

@@ -1,4 +1,4 @@
-"""Draws a hearing: the LOFAR gram, DEMON with the shaft's harmonics, and belief over time."""
+"""Draws a result: the LOFAR gram, DEMON with the shaft's harmonics, and belief over time."""
 
 from pathlib import Path
 
@@ -35,19 +35,19 @@ class Sheet:
         self._columns[-1] += np.append(belief, features.grid.peak(features.lofar_db[0]))
         self._seconds += 1
 
-    def save(self, hearing: FileClassification, name: str, path: Path) -> None:
+    def save(self, result: FileClassification, name: str, path: Path) -> None:
         edges_s = np.minimum(np.arange(len(self._columns) + 1) * self._column_s, self._seconds)
         means = np.array(self._columns).T / np.diff(edges_s)
         unit, unit_s = ("h", 3600) if self._seconds > 10_800 else ("min", 60) if self._seconds > 300 else ("s", 1)
         figure = Figure(figsize=(11, 9), layout="constrained")
         gram, belief, demon = figure.subplots(3, height_ratios=[3, 1, 2])
-        shares = ", ".join(f"{label} {share:.2f}" for label, share in zip(LABELS, hearing.belief, strict=True))
-        figure.suptitle(f"{name}\n{hearing.label.upper()}: {shares}", parse_math=False)
-        _gram(gram, edges_s / unit_s, self._edges_hz, means[len(LABELS) :], hearing.tonals_hz)
+        shares = ", ".join(f"{label} {share:.2f}" for label, share in zip(LABELS, result.belief, strict=True))
+        figure.suptitle(f"{name}\n{result.label.upper()}: {shares}", parse_math=False)
+        _gram(gram, edges_s / unit_s, self._edges_hz, means[len(LABELS) :], result.tonals_hz)
         belief.sharex(gram)
         _belief(belief, edges_s / unit_s, means[: len(LABELS)])
         belief.set_xlabel(f"Time ({unit})")
-        _demon(demon, hearing.reading)
+        _demon(demon, result.reading)
         figure.savefig(path, dpi=110)
 
 

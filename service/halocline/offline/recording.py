@@ -1,56 +1,72 @@
-"""Sound alone: one recording, heard as a single contact from start to end, in flat memory."""
+"""Sound alone: one recording, taken as a single contact on one hydrophone from start to end, in flat memory."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
 import numpy as np
-import soxr
 
 from halocline.arrays import Floats
 from halocline.classify.classifier import SHORTEST_S, Classifier
+from halocline.errors import InputError
+from halocline.events import Audio, Fault, Platform
+from halocline.passive.processor import PassiveProcessor
 from halocline.picture import LABELS, Label
 from halocline.sonar.bandwidth import true_rate_hz
-from halocline.sonar.spectra import MEMORY_S, Features, Spectra, working_rate_hz
+from halocline.sonar.framing import lag_s
+from halocline.sonar.spectra import LOWEST_RATE_HZ, MEMORY_S, Features, working_rate_hz
 
+PLATFORM = "recording"
 NEARLY_A_SECOND = 0.9
 """A last second that is this full is padded and used, so that a file cut a few samples short loses nothing."""
 
 
 def spectra(blocks: Iterable[Floats], rate_hz: float) -> Iterator[Features]:
-    """The features after each second of one channel, given in blocks of any size.
-
-    A file can be read ahead, so it is resampled with none of the lag of live `Seconds`: its rate then moves no frame.
-    """
+    """The service's own features after each second of one channel, given in blocks of any size."""
+    if rate_hz < LOWEST_RATE_HZ:
+        raise InputError(f"Sound sampled at {rate_hz:g} Hz cannot be classified: record at 4,000 Hz or more.")
     blocks = (np.nan_to_num(block, posinf=0, neginf=0) for block in blocks)
     silent_s, first = _opening(blocks, rate_hz)
     opening = first[: round(SHORTEST_S * rate_hz)]
-    offset = np.float32(opening.sum(dtype=float) / max(len(opening), 1))
-    true_hz = true_rate_hz(opening - offset, rate_hz)
-    working_hz = working_rate_hz(min(rate_hz, 1.1 * true_hz))  # the margin keeps our own filter off the band's edge
-    analyser = Spectra(working_hz, true_hz / 2)
-    resampler = soxr.ResampleStream(rate_hz, working_hz, 1)
-    waiting = np.zeros(0, np.float32)
-    for _ in range(silent_s):  # not through the resampler, which would ring into the last of them
-        yield analyser.push(["recording"], np.zeros((1, working_hz), np.float32))
-    for block in chain([first], blocks, [None]):
-        samples = np.zeros(0, np.float32) if block is None else block - offset * block.any()  # silence stays silent
-        resampled = resampler.resample_chunk(samples.astype(np.float32, copy=False), last=block is None)
-        waiting = np.concatenate([waiting, resampled])
-        if block is None and len(waiting) % working_hz >= NEARLY_A_SECOND * working_hz:
-            waiting = np.pad(waiting, (0, -len(waiting) % working_hz), "reflect")
-        while len(waiting) >= working_hz:
-            yield analyser.push(["recording"], waiting[None, :working_hz])
-            waiting = waiting[working_hz:]
+    true_hz = true_rate_hz(opening - opening.sum() / max(len(opening), 1), rate_hz)
+    processor = PassiveProcessor(Platform(time=0, platform=PLATFORM), true_hz)
+    for audio in _audio(silent_s, chain([first], blocks), rate_hz):
+        for item in processor.process(audio):
+            if not isinstance(item, Fault):
+                yield item.features
+
+
+def _audio(silent_s: int, blocks: Iterable[Floats], rate_hz: float) -> Iterator[Audio]:
+    """Stamped early by the resampler's lag, so that each second holds the same sound at any sample rate."""
+    working_hz = working_rate_hz(rate_hz)
+    for second in range(silent_s):  # not through the resampler, which would ring into the last of them
+        yield Audio(time=second, platform=PLATFORM, rate_hz=working_hz, samples=np.zeros((working_hz, 1), np.float32))
+    early_s = lag_s(rate_hz, working_hz)
+    time = silent_s - early_s
+    for block in _padded(blocks, round((1 - NEARLY_A_SECOND + early_s) * rate_hz)):
+        audio = Audio(time=time, platform=PLATFORM, rate_hz=rate_hz, samples=block[:, None].astype(np.float32))
+        time = audio.end
+        yield audio
+
+
+def _padded(blocks: Iterable[Floats], count: int) -> Iterator[Floats]:
+    """The blocks, and then a reflection of their last `count` samples."""
+    tail: Floats = np.zeros(0, np.float32)
+    for block in blocks:
+        tail = np.concatenate([tail, block[-count - 1 :]])[-count - 1 :]
+        yield block
+    yield tail[-2::-1]
 
 
 def _opening(blocks: Iterator[Floats], rate_hz: float) -> tuple[int, Floats]:
     """Reads the whole seconds of digital silence at the start, which it counts, and the first sound after them."""
-    second, silent_s = round(rate_hz), 0
+    second = round(rate_hz)
+    silent_s = 0
     first: Floats = np.zeros(0, np.float32)
     while len(first) < SHORTEST_S * second and (block := next(blocks, None)) is not None:
         first = np.concatenate([first, block])
         while len(first) >= second and not first[:second].any():
-            first, silent_s = first[second:], silent_s + 1
+            first = first[second:]
+            silent_s += 1
     return silent_s, first
 
 

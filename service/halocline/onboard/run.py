@@ -1,4 +1,4 @@
-"""The onboard half at work: a config's sources through the Listener and the classifier, into an outbox."""
+"""`halocline listen`: a config's sources through the front end, into an outbox."""
 
 import asyncio
 import logging
@@ -20,8 +20,8 @@ from halocline.runtime.queue import EventQueue
 from halocline.thinlink.aboard import BudgetState, Summariser, Waiting
 from halocline.wire.checks import MAX_TEXT
 
-GATHER_S = 0.5  # live events wait so long for company: each step has a fixed cost, and each commit wears the flash
-_LEDGER, _WAITING = TypeAdapter(BudgetState), TypeAdapter(Waiting)
+GATHER_S = 0.5  # live events are gathered for this long: each step has a fixed cost, and each commit wears the flash
+_BUDGET, _WAITING = TypeAdapter(BudgetState), TypeAdapter(Waiting)
 
 log = logging.getLogger(__name__)
 
@@ -38,37 +38,37 @@ class OnboardRun:
         self._saved: dict[str, object] = {}
         self._faults: Counter[tuple[str, str]] = Counter()
         self._began: dict[str, int] = {}
-        """Each platform's first scan. It prefixes tracks, which the Listener numbers from 1 again in each run."""
-        self._reporters: dict[str, Summariser] = {}
+        """Each platform's first scan. It prefixes tracks, which the front end numbers from 1 again in each run."""
+        self._summarisers: dict[str, Summariser] = {}
         if config.link:
-            self._reporters = {p.id: Summariser(p.id, config.link, self._ledger(p.id)) for p in config.platforms}
+            self._summarisers = {p.id: Summariser(p.id, config.link, self._budget(p.id)) for p in config.platforms}
 
     def step(self, events: list[Event]) -> None:
         fresh, packets, notes = list[Event](), list[tuple[str, bytes]](), dict[str, bytes | None]()
         for event in self._pipeline.detect(events):
             if isinstance(event, Reset):
-                self._complain(Fault.of(event, "started_afresh", event.message))
-                if reporter := self._reporters.get(event.platform):
-                    reporter.reset()
-            if isinstance(event, Pose) and self._reporters:
-                packets += [(event.platform, packet) for packet in self._reporters[event.platform].locate(event)]
+                self._log(Fault.of(event, "started_afresh", event.message))
+                if summariser := self._summarisers.get(event.platform):
+                    summariser.reset()
+            if isinstance(event, Pose) and self._summarisers:
+                packets += [(event.platform, packet) for packet in self._summarisers[event.platform].locate(event)]
             if not isinstance(event, (Scan, Gap, Fault, *AIS)):
                 continue
             new = self._is_new(event, notes)
             if isinstance(event, Fault):
-                self._complain(event)
+                self._log(event)
             if isinstance(event, Scan):
                 self.counts["scans" if new else "before"] += 1
                 began = self._began.setdefault(event.platform, int(event.time))
                 event.observations = [replace(each, track=f"{began}.{each.track}") for each in event.observations]
-                if reporter := self._reporters.get(event.platform):
-                    packets += [(event.platform, packet) for packet in reporter.add(event, new)]
-            if new and not self._reporters:
+                if summariser := self._summarisers.get(event.platform):
+                    packets += [(event.platform, packet) for packet in summariser.add(event, new)]
+            if new and not self._summarisers:
                 fresh.append(event)
         self._store(fresh, packets, notes)
 
     def finish(self) -> None:
-        self._store([], [(name, packet) for name, each in self._reporters.items() for packet in each.finish()], {})
+        self._store([], [(name, packet) for name, each in self._summarisers.items() for packet in each.finish()], {})
 
     def _is_new(self, event: Event, notes: dict[str, bytes | None]) -> bool:
         """Files are read again after a restart, and the outbox remembers how far each had come."""
@@ -83,7 +83,7 @@ class OnboardRun:
         notes[name] = serialise(event.time)
         return True
 
-    def _complain(self, fault: Fault) -> None:
+    def _log(self, fault: Fault) -> None:
         fault.message = fault.message[:MAX_TEXT]
         self._faults[fault.source, fault.reason] += 1
         if self._faults[fault.source, fault.reason] == 1:
@@ -92,42 +92,46 @@ class OnboardRun:
     def _store(self, events: list[Event], packets: list[tuple[str, bytes]], notes: dict[str, bytes | None]) -> None:
         """Files go first: after a crash a packet may be made again, which does no harm, but none is lost."""
         for platform, data in packets:
-            ledger = self._reporters[platform].ledger
-            ledger.sent += 1
+            budget = self._summarisers[platform].budget
+            budget.sent += 1
             self.counts["packets"] += 1
-            name = f"{platform}-{stamp(int(ledger.time)).replace(':', '').replace('-', '')}-{ledger.sent:06d}.sbd"
+            name = f"{platform}-{stamp(int(budget.time)).replace(':', '').replace('-', '')}-{budget.sent:06d}.sbd"
             if self._queued:
-                events.append(Packet(time=ledger.time, data=data, name=name))
+                events.append(Packet(time=budget.time, data=data, name=name))
             else:
                 self._outbox.file(name, data)
         state: dict[str, object] = {}
-        for platform, reporter in self._reporters.items():
-            state[f"ledger {platform}"] = replace(reporter.ledger, waiting={})
-            state |= {f"waiting {platform} {name}": each for name, each in reporter.ledger.waiting.items()}
+        for platform, summariser in self._summarisers.items():
+            state[f"ledger {platform}"] = replace(summariser.budget, waiting={})
+            state |= {f"waiting {platform} {name}": each for name, each in summariser.budget.waiting.items()}
         notes |= dict.fromkeys(self._saved.keys() - state.keys())
         notes |= {name: serialise(each) for name, each in state.items() if each != self._saved.get(name)}
         if events or notes:
             self._outbox.store(events, notes)
         self._saved = state
 
-    def _ledger(self, platform: str) -> BudgetState:
-        ledger = _LEDGER.validate_json(self._before.get(f"ledger {platform}", b"{}"))
+    def _budget(self, platform: str) -> BudgetState:
+        budget = _BUDGET.validate_json(self._before.get(f"ledger {platform}", b"{}"))
         for name, note in self._before.items():
             if name.startswith(prefix := f"waiting {platform} "):
-                self._saved[name] = ledger.waiting[name.removeprefix(prefix)] = _WAITING.validate_json(note)
-        return ledger
+                self._saved[name] = budget.waiting[name.removeprefix(prefix)] = _WAITING.validate_json(note)
+        return budget
 
 
-async def listen_live(config: Config, step: Callable[[list[Event]], None], stopped: Callable[[], bool]) -> None:
+async def run_live(config: Config, step: Callable[[list[Event]], None], stopped: Callable[[], bool]) -> None:
     """Until it is stopped, or the standard input that brings the sound ends."""
-    backlog, ended = EventQueue(), False
-    sources = asyncio.create_task(follow(config.model_copy(update={"service": ServiceSettings()}), backlog.emit))
-    while not ended:
-        await asyncio.sleep(0 if backlog.full else GATHER_S)
+    queue = EventQueue()
+    ended = asyncio.Event()
+    feeds_only = config.model_copy(update={"service": ServiceSettings()})
+    sources = asyncio.create_task(follow(feeds_only, queue.emit, ended.set))
+    while True:
+        await asyncio.sleep(0 if queue.full else GATHER_S)
         if sources.done():
             sources.result()
-        if events := [event for parcel in backlog.take() for event in parcel.events]:
+        events = [event for batch in queue.take() for event in batch.events]
+        last = ended.is_set() and not queue.weight
+        if events:
             await asyncio.to_thread(step, events)
-        closed = (each.source for each in events if isinstance(each, Fault) and each.reason == "disconnected")
-        ended = stopped() or "stdin" in map(scheme, closed)
+        if stopped() or last:
+            break
     sources.cancel()

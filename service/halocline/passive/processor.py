@@ -60,8 +60,10 @@ class _Run:
 
 
 class PassiveProcessor:
-    def __init__(self, platform: Platform) -> None:
+    def __init__(self, platform: Platform, true_hz: float | None = None) -> None:
+        """`true_hz` is the rate at which the sound was first sampled. Without it, that is measured as sound comes."""
         self.platform = platform
+        self._true_hz = true_hz
         self.navigation = OwnShip()
         self._numbers = count(1)
         self._run: _Run | None = None
@@ -86,7 +88,7 @@ class PassiveProcessor:
                 continue
             live, faults = _check(sound, raw, samples, array=isinstance(run.input, ArrayWithFallback))
             yield from faults
-            if not run.true_hz or end % RETUNE_S == 0:
+            if not self._true_hz and (not run.true_hz or end % RETUNE_S == 0):
                 self._tune(run, sound, raw[live][:1].ravel())
             yield self._second(run, sound, end, samples, live, display)
             run.last_second = end
@@ -100,7 +102,7 @@ class PassiveProcessor:
                 run.framer = _framer(sound)
             if -REPEAT_S < jump_s < BRIDGE_S:
                 return run
-        return _Run(_form(sound), _framer(sound), *self._stages(sound, sound.rate_hz))
+        return _Run(_form(sound), _framer(sound), *self._stages(sound, self._true_hz or sound.rate_hz))
 
     def _refusal(self, sound: Sound) -> tuple[str, str] | None:
         given, elements = sound.samples.shape[1], len(self.platform.elements_m)

@@ -45,7 +45,7 @@ class PlatformHealth(TypedDict):
     age_s: float | None
     stale: bool
     thin: bool
-    """It reports by thin link, so `age_s` runs from when its newest contact was heard."""
+    """It reports by thin link, so `age_s` runs from when its newest contact was held."""
     lat: float | None
     lon: float | None
     heading_deg: float | None
@@ -57,7 +57,7 @@ class PlatformHealth(TypedDict):
 class _Feed:
     touched: float
     first: float
-    heard: float | None = None
+    last_good: float | None = None
     weight: float = 0.0
     """A count of events in which each fades over RATE_S."""
     offset_s: float | None = None
@@ -69,7 +69,7 @@ class _Feed:
     rejects: Counter[str] = field(default_factory=Counter)
 
     def faded(self, now: float) -> float:
-        return 0.0 if self.heard is None else self.weight * math.exp(-max(now - self.heard, 0) / RATE_S)
+        return 0.0 if self.last_good is None else self.weight * math.exp(-max(now - self.last_good, 0) / RATE_S)
 
 
 class Health:
@@ -85,7 +85,7 @@ class Health:
             feed = self._feed(event, now)
             if not isinstance(event, Platform):
                 feed.events[KIND_NAMES[type(event)]] += 1
-                feed.weight, feed.heard = feed.faded(now) + 1, now
+                feed.weight, feed.last_good = feed.faded(now) + 1, now
                 feed.offset_s = (event.end if isinstance(event, Sound) else event.time) - now
 
     def count_troubles(self, results: Results, now: float) -> None:
@@ -117,7 +117,7 @@ class Health:
                 source=source,
                 platforms=sorted(feed.platforms.copy()),
                 events=dict(feed.events),
-                age_s=None if feed.heard is None else round(max(now - feed.heard, 0), 2),
+                age_s=None if feed.last_good is None else round(max(now - feed.last_good, 0), 2),
                 rate_hz=round(feed.faded(now) / (RATE_S * -math.expm1(-max(now - feed.first, 1) / RATE_S)), 2),
                 rejects=dict(feed.rejects),
                 last_reject=feed.last_reject,

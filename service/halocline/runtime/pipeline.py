@@ -38,7 +38,7 @@ class Pipeline:
         """`classifier` and `method` replace the config's models and profile. For `redraw`, see Engine."""
         config = config or Config()
         fuser = Fuser(method or config.profile, config.ais_keep_h * 3600, first_number)
-        self._lines = LineDecoder()
+        self._lines = LineDecoder(config.platforms)
         self.admission = Admission(self._forget)
         self.front_end = FrontEnd(classifier or load_classifier(config))
         self.thin_link = PacketContacts(fuser, config.alarms, self.admission.register)

@@ -14,12 +14,12 @@ from halocline.config import Config, load
 from halocline.errors import InputError
 from halocline.events import Echo, Event, Gap, Scan, Sound, Tick
 from halocline.feeds.recorded import recorded, span
-from halocline.runtime.pacing import MAX_GROUP, MAX_PAUSE_S
-from halocline.runtime.replay import is_recording
+from halocline.runtime.replay import MAX_GROUP, is_recording, moments
 from halocline.runtime.service import Service
 from halocline.runtime.worker import Worker
 from halocline.store import recording
 
+MAX_PAUSE_S = 3.0  # of the data's time: longer gaps in the sound are skipped
 RUN_UP_S = 300.0  # of sound is played flat out before the point sought, for tracks and beliefs to form
 
 
@@ -51,6 +51,19 @@ def open_tape(path: Path) -> Tape:
     return Tape(config, math.floor(start), math.ceil(end), lambda: chain.from_iterable(map(recording.read, files)))
 
 
+def paced(events: Iterable[Event], speed: float) -> Iterator[tuple[float | None, list[Event]]]:
+    """`moments`, each held back until it is due at `speed` times real time. A speed of 0 is flat out."""
+    last: float | None = None
+    due = 0.0
+    for moment, group in moments(events):
+        if moment is not None and speed:
+            now = time.monotonic()
+            due = now if last is None else max(due + min(moment - last, MAX_PAUSE_S) / speed, now - 1)
+            time.sleep(max(due - now, 0))
+            last = moment
+        yield moment, group
+
+
 class Player:
     """Call it from the event loop."""
 
@@ -61,7 +74,8 @@ class Player:
         self.target: float | None = None
         """The point that is being sought."""
         self._touched = asyncio.Event()
-        service.worker.clock, service.worker.repeats = lambda: self.time, None
+        service.worker.serials = None
+        service.worker.clock = lambda: self.time
 
     def set(self, paused: bool | None, speed: float | None, time: float | None) -> None:
         """None leaves a thing as it is."""

@@ -15,7 +15,7 @@ ROOM_WEIGHT = 4 << 20
 SHED_WEIGHT = 64 << 20
 SHED_AGE_S = 10.0
 LINES_BYTES = 32 << 10
-IMPATIENT = ("udp:", "serial:", "soundcard")  # sources that lose data unseen when they are not read
+LOSSY = ("udp:", "serial:", "soundcard")  # sources that lose data unseen when they are not read
 
 
 def weight(event: Event) -> int:
@@ -55,20 +55,20 @@ class Batch:
         self.weight = 100 + sum(map(weight, self.events))
 
 
-class _Line:
+class _Lane:
     def __init__(self) -> None:
-        self.parcels: deque[Batch] = deque()
+        self.batches: deque[Batch] = deque()
         self.weight = 0
 
-    def push(self, parcel: Batch) -> None:
-        self.parcels.append(parcel)
-        self.weight += parcel.weight
+    def push(self, batch: Batch) -> None:
+        self.batches.append(batch)
+        self.weight += batch.weight
 
     def pop(self) -> Batch:
-        self.weight -= self.parcels[0].weight
-        return self.parcels.popleft()
+        self.weight -= self.batches[0].weight
+        return self.batches.popleft()
 
-    def batch(self) -> Iterator[Batch]:
+    def take(self) -> Iterator[Batch]:
         least = max(self.weight - BATCH_WEIGHT, 0)
         while self.weight > least:
             yield self.pop()
@@ -79,13 +79,13 @@ class EventQueue:
         self.shed: Counter[str] = Counter()
         """Events shed so far, by source."""
         self.filled = asyncio.Event()
-        self._patient, self._urgent = _Line(), _Line()
+        self._blocking, self._lossy = _Lane(), _Lane()
         self._turn, self._room = asyncio.Lock(), asyncio.Event()
         self._remains: dict[tuple[type, str], Event] = {}
 
     @property
     def weight(self) -> int:
-        return self._patient.weight + self._urgent.weight
+        return self._blocking.weight + self._lossy.weight
 
     @property
     def full(self) -> bool:
@@ -93,28 +93,29 @@ class EventQueue:
 
     async def emit(self, events: list[Event]) -> None:
         """Takes the events of a config's live sources."""
-        if impatient := [event for event in events if event.source.startswith(IMPATIENT)]:
-            self.offer(impatient)
-        for batch in batches(event for event in events if not event.source.startswith(IMPATIENT)):
+        lossy = [event for event in events if event.source.startswith(LOSSY)]
+        if lossy:
+            self.offer(lossy)
+        for batch in batches(event for event in events if not event.source.startswith(LOSSY)):
             await self.put(Batch(batch))
 
-    async def put(self, parcel: Batch) -> None:
+    async def put(self, batch: Batch) -> None:
         """Waits for room. Senders get it in turn."""
         async with self._turn:
-            while self._patient.weight >= ROOM_WEIGHT:
+            while self._blocking.weight >= ROOM_WEIGHT:
                 self._room.clear()
                 await self._room.wait()
-            self._patient.push(parcel)
+            self._blocking.push(batch)
             self.filled.set()
 
     def offer(self, events: list[Event]) -> None:
         """Never waits."""
-        self._urgent.push(Batch(events))
+        self._lossy.push(Batch(events))
         too_old = time.monotonic() - SHED_AGE_S
-        while len(self._urgent.parcels) > 1 and (
-            self._urgent.weight > SHED_WEIGHT or self._urgent.parcels[0].since < too_old
+        while len(self._lossy.batches) > 1 and (
+            self._lossy.weight > SHED_WEIGHT or self._lossy.batches[0].since < too_old
         ):
-            for event in self._urgent.pop().events:
+            for event in self._lossy.pop().events:
                 self._shed(event)
         self.filled.set()
 
@@ -133,9 +134,9 @@ class EventQueue:
 
     def take(self) -> list[Batch]:
         remains = [Batch(list(self._remains.values()))] if self._remains else []
-        parcels = [*self._patient.batch(), *remains, *self._urgent.batch()]
+        taken = [*self._blocking.take(), *remains, *self._lossy.take()]
         self._remains.clear()
         self._room.set()
         if not self.weight:
             self.filled.clear()
-        return parcels
+        return taken

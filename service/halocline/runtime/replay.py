@@ -10,14 +10,14 @@ from halocline.active.tracker import KEEP_S
 from halocline.config import Config, load
 from halocline.engine.engine import Results
 from halocline.errors import InputError
-from halocline.events import Echo, Event, Fault, Tick
+from halocline.events import Echo, Event, Fault, Scan, Sound, Tick
 from halocline.feeds.recorded import left_out, recorded, span
 from halocline.picture import Picture, Profile, stamp
-from halocline.runtime.pacing import moments
 from halocline.runtime.pipeline import Pipeline
 from halocline.store import recording
 from halocline.wire.receipt import Tally
 
+MAX_GROUP = 1000  # a day of AIS may come ahead of the first sound
 ECHO_S = int(KEEP_S) + 2  # ticks go on after an echo until its contact has ended
 
 Progress = Callable[[float], None]
@@ -93,6 +93,23 @@ def with_profile(config: Config, profile: Profile | None) -> Config:
 def ticked(events: Iterable[Event]) -> Iterator[Event]:
     """Recorded events, with the Ticks that a clock would have brought."""
     return _between_echoes(_after_sound(events))
+
+
+def moments(events: Iterable[Event]) -> Iterator[tuple[float | None, list[Event]]]:
+    """Groups that end with all the sound received at one moment, each with that moment; None if it has no sound."""
+    moment: float | None = None
+    group: list[Event] = []
+    for event in events:
+        if len(group) >= MAX_GROUP if moment is None else (event.received or event.time) > moment:
+            yield moment, group
+            moment, group = None, []
+        group.append(event)
+        if isinstance(event, Sound | Echo):
+            moment = event.received or event.time + len(event.samples) / event.rate_hz
+        elif isinstance(event, Scan):  # sound that was processed elsewhere
+            moment = event.received or event.time
+    if group:
+        yield moment, group
 
 
 def _after_sound(events: Iterable[Event]) -> Iterator[Event]:

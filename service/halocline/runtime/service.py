@@ -20,7 +20,7 @@ from halocline.runtime.worker import Worker
 TICK_S = 1.0
 PICTURE_S = 0.1  # the most that a new scan waits for its picture, so that a fleet's scans share one
 DRAIN_S = 5.0
-STALLED_S = 15.0  # without one batch finished, where even an idle service finishes one a second
+STALLED_S = 15.0  # without one step finished, where even an idle service finishes one a second
 
 T = TypeVar("T")
 
@@ -33,28 +33,28 @@ class Service:
     def __init__(self, config: Config, data: Path) -> None:
         self.config = config
         self.worker = Worker(config, data)
-        self.backlog = EventQueue()
+        self.queue = EventQueue()
         self.broadcast = Broadcast(self.worker.picture, self.worker.alarms)
         self.stepped = time.monotonic()
-        """When the last batch ended."""
+        """When the last step ended."""
         self.busy_s = 0.0
-        self.watchers: list[Callable[[Results], None]] = []
-        """Each is shown every batch's results, on the event loop."""
+        self.subscribers: list[Callable[[Results], None]] = []
+        """Each is shown every step's results, on the event loop."""
         self._thread = ThreadPoolExecutor(1, "engine")
 
     async def submit(self, events: Iterable[Event], on_faults: Callable[[list[Fault]], object] | None = None) -> None:
         """Queues events, waiting while the queue is full."""
         for batch in batches(events):
-            await self.backlog.put(Batch(batch, on_faults))
+            await self.queue.put(Batch(batch, on_faults))
 
     async def settle(self) -> str | None:
         """Returns once everything submitted so far is processed and published: None if it is stored, else why not."""
         done: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
-        await self.backlog.put(Batch([], done=done))
+        await self.queue.put(Batch([], done=done))
         return await done
 
     async def call(self, function: Callable[[Worker], T]) -> T:
-        """Runs a function between two batches."""
+        """Runs a function between two steps."""
         return await asyncio.get_running_loop().run_in_executor(self._thread, function, self.worker)
 
     async def change(self, function: Callable[[Worker], T]) -> T:
@@ -84,47 +84,47 @@ class Service:
             self._thread.shutdown()
 
     async def _sequence(self) -> None:
-        ticked, untold = 0.0, False
+        ticked, unshown = 0.0, False
         while True:
-            busy = self.backlog.filled.is_set()
+            busy = self.queue.filled.is_set()
             if not busy:
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(ticked + (PICTURE_S if untold else TICK_S) - time.monotonic()):
-                        await self.backlog.filled.wait()
-            parcels, now = self.backlog.take(), time.monotonic()
-            due = now - ticked >= (PICTURE_S if untold else TICK_S)
-            tick = due or not parcels or any(parcel.done for parcel in parcels)
+                    async with asyncio.timeout(ticked + (PICTURE_S if unshown else TICK_S) - time.monotonic()):
+                        await self.queue.filled.wait()
+            taken, now = self.queue.take(), time.monotonic()
+            due = now - ticked >= (PICTURE_S if unshown else TICK_S)
+            tick = due or not taken or any(batch.done for batch in taken)
             ticked = now if tick else ticked
-            untold = await self._step(parcels, tick, busy)
+            unshown = await self._step(taken, tick, busy)
             self.stepped = time.monotonic()
             self.busy_s += self.stepped - now
 
-    async def _step(self, parcels: list[Batch], tick: bool, busy: bool) -> bool:
+    async def _step(self, taken: list[Batch], tick: bool, busy: bool) -> bool:
         """Says whether a scan now waits for its picture."""
-        events = [parcel.events for parcel in parcels]
+        events = [batch.events for batch in taken]
         watchdog = asyncio.get_running_loop().call_later(STALLED_S, self._show_stalled)
         try:
             outcome = await self.call(lambda worker: worker.process(events, tick, busy))
         finally:
             watchdog.cancel()
-        told: set[tuple[object, int]] = set()  # one fault may fit several parcels of its sender
-        for parcel, faults in zip(parcels, outcome.faults, strict=True):
-            if parcel.on_faults and (news := [each for each in faults if (parcel.on_faults, id(each)) not in told]):
-                told.update((parcel.on_faults, id(each)) for each in news)
-                parcel.on_faults(news)
-            if parcel.done and not parcel.done.done():
-                parcel.done.set_result(outcome.unstored)
+        told: set[tuple[object, int]] = set()  # one fault may fit several batches of its sender
+        for batch, faults in zip(taken, outcome.faults, strict=True):
+            if batch.on_faults and (news := [each for each in faults if (batch.on_faults, id(each)) not in told]):
+                told.update((batch.on_faults, id(each)) for each in news)
+                batch.on_faults(news)
+            if batch.done and not batch.done.done():
+                batch.done.set_result(outcome.unstored)
         self.broadcast.publish(outcome.picture, outcome.texts)  # after that, so that senders wake before readers
-        for watcher in self.watchers:
+        for subscriber in self.subscribers:
             try:
-                watcher(outcome.results)
+                subscriber(outcome.results)
             except Exception:
-                log.exception("A watcher failed.")
-        return outcome.untold
+                log.exception("A subscriber failed.")
+        return outcome.unshown
 
     def _show_stalled(self) -> None:
         """The engine cannot mark its own picture stale while it hangs, as it may on a failing disk."""
-        log.error("The engine has been busy with one batch for %.0f s.", STALLED_S)
+        log.error("The engine has been busy with one step for %.0f s.", STALLED_S)
         picture = self.broadcast.picture.copy()
         picture["contacts"] = [{**contact, "stale": True} for contact in picture["contacts"]]
         self.broadcast.publish(picture, [serialise(picture).decode()])

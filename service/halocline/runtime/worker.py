@@ -32,12 +32,12 @@ class Outcome:
     results: Results
     picture: Picture
     """The current one."""
-    untold: bool
+    unshown: bool
     """A scan is waiting for the next Tick to show it."""
     texts: list[str]
     """Each picture as JSON."""
     faults: list[list[Fault]]
-    """For each parcel, those that its sender should hear of."""
+    """For each batch, those that its sender should be told of."""
     unstored: str | None
     """Why what came of these events, or of earlier ones, is held only in memory."""
 
@@ -58,29 +58,29 @@ class Worker:
             self.recorder = Recorder(config.service.record, settings)
         self.picture = self.pipeline.engine.picture
         """The engine's last, with what operators have said."""
-        self.repeats: SerialLog | None = SerialLog(self.database)
+        self.serials: SerialLog | None = SerialLog(self.database)
         """A replay, which goes over the same events again, has none."""
         self._annotations: dict[str, Annotation] = {}
         self._least_delay_s: dict[str, float] = {}
         self._troubles: dict[str, float] = {}
         self._pruned = self._failed_at = 0.0
 
-    def process(self, parcels: list[list[Event]], tick: bool, busy: bool) -> Outcome:
-        """`busy` says that more work was already waiting when the last batch ended."""
+    def process(self, batches: list[list[Event]], tick: bool, busy: bool) -> Outcome:
+        """`busy` says that more work was already waiting when the last step ended."""
         now = self.clock()
-        parcels = [self._decode(parcel, now) for parcel in parcels]
-        ticks: list[Event] = [Tick(time=now)] if tick else []
-        events = list(chain(*parcels, ticks))
-        for event in events:
+        for event in chain(*batches):
             event.received = now
+        batches = [self._decode(batch, now) for batch in batches]
+        ticks: list[Event] = [Tick(time=now, received=now)] if tick else []
+        events = list(chain(*batches, ticks))
         self.health.count(events, now)
         if self.recorder:
             self.recorder.write(events)
-        results = self._step(parcels, ticks, now)
-        if self.repeats:
-            self.repeats.mark(self.pipeline.admission.holds)
+        results = self._step(batches, ticks, now)
+        if self.serials:
+            self.serials.mark(self.pipeline.admission.holds)
         self.health.count_troubles(results, now)
-        self._watch_delay(results, busy, now)
+        self._check_delay(results, busy, now)
         self._store(results, now)
 
         results.pictures = [self._annotated(picture) for picture in results.pictures]
@@ -91,21 +91,21 @@ class Worker:
         given = {id(event) for event in events}
         made = [fault for fault in results.faults if id(fault) not in given]
         texts = [serialise(picture).decode() for picture in results.pictures]
-        faults = [_faults_of(each, made) for each in parcels]
+        faults = [_faults_of(each, made) for each in batches]
         unstored = self.database.error if self.database.unsaved else None
         return Outcome(results, self.picture, self.pipeline.engine.changed, texts, faults, unstored)
 
     def _decode(self, events: list[Event], now: float) -> list[Event]:
         try:
-            return self.pipeline.decode(self.repeats.screen(events) if self.repeats else events)
+            return self.pipeline.decode(self.serials.screen(events) if self.serials else events)
         except Exception:
             return [*_failed(events, now)]
 
-    def _step(self, parcels: list[list[Event]], ticks: list[Event], now: float) -> Results:
-        """A bug of ours must not end a month's watch. After one, parcels go singly, so its feed harms no other."""
+    def _step(self, batches: list[list[Event]], ticks: list[Event], now: float) -> Results:
+        """A bug of ours must not end a month's run. After one, batches go singly, so its feed harms no other."""
         results = Results()
         careful = abs(now - self._failed_at) < CLEAR_S
-        for events in (*parcels, ticks) if careful else (list(chain(*parcels)), ticks):
+        for events in (*batches, ticks) if careful else (list(chain(*batches)), ticks):
             try:
                 self.pipeline.step_decoded(events, display=True, results=results)
             except Exception:
@@ -113,7 +113,7 @@ class Worker:
                 results.faults += _failed(events, now)
         return results
 
-    def _watch_delay(self, results: Results, busy: bool, now: float) -> None:
+    def _check_delay(self, results: Results, busy: bool, now: float) -> None:
         """A sender that is made to wait loses nothing, but its contacts grow late."""
         if not busy or results.resets:
             self._least_delay_s.clear()
@@ -204,13 +204,15 @@ def _failed(events: list[Event], now: float) -> list[Fault]:
     log.exception("A batch of %d events was lost to an internal error.", len(events))
     message = "The service failed on this input, and lost the events that came with it. Its log has the cause."
     sources = {event.source for event in events if not isinstance(event, Tick)}
-    return [Fault(time=now, source=source, reason="internal_error", message=message) for source in sources]
+    return [
+        Fault(time=now, received=now, source=source, reason="internal_error", message=message) for source in sources
+    ]
 
 
-def _faults_of(parcel: list[Event], made: list[Fault]) -> list[Fault]:
-    """Those in the parcel itself, and those that the engine made of its feeds."""
-    own = [event for event in parcel if isinstance(event, Fault)]
+def _faults_of(batch: list[Event], made: list[Fault]) -> list[Fault]:
+    """Those in the batch itself, and those that the engine made of its feeds."""
+    own = [event for event in batch if isinstance(event, Fault)]
     if not made:
         return own
-    feeds = {(event.source, platform) for event in parcel for platform in (getattr(event, "platform", None), None)}
+    feeds = {(event.source, platform) for event in batch for platform in (getattr(event, "platform", None), None)}
     return own + [fault for fault in made if (fault.source, fault.platform) in feeds]

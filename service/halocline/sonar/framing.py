@@ -14,6 +14,11 @@ MARGIN_S = 1 / 40
 """The resampler's reach on each side of a second, and so the time by which resampled sound lags."""
 
 
+def lag_s(rate_hz: float, working_rate_hz: int) -> float:
+    """How far a framed second lags the samples' own time. A live resampler cannot read ahead."""
+    return 0.0 if rate_hz == working_rate_hz else round(MARGIN_S * rate_hz) / rate_hz
+
+
 class Framer:
     """Counts samples from the first one, so that how the sound was cut into frames changes nothing."""
 
@@ -47,8 +52,9 @@ class Framer:
             waiting = np.concatenate(self._frames) if len(self._frames) > 1 else self._frames[0]
             first, last = self._index(self._next) - self._dropped, self._index(self._next + 1) - self._dropped
             block = waiting[first - 2 * self._margin : last]
-            if self._dropped < 0:  # resampled sound lags into this, where silence would make a click
-                block[: 2 * self._margin] = block[2 * self._margin : 4 * self._margin][::-1]
+            missing = 2 * self._margin - self._index(self._next)
+            if missing > 0:  # the resampler reaches back before the first sample, where silence would make a click
+                block[:missing] = block[missing : 2 * missing][::-1]
             self._frames = [waiting[last - 2 * self._margin :]]
             self._dropped += last - 2 * self._margin
             self._next += 1

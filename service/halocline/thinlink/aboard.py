@@ -47,7 +47,7 @@ class BudgetState:
 
 
 @dataclass(slots=True)
-class _Held:
+class _Contact:
     key: int
     past: deque[tuple[Scan, Observation]] = field(default_factory=lambda: deque(maxlen=WINDOW_S + 1))
     leans: deque[float] = field(default_factory=lambda: deque(maxlen=STEADY_S + 1))
@@ -64,11 +64,11 @@ class _Held:
 class Summariser:
     """One platform's. Each scan earns a second of the budget, and each packet is charged as a full one."""
 
-    def __init__(self, platform: str, settings: LinkSettings, ledger: BudgetState) -> None:
+    def __init__(self, platform: str, settings: LinkSettings, budget: BudgetState) -> None:
         encode(platform, [FULLEST], settings.packet_bytes)  # an id that is too long is refused now, and not at sea
-        self.platform, self.ledger, self._settings = platform, ledger, settings
-        self._watch = PlatformContacts(FIELD, AisStore(0), count())
-        self._held: dict[str, _Held] = {}
+        self.platform, self.budget, self._settings = platform, budget, settings
+        self._contacts = PlatformContacts(FIELD, AisStore(0), count())
+        self._held: dict[str, _Contact] = {}
         self._dived = False
         self._new = False
 
@@ -77,32 +77,32 @@ class Summariser:
         if pose.depth_m is None or self._settings.surfaced_m is None:
             return []
         was_dived, self._dived = self._dived, pose.depth_m > self._settings.surfaced_m
-        surfaced = was_dived and not self._dived and pose.time >= self.ledger.time  # else an earlier run has seen it
+        surfaced = was_dived and not self._dived and pose.time >= self.budget.time  # else an earlier run has seen it
         return self._send(self._settings.packet_bytes) if surfaced else []
 
     def reset(self) -> None:
         """The platform's time has gone back, so every contact ends."""
         self._end_contacts(set())
-        self._watch = PlatformContacts(self._watch.method, AisStore(0), count())
+        self._contacts = PlatformContacts(self._contacts.method, AisStore(0), count())
 
     def add(self, scan: Scan, new: bool = True) -> list[bytes]:
         """The packets that are due. A scan that an earlier run has counted only brings the contacts up to date."""
-        ledger = self.ledger
+        budget = self.budget
         settings = self._settings
         self._new = new
         self._end_contacts({each.track for each in scan.observations})
-        self._watch.update(scan)
-        for row, heard in enumerate(scan.observations):
-            self._follow(scan, heard, row)
+        self._contacts.update(scan)
+        for row, observation in enumerate(scan.observations):
+            self._follow(scan, observation, row)
         if not new:
             return []
-        ledger.time = scan.time
-        ledger.credit_bytes = min(ledger.credit_bytes + settings.bytes_per_h / 3600, SAVED_H * settings.bytes_per_h)
-        if self._dived or not ledger.waiting or ledger.credit_bytes < settings.packet_bytes:
+        budget.time = scan.time
+        budget.credit_bytes = min(budget.credit_bytes + settings.bytes_per_h / 3600, SAVED_H * settings.bytes_per_h)
+        if self._dived or not budget.waiting or budget.credit_bytes < settings.packet_bytes:
             return []
-        urgent = max(each.rank for each in ledger.waiting.values()) >= NEWS + LIKELY
-        due = abs(scan.time - ledger.sent_time) >= 3600 * settings.packet_bytes / settings.bytes_per_h
-        return self._send(settings.packet_bytes) if urgent or due else []
+        pressing = max(each.rank for each in budget.waiting.values()) >= NEWS + LIKELY
+        due = abs(scan.time - budget.sent_time) >= 3600 * settings.packet_bytes / settings.bytes_per_h
+        return self._send(settings.packet_bytes) if pressing or due else []
 
     def finish(self) -> list[bytes]:
         """At the end of a run. Any credit pays for a last packet, and the next run starts with the debt."""
@@ -112,25 +112,25 @@ class Summariser:
         for track in [track for track in self._held if track not in going_on]:
             self._sum_up(self._held.pop(track))
 
-    def _follow(self, scan: Scan, heard: Observation, row: int) -> None:
-        watch, second = self._watch, int(scan.time)
-        held = self._held.get(heard.track)
+    def _follow(self, scan: Scan, observation: Observation, row: int) -> None:
+        contacts, second = self._contacts, int(scan.time)
+        held = self._held.get(observation.track)
         if held is None or second - held.key // TAGS > LONGEST_S:
             taken = {each.key for each in self._held.values()}
             key = next(key for key in count((second + 1) * TAGS - 1, -1) if key not in taken)
-            held = self._held[heard.track] = _Held(key)
-        if heard.coasting and held.past:
+            held = self._held[observation.track] = _Contact(key)
+        if observation.coasting and held.past:
             return
-        held.past.append((scan, heard))
+        held.past.append((scan, observation))
         held.masses = {
             source: (mean[0], mean[1])
             for source, mean, heard_s in zip(
-                watch.sound.sources, watch.sound.mean[row].tolist(), watch.sound.heard_s[row], strict=True
+                contacts.sound.sources, contacts.sound.mean[row].tolist(), contacts.sound.heard_s[row], strict=True
             )
             if heard_s
         }
-        held.label, held.underwater = int(watch.labels[row]), float(watch.fusion.belief[row, UNDERWATER])
-        held.leans.append(-float(signed_support(watch.fusion.belief[row])))
+        held.label, held.underwater = int(contacts.labels[row]), float(contacts.fusion.belief[row, UNDERWATER])
+        held.leans.append(-float(signed_support(contacts.fusion.belief[row])))
         steady = min(held.leans) if len(held.leans) > STEADY_S else 0.0
         if steady > max(SUSPECT, held.peak - ALIKE, held.told_peak + ALIKE):
             held.peak = max(held.peak, steady)
@@ -138,11 +138,11 @@ class Summariser:
         if second % REFRESH_S == 0:
             self._sum_up(held)
 
-    def _sum_up(self, held: _Held) -> None:
+    def _sum_up(self, held: _Contact) -> None:
         self._queue(str(held.key), held, NEWS * (held.told != held.label) + LIKELY * (held.label == UNDERWATER))
 
-    def _queue(self, name: str, held: _Held, rank: int) -> None:
-        waiting = self.ledger.waiting
+    def _queue(self, name: str, held: _Contact, rank: int) -> None:
+        waiting = self.budget.waiting
         if self._new:
             waiting[name] = Waiting(rank + held.underwater, _summary(held))
         if len(waiting) > MAX_WAITING:
@@ -150,35 +150,35 @@ class Summariser:
 
     def _send(self, least_bytes: float) -> list[bytes]:
         """A contact's most underwater moment goes too, unless its latest summary says as much."""
-        ledger, size, packets = self.ledger, self._settings.packet_bytes, []
-        waiting = ledger.waiting
+        budget, size, packets = self.budget, self._settings.packet_bytes, []
+        waiting = budget.waiting
         for held in self._held.values():
             self._sum_up(held)
         covered = {f"{name} peak" for name, each in waiting.items() if each.summary.label == UNDERWATER}
         names = sorted(waiting.keys() - covered, key=lambda name: (-waiting[name].rank, name))
-        while names and ledger.credit_bytes >= least_bytes:
+        while names and budget.credit_bytes >= least_bytes:
             packet, taken = encode(self.platform, [waiting[name].summary for name in names], size)
             for name in names[:taken]:
                 del waiting[name]
                 if f"{name} peak" in covered:
                     waiting.pop(f"{name} peak", None)
             packets.append(packet)
-            names, ledger.credit_bytes, ledger.sent_time = names[taken:], ledger.credit_bytes - size, ledger.time
+            names, budget.credit_bytes, budget.sent_time = names[taken:], budget.credit_bytes - size, budget.time
         for held in self._held.values():
             held.told = held.told if str(held.key) in waiting else held.label
             held.told_peak = held.told_peak if f"{held.key} peak" in waiting else held.peak
         return packets
 
 
-def _summary(held: _Held) -> Summary:
-    scan, heard = held.past[-1]
+def _summary(held: _Contact) -> Summary:
+    scan, observation = held.past[-1]
     first, tag = divmod(held.key, TAGS)
     span_s = min(int(scan.time) - first, WINDOW_S)
     past = [(each, seen) for each, seen in held.past if each.time >= scan.time - span_s]
     values: dict[str, Any] = _velocity([each for each, _ in past])
-    series = "level_db" if heard.bearing_deg is None else "bearing_deg"
+    series = "level_db" if observation.bearing_deg is None else "bearing_deg"
     points = [(each.time - scan.time, value) for each, seen in past if (value := getattr(seen, series)) is not None]
-    bearing_deg = heard.bearing_deg
+    bearing_deg = observation.bearing_deg
     if len(points) > 2:
         times, measured = np.array(points).T
         curved = np.ptp(times) > span_s / 2  # a parabola through a short stretch says nothing of the rest
@@ -196,14 +196,14 @@ def _summary(held: _Held) -> Summary:
         mmsi=scan.mmsi,
         relative=int(scan.relative),
         bearing_deg=bearing_deg,
-        bearing_sd_deg=heard.bearing_sd_deg,
-        mirror_deg=heard.mirror_deg,
-        range_m=heard.range_m,
+        bearing_sd_deg=observation.bearing_sd_deg,
+        mirror_deg=observation.mirror_deg,
+        range_m=observation.range_m,
         masses=held.masses,
         label=None if held.label == UNCERTAIN else held.label,
-        shaft_hz=heard.shaft_hz,
-        blades=heard.blades,
-        tonal_hz=next(iter(heard.tonals_hz), None),
+        shaft_hz=observation.shaft_hz,
+        blades=observation.blades,
+        tonal_hz=next(iter(observation.tonals_hz), None),
         **values,
     )
 
