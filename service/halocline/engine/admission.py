@@ -14,7 +14,7 @@ IDLE_S = 3600.0  # a platform that has been silent this long gives its place to 
 SOUND_JUMP_S = 10.0  # far beyond the jitter of any recorder's stamps
 REPORT_JUMP_S = 600.0  # AIS, fixes and scans may be minutes apart
 
-AT_CAPACITY = "too_many_platforms", f"The limit is {MAX_PLATFORMS} active platforms in an hour."
+AT_CAPACITY = "too_many_platforms", f"The limit is {MAX_PLATFORMS} platforms heard in an hour."
 
 AIS = (VesselReport, VesselDetails, AisHeard)
 
