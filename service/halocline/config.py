@@ -27,6 +27,7 @@ from halocline.picture import Label, Profile
 
 MAX_BYTES = 1 << 20  # a fleet of a thousand platforms fits; a log or a recording given by mistake does not
 MAX_CHANNELS = 512
+DEVIATION_TERMS = 5
 RATES_HZ = (1_000, 768_000)  # an octave beyond what recorders offer at each end
 PACKET_BYTES = (32, 1960)  # an acoustic modem's frame, and the longest Iridium message
 
@@ -174,7 +175,13 @@ class PlatformConfig(Table):
     beams_relative: bool = True
     channels: Annotated[tuple[Annotated[int, Field(ge=0, lt=MAX_CHANNELS)], ...], OneOrMore] = ()
     sound_speed_m_s: float = Field(default=1500.0, ge=300, le=2000)  # air is allowed, for tests on the bench
+    gains: tuple[Annotated[float, Field(ge=-1000, le=1000)], ...] = ()
+    """A factor for each element, after `channels`. -1 mends a reversed one, and 0 leaves one out."""
     mount_deg: Degrees = 0.0
+    mount_pitch_deg: Degrees = 0.0
+    mount_roll_deg: Degrees = 0.0
+    deviation_deg: Annotated[tuple[Annotated[float, Field(ge=-180, le=180)], ...], OneOrMore] = ()
+    """A to E of the compass's deviation. Those left out at the end are zero."""
     heading_sd_deg: float = Field(default=1.0, ge=0, le=90)
     variation_deg: float | None = Field(default=None, ge=-180, le=180)
     mmsi: int | None = Field(default=None, ge=1, le=999_999_999)
@@ -242,6 +249,12 @@ class PlatformConfig(Table):
             raise ValueError("has two elements in the same place in `elements_m`")
         if self.channels and not len(self.channels) == len(set(self.channels)) == self.width:
             raise ValueError(f"`channels` must pick {self.width} different channel(s), one for each element")
+        if self.gains and not (len(self.gains) == len(self.elements_m) and any(self.gains)):
+            raise ValueError(
+                f"`gains` needs a factor for each of the {len(self.elements_m)} elements, not all of them 0"
+            )
+        if len(self.deviation_deg) > DEVIATION_TERMS:
+            raise ValueError("`deviation_deg` takes five numbers at most: A to E, which are no table of headings")
         if kind in PCM_SCHEMES:
             if self.pcm is None:
                 raise ValueError('raw samples need `pcm = { rate_hz = 48000, format = "s16le" }`')
@@ -284,6 +297,8 @@ class Sector(Table):
     platform: str | None = None
     from_deg: Degrees
     to_deg: Degrees
+    relative: bool = False
+    """The bearings run from the bow, so the sector turns with the platform."""
 
 
 class AlarmSettings(Table):

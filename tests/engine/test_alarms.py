@@ -8,9 +8,13 @@ QUIET |= {"bearing_deg": 5.0, "bearing_relative": False, "mirror_deg": None}
 UNDERWATER = QUIET | {"label": "underwater"}
 
 
-def raised(contacts, **settings):
+def raised(contacts, heading_deg=None, **settings):
     watch = ContactAlarms(AlarmSettings(**settings))
-    return [(second, each["kind"]) for second, contact in enumerate(contacts) for each in watch.look([contact], second)]
+    return [
+        (second, each["kind"])
+        for second, contact in enumerate(contacts)
+        for each in watch.look([contact], second, heading_deg)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -43,6 +47,20 @@ def test_a_flickering_label_raises_nothing():
 )
 def test_a_muted_sector_may_span_north_and_hides_only_what_is_surely_in_it(changes, sector, muted):
     assert (not raised([UNDERWATER | changes] * 20, muted=[{"from_deg": 350, "to_deg": 10} | sector])) == muted
+
+
+@pytest.mark.parametrize(
+    ("changes", "heading_deg", "muted"),
+    [
+        ({}, 180.0, True),
+        ({}, 0.0, False),
+        ({"bearing_deg": 185.0}, None, False),
+        ({"bearing_deg": 185.0, "bearing_relative": True}, None, True),
+    ],
+)
+def test_a_relative_sector_turns_with_the_platform(changes, heading_deg, muted):
+    astern = {"from_deg": 170, "to_deg": 190, "relative": True}
+    assert (not raised([UNDERWATER | changes] * 20, heading_deg, muted=[astern])) == muted
 
 
 def test_a_contact_that_leaves_a_muted_sector_raises_its_alarm():

@@ -10,6 +10,7 @@ from halocline.errors import InputError
 from halocline.events import Echo, Event, Fault, Mass, Platform
 from halocline.evidence.masses import VACUOUS
 from halocline.localisation.ownship import OwnPosition, OwnShip
+from halocline.sonar import mounting
 
 SPEED_M_S = 4.0
 """The standard deviation of a target's speed, along the line of sight and across it."""
@@ -56,16 +57,17 @@ def detect(echo: Echo, model: EchoModel, platform: Platform, navigation: OwnShip
     except InputError as error:
         yield Fault.of(echo, "bad_echo", f'Platform "{echo.platform}": {error}. Only its bearing and range are used.')
     heading = navigation.heading(echo.time + 0.5)
-    turn_deg = turn_sd_deg = 0.0
+    bearing_deg = echo.bearing_deg
+    turn_sd_deg = 0.0
     if echo.relative:
-        turn_deg = platform.mount_deg + (heading[0] if heading else 0.0)
+        bearing_deg = float(mounting.bearings_deg(platform, bearing_deg)) + (heading[0] if heading else 0.0)
         turn_sd_deg = math.hypot(platform.heading_sd_deg, heading[1]) if heading else 0.0
     yield EchoDetection(
         time=echo.time,
         source=echo.source,
         received=echo.received,
         platform=platform,
-        bearing_deg=(echo.bearing_deg + turn_deg + 360) % 360,
+        bearing_deg=(bearing_deg + 360) % 360,
         bearing_sd_deg=math.hypot(echo.bearing_sd_deg, turn_sd_deg),
         relative=echo.relative and not heading,
         range_m=echo.range_m,

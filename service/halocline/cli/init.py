@@ -33,7 +33,10 @@ audio = "audio"
 # Metres forward, starboard and down for each channel. Leave out for one hydrophone.
 elements_m = [[0.6, 0, 0], [0, 0.35, 0], [-0.6, 0, 0], [0, -0.35, 0]]
 # channels = [0, 1, 2, 3]         # which channel each element is, if the recorder has more or another order
+# gains = [1, 1, 1, 1]            # a factor for each element: -1 mends a reversed one, and 0 leaves one out
 # mount_deg = 0                   # how far the array's forward axis is turned to starboard of the bow
+# mount_pitch_deg = 0             # how far that axis is then raised
+# mount_roll_deg = 0              # how far the array's starboard side is then lowered
 # sound_speed_m_s = 1500
 
 # Own position and heading: NMEA logs, a CSV track, or live sources as for AIS. If moored, give `position` instead.
@@ -41,7 +44,11 @@ nav = "nav.nmea"
 # position = {{ lat = 51.99, lon = 4.0, heading_deg = 70 }}
 # variation_deg = 2.5             # east positive, for a magnetic compass
 # heading_sd_deg = 1              # how good the compass is
+# deviation_deg = [0, 0, 0, 0, 0] # A + B sin h + C cos h + D sin 2h + E cos 2h is added to its heading h
 # mmsi = 244123456                # the platform's own, which is never a match
+
+# With recordings of ships on AIS, this fits the wiring, mounting, gains, sound speed and deviation:
+#   halocline calibrate {name} --out calibrated.toml
 """
 
 

@@ -6,11 +6,11 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
-from halocline.config import AlarmSettings
+from halocline.config import AlarmSettings, Sector
 from halocline.engine.reasons import CONFLICT
 from halocline.picture import Contact, stamp
 
-Kind = Literal["underwater", "dark", "conflict", "feed_dead", "falling_behind", "disk_full"]
+Kind = Literal["underwater", "dark", "conflict", "miswired", "feed_dead", "falling_behind", "disk_full"]
 
 
 class Notice(TypedDict):
@@ -40,11 +40,11 @@ class ContactAlarms:
         self._settings = settings
         self._watched: dict[str, _Watched] = {}
 
-    def look(self, contacts: Sequence[Contact], time: float) -> list[Notice]:
+    def look(self, contacts: Sequence[Contact], time: float, heading_deg: float | None = None) -> list[Notice]:
         self._watched = {each["id"]: self._watched.get(each["id"]) or _Watched() for each in contacts}
-        return [each for contact in contacts for each in self._look_at(contact, time)]
+        return [each for contact in contacts for each in self._look_at(contact, time, heading_deg)]
 
-    def _look_at(self, contact: Contact, time: float) -> list[Notice]:
+    def _look_at(self, contact: Contact, time: float, heading_deg: float | None) -> list[Notice]:
         settings, watched = self._settings, self._watched[contact["id"]]
         rules: tuple[tuple[Kind, bool, float, str], ...] = (
             ("underwater", contact["label"] == "underwater", settings.underwater_s, "Underwater contact"),
@@ -53,7 +53,7 @@ class ContactAlarms:
         )
         notices = []
         for kind, holds, least_s, title in rules:
-            if not holds or kind in watched.raised or self._muted(contact):
+            if not holds or kind in watched.raised or self._muted(contact, heading_deg):
                 watched.since.pop(kind, None)
             elif time - watched.since.setdefault(kind, time) >= least_s:
                 watched.raised.add(kind)
@@ -61,16 +61,25 @@ class ContactAlarms:
                 notices.append(notice(kind, time, message, contact["platform"], contact["id"]))
         return notices
 
-    def _muted(self, contact: Contact) -> bool:
-        """Sectors are true, so a relative bearing is never muted, nor a contact whose mirror lies outside."""
-        if contact["bearing_deg"] is None or contact["bearing_relative"]:
+    def _muted(self, contact: Contact, heading_deg: float | None) -> bool:
+        """A contact whose mirror lies outside the sectors is not muted."""
+        if contact["bearing_deg"] is None:
             return False
         sectors = [each for each in self._settings.muted if each.platform in (None, contact["platform"])]
         return all(
-            any((bearing - each.from_deg) % 360 <= ((each.to_deg - each.from_deg) % 360 or 360) for each in sectors)
-            for bearing in (contact["bearing_deg"], contact["mirror_deg"])
-            if bearing is not None
+            any(_within(each, bearing_deg, contact["bearing_relative"], heading_deg) for each in sectors)
+            for bearing_deg in (contact["bearing_deg"], contact["mirror_deg"])
+            if bearing_deg is not None
         )
+
+
+def _within(sector: Sector, bearing_deg: float, relative: bool, heading_deg: float | None) -> bool:
+    """Without a heading, only a sector in the bearing's own frame can hold it."""
+    if sector.relative != relative:
+        if relative or heading_deg is None:
+            return False
+        bearing_deg -= heading_deg
+    return (bearing_deg - sector.from_deg) % 360 <= ((sector.to_deg - sector.from_deg) % 360 or 360)
 
 
 def _whereabouts(contact: Contact) -> str:

@@ -3,11 +3,12 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from math import inf
 from typing import Protocol
 
 from halocline.config import AlarmSettings
 from halocline.engine.admission import AIS
-from halocline.engine.alarms import ContactAlarms, FeedAlarms, Notice
+from halocline.engine.alarms import ContactAlarms, FeedAlarms, Notice, notice
 from halocline.engine.crossfix import CrossFixes
 from halocline.engine.fuser import Fuser
 from halocline.events import Display, Event, Fault, Gap, Packet, Platform, Pose, Reset, Scan, Tick
@@ -16,6 +17,7 @@ from halocline.picture import Contact, Picture, stamp
 STALE_S = 5.0  # a platform that has missed this many scans is no longer shown as fresh
 END_S = 45.0  # and its contacts end after this much silence, or thrice `sound_dead_s` for a feed that comes in bursts
 LAST_AIS = 16  # the newest of so many messages is the AIS's time, which one late message then cannot drag back
+MISWIRED_AGAIN_S = 6 * 3600.0  # a platform raises this alarm no more often
 MAX_CONTACTS = 4096  # over all platforms
 
 
@@ -61,6 +63,8 @@ class Station:
     stale: bool = True
     thin: bool = False
     """Its newest scan came in a packet, and `updated` is when that was made."""
+    miswired_time: float = -inf
+    """Of its last `miswired` alarm."""
 
 
 class Engine:
@@ -118,7 +122,7 @@ class Engine:
             elif isinstance(event, Platform) and self._station(event.platform).scan is None:
                 self._feeds.hear("sound", event.platform, self.now)
             elif isinstance(event, Fault):
-                results.faults.append(event)
+                self._fault(event, results)
             elif isinstance(event, Gap):
                 results.gaps.append(event)
             elif isinstance(event, Display):
@@ -160,7 +164,15 @@ class Engine:
         self._feeds.hear("sound", scan.platform, self.now)
         contacts = self._fixes.take(scan, station.contacts)
         results.scans.append((scan, contacts))
-        results.notices += self._fixes.once(station.alarms.look(contacts, scan.time))
+        results.notices += self._fixes.once(station.alarms.look(contacts, scan.time, scan.heading_deg))
+
+    def _fault(self, fault: Fault, results: Results) -> None:
+        """A front end that starts afresh finds the same miswiring again, which is no news to the operator."""
+        results.faults.append(fault)
+        station = self.stations.get(fault.platform or "")
+        if fault.reason == "miswired" and station and fault.time >= station.miswired_time + MISWIRED_AGAIN_S:
+            station.miswired_time = fault.time
+            results.notices.append(notice("miswired", fault.time, fault.message, fault.platform))
 
     def _packet(self, packet: Packet, results: Results) -> None:
         arrival = packet.received or packet.time

@@ -6,6 +6,7 @@ from operator import itemgetter
 
 from halocline.arrays import wrap_deg
 from halocline.events import Pose
+from halocline.sonar.mounting import true_heading_deg
 
 ATTITUDE_KEEP_S = 30.0
 """An older heading says nothing of a platform that can turn. Gliders log theirs every few seconds."""
@@ -70,7 +71,8 @@ class OwnShip:
     So the answer does not depend on how far the navigation has run ahead of the sound.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, deviation_deg: tuple[float, ...] = ()) -> None:
+        self.deviation_deg = deviation_deg
         self._lat, self._lon, self._heading, self._pitch, self._roll = self._all = [_Series() for _ in range(5)]
 
     def add(self, pose: Pose) -> None:
@@ -88,7 +90,7 @@ class OwnShip:
     def heading(self, end: float) -> tuple[float, float] | None:
         """In the middle of the second, with the error that its age adds, in degrees."""
         heading = self._heading.angle(end - 0.5, end)
-        return (heading[0] % 360, YAW_DEG_S * heading[1]) if heading else None
+        return (true_heading_deg(heading[0], self.deviation_deg), YAW_DEG_S * heading[1]) if heading else None
 
     def tilt(self, end: float) -> tuple[float, float]:
         """Pitch and roll in the middle of the second. A platform that reports none is level."""

@@ -17,8 +17,10 @@ from halocline.passive.heading import NORTH, Heading
 from halocline.passive.hydrophone import HydrophoneInput
 from halocline.passive.input import Input, Second
 from halocline.passive.tracked_beams import TrackedBeamsInput
+from halocline.passive.wiring_monitor import WiringMonitor
 from halocline.picture import stamp
-from halocline.sonar import bandwidth, channels, fan, geometry
+from halocline.sonar import bandwidth, channels, fan, geometry, mounting
+from halocline.sonar.channels import MAX_SAMPLE
 from halocline.sonar.framing import JOIN_S, Framer
 from halocline.sonar.spectra import LOWEST_RATE_HZ, Features, Spectra, working_rate_hz
 
@@ -28,8 +30,6 @@ REPEAT_S = 10
 """Sound that steps back less than this has been sent twice. No track bridges a longer step."""
 RETUNE_S = 60
 """The sound's true band is measured again this often."""
-MAX_SAMPLE = 1e12
-"""Louder samples are corrupt, in any unit, and their squares would overflow."""
 
 
 @dataclass(frozen=True)
@@ -64,15 +64,18 @@ class PassiveProcessor:
         """`true_hz` is the rate at which the sound was first sampled. Without it, that is measured as sound comes."""
         self.platform = platform
         self._true_hz = true_hz
-        self.navigation = OwnShip()
+        self.navigation = OwnShip(platform.deviation_deg)
         self._numbers = count(1)
         self._run: _Run | None = None
         self._heading = Heading()
+        self._wiring = WiringMonitor(platform)
 
     def describe(self, platform: Platform) -> None:
         if _sensor(platform) != _sensor(self.platform):
             self._run = None
+            self._wiring = WiringMonitor(platform)
         self.platform = platform
+        self.navigation.deviation_deg = platform.deviation_deg
 
     def process(self, sound: Sound, display: bool = False) -> Iterator[TrackSpectra | Fault]:
         """Each second that this sound completes, after its faults. `display` asks for a waterfall."""
@@ -86,10 +89,17 @@ class PassiveProcessor:
             if run.last_second is not None and end <= run.last_second:
                 yield _fault(sound, "overlap", f"the second before {stamp(end)} came twice; the first was kept")
                 continue
-            live, faults = _check(sound, raw, samples, array=isinstance(run.input, ArrayWithFallback))
+            used = np.ones(len(samples), bool)
+            if self.platform.gains and not isinstance(sound, Beams):
+                gains = np.array(self.platform.gains, np.float32)
+                samples = samples * gains[:, None]
+                used = gains != 0
+            live, faults = _check(sound, raw, samples, used, array=isinstance(run.input, ArrayWithFallback))
             yield from faults
             if not self._true_hz and (not run.true_hz or end % RETUNE_S == 0):
                 self._tune(run, sound, raw[live][:1].ravel())
+            if run.true_hz and not isinstance(sound, Beams):
+                yield from self._test_wiring(sound, samples, min(run.true_hz, samples.shape[1]) / 2)
             yield self._second(run, sound, end, samples, live, display)
             run.last_second = end
 
@@ -113,6 +123,8 @@ class PassiveProcessor:
                 return "wrong_channels", f"{given} beams need one bearing each, and one track and range each if any"
             if len(set(sound.tracks)) < len(sound.tracks):
                 return "wrong_channels", "two beams of one frame have the same track"
+        elif len(self.platform.gains) not in (0, elements):
+            return "wrong_channels", f"it lists {elements} elements, but {len(self.platform.gains)} gains"
         elif given != max(elements, 1):
             return "wrong_channels", (
                 f"its sound has {given} channels, but it lists {elements or 'no'} elements. "
@@ -130,8 +142,9 @@ class PassiveProcessor:
             if sound.tracks or len(sound.bearings_deg) < fan.MIN_BEAMS:
                 return TrackedBeamsInput()
             return FanInput(band_hz, self._numbers)
-        if geometry.has_bearing(np.array(self.platform.elements_m)):
-            return ArrayWithFallback(self.platform, rate_hz, band_hz, self._numbers)
+        platform = mounting.mounted(self.platform)
+        if geometry.has_bearing(np.array(platform.elements_m)):
+            return ArrayWithFallback(platform, rate_hz, band_hz, self._numbers)
         return HydrophoneInput()
 
     def _tune(self, run: _Run, sound: Sound, channel: Floats) -> None:
@@ -147,6 +160,11 @@ class PassiveProcessor:
                 run.spectra, run.input = self._stages(sound, true_hz)
             run.true_hz = true_hz
 
+    def _test_wiring(self, sound: Sound, samples: Floats, band_hz: float) -> Iterator[Fault]:
+        if finding := self._wiring.add(samples, band_hz):
+            advice = "Mend the cables, or run `halocline calibrate` on its recordings"
+            yield _fault(sound, "miswired", f"its array is miswired. {finding} {advice}")
+
     def _follow(self, run: _Run, sound: Beams) -> None:
         """Keeps up with a sonar that opens and closes beams as its own tracks come and go."""
         if sound.tracks != tuple(run.tracks):
@@ -158,7 +176,9 @@ class PassiveProcessor:
         self._heading = self._heading.next(self.navigation.heading(end), self.platform.heading_sd_deg)
         formed = sound if isinstance(sound, Beams) else None
         heading = NORTH if formed and not formed.relative else self._heading
-        turn_deg = heading.deg + self.platform.mount_deg if formed and formed.relative else 0.0
+        bearings_deg = np.array(formed.bearings_deg if formed else ())
+        if formed and formed.relative:
+            bearings_deg = heading.deg + mounting.bearings_deg(self.platform, bearings_deg) + 360
         pitch_deg, roll_deg = self.navigation.tilt(end)
         second = Second(
             sound=samples,
@@ -169,7 +189,7 @@ class PassiveProcessor:
             roll_deg=roll_deg,
             missed_s=0 if run.last_second is None else end - 1 - run.last_second,
             display=display,
-            bearings_deg=(np.array(formed.bearings_deg if formed else ()) + turn_deg) % 360,
+            bearings_deg=bearings_deg % 360,
             tracks=tuple(run.tracks.values()),
             ranges_m=formed.ranges_m if formed else (),
         )
@@ -199,23 +219,24 @@ class PassiveProcessor:
         return TrackSpectra(scan, beams, features, first=run.last_second is None)
 
 
-def _check(sound: Sound, raw: Floats, samples: Floats, array: bool) -> tuple[Bools, list[Fault]]:
+def _check(sound: Sound, raw: Floats, samples: Floats, used: Bools, array: bool) -> tuple[Bools, list[Fault]]:
     """The channels that can be used, and what is wrong with any."""
     powers = channels.power(samples)
     corrupt = ~(abs(raw).max(axis=1, initial=0) < MAX_SAMPLE)
     samples[~(powers < MAX_SAMPLE**2 * samples.shape[1])] = 0
-    dead = channels.dead(np.where(corrupt, 0, powers)) if array else powers == 0
+    dead = ~used
+    dead[used] = channels.dead(np.where(corrupt, 0, powers)[used]) if array else powers[used] == 0
     troubles = [
         ("bad_samples", corrupt, "holds samples that are not numbers, or are absurdly large"),
         ("dead_channel", dead & ~corrupt, "is silent, and is left out"),
         ("clipped", channels.clipped(raw), "is clipped. Lower the gain"),
     ]
     faults = [
-        _fault(sound, reason, f"channel {', '.join(map(str, np.flatnonzero(which)[:8]))} {trouble}")
+        _fault(sound, reason, f"channel {', '.join(map(str, np.flatnonzero(which & used)[:8]))} {trouble}")
         for reason, which, trouble in troubles
-        if which.any()
+        if (which & used).any()
     ]
-    return ~dead | dead.all(), faults  # when all fall silent, the array stays an array and its tracks coast
+    return used if dead.all() else ~dead, faults  # when all fall silent, the array stays an array and its tracks coast
 
 
 def _fault(sound: Sound, reason: str, message: str) -> Fault:
@@ -223,7 +244,7 @@ def _fault(sound: Sound, reason: str, message: str) -> Fault:
 
 
 def _sensor(platform: Platform) -> tuple[object, ...]:
-    return platform.elements_m, platform.sound_speed_m_s, platform.mount_deg
+    return mounting.mounted(platform).elements_m, platform.sound_speed_m_s, platform.mount_deg, platform.gains
 
 
 def _form(sound: Sound) -> tuple[object, ...]:

@@ -4,6 +4,8 @@ import numpy as np
 
 from halocline.arrays import Bools, Floats
 
+MAX_SAMPLE = 1e12
+"""Louder samples are corrupt, in any unit, and their squares would overflow."""
 DEAD_POWER = 0.01
 """Elements of one array hear the same sea. One that is 20 dB under the others hears only its amplifier."""
 CLIPPED_SHARE = 0.01

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from halocline.config import MAX_CHANNELS, RATES_HZ
+from halocline.config import DEVIATION_TERMS, MAX_CHANNELS, RATES_HZ
 from halocline.errors import InputError
-from halocline.events import Beams, Echo, Event, Pose, Scan, Sound
+from halocline.events import Beams, Echo, Event, Platform, Pose, Scan, Sound
 
 MAX_FRAME_BYTES = 16 << 20  # a second of eight float channels at 384 kHz fits
 MAX_FRAME_EVENTS = 10_000
@@ -41,7 +41,13 @@ _RANGES: dict[str, tuple[float, float]] = {
     **dict.fromkeys(("range_m", "ranges_m", "position_sd_m"), (0.0, 2e7)),
     **dict.fromkeys(("shaft_hz", "tonals_hz", "frequency_hz"), (0.0, 384_000.0)),
 }
-_COUNTS = {"observations": MAX_OBSERVATIONS, "tonals_hz": 64, "masses": 8, "noise": 64, "deviation_deg": 5}
+_COUNTS = {
+    "observations": MAX_OBSERVATIONS,
+    "tonals_hz": 64,
+    "masses": 8,
+    "noise": 64,
+    "deviation_deg": DEVIATION_TERMS,
+}
 _NAMES = {
     "platform": (re.compile(PLATFORM_ID), "up to 64 letters, digits, '_', '.' and '-'"),
     "kind": (re.compile("own|sector"), "own or sector"),
@@ -77,6 +83,8 @@ def check_event(event: Event) -> None:
     """Raises unless the fields agree with each other."""
     if isinstance(event, Sound):
         _check_sound(event)
+    if isinstance(event, Platform) and event.gains:
+        _check_gains(event)
     if isinstance(event, Echo) and any(each is not None and each.shape[1] > 1 for each in (event.samples, event.ping)):
         raise InputError("An echo and its ping have one channel each.")
     if isinstance(event, Pose | Scan) and (event.lat is None) != (event.lon is None):
@@ -88,6 +96,13 @@ def check_event(event: Event) -> None:
                 check_field("source", source)
                 if abs(sum(mass) - 1) > _MASS_TOLERANCE:
                     raise InputError(f"The {source!r} mass of track {observation.track!r} must sum to 1, not {mass}.")
+
+
+def _check_gains(platform: Platform) -> None:
+    if len(platform.gains) != len(platform.elements_m):
+        raise InputError(f"It has {len(platform.elements_m)} elements, but {len(platform.gains)} entries in `gains`.")
+    if not any(platform.gains):
+        raise InputError("Its `gains` are all 0, which leaves every channel out.")
 
 
 def _check_sound(sound: Sound) -> None:

@@ -33,6 +33,10 @@ def describe(platform: PlatformConfig, time: float) -> list[Event]:
             elements_m=platform.elements_m,
             sound_speed_m_s=platform.sound_speed_m_s,
             mount_deg=platform.mount_deg,
+            mount_pitch_deg=platform.mount_pitch_deg,
+            mount_roll_deg=platform.mount_roll_deg,
+            gains=platform.gains,
+            deviation_deg=platform.deviation_deg,
             heading_sd_deg=platform.heading_sd_deg,
             mmsi=platform.mmsi,
         )

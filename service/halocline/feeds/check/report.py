@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, pairwise
 from math import nan
-from typing import Literal
 
 import numpy as np
 from geographiclib.geodesic import Geodesic
@@ -15,9 +14,12 @@ from geographiclib.geodesic import Geodesic
 from halocline.arrays import Floats
 from halocline.config import Config, PlatformConfig, scheme
 from halocline.errors import InputError
-from halocline.events import Event, Sound
+from halocline.events import Audio, Event, Sound
+from halocline.feeds.audio import sampling
 from halocline.feeds.audio.catalogue import Segment, catalogue
 from halocline.feeds.audio.sample_clock import tolerance_s
+from halocline.feeds.check import wiring
+from halocline.feeds.check.finding import Finding
 from halocline.feeds.check.statistics import FeedStatistics, Times
 from halocline.feeds.clock_diagnosis import SLACK_S, Span, apart, between, duration, why_apart, zone_offset
 from halocline.feeds.echoes import detections
@@ -28,13 +30,12 @@ from halocline.picture import stamp
 from halocline.sonar import channels
 from halocline.sonar.framing import Framer
 from halocline.sonar.spectra import working_rate_hz
-
-Level = Literal["heading", "found", "warning", "problem"]
-Finding = tuple[Level, str]
+from halocline.sonar.wiring import BLOCK_S
 
 MOSTLY = 0.9  # of the sound's time: a feed that covers less is worth a warning
 RADIO_RANGE_KM = 200.0  # AIS carries some 40 km; if every vessel is much farther, a position is wrong
 SAMPLED = (5, 3)  # takes, and seconds of each, that are listened to
+LIVE_FRAMES = 30  # of a second each, the last that a live source gave
 MAX_LISTED = 5
 LIVE_CLOCK_S = 10.0  # between a live feed's times and this computer's
 RATE_TOLERANCE = 0.3  # a wrong rate, width or channel count is off by a third at least
@@ -135,6 +136,8 @@ def _recordings(platform: PlatformConfig, found: dict[str, list[Segment]]) -> It
             if blocks := list(islice(take.blocks(), SAMPLED[1])):
                 sampled.append((np.concatenate(blocks)[:, platform.channels or range(platform.width)], take.rate_hz))
     yield from _channels(platform, sampled)
+    stretches = sampling.spread(takes, wiring.BLOCKS, BLOCK_S)
+    yield from wiring.check_wiring(platform, lambda: filter(None, (sampling.read(platform, at) for at in stretches)))
 
 
 def _channels(platform: PlatformConfig, sampled: list[tuple[Floats, float]]) -> Iterator[Finding]:
@@ -223,7 +226,7 @@ async def _listen(config: Config, listen_s: float) -> tuple[dict[str, FeedStatis
             surveys[event.source].add(event)
             if isinstance(event, Sound):
                 kept = sounds[event.platform]
-                kept[1:] = [*kept[1:][-SAMPLED[1] :], event] if kept else [event]
+                kept[1:] = [*kept[1:][-LIVE_FRAMES:], event] if kept else [event]
 
     with suppress(TimeoutError):
         await asyncio.wait_for(follow(config, take), listen_s)
@@ -253,7 +256,10 @@ def _live(survey: FeedStatistics | None, listen_s: float) -> Iterator[Finding]:
 def _live_sound(platform: PlatformConfig, sounds: list[Sound]) -> Iterator[Finding]:
     """Given the first frame and the last few."""
     if sounds:
-        yield from _channels(platform, [(np.concatenate([each.samples for each in sounds]), sounds[0].rate_hz)])
+        samples = np.concatenate([each.samples for each in sounds])
+        yield from _channels(platform, [(samples, sounds[0].rate_hz)])
+        joined = Audio(time=0, platform=platform.id, rate_hz=sounds[0].rate_hz, samples=np.nan_to_num(samples))
+        yield from wiring.check_wiring(platform, lambda: [joined])
     if platform.pcm and sounds and (wall_s := (sounds[-1].received or 0) - (sounds[0].received or 0)) > 1.5:
         pace = (sounds[-1].end - sounds[0].end) / wall_s
         if abs(pace - 1) > RATE_TOLERANCE:

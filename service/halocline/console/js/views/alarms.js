@@ -15,6 +15,7 @@ const KINDS = {
   underwater: ["underwater", "Underwater"],
   dark: ["dark", "Dark ship"],
   conflict: ["warning", "Conflict"],
+  miswired: ["bad", "Miswired array"],
   feed_dead: ["bad", "Feed lost"],
   falling_behind: ["warning", "Falling behind"],
   disk_full: ["bad", "Disk full"],

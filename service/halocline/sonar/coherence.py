@@ -1,0 +1,100 @@
+"""What an array's channels have in common, in bands from the lowest sound up to a few wavelengths across the array."""
+
+import numpy as np
+from scipy import fft
+from scipy.spatial.distance import pdist, squareform
+
+from halocline.arrays import Complexes, Floats
+from halocline.sonar import covariance, symmetry
+from halocline.sonar.covariance import Bands
+
+WAVELENGTHS = 4.0
+"""Across the array at the top band. Errors of a few percent in its size or in the sound speed do not yet matter."""
+NEIGHBOUR_WAVELENGTHS = 0.4
+"""A line of many elements goes higher, until neighbours are this far apart and so can be told from each other."""
+MAX_WAVELENGTHS = 10.0
+BANDS_PER_WAVELENGTH = 8
+MIN_BANDS = 32
+LOWEST_HZ = 10
+USABLE_BAND = 0.9
+LINE = 6.0
+"""A bin with this many times the median power of its band holds a line."""
+GRID_RAD = 0.55
+"""Neighbouring directions of a grid differ by about this much phase at a typical element, in the top band."""
+MAX_GRID = 1500
+
+
+def bands_for(elements_m: Floats, sound_speed_m_s: float, band_hz: float) -> Bands:
+    spacings_m = squareform(pdist(elements_m))
+    across_m = spacings_m.max()
+    wavelengths = WAVELENGTHS
+    if symmetry.span(elements_m).shape[1] == 1:
+        neighbour_m = np.median(np.sort(spacings_m)[:, 1])
+        wavelengths = np.clip(NEIGHBOUR_WAVELENGTHS * across_m / max(neighbour_m, 1e-6), WAVELENGTHS, MAX_WAVELENGTHS)
+    top_hz = min(USABLE_BAND * band_hz, wavelengths * sound_speed_m_s / across_m)
+    count = max(MIN_BANDS, round(BANDS_PER_WAVELENGTH * top_hz * across_m / sound_speed_m_s))
+    return Bands(LOWEST_HZ, max(1, int((top_hz - LOWEST_HZ) / count)), count)
+
+
+def measure(second: Floats, bands: Bands) -> Complexes:
+    """Shape (bands, channels, channels), from a second (channels, samples).
+
+    It is a covariance of the continuum: every 1 Hz bin counts alike, and hum and other lines count less.
+    """
+    window = np.hanning(second.shape[1]).astype(np.float32)
+    bins = covariance.snapshots(fft.rfft(np.diff(second, prepend=second[:, :1]) * window), bands)
+    power = np.square(abs(bins), dtype=np.float64)
+    usual = np.median(power, axis=2, keepdims=True) + 1e-60
+    loudness = (power / usual).mean(axis=1, keepdims=True)
+    weight = 1 / (np.maximum(loudness, loudness**2 / LINE) * usual.mean(axis=1, keepdims=True) + 1e-60)
+    even = (bins * np.sqrt(weight)).astype(np.complex64)
+    matrices: Complexes = even @ even.conj().swapaxes(1, 2) / bands.width_hz
+    return matrices
+
+
+def chance(seconds: int, bands: Bands) -> float:
+    """The mean squared coherence of unrelated channels. Under a Hann window 1.94 bins make one independent snapshot."""
+    return 1.94 / (seconds * bands.width_hz)
+
+
+def powers(matrices: Complexes) -> Floats:
+    """Shape (..., channels)."""
+    diagonal: Floats = np.einsum("...ii->...i", matrices).real + np.float32(1e-18)
+    return diagonal
+
+
+def normalised(matrices: Complexes) -> Complexes:
+    """Coherence: R_ij / √(R_ii R_jj)."""
+    scale = powers(matrices) ** -0.5
+    return matrices * scale[..., None] * scale[..., None, :]
+
+
+def waves(wavenumbers: Floats, lead_m: Floats) -> Complexes:
+    """exp(j k lead), shape (..., bands, elements), for sound that reaches each element `lead_m` early."""
+    phase = wavenumbers.astype(np.float32)[:, None] * lead_m.astype(np.float32)[..., None, :]
+    wave = np.empty(phase.shape, np.complex64)
+    wave.real = np.cos(phase)
+    wave.imag = np.sin(phase)
+    return wave
+
+
+def sphere(count: int) -> Floats:
+    """Unit vectors (count, 3) that lie evenly, on a Fibonacci spiral."""
+    down = 1 - (2 * np.arange(count) + 1) / count
+    turn = np.pi * (3 - np.sqrt(5)) * np.arange(count)
+    across = np.sqrt(1 - down**2)
+    return np.stack([across * np.cos(turn), across * np.sin(turn), down], axis=1)
+
+
+def grid(elements_m: Floats, top_wavenumber: float) -> Floats:
+    """Unit vectors (count, 3): one for each direction that centred elements can tell from the others."""
+    dense = sphere(8 * MAX_GRID)
+    axes = symmetry.span(elements_m)
+    phase = dense @ axes * np.maximum(top_wavenumber * (elements_m @ axes).std(axis=0), 2.0)
+    step = GRID_RAD
+    while True:
+        cells = np.round(phase / step).astype(np.int64) @ (1 << 20) ** np.arange(axes.shape[1])
+        kept = np.unique(cells, return_index=True)[1]
+        if len(kept) <= MAX_GRID:
+            return dense[kept]
+        step *= 1.15
