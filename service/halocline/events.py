@@ -205,7 +205,7 @@ class Tick(Event):
 
 @dataclass(slots=True, kw_only=True)
 class Observation:
-    """One contact in one second, as its platform hears it."""
+    """One contact in one second, as its platform measures it."""
 
     track: str
     """Names the contact within its platform for as long as it is held, and is not used again."""
@@ -259,7 +259,7 @@ class Scan(Event):
     relative: bool = False
     """There is no heading, so the bearings run from the bow and not from true north."""
     resolution_deg: float | None = None
-    """Sources closer together than this are heard as one contact."""
+    """Sources closer together than this are one contact."""
     mmsi: int | None = None
     """The platform's own."""
 

@@ -119,6 +119,14 @@ def test_a_slice_of_other_sound_or_other_models_is_never_taken(recorder, tmp_pat
         chunks.process(part, code)
 
 
+def test_a_change_of_code_within_one_version_changes_the_fingerprint(recorder, tmp_path, monkeypatch):
+    monkeypatch.setattr(chunks.halocline, "__file__", str(tmp_path / "__init__.py"))
+    (tmp_path / "tracker.py").write_text("GATE = 3")
+    before = chunks.fingerprint(recorder)
+    (tmp_path / "tracker.py").write_text("GATE = 4")
+    assert chunks.fingerprint(recorder) != before
+
+
 def test_another_command_that_ends_and_removes_the_folder_does_no_harm(cluster, tmp_path):
     from halocline.cluster.dask import Archive
 

@@ -9,11 +9,11 @@ UNDERWATER = QUIET | {"label": "underwater"}
 
 
 def raised(contacts, heading_deg=None, **settings):
-    watch = ContactAlarms(AlarmSettings(**settings))
+    raiser = ContactAlarms(AlarmSettings(**settings))
     return [
         (second, each["kind"])
         for second, contact in enumerate(contacts)
-        for each in watch.look([contact], second, heading_deg)
+        for each in raiser.look([contact], second, heading_deg)
     ]
 
 
@@ -69,12 +69,12 @@ def test_a_contact_that_leaves_a_muted_sector_raises_its_alarm():
 
 
 def test_a_dead_feed_raises_one_alarm_for_each_silence():
-    watch, alarms = FeedAlarms(AlarmSettings()), []
+    raiser, alarms = FeedAlarms(AlarmSettings()), []
     for second in range(1000):
         if second in (0, 100):
-            watch.hear("sound", "alpha", second)
-            watch.hear("AIS", None, second)
-        alarms += [(second, each["message"]) for each in watch.look(second, second)]
+            raiser.note("sound", "alpha", second)
+            raiser.note("AIS", None, second)
+        alarms += [(second, each["message"]) for each in raiser.look(second, second)]
     assert alarms == [
         (15, "No sound from alpha for 15 s."),
         (115, "No sound from alpha for 15 s."),

@@ -109,3 +109,12 @@ def test_a_source_of_any_name_reaches_the_shore_and_is_fused(ashore):
     for each in scans:
         each.observations[0].masses["magnetic"] = VEHICLE
     assert verdicts(ashore(packets_of(scans))[0])[0][2] == "underwater"
+
+
+def test_a_reset_ends_the_contacts_and_the_same_track_begins_a_new_one():
+    summariser = Summariser("alpha", LinkSettings(), BudgetState())
+    packets = [each for second in range(100, 130) for each in summariser.add(scan(second, ship=(40.0, SHIP)))]
+    summariser.reset()
+    packets += [each for second in range(30) for each in summariser.add(scan(second, ship=(40.0, SHIP)))]
+    summaries = [each for packet in packets + summariser.finish() for each in decode(packet)[1]]
+    assert {(each.time - START, each.held_s) for each in summaries} == {(129, 29), (29, 29)}

@@ -11,7 +11,7 @@ GRACE_S = 2.0  # for the last delivery, once stopped
 def command(
     config: Annotated[Path, Argument(help="Names the platform's sound and navigation, live or recorded.")],
     to: Annotated[str | None, Option(help="The service's address.", show_default="only fill the outbox")] = None,
-    outbox: Annotated[Path, Option(help="Where all that is heard waits to be sent.")] = Path("halocline-outbox"),
+    outbox: Annotated[Path, Option(help="Where scans and packets wait to be sent.")] = Path("halocline-outbox"),
     token_file: TokenFile = None,
     ca_file: CaFile = None,
 ) -> None:

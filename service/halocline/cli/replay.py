@@ -38,7 +38,7 @@ def command(
     if serve and (dask or len(config) > 1):
         raise InputError("--serve shows one mission, in one process. Give one config, and leave out --dask.")
     if keep and not dask:
-        raise InputError("--keep holds what a cluster has heard. Give --dask ADDRESS as well.")
+        raise InputError("--keep holds the scans that a cluster has made. Give --dask ADDRESS as well.")
     if serve:
         from halocline.api.replay_host import serve_replay
 

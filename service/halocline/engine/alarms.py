@@ -93,16 +93,16 @@ class FeedAlarms:
 
     def __init__(self, settings: AlarmSettings) -> None:
         self._settings = settings
-        self._heard: dict[tuple[str, str | None], float] = {}
+        self._last_input: dict[tuple[str, str | None], float] = {}
 
-    def hear(self, what: Literal["sound", "navigation", "AIS"], platform: str | None, now: float) -> None:
-        self._heard[what, platform] = now
+    def note(self, what: Literal["sound", "navigation", "AIS"], platform: str | None, now: float) -> None:
+        self._last_input[what, platform] = now
 
     def look(self, now: float, time: float) -> list[Notice]:
         notices = []
-        for (what, platform), heard in list(self._heard.items()):
-            if now - heard >= (self._settings.sound_dead_s if what == "sound" else self._settings.feed_dead_s):
-                del self._heard[what, platform]
-                message = f"No {what}{f' from {platform}' if platform else ''} for {now - heard:.0f} s."
+        for (what, platform), last in list(self._last_input.items()):
+            if now - last >= (self._settings.sound_dead_s if what == "sound" else self._settings.feed_dead_s):
+                del self._last_input[what, platform]
+                message = f"No {what}{f' from {platform}' if platform else ''} for {now - last:.0f} s."
                 notices.append(notice("feed_dead", time, message, platform))
         return notices

@@ -107,7 +107,7 @@ class Engine:
                 if fault := self.fuser.take(event):
                     results.faults.append(fault)
                 self._ais_times.append(event.time)
-                self._feeds.hear("AIS", None, self.now)
+                self._feeds.note("AIS", None, self.now)
             elif isinstance(event, Scan):
                 self._scan(event, results)
             elif isinstance(event, Packet):
@@ -118,9 +118,9 @@ class Engine:
                 station = self._station(event.platform)
                 station.fix = station.fix if event.lat is None else event
                 if not event.moored:
-                    self._feeds.hear("navigation", event.platform, self.now)
+                    self._feeds.note("navigation", event.platform, self.now)
             elif isinstance(event, Platform) and self._station(event.platform).scan is None:
-                self._feeds.hear("sound", event.platform, self.now)
+                self._feeds.note("sound", event.platform, self.now)
             elif isinstance(event, Fault):
                 self._fault(event, results)
             elif isinstance(event, Gap):
@@ -161,7 +161,7 @@ class Engine:
         station.stale = station.thin = False
         self._unshown[scan.platform] = scan.time
         self.changed = True
-        self._feeds.hear("sound", scan.platform, self.now)
+        self._feeds.note("sound", scan.platform, self.now)
         contacts = self._fixes.take(scan, station.contacts)
         results.scans.append((scan, contacts))
         results.notices += self._fixes.once(station.alarms.look(contacts, scan.time, scan.heading_deg))

@@ -109,12 +109,12 @@ def _scans(platform: str, summary: Summary) -> Iterator[Scan]:
     steps = int(np.ceil(span_s / SUMMARY_S)) if summary.full_back is not None else 0
     for back in np.linspace(0, 1, steps + 1)[::-1].tolist():
         change = back * (4 * half - full) + back * back * (2 * full - 4 * half)  # the parabola through the three
-        heard = replace(last, level_db=change if summary.bearing_deg is None else None)
+        observation = replace(last, level_db=change if summary.bearing_deg is None else None)
         if summary.bearing_deg is not None:
-            heard.bearing_deg = (summary.bearing_deg + change) % 360
-            heard.mirror_deg = None if summary.mirror_deg is None else (summary.mirror_deg - change) % 360
-            heard.range_m = None if back else summary.range_m
-        scan = Scan(time=summary.time - back * span_s, platform=platform, observations=[heard], mmsi=summary.mmsi)
+            observation.bearing_deg = (summary.bearing_deg + change) % 360
+            observation.mirror_deg = None if summary.mirror_deg is None else (summary.mirror_deg - change) % 360
+            observation.range_m = None if back else summary.range_m
+        scan = Scan(time=summary.time - back * span_s, platform=platform, observations=[observation], mmsi=summary.mmsi)
         scan.relative, scan.position_sd_m = bool(summary.relative), summary.position_sd_m
         if summary.lat is not None:
             run_m = np.array(-back * span_s * velocity_m_s)
