@@ -18,25 +18,25 @@ PASSES = {"ship": 16, "dark ship": 4, "vehicle": 6, "animal": 4}
 
 def draw(seed):
     """Thirty sources pass at random times, each heard for 3 to 12 minutes, among 15 vessels that are not heard."""
-    cast = ScenarioBuilder(Mission(seed=seed, duration_s=DIVE_S), "dive")
-    cast.glider()
-    rng = cast.rng
+    builder = ScenarioBuilder(Mission(seed=seed, duration_s=DIVE_S), "dive")
+    builder.glider()
+    rng = builder.rng
     for kind in (kind for kind, count in PASSES.items() for _ in range(count)):
         families = {"vehicle": sources.UNDERWATER, "animal": ("whale", "fish")}.get(kind, sources.SURFACE)
         source = sources.draw(str(rng.choice(list(families))), rng)
         half_s, middle_s, bearing_deg = rng.uniform(90, 360), rng.uniform(100, DIVE_S - 100), rng.uniform(0, 360)
         range_m = rng.uniform(1000, 4000) if "ship" in kind else rng.uniform(400, 1500)
-        closest = cast.mission.carrier.route.place_at(middle_s) + polar(range_m, bearing_deg)
+        closest = builder.mission.carrier.route.place_at(middle_s) + polar(range_m, bearing_deg)
         velocity = polar(max(source.speed_kn, 0.5) * KNOT_M_S, bearing_deg + rng.choice([-90, 90]))
-        route = passing(closest, middle_s, velocity, min(source.depth_m, 0.85 * cast.mission.water.depth_m))
-        mmsi = cast.vessel(route, 70, source.length_m).mmsi if kind == "ship" else None
-        target = cast.hear(source, route, rng.uniform(0, 10), mmsi)
-        cast.amend(target, replace(target, from_s=middle_s - half_s, until_s=middle_s + half_s, snr_at_s=middle_s))
-    cast.traffic(len(cast.mission.vessels) + 15)
-    return cast.mission
+        route = passing(closest, middle_s, velocity, min(source.depth_m, 0.85 * builder.mission.water.depth_m))
+        mmsi = builder.vessel(route, 70, source.length_m).mmsi if kind == "ship" else None
+        target = builder.hear(source, route, rng.uniform(0, 10), mmsi)
+        builder.amend(target, replace(target, from_s=middle_s - half_s, until_s=middle_s + half_s, snr_at_s=middle_s))
+    builder.traffic(len(builder.mission.vessels) + 15)
+    return builder.mission
 
 
-def heard(seed, cache: Path):
+def kept_scans(seed, cache: Path):
     """The dive's scans and the shore's AIS, in order. Delete the cache when the models or the front end change."""
     path = cache / f"dive-{seed}.pickle"
     if not path.exists():

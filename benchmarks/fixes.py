@@ -31,7 +31,7 @@ HELD_DEG = 6.0
 """A contact is of the nearest target, if its bearing is within this."""
 
 
-def heard(trial, cache, classifier):
+def kept_scans(trial, cache, classifier):
     path = cache and Path(cache, f"{trial.seed}.pickle")
     if path and path.exists():
         return pickle.loads(path.read_bytes())
@@ -110,7 +110,7 @@ def main(first="1000", missions="30", cache=None):
     classifier, drawn, redrawn = Classifier("cpu"), (Counter(), []), (Counter(), [])
     for seed in range(int(first), int(first) + int(missions)):
         trial = Trial("two-platforms", seed, DURATION_S)
-        mission, events = trial.mission, heard(trial, cache, classifier)
+        mission, events = trial.mission, kept_scans(trial, cache, classifier)
         score(mission, events, *drawn)
         for number in range(COMPASSES):
             score(mission, recompassed(mission, events, mission.rng("compass", number)), *redrawn)

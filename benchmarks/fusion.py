@@ -1,6 +1,7 @@
 """CPU time of alignment and evidence, on simulated scans and AIS: `python benchmarks/fusion.py`."""
 
 import time
+import timeit
 from collections.abc import Callable
 from functools import reduce
 
@@ -17,26 +18,26 @@ from halocline.picture import Profile
 START, LAT, LON = 1_780_000_000, 50.0, -5.0
 WARM_S = 100
 """Long enough to fill the window."""
+RUNS = 20
+"""Both sides of a comparison get the best of this many."""
 
 
-def cpu_s(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
+def best_s(work: Callable[[], object]) -> float:
+    return min(timeit.repeat(work, timer=time.process_time, repeat=RUNS, number=1))
 
 
 def geodesy() -> None:
     lat, lon = np.random.default_rng(0).uniform(-0.3, 0.3, (2, 5000)) + np.array([[LAT], [LON]])
-    ours = len(lat) / min(cpu_s(lambda: inverse(LAT, LON, lat, lon)) for _ in range(20))
-    peer = len(lat) / cpu_s(lambda: [Geodesic.WGS84.Inverse(LAT, LON, *to) for to in zip(lat, lon, strict=True)])
+    ours = len(lat) / best_s(lambda: inverse(LAT, LON, lat, lon))
+    peer = len(lat) / best_s(lambda: [Geodesic.WGS84.Inverse(LAT, LON, *to) for to in zip(lat, lon, strict=True)])
     print(f"Vincenty: {ours:,.0f} lines/s, {ours / peer:.0f} times geographiclib")
 
 
 def combination() -> None:
     masses = np.random.default_rng(0).dirichlet([1, 1, 1], (2000, 3))
     functions = [[MassFunction(dict(zip(["s", "u", "su"], mass, strict=True))) for mass in case] for case in masses]
-    ours = len(masses) / min(cpu_s(lambda: halocline.fuse(masses)) for _ in range(20))
-    peer = len(masses) / cpu_s(lambda: [reduce(MassFunction.__and__, case) for case in functions])
+    ours = len(masses) / best_s(lambda: halocline.fuse(masses))
+    peer = len(masses) / best_s(lambda: [reduce(MassFunction.__and__, case) for case in functions])
     print(f"DVE-NDS: {ours:,.0f} contacts/s, {ours / peer:.0f} times py-dempster-shafer's Dempster rule alone")
 
 
@@ -55,11 +56,13 @@ def fuser_ms(profile: Profile, platforms: int, contacts: int, vessels: int, seco
         if second < 0 and second % 5:
             continue
         bearings_deg = (np.angle(places[:contacts], deg=True) + rng.normal(0, 1, contacts)) % 360
-        heard = [
+        observations = [
             Observation(track=str(n), masses=masses, bearing_deg=bearing_deg, bearing_sd_deg=1.5)
             for n, bearing_deg in enumerate(bearings_deg.tolist())
         ]
-        scans = [Scan(time=now, platform=f"p{n}", observations=heard, lat=LAT, lon=LON) for n in range(platforms)]
+        scans = [
+            Scan(time=now, platform=f"p{n}", observations=observations, lat=LAT, lon=LON) for n in range(platforms)
+        ]
         start = time.process_time()
         for scan in scans:
             fuser.fuse(scan)
@@ -68,6 +71,7 @@ def fuser_ms(profile: Profile, platforms: int, contacts: int, vessels: int, seco
 
 
 if __name__ == "__main__":
+    print(f"Each side has its best of {RUNS} runs. Ours takes the cases as one array, and the peers one by one.")
     geodesy()
     combination()
     for size in (1, 3, 10, 600), (1, 10, 150, 300), (1, 1000, 5000, 20), (20, 50, 5000, 10):

@@ -73,27 +73,27 @@ def turbine(rng):
 
 def visit(seed, duration_s, vehicle):
     """An electric vessel; an ordinary ship or a turbine; and perhaps a vehicle."""
-    cast = ScenarioBuilder(Mission(seed=seed, start=NOON_S + 3600 * seed, duration_s=duration_s), "wind farm")
-    rng = cast.rng
-    cast.mission = replace(
-        cast.mission,
+    builder = ScenarioBuilder(Mission(seed=seed, start=NOON_S + 3600 * seed, duration_s=duration_s), "wind farm")
+    rng = builder.rng
+    builder.mission = replace(
+        builder.mission,
         origin=(54.0, 6.6),
         water=Water(depth_m=40, bounces=1),
         noise=Noise(wind_m_s=rng.uniform(5, 14), shipping=0.8, hum_db=15),
         reception=Reception(history_s=600),
     )
-    cast.carry(CROSS, Route(depth_m=35))
-    ship = cast.ship("tug")
-    cast.amend(ship, replace(ship, voice=electric_vessel(rng)))
+    builder.carry(CROSS, Route(depth_m=35))
+    ship = builder.ship("tug")
+    builder.amend(ship, replace(ship, voice=electric_vessel(rng)))
     if seed % 2:
         tower = turbine(rng)
-        cast.hear(tower, cast.clear_route(tower, (300, 900)), rng.uniform(0, 8))
+        builder.hear(tower, builder.clear_route(tower, (300, 900)), rng.uniform(0, 8))
     else:
-        cast.ship()
+        builder.ship()
     if vehicle:
-        cast.vehicle()
-    cast.traffic(5)
-    return cast.mission
+        builder.vehicle()
+    builder.traffic(5)
+    return builder.mission
 
 
 def nearest(contacts, target):

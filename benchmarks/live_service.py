@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 from serving import eventually, socket, spawned
-from update import START, beams, mooring, traffic, voices
+from update import START, beams, craft_sound, mooring, traffic
 
 from halocline import Client
 from halocline.picture import stamp
@@ -56,7 +56,7 @@ def idle(server):
 
 
 def thousand_contacts(server, seconds=60):
-    platforms, sound = "abcd", voices(250)
+    platforms, sound = "abcd", craft_sound(250)
     with Client(server.url) as client:
         prepare(client, platforms, 5000)
         began = time.monotonic()
@@ -70,7 +70,7 @@ def thousand_contacts(server, seconds=60):
 
 
 def latency(server, seconds=300):
-    sound, delays_s = voices(20), []
+    sound, delays_s = craft_sound(20), []
     with Client(server.url) as client, socket(server, "/stream") as stream:
         prepare(client, "a", 150)
         for second in range(seconds):
@@ -94,7 +94,7 @@ def gets_per_s(url, seconds=5):
 
 
 def reading(server):
-    sound, done = voices(20), threading.Event()
+    sound, done = craft_sound(20), threading.Event()
 
     def send():
         with Client(server.url) as client:

@@ -93,6 +93,10 @@ def whole_replay(duration_s):
 
 
 if __name__ == "__main__":
+    print("Each side is timed once, on the same input.")
+    print("Scan: both use MVDR on the same band and bearings, ours in single precision and arlpy in double.")
+    print("Tracking: both use Kalman filters and optimal assignment (global nearest neighbour).")
+    print("Ours also starts and confirms its tracks. Stone Soup's are started for it.\n")
     print("| Work | Ours, ms | Peer, ms | Ratio | Check |\n| --- | --- | --- | --- | --- |")
     with threadpool_limits(1):
         for size in (4, 16, 64):

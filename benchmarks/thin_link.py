@@ -7,7 +7,7 @@ import random
 import sys
 from pathlib import Path
 
-from dive import DIVE_S, heard
+from dive import DIVE_S, kept_scans
 
 from halocline.classify.classifier import Classifier
 from halocline.config import Config, LinkSettings
@@ -65,7 +65,7 @@ def reported(events, link):
 
 
 def measure(seed, cache):
-    events = heard(seed, cache)
+    events = kept_scans(seed, cache)
     full, alarms = streamed(events)
     size = sum(len(encode([event])) for event in events if isinstance(event, Scan))
     print(f"Dive {seed}: {DIVE_S} s, {len(full)} contacts, {size / 1e6:.1f} MB as scans")

@@ -31,10 +31,10 @@ def line(count, spacing_m):
 
 
 def target(rng, bearing_deg, snr_db, families=(*sources.SURFACE, *sources.UNDERWATER), range_m=None, **route):
-    voice = sources.draw(str(rng.choice(families)), rng)
-    route = {"course_deg": rng.uniform(0, 360), "speed_m_s": rng.uniform(1, 6), "depth_m": voice.depth_m} | route
+    source = sources.draw(str(rng.choice(families)), rng)
+    route = {"course_deg": rng.uniform(0, 360), "speed_m_s": rng.uniform(1, 6), "depth_m": source.depth_m} | route
     place = polar(range_m or rng.uniform(2000, 5000), bearing_deg)
-    return Target(voice=voice, route=Route(place=place, **route), snr_db=snr_db)
+    return Target(voice=source, route=Route(place=place, **route), snr_db=snr_db)
 
 
 def spread(rng, count, snr_db, **more):

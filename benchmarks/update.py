@@ -1,4 +1,7 @@
-"""CPU time of one contact update (spectra, both networks, association, fusion): python benchmarks/update.py
+"""CPU time of one contact update: python benchmarks/update.py
+
+The first table starts from beams: spectra, both networks, association and fusion. The second starts from an array's
+raw channels, so it adds detection, tracking and beamforming. Every side is timed once, and its mean is given.
 
 The sound and the AIS are simulated. The paper's networks have random weights, which run as fast as trained ones.
 """
@@ -13,20 +16,34 @@ from matplotlib.figure import Figure
 from onnx import TensorProto, helper, numpy_helper
 from scipy import ndimage, signal
 from threadpoolctl import threadpool_limits
+from tracking import GLIDER, ring, spread
 
+from halocline.arrays import wrap_deg
 from halocline.classify.classifier import SOURCES, Classifier
 from halocline.classify.model import CPU, Model
 from halocline.config import Config
-from halocline.events import Beams, Pose, Tick, VesselReport
+from halocline.events import Audio, Beams, Platform, Pose, Tick, VesselReport
 from halocline.runtime.pipeline import Pipeline
-from halocline.simulator import sources
+from halocline.simulator import render, sources
+from halocline.simulator.scene import Carrier, Mission
 from halocline.sonar.demon import ENVELOPE_HZ, ENVELOPE_S, WINDOW_S
 from halocline.sonar.spectra import MEMORY_S, Spectra
 
-START, LAT, LON, RATE_HZ, LOOP_S = 1_780_315_200, 48.4, -125.1, 8000, 8
+START = 1_780_315_200
+LAT, LON = 48.4, -125.1
+RATE_HZ = 8000
+LOOP_S = 8
+HISTORY = min(MEMORY_S, ENVELOPE_S) * RATE_HZ
+"""The samples of each beam that the baselines transform."""
+SETTLE_S = 10
+"""An array's tracks form in this time, which is not counted."""
+FRAME = 256
+SCAN_HZ = (300, 3600)
+SCAN_DEG = np.arange(0, 360, 2)
+SOUND_SPEED_M_S = 1500
 
 
-def voices(count):
+def craft_sound(count):
     """LOOP_S of sound from each of `count` craft in noise, shape (samples, count)."""
     rng, families = np.random.default_rng(count), [*sources.SURFACE, *sources.UNDERWATER]
     few = np.array([sources.draw(family, rng).sound(RATE_HZ, LOOP_S, rng) for family in families]).T
@@ -69,7 +86,7 @@ def cpu_s(work, rounds):
 
 def ours_s(contacts, vessels, seconds=60):
     """Over the first minute of each contact, a second at a time as when live."""
-    pipeline, sound = Pipeline(Config(), Classifier("cpu")), voices(contacts)
+    pipeline, sound = Pipeline(Config(), Classifier("cpu")), craft_sound(contacts)
     pipeline.step([mooring("a"), *(report for second in range(-150, 0) for report in traffic(vessels, second))])
     steps = [[*traffic(vessels, n), beams("a", sound, n), Tick(time=START + n + 1)] for n in range(seconds)]
     began = time.process_time()
@@ -94,6 +111,78 @@ def scipy_s(window):
     models = [Model(source, None, CPU) for source in SOURCES]
     planes = Spectra(RATE_HZ, RATE_HZ / 2).push(["a"], window[None, :RATE_HZ]).network_inputs()
     return cpu_s(lambda: (scipy_spectra(window), [model(x) for model, x in zip(models, planes, strict=True)]), 200)
+
+
+def array_sound(elements_m, targets, seconds):
+    """Seconds of shape (samples, elements) from a fixed array among `targets` craft."""
+    craft = spread(np.random.default_rng(targets), targets, (5, 12))
+    carrier = Carrier(elements_m=elements_m, rate_hz=RATE_HZ)
+    return list(render.sound(Mission(duration_s=SETTLE_S + seconds, carrier=carrier, targets=tuple(craft))))
+
+
+def ours_from_array(elements_m, sound, vessels):
+    """The time for each contact update, and the bearings that are held at the end."""
+    pipeline = Pipeline(Config(), Classifier("cpu"))
+    history = [report for second in range(-150, 0) for report in traffic(vessels, second)]
+    pipeline.step([Platform(time=START, platform="a", elements_m=elements_m), mooring("a"), *history])
+    spent_s = 0.0
+    updates = 0
+    for second, samples in enumerate(sound):
+        audio = Audio(time=START + second, platform="a", rate_hz=RATE_HZ, samples=samples)
+        step = [*traffic(vessels, second), audio, Tick(time=START + second + 1)]
+        began = time.process_time()
+        pipeline.step(step)
+        contacts = pipeline.engine.picture["contacts"]
+        if second >= SETTLE_S:
+            spent_s += time.process_time() - began
+            updates += len(contacts)
+    return spent_s / updates, [contact["bearing_deg"] for contact in contacts]
+
+
+def scipy_from_array(elements_m, sound, targets):
+    """An MVDR scan, its highest peaks, an MVDR beam on each, their spectra and our networks.
+
+    It is told how many targets there are, and a beam's place in order of bearing is its track.
+    """
+    hz = np.fft.rfftfreq(FRAME, 1 / RATE_HZ)
+    band = slice(*np.searchsorted(hz, SCAN_HZ))
+    angles = np.radians(SCAN_DEG)
+    leads_s = np.array(elements_m)[:, :2] @ np.stack([np.cos(angles), np.sin(angles)]) / SOUND_SPEED_M_S
+    steering = np.exp(2j * np.pi * hz[:, None, None] * leads_s).astype(np.complex64)
+    loading = 1e-3 * np.eye(len(elements_m), dtype=np.float32)
+    history = np.zeros((targets, HISTORY), np.float32)
+    models = [Model(source, None, CPU) for source in SOURCES]
+    planes = Spectra(RATE_HZ, RATE_HZ / 2).push(list(map(str, range(targets))), history[:, :RATE_HZ]).network_inputs()
+    for second, samples in enumerate(sound):
+        if second == SETTLE_S:
+            began = time.process_time()
+        frames = signal.stft(samples.T, RATE_HZ, nperseg=FRAME)[2].swapaxes(0, 1)
+        covariance = frames @ frames.conj().swapaxes(1, 2)
+        inverse = np.linalg.inv(covariance / np.trace(covariance, axis1=1, axis2=2)[:, None, None] + loading)
+        # Capon's spectrum is 1 / (aᴴ R⁻¹ a), and its weights are R⁻¹ a / (aᴴ R⁻¹ a).
+        capon = 1 / (steering[band].conj() * (inverse[band] @ steering[band])).sum(axis=1).real
+        level = np.log(capon).sum(axis=0)
+        peaks = signal.argrelmax(level, mode="wrap")[0]
+        peaks = np.sort(peaks[np.argsort(level[peaks])[-targets:]])
+        weights = inverse @ steering[..., peaks]
+        weights /= (steering[..., peaks].conj() * weights).sum(axis=1, keepdims=True)
+        beam_frames = weights.conj().swapaxes(1, 2) @ frames
+        beam_sound = signal.istft(beam_frames.swapaxes(0, 1), RATE_HZ, nperseg=FRAME)[1][:, :RATE_HZ]
+        history = np.concatenate([history[:, RATE_HZ:], beam_sound], axis=1)
+        for window in history:
+            scipy_spectra(window)
+        for model, inputs in zip(models, planes, strict=True):
+            model(inputs)
+    return (time.process_time() - began) / (len(sound) - SETTLE_S) / targets, SCAN_DEG[peaks]
+
+
+def from_array(elements_m, targets, vessels, seconds=60):
+    sound = array_sound(elements_m, targets, seconds)
+    our_s, our_deg = ours_from_array(elements_m, sound, vessels)
+    their_s, their_deg = scipy_from_array(elements_m, sound, targets)
+    gap_deg = abs(wrap_deg(np.subtract.outer(our_deg, their_deg))).min(axis=0).max()
+    times = f"{1000 * our_s:.2f} | {1000 * their_s:.2f} | {their_s / our_s:.2f}"
+    print(f"| {len(elements_m)} | {len(our_deg)} of {targets} | {vessels} | {times} | {gap_deg:.1f}° |", flush=True)
 
 
 def table_2():
@@ -145,7 +234,7 @@ def paper_s(window):
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        sound = np.resize(voices(1)[:, 0], min(MEMORY_S, ENVELOPE_S) * RATE_HZ)
+        sound = np.resize(craft_sound(1)[:, 0], HISTORY)
         baselines_s = paper_s(sound), scipy_s(sound)
         print(
             "The paper's pipeline takes {:.0f} ms and plain SciPy {:.2f} ms,".format(*(1000 * s for s in baselines_s))
@@ -156,3 +245,9 @@ if __name__ == "__main__":
             spent_s = ours_s(contacts, vessels)
             ratios = " | ".join(f"{baseline_s / spent_s:.3g}" for baseline_s in baselines_s)
             print(f"| {contacts} | {vessels} | {1000 * spent_s:.2f} | {ratios} |", flush=True)
+        print("\nFrom raw channels, with beamforming. SciPy scans, forms beams and classifies, but does not fuse.\n")
+        print("| Elements | Contacts | Vessels | Ours, ms | SciPy, ms | Against SciPy | Largest gap in bearing |")
+        print("| --- " * 7 + "|")
+        from_array(GLIDER, 3, 10)
+        from_array(ring(12, 1.2), 3, 10)
+        from_array(ring(12, 1.2), 7, 150)
