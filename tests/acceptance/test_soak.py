@@ -63,7 +63,10 @@ def follow(server):
 
 
 @pytest.mark.timeout(1800)
-def test_memory_stays_level_after_the_first_hour(tmp_path, full_size):
+def test_memory_stays_level_after_the_first_hour(tmp_path, monkeypatch, full_size):
+    if not full_size:  # glibc keeps freed memory, which swings a short run's figure by as much as the limit
+        monkeypatch.setenv("MALLOC_ARENA_MAX", "1")
+        monkeypatch.setenv("MALLOC_MMAP_THRESHOLD_", "131072")
     hours = 24 if full_size else 3
     simulated = events(scenario("open-sea", duration_s=120, start=int(START)))
     sound = [replace(each, platform="array") for each in simulated if isinstance(each, Audio | Platform)]
@@ -80,13 +83,13 @@ def test_memory_stays_level_after_the_first_hour(tmp_path, full_size):
                 assert client.get("/vessels")
                 assert client.get("/history", limit=100)["contacts"]
                 memory_mb.append(metric(server, "process_resident_memory_bytes") / 1e6)
+                print(f"Hour {hour + 1}: {memory_mb[-1]:.0f} MB")
         server.process.terminate()
         server.process.wait()
     follower.join()
 
     days = hours / 24
     history_mb = (tmp_path / "data/history.sqlite").stat().st_size / 1e6
-    print(f"Memory: {memory_mb[0]:.0f} MB after the first hour, and {max(memory_mb):.0f} MB at the most.")
     print(f"History takes {history_mb / days / CONTACTS:.1f} MB a day for each contact held.")
     assert max(memory_mb) <= 1.1 * memory_mb[0]
     assert max(memory_mb) < 400

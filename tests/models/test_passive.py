@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ torch = pytest.importorskip("torch", reason="needs the train extra")
 
 from halocline.classify.classifier import Classifier  # noqa: E402
 from halocline.errors import InputError  # noqa: E402
+from halocline.picture import LABELS  # noqa: E402
 from halocline.simulator import sources  # noqa: E402
 from halocline.simulator.synthesis import GRID_HZ  # noqa: E402
 from halocline_models.passive import (  # noqa: E402
@@ -47,15 +49,18 @@ def toy():
     return (rng.normal(0, 0.3, (len(ALL), 3, 64)) + np.eye(3)[labels, :, None]).astype(np.float16), labels
 
 
-def test_own_recordings_become_models_that_the_service_loads(labelled, tmp_path, monkeypatch):
+def test_own_recordings_become_models_with_which_the_service_knows_their_ships(labelled, tmp_path, monkeypatch):
     monkeypatch.setattr(examples, "SHARD_SCENES", 4)
+    monkeypatch.setitem(SCHEDULES, "cosine", replace(SCHEDULES["cosine"], batch=16))  # enough steps from few scenes
     found = recordings.find([labelled])
     training = run.TrainingRun(
-        tmp_path / "work", found, PassiveRecipe(scenes=16, epochs=1), "cpu", Progress(disable=True)
+        tmp_path / "work", found, PassiveRecipe(scenes=16, epochs=12), "cpu", Progress(disable=True)
     )
     paths = training.build()
     scored = list(validation.score_real(Classifier("cpu", **paths), found))
-    assert all(each.belief.sum() == pytest.approx(1) for each in scored)
+    ships, vehicles, weather = (np.mean([each.belief for each in scored if each.truth == k], axis=0) for k in LABELS)
+    assert ships[0] > 0.5 > max(vehicles[0], weather[0])
+    assert vehicles[1] > ships[1]
     assert "Real vehicles" in validation.report(scored)
     assert any(families.startswith("recorded") for families in training.examples.families[training.examples.label == 1])
     assert b"networks.py" not in paths["lofar"].read_bytes()
