@@ -65,7 +65,7 @@ def kill_a_busy_worker(client, kept, killed):
 def costs(mission, kept, address):
     """CPU time in this process, for each second of one platform's sound."""
     config = load(mission.absolute())
-    sound_s = stored = listening_s = 0
+    sound_s = stored = front_end_s = 0
     for platform in config.platforms:
         for part in chunks.navigated(chunks.cut(config, platform, 3600)):
             code, began = chunks.fingerprint(config), time.process_time()
@@ -74,17 +74,17 @@ def costs(mission, kept, address):
                 time.process_time() - began,
                 sum(segment.end - segment.start for segment in part.segments),
             )
-            print(f"listening, {platform.width} channels: {1000 * spent_s / length_s:.2f} ms")
-            listening_s, sound_s, stored = listening_s + spent_s, sound_s + length_s, stored + len(scans)
+            print(f"front end, {platform.width} channels: {1000 * spent_s / length_s:.2f} ms")
+            front_end_s, sound_s, stored = front_end_s + spent_s, sound_s + length_s, stored + len(scans)
             kept.mkdir(exist_ok=True)
             (kept / part.name(code)).write_bytes(scans)
     archive = Archive([config], kept, 3600)
-    archive.listen(address, lambda share: None)
+    archive.process(address, lambda share: None)
     began = time.process_time()
     played = play_events(archive.events(config), config)
     written = sum(len(serialise(picture)) for results in played for picture in results.pictures)
     fusing_s = time.process_time() - began
-    print(f"listening {1000 * listening_s / sound_s:.2f} ms, fusing {1000 * fusing_s / sound_s:.2f} ms")
+    print(f"front end {1000 * front_end_s / sound_s:.2f} ms, fusing {1000 * fusing_s / sound_s:.2f} ms")
     print(f"scans {stored / sound_s:.0f} B, pictures {written / sound_s:.0f} B")
 
 

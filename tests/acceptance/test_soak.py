@@ -1,4 +1,4 @@
-"""Mission time through a service that stores and records: a day at full size, and else three hours.
+"""Mission time through a service that stores and records: a day at full size, and else four hours.
 
 To be cheap, most of it is scans and not sound: one platform holds 6 contacts, each for 5 to 40 minutes, among
 150 AIS vessels that report every 10 s and stay about two hours. A second platform sends two minutes of simulated
@@ -63,11 +63,9 @@ def follow(server):
 
 
 @pytest.mark.timeout(1800)
-def test_memory_stays_level_after_the_first_hour(tmp_path, monkeypatch, full_size):
-    if not full_size:  # glibc keeps freed memory, which swings a short run's figure by as much as the limit
-        monkeypatch.setenv("MALLOC_ARENA_MAX", "1")
-        monkeypatch.setenv("MALLOC_MMAP_THRESHOLD_", "131072")
-    hours = 24 if full_size else 3
+def test_memory_stays_level_once_the_service_is_warm(tmp_path, full_size):
+    """The stream keeps the last 10 s of pictures, up to 32 MB. At this speed that buffer fills in the second hour."""
+    hours = 24 if full_size else 4
     simulated = events(scenario("open-sea", duration_s=120, start=int(START)))
     sound = [replace(each, platform="array") for each in simulated if isinstance(each, Audio | Platform)]
     seconds = sea()
@@ -91,5 +89,5 @@ def test_memory_stays_level_after_the_first_hour(tmp_path, monkeypatch, full_siz
     days = hours / 24
     history_mb = (tmp_path / "data/history.sqlite").stat().st_size / 1e6
     print(f"History takes {history_mb / days / CONTACTS:.1f} MB a day for each contact held.")
-    assert max(memory_mb) <= 1.1 * memory_mb[0]
+    assert max(memory_mb) <= 1.1 * memory_mb[1]
     assert max(memory_mb) < 400
