@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -16,7 +17,7 @@ from websockets.sync.client import connect
 
 from halocline.api.host import Host
 from halocline.config import Config
-from halocline.events import Observation, Scan
+from halocline.events import NoiseSource, Observation, Scan
 from halocline.simulator.folder import write
 from halocline.simulator.scenarios import scenario
 
@@ -38,6 +39,13 @@ def scan(second, platform="alpha", received=None, **tracks):
 def encounter(seconds=40, platform="alpha", first=0):
     """A ship and an underwater vehicle, for long enough to raise the alarm."""
     return [scan(first + n, platform, ship=(40.0, SHIP), auv=(200.0, VEHICLE)) for n in range(seconds)]
+
+
+def noisy(scan):
+    """The scan with a thruster astern, and shrimp on both sides of north."""
+    thruster = NoiseSource(kind="own", bearing_deg=180.0, level_db=21.04, range_m=1.9)
+    shrimp = NoiseSource(kind="sector", bearing_deg=-10.0, width_deg=60.0)
+    return replace(scan, noise=[thruster, shrimp])
 
 
 def write_mission(folder):

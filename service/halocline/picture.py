@@ -82,11 +82,28 @@ class Contact(TypedDict):
     packet: NotRequired[Origin]
 
 
+class Noise(TypedDict):
+    """Sound that has a direction but is no contact."""
+
+    platform: str
+    kind: str
+    """`own` for the platform's machinery, and `sector` for a wide source such as shrimp, surf or a far lane."""
+    bearing_deg: float
+    """Of its middle."""
+    bearing_relative: bool
+    width_deg: float
+    level_db: float | None
+    """Over the rest of the noise, at one element."""
+    range_m: float | None
+    """Of own noise, from the centre of the array."""
+
+
 class Picture(TypedDict):
     type: Literal["picture"]
     time: str | None
     sequence: int
     contacts: list[Contact]
+    noise: list[Noise]
 
 
 def stamp(time: float) -> str:

@@ -19,7 +19,7 @@ def ids(picture):
 
 
 def test_contacts_filter_and_answer_304_until_they_change(server, client):
-    assert client.picture() == {"type": "picture", "time": None, "sequence": 0, "contacts": []}
+    assert client.picture() == {"type": "picture", "time": None, "sequence": 0, "contacts": [], "noise": []}
     client.send(encounter() + encounter(platform="bravo"))
     client.flush()
     assert ids(client.picture(label="underwater")) == ["alpha-2", "bravo-4"]

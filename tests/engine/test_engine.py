@@ -6,7 +6,7 @@ from halocline.config import Config
 from halocline.engine import engine as module
 from halocline.events import Tick
 from halocline.runtime.pipeline import Pipeline, load_classifier
-from live import SHIP, START, scan
+from live import SHIP, START, noisy, scan
 
 WALL = START + 10**7
 CONFIG = Config(device="cpu")
@@ -42,6 +42,18 @@ def test_a_silent_platforms_contacts_go_stale_stay_thirty_seconds_and_end(new_pi
     assert 30 <= stale < 50
     pipeline.step([heard(60, 60), tick(60)])
     assert shown(pipeline) == [("alpha-2", False)]
+
+
+@pytest.mark.parametrize("quiet", [scan(0, received=WALL), heard(0, 0)])
+def test_noise_stays_as_long_as_contacts_would_and_changes_neither_them_nor_the_alarms(new_pipeline, quiet):
+    pipeline, reference = new_pipeline(), new_pipeline()
+    pipeline.step([noisy(quiet)])
+    reference.step([heard(0, 0)])
+    for second in range(60):
+        assert pipeline.step([tick(second)]).notices == reference.step([tick(second)]).notices
+        assert len(pipeline.engine.picture["noise"]) == 2 * len(shown(reference))
+        assert shown(pipeline) == (shown(reference) if quiet.observations else [])
+    assert pipeline.engine.picture["noise"] == []
 
 
 def test_a_stalled_or_late_platform_holds_up_no_other(new_pipeline):

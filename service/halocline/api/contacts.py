@@ -45,11 +45,14 @@ async def contacts(
     label: Label | None = None,
     if_none_match: Annotated[str, Header()] = "",
 ) -> Response:
-    """The current picture."""
-    picture, body = service.broadcast.picture, service.broadcast.text.encode()
+    """The current picture. `platform` chooses among contacts and noise, and `label` among contacts."""
+    picture = service.broadcast.picture
+    body = service.broadcast.text.encode()
     if platform or label:
         chosen = (each for each in picture["contacts"] if platform in (None, each["platform"]))
-        body = serialise({**picture, "contacts": [each for each in chosen if label in (None, each["label"])]})
+        labelled = [each for each in chosen if label in (None, each["label"])]
+        noise = [each for each in picture["noise"] if platform in (None, each["platform"])]
+        body = serialise({**picture, "contacts": labelled, "noise": noise})
     headers = {"ETag": f'"{hashlib.sha256(body).hexdigest()[:20]}"'}
     if headers["ETag"] in if_none_match or if_none_match == "*":
         return Response(status_code=304, headers=headers)

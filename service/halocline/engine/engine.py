@@ -10,9 +10,10 @@ from halocline.config import AlarmSettings
 from halocline.engine.admission import AIS
 from halocline.engine.alarms import ContactAlarms, FeedAlarms, Notice, notice
 from halocline.engine.crossfix import CrossFixes
+from halocline.engine.explanation import known
 from halocline.engine.fuser import Fuser
 from halocline.events import Display, Event, Fault, Gap, Packet, Platform, Pose, Reset, Scan, Tick
-from halocline.picture import Contact, Picture, stamp
+from halocline.picture import Contact, Noise, Picture, stamp
 
 STALE_S = 5.0  # a platform that has missed this many scans is no longer shown as fresh
 END_S = 45.0  # and its contacts end after this much silence, or thrice `sound_dead_s` for a feed that comes in bursts
@@ -59,12 +60,17 @@ class Station:
     fix: Pose | None = None
     """Its last pose that had a position."""
     contacts: list[Contact] = field(default_factory=list)
+    noise: list[Noise] = field(default_factory=list)
     updated: float = 0.0
     stale: bool = True
     thin: bool = False
     """Its newest scan came in a packet, and `updated` is when that was made."""
     miswired_time: float = -inf
     """Of its last `miswired` alarm."""
+
+    @property
+    def in_picture(self) -> bool:
+        return bool(self.contacts or self.noise)
 
 
 class Engine:
@@ -76,7 +82,7 @@ class Engine:
         self._thin_link = thin_link
         self._redraw = redraw
         self.stations: dict[str, Station] = {}
-        self.picture = Picture(type="picture", time=None, sequence=0, contacts=[])
+        self.picture = Picture(type="picture", time=None, sequence=0, contacts=[], noise=[])
         self._ais_times: deque[float] = deque(maxlen=LAST_AIS)
         self._settings = settings
         self._fixes = CrossFixes()
@@ -157,6 +163,7 @@ class Engine:
             self._draw(results)
         station.scan = scan
         station.contacts = self.fuser.fuse(scan)
+        station.noise = _noise(scan)
         station.updated = self.now
         station.stale = station.thin = False
         self._unshown[scan.platform] = scan.time
@@ -185,7 +192,7 @@ class Engine:
             self.changed = True
             results.summaries.append((scan, contact))
             results.notices += notices
-            if station.stale and not station.contacts and (station.scan is None or scan.time > station.scan.time):
+            if station.stale and not station.in_picture and (station.scan is None or scan.time > station.scan.time):
                 station.scan = scan
                 station.updated = self.now - max(arrival - scan.time, 0)
                 station.thin = True
@@ -197,10 +204,11 @@ class Engine:
             if silent_s > STALE_S and not station.stale:
                 station.contacts = [{**contact, "stale": True} for contact in station.contacts]
                 station.stale = self.changed = True
-            if silent_s > max(END_S, 3 * self._settings.sound_dead_s) and station.scan and station.contacts:
+            if silent_s > max(END_S, 3 * self._settings.sound_dead_s) and station.scan and station.in_picture:
                 self.fuser.forget(platform)
                 self._fixes.forget(platform)
                 station.contacts = []
+                station.noise = []
                 self.changed = True
                 results.scans.append((station.scan, []))
         results.notices += self._feeds.look(self.now, tick.time)
@@ -220,5 +228,21 @@ class Engine:
             time=shown,
             sequence=self.picture["sequence"] + 1,
             contacts=contacts + self._thin_link.contacts,
+            noise=[each for station in self.stations.values() for each in station.noise],
         )
         results.pictures.append(self.picture)
+
+
+def _noise(scan: Scan) -> list[Noise]:
+    return [
+        Noise(
+            platform=scan.platform,
+            kind=source.kind,
+            bearing_deg=round(float(source.bearing_deg) % 360, 2) % 360,
+            bearing_relative=scan.relative,
+            width_deg=round(float(source.width_deg), 1),
+            level_db=known(source.level_db, 1),
+            range_m=known(source.range_m, 2),
+        )
+        for source in scan.noise
+    ]
