@@ -207,10 +207,11 @@ class Engine:
             if silent_s > max(END_S, 3 * self._settings.sound_dead_s) and station.scan and station.in_picture:
                 self.fuser.forget(platform)
                 self._fixes.forget(platform)
+                if station.contacts:
+                    results.scans.append((station.scan, []))
                 station.contacts = []
                 station.noise = []
                 self.changed = True
-                results.scans.append((station.scan, []))
         results.notices += self._feeds.look(self.now, tick.time)
         if self.changed:
             self._draw(results)

@@ -27,7 +27,7 @@ export const clock = (time) => new Date(time * 1000).toISOString().slice(11, 19)
 /** @param {number} angle */
 export const degrees = (angle) => `${String(((Math.round(angle) % 360) + 360) % 360).padStart(3, "0")}°`;
 
-/** An R marks a bearing that runs from the bow. @param {Contact} contact */
+/** An R marks a bearing that runs from the bow. @param {Contact | Noise} contact */
 export const bearingOf = (contact) =>
   contact.bearing_deg === null ? "–" : degrees(contact.bearing_deg) + (contact.bearing_relative ? "R" : "");
 

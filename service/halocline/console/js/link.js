@@ -2,7 +2,7 @@
 
 import { Line, poll, Refusal, request, sleep } from "./api.js";
 import { seconds, serial, urgency } from "./contact.js";
-import { followPicture, redialDisplays, showPlatform, WAKE_S } from "./selection.js";
+import { followPicture, OWN_TRACK_S, redialDisplays, showPlatform } from "./selection.js";
 import { chime } from "./sound.js";
 import { append, changed, state } from "./state.js";
 
@@ -12,7 +12,7 @@ const VESSELS_MS = 2000;
 const MS_PER_VESSEL = 1;
 /** A stream that says nothing for this long, while the platforms move on, is dead without having closed. */
 const MUTE_MS = 10_000;
-const WAKE_STEP_S = 10;
+const OWN_TRACK_STEP_S = 10;
 const ACKNOWLEDGED_KEPT = 20;
 /** The history stores each contact that is held at least this often. */
 const STORED_S = 15;
@@ -83,15 +83,15 @@ function takePlatforms(platforms, unchanged) {
   const told = state.picture.time ? seconds(state.picture.time) : 0;
   if (unchanged && platforms.some((each) => each.time && !each.stale && seconds(each.time) > told))
     owedMs ??= performance.now();
-  const wakes = new Map(platforms.map(({ id }) => [id, state.wakes.get(id) ?? []]));
+  const ownTracks = new Map(platforms.map(({ id }) => [id, state.ownTracks.get(id) ?? []]));
   for (const { id, time, lat, lon } of platforms) {
-    const wake = wakes.get(id);
-    if (!wake || !time || lat === null || lon === null) continue;
-    const sinceS = seconds(time) - (wake.at(-1)?.time ?? 0);
-    if (sinceS < 0 || sinceS >= WAKE_STEP_S) append(wake, { time: seconds(time), lat, lon }, WAKE_S);
+    const ownTrack = ownTracks.get(id);
+    if (!ownTrack || !time || lat === null || lon === null) continue;
+    const sinceS = seconds(time) - (ownTrack.at(-1)?.time ?? 0);
+    if (sinceS < 0 || sinceS >= OWN_TRACK_STEP_S) append(ownTrack, { time: seconds(time), lat, lon }, OWN_TRACK_S);
   }
-  state.wakes = wakes;
-  if (platforms.length && !wakes.has(state.platform ?? ""))
+  state.ownTracks = ownTracks;
+  if (platforms.length && !ownTracks.has(state.platform ?? ""))
     showPlatform((platforms.find((each) => !each.stale) ?? platforms[0]).id);
 }
 

@@ -8,7 +8,7 @@ import { append, changed, isHeld, state } from "./state.js";
 export const WATERFALL_S = 900;
 export const GRAM_S = 120;
 export const BELIEF_S = 600;
-export const WAKE_S = 6 * 3600;
+export const OWN_TRACK_S = 6 * 3600;
 const WORKING_MS = 1000;
 
 const waterfall = new Line(takeFrame);
@@ -32,7 +32,7 @@ export async function pin(id) {
   if (!contact) return;
   state.pinned = true;
   show(contact);
-  if (state.wakes.has(contact.platform)) showPlatform(contact.platform);
+  if (state.ownTracks.has(contact.platform)) showPlatform(contact.platform);
 }
 
 export function release() {
@@ -116,11 +116,11 @@ function takeFrame(frame) {
     state.bearings = [...state.bearings.filter((each) => each.time >= oldest), frame].sort((a, b) => a.time - b.time);
     changed("rows");
   } else if (frame.type === "wake") {
-    state.wakes.set(
+    state.ownTracks.set(
       frame.platform,
       frame.fixes.map(([time, lat, lon]) => ({ time, lat, lon })),
     );
-    changed("wakes");
+    changed("ownTracks");
   } else if (frame.type === "spectra") {
     append(state.spectra, frame, GRAM_S);
     changed("spectra");

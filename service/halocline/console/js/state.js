@@ -6,7 +6,7 @@ export const state = {
   /** @type {{ open: boolean, lostMs: number | null }} When it was lost is in page time. */
   link: { open: false, lostMs: null },
   /** @type {Picture} The most urgent contact is first. */
-  picture: { type: "picture", time: null, sequence: 0, contacts: [] },
+  picture: { type: "picture", time: null, sequence: 0, contacts: [], noise: [] },
   /** @type {Map<string, number>} When each contact was first held. */
   births: new Map(),
   /** @type {Map<number, Alarm>} */
@@ -24,7 +24,7 @@ export const state = {
   /** @type {string | null} When they were there. */
   vesselsTime: null,
   /** @type {Map<string, (Timed & Place)[]>} Where each platform has been. */
-  wakes: new Map(),
+  ownTracks: new Map(),
 
   /** @type {string | null} The platform on the waterfall, and in the middle of the plan. */
   platform: null,
@@ -105,8 +105,8 @@ export const shownPlatform = () => state.platforms?.find((each) => each.id === s
 export const isHeld = () => state.picture.contacts.some((each) => each.id === state.contact?.id);
 export const mayWrite = () => state.session.access === "write" && state.link.open;
 
-/** How long ago a contact was heard, by the service's clock. @param {Contact} contact */
-export function heardAgoS({ platform, time }) {
+/** The time since a contact's last update, by the service's clock. @param {Contact} contact */
+export function contactAgeS({ platform, time }) {
   const last = state.platforms?.find((each) => each.id === platform);
   return last?.time ? (last.age_s ?? 0) + (Date.parse(last.time) - Date.parse(time)) / 1000 : 0;
 }

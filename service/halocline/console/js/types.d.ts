@@ -44,11 +44,21 @@ interface Contact {
   operator?: Remark | null;
   packet?: { first_time: string; lat: number | null; lon: number | null };
 }
+interface Noise {
+  platform: string;
+  kind: "own" | "sector";
+  bearing_deg: number;
+  bearing_relative: boolean;
+  width_deg: number;
+  level_db: number | null;
+  range_m: number | null;
+}
 interface Picture {
   type: "picture";
   time: string | null;
   sequence: number;
   contacts: Contact[];
+  noise: Noise[];
 }
 interface Alarm {
   type: "alarm";
@@ -138,7 +148,7 @@ interface Bearings extends Timed {
   type: "vessels";
   vessels: [mmsi: number, bearing_deg: number, range_m: number][];
 }
-interface Wake {
+interface OwnTrack {
   type: "wake";
   platform: string;
   fixes: [time: number, lat: number, lon: number][];
@@ -152,7 +162,7 @@ interface Sound extends Timed {
   body: Uint8Array;
   rate_hz: number;
 }
-type Frame = Row | Bearings | Wake | Spectra | Sound;
+type Frame = Row | Bearings | OwnTrack | Spectra | Sound;
 
 interface Box {
   x: number;

@@ -4,7 +4,7 @@ import { bearingOf, clock, distance, duration, kindOf, seconds, TITLES, vesselNa
 import { bars, byId, list, make, mark, setText, symbol } from "../dom.js";
 import { shortcut } from "../keys.js";
 import { pin, release } from "../selection.js";
-import { heardAgoS, state, view } from "../state.js";
+import { contactAgeS, state, view } from "../state.js";
 
 /** From here the service too says that the sources conflict. */
 const CONFLICT = 0.5;
@@ -21,7 +21,7 @@ let port = { top: 0, height: 0 };
 function describe(contact) {
   const { stale, vessel, range_m, operator } = contact;
   const parts = [
-    contact.packet ? `${duration(heardAgoS(contact))} old` : stale && "Stale",
+    contact.packet ? `${duration(contactAgeS(contact))} old` : stale && "Stale",
     (contact.conflict ?? 0) >= CONFLICT && "Conflict",
     !(vessel && contact.label === "surface") && TITLES[kindOf(contact)],
     vessel && vesselName(vessel),

@@ -15,21 +15,28 @@ import {
 import { byId, mark, setText } from "../dom.js";
 import { shortcut } from "../keys.js";
 import { listen, release } from "../selection.js";
-import { heardAgoS, isHeld, state, view } from "../state.js";
+import { contactAgeS, isHeld, state, view } from "../state.js";
 
 const panel = byId("detail");
 const listenButton = byId("listen", HTMLButtonElement);
 
+/** In degrees a minute, as a navigator gives it. @param {number} rateDegS Clockwise. */
+function bearingRate(rateDegS) {
+  const perMinute = Math.abs(60 * rateDegS).toFixed(1);
+  return perMinute === "0.0" ? "Steady bearing" : `Drawing ${rateDegS > 0 ? "right" : "left"} ${perMinute}°/min`;
+}
+
 /** @param {Contact} contact */
 function facts(contact) {
-  const { bearing_deg, bearing_sd_deg, mirror_deg, range_m, vessel } = contact;
+  const { bearing_deg, bearing_sd_deg, bearing_rate_deg_s, mirror_deg, range_m, vessel } = contact;
   const spread = bearing_sd_deg ? ` ± ${bearing_sd_deg.toFixed(1)}°` : "";
   const mirror = typeof mirror_deg === "number" ? ` or ${degrees(mirror_deg)}` : "";
   const stale = isHeld() ? "Stale since" : "Ended at";
-  const past = contact.packet ? `By packet, ${duration(heardAgoS(contact))} old:` : stale;
+  const past = contact.packet ? `By packet, ${duration(contactAgeS(contact))} old:` : stale;
   const parts = [
     (!isHeld() || contact.stale) && `${past} ${clock(seconds(contact.time))}`,
     bearing_deg === null ? "No bearing" : bearingOf(contact) + mirror + spread,
+    typeof bearing_rate_deg_s === "number" && bearingRate(bearing_rate_deg_s),
     range_m !== null && distance(range_m),
     contact.same_as && `Same as ${contact.same_as.join(", ")}`,
     vessel && vesselName(vessel),

@@ -3,12 +3,13 @@
 import { area, Labels, line, nearest, plot, pointOf, ring, roundUp, rule, write } from "../canvas.js";
 import { clock, degrees, distance, duration, seconds, vesselName } from "../contact.js";
 import { byId, mark, setText } from "../dom.js";
-import { along, fixOf, lineTo, placeOf } from "../geo.js";
+import { along, fixOf, lineTo, placeOf, RADIANS } from "../geo.js";
 import { shortcut } from "../keys.js";
 import { colours } from "../palette.js";
 import { pin } from "../selection.js";
-import { matches, sightings } from "../sightings.js";
 import { shownPlatform, state } from "../state.js";
+import { matches, vesselsByRange } from "../vessels.js";
+import { describeNoiseAt, drawNoiseOnPlan, OWN_OFFSET, shownNoise } from "./noise.js";
 import { drawContacts } from "./wedges.js";
 
 const RANGES_M = [
@@ -44,7 +45,7 @@ let fittedM = USUAL_RANGE_M;
 let targets = [];
 
 /** @typedef {{ centre: Point, radius: number, perM: number, labels: Labels, locate: (place: Place) => Point | null }} Chart */
-/** @typedef {import("../sightings.js").Sighting} Sighting */
+/** @typedef {import("../vessels.js").RangedVessel} RangedVessel */
 
 /** Holds all the ranges. It shrinks only by much, so that it does not hunt. @param {number[]} rangesM */
 function fit(rangesM) {
@@ -89,7 +90,7 @@ function drawVessel(pen, chart, vessel, at) {
   );
 }
 
-/** Many vessels as dots with short vectors, in one stroke. @param {Pen} pen @param {Chart} chart @param {[Sighting, Point][]} crowd */
+/** Many vessels as dots with short vectors, in one stroke. @param {Pen} pen @param {Chart} chart @param {[RangedVessel, Point][]} crowd */
 function drawCrowd(pen, chart, crowd) {
   Object.assign(pen, { fillStyle: colours.vessel, strokeStyle: colours.vessel, lineWidth: 1, globalAlpha: 0.6 });
   pen.setLineDash([]);
@@ -105,11 +106,11 @@ function drawCrowd(pen, chart, crowd) {
   pen.globalAlpha = 1;
 }
 
-/** @param {Pen} pen @param {Chart} chart @param {Map<number, string>} matched @returns {[Sighting, Point][]} Those in view, matched first. */
+/** @param {Pen} pen @param {Chart} chart @param {Map<number, string>} matched @returns {[RangedVessel, Point][]} Those in view, matched first. */
 function drawVessels(pen, chart, matched) {
-  /** @type {[Sighting, Point][][]} */
+  /** @type {[RangedVessel, Point][][]} */
   const [named, others] = [[], []];
-  for (const each of sightings()) {
+  for (const each of vesselsByRange()) {
     if (each.rangeM * chart.perM > chart.radius) break;
     (matched.has(each.vessel.mmsi) ? named : others).push([
       each,
@@ -127,13 +128,13 @@ function rangesToFit(own, matched) {
   const here = placeOf(shownPlatform());
   const rangeTo = (/** @type {Place | null} */ place) => (here && place ? lineTo(here, place).rangeM : 0);
   const fleetM = (state.platforms ?? []).map(placeOf).map(rangeTo);
-  const closestM = sightings()
+  const closestM = vesselsByRange()
     .slice(0, FITTED_VESSELS)
     .map((each) => each.rangeM);
   return [
     ...own.flatMap((each) => each.range_m ?? []),
     ...own.flatMap((each) => rangeTo(fixOf(each)) || []),
-    ...sightings()
+    ...vesselsByRange()
       .filter((each) => matched.has(each.vessel.mmsi))
       .map((each) => each.rangeM),
     ...[...fleetM, ...closestM].filter((each) => each > 0 && each < NEIGHBOUR_M),
@@ -142,9 +143,9 @@ function rangesToFit(own, matched) {
 
 /** @param {Pen} pen @param {Chart} chart @param {Platform} platform @param {Point} at */
 function drawPlatform(pen, chart, { id, heading_deg, stale }, at) {
-  const wake = (state.wakes.get(id) ?? []).flatMap((fix) => chart.locate(fix) ?? []);
+  const ownTrack = (state.ownTracks.get(id) ?? []).flatMap((fix) => chart.locate(fix) ?? []);
   const colour = stale ? colours.dim : colours.text;
-  line(pen, [...wake, at], colours.dim, 1.25);
+  line(pen, [...ownTrack, at], colours.dim, 1.25);
   if (heading_deg !== null) line(pen, [along(at, heading_deg, 4), along(at, heading_deg, 14)], colour, 1.5);
   ring(pen, at, 4.5, colour);
   ring(pen, at, 1, colour);
@@ -157,15 +158,25 @@ function asOf() {
   return own && time && Math.abs(seconds(time) - seconds(own)) > OLD_S ? `, at ${clock(seconds(time))}` : "";
 }
 
-/** @param {Sighting} sighting */
+/** @param {RangedVessel} ranged */
 function describe({ vessel, bearingDeg, rangeM }) {
   const speed = vessel.sog_kn === null ? "" : ` · ${vessel.sog_kn} kn`;
   return `${vesselName(vessel)} · ${degrees(bearingDeg)} ${distance(rangeM)}${speed} · ${duration(vessel.age_s)} old`;
 }
 
+/** @param {Chart} chart @param {Point} pointer */
+function noiseUnder({ centre, radius }, pointer) {
+  const east = pointer.x - centre.x;
+  const north = centre.y - pointer.y;
+  if (Math.hypot(east, north) > radius) return null;
+  const near = Math.hypot(east, north) < 2 * OWN_OFFSET;
+  const noise = shownNoise(false).filter((each) => near || each.kind === "sector");
+  return describeNoiseAt(noise, Math.atan2(east, north) / RADIANS);
+}
+
 const { canvas, again } = plot(
   "plan",
-  ["picture", "contact", "vessels", "platforms", "platform", "wakes"],
+  ["picture", "contact", "vessels", "platforms", "platform", "ownTracks"],
   (pen, width, height, pointer) => {
     const { contacts } = state.picture;
     const here = placeOf(shownPlatform());
@@ -195,6 +206,7 @@ const { canvas, again } = plot(
       if (at) origins.set(each.id, at);
     }
 
+    drawNoiseOnPlan(pen, chart, shownNoise(false));
     drawRings(pen, chart, rangeM);
     const finishContacts = drawContacts(pen, chart, contacts, origins);
     const seen = drawVessels(pen, chart, matched);
@@ -213,10 +225,8 @@ const { canvas, again } = plot(
     const caution = !here
       ? "no position, so no vessels"
       : own.some((each) => each.bearing_relative && each.bearing_deg !== null) && "no heading, so no bearings";
-    setText(
-      byId("plan-note"),
-      pointed ? describe(pointed) : caution || `${seen.length} of ${state.vessels.length} vessels${asOf()}`,
-    );
+    const underPointer = pointed ? describe(pointed) : pointer && noiseUnder(chart, pointer);
+    setText(byId("plan-note"), underPointer || caution || `${seen.length} of ${state.vessels.length} vessels${asOf()}`);
     mark(byId("zoom-fit"), "aria-pressed", chosenM === null);
   },
 );

@@ -2,8 +2,8 @@
 
 import { degrees, distance, vesselName } from "../contact.js";
 import { byId, list, make, mark, setText, symbol } from "../dom.js";
-import { matches, sightings } from "../sightings.js";
 import { state, view } from "../state.js";
+import { matches, vesselsByRange } from "../vessels.js";
 import { ROW_HEIGHT } from "./contacts.js";
 
 const SHOWN = 20;
@@ -13,12 +13,12 @@ const OTHER_HEIGHT = 440;
 
 const show = list(
   byId("vessels"),
-  (/** @type {import("../sightings.js").Sighting} */ each) => each.vessel.mmsi,
+  (/** @type {import("../vessels.js").RangedVessel} */ each) => each.vessel.mmsi,
   () => {
     const [name, match] = [make("span"), make("small")];
     const [bearing, range, speed] = [make("span", "bearing"), make("span", "age"), make("span", "age")];
     const row = make("li", "", symbol("vessel"), make("span", "name", name, match), bearing, range, speed);
-    const fill = (/** @type {import("../sightings.js").Sighting} */ { vessel, bearingDeg, rangeM }) => {
+    const fill = (/** @type {import("../vessels.js").RangedVessel} */ { vessel, bearingDeg, rangeM }) => {
       const contact = matches().get(vessel.mmsi);
       mark(row, "data-matched", !!contact);
       mark(row, "title", `MMSI ${vessel.mmsi}`);
@@ -34,9 +34,9 @@ const show = list(
 
 const again = view(["picture", "vessels", "platform"], () => {
   const rows = Math.max(state.picture.contacts.length, LEAST_CONTACT_ROWS);
-  const fits = sightings().length > 0 && rows * ROW_HEIGHT + OTHER_HEIGHT <= innerHeight;
+  const fits = vesselsByRange().length > 0 && rows * ROW_HEIGHT + OTHER_HEIGHT <= innerHeight;
   byId("traffic").hidden = !fits;
   byId("contacts").style.flexBasis = `${fits ? rows * ROW_HEIGHT : 0}px`;
-  show(fits ? sightings().slice(0, SHOWN) : []);
+  show(fits ? vesselsByRange().slice(0, SHOWN) : []);
 });
 addEventListener("resize", again);

@@ -6,8 +6,9 @@ import { byId, choice, setText } from "../dom.js";
 import { drawGram } from "../gram.js";
 import { colours } from "../palette.js";
 import { pin, WATERFALL_S } from "../selection.js";
-import { matches } from "../sightings.js";
 import { state } from "../state.js";
+import { matches } from "../vessels.js";
+import { describeNoiseAt, drawNoiseOnWaterfall, shownNoise } from "./noise.js";
 import { traces } from "./traces.js";
 import { CROWD } from "./wedges.js";
 
@@ -21,6 +22,8 @@ const [FAINT_DB, LOUD_DB] = [1, 16];
 const MAX_POINTS = 1500;
 const SHOWN_VESSELS = 8;
 const NAME_APART = 20;
+/** The pointer reads noise this many pixels up from the bearing axis. */
+const NOISE_HEIGHT = 24;
 /** Width and dashes, which tell the labels apart without colour. @type {Record<Kind, [number, number[]]>} */
 const STROKES = { underwater: [2.5, []], dark: [1.5, []], surface: [1.25, []], uncertain: [1.25, [1.5, 3]] };
 
@@ -146,71 +149,80 @@ function drawHeads(pen, chart, contacts, labels) {
     drawSymbol(pen, kindOf(contact), at, contact.id === state.contact?.id);
 }
 
-const { canvas, again } = plot("waterfall", ["rows", "contact", "vessels"], (pen, width, height, pointer) => {
-  showSpan(chosenS);
-  showCentre(leftDeg);
-  targets = [];
-  const newest = state.rows.at(-1);
-  if (!newest) return write(pen, "Waiting for sound", { x: width / 2, y: height / 2 });
-  const now = newest.time;
-  const spanS = chosenS ?? Math.min(Math.max(Math.round(now - state.rows[0].time), LEAST_SPAN_S), GROWN_SPAN_S);
-  const box = {
-    x: MARGIN.left,
-    y: MARGIN.top,
-    width: width - MARGIN.left - MARGIN.right,
-    height: height - MARGIN.top - MARGIN.bottom,
-  };
-  /** @type {Chart} */
-  const chart = {
-    ...box,
-    now,
-    spanS,
-    at: (bearingDeg, time) => ({
-      x: box.x + (box.width * ((bearingDeg - leftDeg + 720) % 360)) / 360,
-      y: box.y + (box.height * (now - time)) / spanS,
-    }),
-  };
-  // True and relative bearings cannot share an axis.
-  const rows = state.rows.filter((row) => row.time >= now - spanS && row.relative === newest.relative);
-  const contacts = state.picture.contacts.filter((each) => each.platform === state.platform);
-  const blind = contacts.filter((each) => each.bearing_deg === null);
+const { canvas, again } = plot(
+  "waterfall",
+  ["rows", "picture", "contact", "vessels"],
+  (pen, width, height, pointer) => {
+    showSpan(chosenS);
+    showCentre(leftDeg);
+    targets = [];
+    const newest = state.rows.at(-1);
+    if (!newest) return write(pen, "Waiting for sound", { x: width / 2, y: height / 2 });
+    const now = newest.time;
+    const spanS = chosenS ?? Math.min(Math.max(Math.round(now - state.rows[0].time), LEAST_SPAN_S), GROWN_SPAN_S);
+    const box = {
+      x: MARGIN.left,
+      y: MARGIN.top,
+      width: width - MARGIN.left - MARGIN.right,
+      height: height - MARGIN.top - MARGIN.bottom,
+    };
+    /** @type {Chart} */
+    const chart = {
+      ...box,
+      now,
+      spanS,
+      at: (bearingDeg, time) => ({
+        x: box.x + (box.width * ((bearingDeg - leftDeg + 720) % 360)) / 360,
+        y: box.y + (box.height * (now - time)) / spanS,
+      }),
+    };
+    // True and relative bearings cannot share an axis.
+    const rows = state.rows.filter((row) => row.time >= now - spanS && row.relative === newest.relative);
+    const contacts = state.picture.contacts.filter((each) => each.platform === state.platform);
+    const blind = contacts.filter((each) => each.bearing_deg === null);
 
-  drawGram(
-    pen,
-    box,
-    rows,
-    spanS,
-    turned,
-    (db) => Math.log1p(Math.max(db, 0) / FAINT_DB) / Math.log1p(LOUD_DB / FAINT_DB),
-  );
-  drawAxes(pen, chart);
-  pen.save();
-  pen.beginPath();
-  pen.rect(box.x, box.y, box.width, box.height);
-  pen.clip();
-  const matched = matches();
-  const vessels = newest.relative ? [] : drawVessels(pen, chart, matched);
-  const labels = new Labels(pen, { x: 0, y: 0, width: box.x + box.width + 12, height });
-  const tracksX = contacts.flatMap((each) => (each.bearing_deg === null ? [] : chart.at(each.bearing_deg, now).x));
-  for (const [vessel, { x, y }] of vessels) {
-    const named = matched.has(vessel.mmsi);
-    // Any other name beside a track would be read as that contact's.
-    if (!named && tracksX.some((each) => Math.abs(each - x) < NAME_APART)) continue;
-    labels.below(vesselName(vessel), { x, y: y + 6 }, named ? colours.vessel : colours.dim);
-  }
-  drawTracks(pen, chart, rows);
-  pen.restore();
-  drawHeads(pen, chart, contacts, labels);
-  if (blind.length && !newest.body.length)
-    write(pen, "One hydrophone gives no bearing", { x: box.x + box.width / 2, y: height / 2 });
+    drawGram(
+      pen,
+      box,
+      rows,
+      spanS,
+      turned,
+      (db) => Math.log1p(Math.max(db, 0) / FAINT_DB) / Math.log1p(LOUD_DB / FAINT_DB),
+    );
+    drawAxes(pen, chart);
+    pen.save();
+    pen.beginPath();
+    pen.rect(box.x, box.y, box.width, box.height);
+    pen.clip();
+    const noise = shownNoise(newest.relative);
+    drawNoiseOnWaterfall(pen, chart, noise);
+    const matched = matches();
+    const vessels = newest.relative ? [] : drawVessels(pen, chart, matched);
+    const labels = new Labels(pen, { x: 0, y: 0, width: box.x + box.width + 12, height });
+    const tracksX = contacts.flatMap((each) => (each.bearing_deg === null ? [] : chart.at(each.bearing_deg, now).x));
+    for (const [vessel, { x, y }] of vessels) {
+      const named = matched.has(vessel.mmsi);
+      // Any other name beside a track would be read as that contact's.
+      if (!named && tracksX.some((each) => Math.abs(each - x) < NAME_APART)) continue;
+      labels.below(vesselName(vessel), { x, y: y + 6 }, named ? colours.vessel : colours.dim);
+    }
+    drawTracks(pen, chart, rows);
+    pen.restore();
+    drawHeads(pen, chart, contacts, labels);
+    if (blind.length && !newest.body.length)
+      write(pen, "One hydrophone gives no bearing", { x: box.x + box.width / 2, y: height / 2 });
 
-  let note = newest.relative ? "from the bow" : "true bearing";
-  if (pointer && within(box, pointer)) {
-    rule(pen, { ...box, x: pointer.x, width: 1 }, colours.text, 0.4);
-    note = `${degrees(leftDeg + (360 * (pointer.x - box.x)) / box.width)} at ${clock(now - (spanS * (pointer.y - box.y)) / box.height)}`;
-  }
-  setText(byId("waterfall-note"), note);
-});
+    let note = newest.relative ? "from the bow" : "true bearing";
+    if (pointer && within(box, pointer)) {
+      rule(pen, { ...box, x: pointer.x, width: 1 }, colours.text, 0.4);
+      const bearingDeg = leftDeg + (360 * (pointer.x - box.x)) / box.width;
+      const onAxis = pointer.y > box.y + box.height - NOISE_HEIGHT;
+      const time = now - (spanS * (pointer.y - box.y)) / box.height;
+      note = (onAxis && describeNoiseAt(noise, bearingDeg)) || `${degrees(bearingDeg)} at ${clock(time)}`;
+    }
+    setText(byId("waterfall-note"), note);
+  },
+);
 
 canvas.onclick = (event) => {
   const id = nearest(targets, pointOf(event), 24);
