@@ -10,7 +10,9 @@ from scipy import signal
 from halocline.classify import classifier as classifier_module
 from halocline.classify.classifier import Classifier
 from halocline.classify.model import BUNDLED, FORMAT
+from halocline.engine.fuser import Fuser
 from halocline.errors import InputError
+from halocline.events import Observation, Scan
 from halocline.offline.recording import Verdict, seconds
 from halocline.simulator import sources
 from halocline.sonar.spectra import Spectra
@@ -49,6 +51,20 @@ def tones(*hz):
 def test_each_family_gets_its_label(classifier, family):
     kind = sources.draw(family, np.random.default_rng(0)).kind
     assert sum(verdict(classifier, simulated(family, seed)).label == kind for seed in range(8)) >= 7
+
+
+@pytest.mark.parametrize(
+    ("lofar", "demon"),
+    [((0.8, 0.1, 0.1), (0.6, 0.1, 0.3)), ((0.1, 0.1, 0.8), (0.05, 0.9, 0.05)), ((0.9, 0.0, 0.1), (0.0, 0.9, 0.1))],
+)
+def test_a_recording_gets_the_belief_that_the_service_gives_the_same_sound(lofar, demon):
+    observation = Observation(track="a", masses={"lofar": lofar, "demon": demon})
+    fuser, result = Fuser(), Verdict()
+    for second in range(90):
+        (contact,) = fuser.fuse(Scan(time=second, platform="alpha", observations=[observation]))
+        result.add({"demon": np.array([demon]), "lofar": np.array([lofar])})
+    assert result.label == contact["label"]
+    assert result.belief == pytest.approx(list(contact["belief"].values()), abs=1e-3)
 
 
 def test_motor_tones_made_without_the_simulator_are_underwater(classifier):
@@ -108,8 +124,8 @@ def test_three_seconds_are_enough_and_two_are_not(classifier):
 
 
 def test_a_ship_with_no_beat_gives_demon_nothing_to_say(classifier):
-    *_, (_, (_, demon)) = seconds([hiss()], RATE_HZ, classifier)
-    assert demon[2] > 0.95
+    *_, (_, masses) = seconds([hiss()], RATE_HZ, classifier)
+    assert masses["demon"][0, 2] > 0.95
 
 
 def test_platforms_of_any_rate_share_a_batch(classifier):

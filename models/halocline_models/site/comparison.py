@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from halocline.classify.classifier import SOURCES
 from halocline.classify.model import CPU, Model
-from halocline.offline.recording import Verdict
+from halocline.offline.recording import fuse_sound
 from halocline.picture import LABELS
 from halocline_models.passive.examples import Examples
 
@@ -34,10 +34,9 @@ def compare(old: Path, new: Path, examples: Examples) -> OldAndNew:
 
 
 def score(folder: Path, examples: Examples) -> Score:
-    """By sound alone: the label is the craft that has over half of the two networks' joint belief."""
-    masses = [Model(each, folder / f"{each}.onnx", CPU)(getattr(examples, each).astype("f")) for each in SOURCES]
-    beliefs = np.array([Verdict().add(pair) for pair in np.stack(masses, 1)])
-    said = np.where(beliefs.max(1) > 0.5, beliefs.argmax(1), LABELS.index("uncertain"))
+    """By sound alone: the two networks' masses, fused and labelled as the service does."""
+    masses = {each: Model(each, folder / f"{each}.onnx", CPU)(getattr(examples, each).astype("f")) for each in SOURCES}
+    said = fuse_sound(masses).labels()
     called = said == LABELS.index("underwater")
     truly = examples.label == LABELS.index("underwater")
     return {

@@ -68,7 +68,8 @@ def classify_file(
     verdict, stretches, votes = recording.Verdict(), _Stretches(), _Votes()
     features, summed_db, weights = None, np.zeros(1), 0
     for features, masses in recording.seconds(_samples(audio, channel, notes), audio.rate_hz, classifier):
-        belief = verdict.add(masses)
+        verdict.add(masses)
+        belief = recording.fuse_sound(masses).belief[0]
         if not features.seconds[0]:  # silence before the sound begins counts for nothing
             verdict = recording.Verdict()
         stretches.add(belief)

@@ -6,9 +6,14 @@ from itertools import chain
 import numpy as np
 
 from halocline.arrays import Floats
-from halocline.classify.classifier import SHORTEST_S, Classifier
+from halocline.classify.classifier import SHORTEST_S, SOURCES, Classifier
 from halocline.errors import InputError
 from halocline.events import Audio, Fault, Platform
+from halocline.evidence.discounts import discount_sound
+from halocline.evidence.field import field_fusion
+from halocline.evidence.fusion import Fusion
+from halocline.evidence.masses import VACUOUS
+from halocline.evidence.method import method_of
 from halocline.passive.processor import PassiveProcessor
 from halocline.picture import LABELS, Label
 from halocline.sonar.bandwidth import true_rate_hz
@@ -18,6 +23,9 @@ from halocline.sonar.spectra import LOWEST_RATE_HZ, MEMORY_S, Features, working_
 PLATFORM = "recording"
 NEARLY_A_SECOND = 0.9
 """A last second that is this full is padded and used, so that a file cut a few samples short loses nothing."""
+
+Masses = dict[str, Floats]
+"""By the name of each source, shape (contacts, 3)."""
 
 
 def spectra(blocks: Iterable[Floats], rate_hz: float) -> Iterator[Features]:
@@ -70,34 +78,40 @@ def _opening(blocks: Iterator[Floats], rate_hz: float) -> tuple[int, Floats]:
     return silent_s, first
 
 
-def seconds(blocks: Iterable[Floats], rate_hz: float, classifier: Classifier) -> Iterator[tuple[Features, Floats]]:
-    """The features after each second, with the masses that they give, shape (2, 3)."""
+def seconds(blocks: Iterable[Floats], rate_hz: float, classifier: Classifier) -> Iterator[tuple[Features, Masses]]:
+    """The features after each second, with the masses that they give."""
     for features in spectra(blocks, rate_hz):
-        masses = classifier.masses([features])
-        yield features, np.concatenate([masses["lofar"], masses["demon"]])
+        yield features, classifier.masses([features])
+
+
+def fuse_sound(masses: Masses) -> Fusion:
+    """The `field` profile's rule for contacts that have been held for long, with no AIS."""
+    stacked = np.stack(list(masses.values()), axis=1)
+    present = np.ones(stacked.shape[:2], bool)
+    discounted = discount_sound(stacked, np.full(present.shape, np.inf), list(masses))
+    return field_fusion(discounted, present, method_of("field"))
 
 
 class Verdict:
-    """The belief in a whole recording: the mean over its seconds, each weighed by how much sound it rests on."""
+    """The belief in a whole recording, from each source's mean mass. A second counts by how much sound it rests on."""
 
     def __init__(self) -> None:
-        self._sum = np.zeros(3)
+        self._mean: Masses = dict.fromkeys(SOURCES, VACUOUS[None])
         self._seconds = 0
+        self._weight = 0.0
 
-    def add(self, masses: Floats) -> Floats:
-        """Takes one second's masses, shape (2, 3), and returns that second's belief."""
-        lofar, demon = masses
-        craft = lofar[:2] * demon[:2] + lofar[:2] * demon[2] + lofar[2] * demon[:2]
-        joint = np.append(craft, max(1 - craft.sum(), 0))  # Yager's rule: where the two disagree, nothing is known
+    def add(self, masses: Masses) -> None:
         self._seconds += 1
-        self._sum += joint * np.clip(self._seconds - SHORTEST_S + 1, 0, MEMORY_S)
-        return joint
+        weight = min(self._seconds - SHORTEST_S + 1, MEMORY_S)
+        if weight > 0:
+            self._weight += weight
+            share = weight / self._weight
+            self._mean = {source: mean + share * (masses[source] - mean) for source, mean in self._mean.items()}
 
     @property
     def belief(self) -> Floats:
-        return self._sum / self._sum.sum() if self._sum.any() else np.array([0.0, 0.0, 1.0])
+        return np.asarray(fuse_sound(self._mean).belief[0])
 
     @property
     def label(self) -> Label:
-        """Surface or underwater only with more than half of the belief."""
-        return LABELS[int(self.belief.argmax())] if self.belief.max() > 0.5 else "uncertain"
+        return LABELS[int(fuse_sound(self._mean).labels()[0])]
