@@ -114,12 +114,9 @@ async def vessels(service: Live) -> Json:
 
     def look(worker: Worker) -> Json:
         at = worker.pipeline.engine.traffic_time
-        return Json(
-            {
-                "time": None if at is None else stamp(at),
-                "vessels": [] if at is None else worker.pipeline.engine.fuser.vessels(at),
-            }
-        )
+        if at is None:
+            return Json(Vessels(time=None, vessels=[]))
+        return Json(Vessels(time=stamp(at), vessels=worker.pipeline.engine.fuser.vessels(at)))
 
     return await service.call(look)
 

@@ -24,22 +24,23 @@ FAULTS_S = 1.0  # the least time between two unasked receipts
 
 Source = Annotated[str | None, Query(max_length=MAX_TEXT, description="The feed's name on /platforms.")]
 
-_REFUSALS = problems(413, 503) | {507: {"model": Receipt, "description": "It is in the picture, but the disk is full."}}
-
 router = APIRouter(tags=["ingest"])
 
 
-def _body(media_type: str) -> dict[str, Any]:
+def _posted(media_type: str, refused: str | None = None) -> dict[str, Any]:
+    """Documents a route that takes a raw body and answers with a receipt. `refused` says what its 400 means."""
+    meanings = {507: "It is in the picture, but the disk is full.", 400: refused}
+    receipts = {status: {"model": Receipt, "description": text} for status, text in meanings.items() if text}
     binary = {} if media_type.startswith("text") else {"format": "binary"}
-    return {"requestBody": {"required": True, "content": {media_type: {"schema": {"type": "string", **binary}}}}}
+    body = {"required": True, "content": {media_type: {"schema": {"type": "string", **binary}}}}
+    return {
+        "response_model": Receipt,
+        "responses": {**problems(413, 503), **receipts},
+        "openapi_extra": {"requestBody": body},
+    }
 
 
-@router.post(
-    "/ingest",
-    response_model=Receipt,
-    responses={**_REFUSALS, 400: {"model": Receipt, "description": "No event of the frame was taken."}},
-    openapi_extra=_body("application/octet-stream"),
-)
+@router.post("/ingest", **_posted("application/octet-stream", "No event of the frame was taken."))
 async def post_frame(request: Request, service: Live, source: Source = None) -> Json:
     """Takes one `halocline.v1.Frame`, and answers once it is processed and stored."""
     name = _name(request, source)
@@ -48,7 +49,7 @@ async def post_frame(request: Request, service: Live, source: Source = None) -> 
     return _answer(await _deliver(service, name, events), refused)
 
 
-@router.post("/ingest/nmea", response_model=Receipt, responses=_REFUSALS, openapi_extra=_body("text/plain"))
+@router.post("/ingest/nmea", **_posted("text/plain"))
 async def post_nmea(
     request: Request,
     service: Live,
@@ -73,12 +74,7 @@ async def post_nmea(
     return _answer(await _deliver(service, lines.source, [lines]))
 
 
-@router.post(
-    "/ingest/packet",
-    response_model=Receipt,
-    responses={**_REFUSALS, 400: {"model": Receipt, "description": "It is no packet, or a damaged one."}},
-    openapi_extra=_body("application/octet-stream"),
-)
+@router.post("/ingest/packet", **_posted("application/octet-stream", "It is no packet, or a damaged one."))
 async def post_packet(request: Request, service: Live, source: Source = None) -> Json:
     """Takes one thin-link packet, however late, in any order, and any number of times."""
     packet = Packet(time=time.time(), source=_name(request, source), data=await _read(request))

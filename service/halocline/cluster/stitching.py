@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
 
-from halocline.arrays import apart_deg, wrap_deg
+from halocline.arrays import apart_deg
 from halocline.events import Observation, Scan
 from halocline.sonar.assignment import best_pairs
 
@@ -57,10 +57,9 @@ def _keep_side(observation: Observation, side_deg: float, scan: Scan) -> bool:
     """A line array may have told left from right long before this chunk. That holds until the two sides meet."""
     if observation.bearing_deg is None or observation.mirror_deg is None:
         return False
-    if abs(wrap_deg(observation.bearing_deg - observation.mirror_deg)) < 2 * (scan.resolution_deg or 0):
+    if apart_deg(observation.bearing_deg, observation.mirror_deg) < 2 * (scan.resolution_deg or 0):
         return False
-    observation.bearing_deg = min(
-        observation.bearing_deg, observation.mirror_deg, key=lambda each: abs(wrap_deg(each - side_deg))
-    )
+    if apart_deg(observation.mirror_deg, side_deg) < apart_deg(observation.bearing_deg, side_deg):
+        observation.bearing_deg = observation.mirror_deg
     observation.mirror_deg = None
     return True

@@ -61,23 +61,26 @@ async def follow(config: Config, emit: Emit, sound_ended: Callable[[], object] =
     async with asyncio.TaskGroup() as tasks:
         for log, owner in feeds(config):
             if scheme(log.source):
-                tasks.create_task(_keep(log.source, owner, partial(_sentences, log, owner), deliver))
+                tasks.create_task(_reconnect(log.source, owner, partial(_sentences, log, owner), deliver))
         for platform in config.platforms:
             if platform.audio and not platform.recorded:
-                watched = scheme(platform.audio[0]) == "watch"
-                session = (
-                    partial(_files, GrowingFolder(platform))
-                    if watched
-                    else partial(_samples, platform, SampleClock(platform))
-                )
-                sound = tasks.create_task(_keep(platform.audio[0], platform, session, deliver))
+                sound = tasks.create_task(_reconnect(platform.audio[0], platform, _sound(platform), deliver))
                 sound.add_done_callback(lambda _: sound_ended())
         if folder := config.service.inbox:
-            tasks.create_task(_keep(f"watch:{folder}", None, partial(_packets, Inbox(folder)), deliver))
+            tasks.create_task(_reconnect(f"watch:{folder}", None, partial(_packets, Inbox(folder)), deliver))
         await asyncio.Future()
 
 
-async def _keep(source: str, platform: PlatformConfig | None, session: Callable[[], Session], deliver: Emit) -> None:
+def _sound(platform: PlatformConfig) -> Callable[[], Session]:
+    """The place in a folder, or the clock of a stream, lasts from one connection to the next."""
+    if scheme(platform.audio[0]) == "watch":
+        return partial(_files, GrowingFolder(platform))
+    return partial(_samples, platform, SampleClock(platform))
+
+
+async def _reconnect(
+    source: str, platform: PlatformConfig | None, session: Callable[[], Session], deliver: Emit
+) -> None:
     """Connects again whenever the connection ends. Each outage is one Fault, however many tries it takes."""
 
     async def connect() -> _Ending:
@@ -107,8 +110,8 @@ async def _keep(source: str, platform: PlatformConfig | None, session: Callable[
 
 async def _sentences(log: Log, platform: PlatformConfig | None) -> Session:
     readers: dict[str, NmeaReader] = {}
-    async with aclosing(transports.connect(log.source)) as link:
-        async for sender, data in link:
+    async with aclosing(transports.connect(log.source)) as connection:
+        async for sender, data in connection:
             if sender not in readers:
                 if len(readers) >= MAX_SENDERS:
                     del readers[next(iter(readers))]
@@ -126,13 +129,15 @@ async def _samples(platform: PlatformConfig, clock: SampleClock) -> Session:
     assert pcm, "the config is checked for it"
     channels = pcm.channels or platform.width
     if scheme(source) == "soundcard":
-        link, format = transports.sound_card(source, pcm.rate_hz, channels), f"f32{sys.byteorder[0]}e"
+        connection = transports.sound_card(source, pcm.rate_hz, channels)
+        decoder = PcmDecoder(f"f32{sys.byteorder[0]}e", channels)
     else:
-        link, format = transports.connect(source), pcm.format
-    decoder, arrivals = PcmDecoder(format, channels), ArrivalClock(clock, pcm.rate_hz)
-    async with aclosing(link):
+        connection = transports.connect(source)
+        decoder = PcmDecoder(pcm.format, channels)
+    arrivals = ArrivalClock(clock, pcm.rate_hz)
+    async with aclosing(connection):
         try:
-            async for _, data in link:
+            async for _, data in connection:
                 yield arrivals.push(decoder.decode(data), time.time() + platform.clock_offset_s)
         except OSError:
             if events := arrivals.close():

@@ -54,9 +54,5 @@ def _geometry(state: State) -> dict[str, Any] | None:
     """A point where the position is known, else a line for each bearing that fits. It never invents a position."""
     if state["lat"] is not None and state["lon"] is not None:
         return geojson.point(state["lat"], state["lon"])
-    lat, lon = state["platform_lat"], state["platform_lon"]
-    if lat is None or lon is None or state["bearing_deg"] is None or state["bearing_relative"]:
-        return None
-    bearings_deg = (each for each in (state["bearing_deg"], state["mirror_deg"]) if each is not None)
-    lines = [geojson.line(lat, lon, each, state["range_m"] or geojson.BEARING_LINE_M) for each in bearings_deg]
-    return lines[0] if len(lines) == 1 else {"type": "GeometryCollection", "geometries": lines}
+    lines = list(geojson.bearing_lines(state, state["platform_lat"], state["platform_lon"]).values())
+    return {"type": "GeometryCollection", "geometries": lines} if len(lines) > 1 else next(iter(lines), None)

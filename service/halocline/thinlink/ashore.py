@@ -86,8 +86,7 @@ class PacketContacts:
     def expire(self, now: float) -> bool:
         """Says whether any contact has left."""
         before = len(self._entries)
-        while self._entries and now - self._entries[oldest := next(iter(self._entries))].arrived > KEEP_S:
-            del self._entries[oldest]
+        self._entries = {key: each for key, each in self._entries.items() if now - each.arrived <= KEEP_S}
         return len(self._entries) < before
 
 

@@ -1,6 +1,6 @@
 """Contacts as GeoJSON (RFC 7946): a bearing is a line, and only a position is a point."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from geographiclib.geodesic import Geodesic
@@ -16,7 +16,7 @@ def point(lat: float, lon: float) -> Json:
     return {"type": "Point", "coordinates": [round(lon, 6), round(lat, 6)]}
 
 
-def line(lat: float, lon: float, bearing_deg: float, length_m: float = BEARING_LINE_M) -> Json:
+def _line(lat: float, lon: float, bearing_deg: float, length_m: float) -> Json:
     end = Geodesic.WGS84.Direct(lat, lon, bearing_deg, length_m)
     far = [round(end["lon2"], 6), round(end["lat2"], 6)]
     if abs(far[0] - lon) <= 180:
@@ -24,6 +24,15 @@ def line(lat: float, lon: float, bearing_deg: float, length_m: float = BEARING_L
     edge = 180.0 if lon > 0 else -180.0  # a line is cut at the date line
     crossing = lat + (far[1] - lat) * (edge - lon) / (far[0] + 2 * edge - lon or 1)
     return {"type": "MultiLineString", "coordinates": [[[lon, lat], [edge, crossing]], [[-edge, crossing], far]]}
+
+
+def bearing_lines(contact: Mapping[str, Any], lat: float | None, lon: float | None) -> dict[str, Json]:
+    """The `bearing` and `mirror` of a contact or a stored state, from its platform. Only true bearings have a line."""
+    if lat is None or lon is None or contact["bearing_relative"]:
+        return {}
+    bearings_deg = {"bearing": contact["bearing_deg"], "mirror": contact["mirror_deg"]}
+    length_m = contact["range_m"] or BEARING_LINE_M
+    return {name: _line(lat, lon, deg, length_m) for name, deg in bearings_deg.items() if deg is not None}
 
 
 def placed(contacts: Iterable[Contact]) -> list[Contact]:
@@ -43,22 +52,14 @@ def collection(contacts: list[Contact], platforms: Mapping[str, tuple[float | No
     for contact in contacts:
         origin = contact.get("packet")
         lat, lon = (origin["lat"], origin["lon"]) if origin else platforms.get(contact["platform"], (None, None))
-        properties = _flat(contact)
-        features += [
-            {"type": "Feature", "id": f"{contact['id']} {shows}", "geometry": shape}
-            | {"properties": {"shows": shows, **properties}}
-            for shows, shape in list(_shapes(contact, lat, lon, contact["id"] in points)) or [("nothing", None)]
-        ]
+        shapes: Json = bearing_lines(contact, lat, lon)
+        position = contact["position"]
+        if position and contact["id"] in points:
+            shapes = {"position": point(position["lat"], position["lon"]), **shapes}
+        for shows, shape in (shapes or {"nothing": None}).items():
+            feature = {"type": "Feature", "id": f"{contact['id']} {shows}", "geometry": shape}
+            features.append({**feature, "properties": {"shows": shows, **_flat(contact)}})
     return {"type": "FeatureCollection", "features": features}
-
-
-def _shapes(contact: Contact, lat: float | None, lon: float | None, own: bool) -> Iterator[tuple[str, Json | None]]:
-    if own and (position := contact["position"]):
-        yield "position", point(position["lat"], position["lon"])
-    if lat is not None and lon is not None and not contact["bearing_relative"]:
-        for shows, bearing_deg in (("bearing", contact["bearing_deg"]), ("mirror", contact["mirror_deg"])):
-            if bearing_deg is not None:
-                yield shows, line(lat, lon, bearing_deg, contact["range_m"] or BEARING_LINE_M)
 
 
 def _flat(contact: Contact) -> Json:
