@@ -75,6 +75,10 @@ def _locate(source: str, info: ValidationInfo, schemes: tuple[str, ...]) -> str:
     return kind + source[len(kind) :]
 
 
+def normal_key(key: str) -> str:
+    return key.strip().lower().replace("-", "_")
+
+
 def _listed(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
@@ -103,7 +107,7 @@ class Table(BaseModel):
     def _known_keys(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        table = {key.strip().lower().replace("-", "_"): value for key, value in given.items()}
+        table = {normal_key(key): value for key, value in given.items()}
         if len(table) < len(given):
             raise ValueError("has one key twice, in different spellings")
         for key in table:
@@ -359,11 +363,14 @@ class Config(Table):
         return self
 
 
+def config_file(path: str | Path) -> Path:
+    """A mission's folder stands for the `mission.toml` in it."""
+    return Path(path, "mission.toml") if Path(path).is_dir() else Path(path)
+
+
 def load(path: str | Path) -> Config:
-    """Reads and checks a config file. A mission's folder stands for the `mission.toml` in it."""
-    path = Path(path)
-    if path.is_dir():
-        path /= "mission.toml"
+    """Reads and checks a config file."""
+    path = config_file(path)
     if not path.exists():
         raise InputError(f"{path} does not exist. `halocline init` writes a config to start from.")
     if path.stat().st_size > MAX_BYTES:

@@ -19,6 +19,12 @@ LOWEST_HZ = 10
 USABLE_BAND = 0.9
 LINE = 6.0
 """A bin with this many times the median power of its band holds a line."""
+LOADING = 2e-4
+"""Of a band's mean power, added to each element's. Own noise up to about 35 dB over the sea can still be nulled."""
+STEADY = 0.98
+"""The share of each block's strongest wave that one fixed wave must hold. A ship that moves 5° falls below it."""
+LOUD = 4.0
+"""Over the next strongest, in power."""
 GRID_RAD = 0.55
 """Neighbouring directions of a grid differ by about this much phase at a typical element, in the top band."""
 MAX_GRID = 1500
@@ -67,6 +73,31 @@ def normalised(matrices: Complexes) -> Complexes:
     """Coherence: R_ij / √(R_ii R_jj)."""
     scale = powers(matrices) ** -0.5
     return matrices * scale[..., None] * scale[..., None, :]
+
+
+def without_steady(matrices: Complexes) -> Complexes | None:
+    """Blocks (blocks, bands, n, n) less a loud source that keeps its place, such as own noise. None if there is none.
+
+    Its wave v is the mean's first eigenvector. Its power in a block is 1 / vᴴR⁻¹v (Capon), less the sea's share.
+    """
+    values, vectors = np.linalg.eigh(matrices.mean(axis=0))
+    upper = slice(len(values) // 2, None)
+    steadiness = values[upper, -1] / np.linalg.eigvalsh(matrices[:, upper])[..., -1].mean(axis=0)
+    if np.median(steadiness) < STEADY or np.median(values[upper, -1] / values[upper, -2].clip(1e-30)) < LOUD:
+        return None
+    wave = vectors[..., -1]
+    power = 1 / np.einsum("bi,tbij,bj->tb", wave.conj(), inverses(matrices), wave).real
+    along = np.einsum("bi,tbij,bj->tb", wave.conj(), matrices, wave).real
+    sea = (powers(matrices).sum(axis=-1) - along) / (matrices.shape[-1] - 1)
+    own = wave[..., None] * wave[:, None].conj()
+    rest: Complexes = matrices - np.maximum(0.999 * power - sea, 0)[..., None, None] * own
+    return rest
+
+
+def inverses(matrices: Complexes) -> Complexes:
+    loading = LOADING * powers(matrices).mean(axis=-1)
+    inverse: Complexes = np.linalg.inv(matrices + loading[..., None, None] * np.eye(matrices.shape[-1], dtype="f4"))
+    return inverse
 
 
 def waves(wavenumbers: Floats, lead_m: Floats) -> Complexes:

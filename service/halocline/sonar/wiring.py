@@ -7,6 +7,7 @@ the stated wiring cannot, even when that is allowed more machinery near the arra
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple, Self
 
@@ -170,20 +171,25 @@ class WiringTest:
 
 def judge(matrices: Complexes, seconds: int, bands: Bands, elements_m: Floats, sound_speed_m_s: float) -> Verdict:
     """Takes `coherence.measure` summed over blocks of `seconds` each: shape (blocks, bands, channels, channels)."""
-    measured = coherence.normalised(matrices)
     chance = coherence.chance(seconds, bands)
-    connected = _connected(measured, chance)
+    connected = _connected(coherence.normalised(matrices), chance)
     live = np.flatnonzero(connected)
-    levels_db = 10 * np.log10(coherence.powers(matrices)[..., live]).mean(axis=0)
+    matrices = matrices[..., live[:, None], live]
+    levels_db = 10 * np.log10(coherence.powers(matrices)).mean(axis=0)
     uneven = max(levels_db[group].mean(axis=0).std() for group in field_fit.groups(bands.count)) > EVEN_DB
-    search = _Search(
-        measured[..., live[:, None], live],
-        chance,
-        field_fit.FieldFit(elements_m[live], 2 * np.pi * bands.centres_hz / sound_speed_m_s),
-        [order for order, _ in symmetry.symmetries(elements_m[live])],
-        MAX_MACHINES if uneven else 1,
+    search = partial(
+        _Search,
+        chance=chance,
+        fit=field_fit.FieldFit(elements_m[live], 2 * np.pi * bands.centres_hz / sound_speed_m_s),
+        symmetries=[order for order, _ in symmetry.symmetries(elements_m[live])],
+        machines=MAX_MACHINES if uneven else 1,
     )
-    return search.verdict().among(Wiring(tuple(range(len(connected))), tuple(map(int, connected))), live)
+    verdict = search(coherence.normalised(matrices)).verdict()
+    if not verdict.order_known and len(live) > 3 and (rest := coherence.without_steady(matrices)) is not None:
+        second = search(coherence.normalised(rest)).verdict()
+        if second.order_known or (second.polarity_known and not verdict.polarity_known):
+            verdict = second
+    return verdict.among(Wiring(tuple(range(len(connected))), tuple(map(int, connected))), live)
 
 
 def _connected(measured: Complexes, chance: float) -> Bools:

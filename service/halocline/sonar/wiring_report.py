@@ -36,6 +36,15 @@ def finding(verdict: Verdict, names: Sequence[int]) -> str:
     return text
 
 
+def assurance(verdict: Verdict) -> str:
+    """How far an array with no fault found is known to be right."""
+    if verdict.order_known:
+        return "the sound fits the elements as listed."
+    if verdict.polarity_known:
+        return "no channel is reversed, but this sound cannot tell their order."
+    return "cannot tell from this sound. A passing ship helps, and so does stopping the platform's machinery."
+
+
 def hidden(elements_m: Floats, names: Sequence[int]) -> str | None:
     """What the array's symmetry hides from the test."""
     orders = [Wiring(tuple(order.tolist()), (1,) * len(order)) for order, _ in symmetry.symmetries(elements_m)[1:]]

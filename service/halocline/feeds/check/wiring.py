@@ -33,18 +33,10 @@ def check_wiring(platform: PlatformConfig, sounds: Callable[[], Iterable[Audio]]
         if verdict.miswired:
             yield "problem", f"{wiring_report.finding(verdict, names)}\n{_remedy(platform, verdict.wiring)}"
             continue
-        yield "found", f"Wiring: {_assurance(verdict)}"
+        yield "found", f"Wiring: {wiring_report.assurance(verdict)}"
         hidden = wiring_report.hidden(np.array(platform.elements_m)[part], [names[each] for each in part])
         if hidden and verdict.order_known:
             yield "found", f"{hidden} {CALIBRATE} tells from ships on AIS."
-
-
-def _assurance(verdict: wiring.Verdict) -> str:
-    if verdict.order_known:
-        return "the sound fits the elements as listed."
-    if verdict.polarity_known:
-        return "no channel is reversed, but this sound cannot tell their order."
-    return "cannot tell from this sound. A passing ship helps, and so does stopping the platform's machinery."
 
 
 def _remedy(platform: PlatformConfig, found: wiring.Wiring) -> str:
