@@ -46,6 +46,15 @@ def test_a_right_array_is_not_accused(array, sea):
     assert faults(stated, heard(built, gains=gains, sound_speed_m_s=1470, **sea)) == []
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("scale", [0, 1e-12, 1, 1e11])
+@pytest.mark.parametrize("sound", ["noise", "tone", "constant"])
+def test_channels_that_are_all_alike_upset_nothing(sound, scale):
+    samples = {"noise": np.random.default_rng(0).normal(size=8000), "tone": np.sin(np.arange(8000.0))}
+    second = np.tile(scale * samples.get(sound, np.ones(8000)), (6, 1)).astype(np.float32)
+    assert faults(ARRAYS["ring"], [second] * 6) == []
+
+
 def test_independent_noise_tells_nothing():
     found = verdict(CROSS, heard(CROSS, (), diffuse=False))
     assert (found.polarity_known, found.order_known) == (False, False)

@@ -56,12 +56,14 @@ def arrivals(matrices: Complexes, noise: Complexes, elements_m: Floats, wavenumb
     elements_m = elements_m - elements_m.mean(axis=0)
     grid = coherence.grid(elements_m, wavenumbers[-1]) @ axes
     fields = np.array([*_sea(elements_m, wavenumbers), noise], np.complex64).swapaxes(0, 1)
-    # With few snapshots for its elements, a block's own covariance is too rough a weight.
-    steadying = np.float32(chance * len(elements_m)) * matrices.mean(axis=0)
+    # With few snapshots for its elements, a block's own covariance is too rough a weight, so it borrows from the mean.
+    mean = matrices.mean(axis=0)
+    borrowed = 1 - 1 / (1 + chance * len(elements_m))
     found = []
     for start in range(0, len(matrices), BLOCKS_AT_ONCE):
         blocks = matrices[start : start + BLOCKS_AT_ONCE]
-        fit = _Fit(blocks, coherence.inverses(blocks + steadying), fields, elements_m @ axes, wavenumbers)
+        weights = coherence.inverses(blocks + borrowed * (mean - blocks))
+        fit = _Fit(blocks, weights, fields, elements_m @ axes, wavenumbers)
         found.append(fit.sources(grid, MIN_SHARE + chance))
     slowness: Floats = np.concatenate(found) @ axes.T
     return slowness
@@ -87,7 +89,7 @@ class _Fit:
         )
         self._data = self._whiten @ matrices @ _adjoint(self._whiten)
         self._fields = self._whiten[:, :, None] @ fields @ _adjoint(self._whiten)[:, :, None]
-        self._fields /= np.linalg.norm(self._fields, axis=(-2, -1), keepdims=True)
+        self._fields /= coherence.powers(self._fields).max(axis=-1)[..., None, None]
         self._slowness: Floats = np.empty((len(matrices), 0, places_m.shape[1]))
         self._kept = np.empty((len(matrices), 0), bool)
 

@@ -37,6 +37,8 @@ USUAL_YAW_DEG = 12.0
 ANY_YAW = 0.1
 """The share of arrays that are mounted at any angle at all."""
 ODDS_PER_FAULT = 0.25
+MIN_RATIO = 2.0
+"""Of a ship that counts as heard, however near it is."""
 SAME_DEG = 12.0
 """Answers that differ by less than this are one answer."""
 
@@ -84,10 +86,14 @@ def match(survey: Survey, attitude: Floats, mount: Floats, elements_m: Floats, c
 
     # Each variant and yaw takes an arrival, as first measured, to the vehicle's frame. Some do so alike.
     yaws = mounting.rotation(np.outer(YAWS_DEG, [1, 0, 0])) @ mount
-    maps = np.array([yaws @ turn.T @ symmetry.span(elements_m) for _, _, turn in variants])
-    same = np.linalg.norm(maps - maps[row, column], axis=-2).max(axis=-1) < np.radians(SAME_DEG)
+    maps = np.array([yaws @ turn.T for _, _, turn in variants])
+    misses = maps - maps[row, column]
+    first = np.nan_to_num(candidates[source].arrivals).reshape(-1, 3)
+    moment = first.T @ first
+    same = np.einsum("vyij,jk,vyik->vy", misses, moment, misses) <= np.radians(SAME_DEG) ** 2 * moment.trace()
     same &= [[each == source] for each, _, _ in variants]
     heard = np.log(prior[:, 0]) + scores[row, :, column] > np.log1p(-prior[:, 0])
+    heard &= scores[row, :, column] > np.log(MIN_RATIO)
     # At the stated yaw it may be that no ship is heard at all, which is no answer.
     unheard = np.log1p(-prior).sum() - evidence.sum(axis=1)
     answered = np.exp(posterior - logsumexp(posterior)) * -np.expm1(unheard)

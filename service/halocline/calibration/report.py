@@ -51,7 +51,7 @@ def _ships(result: Calibration) -> str:
         return f"{heard} it follows none of the {result.sighted} ships on AIS closely enough to be sure."
     mmsis = ", ".join(map(str, result.heard[:MAX_LISTED])) + (", …" if len(result.heard) > MAX_LISTED else "")
     matched = f"{len(result.heard)} of {result.sighted} ships on AIS heard ({mmsis})"
-    return f"{heard} {matched}, with {result.scatter_deg:.1f}° of scatter after the fit."
+    return f"{heard} {matched}, with {result.scatter_deg:.2f}° of scatter after the fit."
 
 
 def _wiring(result: Calibration) -> Iterator[str]:

@@ -25,6 +25,8 @@ STEADY = 0.98
 """The share of each block's strongest wave that one fixed wave must hold. A ship that moves 5° falls below it."""
 LOUD = 4.0
 """Over the next strongest, in power."""
+SILENT = 1e-18
+"""The least power, which keeps digital silence out of denominators."""
 GRID_RAD = 0.55
 """Neighbouring directions of a grid differ by about this much phase at a typical element, in the top band."""
 MAX_GRID = 1500
@@ -65,7 +67,7 @@ def chance(seconds: int, bands: Bands) -> float:
 
 def powers(matrices: Complexes) -> Floats:
     """Shape (..., channels)."""
-    diagonal: Floats = np.einsum("...ii->...i", matrices).real + np.float32(1e-18)
+    diagonal: Floats = np.einsum("...ii->...i", matrices).real.clip(SILENT)
     return diagonal
 
 
@@ -80,24 +82,30 @@ def without_steady(matrices: Complexes) -> Complexes | None:
 
     Its wave v is the mean's first eigenvector. Its power in a block is 1 / vᴴR⁻¹v (Capon), less the sea's share.
     """
+    matrices = _loaded(matrices)
     values, vectors = np.linalg.eigh(matrices.mean(axis=0))
     upper = slice(len(values) // 2, None)
     steadiness = values[upper, -1] / np.linalg.eigvalsh(matrices[:, upper])[..., -1].mean(axis=0)
-    if np.median(steadiness) < STEADY or np.median(values[upper, -1] / values[upper, -2].clip(1e-30)) < LOUD:
+    if np.median(steadiness) < STEADY or np.median(values[upper, -1] / values[upper, -2]) < LOUD:
         return None
     wave = vectors[..., -1]
-    power = 1 / np.einsum("bi,tbij,bj->tb", wave.conj(), inverses(matrices), wave).real
+    power = 1 / np.einsum("bi,tbij,bj->tb", wave.conj(), np.linalg.inv(matrices), wave).real
     along = np.einsum("bi,tbij,bj->tb", wave.conj(), matrices, wave).real
     sea = (powers(matrices).sum(axis=-1) - along) / (matrices.shape[-1] - 1)
     own = wave[..., None] * wave[:, None].conj()
-    rest: Complexes = matrices - np.maximum(0.999 * power - sea, 0)[..., None, None] * own
+    rest: Complexes = matrices - np.maximum(power - sea, 0)[..., None, None] * own
     return rest
 
 
 def inverses(matrices: Complexes) -> Complexes:
-    loading = LOADING * powers(matrices).mean(axis=-1)
-    inverse: Complexes = np.linalg.inv(matrices + loading[..., None, None] * np.eye(matrices.shape[-1], dtype="f4"))
+    inverse: Complexes = np.linalg.inv(_loaded(matrices))
     return inverse
+
+
+def _loaded(matrices: Complexes) -> Complexes:
+    loading = LOADING * powers(matrices).mean(axis=-1)
+    loaded: Complexes = matrices + loading[..., None, None] * np.eye(matrices.shape[-1], dtype=np.float32)
+    return loaded
 
 
 def waves(wavenumbers: Floats, lead_m: Floats) -> Complexes:
