@@ -18,8 +18,8 @@ from halocline.sonar.wiring import Verdict, Wiring
 
 WIRING_BLOCKS = 24
 MAX_RIVALS = 3
-SURE = 0.95
-"""The probability from which a match of arrivals to ships is believed."""
+SURE = 0.99
+"""The probability from which a match of arrivals to ships is believed. One ship seldom gives it, and three do."""
 
 
 @dataclass
