@@ -116,6 +116,12 @@ def test_a_loud_thruster_hides_neither_a_swap_nor_the_yaw_and_is_not_taken_for_a
     assert fitted(config).changes() == {"channels": [0, 2, 1, 3, 4, 5], "mount_deg": pytest.approx(8, abs=1.5)}
 
 
+def test_ships_from_another_hour_are_not_taken_for_those_that_are_heard(tmp_path):
+    others = [(bearing_deg + 9, range_m, course_deg + 180) for bearing_deg, range_m, course_deg in SHIPS]
+    result = fitted(mission(tmp_path, ring(6, 0.8), heard=others))
+    assert (result.heard, result.changes()) == ([], {})
+
+
 def test_silent_ships_and_a_dark_one_tell_nothing_but_the_sound_still_mends_the_wiring(tmp_path):
     mission(tmp_path, ring(6, 0.8), heard=[], mount=(25, 0, 0), gains=np.array([1, -1, 1, 1, 1, 1]))
     output = run(tmp_path, "--out", tmp_path / "new.toml")

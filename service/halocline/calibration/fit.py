@@ -18,7 +18,9 @@ from halocline.sonar.wiring import Verdict, Wiring
 
 WIRING_BLOCKS = 24
 MAX_RIVALS = 3
-SURE = 0.99
+MAX_SCATTER_DEG = 2.2
+"""Arrivals that only happen to lie near ships, as fixed noise may near a lane, fill the gate and scatter by 3°."""
+SURE = 0.98
 """The probability from which a match of arrivals to ships is believed. One ship seldom gives it, and three do."""
 
 
@@ -114,7 +116,9 @@ def _fit(
     if match.probability < SURE or not len(match.heard):
         return None
     aligned = estimates.align(Alignment(data, platform, array.elements_m, match), platform)
-    return (match.wiring, aligned) if aligned else None
+    if aligned is None or aligned.solution.scatter_deg > MAX_SCATTER_DEG:
+        return None
+    return match.wiring, aligned
 
 
 def _among(whole: Wiring, live: Ints) -> Wiring:

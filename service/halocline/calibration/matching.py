@@ -8,6 +8,7 @@ it weighs 1 − p + pL. Dark ships, vehicles, whales and own noise only add arri
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -22,7 +23,7 @@ YAWS_DEG = np.arange(-180.0, 180)
 WIDTH_DEG = 3.0
 """How far an arrival lies from its ship, by the errors of the array, the compass and AIS."""
 BIAS_SD_DEG = 1.5
-"""The part of that which stays with a ship, beside the error of its position."""
+"""The part of the miss that stays with a ship, beside the error of its position."""
 ELEVATION_SD_DEG = 20.0
 """Reflections and a tilted mounting, on an array with volume."""
 NATS_PER_BLOCK = 0.7
@@ -30,13 +31,18 @@ MAX_NATS = 20.0
 """Of one ship. Its blocks are not independent."""
 RATES = (-2, -1.5, -1, -0.5, 0, 0.5, 1.5, 2, 2.5, 3, 3.5, 4)
 """The made-up ships have the real one's mean bearing, and these multiples of its motion."""
-DEVIATIONS_DEG = np.r_[0, np.outer([4, 8], np.exp(2j * np.pi * np.arange(8) / 8)).ravel()]
-DEVIATION_SHARES = np.r_[0.5, np.repeat([0.05, 0.0125], 8)]
-"""Compass errors that are tried, as the amplitude and phase of one cycle per turn, and how common each is."""
+DEVIATIONS_DEG = np.array([(0, *each) for each in product((-5, 0, 5), (-5, 0, 5), (-2, 0, 2), (-2, 0, 2))])
+"""A to E of the compasses that are tried."""
+ODDS_PER_TERM = 0.25
+REACH = np.array([1, 0.3, 0.1, 0])
+REACH_SHARES = np.array([0.6, 0.2, 0.1, 0.1])
+"""Factors on every ship's p, and how common each is. In a noisy sea few are heard, and with a wrong clock none."""
 USUAL_YAW_DEG = 12.0
 ANY_YAW = 0.1
 """The share of arrays that are mounted at any angle at all."""
 ODDS_PER_FAULT = 0.25
+MIN_STEADINESS = 0.01
+"""The most that unsteady tracks count against a wiring."""
 MIN_RATIO = 2.0
 """Of a ship that counts as heard, however near it is."""
 SAME_DEG = 12.0
@@ -75,11 +81,18 @@ def match(survey: Survey, attitude: Floats, mount: Floats, elements_m: Floats, c
     prior = (np.bincount(ship, audibility(survey.sightings["range"])) / np.bincount(ship))[:, None]
     variants = list(_variants(candidates, elements_m))
     heard_as: list[Floats] = [candidate.arrivals @ mount.T for _, candidate, _ in variants]
-    scores = _log_ratios(survey, attitude, ship, heard_as, mount @ symmetry.span(elements_m))
-    evidence = np.logaddexp(np.log1p(-prior), np.log(prior) + scores)
+    scores, steadiness = _log_ratios(survey, attitude, ship, heard_as, mount @ symmetry.span(elements_m))
+    by_reach = np.array([np.log1p(reach * prior * np.expm1(scores)).sum(axis=1) for reach in REACH])
+    by_reach += np.log(REACH_SHARES)[:, None, None]
+    evidence = logsumexp(by_reach, axis=0)
+    # It may be that no ship is heard at all. That is no answer, but even then a right wiring gives steady tracks.
+    unheard = np.exp(logsumexp(np.log1p(-np.outer(REACH, prior)).sum(axis=1), b=REACH_SHARES) - evidence)
+    some_heard = np.maximum(1 - unheard, 0)
+    total = some_heard + unheard * np.maximum(steadiness, MIN_STEADINESS)[:, None]
 
     usual = np.exp(-0.5 * (YAWS_DEG / USUAL_YAW_DEG) ** 2)
-    posterior = evidence.sum(axis=1) + np.log((1 - ANY_YAW) * usual / usual.sum() + ANY_YAW / len(YAWS_DEG))
+    posterior = evidence + np.log(total)
+    posterior += np.log((1 - ANY_YAW) * usual / usual.sum() + ANY_YAW / len(YAWS_DEG))
     posterior += [[candidate.log_prior] for _, candidate, _ in variants]
     row, column = np.unravel_index(posterior.argmax(), posterior.shape)
     source, best, _ = variants[row]
@@ -92,20 +105,26 @@ def match(survey: Survey, attitude: Floats, mount: Floats, elements_m: Floats, c
     moment = first.T @ first
     same = np.einsum("vyij,jk,vyik->vy", misses, moment, misses) <= np.radians(SAME_DEG) ** 2 * moment.trace()
     same &= [[each == source] for each, _, _ in variants]
-    heard = np.log(prior[:, 0]) + scores[row, :, column] > np.log1p(-prior[:, 0])
-    heard &= scores[row, :, column] > np.log(MIN_RATIO)
-    # At the stated yaw it may be that no ship is heard at all, which is no answer.
-    unheard = np.log1p(-prior).sum() - evidence.sum(axis=1)
-    answered = np.exp(posterior - logsumexp(posterior)) * -np.expm1(unheard)
+    chance = REACH[by_reach[:, row, column].argmax()] * prior[:, 0]
+    ratios = np.exp(scores[row, :, column])
+    heard = (chance * ratios > 1 - chance) & (ratios > MIN_RATIO)
+    answered = np.exp(posterior - logsumexp(posterior)) * some_heard / total
     return Match(best.wiring, best.arrivals, float(YAWS_DEG[column]), mmsis[heard], float(answered[same].sum()))
 
 
-def _log_ratios(survey: Survey, attitude: Floats, ship: Ints, variants: list[Floats], axes: Floats) -> Floats:
-    """Shape (variants, ships, yaws): log L. Each variant is a set of arrivals in the vehicle's frame, as are `axes`."""
+def _log_ratios(
+    survey: Survey, attitude: Floats, ship: Ints, variants: list[Floats], axes: Floats
+) -> tuple[Floats, Floats]:
+    """log L (variants, ships, yaws), and each variant's divisor as a share of the largest, for the median ship.
+
+    Each variant is a set of arrivals in the vehicle's frame, as are `axes`. It takes the compass that suits the
+    ships best together, and they share that compass's odds.
+    """
     sightings = survey.sightings
     counts = np.bincount(ship)
-    pointers = np.exp(1j * np.radians(survey.attitude_deg[sightings["block"], 0]))
-    real = [sightings["bearing"] + (each * (pointers - pointers.mean())).real for each in DEVIATIONS_DEG]
+    terms = mounting.deviation_terms(survey.attitude_deg[sightings["block"], 0])
+    real = list(sightings["bearing"] + DEVIATIONS_DEG @ (terms - terms.mean(axis=0)).T)  # their mean is a yaw
+    log_odds = np.log(ODDS_PER_TERM) * np.count_nonzero(DEVIATIONS_DEG, axis=1)
     made_up = [_at_rate(sightings["bearing"], ship, rate) for rate in RATES]
     ships = directions(np.array(real + made_up), sightings["elevation"])
     ships = np.einsum("hsi,sij->hsj", ships, attitude[sightings["block"]])
@@ -113,16 +132,19 @@ def _log_ratios(survey: Survey, attitude: Floats, ship: Ints, variants: list[Flo
     bias_sd_deg = np.hypot(BIAS_SD_DEG, np.bincount(ship, sightings["sd"]) / counts)
 
     likelihoods = np.empty((len(variants), len(counts), len(YAWS_DEG)))
-    chance = np.zeros(len(counts))
+    chance = np.empty((len(variants), len(counts)))
     for row, arrivals in enumerate(variants):
         lifted = _lifted(arrivals, axes)[sightings["block"]]
         fits = np.exp(nats_per_hit * [_hits(lifted, each, ship, axes.shape[1]) for each in ships])
-        likelihoods[row] = np.tensordot(DEVIATION_SHARES, fits[: len(real)], 1)
+        together = np.log1p(fits[: len(real)] / fits.mean(axis=(0, 2))[:, None]).sum(axis=1).max(axis=1)
+        compass = (together + log_odds).argmax()
+        likelihoods[row] = fits[compass] * np.exp(log_odds[compass] / len(counts))
         by_rate = [likelihoods[row].mean(axis=1), *fits[len(real) :].mean(axis=2)]
-        chance = np.maximum(chance, np.mean(by_rate, axis=0))
+        chance[row] = np.mean(by_rate, axis=0)
     for number, sd_deg in enumerate(bias_sd_deg):
         likelihoods[:, number] = gaussian_filter1d(likelihoods[:, number], sd_deg, mode="wrap")
-    return np.log(likelihoods / chance[:, None])
+    divisor = chance.max(axis=0)
+    return np.log(likelihoods / divisor[:, None]), np.median(chance / divisor, axis=1)
 
 
 def _variants(candidates: list[Candidate], elements_m: Floats) -> Iterator[tuple[int, Candidate, Floats]]:
