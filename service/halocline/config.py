@@ -186,7 +186,7 @@ class PlatformConfig(Table):
     mount_roll_deg: Degrees = 0.0
     deviation_deg: Annotated[tuple[Annotated[float, Field(ge=-180, le=180)], ...], OneOrMore] = ()
     """A to E of the compass's deviation. Those left out at the end are zero."""
-    heading_sd_deg: float = Field(default=1.0, ge=0, le=90)
+    heading_sd_deg: float = Field(default=2.0, ge=0, le=90)
     variation_deg: float | None = Field(default=None, ge=-180, le=180)
     mmsi: int | None = Field(default=None, ge=1, le=999_999_999)
     clock_offset_s: Offset = 0.0

@@ -40,7 +40,8 @@ class Platform(Event):
     """A factor for each channel, which evens out the hydrophones. -1 mends a reversed one, and 0 leaves one out."""
     deviation_deg: tuple[float, ...] = ()
     """A to E of the compass's deviation, A + B sin h + C cos h + D sin 2h + E cos 2h, which is added to heading h."""
-    heading_sd_deg: float = 1.0
+    heading_sd_deg: float = 2.0
+    """Of the compass's bias. The default is that of a magnetic compass on a vehicle."""
     mmsi: int | None = None
     """The platform's own, which is never a match."""
 
@@ -256,6 +257,8 @@ class Scan(Event):
     lon: float | None = None
     position_sd_m: float | None = None
     heading_deg: float | None = None
+    heading_sd_deg: float | None = None
+    """The part of each `bearing_sd_deg`, in quadrature, that is the compass's bias and so common to them all."""
     relative: bool = False
     """There is no heading, so the bearings run from the bow and not from true north."""
     resolution_deg: float | None = None

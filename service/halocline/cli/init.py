@@ -43,7 +43,7 @@ elements_m = [[0.6, 0, 0], [0, 0.35, 0], [-0.6, 0, 0], [0, -0.35, 0]]
 nav = "nav.nmea"
 # position = {{ lat = 51.99, lon = 4.0, heading_deg = 70 }}
 # variation_deg = 2.5             # east positive, for a magnetic compass
-# heading_sd_deg = 1              # how good the compass is
+# heading_sd_deg = 2              # how good the compass is
 # deviation_deg = [0, 0, 0, 0, 0] # A + B sin h + C cos h + D sin 2h + E cos 2h is added to its heading h
 # mmsi = 244123456                # the platform's own, which is never a match
 

@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Callable, Iterator
 from itertools import chain
 from math import inf, isnan, nan
+from typing import cast
 
 from halocline.config import Config, Log, PlatformConfig, scheme
 from halocline.errors import InputError
@@ -15,6 +16,7 @@ from halocline.feeds.clock_diagnosis import Span, apart, between, why_apart
 from halocline.feeds.logs.external_sort import in_order
 from halocline.feeds.logs.reader import feeds, read_log
 from halocline.feeds.timestamps import TimeWindow
+from halocline.localisation.dead_reckoning import with_hindsight
 
 LEAST_HISTORY_S = 3600.0  # however little AIS is kept, a replay needs the last fix and the vessels' names
 
@@ -46,6 +48,8 @@ def recorded(config: Config, sound_events: SoundEvents | None = None) -> Iterato
     Platforms come first, and sound last among ties. AIS and navigation run from `ais_keep_h` before the sound to its
     end. The logs are read and the audio's headers checked before this returns, so a config that cannot work is an
     InputError here. After that, whatever is wrong is a Fault.
+
+    One thing is known earlier than it would be live: positions by dead reckoning are corrected by the next fix.
     """
     platforms = [platform for platform in config.platforms if platform.recorded or platform.echoes]
     passive = [platform for platform in platforms if platform.recorded]
@@ -58,6 +62,7 @@ def recorded(config: Config, sound_events: SoundEvents | None = None) -> Iterato
         start, end = sound[0] - max(config.ais_keep_h * 3600, LEAST_HISTORY_S), sound[1]
     logs = [(log, platform) for log, platform in feeds(config) if scheme(log.source) is None]
     logged = in_order(chain.from_iterable(_timed(log, owner, TimeWindow(start, end), sound) for log, owner in logs))
+    logged = with_hindsight(logged, lambda name: _positions(logs, name, start, sound))
     sounds = [(sound_events or _sound)(platform, *found) for platform, found in zip(passive, catalogues, strict=True)]
     pings = map(echoes.play, platforms, detections)
     merged = heapq.merge(_received(logged), *pings, *sounds, key=lambda event: event.received or event.time)
@@ -115,6 +120,19 @@ def _timed(log: Log, platform: PlatformConfig | None, window: TimeWindow, sound:
         for fault in faults.values():
             fault.time = time
             yield fault
+
+
+def _positions(
+    logs: list[tuple[Log, PlatformConfig | None]], platform: str, start: float, sound: Span | None
+) -> Iterator[Pose]:
+    """A platform's positions from `start` on, in order. The fix that ends a dive may come long after the sound."""
+    events = chain.from_iterable(
+        read_log(log, owner, TimeWindow(start, inf), sound[0] if sound else nan)
+        for log, owner in logs
+        if owner and owner.id == platform
+    )
+    positions = (each for each in events if isinstance(each, Pose) and each.lat is not None and each.time >= start)
+    return cast(Iterator[Pose], in_order(positions))
 
 
 def _received(events: Iterator[Event]) -> Iterator[Event]:

@@ -1,11 +1,13 @@
 """Where a platform was and how it lay, from whatever poses have come so far."""
 
+import math
 from bisect import bisect_right, insort
 from dataclasses import dataclass
 from operator import itemgetter
 
 from halocline.arrays import wrap_deg
 from halocline.events import Pose
+from halocline.localisation.dead_reckoning import PositionError
 from halocline.sonar.mounting import true_heading_deg
 
 ATTITUDE_KEEP_S = 30.0
@@ -13,7 +15,6 @@ ATTITUDE_KEEP_S = 30.0
 TURN_AHEAD_S = 3.0
 YAW_DEG_S = 0.3
 """How fast the error of a held heading grows."""
-FIX_SD_M = 10.0
 DRIFT_M_S = 0.5
 """How fast the error of a held position grows: a glider's speed, or a current's."""
 MAX_SAMPLES = 100_000
@@ -73,19 +74,22 @@ class OwnShip:
 
     def __init__(self, deviation_deg: tuple[float, ...] = ()) -> None:
         self.deviation_deg = deviation_deg
-        self._lat, self._lon, self._heading, self._pitch, self._roll = self._all = [_Series() for _ in range(5)]
+        self._all = [_Series() for _ in range(6)]
+        self._lat, self._lon, self._sd, self._heading, self._pitch, self._roll = self._all
+        self._error = PositionError()
 
     def add(self, pose: Pose) -> None:
         if pose.lat is not None and pose.lon is not None:
             self._lat.add(pose, pose.lat)
             self._lon.add(pose, pose.lon)
+            self._sd.add(pose, self._error.sd_m(pose))
         self._heading.add(pose, pose.heading_deg)
         self._pitch.add(pose, pose.pitch_deg)
         self._roll.add(pose, pose.roll_deg)
 
     def fix(self, end: float) -> OwnPosition | None:
-        lat, lon = self._lat.last(end), self._lon.last(end)
-        return OwnPosition(lat[0], lon[0], FIX_SD_M + DRIFT_M_S * lat[1]) if lat and lon else None
+        lat, lon, sd = self._lat.last(end), self._lon.last(end), self._sd.last(end)
+        return OwnPosition(lat[0], lon[0], math.hypot(sd[0], DRIFT_M_S * sd[1])) if lat and lon and sd else None
 
     def heading(self, end: float) -> tuple[float, float] | None:
         """In the middle of the second, with the error that its age adds, in degrees."""

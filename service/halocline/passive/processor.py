@@ -211,6 +211,7 @@ class PassiveProcessor:
             lon=fix.lon if fix else None,
             position_sd_m=fix.sd_m if fix else None,
             heading_deg=self._heading.deg if self._heading.known else None,
+            heading_sd_deg=None if heading is NORTH else self.platform.heading_sd_deg,
             relative=not heading.known and any(each.bearing_deg is not None for each in beams.observations),
             resolution_deg=beams.resolution_deg,
             mmsi=self.platform.mmsi,

@@ -249,7 +249,7 @@ class Fault(_message.Message):
     def __init__(self, reason: _Optional[str] = ..., message: _Optional[str] = ..., platform: _Optional[str] = ...) -> None: ...
 
 class Scan(_message.Message):
-    __slots__ = ("platform", "observations", "lat", "lon", "position_sd_m", "heading_deg", "relative", "resolution_deg", "mmsi", "noise")
+    __slots__ = ("platform", "observations", "lat", "lon", "position_sd_m", "heading_deg", "relative", "resolution_deg", "mmsi", "noise", "heading_sd_deg")
     PLATFORM_FIELD_NUMBER: _ClassVar[int]
     OBSERVATIONS_FIELD_NUMBER: _ClassVar[int]
     LAT_FIELD_NUMBER: _ClassVar[int]
@@ -260,6 +260,7 @@ class Scan(_message.Message):
     RESOLUTION_DEG_FIELD_NUMBER: _ClassVar[int]
     MMSI_FIELD_NUMBER: _ClassVar[int]
     NOISE_FIELD_NUMBER: _ClassVar[int]
+    HEADING_SD_DEG_FIELD_NUMBER: _ClassVar[int]
     platform: str
     observations: _containers.RepeatedCompositeFieldContainer[Observation]
     lat: float
@@ -270,7 +271,8 @@ class Scan(_message.Message):
     resolution_deg: float
     mmsi: int
     noise: _containers.RepeatedCompositeFieldContainer[NoiseSource]
-    def __init__(self, platform: _Optional[str] = ..., observations: _Optional[_Iterable[_Union[Observation, _Mapping]]] = ..., lat: _Optional[float] = ..., lon: _Optional[float] = ..., position_sd_m: _Optional[float] = ..., heading_deg: _Optional[float] = ..., relative: _Optional[bool] = ..., resolution_deg: _Optional[float] = ..., mmsi: _Optional[int] = ..., noise: _Optional[_Iterable[_Union[NoiseSource, _Mapping]]] = ...) -> None: ...
+    heading_sd_deg: float
+    def __init__(self, platform: _Optional[str] = ..., observations: _Optional[_Iterable[_Union[Observation, _Mapping]]] = ..., lat: _Optional[float] = ..., lon: _Optional[float] = ..., position_sd_m: _Optional[float] = ..., heading_deg: _Optional[float] = ..., relative: _Optional[bool] = ..., resolution_deg: _Optional[float] = ..., mmsi: _Optional[int] = ..., noise: _Optional[_Iterable[_Union[NoiseSource, _Mapping]]] = ..., heading_sd_deg: _Optional[float] = ...) -> None: ...
 
 class NoiseSource(_message.Message):
     __slots__ = ("kind", "bearing_deg", "width_deg", "level_db", "range_m")

@@ -21,6 +21,8 @@ NAMES = {
     "date": ("date",),
     "latitude": ("lat", "latitude", "preciselat", "mlat", "mgpslat", "gpslat"),
     "longitude": ("lon", "longitude", "long", "lng", "preciselon", "mlon", "mgpslon", "gpslon"),
+    "GPS latitude": ("mgpslat", "gpslat"),
+    "GPS longitude": ("mgpslon", "gpslon"),
     "MMSI": ("mmsi",),
     "speed": ("sog", "speedoverground", "speed"),
     "course": ("cog", "courseoverground", "course"),
@@ -43,6 +45,7 @@ NAMES = {
     "depth": ("depth", "mdepth"),
 }
 SLOCUM = frozenset(("mheading", "mpitch", "mroll", "mlat", "mgpslat"))  # radians, and degrees with minutes
+SLOCUM_NO_FIX = 69696969
 MAGNETIC = frozenset(("mheading", "magneticheading", "headingmagnetic"))
 ANGLE_LIMITS_DEG = {"heading": 360, "pitch": 90, "roll": 180}
 
@@ -204,15 +207,12 @@ class Export:
         header = self.header
         if "heading" not in header.columns or "latitude" in header.columns or "longitude" in header.columns:
             header.require(NAMES, "latitude", "longitude")
-        lat_of, lon_of, depth_of, mmsi_of = self._getters("latitude", "longitude", "depth", "MMSI")
+        depth_of, mmsi_of = self._getters("depth", "MMSI")
         if len(set(self._cells("MMSI"))) > 1 and platform.mmsi is None:
             raise InputError("holds several vessels. Give it as `ais`, or give the platform's own `mmsi`.")
         depths = self._cells("depth")
         depth_scale = (-1 if sum(depths) < -len(depths) else 1) * _metres(header.units.get("depth", ""))
-        minutes = header.names.get("latitude") in SLOCUM and (
-            any(abs(lat) > 90 for lat in self._cells("latitude"))
-            or any(abs(lon) > 360 for lon in self._cells("longitude"))
-        )
+        locate = self._locator()
         angles = {name: self._in_radians(name) for name in ANGLE_LIMITS_DEG if name in header.columns}
         variation_deg = platform.variation_deg if header.names.get("heading") in MAGNETIC else 0.0
         if variation_deg is None:
@@ -231,14 +231,54 @@ class Export:
             depth = number(depth_of(row))
             if depth is not None and -100 < depth * depth_scale < 11_000:
                 pose.depth_m = depth * depth_scale
-            lat, lon = number(lat_of(row)), number(lon_of(row))
-            if lat is not None and lon is not None:
-                lat, lon = (_from_minutes(lat), _from_minutes(lon)) if minutes else (lat, lon)
-                if -90 <= lat <= 90 and -180 <= lon <= 360:
-                    pose.lat, pose.lon = lat, lon - 360 if lon > 180 else lon
+            lat, lon, dead_reckoned = locate(row)
+            if lat is not None and lon is not None and _on_earth(lat, lon):
+                pose.lat = lat
+                pose.lon = lon - 360 if lon > 180 else lon
+                pose.dead_reckoned = dead_reckoned
             yield pose
             if pose.lat is None and (lat is not None or lon is not None):
                 raise Reject("no_fix", f"{lat}, {lon} is not a position in decimal degrees")
+
+        return read
+
+    def _locator(self) -> Callable[[list[str]], tuple[float | None, float | None, bool]]:
+        """Reads a row's position, and whether it is dead-reckoned.
+
+        Where GPS has columns of its own, a new value in them is a fix, and the other columns are dead reckoning.
+        """
+        columns = self.header.columns
+        position_of = self._coordinates("latitude", "longitude")
+        if "GPS longitude" not in columns or columns.get("GPS latitude") in (None, columns.get("latitude")):
+            return lambda row: (*position_of(row), False)
+        fix_of = self._coordinates("GPS latitude", "GPS longitude")
+        last_fix = None
+
+        def locate(row: list[str]) -> tuple[float | None, float | None, bool]:
+            nonlocal last_fix
+            lat, lon = fix_of(row)
+            if lat is None or lon is None or not _on_earth(lat, lon) or (lat, lon) == last_fix:
+                return *position_of(row), True
+            last_fix = lat, lon
+            return lat, lon, False
+
+        return locate
+
+    def _coordinates(self, latitude: str, longitude: str) -> Callable[[list[str]], tuple[float | None, float | None]]:
+        """Reads a pair of columns as decimal degrees."""
+        lat_of, lon_of = self._getters(latitude, longitude)
+        in_minutes = self.header.names.get(latitude) in SLOCUM and any(
+            limit < abs(value) < SLOCUM_NO_FIX
+            for quantity, limit in ((latitude, 90), (longitude, 360), ("latitude", 90), ("longitude", 360))
+            for value in self._cells(quantity)
+        )
+
+        def read(row: list[str]) -> tuple[float | None, float | None]:
+            lat = number(lat_of(row))
+            lon = number(lon_of(row))
+            if in_minutes and lat is not None and lon is not None:
+                return _from_minutes(lat), _from_minutes(lon)
+            return lat, lon
 
         return read
 
@@ -284,6 +324,10 @@ def _details(report: VesselReport, name: str, ship_type: str, length: str) -> Ve
         ship_type=SHIP_TYPES.get(ship_type.lower()) or int(size(ship_type) or 0) or None,
         length_m=size(length),
     )
+
+
+def _on_earth(lat: float, lon: float) -> bool:
+    return -90 <= lat <= 90 and -180 <= lon <= 360
 
 
 def _metres(unit: str) -> float:

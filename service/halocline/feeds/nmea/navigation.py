@@ -27,7 +27,7 @@ TRANSDUCERS = {
 TIME_FIELDS = {"RMC": 1, "ZDA": 1, "GGA": 1, "GNS": 1, "GLL": 5}
 LEAST_FIELDS = {"RMC": 10, "ZDA": 5, "GGA": 7, "GNS": 7, "GLL": 7, "HDT": 3, "THS": 3, "HDG": 6, "HDM": 3, "XDR": 5}
 LEAST_FIELDS |= {"PASHR": 6, "PRDID": 4, "PSXN": 5}
-VOID_MODES = {"N", "V"}  # E, estimated, is how a glider knows its place under water
+VOID_MODES = {"N", "V"}
 
 
 def kind_of(body: bytes) -> str | None:
@@ -72,8 +72,24 @@ def _eastward(value: str, side: str) -> float:
     return _within(value, -180, 180) * (-1 if side == "W" else 1)
 
 
+def is_dead_reckoned(kind: str, fields: list[str]) -> bool:
+    """Mode E, estimated, is how a vehicle knows its place under water. NMEA 2.3 sets the status to V with it."""
+    match kind:
+        case "RMC":
+            return fields[12:13] == ["E"]
+        case "GLL":
+            return fields[7:8] == ["E"]
+        case "GGA":
+            return fields[6] == "6"
+        case "GNS":
+            return set(fields[6]) - VOID_MODES == {"E"}
+    return False
+
+
 def is_void(kind: str, fields: list[str]) -> bool:
     """Whether the receiver says that it has no fix. pynmea2 misjudges NMEA 4.1, so the flags are read here."""
+    if is_dead_reckoned(kind, fields):
+        return False
     match kind:
         case "RMC":
             return fields[2] != "A" or not VOID_MODES.isdisjoint(fields[12:13])
@@ -112,7 +128,11 @@ class Navigator:
         fix = getattr(pynmea2, kind)(fields[0][:2], kind, fields[1:])
         if not (fix.lat and fix.lon and fix.lat_dir in ("N", "S") and fix.lon_dir in ("E", "W")):
             raise Reject("no_fix", "The receiver gives no position")
-        return {"lat": _within(fix.latitude, -90, 90), "lon": _within(fix.longitude, -180, 180)}
+        return {
+            "lat": _within(fix.latitude, -90, 90),
+            "lon": _within(fix.longitude, -180, 180),
+            "dead_reckoned": is_dead_reckoned(kind, fields),
+        }
 
     def _true_heading(self, kind: str, fields: list[str], time: float) -> Reading:
         if not fields[1] or fields[2] in VOID_MODES:
