@@ -13,6 +13,8 @@ from halocline.events import Scan
 
 KEEP_S = 900.0
 """However seldom scans come, a step older than this says nothing about the present."""
+LOST_M = 1e5
+"""A platform that is so unsure of its position matches nothing."""
 RATE_WINDOW_S = 30.0
 """The bearing rate is the slope over so long. A longer fit has less noise, but lags behind a close pass."""
 RATE_LEAST_S = 15.0
@@ -43,6 +45,8 @@ class OwnTrack(NamedTuple):
     lat: Floats
     lon: Floats
     sd_m: Floats
+    heading_deg: Floats
+    """0 where it is unknown."""
 
 
 class Window(NamedTuple):
@@ -97,8 +101,8 @@ class ContactHistory:
         step[np.isinf(step)] = np.nan
         if scan.relative:
             step[:, : Measurements._fields.index("elevation_deg")] = np.nan
-        position = (scan.lat, scan.lon, scan.position_sd_m or 0) if located else (math.nan,) * 3
-        self._own[:, place] = scan.time, *position
+        position = (scan.lat, scan.lon, np.fmin(scan.position_sd_m or 0, LOST_M)) if located else (math.nan,) * 3
+        self._own[:, place] = scan.time, *position, scan.heading_deg or 0
         self._relative[place] = scan.relative
 
     def since(self, time: float) -> Window:
@@ -109,7 +113,7 @@ class ContactHistory:
     def located(self, steps: int, need_heading: bool) -> Window:
         """The last `steps` at which the platform knew its position, and its heading if that is needed."""
         places = self._places()
-        time, lat, _, _ = self._own[:, places]
+        time, lat, *_ = self._own[:, places]
         usable = (time > time[-1] - KEEP_S) & ~np.isnan(lat)
         if need_heading:
             usable &= ~self._relative[places]

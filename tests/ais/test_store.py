@@ -69,7 +69,7 @@ def test_dead_reckoning_goes_on_with_a_growing_error(unknown):
 
 
 def platform_at(time, lat, lon):
-    return OwnTrack(*np.array([[time], [lat], [lon], [0.0]]))
+    return OwnTrack(*np.array([[time], [lat], [lon], [0.0], [0.0]]))
 
 
 def test_a_vessel_crosses_the_date_line():

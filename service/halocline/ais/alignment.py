@@ -10,9 +10,6 @@ from halocline.arrays import Bools, Floats, Ints, wrap_deg
 from halocline.contact_history import OwnTrack
 from halocline.geodesy import inverse
 
-LOST_M = 1e5
-"""A platform that is so unsure of its position matches nothing."""
-
 
 class VesselGeometry(NamedTuple):
     """Vessels as seen from a platform (Eq. 1). The last axis, if there is one beside the vessels', is time."""
@@ -34,5 +31,5 @@ def align(tracks: Sequence[VesselTrack], own: OwnTrack, horizon: float) -> Vesse
     vessels = motion(tracks, own.time, horizon)
     range_m, bearing_deg = inverse(own.lat, own.lon, vessels.lat, vessels.lon)
     line_of_sight_deg = wrap_deg(vessels.cog_deg - bearing_deg)
-    sd_m = np.hypot(vessels.sd_m, np.fmin(own.sd_m, LOST_M))
+    sd_m = np.hypot(vessels.sd_m, own.sd_m)
     return VesselGeometry(bearing_deg, range_m, vessels.sog_kn, line_of_sight_deg, sd_m, vessels.age_s)

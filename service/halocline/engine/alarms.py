@@ -40,8 +40,13 @@ class ContactAlarms:
         self._settings = settings
         self._watched: dict[str, _Watched] = {}
 
-    def look(self, contacts: Sequence[Contact], time: float, heading_deg: float | None = None) -> list[Notice]:
-        self._watched = {each["id"]: self._watched.get(each["id"]) or _Watched() for each in contacts}
+    def look(
+        self, contacts: Sequence[Contact], time: float, heading_deg: float | None = None, lost_ids: Sequence[str] = ()
+    ) -> list[Notice]:
+        """A lost contact that comes back does not raise again what it has raised."""
+        before = self._watched
+        self._watched = {name: _Watched(raised=before[name].raised) for name in lost_ids if name in before}
+        self._watched |= {each["id"]: before.get(each["id"]) or _Watched() for each in contacts}
         return [each for contact in contacts for each in self._look_at(contact, time, heading_deg)]
 
     def _look_at(self, contact: Contact, time: float, heading_deg: float | None) -> list[Notice]:

@@ -1,12 +1,12 @@
 """One platform's contacts, and the evidence on them from scan to scan."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
 from halocline.ais.coverage import Coverage
 from halocline.ais.store import AisStore
+from halocline.ais.tracks import VesselTrack
 from halocline.arrays import Bools, Floats, Ints, former_rows, reordered
 from halocline.contact_history import KEEP_S, RATE_WINDOW_S, ContactHistory, bearing_rate_deg_s
 from halocline.events import Scan
@@ -20,6 +20,7 @@ from halocline.evidence.fusion import Fusion, dve_nds
 from halocline.evidence.fuzzy import paper_evidence
 from halocline.evidence.masses import SURFACE, UNCERTAIN, UNDERWATER, dempster, signed_support
 from halocline.evidence.method import Method
+from halocline.evidence.navigation_error import NavigationError
 from halocline.evidence.sources import AIS_SOURCE
 
 _SILENT = Coverage(0.0, "silent")
@@ -28,10 +29,10 @@ _SILENT = Coverage(0.0, "silent")
 class PlatformContacts:
     """Every array has a row for each observation of `scan`."""
 
-    def __init__(self, method: Method, store: AisStore, numbers: Iterator[int]) -> None:
+    def __init__(self, method: Method, store: AisStore) -> None:
         self.method = method
         self.scan = Scan(time=-math.inf, platform="")
-        self.ids: list[str] = []
+        self.navigation = NavigationError()
         self.history = ContactHistory(method.step_s)
         self.bearing_rate_deg_s: Floats = np.empty(0)
         """As of the history's last step. NaN where it is unknown."""
@@ -46,7 +47,6 @@ class PlatformContacts:
         self.dark: Bools = np.empty(0, bool)
 
         self._store = store
-        self._numbers = numbers
         self._step_time = -math.inf
         self._tracks: list[str] = []
         self._born: Floats = np.empty(0)
@@ -58,7 +58,7 @@ class PlatformContacts:
         changed = self._reorder(born=scan.time - min(elapsed_s, SUMMARY_S))
         step_s = self.method.step_s
         is_step = changed or scan.time // step_s != self._step_time // step_s
-        if is_step and self.ids:
+        if is_step and self._tracks:
             self.history.add(scan)
             self.bearing_rate_deg_s = bearing_rate_deg_s(self.history.since(scan.time - RATE_WINDOW_S))
         self.sound.read(scan.observations)
@@ -69,6 +69,16 @@ class PlatformContacts:
         self.dark = (self.labels == SURFACE) & self.ais.unexplained
         if is_step:
             self._step_time = scan.time
+
+    def likely_vessel(self, row: int) -> VesselTrack | None:
+        """The vessel that a contact will be named for, once it has been held long enough."""
+        association = self.ais.association
+        sure = association.candidates[row][association.identity[row] >= self.method.confirm]
+        return association.tracks[sure[0]] if len(sure) else None
+
+    def resume(self, rows: list[int]) -> None:
+        """These contacts have been held before, and need not wait to be named or called dark."""
+        self._born[rows] = -math.inf
 
     def _fuse_paper(self, is_step: bool) -> None:
         if is_step:
@@ -108,9 +118,11 @@ class PlatformContacts:
         if self.ais.association.coverage.state == "healthy":
             elapsed_s = min(self.scan.time - self._step_time, KEEP_S)
             self.dark_share.count(int(self.ais.confirmed.sum()), int(self.dark.sum()), elapsed_s)
-        if not (self.ids and self.method.counts(AIS_SOURCE)):
-            return Association.empty(len(self.ids), _SILENT)
-        return associate(self.scan, self.history, self._store, self.method, by_sound, self.dark_share.value)
+        self.navigation.advance(self.scan)
+        if not (self._tracks and self.method.counts(AIS_SOURCE)):
+            return Association.empty(len(self._tracks), _SILENT)
+        dark_share = self.dark_share.value
+        return associate(self.scan, self.history, self._store, self.method, by_sound, dark_share, self.navigation)
 
     def _reorder(self, born: float) -> bool:
         """Follows a change in the list of contacts, and tells whether there was one."""
@@ -119,7 +131,6 @@ class PlatformContacts:
             return False
         rows = former_rows(self._tracks, tracks)
         self._tracks = tracks
-        self.ids = [self.ids[row] if row >= 0 else f"{self.scan.platform}-{next(self._numbers)}" for row in rows]
         self.bearing_rate_deg_s = reordered(self.bearing_rate_deg_s, rows, np.nan)
         self.labels = reordered(self.labels, rows, UNCERTAIN)
         self.dark = reordered(self.dark, rows, False)

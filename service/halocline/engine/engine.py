@@ -2,9 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import inf
 from typing import Protocol
+
+import numpy as np
 
 from halocline.config import AlarmSettings
 from halocline.engine.admission import AIS
@@ -13,6 +15,7 @@ from halocline.engine.crossfix import CrossFixes
 from halocline.engine.explanation import known
 from halocline.engine.fuser import Fuser
 from halocline.events import Display, Event, Fault, Gap, Packet, Platform, Pose, Reset, Scan, Tick
+from halocline.evidence.navigation_error import CompassBias
 from halocline.picture import Contact, Noise, Picture, stamp
 
 STALE_S = 5.0  # a platform that has missed this many scans is no longer shown as fresh
@@ -57,6 +60,8 @@ class Station:
 
     alarms: ContactAlarms
     scan: Scan | None = None
+    """Its last, corrected for navigation error."""
+    compass_bias: CompassBias | None = None
     fix: Pose | None = None
     """Its last pose that had a position."""
     contacts: list[Contact] = field(default_factory=list)
@@ -132,7 +137,7 @@ class Engine:
             elif isinstance(event, Gap):
                 results.gaps.append(event)
             elif isinstance(event, Display):
-                results.displays.append(event)
+                results.displays.append(self._turned(event))
             elif isinstance(event, Reset):
                 self.fuser.forget(event.platform)
                 results.resets.append(event)
@@ -161,8 +166,9 @@ class Engine:
             return
         if self._unshown and (scan.platform in self._unshown or scan.time > max(self._unshown.values())):
             self._draw(results)
-        station.scan = scan
         station.contacts = self.fuser.fuse(scan)
+        station.scan = scan = self.fuser.shown(scan.platform)
+        station.compass_bias = self.fuser.compass_bias(scan.platform)
         station.noise = _noise(scan)
         station.updated = self.now
         station.stale = station.thin = False
@@ -171,7 +177,15 @@ class Engine:
         self._feeds.note("sound", scan.platform, self.now)
         contacts = self._fixes.take(scan, station.contacts)
         results.scans.append((scan, contacts))
-        results.notices += self._fixes.once(station.alarms.look(contacts, scan.time, scan.heading_deg))
+        lost_ids = self.fuser.lost_ids(scan.platform)
+        results.notices += self._fixes.once(station.alarms.look(contacts, scan.time, scan.heading_deg, lost_ids))
+
+    def _turned(self, display: Display) -> Display:
+        """The waterfall moves with the contacts that are drawn on it."""
+        station = self.stations.get(display.platform)
+        if display.waterfall_db is None or station is None or station.compass_bias is None:
+            return display
+        return replace(display, waterfall_db=np.roll(display.waterfall_db, -round(station.compass_bias.deg)))
 
     def _fault(self, fault: Fault, results: Results) -> None:
         """A front end that starts afresh finds the same miswiring again, which is no news to the operator."""
@@ -205,7 +219,7 @@ class Engine:
                 station.contacts = [{**contact, "stale": True} for contact in station.contacts]
                 station.stale = self.changed = True
             if silent_s > max(END_S, 3 * self._settings.sound_dead_s) and station.scan and station.in_picture:
-                self.fuser.forget(platform)
+                self.fuser.end(platform)
                 self._fixes.forget(platform)
                 if station.contacts:
                     results.scans.append((station.scan, []))

@@ -98,8 +98,10 @@ def working(state: PlatformContacts, row: int, store: AisStore) -> Working:
     fusion = state.fusion
     association = state.ais.association
     range_m = None
+    bias = None
     if association.performance_db is not None:
         range_m = USUAL_DETECTION_RANGE_M * 10 ** (association.performance_db / SPREADING_DB)
+        bias = state.navigation.compass_bias(state.scan)
     return {
         "profile": state.method.profile,
         "sources": [_source(state, row, column, name) for column, name in enumerate(state.sources)],
@@ -113,7 +115,7 @@ def working(state: PlatformContacts, row: int, store: AisStore) -> Working:
             "coverage": _rounded(association.coverage.share),
             "confirmed": bool(state.ais.confirmed[row]),
             "dark_share": _rounded(state.dark_share.value),
-            "compass_bias_deg": known(association.bias_deg, 1),
+            "compass_bias_deg": known(bias.deg, 1) if bias else None,
             "hearing_m": known(range_m, -2),
             "candidates": [
                 _candidate(state, (row, column), store)

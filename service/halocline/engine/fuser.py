@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import repeat
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 from typing_extensions import TypedDict
@@ -11,11 +11,13 @@ from typing_extensions import TypedDict
 from halocline.ais.store import AisStore
 from halocline.ais.tracks import VesselTrack, motion
 from halocline.engine import reasons
+from halocline.engine.contact_ids import ContactIds
 from halocline.engine.contact_state import PlatformContacts
 from halocline.engine.explanation import DIGITS, Working, known, name_of, working
 from halocline.events import AisHeard, Fault, Scan, VesselDetails, VesselReport
 from halocline.evidence.masses import signed_support
 from halocline.evidence.method import Method, method_of
+from halocline.evidence.navigation_error import CompassBias
 from halocline.evidence.sources import AIS_SOURCE
 from halocline.localisation.range_bearing import by_range
 from halocline.picture import LABELS, Contact, Profile, VesselName, stamp
@@ -41,54 +43,98 @@ class Vessel(TypedDict):
     """The time to its nearest report."""
 
 
+@dataclass(slots=True)
+class _Platform:
+    state: PlatformContacts
+    ids: ContactIds
+    shown: Scan
+
+
 class Fuser:
     def __init__(self, profile: Profile | Method = "field", ais_keep_s: float = 86400, first_number: int = 1) -> None:
         self.method = method_of(profile)
         self.next_number = first_number
         self._store = AisStore(ais_keep_s)
-        self._platforms: dict[str, PlatformContacts] = {}
+        self._platforms: dict[str, _Platform] = {}
 
     def take(self, event: VesselReport | VesselDetails | AisHeard) -> Fault | None:
         """Takes AIS in any order. Gives a Fault for what it refuses."""
         return self._store.take(event)
 
     def fuse(self, scan: Scan) -> list[Contact]:
-        """The platform's contacts, in the scan's order. A scan older than its last starts the platform afresh."""
+        """The platform's contacts, in the scan's order. A scan older than its last starts the platform afresh.
+
+        A new track is left out for some seconds if it may be a lost contact, so that no id is shown and then changed.
+        """
         tracks = {observation.track: observation for observation in scan.observations}
         if len(tracks) < len(scan.observations):
             scan = replace(scan, observations=list(tracks.values()))
-        state = self._platforms.get(scan.platform)
-        if state is None or scan.time < state.scan.time:
-            state = self._platforms[scan.platform] = PlatformContacts(self.method, self._store, self._numbers())
+        platform = self._platforms.get(scan.platform)
+        if platform is None or scan.time < platform.state.scan.time:
+            ids = ContactIds(self._numbers(), remember=self.method.profile == "field")
+            platform = self._platforms[scan.platform] = _Platform(PlatformContacts(self.method, self._store), ids, scan)
+        state = platform.state
         state.update(scan)
-        return list(self._contacts(state))
+        scan = state.navigation.corrected(scan)
+        contacts = list(self._contacts(state, scan))
+        if resumed := platform.ids.assign(scan, contacts, lambda row: self._name(state.likely_vessel(row))):
+            state.resume(resumed)
+        contact_ids = platform.ids.ids
+        for contact, contact_id in zip(contacts, contact_ids, strict=True):
+            contact["id"] = contact_id or ""
+        if not all(contact_ids):
+            scan = replace(scan, observations=list(compress(scan.observations, contact_ids)))
+            contacts = list(compress(contacts, contact_ids))
+        platform.shown = scan
+        return contacts
+
+    def shown(self, platform: str) -> Scan:
+        """The last scan as its contacts show it: corrected for navigation error, with an observation for each."""
+        return self._platforms[platform].shown
+
+    def compass_bias(self, platform: str) -> CompassBias | None:
+        """What is taken off the platform's bearings at its present heading. None if it has no heading."""
+        held = self._platforms.get(platform)
+        if held is None or held.state.scan.heading_deg is None or self.method.profile == "paper":
+            return None
+        return held.state.navigation.compass_bias(held.state.scan)
+
+    def lost_ids(self, platform: str) -> list[str]:
+        """Of the platform's contacts that have ended, and may come back."""
+        return self._platforms[platform].ids.lost_ids if platform in self._platforms else []
 
     def recount(self, scans: list[Scan], contact_id: str | None, label: int | None) -> tuple[Contact, Working]:
         """Fuses the scans of one past contact, apart from what its platform holds now. With no id it gets a new one.
 
         `label` is one that stood at the end, by more of its past than the scans hold.
         """
-        numbers = repeat(int(contact_id.rpartition("-")[2])) if contact_id else self._numbers()
-        state = PlatformContacts(self.method, self._store, numbers)
+        state = PlatformContacts(self.method, self._store)
         for scan in scans:
             state.update(scan)
         if label is not None:
             state.labels[0] = label
             state.update(scans[-1])
-        return next(self._contacts(state)), working(state, 0, self._store)
+        contact = next(self._contacts(state, state.scan))
+        contact["id"] = contact_id or f"{state.scan.platform}-{next(self._numbers())}"
+        return contact, working(state, 0, self._store)
 
     def working(self, contact_id: str) -> Working | None:
         """None for a contact that has ended, or never was."""
-        state = self._platforms.get(contact_id.rpartition("-")[0])
-        if state is None or contact_id not in state.ids:
+        platform = self._platforms.get(contact_id.rpartition("-")[0])
+        if platform is None or contact_id not in platform.ids.ids:
             return None
-        return working(state, state.ids.index(contact_id), self._store)
+        return working(platform.state, platform.ids.ids.index(contact_id), self._store)
 
     def vessels(self, time: float) -> list[Vessel]:
         horizon = self._store.horizon(time)
         tracks = sorted(self._store.everywhere(time, horizon), key=lambda track: track.mmsi)
         rows = np.hstack(motion(tracks, np.array([time]), horizon)).tolist()
         return [self._vessel(track, *row) for track, row in zip(tracks, rows, strict=True)]
+
+    def end(self, platform: str) -> None:
+        """Ends the contacts of a platform that has fallen silent. They may come back, and its compass stays known."""
+        if platform in self._platforms:
+            self.fuse(replace(self._platforms[platform].state.scan, observations=[]))
 
     def forget(self, platform: str) -> None:
         self._platforms.pop(platform, None)
@@ -116,8 +162,11 @@ class Fuser:
             "age_s": round(age_s, 1),
         }
 
-    def _contacts(self, state: PlatformContacts) -> Iterator[Contact]:
-        scan = state.scan
+    def _name(self, track: VesselTrack | None) -> VesselName | None:
+        return None if track is None else VesselName(mmsi=track.mmsi, name=name_of(self._store, track.mmsi))
+
+    def _contacts(self, state: PlatformContacts, scan: Scan) -> Iterator[Contact]:
+        """One for each observation of the state's scan, of which `scan` is the corrected form. They have no id yet."""
         fusion = state.fusion
         ais = state.ais
         profile = self.method.profile
@@ -139,14 +188,13 @@ class Fuser:
             bearing_deg = _bearing(observation.bearing_deg)
             has_bearing = bearing_deg is not None
             has_rate = has_bearing and not scan.relative and not math.isnan(rates_deg_s[row])
-            track = ais.named[row]
-            vessel = None if track is None else VesselName(mmsi=track.mmsi, name=name_of(self._store, track.mmsi))
+            vessel = self._name(ais.named[row])
             hidden = confirmed[row] and min(supports[row]) <= -reasons.FAVOURS
             by_sound = reasons.sound_clause(state.sources, supports[row], replaced[row])
             by_ais = reasons.ais_clause(profile, coverage, vessel, confirmed[row], unexplained[row], has_bearing)
             surface, underwater, uncertain = beliefs[row]
             yield {
-                "id": state.ids[row],
+                "id": "",
                 "platform": scan.platform,
                 "time": time,
                 "stale": False,

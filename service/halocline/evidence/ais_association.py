@@ -1,13 +1,14 @@
 """Matches contacts to AIS vessels: gate on the present, then score the window by fuzzy.py or jpda.py."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from halocline.ais.alignment import VesselGeometry, align
 from halocline.ais.coverage import Coverage, coverage
 from halocline.ais.store import AisStore
-from halocline.arrays import Floats
+from halocline.arrays import Floats, Ints
 from halocline.contact_history import ContactHistory, Measurements, OwnTrack, deviation_deg, has_position
 from halocline.events import Scan
 from halocline.evidence import likelihood
@@ -21,6 +22,7 @@ from halocline.evidence.detection_probability import (
 from halocline.evidence.fuzzy import association_degree, window_degree
 from halocline.evidence.jpda import jpda
 from halocline.evidence.method import Method
+from halocline.evidence.navigation_error import FIXED_SD_M, MAX_VESSELS, NavigationError, lasting_sd_m
 
 REACH_M = 75_000.0
 """Twice the usual range of AIS. Vessels further off are not considered."""
@@ -28,12 +30,23 @@ CANDIDATES = 6
 """For each contact, so many vessels pass the gate."""
 GATE_SD_DEG = 4.0
 """The gate is wide, to leave room for a compass error."""
+LEARN_FROM = 0.9
+"""A match that is this probable goes into the estimate of the navigation error."""
 
 
 def associate(
-    scan: Scan, history: ContactHistory, store: AisStore, method: Method, sound: Floats, dark_share: float
+    scan: Scan,
+    history: ContactHistory,
+    store: AisStore,
+    method: Method,
+    sound: Floats,
+    dark_share: float,
+    navigation: NavigationError,
 ) -> Association:
-    """The last step of `history` is `scan`. `sound` is each contact's mass by its sound alone."""
+    """The last step of `history` is `scan`. `sound` is each contact's mass by its sound alone.
+
+    In `field`, pairs are judged with what `navigation` knows, and it learns from those that match.
+    """
     contacts = len(scan.observations)
     is_paper = method.profile == "paper"
     if not has_position(scan):
@@ -41,6 +54,8 @@ def associate(
     if scan.relative and not is_paper:
         return Association.empty(contacts, Coverage(0.0, "no heading"))
     window = history.located(steps=int(method.window_s // method.step_s) + 1, need_heading=not is_paper)
+    if not is_paper:
+        window = navigation.corrected_window(window)
 
     # The vessels within reach, as they are now.
     here = OwnTrack(*(values[-1:] for values in window.own))
@@ -80,11 +95,36 @@ def associate(
 
     # The candidates over the whole window.
     distinct, places = np.unique(candidates, return_inverse=True)
-    past = align([tracks[index] for index in distinct], window.own, horizon).pick(places)
+    as_fixed = window.own._replace(sd_m=np.minimum(window.own.sd_m, FIXED_SD_M))
+    past = align([tracks[index] for index in distinct], as_fixed, horizon).pick(places)
     if is_paper:
         degree = window_degree(window, past, method)
         return replace(gated, degree=degree, identity=degree)
-    return jpda(gated, window, past, length_m, excess_db, sound, dark_share)
+    fit = likelihood.bearing_fit(window, past, length_m[candidates], navigation.bias_per_state_deg(window.own))
+    mmsis = np.array([track.mmsi for track in tracks])[candidates]
+    ratios = fit.ratios(navigation.remainder([each.track for each in scan.observations], mmsis))
+    adrift = past._replace(sd_m=np.hypot(past.sd_m, lasting_sd_m(window.own.sd_m)))
+    association = jpda(gated, window, adrift, likelihood.TrendFit.mix(ratios), excess_db, sound, dark_share)
+    _learn(navigation, scan, mmsis, association.identity, fit, ratios)
+    return association
+
+
+def _learn(
+    navigation: NavigationError, scan: Scan, mmsis: Ints, identity: Floats, fit: likelihood.BearingFit, ratios: Floats
+) -> None:
+    """From the surest matches, each by the fit that carries it."""
+    measured = [each.bearing_deg is not None and not each.coasting for each in scan.observations]
+    sureness = identity.max(axis=1) * measured
+    matches = {}
+    for row in np.argsort(-sureness)[:MAX_VESSELS].tolist():
+        if sureness[row] >= LEARN_FROM:
+            column = identity[row].argmax()
+            whole, recent = ratios[:, row, column]
+            pair = int(likelihood.SWAPPED * recent > whole), row, column
+            track = scan.observations[row].track
+            match = navigation.match(track, fit.miss[pair], fit.variance[pair], fit.per_state[pair])
+            matches[int(mmsis[row, column])] = match
+    navigation.learn(matches, {each.track for each in compress(scan.observations, measured)})
 
 
 def _gate_log_odds(off_deg: Floats, stated_sd_deg: Floats, vessels: VesselGeometry, excess_db: Floats) -> Floats:

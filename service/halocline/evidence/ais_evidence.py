@@ -26,8 +26,6 @@ class Association:
     identity: Floats
     """In `field`, that probability given the contact's sound as well."""
     detection_probability: Floats
-    bias_deg: float | None = None
-    """The compass error that the platform's contacts share."""
     performance_db: float | None = None
     """How much better than usual the platform detects ships."""
 

@@ -5,7 +5,6 @@ a source that AIS does not list. Pairs have the shape (contacts, candidates).
 """
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +14,6 @@ from halocline.contact_history import Window
 from halocline.evidence import likelihood
 from halocline.evidence.ais_evidence import Association
 from halocline.evidence.detection_probability import detection_probability, loudest_odds
-from halocline.evidence.likelihood import BIAS_PRIOR, BIASES_DEG
 from halocline.evidence.masses import SURFACE, UNDERWATER
 
 CLUTTER_SHARE = 0.3
@@ -28,22 +26,22 @@ PERFORMANCE_SD_DB = 6.0
 ROUNDS = 6
 """Of belief propagation. More change no probability by a hundredth."""
 
-_LOG_PRIOR = (PERFORMANCES_DB[:, None] / PERFORMANCE_SD_DB) ** 2 / -2 + np.log(BIAS_PRIOR)
+_LOG_PRIOR = (PERFORMANCES_DB / PERFORMANCE_SD_DB) ** 2 / -2
 
 
 def jpda(
     gated: Association,
     window: Window,
     vessels: VesselGeometry,
-    length_m: Floats,
+    by_bearing: Floats,
     excess_db: Floats,
     sound: Floats,
     dark_share: float,
 ) -> Association:
     """Gives the `gated` pairs their probabilities.
 
-    `vessels` holds each pair's vessel over the window. `length_m` and `excess_db` have an entry for each of
-    `gated.tracks`. `sound` is each contact's mass by its sound alone.
+    `vessels` holds each pair's vessel over the window. `by_bearing` is each pair's likelihood ratio from its bearings.
+    `excess_db` has an entry for each of `gated.tracks`. `sound` is each contact's mass by its sound alone.
     """
     own, measured = window
     candidates = gated.candidates
@@ -56,11 +54,10 @@ def jpda(
 
     odds: Floats = np.zeros(candidates.shape)
     if has_bearing.any():
-        ratios = likelihood.bearing_ratio(own.time, measured, vessels, length_m[candidates])
-        ratios *= (by_range * np.expand_dims(has_bearing, 1))[..., None]
-        odds, performance_db, bias_deg = _marginalised(ratios, candidates, excess_db, unlisted_count)
+        ratios = by_bearing * by_range * np.expand_dims(has_bearing, 1)
+        odds, performance_db = _marginalised(ratios, candidates, excess_db, unlisted_count)
         detectable = detection_probability(excess_db + performance_db)[candidates]
-        gated = replace(gated, detection_probability=detectable, performance_db=performance_db, bias_deg=bias_deg)
+        gated = replace(gated, detection_probability=detectable, performance_db=performance_db)
     if omnidirectional.any():
         ratios = by_range * likelihood.level_ratio(own.time, measured, vessels)
         odds[omnidirectional] = (loudest_odds(excess_db)[candidates] * ratios / unlisted_count)[omnidirectional]
@@ -74,31 +71,24 @@ def jpda(
     return replace(gated, degree=_probability(odds), identity=_probability(odds * by_sound))
 
 
-class _Marginal(NamedTuple):
-    odds: Floats
-    performance_db: float
-    bias_deg: float
+def _marginalised(ratios: Floats, candidates: Ints, excess_db: Floats, unlisted_count: float) -> tuple[Floats, float]:
+    """The odds of each pair, averaged over the platform's detection performance, and the estimate of that in dB.
 
-
-def _marginalised(ratios: Floats, candidates: Ints, excess_db: Floats, unlisted_count: float) -> _Marginal:
-    """Averages over what a platform's contacts share: its detection performance, and its compass error.
-
-    Both are estimated from the whole scene. With 150 vessels and 4 contacts most vessels are plainly not detected,
-    so a far one on the right bearing counts for little. `ratios` has the shape (contacts, candidates, biases).
+    It is estimated from the whole scene. With 150 vessels and 4 contacts most vessels are plainly not detected,
+    so a far one on the right bearing counts for little.
     """
     # Prior odds = Pd / (1 - Pd) / the expected number of unlisted contacts. Shape (contacts, performances, candidates).
     detected = detection_probability(excess_db + PERFORMANCES_DB[:, None])
     prior_odds = (detected / (1 - detected) / unlisted_count)[:, candidates].swapaxes(0, 1)
+    odds = prior_odds * ratios[:, None]
 
-    # log p(performance, bias) = log prior + Σ_vessels log(1 - Pd) + Σ_contacts log(1 + Σ_candidates odds).
-    by_contact = np.log1p(prior_odds @ ratios)
-    scene = _LOG_PRIOR + np.log1p(-detected).sum(axis=1, keepdims=True) + by_contact.sum(axis=0)
+    # log p(performance) = log prior + Σ_vessels log(1 - Pd) + Σ_contacts log(1 + Σ_candidates odds).
+    by_contact = np.log1p(odds.sum(axis=-1))
+    scene = _LOG_PRIOR + np.log1p(-detected).sum(axis=1) + by_contact.sum(axis=0)
 
     # A contact's own term is left out of the posterior by which it is judged.
     by_others = _softmax(scene - by_contact)
-    odds = ((by_others @ ratios.swapaxes(1, 2)) * prior_odds).sum(axis=1)
-    posterior = _softmax(scene)
-    return _Marginal(odds, float(posterior.sum(axis=1) @ PERFORMANCES_DB), float(posterior.sum(axis=0) @ BIASES_DEG))
+    return (by_others[..., None] * odds).sum(axis=1), float(_softmax(scene) @ PERFORMANCES_DB)
 
 
 def _unclaimed(odds: Floats, candidates: Ints) -> Floats:
@@ -123,5 +113,5 @@ def _probability(odds: Floats) -> Floats:
 
 
 def _softmax(logs: Floats) -> Floats:
-    weights = np.exp(logs - logs.max(axis=(-2, -1), keepdims=True))
-    return np.asarray(weights / weights.sum(axis=(-2, -1), keepdims=True))
+    weights = np.exp(logs - logs.max(axis=-1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))

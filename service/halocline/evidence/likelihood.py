@@ -4,12 +4,14 @@ Pairs have the shape (contacts, candidates), and series (contacts, candidates, s
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from halocline.ais.alignment import VesselGeometry
 from halocline.arrays import Floats, wrap_deg
-from halocline.contact_history import Measurements, deviation_deg
+from halocline.contact_history import Measurements, Window, deviation_deg
+from halocline.evidence.navigation_error import COMPASS, POSITION, STATES, Mixture, lasting_sd_m
 
 DEGREES_OF_FREEDOM = 10
 """Errors follow Student's t: a tracker that is pulled by a neighbour errs by far more than a Gaussian would."""
@@ -21,16 +23,15 @@ BEARING_SD_DEG = 2.0
 LEAST_SD_DEG = 1.0
 """The sea bends sound, and an array is never surveyed exactly, however sharp its beams."""
 WANDER = 0.4
-"""Of a bearing's stated error, this share changes within the window. The rest, such as the compass's, stays."""
+"""Of a bearing's own error, this share changes within the window. The rest stays."""
 SCATTER = 2.0
 """A series that scatters about its trend is taken to wander by so much more, since a fit takes up slow errors."""
 LAG_S = 2.0
 """How far the clocks of sonar and AIS may differ, with the tracker's lag."""
 STERN_SHARE = 0.5
 """The sound comes from the stern, which is about this share of the length from the antenna."""
-BIASES_DEG = np.arange(-9.0, 10.0)
-BIAS_PRIOR = 1 / (1 + (BIASES_DEG / 1.5) ** 2) ** 1.5
-"""The compass error that a platform's contacts share: mostly a degree or two, with long tails."""
+NEAREST_M = 50.0
+"""A vessel that seems nearer than this has no bearing to speak of."""
 
 RANGE_SD = 0.15
 RANGE_SPREAD = float(np.log(100))
@@ -74,22 +75,71 @@ def subtended_deg(width_m: Floats, range_m: Floats) -> Floats:
     return np.degrees(np.arctan2(width_m, range_m))
 
 
-def bearing_ratio(times: Floats, measured: Measurements, vessels: VesselGeometry, length_m: Floats) -> Floats:
-    """From the mean bearing, its rate and its curvature. The last axis runs over `BIASES_DEG`."""
+class BearingFit(NamedTuple):
+    """How a contact misses a vessel in mean bearing, rate and curvature. The first axis is that of `TrendFit`.
+
+    If the vessel is the source, miss = per_state · x + noise, where x is the platform's navigation error.
+    """
+
+    miss: Floats
+    variance: Floats
+    """Of the noise. Both have the shape (fits, contacts, candidates, 3)."""
+    per_state: Floats
+    """Shape (fits, contacts, candidates, 3, 7)."""
+    unknown: Floats
+    """The density of what was measured, if the source is something unknown."""
+
+    def ratios(self, error: Mixture) -> Floats:
+        """For each fit, given what is known of x for each pair."""
+        # Under a component N(m, P), the miss has the mean H m and the covariance H P Hᵀ + R.
+        # The residual has the shape (fits, contacts, candidates, components, 3).
+        transposed = self.per_state.swapaxes(-1, -2)
+        residual = self.miss[..., None, :] - error.means @ transposed
+        spread = error.covariances.reshape(*error.weights.shape[:-1], -1, STATES) @ transposed
+        covariance = self.per_state[..., None, :, :] @ spread.reshape(*residual.shape[:-1], STATES, 3)
+
+        # The joint density is that of each measurement given those before it.
+        likelihood = error.weights
+        for index in range(3):
+            variance = covariance[..., 0, 0] + self.variance[..., index, None]
+            likelihood = likelihood * density(residual[..., 0], np.sqrt(variance))
+            gain = covariance[..., 1:, 0] / variance[..., None]
+            residual = residual[..., 1:] - gain * residual[..., :1]
+            covariance = covariance[..., 1:, 1:] - gain[..., None] * covariance[..., :1, 1:]
+        return np.asarray(likelihood.sum(axis=-1) / self.unknown)
+
+
+def bearing_fit(window: Window, vessels: VesselGeometry, length_m: Floats, bias_per_state_deg: Floats) -> BearingFit:
+    """`vessels.sd_m` leaves out the part of the platform's own error that lasts, since that is in x."""
+    own, measured = window
     off_deg = deviation_deg(measured.bearing_deg[:, None], measured.mirror_deg[:, None], vessels.bearing_deg)
     off_deg = np.nan_to_num(off_deg)
     path_deg = wrap_deg(vessels.bearing_deg - vessels.bearing_deg[..., -1:])
     track_sd_deg = subtended_deg(np.hypot(vessels.sd_m, STERN_SHARE * length_m[..., None]), vessels.range_m)
 
-    fit = TrendFit(times, measured.detected * ~np.isnan(measured.bearing_deg))
+    fit = TrendFit(own.time, measured.detected * ~np.isnan(measured.bearing_deg))
     noise_deg = fit.mean(bearing_sd_deg(measured.bearing_sd_deg)[:, None])
     rate_deg_s = fit.trends(path_deg)[..., 0]
-    sd_deg = np.sqrt(noise_deg**2 + fit.mean(track_sd_deg) ** 2 + (LAG_S * rate_deg_s) ** 2 + 1e-6)
+    mean_variance = noise_deg**2 + fit.mean(track_sd_deg) ** 2 + (LAG_S * rate_deg_s) ** 2 + 1e-6
+    miss, variance, unknown = fit.compare(off_deg, path_deg, WANDER * noise_deg, BEARING, fit.trends(track_sd_deg))
     # The bearing of an unknown source is uniform over the circle, or over half of it if the contact has a mirror.
-    circle_deg = np.where(np.isnan(measured.mirror_deg[:, -1]), 360, 180)[:, None, None]
-    place = circle_deg * density(fit.mean(off_deg)[..., None] - BIASES_DEG, sd_deg[..., None])
-    motion = fit.ratio(off_deg, path_deg, WANDER * noise_deg, BEARING, fit.trends(track_sd_deg))
-    return fit.mix(place * motion[..., None])
+    circle_deg = np.where(np.isnan(measured.mirror_deg[:, -1]), 360, 180)[:, None]
+
+    # An error e in own position gives sin(off) = n · e / range, where n is square to the measured bearing.
+    # That holds however large e is, and off = n · e / (range sinc(off)).
+    arm_m = np.maximum(vessels.range_m, NEAREST_M) * np.sinc(off_deg.clip(-90, 90) / 180)
+    per_state_deg = np.degrees(lasting_sd_m(own.sd_m) / arm_m)
+    heard_rad = np.radians(vessels.bearing_deg + off_deg)
+    per_state = np.empty((*miss.shape[:-1], 3, STATES))
+    per_state[..., COMPASS] = fit.coefficients(bias_per_state_deg.T).swapaxes(-1, -2)[:, :, None]
+    per_state[..., POSITION.start] = fit.coefficients(-np.sin(heard_rad) * per_state_deg)
+    per_state[..., POSITION.start + 1] = fit.coefficients(np.cos(heard_rad) * per_state_deg)
+    return BearingFit(
+        miss=np.concatenate([fit.mean(off_deg)[..., None], miss], axis=-1),
+        variance=np.concatenate([mean_variance[..., None], variance], axis=-1),
+        per_state=per_state,
+        unknown=unknown / circle_deg,
+    )
 
 
 def level_ratio(times: Floats, measured: Measurements, vessels: VesselGeometry) -> Floats:
@@ -97,7 +147,8 @@ def level_ratio(times: Floats, measured: Measurements, vessels: VesselGeometry) 
     expected_db = -SPREADING_DB * np.log10(np.hypot(vessels.range_m, vessels.sd_m))
     fit = TrendFit(times, measured.detected * ~np.isnan(measured.level_db))
     off_db = np.nan_to_num(measured.level_db)[:, None] - expected_db
-    return fit.mix(fit.ratio(off_db, expected_db, np.array(LEVEL_SD_DB), LEVEL))
+    miss, variance, unknown = fit.compare(off_db, expected_db, np.array(LEVEL_SD_DB), LEVEL)
+    return fit.mix(density(miss, np.sqrt(variance)).prod(axis=-1) / unknown)
 
 
 def range_ratio(measured: Measurements, vessels: VesselGeometry) -> Floats:
@@ -133,6 +184,7 @@ class TrendFit:
         basis = np.stack([line, bend], axis=-1)
         self._power = (basis * basis).sum(axis=-2, keepdims=True) + 1e-6  # too few steps leave a trend unknown
         self._trends = basis / self._power
+        self._all = np.concatenate([self._mean[..., None], self._trends], axis=-1)
 
     def mean(self, series: Floats) -> Floats:
         return np.asarray(np.vecdot(series, self._mean[:, :, None]))
@@ -141,19 +193,27 @@ class TrendFit:
         """Slope and curvature, along the last axis."""
         return np.asarray(series @ self._trends)
 
-    def ratio(self, off: Floats, path: Floats, noise: Floats, trend: Trend, trend_sd: Floats | float = 0.0) -> Floats:
-        """For a contact `off` a vessel's `path`, with at least `noise` on each step, and `trend_sd` on the trends."""
+    def coefficients(self, series: Floats) -> Floats:
+        """Mean, slope and curvature, along the last axis."""
+        return np.asarray(series @ self._all)
+
+    def compare(
+        self, off: Floats, path: Floats, noise: Floats, trend: Trend, trend_sd: Floats | float = 0.0
+    ) -> tuple[Floats, Floats, Floats]:
+        """For a contact `off` a vessel's `path`, with at least `noise` on each step, and `trend_sd` on the trends.
+
+        Gives the trends of `off`, their variances if the vessel is the source, and the density of the contact's own
+        trends if the source is unknown.
+        """
         repeats = np.maximum(1, trend.correlation_s / np.maximum(self._spacing_s, 1))
         miss = self.trends(off)
         expected = self.trends(path)
         # The variance of a coefficient is that of a step over Σ b², times the steps that count as one.
         scatter = self.mean(off * off) - self.mean(off) ** 2 - np.vecdot(miss * miss, self._power) / self._count
         variance = np.maximum(noise**2, SCATTER**2 * scatter)[..., None] * repeats / self._power + 1e-12
-        # The ratio is p(measured trend | the vessel's) / p(measured trend | an unknown source at one of the scales).
-        match = density(miss, np.sqrt(variance + (trend.share * expected) ** 2 + trend.floor**2 + trend_sd**2))
         scales = trend.scales[:, None, None, None, :]
         unknown = density(miss + expected, np.sqrt(variance + scales**2)).prod(axis=-1).mean(axis=0)
-        return np.asarray(match.prod(axis=-1) / unknown)
+        return miss, variance + (trend.share * expected) ** 2 + trend.floor**2 + trend_sd**2, unknown
 
     @staticmethod
     def mix(ratios: Floats) -> Floats:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing_extensions import TypedDict
 
 from halocline.engine.engine import Results, Station
+from halocline.engine.explanation import known
 from halocline.events import Event, Fault, Gap, Platform, Sound, Tick
 from halocline.picture import stamp
 from halocline.wire.frames import KIND_NAMES
@@ -48,7 +49,12 @@ class PlatformHealth(TypedDict):
     """It reports by thin link, so `age_s` runs from when its newest contact was held."""
     lat: float | None
     lon: float | None
+    position_sd_m: float | None
+    """As of its last scan. It grows under dead reckoning, and ships on AIS bring it down."""
     heading_deg: float | None
+    compass_bias_deg: float | None
+    """By how much the compass reads too high at this heading, by ships on AIS. It is taken off heading and bearings."""
+    compass_bias_sd_deg: float | None
     contacts: int
     feeds: list[str]
 
@@ -133,6 +139,7 @@ class Health:
 def platform_health(name: str, station: Station, now: float, feeds: list[FeedHealth]) -> PlatformHealth:
     """`now` is on the engine's clock."""
     scan = station.scan
+    bias = station.compass_bias
     place = (station.fix or scan) if station.stale else scan
     return PlatformHealth(
         id=name,
@@ -142,7 +149,10 @@ def platform_health(name: str, station: Station, now: float, feeds: list[FeedHea
         thin=station.thin,
         lat=place.lat if place else None,
         lon=place.lon if place else None,
+        position_sd_m=known(scan.position_sd_m, 0) if scan else None,
         heading_deg=scan.heading_deg if scan else None,
+        compass_bias_deg=round(bias.deg, 2) if bias else None,
+        compass_bias_sd_deg=round(bias.sd_deg, 2) if bias else None,
         contacts=len(station.contacts),
         feeds=[feed["source"] for feed in feeds if name in feed["platforms"]],
     )

@@ -86,7 +86,9 @@ class Worker:
         results.pictures = [self._annotated(picture) for picture in results.pictures]
         if results.pictures:
             self.picture = results.pictures[-1]
-            live = (contact["id"] for contact in self.picture["contacts"])
+            engine = self.pipeline.engine
+            live = [contact["id"] for contact in self.picture["contacts"]]
+            live += [name for platform in engine.stations for name in engine.fuser.lost_ids(platform)]
             self._annotations = {key: self._annotations[key] for key in live if key in self._annotations}
         given = {id(event) for event in events}
         made = [fault for fault in results.faults if id(fault) not in given]
@@ -173,7 +175,8 @@ class Worker:
             return False
         self.history.annotate(contact_id, annotation)
         self._annotations.pop(contact_id, None)
-        if annotation and self.contact(contact_id):
+        may_return = contact_id in self.pipeline.engine.fuser.lost_ids(contact_id.rpartition("-")[0])
+        if annotation and (may_return or self.contact(contact_id)):
             self._annotations[contact_id] = annotation
         self.picture = self._annotated(self.pipeline.engine.picture)
         return True

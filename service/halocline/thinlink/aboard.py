@@ -67,7 +67,7 @@ class Summariser:
     def __init__(self, platform: str, settings: LinkSettings, budget: BudgetState) -> None:
         encode(platform, [FULLEST], settings.packet_bytes)  # an id that is too long is refused now, and not at sea
         self.platform, self.budget, self._settings = platform, budget, settings
-        self._contacts = PlatformContacts(FIELD, AisStore(0), count())
+        self._contacts = PlatformContacts(FIELD, AisStore(0))
         self._held: dict[str, _Contact] = {}
         self._dived = False
         self._new = False
@@ -83,7 +83,7 @@ class Summariser:
     def reset(self) -> None:
         """The platform's time has gone back, so every contact ends."""
         self._end_contacts(set())
-        self._contacts = PlatformContacts(self._contacts.method, AisStore(0), count())
+        self._contacts = PlatformContacts(self._contacts.method, AisStore(0))
 
     def add(self, scan: Scan, new: bool = True) -> list[bytes]:
         """The packets that are due. A scan that an earlier run has counted only brings the contacts up to date."""

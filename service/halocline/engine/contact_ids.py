@@ -1,0 +1,139 @@
+"""The ids of one platform's contacts. A target that is lost and found again gets its old id back."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from halocline.arrays import apart_deg
+from halocline.events import Scan
+from halocline.evidence.likelihood import BEARING_SD_DEG
+from halocline.evidence.track_to_track import association_score
+from halocline.picture import Contact, VesselName
+
+REMEMBER_S = 3600.0
+REMEMBER_SCANS = 300
+"""A lost contact is remembered for so long, but for only so many scans. A recorder's pause thus costs it little."""
+MAX_LOST = 64
+
+GATE_SDS = 3.0
+RATE_SD_DEG_S = 0.04
+RATE_SHARE = 0.3
+"""A bearing rate carried across a gap errs by so much, and by this share of itself as the range changes."""
+UNKNOWN_RATE_DEG_S = 0.3
+"""A ship at 12 knots and 1.2 km."""
+
+MATCH_SCORE = 3.0
+LEAD_SCORE = 2.0
+"""A new track takes an old id with this score, and with so much more than any rival for either."""
+HOLD_BACK_S = 12.0
+"""The longest that a new track is kept from view, while its lines may yet show that it is a lost contact."""
+
+
+@dataclass(slots=True)
+class _Track:
+    born: float
+    contact: Contact
+    """As it was when it was last detected."""
+    heard: float
+    id: str | None = None
+    scans_lost: int = 0
+
+
+class ContactIds:
+    def __init__(self, numbers: Iterator[int], remember: bool) -> None:
+        self._numbers = numbers
+        self._remember = remember
+        self._tracks: dict[str, _Track] = {}
+        self._lost: list[_Track] = []
+
+    @property
+    def ids(self) -> list[str | None]:
+        """For each observation of the last scan. None for one that is held back."""
+        return [track.id for track in self._tracks.values()]
+
+    @property
+    def lost_ids(self) -> list[str]:
+        """Those that may come back."""
+        return [track.id for track in self._lost if track.id]
+
+    def assign(self, scan: Scan, contacts: list[Contact], vessel_of: Callable[[int], VesselName | None]) -> list[int]:
+        """Takes a contact for each observation, whatever its id, and gives the rows that have taken an old id.
+
+        `vessel_of` gives the vessel that a row fits, which may be too new to be named yet.
+        """
+        self._follow(scan, contacts)
+        waiting = {row: track for row, track in enumerate(self._tracks.values()) if track.id is None}
+        gated: set[int] = set()
+        found: dict[int, _Track] = {}
+        if waiting and self._lost:
+            gated, found = self._recognise(scan, {row: {**contacts[row], "vessel": vessel_of(row)} for row in waiting})
+        for row, track in waiting.items():
+            if row in found:
+                track.id = found[row].id
+                self._lost.remove(found[row])
+            elif row not in gated or scan.time - track.born >= HOLD_BACK_S:
+                track.id = f"{scan.platform}-{next(self._numbers)}"
+        return list(found)
+
+    def _follow(self, scan: Scan, contacts: list[Contact]) -> None:
+        before = self._tracks
+        self._tracks = {}
+        for observation, contact in zip(scan.observations, contacts, strict=True):
+            track = before.pop(observation.track, None) or _Track(scan.time, contact, scan.time)
+            self._tracks[observation.track] = track
+            if not observation.coasting:
+                track.contact = contact
+                track.heard = scan.time
+        if self._remember:
+            self._lost += [track for track in before.values() if track.id and _is_recognisable(track.contact)]
+        for track in self._lost:
+            track.scans_lost += 1
+        self._lost = [
+            track
+            for track in self._lost[-MAX_LOST:]
+            if track.scans_lost <= REMEMBER_SCANS and scan.time - track.heard <= REMEMBER_S
+        ]
+
+    def _recognise(self, scan: Scan, new: dict[int, Contact]) -> tuple[set[int], dict[int, _Track]]:
+        """The rows that may be a lost contact, and for those that surely are, which.
+
+        Motion only admits a pair, since another craft may lie on the same bearing. The score is that of the sound.
+        """
+        score = association_score(list(new.values()), [track.contact for track in self._lost])
+        for place, contact in enumerate(new.values()):
+            for column, lost in enumerate(self._lost):
+                same_vessel = contact["vessel"] and contact["vessel"] == lost.contact["vessel"]
+                if not (same_vessel or _motion_agrees(lost.contact, contact, scan.time - lost.heard)):
+                    score[place, column] = -math.inf
+        found = {}
+        for place, row in enumerate(new):
+            column = int(score[place].argmax())
+            close = score[place, column] - LEAD_SCORE
+            unrivalled = (score[place] > close).sum() == (score[:, column] > close).sum() == 1
+            if score[place, column] >= MATCH_SCORE and unrivalled:
+                found[row] = self._lost[column]
+        return {row for place, row in enumerate(new) if score[place].max() > -math.inf}, found
+
+
+def _is_recognisable(contact: Contact) -> bool:
+    return bool(contact["vessel"] or contact["shaft_hz"] or len(contact["tonals_hz"]) > 1)
+
+
+def _motion_agrees(lost: Contact, new: Contact, gap_s: float) -> bool:
+    """Whether the new bearing, or its mirror, lies where the lost contact should be by now."""
+    if lost["bearing_deg"] is None or new["bearing_deg"] is None:
+        return lost["bearing_deg"] == new["bearing_deg"]
+    rate_deg_s = lost["bearing_rate_deg_s"]
+    # On a straight course past its closest point, a target's bearing turns by atan(rate · time).
+    turn_deg = math.degrees(math.atan(math.radians((rate_deg_s or 0) * gap_s)))
+    sd_deg = math.hypot(
+        lost["bearing_sd_deg"] or BEARING_SD_DEG,
+        new["bearing_sd_deg"] or BEARING_SD_DEG,
+        gap_s * (UNKNOWN_RATE_DEG_S if rate_deg_s is None else RATE_SD_DEG_S),
+        RATE_SHARE * turn_deg,
+    )
+    expected_deg = [lost["bearing_deg"] + turn_deg]
+    if lost["mirror_deg"] is not None:
+        expected_deg.append(lost["mirror_deg"] - turn_deg)
+    sides_deg = new["bearing_deg"], new["mirror_deg"]
+    return any(apart_deg(side, expected) <= GATE_SDS * sd_deg for side in sides_deg for expected in expected_deg)
