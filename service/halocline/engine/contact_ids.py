@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from halocline.arrays import apart_deg
 from halocline.events import Scan
 from halocline.evidence.likelihood import BEARING_SD_DEG
-from halocline.evidence.track_to_track import association_score
+from halocline.evidence.track_to_track import association_score, without_leaks
 from halocline.picture import Contact, VesselName
 
 REMEMBER_S = 3600.0
 REMEMBER_SCANS = 300
 """A lost contact is remembered for so long, but for only so many scans. A recorder's pause thus costs it little."""
 MAX_LOST = 64
+"""Of lost contacts, and of the new tracks that are compared with them."""
 
 GATE_SDS = 3.0
 RATE_SD_DEG_S = 0.04
@@ -22,18 +23,23 @@ RATE_SHARE = 0.3
 UNKNOWN_RATE_DEG_S = 0.3
 """A ship at 12 knots and 1.2 km."""
 
-MATCH_SCORE = 3.0
+MATCH_SCORE = 4.5
 LEAD_SCORE = 2.0
-"""A new track takes an old id with this score, and with so much more than any rival for either."""
-HOLD_BACK_S = 12.0
-"""The longest that a new track is kept from view, while its lines may yet show that it is a lost contact."""
+"""A new track takes an old id with this score, and with so much more than any rival for either.
+It takes three lines, two lines and the shaft rate, or the same vessel on AIS. Two craft often share less."""
+UNLIKE_SCORE = -1.0
+"""Below this, a new track is not the lost contact, and need wait no longer."""
+HOLD_BACK_S = 6.0
+"""The longest that a new track is kept from view. Its lines and its AIS match are known after five seconds."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Track:
     born: float
     contact: Contact
     """As it was when it was last detected."""
+    others: list[Contact]
+    """All the contacts of that second."""
     heard: float
     id: str | None = None
     scans_lost: int = 0
@@ -66,7 +72,8 @@ class ContactIds:
         gated: set[int] = set()
         found: dict[int, _Track] = {}
         if waiting and self._lost:
-            gated, found = self._recognise(scan, {row: {**contacts[row], "vessel": vessel_of(row)} for row in waiting})
+            new = {row: without_leaks(contacts[row], contacts) for row in list(waiting)[:MAX_LOST]}
+            gated, found = self._recognise(scan, {row: {**new[row], "vessel": vessel_of(row)} for row in new})
         for row, track in waiting.items():
             if row in found:
                 track.id = found[row].id
@@ -79,13 +86,17 @@ class ContactIds:
         before = self._tracks
         self._tracks = {}
         for observation, contact in zip(scan.observations, contacts, strict=True):
-            track = before.pop(observation.track, None) or _Track(scan.time, contact, scan.time)
+            track = before.pop(observation.track, None) or _Track(scan.time, contact, contacts, scan.time)
             self._tracks[observation.track] = track
             if not observation.coasting:
                 track.contact = contact
+                track.others = contacts
                 track.heard = scan.time
-        if self._remember:
-            self._lost += [track for track in before.values() if track.id and _is_recognisable(track.contact)]
+        for track in list(before.values())[:MAX_LOST] if self._remember else ():
+            track.contact = without_leaks(track.contact, track.others)
+            track.others = []
+            if track.id and _is_recognisable(track.contact):
+                self._lost.append(track)
         for track in self._lost:
             track.scans_lost += 1
         self._lost = [
@@ -112,11 +123,11 @@ class ContactIds:
             unrivalled = (score[place] > close).sum() == (score[:, column] > close).sum() == 1
             if score[place, column] >= MATCH_SCORE and unrivalled:
                 found[row] = self._lost[column]
-        return {row for place, row in enumerate(new) if score[place].max() > -math.inf}, found
+        return {row for place, row in enumerate(new) if score[place].max() >= UNLIKE_SCORE}, found
 
 
 def _is_recognisable(contact: Contact) -> bool:
-    return bool(contact["vessel"] or contact["shaft_hz"] or len(contact["tonals_hz"]) > 1)
+    return bool(contact["vessel"] or len(contact["tonals_hz"]) > 1)
 
 
 def _motion_agrees(lost: Contact, new: Contact, gap_s: float) -> bool:

@@ -49,13 +49,13 @@ class PlatformContacts:
         self._store = store
         self._step_time = -math.inf
         self._tracks: list[str] = []
-        self._born: Floats = np.empty(0)
+        self._detected_s: Floats = np.empty(0)
 
     def update(self, scan: Scan) -> None:
         """Takes a scan that is no older than the last, in which no track comes twice."""
         elapsed_s = scan.time - self.scan.time
         self.scan = scan
-        changed = self._reorder(born=scan.time - min(elapsed_s, SUMMARY_S))
+        changed = self._reorder()
         step_s = self.method.step_s
         is_step = changed or scan.time // step_s != self._step_time // step_s
         if is_step and self._tracks:
@@ -78,7 +78,7 @@ class PlatformContacts:
 
     def resume(self, rows: list[int]) -> None:
         """These contacts have been held before, and need not wait to be named or called dark."""
-        self._born[rows] = -math.inf
+        self._detected_s[rows] = math.inf
 
     def _fuse_paper(self, is_step: bool) -> None:
         if is_step:
@@ -92,10 +92,12 @@ class PlatformContacts:
         coasting = np.array([observation.coasting for observation in self.scan.observations], bool)
         acoustic = self.sound.average(coasting, elapsed_s)
         by_sound = dempster(acoustic)[0]
+        self._detected_s += ~coasting * min(elapsed_s, SUMMARY_S)
         if is_step:
             association = self._associate(by_sound)
-            held_s = self.scan.time - self._born
-            self.ais = field_evidence(association, self.ais, self.method, held_s, coasting, self.dark_share.value)
+            self.ais = field_evidence(
+                association, self.ais, self.method, self._detected_s, coasting, self.dark_share.value
+            )
         by_ais = discounts.discount_ais(self.ais.masses, by_sound)
         masses, present = self._with_ais(acoustic, self.sound.heard_s > 0, by_ais)
         anchored = np.zeros_like(present)
@@ -124,7 +126,7 @@ class PlatformContacts:
         dark_share = self.dark_share.value
         return associate(self.scan, self.history, self._store, self.method, by_sound, dark_share, self.navigation)
 
-    def _reorder(self, born: float) -> bool:
+    def _reorder(self) -> bool:
         """Follows a change in the list of contacts, and tells whether there was one."""
         tracks = [observation.track for observation in self.scan.observations]
         if tracks == self._tracks:
@@ -134,7 +136,7 @@ class PlatformContacts:
         self.bearing_rate_deg_s = reordered(self.bearing_rate_deg_s, rows, np.nan)
         self.labels = reordered(self.labels, rows, UNCERTAIN)
         self.dark = reordered(self.dark, rows, False)
-        self._born = reordered(self._born, rows, born)
+        self._detected_s = reordered(self._detected_s, rows, 0)
         self.ais = self.ais.reordered(rows)
         self.sound.reorder(rows)
         self.history.reorder(rows)

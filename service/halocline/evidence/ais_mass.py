@@ -13,7 +13,8 @@ from halocline.evidence.masses import VACUOUS, discount
 from halocline.evidence.method import Method
 
 SETTLE_S = 14.0
-"""A contact is neither named nor called dark before it has been held so long: three steps of the window."""
+"""A contact is neither named nor called dark before it has been detected for so long: three steps of the window.
+Coasting does not count, so a few calls of a whale make no dark ship."""
 HOLD = 0.3
 """A confirmed match stands until it is less probable than this."""
 DARK_BELOW = 0.25
@@ -27,12 +28,17 @@ DARK_MEMORY_S = 3600.0
 
 
 def field_evidence(
-    association: Association, before: AisEvidence, method: Method, held_s: Floats, coasting: Bools, dark_share: float
+    association: Association,
+    before: AisEvidence,
+    method: Method,
+    detected_s: Floats,
+    coasting: Bools,
+    dark_share: float,
 ) -> AisEvidence:
     """A contact that is coasting has no new measurement, and keeps the evidence that it had `before`."""
     degree = association.degree.sum(axis=1)
     identity = association.identity.sum(axis=1)
-    settled = held_s >= SETTLE_S
+    settled = detected_s >= SETTLE_S
     matched = np.where(before.confirmed, identity >= HOLD, (identity >= method.confirm) & settled)
     confirmed = np.where(coasting, before.confirmed, matched)
     named = [

@@ -40,6 +40,9 @@ SPREADING_DB = 18.0
 """Lost to each tenfold range: between spherical and cylindrical."""
 LEVEL_SD_DB = 2.0
 
+ERRATIC = 0.01
+"""The share of unknown sources whose trends follow Cauchy's distribution, as those of a track that jumps do.
+Without them, a trend that nothing could have would count for whichever vessel is least certain."""
 RECENT_S = 25.0
 SWAPPED = 0.05
 """The probability that only the last RECENT_S of a track is its present source, as after two contacts have crossed."""
@@ -212,7 +215,10 @@ class TrendFit:
         scatter = self.mean(off * off) - self.mean(off) ** 2 - np.vecdot(miss * miss, self._power) / self._count
         variance = np.maximum(noise**2, SCATTER**2 * scatter)[..., None] * repeats / self._power + 1e-12
         scales = trend.scales[:, None, None, None, :]
-        unknown = density(miss + expected, np.sqrt(variance + scales**2)).prod(axis=-1).mean(axis=0)
+        measured = miss + expected
+        unknown = density(measured, np.sqrt(variance + scales**2)).prod(axis=-1).mean(axis=0)
+        widest = np.sqrt(variance + trend.scales[-1] ** 2)
+        unknown += ERRATIC * (widest / np.pi / (widest**2 + measured**2)).prod(axis=-1)
         return miss, variance + (trend.share * expected) ** 2 + trend.floor**2 + trend_sd**2, unknown
 
     @staticmethod

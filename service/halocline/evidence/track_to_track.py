@@ -1,6 +1,7 @@
-"""Whether two platforms hear the same craft. Any two bearings may cross, so that has to come from what is heard.
+"""Whether two contacts are the same craft: those of two platforms, or a lost one and a new one.
 
-A score is roughly the natural logarithm of the odds that they do.
+Any two bearings may cross or line up, so that has to come from what is heard.
+A score is roughly the natural logarithm of the odds that they are.
 """
 
 from collections.abc import Sequence
@@ -41,6 +42,24 @@ def association_score(ours: Sequence[Contact], theirs: Sequence[Contact]) -> Flo
     score += SAME_SHAFT * (apart < SHAFT_SHARE) + OTHER_SHAFT * unlike
     score += OPPOSED * np.maximum(-support * their_support, 0)
     return np.where(abs(mmsi - their_mmsi) > 0, -np.inf, score + SAME_VESSEL * (mmsi == their_mmsi))
+
+
+def without_leaks(contact: Contact, contacts: Sequence[Contact]) -> Contact:
+    """With only the lines and the shaft rate that are its own. `contacts` are all of its platform, at the same time.
+
+    A loud source leaks into every beam. A line is taken for a leak if it ranks higher in another contact's list.
+    """
+    others = [each for each in contacts if each is not contact]
+    tonals_hz = [
+        hz
+        for rank, hz in enumerate(contact["tonals_hz"])
+        if not any(
+            abs(hz - theirs) < LINE_HZ + LINE_SHARE * hz for each in others for theirs in each["tonals_hz"][:rank]
+        )
+    ]
+    shaft_hz = contact["shaft_hz"] or 0
+    shared = any(abs((each["shaft_hz"] or 0) - shaft_hz) < SHAFT_SHARE * shaft_hz for each in others)
+    return {**contact, "tonals_hz": tonals_hz, "shaft_hz": None if shared else contact["shaft_hz"]}
 
 
 def support_of(contact: Contact) -> float:
