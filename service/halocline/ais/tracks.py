@@ -34,6 +34,8 @@ SPARSE_M = 15.0
 COURSE_SD_RAD = 0.03
 TURN_SD_RAD_S = 0.001
 """Dead reckoning errs by the course, and by a turn that it does not know of: 330 m after five minutes at 12 knots."""
+BOAT_TURN_SD_RAD_S = 0.01
+"""For class B. Small craft weave, and report only twice a minute."""
 DRIFT_M_S = 0.1
 UNKNOWN_SPEED_M_S = 5.0
 """How fast the error grows for a vessel that lies still, and for one whose motion is unknown."""
@@ -221,7 +223,11 @@ def motion(tracks: Sequence[VesselTrack], times: Floats, horizon: float = math.i
     age_s = np.minimum(np.abs(since_s), np.abs(times - time[b]))
     speed_m_s = np.abs(now)
     doubt_m_s = np.where(unknown[b], UNKNOWN_SPEED_M_S, DRIFT_M_S + guessed[b] * sd_m[b] / np.maximum(leg_s[b], 1))
-    growth_m_s = doubt_m_s + speed_m_s * (COURSE_SD_RAD + TURN_SD_RAD_S / 2 * age_s)
+    # A vessel that turned on its last leg may turn as fast again.
+    turned_rad_s = abs(np.angle(velocity * velocity[before].conj())) / np.maximum(leg_s, REPEAT_S)
+    usual_rad_s = np.array([BOAT_TURN_SD_RAD_S if track.class_b else TURN_SD_RAD_S for track in tracks])
+    course_sd_rad = COURSE_SD_RAD + np.hypot(usual_rad_s[:, None], turned_rad_s[b]) / 2 * age_s
+    growth_m_s = doubt_m_s + speed_m_s * np.minimum(course_sd_rad, 1)
     return Motion(
         *offset(lat[a], lon[a], va * since_s + u * u * bend_m),
         sog_kn=np.where(unknown[b], sog_kn[b], speed_m_s / KNOT_M_S),

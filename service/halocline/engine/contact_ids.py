@@ -29,8 +29,8 @@ LEAD_SCORE = 2.0
 It takes three lines, two lines and the shaft rate, or the same vessel on AIS. Two craft often share less."""
 UNLIKE_SCORE = -1.0
 """Below this, a new track is not the lost contact, and need wait no longer."""
-HOLD_BACK_S = 6.0
-"""The longest that a new track is kept from view. Its lines and its AIS match are known after five seconds."""
+HOLD_BACK_S = 9.0
+"""The longest that a new track is kept from view. Most are decided within five seconds, by lines or by AIS."""
 
 
 @dataclass(slots=True, eq=False)

@@ -21,6 +21,7 @@ from halocline.evidence.detection_probability import (
 )
 from halocline.evidence.fuzzy import association_degree, window_degree
 from halocline.evidence.jpda import jpda
+from halocline.evidence.masses import TINY
 from halocline.evidence.method import Method
 from halocline.evidence.navigation_error import FIXED_SD_M, MAX_VESSELS, NavigationError, lasting_sd_m
 
@@ -102,10 +103,13 @@ def associate(
         return replace(gated, degree=degree, identity=degree)
     fit = likelihood.bearing_fit(window, past, length_m[candidates], navigation.bias_per_state_deg(window.own))
     mmsis = np.array([track.mmsi for track in tracks])[candidates]
-    ratios = fit.ratios(navigation.remainder([each.track for each in scan.observations], mmsis))
+    error = navigation.remainder([each.track for each in scan.observations], mmsis)
+    ratios = fit.ratios(error)
+    by_fit = likelihood.TrendFit.mix(ratios)
+    by_bearing = by_fit + likelihood.overlap_ratio(window.own.sd_m, past, error)
     adrift = past._replace(sd_m=np.hypot(past.sd_m, lasting_sd_m(window.own.sd_m)))
-    association = jpda(gated, window, adrift, likelihood.TrendFit.mix(ratios), excess_db, sound, dark_share)
-    _learn(navigation, scan, mmsis, association.identity, fit, ratios)
+    association = jpda(gated, window, adrift, by_bearing, excess_db, sound, dark_share)
+    _learn(navigation, scan, mmsis, association.identity * by_fit / (by_bearing + TINY), fit, ratios)
     return association
 
 

@@ -115,8 +115,10 @@ class BearingFit(NamedTuple):
 def bearing_fit(window: Window, vessels: VesselGeometry, length_m: Floats, bias_per_state_deg: Floats) -> BearingFit:
     """`vessels.sd_m` leaves out the part of the platform's own error that lasts, since that is in x."""
     own, measured = window
-    off_deg = deviation_deg(measured.bearing_deg[:, None], measured.mirror_deg[:, None], vessels.bearing_deg)
-    off_deg = np.nan_to_num(off_deg)
+    # Of a bearing and its mirror, the newest step takes the one nearer the vessel, and the others keep to that side.
+    sides_deg = measured.bearing_deg[:, None], measured.mirror_deg[:, None]
+    newest_deg = np.nan_to_num(deviation_deg(*(side[..., -1:] for side in sides_deg), vessels.bearing_deg[..., -1:]))
+    off_deg = np.nan_to_num(newest_deg + deviation_deg(*sides_deg, vessels.bearing_deg + newest_deg))
     path_deg = wrap_deg(vessels.bearing_deg - vessels.bearing_deg[..., -1:])
     track_sd_deg = subtended_deg(np.hypot(vessels.sd_m, STERN_SHARE * length_m[..., None]), vessels.range_m)
 
@@ -143,6 +145,16 @@ def bearing_fit(window: Window, vessels: VesselGeometry, length_m: Floats, bias_
         per_state=per_state,
         unknown=unknown / circle_deg,
     )
+
+
+def overlap_ratio(own_sd_m: Floats, vessels: VesselGeometry, error: Mixture) -> Floats:
+    """What a vessel has on any bearing, when it passes within the error of the platform's own position.
+
+    For a circular Gaussian error, the density of a bearing is exp(-range² / 2 sd²) times a uniform one, and more.
+    """
+    variances = error.covariances.diagonal(axis1=-2, axis2=-1)[..., POSITION] + error.means[..., POSITION] ** 2
+    range_sds = (vessels.range_m / (lasting_sd_m(own_sd_m) + 1)).min(axis=-1, keepdims=True)
+    return np.asarray(np.vecdot(error.weights, np.exp(-(range_sds**2) / variances.sum(axis=-1))))
 
 
 def level_ratio(times: Floats, measured: Measurements, vessels: VesselGeometry) -> Floats:

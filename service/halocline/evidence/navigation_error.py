@@ -46,6 +46,8 @@ POSITION_MEMORY_S = 6 * 3600.0
 """The times over which x changes by its own size: a compass with the vehicle's trim, and a current with the tide."""
 VESSEL_MEMORY_S = 600.0
 """A vessel's errors are new after so long, as its aspect and range have changed."""
+PROVEN_S = 40.0
+"""Only a match that has stood for so long adds to what lasts, which cannot be taken back."""
 MAX_VESSELS = 12
 """More terms would add next to nothing."""
 LEAST_VESSELS = 2
@@ -77,8 +79,14 @@ class Match:
 
     track: str
     """The contact that it is."""
+    since: float
     time: float
+    """When it was first and last made."""
     information: Floats
+
+    @property
+    def is_proven(self) -> bool:
+        return self.time - self.since >= PROVEN_S
 
 
 class NavigationError:
@@ -91,6 +99,7 @@ class NavigationError:
         """By MMSI."""
         self._former: set[int] = set()
         """The first few vessels whose terms have passed into `_lasting`."""
+        self._has_learnt = False
         self._mean: Floats = np.zeros(STATES)
         self._covariance: Floats = np.eye(STATES)
         self._posteriors = _posteriors(self._lasting[None])
@@ -98,9 +107,7 @@ class NavigationError:
 
     def corrected(self, scan: Scan) -> Scan:
         """The scan with the estimated errors taken out, and with what is left of them as its stated errors."""
-        if not self._matches and not self._former:
-            return scan
-        return self._relocated(self._turned(scan))
+        return self._relocated(self._turned(scan)) if self._has_learnt else scan
 
     def compass_bias(self, scan: Scan) -> CompassBias | None:
         """At the scan's heading. None while its bearings are not true."""
@@ -115,7 +122,7 @@ class NavigationError:
         """Lets what is known grow old, up to this scan. Association then reads the estimate, and `learn` follows."""
         before = self._scan
         self._scan = scan
-        if not self._matches and not self._former:
+        if not self._has_learnt:
             return
         variances = 2 * (scan.time - before.time) / _MEMORIES_S
         # A fix ends the dive's error, and what was known of it goes as the stated error falls.
@@ -126,7 +133,7 @@ class NavigationError:
         terms = np.array([self._lasting, *(match.information for match in self._matches.values())])
         self._lasting, *aged = np.linalg.solve(np.eye(STATES) + terms[..., :STATES] * variances, terms)
         for (mmsi, match), information in zip(list(self._matches.items()), aged, strict=True):
-            self._matches[mmsi] = Match(match.track, match.time, information)
+            self._matches[mmsi] = replace(match, information=information)
             if scan.time - match.time > VESSEL_MEMORY_S:
                 self._retire(mmsi)
         if scan.time - before.time > VESSEL_MEMORY_S / 60 or fallen > 2 or len(self._matches) < len(aged):
@@ -138,11 +145,12 @@ class NavigationError:
             return
         for mmsi, former in list(self._matches.items()):
             if mmsi in matches:
-                share = (matches[mmsi].time - former.time) / VESSEL_MEMORY_S
-                self._lasting = self._lasting + share * former.information
+                self._matches[mmsi] = replace(matches[mmsi], since=former.since)
+                if former.is_proven:
+                    self._lasting += (self._scan.time - former.time) / VESSEL_MEMORY_S * former.information
             elif former.track in measured:
                 del self._matches[mmsi]
-        self._matches |= matches
+        self._matches = matches | self._matches
         while len(self._matches) > MAX_VESSELS:
             self._retire(min(self._matches, key=lambda mmsi: self._matches[mmsi].time))
         self._estimate()
@@ -152,7 +160,7 @@ class NavigationError:
         own, measured = window
         own_sd_deg = np.sqrt(np.maximum(measured.bearing_sd_deg**2 - (self._scan.heading_sd_deg or 0) ** 2, 0))
         measured = measured._replace(bearing_sd_deg=own_sd_deg)
-        if not self._mean.any():
+        if not self._has_learnt:
             return Window(own, measured)
         bias_deg = self.bias_per_state_deg(own) @ self._mean[COMPASS]
         lat, lon = offset(own.lat, own.lon, -self._position_error_m(own.sd_m))
@@ -181,19 +189,22 @@ class NavigationError:
         """From measurements on the corrected window, for which miss = per_state · remainder + noise of `variance`."""
         # With z = miss + H mean = H x + noise: Λ = Hᵀ R⁻¹ H, and η = Hᵀ R⁻¹ z.
         measured = np.column_stack([per_state, miss + per_state @ self._mean])
-        return Match(track, self._scan.time, (per_state.T / variance) @ measured)
+        return Match(track, self._scan.time, self._scan.time, (per_state.T / variance) @ measured)
 
     @property
     def _is_corroborated(self) -> bool:
         return len(self._former | self._matches.keys()) >= LEAST_VESSELS
 
     def _retire(self, mmsi: int) -> None:
-        self._lasting = self._lasting + self._matches.pop(mmsi).information
-        if len(self._former) < LEAST_VESSELS:
-            self._former.add(mmsi)
+        match = self._matches.pop(mmsi)
+        if match.is_proven:
+            self._lasting += match.information
+            if len(self._former) < LEAST_VESSELS:
+                self._former.add(mmsi)
 
     def _estimate(self) -> None:
         terms = np.array([*(match.information for match in self._matches.values()), np.zeros_like(self._lasting)])
+        self._has_learnt = True
         self._posteriors = _posteriors(self._lasting + terms.sum(axis=0) - terms)
         # The moments leave out the last component, which is there to catch a wrong match.
         weights, means, covariances = (values[-1, :-1] for values in self._posteriors)
