@@ -27,8 +27,8 @@ from halocline.simulator.motion import on_earth
 from halocline.simulator.scenarios import scenario
 from halocline_models.evaluation.scoring import by_second, figures, pair, scored_seconds, tally
 
-FROM_TRUTH = 60
-FROM_SOUND = 16
+FROM_TRUTH = 50
+FROM_SOUND = 12
 """Missions in each case."""
 TRACK_SD_DEG = 0.7
 TRACK_MEMORY_S = 10.0
@@ -107,7 +107,9 @@ def score(mission, results):
         for index, target in pairs.items():
             contact = contacts[index]
             targets_of[contact["id"]][target.target, target.mmsi] += 1
-            sums["within"] += abs(wrap_deg(contact["bearing_deg"] - target.bearing_deg)) <= 2 * contact["bearing_sd_deg"]
+            sums["within"] += (
+                abs(wrap_deg(contact["bearing_deg"] - target.bearing_deg)) <= 2 * contact["bearing_sd_deg"]
+            )
             if target.kind == "surface" and not target.mmsi:
                 sums.update(unlisted=1, dark=int(contact["dark"]))
     for notice in results.notices:

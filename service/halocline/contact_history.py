@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from halocline.arrays import Floats, Ints, reordered, wrap_deg
+from halocline.arrays import Floats, Ints, reordered
 from halocline.events import Scan
 
 KEEP_S = 900.0
@@ -133,11 +133,17 @@ def has_position(scan: Scan) -> bool:
 
 def deviation_deg(bearing_deg: Floats, mirror_deg: Floats, reference_deg: Floats) -> Floats:
     """From a reference to a contact's bearing (Eq. 5, signed), or to the contact's mirror where that is nearer."""
-    direct = wrap_deg(bearing_deg - reference_deg)
+    direct = _shortest_deg(bearing_deg - reference_deg)
     if np.isnan(mirror_deg).all():
         return direct
-    mirrored = wrap_deg(mirror_deg - reference_deg)
+    mirrored = _shortest_deg(mirror_deg - reference_deg)
     return np.where(np.abs(mirrored) < np.abs(direct), mirrored, direct)
+
+
+def _shortest_deg(angle_deg: Floats) -> Floats:
+    """Wraps in place. For every pair of a contact and a vessel, this is several times quicker than a remainder."""
+    angle_deg -= 360 * np.rint(angle_deg / 360)
+    return angle_deg
 
 
 def bearing_rate_deg_s(window: Window) -> Floats:

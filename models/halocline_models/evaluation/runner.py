@@ -23,7 +23,14 @@ Result = TypeVar("Result")
 Judge = Callable[[TrialScans, ContactsBySecond, Fuser], Result]
 """Reduces one method's run to a small result. The Fuser is as the last scan left it."""
 
-FUSION = ("ais", "evidence", "engine/contact_state.py", "engine/explanation.py", "engine/fuser.py")
+FUSION = (
+    "ais",
+    "evidence",
+    "engine/contact_ids.py",
+    "engine/contact_state.py",
+    "engine/explanation.py",
+    "engine/fuser.py",
+)
 """A change to this code leaves the scans as they are, so they need not be simulated again."""
 CHUNK = 4
 """Trials that go to a process together: the levels of noise of one sample."""

@@ -93,9 +93,9 @@ class Fuser:
         return self._platforms[platform].shown
 
     def compass_bias(self, platform: str) -> CompassBias | None:
-        """What is taken off the platform's bearings at its present heading. None if it has no heading."""
+        """What is taken off the platform's bearings at its present heading. None without one, and in `paper`."""
         held = self._platforms.get(platform)
-        if held is None or held.state.scan.heading_deg is None or self.method.profile == "paper":
+        if held is None or self.method.profile == "paper":
             return None
         return held.state.navigation.compass_bias(held.state.scan)
 

@@ -101,14 +101,16 @@ class BearingFit(NamedTuple):
         spread = error.covariances.reshape(*error.weights.shape[:-1], -1, STATES) @ transposed
         covariance = self.per_state[..., None, :, :] @ spread.reshape(*residual.shape[:-1], STATES, 3)
 
-        # The joint density is that of each measurement given those before it.
+        # The joint density is that of the mean, times the slope's given the mean, times the curvature's given both.
+        residual = np.moveaxis(residual, -1, 0).copy()
+        covariance = np.moveaxis(covariance, (-2, -1), (0, 1)).copy()
         likelihood = error.weights
         for index in range(3):
-            variance = covariance[..., 0, 0] + self.variance[..., index, None]
-            likelihood = likelihood * density(residual[..., 0], np.sqrt(variance))
-            gain = covariance[..., 1:, 0] / variance[..., None]
-            residual = residual[..., 1:] - gain * residual[..., :1]
-            covariance = covariance[..., 1:, 1:] - gain[..., None] * covariance[..., :1, 1:]
+            variance = covariance[0, 0] + self.variance[..., index, None]
+            likelihood = likelihood * density(residual[0], np.sqrt(variance))
+            gain = covariance[1:, 0] / variance
+            residual = residual[1:] - gain * residual[0]
+            covariance = covariance[1:, 1:] - gain[:, None] * covariance[0, 1:]
         return np.asarray(likelihood.sum(axis=-1) / self.unknown)
 
 

@@ -48,15 +48,20 @@ VESSEL_MEMORY_S = 600.0
 """A vessel's errors are new after so long, as its aspect and range have changed."""
 PROVEN_S = 40.0
 """Only a match that has stood for so long adds to what lasts, which cannot be taken back."""
-MAX_VESSELS = 12
+MAX_VESSELS = 8
 """More terms would add next to nothing."""
+REFRESH_S = 10.0
+"""With no match to prompt it, the estimate is worked out again this often."""
 LEAST_VESSELS = 2
 """Bearings are corrected only once so many have been matched. One may be a chance match, or be off its AIS position."""
 
-_HYPOTHESES = list(product(COMPASS_SCALES.items(), POSITION_SCALES.items()))
-_SCALES = np.array([[compass] * 5 + [position] * 2 for (compass, _), (position, _) in _HYPOTHESES])
+# A row for each pair of scales, and a last one that holds the place of MISLED.
+_SCALES = np.array([[one] * 5 + [other] * 2 for one, other in [*product(COMPASS_SCALES, POSITION_SCALES), (1, 1)]])
+_PRIORS = np.outer(list(COMPASS_SCALES.values()), list(POSITION_SCALES.values())).ravel()
 _PRIOR_PRECISIONS = np.eye(STATES) / _SCALES[:, None] ** 2
-_LOG_PRIORS = np.log([one * other for (_, one), (_, other) in _HYPOTHESES]) - np.log(_SCALES).sum(axis=1)
+_LOG_PRIORS = np.append(np.log(_PRIORS), -np.inf) - np.log(_SCALES).sum(axis=1)
+_HARMONICS_RAD = np.radians([0, 1, 1, 2, 2])
+_PHASES_RAD = np.radians([90, 0, 90, 0, 90])
 _MEMORIES_S = np.array([COMPASS_MEMORY_S] * 5 + [POSITION_MEMORY_S] * 2)
 
 
@@ -99,7 +104,7 @@ class NavigationError:
         """By MMSI."""
         self._former: set[int] = set()
         """The first few vessels whose terms have passed into `_lasting`."""
-        self._has_learnt = False
+        self._estimated = -math.inf
         self._mean: Floats = np.zeros(STATES)
         self._covariance: Floats = np.eye(STATES)
         self._posteriors = _posteriors(self._lasting[None])
@@ -110,11 +115,11 @@ class NavigationError:
         return self._relocated(self._turned(scan)) if self._has_learnt else scan
 
     def compass_bias(self, scan: Scan) -> CompassBias | None:
-        """At the scan's heading. None while its bearings are not true."""
+        """At the scan's heading. None while there are no true bearings to correct."""
         if scan.relative:
             return None
         if not self._is_corroborated:
-            return CompassBias(0.0, _heading_sd_deg(scan))
+            return None if scan.heading_deg is None else CompassBias(0.0, _heading_sd_deg(scan))
         row = _heading_sd_deg(scan) * _deviation_terms(np.array(scan.heading_deg or 0.0))
         return CompassBias(float(row @ self._mean[COMPASS]), math.sqrt(row @ self._covariance[COMPASS, COMPASS] @ row))
 
@@ -127,7 +132,7 @@ class NavigationError:
         variances = 2 * (scan.time - before.time) / _MEMORIES_S
         # A fix ends the dive's error, and what was known of it goes as the stated error falls.
         fallen = (before.position_sd_m or 0) / max(scan.position_sd_m or 0, FIXED_SD_M)
-        variances[POSITION] += max(fallen**2 - 1, 0)
+        variances[POSITION] += min(max(0, fallen**2 - 1), 1e6)
 
         # Under a random walk of covariance Q, [Λ | η] becomes (I + ΛQ)⁻¹ [Λ | η].
         terms = np.array([self._lasting, *(match.information for match in self._matches.values())])
@@ -136,7 +141,7 @@ class NavigationError:
             self._matches[mmsi] = replace(match, information=information)
             if scan.time - match.time > VESSEL_MEMORY_S:
                 self._retire(mmsi)
-        if scan.time - before.time > VESSEL_MEMORY_S / 60 or fallen > 2 or len(self._matches) < len(aged):
+        if scan.time - self._estimated > REFRESH_S or fallen > 2 or len(self._matches) < len(aged):
             self._estimate()
 
     def learn(self, matches: dict[int, Match], measured: set[str]) -> None:
@@ -192,6 +197,10 @@ class NavigationError:
         return Match(track, self._scan.time, self._scan.time, (per_state.T / variance) @ measured)
 
     @property
+    def _has_learnt(self) -> bool:
+        return self._estimated > -math.inf
+
+    @property
     def _is_corroborated(self) -> bool:
         return len(self._former | self._matches.keys()) >= LEAST_VESSELS
 
@@ -204,7 +213,7 @@ class NavigationError:
 
     def _estimate(self) -> None:
         terms = np.array([*(match.information for match in self._matches.values()), np.zeros_like(self._lasting)])
-        self._has_learnt = True
+        self._estimated = self._scan.time
         self._posteriors = _posteriors(self._lasting + terms.sum(axis=0) - terms)
         # The moments leave out the last component, which is there to catch a wrong match.
         weights, means, covariances = (values[-1, :-1] for values in self._posteriors)
@@ -270,8 +279,7 @@ def _heading_sd_deg(scan: Scan) -> float:
 
 def _deviation_terms(heading_deg: Floats) -> Floats:
     """1, sin h, cos h, sin 2h and cos 2h, with their weights, along a new last axis."""
-    phases = np.radians(heading_deg[..., None] * np.array([0, 1, 1, 2, 2]) + np.array([90, 0, 90, 0, 90]))
-    return np.asarray(DEVIATION_WEIGHTS * np.sin(phases))
+    return np.asarray(DEVIATION_WEIGHTS * np.sin(heading_deg[..., None] * _HARMONICS_RAD + _PHASES_RAD))
 
 
 def _posteriors(information: Floats) -> Mixture:
@@ -283,9 +291,7 @@ def _posteriors(information: Floats) -> Mixture:
     logs = _LOG_PRIORS + (np.vecdot(means, vector) + np.linalg.slogdet(covariances)[1]) / 2
     weights = np.exp(logs - logs.max(axis=1, keepdims=True))
     weights *= (1 - MISLED) / weights.sum(axis=1, keepdims=True)
-    last = len(_SCALES)
-    return Mixture(
-        np.insert(weights, last, MISLED, axis=1),
-        np.insert(means, last, 0, axis=1),
-        np.insert(covariances, last, np.eye(STATES), axis=1),
-    )
+    weights[:, -1] = MISLED
+    means[:, -1] = 0
+    covariances[:, -1] = np.eye(STATES)
+    return Mixture(weights, means, covariances)
