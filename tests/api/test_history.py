@@ -7,7 +7,7 @@ from geographiclib.geodesic import Geodesic
 
 import halocline
 from halocline import Client
-from live import SHIP, encounter, hosted, read_until, scan, socket
+from live import SHIP, VEHICLE, encounter, hosted, read_until, scan, socket
 
 REMARK = {"label": "surface", "note": "Seen by eye: a RIB", "known": False}
 
@@ -79,6 +79,26 @@ def test_an_operators_label_stands_beside_the_belief_and_outlasts_a_restart(tmp_
         client.send(encounter(1))
         client.flush()
         assert [each["id"] for each in client.picture()["contacts"]] == ["alpha-3", "alpha-4"]
+
+
+def test_a_contact_that_comes_back_has_its_remark_and_its_history(tmp_path):
+    def heard(first, track):
+        scans = [scan(first + second, **{track: (200.0, VEHICLE)}) for second in range(20)]
+        for each in scans:
+            each.observations[0].tonals_hz = (403.0, 191.5, 480.0)
+        return scans
+
+    with hosted(tmp_path) as server, Client(server.url) as client:
+        client.send(heard(0, "before"))
+        client.flush()
+        said = client.request("PUT", "/contacts/alpha-1/operator", REMARK)
+        for scans in ([scan(20)], heard(100, "after")):
+            client.send(scans)
+            client.flush()
+        assert [(each["id"], each["operator"]) for each in client.picture()["contacts"]] == [("alpha-1", said)]
+        states = client.get("/contacts/alpha-1/history")["states"]
+        assert states[0]["time"] == "2026-06-01T12:00:00Z" < "2026-06-01T12:01:40Z" <= states[-1]["time"]
+        assert [each["contact"] for each in client.get("/alarms")["alarms"]] == ["alpha-1"]
 
 
 def test_a_recording_of_two_runs_replays_as_they_were_live(tmp_path, monkeypatch):

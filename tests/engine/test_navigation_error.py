@@ -80,7 +80,7 @@ def test_one_ship_off_its_ais_position_does_not_spoil_a_good_compass(others):
 
     pictures = listen(Fuser(), [vehicle(), *ships(1 + others)], 110, alter=misplaced, **COMPASS)
     assert mmsi(pictures[-1][1]) == 1
-    assert abs(bias_left_deg(pictures, vehicle(), 0)) < 0.7
+    assert abs(bias_left_deg(pictures, vehicle(), 0)) < 0.2
 
 
 @pytest.mark.parametrize("toward_deg", [0, 100, 230])

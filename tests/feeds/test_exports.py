@@ -158,6 +158,14 @@ def test_a_track_as_gliders_export_it(table, text):
     assert (pose.heading_deg, pose.pitch_deg, pose.roll_deg) == pytest.approx((90, -25, 5), abs=0.01)
 
 
+def test_a_slocum_has_a_fix_only_where_its_gps_columns_are_new(table):
+    gps = ["5430.0,-715.0", "5430.0,-715.0", "69696969,69696969", "NaN,NaN", "5436.0,-715.0"]
+    rows = [f"{TIME + second},{fix},5433.0,-715.0" for second, fix in enumerate(gps)]
+    poses = table("\n".join(["m_present_time,m_gps_lat,m_gps_lon,m_lat,m_lon", *rows]), {})
+    assert [pose.dead_reckoned for pose in poses] == [False, True, True, True, False]
+    assert [pose.lat for pose in poses] == pytest.approx([54.5, 54.55, 54.55, 54.55, 54.6])
+
+
 def test_under_water_a_track_may_hold_attitude_alone(table):
     assert table("time,lat,lon,heading\n1655683204,NaN,,90", {}) == [Pose(time=TIME, platform="alpha", heading_deg=90)]
 

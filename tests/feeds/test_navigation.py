@@ -32,6 +32,24 @@ def test_void_is_no_fix(line):
     assert [event.reason for event in read(line, platform="alpha")] == ["no_fix"]
 
 
+@pytest.mark.parametrize(
+    ("line", "dead_reckoned"),
+    [
+        (rmc(NOON, tail=",,,A"), False),
+        (rmc(NOON, tail=",,,E"), True),
+        (rmc(NOON, "V", tail=",,,E"), True),
+        (sentence(GGA.format("120000", 1)), False),
+        (sentence(GGA.format("120000", 6)), True),
+        (sentence("$GPGLL,5430.0,N,00715.0,E,120000,V,E"), True),
+        (sentence("$GNGNS,120000,5430.0,N,00715.0,E,EN,00,,,,,"), True),
+        (sentence("$GNGNS,120000,5430.0,N,00715.0,E,EA,07,,,,,"), False),
+    ],
+)
+def test_dead_reckoning_is_told_from_a_fix(line, dead_reckoned):
+    [pose] = read(line, platform="alpha", arrival=NOON)
+    assert (abs(pose.lat), pose.dead_reckoned) == (54.5, dead_reckoned)
+
+
 def test_a_receiver_that_wakes_in_1980_does_not_set_the_clock():
     events = read(rmc(NOON), rmc(315964800, "V"), sentence("$HEHDT,10,T"), platform="alpha")
     assert events[-1].time == NOON

@@ -58,6 +58,14 @@ def test_events_come_in_causal_order_with_the_platform_first_and_sound_last_amon
     assert all(a.received <= b.received for a, b in pairwise(events))
 
 
+def test_a_fix_after_the_sound_corrects_the_dive_in_a_replay(mission, tmp_path):
+    reckoned = [rmc(NOON + second, tail=",,,E") for second in (0, 200, 400)]
+    fix = sentence("$GPRMC,121000.00,A,5430.600,N,00715.000,E,0.8,100.5,010626,,,A")
+    (tmp_path / "nav.nmea").write_text("\n".join([rmc(NOON - 1800), *reckoned, fix]))
+    _, pose = only(Pose, mission([report(NOON)], 'nav = "nav.nmea"'))
+    assert (pose.lat, pose.lon) == pytest.approx((54.5 + 0.01 * 1800 / 2400, 7.25), abs=1e-5)
+
+
 def test_frames_end_on_whole_seconds_whenever_a_file_starts(tmp_path, audio):
     record(audio, "x_20260601T120000.250Z.wav", noise(1.5))
     record(audio, "x_20260601T120001.750Z.wav", noise(1.5))

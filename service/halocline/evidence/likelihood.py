@@ -118,9 +118,12 @@ def bearing_fit(window: Window, vessels: VesselGeometry, length_m: Floats, bias_
     """`vessels.sd_m` leaves out the part of the platform's own error that lasts, since that is in x."""
     own, measured = window
     # Of a bearing and its mirror, the newest step takes the one nearer the vessel, and the others keep to that side.
-    sides_deg = measured.bearing_deg[:, None], measured.mirror_deg[:, None]
-    newest_deg = np.nan_to_num(deviation_deg(*(side[..., -1:] for side in sides_deg), vessels.bearing_deg[..., -1:]))
-    off_deg = np.nan_to_num(newest_deg + deviation_deg(*sides_deg, vessels.bearing_deg + newest_deg))
+    bearing_deg = measured.bearing_deg[:, None]
+    mirror_deg = measured.mirror_deg[:, None]
+    newest_deg = np.nan_to_num(
+        deviation_deg(bearing_deg[..., -1:], mirror_deg[..., -1:], vessels.bearing_deg[..., -1:])
+    )
+    off_deg = np.nan_to_num(newest_deg + deviation_deg(bearing_deg, mirror_deg, vessels.bearing_deg + newest_deg))
     path_deg = wrap_deg(vessels.bearing_deg - vessels.bearing_deg[..., -1:])
     track_sd_deg = subtended_deg(np.hypot(vessels.sd_m, STERN_SHARE * length_m[..., None]), vessels.range_m)
 

@@ -121,7 +121,12 @@ class NavigationError:
         if not self._is_corroborated:
             return None if scan.heading_deg is None else CompassBias(0.0, _heading_sd_deg(scan))
         row = _heading_sd_deg(scan) * _deviation_terms(np.array(scan.heading_deg or 0.0))
-        return CompassBias(float(row @ self._mean[COMPASS]), math.sqrt(row @ self._covariance[COMPASS, COMPASS] @ row))
+        estimate_deg = float(row @ self._mean[COMPASS])
+        variance = float(row @ self._covariance[COMPASS, COMPASS] @ row)
+        # The non-negative garrote (Breiman, 1995) applies none of an estimate that is within its own deviation, and
+        # nearly all of a clear one. So one stray ship, or drift that looks like a bias, leaves a good compass alone.
+        bias_deg = estimate_deg - variance / estimate_deg if estimate_deg**2 > variance else 0.0
+        return CompassBias(bias_deg, math.sqrt(variance + (estimate_deg - bias_deg) ** 2))
 
     def advance(self, scan: Scan) -> None:
         """Lets what is known grow old, up to this scan. Association then reads the estimate, and `learn` follows."""
@@ -270,7 +275,7 @@ class NavigationError:
 
 def lasting_sd_m(stated_m: Floats) -> Floats:
     """The metres of position error for a unit of x."""
-    return np.sqrt(np.maximum(stated_m**2 - FIXED_SD_M**2, 0))
+    return np.asarray(np.sqrt(np.maximum(stated_m**2 - FIXED_SD_M**2, 0)))
 
 
 def _heading_sd_deg(scan: Scan) -> float:
