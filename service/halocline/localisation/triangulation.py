@@ -8,12 +8,16 @@ from typing import NamedTuple
 import numpy as np
 from geographiclib.geodesic import Geodesic
 
+from halocline.arrays import Floats
+
 REACH_M = 30_000.0
 """Farther off than any contact is heard."""
 MAX_MAJOR_SHARE = 0.2
-"""The deviation along the ellipse, as a share of the longest range, beyond which its shape is no ellipse."""
+"""The deviation along the ellipse that bearings cause, as a share of the longest range, beyond which it is bent."""
 FIRST_RANGE_M = 1000.0
 """The range by which the bearings are weighted before there is a solution."""
+LEAST_SD_M = 0.01
+"""Keeps the weight of an exact measurement finite."""
 CHI_SQUARE_LIMIT = 11.0
 """Chi-square for each measurement beyond two, which one true fix in a thousand exceeds."""
 
@@ -43,17 +47,10 @@ def cross(lines: Sequence[BearingLine]) -> Crossing | None:
     place = 0j
     ranges_m = [FIRST_RANGE_M] * len(lines)
     for _ in range(2):  # a bearing's weight depends on its range
-        rows = []
-        for line, (start, direction), range_m in zip(lines, rays, ranges_m, strict=True):
-            across_m = math.hypot(range_m * math.radians(line.bearing_sd_deg), line.position_sd_m)
-            rows.append(_row(start, 1j * direction, across_m))
-            if line.range_m is not None:
-                rows.append(
-                    _row(start + line.range_m * direction, direction, math.hypot(line.range_sd_m, line.position_sd_m))
-                )
+        rows = _rows(lines, rays, ranges_m)
         # Solve AᵀA x = Aᵀb in the eigenvectors of AᵀA. They are the axes of the error ellipse, with sd = 1 / √λ.
-        design = np.array(rows)[:, :2]
-        measured = np.array(rows)[:, 2]
+        design = rows[:, :2]
+        measured = rows[:, 2]
         information, axes = np.linalg.eigh(design.T @ design)
         if not information[0] > REACH_M**-2:
             return None
@@ -64,7 +61,10 @@ def cross(lines: Sequence[BearingLine]) -> Crossing | None:
             return None
     major_sd_m, minor_sd_m = (information**-0.5).tolist()
     chi_square = np.square(design @ solution - measured).sum()
-    if major_sd_m > MAX_MAJOR_SHARE * max(ranges_m) or chi_square > CHI_SQUARE_LIMIT * max(len(rows) - 2, 1):
+    # An error in a platform's position only shifts its line, so it enlarges the ellipse without bending it.
+    angular = _rows([line._replace(position_sd_m=0) for line in lines], rays, ranges_m)[:, :2]
+    is_bent = np.linalg.eigvalsh(angular.T @ angular)[0] < (MAX_MAJOR_SHARE * max(ranges_m)) ** -2
+    if is_bent or chi_square > CHI_SQUARE_LIMIT * max(len(rows) - 2, 1):
         return None
     end = Geodesic.WGS84.Direct(*origin, math.degrees(cmath.phase(place)), abs(place))
     major_deg = math.degrees(math.atan2(axes[1, 0], axes[0, 0])) + end["azi2"] - end["azi1"]
@@ -80,6 +80,19 @@ def _ray(origin: tuple[float, float], line: BearingLine) -> tuple[complex, compl
     return cmath.rect(baseline["s12"], math.radians(baseline["azi1"])), cmath.rect(1, math.radians(bearing_deg))
 
 
+def _rows(lines: Sequence[BearingLine], rays: list[tuple[complex, complex]], ranges_m: list[float]) -> Floats:
+    """An equation for each bearing, and one for each range."""
+    rows = []
+    for line, (start, direction), range_m in zip(lines, rays, ranges_m, strict=True):
+        across_m = math.hypot(range_m * math.radians(line.bearing_sd_deg), line.position_sd_m)
+        rows.append(_row(start, 1j * direction, across_m))
+        if line.range_m is not None:
+            along_m = math.hypot(line.range_sd_m, line.position_sd_m)
+            rows.append(_row(start + line.range_m * direction, direction, along_m))
+    return np.array(rows)
+
+
 def _row(point: complex, normal: complex, sd_m: float) -> tuple[float, float, float]:
     """The equation of the line through `point`, in deviations."""
+    sd_m = max(sd_m, LEAST_SD_M)
     return normal.real / sd_m, normal.imag / sd_m, (point / normal).real / sd_m
