@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from halocline.events import Beams, Observation
+from halocline.localisation.ownship import ATTITUDE_KEEP_S
 from halocline.passive.beam_output import Detector
 from halocline.passive.presence import Presence
 from waves import GLIDER, RATE, START, audio, bearings, listen, pose, sea, steady, towards, tracks, wave
@@ -94,8 +95,8 @@ def test_bearings_are_relative_until_a_heading_comes_and_ids_survive_it():
 
 
 def test_a_heading_that_stops_is_not_trusted_for_long():
-    heard, _ = listen([audio(SOUND)], poses=[pose(-22, heading_deg=90)])
-    assert heard[5].scan.observations[0].bearing_sd_deg > 5
+    heard, _ = listen([audio(SOUND)], poses=[pose(8 - ATTITUDE_KEEP_S, heading_deg=90)])
+    assert heard[5].scan.observations[0].bearing_sd_deg > 20
     assert heard[-1].scan.relative
     assert bearings(heard[-1]) == pytest.approx([60, 200], abs=1)
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from halocline.sonar import beamforming
+from halocline.sonar import beamforming, geometry
 from waves import GLIDER, RATE, towards, wave
 
 TAPS = RATE // beamforming.FILTERS_PER_S
@@ -10,7 +10,8 @@ DIRECTIONS = np.array([towards(20), towards(150), towards(260)])
 
 def beams_of(signal, source):
     sound = wave(signal, GLIDER, DIRECTIONS[source]).T[:, : RATE + TAPS].astype(np.float32)
-    return beamforming.separate(sound, RATE, np.array(GLIDER), 1500, DIRECTIONS, np.zeros(3))
+    waves = geometry.steering(2 * np.pi * beamforming.frequencies_hz(RATE) / 1500, np.array(GLIDER), DIRECTIONS)
+    return beamforming.separate(sound, RATE, beamforming.weights(waves, waves * beamforming.NULL_DEPTH**0.5))
 
 
 def test_a_beam_passes_its_own_source_unchanged_and_nulls_the_others():

@@ -64,4 +64,4 @@ def test_a_vehicle_with_tones_and_no_continuum_is_found():
 
 def test_the_waterfall_peaks_on_the_true_bearing():
     heard, _ = listen([audio(sea(1, steady((45, 5))))], poses=[pose(heading_deg=100)], display=True)
-    assert abs(heard[0].display.waterfall_db.argmax() - 145) <= 2
+    assert abs(heard[0].beams.waterfall_db.argmax() - 145) <= 2

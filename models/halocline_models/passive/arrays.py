@@ -38,9 +38,10 @@ def passed(rng: Generator, levels_db: Floats, unseen: int = 0) -> Passed:
     gaps_deg = APART_DEG + rng.dirichlet(np.ones(sources)) * (360 - sources * APART_DEG)
     bearings_deg = rng.uniform(0, 360) + rng.permutation(gaps_deg.cumsum())
     believed_deg = bearings_deg[: len(levels_db)] + rng.normal(0, log_uniform(rng, 0.2, 2.5), len(levels_db))
-    weights = beamforming.weights(GRID_HZ, elements_m, SOUND_SPEED_M_S, geometry.directions(believed_deg), levels_db)
 
     wavenumbers = 2 * np.pi * GRID_HZ / SOUND_SPEED_M_S
+    believed = geometry.steering(wavenumbers, elements_m, geometry.directions(believed_deg))
+    weights = beamforming.weights(believed, believed * np.sqrt(beamforming.null_depths(levels_db)))
     waves = geometry.steering(wavenumbers, elements_m, geometry.directions(bearings_deg))
     gains = abs(weights @ (waves * rng.normal(1, log_uniform(rng, 0.01, 0.12), (count, 1))))
     gains = np.maximum(gains, 0.5 * np.eye(*gains.shape[1:]))  # a beam so far off would have lost its source

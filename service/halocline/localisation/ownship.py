@@ -8,13 +8,14 @@ from operator import itemgetter
 from halocline.arrays import wrap_deg
 from halocline.events import Pose
 from halocline.localisation.dead_reckoning import PositionError
+from halocline.sonar.bearing_filter import YAW_DEG_S
 from halocline.sonar.mounting import true_heading_deg
 
-ATTITUDE_KEEP_S = 30.0
-"""An older heading says nothing of a platform that can turn. Gliders log theirs every few seconds."""
+ATTITUDE_KEEP_S = 130.0
+"""An older heading says nothing of a platform that can turn. Gliders log theirs as seldom as once a minute."""
 TURN_AHEAD_S = 3.0
-YAW_DEG_S = 0.3
-"""How fast the error of a held heading grows."""
+FRESH_S = 1.0
+"""A heading no older than this has no error from its age."""
 DRIFT_M_S = 0.5
 """How fast the error of a held position grows: a glider's speed, or a current's."""
 MAX_SAMPLES = 100_000
@@ -77,8 +78,10 @@ class OwnShip:
         self._all = [_Series() for _ in range(6)]
         self._lat, self._lon, self._sd, self._heading, self._pitch, self._roll = self._all
         self._error = PositionError()
+        self.moored = False
 
     def add(self, pose: Pose) -> None:
+        self.moored = pose.moored
         if pose.lat is not None and pose.lon is not None:
             self._lat.add(pose, pose.lat)
             self._lon.add(pose, pose.lon)
@@ -94,7 +97,11 @@ class OwnShip:
     def heading(self, end: float) -> tuple[float, float] | None:
         """In the middle of the second, with the error that its age adds, in degrees."""
         heading = self._heading.angle(end - 0.5, end)
-        return (true_heading_deg(heading[0], self.deviation_deg), YAW_DEG_S * heading[1]) if heading else None
+        return (
+            (true_heading_deg(heading[0], self.deviation_deg), YAW_DEG_S * max(heading[1] - FRESH_S, 0) ** 0.5)
+            if heading
+            else None
+        )
 
     def tilt(self, end: float) -> tuple[float, float]:
         """Pitch and roll in the middle of the second. A platform that reports none is level."""

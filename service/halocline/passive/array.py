@@ -1,25 +1,49 @@
 """The raw channels of an array, turned into tracks with a bearing and a sound of their own."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
-from halocline.arrays import Bools, Floats
+from halocline.arrays import wrap_deg
 from halocline.events import Platform
+from halocline.passive import array_noise
+from halocline.passive.array_beams import ArrayBeams
 from halocline.passive.beam_output import DEGREES, BeamOutput, observe
-from halocline.sonar import beamforming, broadband, covariance, geometry
+from halocline.passive.input import Second
+from halocline.sonar import broadband, covariance, geometry
+from halocline.sonar.aperture import Aperture
+from halocline.sonar.array_model import ArrayModel, Measured
+from halocline.sonar.machine_search import HullLock
+from halocline.sonar.own_noise import Machine
+from halocline.sonar.sound_field import FieldFit
+from halocline.sonar.source import Source, bearings_deg
 from halocline.sonar.tracker import BearingTrack, Detections, Tracker
 
-GAIN_MEMORY_S = 10
-
-
-@dataclass(frozen=True)
-class Attitude:
-    heading_deg: float = 0.0
-    pitch_deg: float = 0.0
-    roll_deg: float = 0.0
+TURN_SIGMAS = 3.5
+MAX_TURN_STEPS = 20
+"""The platform's turn is looked for this far from what was expected, in steps of half the resolution."""
+TURN_LOG_ODDS_DB = 10.0
+"""What a decibel more in the sources' beams counts for against the expected turn."""
+MAX_SWEEP_DEG = 20.0
+ECHO_MEMORY_S = 5
+CALIBRATION = 0.1
+"""No bearing is known better than this share of the resolution, however loud its source."""
+COASTING = 0.25
+"""The same, for a track that coasts."""
+CONE_DEG = 0.6
+MOST_CONE_DEG = 7.5
+"""A line measures a cone, so elevation passes for bearing: by about this at 45° from its axis, and this along it."""
+LEAST_MACHINE = 0.1
+"""A source is taken for a machine by its direction alone only if it has this much."""
+SAME_MACHINE = 0.9
+"""The cosine of the angle within which a second thruster is a craft, since the first is known."""
+UNRANGED_LENGTHS = 4
+UNRANGED_M = 2.0
+"""A machine that is known by its direction alone is put this far away at first."""
+LEAST_POWER = 0.01
+"""Of a source in one band, for its level."""
 
 
 class ArrayInput:
@@ -27,108 +51,166 @@ class ArrayInput:
 
     def __init__(self, platform: Platform, rate_hz: int, band_hz: float, numbers: Iterator[int]) -> None:
         self.tracker = Tracker(numbers)
-        self._platform, self._rate_hz = platform, rate_hz
+        self._sound_speed_m_s = platform.sound_speed_m_s
         self._elements_m = np.array(platform.elements_m, float)
-        self._bands = covariance.bands_for(
-            geometry.spacings_m(self._elements_m).max() / platform.sound_speed_m_s, band_hz
-        )
+        crossing_s = geometry.spacings_m(self._elements_m).max() / platform.sound_speed_m_s
+        self._bands = covariance.bands_for(crossing_s, band_hz)
         self._aperture = lru_cache(maxsize=1)(self._make_aperture)
-        self._tail: Floats = np.zeros((len(self._elements_m), rate_hz // beamforming.FILTERS_PER_S), np.float32)
-        self._gain_db = np.zeros(len(self._elements_m))
-        self._gain_s = np.zeros(len(self._elements_m))
+        self._beams = ArrayBeams(rate_hz, len(self._elements_m))
+        self._live = (True,) * len(self._elements_m)
+        self._model = ArrayModel(self._make_aperture(self._live, 0, 0))
+        self._sources: dict[BearingTrack, Source] = {}
+        self._locks: dict[BearingTrack, HullLock] = {}
         self._searched = False
-        self._last: Floats = np.empty((0, 3))
 
-    def hear(self, sound: Floats, live: Bools, attitude: Attitude, display: bool) -> BeamOutput:
-        """Takes a second of every channel (channels, samples). Only the `live` ones are used."""
-        aperture = self._aperture(tuple(live), round(attitude.pitch_deg), round(attitude.roll_deg))
-        led = np.concatenate([self._tail, sound], axis=1)
-        self._tail = sound[:, -self._tail.shape[1] :]
-        matrices = covariance.covariances(covariance.spectrum(sound[live]), self._bands)
-        gains = self._gains(np.einsum("bii->bi", matrices).real, live)
-        field = broadband.WhitenedCovariance(aperture, matrices * np.outer(gains, gains))
+    def process(self, second: Second) -> BeamOutput:
+        self._use_channels(tuple(second.live.tolist()))
+        tracker, model = self.tracker, self._model
+        aperture = self._aperture(self._live, round(second.pitch_deg), round(second.roll_deg))
+        measured = model.measure(covariance.snapshots(covariance.spectrum(second.sound[second.live]), self._bands))
+        fit = self._track(second, measured, aperture)
 
-        self.tracker.predict()
-        # The search for new sources is half the work, so it rests every other second while all is as expected.
-        settled = all(track.number is not None and track.detection is not None for track in self.tracker.tracks)
-        self._searched = not (settled and self._searched)
-        sources = broadband.detect(field, self._expected(attitude.heading_deg), self._searched)
-        self._last = sources.directions
-        relative_deg = geometry.bearings_deg(sources.directions)
-        mirrors_deg = None
-        if aperture.axis_deg is not None:
-            mirrors_deg = (attitude.heading_deg + 2 * aperture.axis_deg - relative_deg) % 360
-        bearings_deg = (attitude.heading_deg + relative_deg) % 360
-        found = Detections(bearings_deg, sources.sd_deg, sources.strength, sources.level_db, mirrors_deg)
-        resolution_deg = float(np.degrees(aperture.resolution_rad))
-        tracks = self.tracker.update(found, resolution_deg)
+        model.learn(measured, fit)
+        if machine := model.find_near_machine(fit, self._searched) or self._machine_on_hull(second):
+            model.add(machine)
+            tracker.drop([track for track in tracker.tracks if not track.established])  # found under a wrong model
 
-        own = sound[:0]
-        if tracks:
-            directions, level_db, rows = _aim(tracks, sources, aperture, attitude.heading_deg)
-            own = beamforming.separate(
-                led[live] * gains[:, None],
-                self._rate_hz,
-                aperture.elements_m,
-                self._platform.sound_speed_m_s,
-                directions,
-                level_db,
-            )[rows]
+        contacts = [track for track in tracker.tracks if track.number is not None]
+        noises = [self._sources[track] for track in tracker.tracks if track.established and track.number is None]
+        heading_deg = tracker.filter.heading_deg
         waterfall_db = None
-        if display:
-            waterfall_db = np.interp(
-                DEGREES, aperture.grid_deg + attitude.heading_deg, field.waterfall_db(), period=360
-            )
-        biases_deg = [
-            resolution_deg / 4 if t.detection is None else float(sources.bias_deg[t.detection]) for t in tracks
+        if second.display:
+            waterfall_db = model.mvdr_db(measured, aperture.steering(geometry.directions(DEGREES - heading_deg)))
+            waterfall_db -= np.quantile(waterfall_db, 0.25)
+        return BeamOutput(
+            observations=[
+                observe(tracker, each, self._bias_deg(each, aperture), second.heading.known) for each in contacts
+            ],
+            sound=self._beams.form(second, {track: self._sources[track] for track in contacts}, noises, model, fit),
+            resolution_deg=aperture.resolution_deg,
+            waterfall_db=waterfall_db,
+            heading_deg=heading_deg,
+            noise=array_noise.report(second, heading_deg, model.machines, noises, fit),
+        )
+
+    def _make_aperture(self, live: tuple[bool, ...], pitch_deg: int, roll_deg: int) -> Aperture:
+        elements_m = geometry.level(self._elements_m[list(live)], pitch_deg, roll_deg)
+        return Aperture(elements_m, self._bands, self._sound_speed_m_s)
+
+    def _use_channels(self, live: tuple[bool, ...]) -> None:
+        """With other channels it is another array. The tracks go on, but all else is learnt anew."""
+        if live == self._live:
+            return
+        self._live = live
+        self._model = ArrayModel(self._make_aperture(live, 0, 0))
+        rays, leads_m = self._model.hull.rays, np.zeros(sum(live))
+        for track, source in self._sources.items():
+            self._sources[track] = replace(source, shape=rays.around(source.shape.strongest_deg), leads_m=leads_m)
+
+    def _track(self, second: Second, measured: Measured, aperture: Aperture) -> FieldFit:
+        """Detects this second's sources, and gives each track its own."""
+        tracker = self.tracker
+        before_deg = second.heading.deg if second.heading.returned else tracker.filter.heading_deg
+        second.predict(tracker)
+        offset_deg = self._offset_deg(measured, aperture)
+        sweep_deg = abs(wrap_deg(tracker.filter.heading_deg - offset_deg - before_deg))
+        # The search for new sources is half the work, so it rests every other second while all is as expected.
+        settled = all(track.established and track.detection is not None for track in tracker.tracks)
+        self._searched = not (settled and self._searched)
+        expected = broadband.distinct(aperture, self._expected(offset_deg, aperture))
+        best = broadband.detect(self._model.fit(measured, aperture, expected), self._searched, sweep_deg)
+
+        sources = [
+            replace(source, echo=source.echo + (echo - source.echo) / min(source.age_s, ECHO_MEMORY_S))
+            for source, echo in zip(best.carried_on(), self._model.echoes(measured, best.fit).tolist(), strict=True)
         ]
-        return BeamOutput(list(map(observe, tracks, biases_deg)), own, resolution_deg, waterfall_db)
+        tracker.update(_detections(best, sources, measured), aperture.resolution_deg, offset_deg)
+        self._sources = {
+            track: replace(self._sources[track], bearing_deg=bearing_deg)
+            if track.detection is None
+            else sources[track.detection]
+            for track, bearing_deg in zip(tracker.tracks, tracker.relative_deg(tracker.tracks).tolist(), strict=True)
+        }
+        return best.fit
 
-    def _make_aperture(self, live: tuple[bool, ...], pitch_deg: int, roll_deg: int) -> broadband.Aperture:
-        elements_m = geometry.level(self._elements_m[list(live)], self._platform.mount_deg, pitch_deg, roll_deg)
-        return broadband.Aperture(elements_m, self._bands, self._platform.sound_speed_m_s)
+    def _offset_deg(self, measured: Measured, aperture: Aperture) -> float:
+        """How far all sources together lie from their predicted bearings, since the heading is uncertain."""
+        heard = [track for track in self.tracker.tracks if track.detection is not None]
+        step_deg = aperture.resolution_deg / 2
+        sd_deg = min(self.tracker.filter.relative_variances[[track.row for track in heard]], default=0) ** 0.5
+        if sd_deg < step_deg / 2:
+            return 0.0
+        steps = min(int(TURN_SIGMAS * sd_deg / step_deg), MAX_TURN_STEPS)
+        offsets_deg = step_deg * np.arange(-steps, steps + 1)
+        elevations_deg = np.array([self._sources[track].shape.strongest_deg for track in heard])
+        towards = geometry.directions(self.tracker.relative_deg(heard) + offsets_deg[:, None], elevations_deg)
+        power_db = self._model.mvdr_db(measured, aperture.steering(towards.reshape(-1, 3))).reshape(-1, len(heard))
+        log_odds = TURN_LOG_ODDS_DB * power_db.sum(axis=1) - np.square(offsets_deg / sd_deg) / 2
+        return float(offsets_deg[log_odds.argmax()])
 
-    def _gains(self, powers: Floats, live: Bools) -> Floats:
-        """Factors that match the live channels, since a plane wave is equally loud on each."""
-        level_db = 10 * np.log10(powers + 1e-30)
-        over_db = np.median(level_db - level_db.mean(axis=1, keepdims=True), axis=0)
-        self._gain_s[live] = np.minimum(self._gain_s[live] + 1, GAIN_MEMORY_S)
-        self._gain_db[live] += (over_db - self._gain_db[live]) / self._gain_s[live]
-        return (10 ** (-self._gain_db[live] / 20)).astype(np.float32)
-
-    def _expected(self, heading_deg: float) -> Floats:
-        """Where the tracks should be: on their predicted bearings, as far from the horizon as they last were."""
-        tracks = sorted(self.tracker.tracks, key=lambda track: (track.detection is None, -track.level_db))
-        expected = geometry.directions(np.array([track.bearing_deg for track in tracks]) - heading_deg)
-        for direction, track in zip(expected, tracks, strict=True):
-            if track.detection is not None:
-                forward, starboard, down = self._last[track.detection]
-                direction *= np.hypot(forward, starboard)
-                direction[2] = down
+    def _expected(self, offset_deg: float, aperture: Aperture) -> list[Source]:
+        """Each track's source on its predicted bearing, the surest first."""
+        tracks = sorted(
+            self.tracker.tracks, key=lambda each: (each.detection is None, not each.established, -each.level_db)
+        )
+        expected = []
+        for track, bearing_deg in zip(tracks, (self.tracker.relative_deg(tracks) + offset_deg).tolist(), strict=True):
+            source = self._sources[track]
+            sides_deg = [bearing_deg] + ([] if aperture.axis_deg is None else [2 * aperture.axis_deg - bearing_deg])
+            sweep_deg = min(MAX_SWEEP_DEG, *(abs(wrap_deg(side_deg - source.bearing_deg)) for side_deg in sides_deg))
+            expected.append(replace(source, bearing_deg=bearing_deg, sweep_deg=sweep_deg))
         return expected
 
+    def _machine_on_hull(self, second: Second) -> Machine | None:
+        """Ends a track whose source has shown that it is fixed to the hull, and gives that as a machine."""
+        hull = self._model.hull
+        heard = [track for track in self.tracker.tracks if track.detection is not None and not second.moored]
+        earlier = {} if second.heading.returned else self._locks
+        self._locks = {track: earlier.get(track) or HullLock(hull) for track in heard}
+        for track, lock in self._locks.items():
+            source = self._sources[track]
+            level = geometry.directions(source.bearing_deg, source.shape.elevation_deg)
+            direction = level @ geometry.tilt(second.pitch_deg, second.roll_deg)
+            lock.add(direction, self.tracker.filter.heading_deg)
+            if source.shape.wide or source.is_echo or np.median(source.powers) < LEAST_MACHINE:
+                continue
+            known = any(
+                direction @ each.place_m > SAME_MACHINE * np.linalg.norm(each.place_m) for each in self._model.machines
+            )
+            if lock.is_locked() or (not track.established and not known and lock.is_thruster()):
+                self.tracker.drop([track])
+                if hull.axis_deg is not None:
+                    direction = np.array([np.sign(direction[0]), 0, 0])
+                return Machine(hull, direction * max(UNRANGED_M, UNRANGED_LENGTHS * hull.length_m), ranged=False)
+        return None
 
-def _aim(
-    tracks: list[BearingTrack], sources: broadband.Sources, aperture: broadband.Aperture, heading_deg: float
-) -> tuple[Floats, Floats, list[int]]:
-    """The directions and levels to separate, and each track's row among them.
+    def _bias_deg(self, track: BearingTrack, aperture: Aperture) -> float:
+        """The part of a bearing's error that averaging does not remove."""
+        if track.detection is None:
+            return COASTING * aperture.resolution_deg
+        source = self._sources[track]
+        return float(
+            np.linalg.norm([source.sd_deg, CALIBRATION * aperture.resolution_deg, _cone_deg(aperture, source)])
+        )
 
-    A coasting track gets a beam of its own, unless it is too close to another to be nulled against it.
-    """
-    kept = sorted(
-        {*np.flatnonzero(sources.strength >= 1).tolist(), *(t.detection for t in tracks if t.detection is not None)}
+
+def _cone_deg(aperture: Aperture, source: Source) -> float:
+    if aperture.axis_deg is None:
+        return 0.0
+    slope = abs(np.tan(np.radians(source.bearing_deg - aperture.axis_deg)))
+    return float(CONE_DEG / max(slope**1.5, CONE_DEG / MOST_CONE_DEG))
+
+
+def _detections(best: broadband.Hypothesis, sources: list[Source], measured: Measured) -> Detections:
+    fit, aperture = best.fit, best.fit.aperture
+    powers = (fit.powers[:, fit.kinds :] + LEAST_POWER) * measured.scale[:, None]
+    has_height = geometry.has_height(aperture.elements_m)
+    return Detections(
+        bearings_deg=bearings_deg(sources),
+        sd_deg=np.hypot(best.turn.sd_deg, [_cone_deg(aperture, source) for source in sources]),
+        strength=best.strengths,
+        level_db=10 * np.log10(powers).mean(axis=0),
+        mirrors_deg=None if aperture.axis_deg is None else 2 * aperture.axis_deg - bearings_deg(sources),
+        elevations_deg=np.array([source.shape.strongest_deg for source in sources]) if has_height else None,
+        noise_shares=np.array([1.0 if source.is_echo else source.shape.wide_share for source in sources]),
     )
-    directions, level_db, rows = sources.directions[kept], sources.level_db[kept], []
-    for track in tracks:
-        if track.detection is not None:
-            row = kept.index(track.detection)
-        else:
-            predicted = geometry.directions(np.array([track.bearing_deg - heading_deg]))
-            likeness = aperture.likeness(predicted, directions)[0]
-            if likeness.max(initial=0) > broadband.RESOLVED:
-                row = int(likeness.argmax())
-            else:
-                row = len(directions)
-                directions, level_db = np.concatenate([directions, predicted]), np.append(level_db, track.level_db - 20)
-        rows.append(row)
-    return directions, level_db, rows

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from halocline.events import Platform
-from halocline.passive.array import ArrayInput, Attitude
+from halocline.passive.array import ArrayInput
 from halocline.passive.beam_output import BeamOutput, Detector
 from halocline.passive.hydrophone import HydrophoneInput
 from halocline.passive.input import Second
@@ -21,14 +21,10 @@ class ArrayWithFallback:
         self._elements_m = np.array(platform.elements_m)
 
     def process(self, second: Second) -> BeamOutput:
-        second.catch_up(self._array.tracker)
-        waterfall_db = None
-        if geometry.has_bearing(self._elements_m[second.live]):
-            attitude = Attitude(second.heading_deg, second.pitch_deg, second.roll_deg)
-            beams = self._array.hear(second.sound, second.live, attitude, second.display)
-            if beams.observations:
-                return beams
-            waterfall_db = beams.waterfall_db
-        else:
+        if not geometry.has_bearing(self._elements_m[second.live]):
             self._array.tracker.tracks.clear()
-        return replace(HydrophoneInput().process(second), waterfall_db=waterfall_db, detector=Detector.CLASS)
+            return replace(HydrophoneInput().process(second), detector=Detector.CLASS)
+        beams = self._array.process(second)
+        if beams.observations or beams.noise:
+            return beams
+        return replace(HydrophoneInput().process(second), waterfall_db=beams.waterfall_db, detector=Detector.CLASS)

@@ -1,13 +1,13 @@
 """What every kind of input gives for one second: tracks, each with its own sound."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 import numpy as np
 
 from halocline.arrays import Floats
-from halocline.events import Observation
-from halocline.sonar.tracker import BearingTrack
+from halocline.events import NoiseSource, Observation
+from halocline.sonar.tracker import BearingTrack, Tracker
 
 DEGREES = np.arange(360.0)
 
@@ -31,16 +31,23 @@ class BeamOutput:
     waterfall_db: Floats | None = None
     detector: Detector | None = None
     """None for tracks, which are detected already."""
+    heading_deg: float | None = None
+    """As a tracker has estimated it. The stated errors then include the heading's, but for the compass's bias."""
+    noise: list[NoiseSource] = field(default_factory=list)
 
 
-def observe(track: BearingTrack, bias_deg: float) -> Observation:
+def observe(tracker: Tracker, track: BearingTrack, bias_deg: float, true: bool) -> Observation:
     """A track holds the mean bearing of its second; an observation, the bearing at the end."""
-    bearing_deg, *mirror_deg = ((path.bearing_deg + path.rate_deg_s / 2) % 360 for path in track.paths)
+    state, rows = tracker.filter, [side.row for side in track.sides]
+    bearing_deg, *mirror_deg = ((state.bearings_deg + state.rates_deg_s / 2)[rows] % 360).tolist()
+    variance = (state.variances if true else state.relative_variances)[track.row]
     return Observation(
         track=str(track.number),
         masses={},
         bearing_deg=bearing_deg,
-        bearing_sd_deg=(track.paths[0].variance + bias_deg**2) ** 0.5,
+        bearing_sd_deg=float(variance + bias_deg**2) ** 0.5,
         mirror_deg=mirror_deg[0] if mirror_deg else None,
+        elevation_deg=track.elevation_deg,
+        frequency_hz=track.frequency_hz,
         coasting=track.detection is None or track.mixed,
     )

@@ -1,6 +1,7 @@
 """A fixed fan of beams, turned into tracks with a bearing and a sound of their own."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,12 +21,19 @@ class FanInput:
 
     def process(self, second: Second) -> BeamOutput:
         bearings_deg = second.bearings_deg
-        second.catch_up(self.tracker)
+        second.predict(self.tracker)
         found, power_db, spacing_deg = fan.detect(covariance.spectrum(second.sound), self._bands, bearings_deg)
-        self.tracker.predict()
+        found = replace(found, bearings_deg=found.bearings_deg - second.heading.deg)
         tracks = self.tracker.update(found, 2 * spacing_deg)
-        nearest = [abs(wrap_deg(bearings_deg - track.bearing_deg)).argmin() for track in tracks]
+        tracks_deg = self.tracker.relative_deg(tracks) + second.heading.deg
+        nearest = abs(wrap_deg(bearings_deg - tracks_deg[:, None])).argmin(axis=1)
         waterfall_db = np.interp(DEGREES, bearings_deg, power_db, period=360)
         waterfall_db[abs(wrap_deg(DEGREES[:, None] - bearings_deg)).min(axis=1) > spacing_deg] = 0
-        observations = [observe(track, spacing_deg / 4) for track in tracks]
-        return BeamOutput(observations, second.sound[nearest], 2 * spacing_deg, waterfall_db)
+        observations = [observe(self.tracker, track, spacing_deg / 4, second.heading.known) for track in tracks]
+        return BeamOutput(
+            observations,
+            second.sound[nearest],
+            2 * spacing_deg,
+            waterfall_db,
+            heading_deg=self.tracker.filter.heading_deg,
+        )

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from halocline.arrays import Bools, Floats
+from halocline.arrays import Bools, Floats, wrap_deg
 from halocline.passive.beam_output import BeamOutput
+from halocline.passive.heading import Heading
 from halocline.sonar.tracker import Tracker
 
 
@@ -16,12 +17,10 @@ class Second:
     """Shape (channels, samples)."""
     live: Bools
     """The channels that can be used."""
-    heading_deg: float
-    """Add it to a bearing from the bow to get the frame in which tracks are kept."""
-    heading_jump_deg: float
-    """How far that frame has turned since the last second, because a lost heading has come back."""
+    heading: Heading
     pitch_deg: float
     roll_deg: float
+    moored: bool
     missed_s: int
     """Whole seconds that are missing before this one."""
     display: bool
@@ -31,12 +30,13 @@ class Second:
     tracks: tuple[str, ...]
     ranges_m: tuple[float | None, ...]
 
-    def catch_up(self, tracker: Tracker) -> None:
-        """Brings the tracks to this second's frame, and coasts them over the seconds that are missing."""
-        if self.heading_jump_deg:
-            tracker.turn(self.heading_jump_deg)
+    def predict(self, tracker: Tracker) -> None:
+        """Brings the tracks to this second, over any that are missing."""
         for _ in range(self.missed_s):
-            tracker.predict()
+            tracker.filter.predict(None)
+        if self.heading.returned:
+            tracker.filter.turn(wrap_deg(self.heading.deg - tracker.filter.heading_deg))
+        tracker.filter.predict(self.heading.deg if self.heading.fresh else None, self.heading.age_sd_deg)
 
 
 class Input(Protocol):

@@ -183,10 +183,10 @@ class PassiveProcessor:
         second = Second(
             sound=samples,
             live=live,
-            heading_deg=heading.deg,
-            heading_jump_deg=heading.jump_deg,
+            heading=heading,
             pitch_deg=pitch_deg,
             roll_deg=roll_deg,
+            moored=self.navigation.moored,
             missed_s=0 if run.last_second is None else end - 1 - run.last_second,
             display=display,
             bearings_deg=bearings_deg % 360,
@@ -207,6 +207,7 @@ class PassiveProcessor:
             received=sound.received,
             platform=sound.platform,
             observations=beams.observations,
+            noise=beams.noise,
             lat=fix.lat if fix else None,
             lon=fix.lon if fix else None,
             position_sd_m=fix.sd_m if fix else None,
@@ -216,7 +217,8 @@ class PassiveProcessor:
             resolution_deg=beams.resolution_deg,
             mmsi=self.platform.mmsi,
         )
-        features = run.spectra.push([observation.track for observation in beams.observations], beams.sound)
+        tracks = [observation.track for observation in beams.observations]
+        features = run.spectra.push(tracks, beams.sound)
         return TrackSpectra(scan, beams, features, first=run.last_second is None)
 
 

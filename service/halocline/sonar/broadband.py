@@ -1,285 +1,173 @@
-"""Finds the directions of broadband sources by fitting them to the array's covariance.
+"""Finds broadband sources: it fits the sound field, and adds a source wherever a beam holds too much unexplained.
 
-Each band's covariance R is matched by noise plus one plane wave for each source,
-
-    R ≈ Σ nᵢ Γᵢ + Σ pₖ aₖ aₖᴴ,
-
-in least squares after whitening by R itself. What the fit leaves is scanned with MVDR beams, and its
-strongest peak becomes one more source. So a side lobe is never a source: the fit has explained it.
-Whitening also makes every figure a share of a beam's output, whose spread under noise is 1/√(time × bandwidth)
-at any level or colour of the sea. That is what holds the false-alarm rate constant.
+A side lobe, a reflection or the platform's own noise is thus never a source, since the fit has explained it.
 """
 
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
-from scipy.special import j0
 
-from halocline.arrays import Bools, Complexes, Floats
-from halocline.sonar import geometry
-from halocline.sonar.covariance import Bands
-from halocline.sonar.geometry import adjoint
+from halocline.arrays import Floats, wrap_deg
+from halocline.sonar import geometry, refinement
+from halocline.sonar.aperture import RESOLVED, Aperture
+from halocline.sonar.sound_field import FieldFit
+from halocline.sonar.source import Source, bearings_deg, directions
 
-LOADING = 0.01
-"""Diagonal loading, as a share of the trace. It is the tolerance for an array that is not quite as described."""
 FALSE_ALARM_SIGMAS = 4.5
 MIN_SHARE = 0.07
-"""No sea is quite diffuse. A source must make this share of its own beam, however long the band."""
+"""No sea is quite as modelled. A source must make this share of its own beam, however wide the band."""
+SAMPLING_VARIANCE = 0.9
+"""Of a residual that holds nothing else, times the number of snapshots."""
+MISFIT_SIGMAS = 0.9
+"""What the model lacks is alike in many bands, so it does not average out. A source must pass this much of it."""
+TONE_SIGMAS = 3.3
+MIN_TONE_SHARE = 0.6
+TONE_EXCESS = 0.3
+"""A source with no continuum counts once its bands pass those limits by this much in all: one strong tone."""
+MOST_TONE_STRENGTH = 2.5
 HOLD = 0.6
 """A source that a track expects is kept down to this share of the threshold."""
-TONE_SIGMAS, MIN_TONE_SHARE = 2.7, 0.45
-TONE_EXCESS = 0.3
-"""A source with no continuum counts once its bands pass the share above by this much in all: one strong tone."""
-RESOLVED = 0.8
-"""Plane waves that correlate better than this, in power over all bands, may be one source on a faulty array.
-So the fainter of two such starts no track, though it keeps one."""
 SAME_SOURCE = 0.97
-CALIBRATION = 0.12
-"""No direction is known better than this share of the resolution, however loud its source."""
-RADIAL_SD, VERTICAL_SD = 0.05, 0.15
-"""How far a direction strays from the horizon, through multipath, depth and a wrong sound speed."""
-FAINT_DB = 12.0
-"""A source this much fainter than another is doubted in the two cases below."""
-STEEP_COSINE = 0.968
-"""A source 15° off the horizon is close, and its echoes off the bottom are steeper still and fit no bearing."""
-MISFIT, CLEAR = 1.3, 2.5
-"""When the fit leaves this many times the sampling noise, the array is not as described: only clear sources count."""
-REACH, SETTLED = 0.2, 0.06
-"""As shares of the resolution: the longest step, which is a loud source's peak, and one too short to refit for."""
-MAX_STEPS = 6
+"""Two sources that are known already stay apart until their plane waves correlate this well."""
+KNOWN_S = 4
+"""A younger source is refined every second."""
+REFINE_S = 3
+REFINE_SHARE = 0.4
+"""An older one is refined this often, and moves this share of the way to its latest shape."""
+LEADS_STRENGTH = 2.5
+"""Only so strong a source has leads of its own. They would let a fainter one fit anything."""
+LEADS_SHARE = 0.7
+SETTLED = 0.1
+"""A step shorter than this share of the resolution is not worth a new fit."""
+MAX_STEPS = 4
+BIRTH_STEPS = 2
+"""Of a new source's shape, before it is judged."""
+MAX_BIRTHS = 2
+"""In one second."""
 MAX_SOURCES = 32
 
 
-@dataclass(frozen=True)
-class Sources:
-    directions: Floats
-    """Shape (sources, 3), in the level frame."""
-    sd_deg: Floats
-    """The scatter from one second to the next."""
-    bias_deg: Floats
-    """The likely error that stays: from calibration, and from elevation when a flat array is tilted."""
-    strength: Floats
-    """In units of the threshold for a new contact."""
-    level_db: Floats
+class Hypothesis:
+    """A fit of some sources, with how well each is supported."""
 
+    def __init__(self, fit: FieldFit) -> None:
+        self.fit = fit
 
-class Aperture:
-    """What follows from one attitude of an array, whatever it hears."""
-
-    def __init__(self, elements_m: Floats, bands: Bands, sound_speed_m_s: float) -> None:
-        self.elements_m = elements_m
-        self.bands = bands
-        self.sound_speed_m_s = sound_speed_m_s
-        self.wavenumbers = 2 * np.pi * bands.centres_hz / sound_speed_m_s
-        self.axis_deg = geometry.line_axis_deg(elements_m)
-
-        spread_m2 = np.square(elements_m[:, :2]).sum(axis=1).mean() / (2 if self.axis_deg is None else 1)
-        self.resolution_rad = min(1.0, np.sqrt((1 - RESOLVED) / (np.square(self.wavenumbers).mean() * spread_m2)))
-        self.grid_deg = np.linspace(0, 360, int(np.clip(5 * np.pi / self.resolution_rad, 120, 720)), endpoint=False)
-
-        phase = self.wavenumbers[:, None, None] * geometry.spacings_m(elements_m)
-        across = self.wavenumbers[:, None, None] * geometry.spacings_m(elements_m[:, :2])
-        white = np.broadcast_to(np.eye(len(elements_m)), phase.shape)
-        self.noise = np.stack([white, np.sinc(phase / np.pi), j0(across)], axis=1).astype(np.complex64)
-        """Γ for noise in each element alone, from all round, and from the horizon. Shape (bands, 3, n, n)."""
+    def with_sources(self, sources: list[Source]) -> "Hypothesis":
+        return Hypothesis(self.fit.with_sources(distinct(self.fit.aperture, sources)))
 
     @cached_property
-    def grid(self) -> Complexes:
-        return self.steering(geometry.directions(self.grid_deg))
-
-    def steering(self, directions: Floats) -> Complexes:
-        return geometry.steering(self.wavenumbers, self.elements_m, directions)
-
-    def strength(self, shares: Floats) -> Floats:
-        """From shares of beams in each band (bands, n), as continuum or as tones, in units of the threshold."""
-        threshold = max(MIN_SHARE, FALSE_ALARM_SIGMAS / (self.bands.count * self.bands.width_hz) ** 0.5)
-        tone_share = max(MIN_TONE_SHARE, TONE_SIGMAS / self.bands.width_hz**0.5)
-        tones = np.maximum(shares - tone_share, 0).sum(axis=0)
-        strength: Floats = np.maximum(shares.mean(axis=0) / threshold, np.minimum(tones / TONE_EXCESS, 1 + tones / 10))
-        return strength
-
-    def likeness(self, first: Floats, second: Floats) -> Floats:
-        """How alike plane waves from two sets of directions look, from 0 to 1. Shape (first, second)."""
-        overlap = adjoint(self.steering(first)) @ self.steering(second)
-        likeness: Floats = _power(overlap).mean(axis=0) / len(self.elements_m) ** 2
-        return likeness
-
-
-class WhitenedCovariance:
-    """One second's covariances, whitened."""
-
-    def __init__(self, aperture: Aperture, covariance: Complexes) -> None:
-        self.aperture = aperture
-        self.identity = np.eye(covariance.shape[1], dtype=np.complex64)
-        self.power = np.einsum("bii->b", covariance).real + np.float32(1e-30)
-        loaded = covariance / self.power[:, None, None] + np.float32(LOADING) * self.identity
-        self.whitener = _inverse_root(loaded)
+    def turn(self) -> refinement.Turn:
+        return refinement.turned(self.fit)
 
     @cached_property
-    def noise(self) -> Complexes:
-        """The aperture's, whitened."""
-        bands, kinds, elements, _ = self.aperture.noise.shape
-        half = self.aperture.noise.reshape(bands, -1, elements) @ adjoint(self.whitener)
-        return self.whitener[:, None] @ half.reshape(bands, kinds, elements, elements)
+    def strengths(self) -> Floats:
+        """Of each source, in units of the threshold for a new contact."""
+        fit = self.fit
+        compact = np.array([not source.shape.wide for source in fit.sources], bool)
+        covered = 0.0 if compact.all() else compact * fit.scan(fit.aperture.steering(directions(fit.sources)))[1]
+        return _strengths(fit, fit.shares[:, fit.kinds :], covered)
 
-    @cached_property
-    def beams(self) -> Complexes:
-        """Whitened steering vectors of the grid. Shape (bands, elements, bearings)."""
-        return self.whitener @ self.aperture.grid
+    def carried_on(self) -> list[Source]:
+        """The sources as they go on to the next second."""
+        return [replace(self._refined(row), age_s=each.age_s + 1) for row, each in enumerate(self.fit.sources)]
 
-    @cached_property
-    def beam_gain(self) -> Floats:
-        return _inner(self.beams, self.beams)
-
-    def waterfall_db(self) -> Floats:
-        """MVDR power at each bearing of the grid, averaged in dB over bands, above its lower quartile."""
-        power_db = -10 * np.log10(self.beam_gain).mean(axis=0)
-        above: Floats = power_db - np.quantile(power_db, 0.25)
-        return above
-
-
-class CovarianceFit:
-    """The powers of the noise and of sources at given directions, and what they leave unexplained."""
-
-    def __init__(self, field: WhitenedCovariance, directions: Floats) -> None:
-        self.field, self.directions = field, directions
-        self.steering = field.aperture.steering(directions)
-        self.waves = field.whitener @ self.steering
-        bands, elements, sources = self.waves.shape
-
-        columns = self.waves.swapaxes(1, 2)
-        parts = np.concatenate([field.noise, columns[..., :, None] * columns.conj()[..., None, :]], axis=1)
-        flat = parts.reshape(bands, -1, elements**2).view(np.float32)
-        norm = np.sqrt(np.einsum("bpi,bpi->bp", flat, flat))
-        gram = flat @ flat.swapaxes(1, 2) / (norm[:, :, None] * norm[:, None, :])
-        inverse = np.linalg.inv(gram + 1e-3 * np.eye(gram.shape[1], dtype=np.float32))
-        weights = np.einsum("bpq,bq->bp", inverse, np.einsum("bpii->bp", parts).real / norm)
-        # Noise cannot be less than the loading. Left free, a loud source that fits badly would push it there, and
-        # what was taken from the noise would come back as sources all round.
-        first = parts.shape[1] - sources
-        towards = np.einsum("bpq,bq->bp", inverse[:, :, :first], 1 / norm[:, :first])
-        lacking = np.maximum(LOADING - (weights / norm)[:, :first].sum(axis=1), 0)
-        weights += towards * (lacking / (towards / norm)[:, :first].sum(axis=1))[:, None]
-        explained = ((weights / norm)[:, None] @ flat).view(np.complex64).reshape(bands, elements, elements)
-
-        self.residual = field.identity - explained
-        self.powers = (weights / norm)[:, first:]
-        own_share = (weights / np.sqrt(np.einsum("bpp->bp", inverse)))[:, first:]
-        self.strength = field.aperture.strength(own_share)
-        """From the share of its beam that only this source can explain."""
-
-    def unexplained(self) -> Floats:
-        """The strength of what the fit leaves in each beam of the grid."""
-        beams = self.field.beams
-        return self.field.aperture.strength(_inner(beams, self.residual @ beams) / self.field.beam_gain)
-
-    @cached_property
-    def correction(self) -> tuple[Floats, Floats, Floats]:
-        """A Gauss-Newton step for each direction (sources, 3), and each bearing's scatter and bias in degrees."""
-        aperture, waves = self.field.aperture, self.waves
-        outward = geometry.directions(geometry.bearings_deg(self.directions))
-        around = outward[:, [1, 0, 2]] * [-1, 1, 0]
-        axes = np.stack([around, outward, np.broadcast_to([0.0, 0.0, 1.0], outward.shape)], axis=1)
-
-        lever = np.einsum("ex,sax->esa", aperture.elements_m, axes).astype(np.float32)
-        slopes = self.field.whitener @ (self.steering[..., None] * lever).reshape(*waves.shape[:2], -1)
-        slopes = slopes.reshape(*waves.shape, 3)
-        gain = _power(waves).sum(axis=1)
-        slopes -= waves[..., None] * (np.einsum("bes,besa->bsa", waves.conj(), slopes) / gain[..., None])[:, None]
-
-        weight = np.maximum(self.powers, 0) * aperture.wavenumbers.astype(np.float32)[:, None]
-        slopes *= weight[:, None, :, None]
-        by_source = slopes.transpose(2, 3, 0, 1).reshape(len(axes), 3, -1)
-        pull = (self.residual @ waves).transpose(2, 0, 1).reshape(len(axes), -1, 1)
-        scaled = by_source * np.repeat(gain.T, waves.shape[1], axis=1)[:, None]
-        snapshots = 2 * aperture.bands.width_hz
-        gradient = snapshots * (by_source.conj() @ pull).imag[..., 0]
-        information = snapshots * (scaled @ adjoint(by_source)).real
-
-        prior = np.array([aperture.resolution_rad, RADIAL_SD, VERTICAL_SD]) ** -2.0
-        strayed = np.einsum("sax,sx->sa", axes, self.directions - outward)
-        trust = 1 / (1 + np.einsum("saa->s", information) / 2 * (CALIBRATION * aperture.resolution_rad) ** 2)
-        variance = np.linalg.inv(trust[:, None, None] * information + np.diag(prior))
-        step = np.einsum("sab,sb,sax->sx", variance, trust[:, None] * gradient - prior * strayed, axes)
-        reach = REACH * aperture.resolution_rad
-        step *= reach / np.maximum(np.linalg.norm(step, axis=1, keepdims=True), reach)
-        scatter = (information[:, 0, 0] + prior[0]) ** -0.5
-        return step, np.degrees(2 * scatter), np.degrees(np.sqrt(variance[:, 0, 0]) / 2)
+    def _refined(self, row: int) -> Source:
+        source = self.turn.sources[row]
+        if source.age_s >= KNOWN_S and source.age_s % REFINE_S:
+            return source
+        latest = refinement.reshaped(self.fit, row)
+        shape = source.shape.towards(latest.shape, max(1 / (source.age_s + 1), REFINE_SHARE))
+        leads_m = source.leads_m
+        if self.strengths[row] > LEADS_STRENGTH and not shape.wide:
+            leads_m = leads_m + LEADS_SHARE * (refinement.leads_m(self.fit, row) - leads_m)
+        return replace(source, shape=shape, leads_m=leads_m, sd_deg=latest.sd_deg)
 
 
-def detect(field: WhitenedCovariance, expected: Floats, search: bool) -> Sources:
-    """The sources near the `expected` directions (n, 3), in order of precedence, and any that a search adds."""
-    aperture = field.aperture
-    fit = _settle(field, expected)
-    while search and len(fit.directions) < MAX_SOURCES:
-        left = fit.unexplained()
-        if len(fit.directions) and left.max() >= HOLD:
-            overlap = _power(adjoint(fit.steering) @ aperture.grid).mean(axis=0) / len(aperture.elements_m) ** 2
-            left[overlap.max(axis=0) > SAME_SOURCE] = 0
-        peak = [int(left.argmax())]
-        if left[peak] < HOLD:
+def detect(fit: FieldFit, search: bool, sweep_deg: float) -> Hypothesis:
+    """From a fit of the expected sources, in order of precedence, to those that are there and any that a search adds.
+
+    `sweep_deg` is how far the platform turns within this second.
+    """
+    best = _settled(Hypothesis(fit))
+    for _ in range(MAX_BIRTHS if search else 0):
+        born = _strongest_unexplained(best.fit, sweep_deg)
+        if born is None:
             break
-        wider = _settle(field, np.concatenate([fit.directions, geometry.directions(aperture.grid_deg[peak])]))
-        gained = np.square(wider.strength).sum() > np.square(fit.strength).sum() + 1
-        if len(wider.directions) <= len(fit.directions) and not gained:
+        wider = _with_one_more(best, born)
+        gained = np.square(wider.strengths).sum() > np.square(best.strengths).sum() + 1
+        if len(wider.fit.sources) <= len(best.fit.sources) and not gained:
             break
-        fit = wider
-
-    if not len(fit.directions):
-        return Sources(fit.directions, *np.empty((4, 0)))
-    level_db = 10 * np.log10(np.maximum(fit.powers, 1e-4) * field.power[:, None]).mean(axis=0)
-    strength = np.where(_doubtful(fit, level_db), HOLD, fit.strength)
-    step, sd_deg, bias_deg = fit.correction
-    return Sources(fit.directions + step, sd_deg, bias_deg, strength, level_db)
+        best = wider
+    return best
 
 
-def _doubtful(fit: CovarianceFit, level_db: Floats) -> Bools:
-    """The sources that may be no more than a louder one's fault. They keep a track, but start none."""
-    aperture = fit.field.aperture
-    over_db = level_db - level_db[:, None]
-    beside = (aperture.likeness(fit.directions, fit.directions) > RESOLVED) & (over_db > 0)
-    steep = np.linalg.norm(fit.directions[:, :2], axis=1) < STEEP_COSINE
-    sampled = 1 - LOADING * _power(fit.field.whitener).sum(axis=2).mean(axis=1)  # the rest is loading, which is exact
-    misfit = _power(fit.residual).mean() * aperture.bands.width_hz / max(np.square(sampled).mean(), 1e-6)
-    ill_fitted = (misfit > MISFIT) & (fit.strength[:, None] < CLEAR)
-    return np.asarray((beside | (steep | ill_fitted) & (over_db > FAINT_DB)).any(axis=1))
+def distinct(aperture: Aperture, sources: list[Source]) -> list[Source]:
+    """Drops each source whose bearing cannot be told from an earlier one's. A craft may lie within a sector."""
+    if len(sources) < 2:
+        return sources
+    wide = np.array([source.shape.wide for source in sources])
+    limits = [[SAME_SOURCE if source.age_s >= KNOWN_S else RESOLVED] for source in sources]
+    alike = (aperture.correlation(bearings_deg(sources)) > limits) & (wide == wide[:, None])
+    return [source for source, again in zip(sources, np.tril(alike, -1).any(axis=1), strict=True) if not again]
 
 
-def _settle(field: WhitenedCovariance, directions: Floats) -> CovarianceFit:
-    """Moves directions to where they fit best, then drops the weakest and repeats, until all that are left count."""
-    while True:
-        fit = CovarianceFit(field, _distinct(field.aperture, directions))
-        if not len(fit.directions):
-            return fit
+def _strengths(fit: FieldFit, shares: Floats, covered: Floats | float) -> Floats:
+    """From shares of beams in each band (bands, n), as continuum or as tones.
+
+    A sector of noise is lumpy, so a band counts the less, the more of its beam is `covered` by one.
+    """
+    bands = fit.aperture.bands
+    shares = shares * np.square(1 - covered)
+    variance = float(fit.variance.mean())
+    misfit = max(variance - SAMPLING_VARIANCE / bands.width_hz, 0)
+    threshold = max(MIN_SHARE, FALSE_ALARM_SIGMAS * (variance / bands.count) ** 0.5, MISFIT_SIGMAS * misfit**0.5)
+    tone_share = np.maximum(MIN_TONE_SHARE, TONE_SIGMAS * np.sqrt(np.maximum(fit.variance, 1 / bands.width_hz)))
+    tones = np.maximum(np.minimum(shares, 1) - tone_share[:, None], 0).sum(axis=0)
+    return np.asarray(np.maximum(shares.mean(axis=0) / threshold, np.minimum(tones / TONE_EXCESS, MOST_TONE_STRENGTH)))
+
+
+def _strongest_unexplained(fit: FieldFit, sweep_deg: float) -> Source | None:
+    aperture = fit.aperture
+    left = _strengths(fit, *fit.scan(aperture.search_steering))
+    searched_deg = geometry.bearings_deg(aperture.search_directions)
+    for source in fit.sources:
+        if not source.shape.wide:
+            left[abs(wrap_deg(searched_deg - source.bearing_deg)) < aperture.resolution_deg] = 0
+    peak = int(left.argmax())
+    if left[peak] < HOLD or len(fit.sources) >= MAX_SOURCES:
+        return None
+    return Source(
+        bearing_deg=float(searched_deg[peak]),
+        shape=aperture.rays.around(float(geometry.elevations_deg(aperture.search_directions[peak]))),
+        powers=np.zeros(aperture.bands.count),
+        leads_m=np.zeros(len(aperture.elements_m)),
+        sweep_deg=sweep_deg,
+    )
+
+
+def _with_one_more(known: Hypothesis, born: Source) -> Hypothesis:
+    """The new source has no shape yet, so it is compared with the others only once it has one."""
+    fit = known.fit.with_sources([*known.turn.sources, born])
+    for _ in range(BIRTH_STEPS - 1):
+        fit = fit.with_sources([*fit.sources[:-1], refinement.reshaped(fit, len(known.fit.sources))])
+    others = refinement.turned(fit).sources[:-1]
+    return _settled(Hypothesis(fit).with_sources([*others, refinement.reshaped(fit, len(others))]))
+
+
+def _settled(best: Hypothesis) -> Hypothesis:
+    """Turns the sources to where they fit best, then drops the weakest and repeats, until all that are left count."""
+    while best.fit.sources:
         for _ in range(MAX_STEPS):
-            step = fit.correction[0]
-            if np.linalg.norm(step, axis=1).max() < SETTLED * field.aperture.resolution_rad:
+            sources, turns_deg, sd_deg = best.turn
+            moving = abs(turns_deg) > np.maximum(sd_deg, SETTLED * best.fit.aperture.resolution_deg)
+            known_sectors = np.array([source.shape.wide and source.age_s > 0 for source in sources])
+            if not (moving & ~known_sectors).any():
                 break
-            fit = CovarianceFit(field, _distinct(field.aperture, fit.directions + step))
-        if fit.strength.min() >= HOLD:
-            return fit
-        directions = np.delete(fit.directions, fit.strength.argmin(), axis=0)
-
-
-def _distinct(aperture: Aperture, directions: Floats) -> Floats:
-    """Drops each direction that cannot be told from an earlier one."""
-    if len(directions) < 2:
-        return directions
-    return directions[~np.tril(aperture.likeness(directions, directions) > SAME_SOURCE, -1).any(axis=1)]
-
-
-def _power(values: Complexes) -> Floats:
-    return np.square(values.real) + np.square(values.imag)
-
-
-def _inner(first: Complexes, second: Complexes) -> Floats:
-    """The real part of the inner product of matching columns, in one pass. Shape (bands, columns)."""
-    parts: Floats = np.einsum("bec,bec->bc", first.view(np.float32), second.view(np.float32))
-    return parts[:, ::2] + parts[:, 1::2]
-
-
-def _inverse_root(matrices: Complexes) -> Complexes:
-    """L⁻¹ of each LLᴴ. LAPACK is called directly, as NumPy would work in double precision and ignore the triangle."""
-    return np.array([lapack.ctrtri(lapack.cpotrf(matrix, lower=1)[0], lower=1)[0] for matrix in matrices])
+            best = best.with_sources(sources)
+        weakest = best.strengths.argmin()
+        if best.strengths[weakest] >= HOLD:
+            break
+        best = best.with_sources([source for row, source in enumerate(best.turn.sources) if row != weakest])
+    return best

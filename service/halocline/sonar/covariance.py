@@ -7,7 +7,6 @@ import numpy as np
 from scipy import fft
 
 from halocline.arrays import Complexes, Floats
-from halocline.sonar.geometry import adjoint
 
 MIN_WAVELENGTHS = 0.15
 """An aperture shorter than this hears every direction alike."""
@@ -16,9 +15,6 @@ MAX_BANDS = 160
 """Bounds the work on a long array, whose bands must be narrow."""
 MAX_BAND_CYCLES = 0.2
 """A band's width times the travel time across the array. Wider, and one steering vector no longer fits it."""
-SNAP_BLOCKS = 200
-SNAP_RATIO = 3.0
-"""A 5 ms block with more than this times the median power is a snap or a knock, and is turned down."""
 
 
 @dataclass(frozen=True)
@@ -43,13 +39,9 @@ def bands_for(crossing_s: float, band_hz: float) -> Bands:
 
 
 def spectrum(sound: Floats) -> Complexes:
-    """A second of sound (channels, samples) in 1 Hz bins, tilted by 6 dB an octave, with its snaps turned down."""
+    """A second of sound (channels, samples) in 1 Hz bins, tilted by 6 dB an octave."""
     tilted = np.diff(sound, prepend=sound[:, :1])
-    starts = np.arange(SNAP_BLOCKS) * sound.shape[1] // SNAP_BLOCKS
-    lengths = np.diff(starts, append=sound.shape[1])
-    power = np.add.reduceat(np.square(tilted).sum(axis=0), starts) / lengths + 1e-30
-    gain = np.sqrt(np.minimum(1, SNAP_RATIO * np.median(power) / power)).astype(np.float32)
-    bins: Complexes = fft.rfft(tilted * (np.repeat(gain, lengths) * _taper(sound.shape[1])))
+    bins: Complexes = fft.rfft(tilted * _taper(sound.shape[1]))
     return bins
 
 
@@ -57,12 +49,6 @@ def snapshots(bins: Complexes, bands: Bands) -> Complexes:
     """Shape (bands, channels, width)."""
     used = bins[:, bands.first_hz : bands.first_hz + bands.count * bands.width_hz]
     return used.reshape(len(bins), bands.count, bands.width_hz).swapaxes(0, 1)
-
-
-def covariances(bins: Complexes, bands: Bands) -> Complexes:
-    """Shape (bands, channels, channels)."""
-    by_band = snapshots(bins, bands)
-    return by_band @ adjoint(by_band)
 
 
 @cache

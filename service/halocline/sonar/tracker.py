@@ -1,15 +1,31 @@
 """Follows bearings from second to second, and keeps each source's number through fades and crossings."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from halocline.arrays import Floats, wrap_deg
+from halocline.sonar.assignment import best_pairs
+from halocline.sonar.bearing_filter import BearingFilter
 
 CONFIRM_HITS = 4
-TENTATIVE_MISSES = 2
+CONFIRM_SCORE = 4.0
+"""A track's score is the sum of its strengths, each less PAR. So a strong source is confirmed in a few seconds, and
+one at the threshold only after a long time. A track ends when its score falls below zero."""
+PAR = 0.95
+MOST_STRENGTH = 2.5
+MOST_SCORE = 8.0
+MISS = 0.4
+"""What a second of silence costs a track that is not yet established. A whale's outlasts the pauses in its calls."""
+CRAFT_SHARES = (0.25, 0.33)
+SURE_HITS = 12
+"""A track is a contact if its noise share is under the first of these, or after so many hits under the second."""
+NOISE_SHARE = 0.55
+"""A contact whose noise share rises above this ends."""
+NOISE_SHARE_SD = 0.25
+SECTOR_SD_DEG = 5.0
+"""How far the middle of a sector wanders."""
 FADE_S = 20
 """The longest that a track outlives its sound. A younger one coasts for half as long as it was heard."""
 SHADOW_S = 90
@@ -17,12 +33,18 @@ SHADOW_S = 90
 MIN_SHADOW_HITS = 10
 MIXED_SHARE = 0.2
 """A beam in which a neighbour has this share of the power no longer tells of its own source."""
-JITTER_DEG = 0.5
-"""Scatter from one second to the next that the detector cannot see: the compass, and yaw within the second."""
-START_RATE_DEG_S = 2.0
-DRIFT_DEG_S2 = 0.015
+JITTER_DEG = 0.3
+"""Scatter from one second to the next that the detector cannot see, as from yaw within the second."""
 GATE_SIGMAS = 4.0
+GATE_S = 1.5
+"""The gate is also as wide as the track moves in this time, and half the resolution."""
 LEVEL_SD_DB = 4.0
+LEVEL_MEMORY_S = 5
+MOST_NIS = 16.0
+"""No one measurement counts for more than this against a pairing or a side."""
+TENTATIVE_COST = 100.0
+"""Added for a track that is not confirmed, so that confirmed tracks choose first."""
+UNPAIRED_COST = 200.0
 SIDE_LOG_ODDS = 15.0
 """How much better one side of a line array must have fitted before the other is dropped."""
 MAX_SIDE_RATE_DEG_S = 0.7
@@ -32,70 +54,71 @@ MAX_SIDE_RATE_DEG_S = 0.7
 @dataclass(frozen=True)
 class Detections:
     bearings_deg: Floats
+    """From the bow."""
     sd_deg: Floats
     strength: Floats
     """1 or more starts or confirms a track. Less only keeps one."""
     level_db: Floats
     mirrors_deg: Floats | None = None
     """From a line array: the other bearing that fits each."""
+    elevations_deg: Floats | None = None
+    frequencies_hz: Floats | None = None
+    """Of narrowband detections."""
+    noise_shares: Floats | None = None
+    """How much of each one's power is noise with a bearing, such as a wide sector."""
 
 
 @dataclass(slots=True)
-class BearingFilter:
-    """A Kalman filter on bearing and bearing rate, in steps of a second."""
+class Side:
+    """One hypothesis of a track's bearing."""
 
-    bearing_deg: float
-    variance: float
-    rate_deg_s: float = 0.0
-    covariance: float = 0.0
-    rate_variance: float = START_RATE_DEG_S**2
-    misfit: float = 0.0
-
-    def predict(self) -> None:
-        # A straight pass turns its bearing with an acceleration of up to 1.3 times the rate squared, in radians.
-        noise = (DRIFT_DEG_S2 + 1.3 * math.radians(min(self.rate_deg_s**2, 400))) ** 2
-        self.bearing_deg = (self.bearing_deg + self.rate_deg_s) % 360
-        self.variance += 2 * self.covariance + self.rate_variance + noise / 3
-        self.covariance += self.rate_variance + noise / 2
-        self.rate_variance += noise
-
-    def correct(self, error_deg: float, noise: float) -> None:
-        spread = self.variance + noise
-        surprise = error_deg**2 / spread
-        if surprise > 9:  # a manoeuvre: trust the past less
-            self.variance, self.covariance = self.variance * surprise / 4, self.covariance * surprise / 4
-            self.rate_variance *= surprise / 4
-        gain, rate_gain = self.variance / (self.variance + noise), self.covariance / (self.variance + noise)
-        self.bearing_deg = (self.bearing_deg + gain * error_deg) % 360
-        self.rate_deg_s += rate_gain * error_deg
-        self.rate_variance -= rate_gain * self.covariance
-        self.variance, self.covariance = (1 - gain) * self.variance, (1 - gain) * self.covariance
-        self.misfit += (min(surprise, 16) + min((self.rate_deg_s / MAX_SIDE_RATE_DEG_S) ** 2, 4)) / 2
+    row: int
+    """In the tracker's filter."""
+    cost: float = 0.0
+    """Its negative log likelihood so far."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class BearingTrack:
-    paths: list[BearingFilter]
+    sides: list[Side]
     """The likelier first. There are two while a line array cannot tell left from right."""
     level_db: float
     detection: int | None
     """This second's, by its index."""
-    number: int | None = None
-    """Given once the track is confirmed."""
+    score: float
     hits: int = 1
     missed_s: int = 0
     shadowed_s: int = 0
+    established: bool = False
+    number: int | None = None
+    """Given once the track is established, unless it is noise."""
+    noise_share: float = 0.0
     mixed: bool = False
     """Its beam holds another track's sound too."""
+    elevation_deg: float | None = None
+    frequency_hz: float | None = None
+    """These two are as last detected."""
 
     @property
-    def bearing_deg(self) -> float:
-        return self.paths[0].bearing_deg
+    def row(self) -> int:
+        return self.sides[0].row
+
+    def hit(self, strength: float, level_db: float) -> None:
+        self.score = min(self.score + min(strength, MOST_STRENGTH) - PAR, MOST_SCORE)
+        self.hits += 1
+        self.missed_s = self.shadowed_s = 0
+        if not self.mixed:
+            self.level_db += (level_db - self.level_db) / LEVEL_MEMORY_S
+
+    def miss(self) -> None:
+        self.missed_s += 1
+        if not self.established:
+            self.score -= MISS
 
     @property
     def ended(self) -> bool:
-        if self.number is None:
-            return self.missed_s >= TENTATIVE_MISSES
+        if self.score < 0 or not self.established:
+            return self.score < 0
         return self.missed_s > min(self.hits / 2, FADE_S) or self.shadowed_s > SHADOW_S
 
 
@@ -104,105 +127,137 @@ class Tracker:
     numbers: Iterator[int]
     tracks: list[BearingTrack] = field(default_factory=list)
     """Oldest first."""
+    filter: BearingFilter = field(default_factory=BearingFilter)
 
-    def predict(self) -> None:
-        for track in self.tracks:
-            for path in track.paths:
-                path.predict()
+    def relative_deg(self, tracks: list[BearingTrack]) -> Floats:
+        """Where tracks are expected, from the bow."""
+        return self.filter.bearings_deg[[track.row for track in tracks]] - self.filter.heading_deg
 
-    def turn(self, angle_deg: float) -> None:
-        """The frame of the bearings has shifted, as when a heading first arrives."""
-        for track in self.tracks:
-            for path in track.paths:
-                path.bearing_deg = (path.bearing_deg + angle_deg) % 360
+    def drop(self, tracks: list[BearingTrack]) -> None:
+        self.tracks = [track for track in self.tracks if track not in tracks]
 
-    def update(self, found: Detections, resolution_deg: float) -> list[BearingTrack]:
-        """Takes the detections of the second last predicted. Returns the confirmed tracks."""
-        sides = np.stack([found.bearings_deg, found.bearings_deg if found.mirrors_deg is None else found.mirrors_deg])
-        noise = np.square(found.sd_deg) + JITTER_DEG**2
-        free = set(range(len(noise)))
+    def update(self, found: Detections, resolution_deg: float, offset_deg: float = 0.0) -> list[BearingTrack]:
+        """Takes the detections of the second last predicted, and returns the confirmed tracks.
+
+        `offset_deg` is how far all sources together seem to lie from where they were expected.
+        """
+        sides_deg = np.stack([found.bearings_deg] + ([] if found.mirrors_deg is None else [found.mirrors_deg]))
+        noise_shares = np.zeros(len(found.sd_deg)) if found.noise_shares is None else found.noise_shares
+        variance = np.square(found.sd_deg) + JITTER_DEG**2 + np.square(SECTOR_SD_DEG * noise_shares**2)
+        free = set(range(len(variance)))
         if self.tracks and free:
-            free -= self._associate(found, sides, noise, resolution_deg)
+            free -= self._associate(found, sides_deg, variance, noise_shares, resolution_deg, offset_deg)
         else:
             for track in self.tracks:
-                track.detection, track.mixed = None, False
-                track.missed_s += 1
+                track.detection = None
+                track.mixed = False
+                track.miss()
 
         self.tracks = [track for track in self.tracks if not track.ended]
         for index in sorted(free):
             if found.strength[index] >= 1:
-                starts = sides[: 1 if found.mirrors_deg is None else 2, index].tolist()
-                paths = [BearingFilter(bearing, float(noise[index])) for bearing in starts]
-                self.tracks.append(BearingTrack(paths, float(found.level_db[index]), index))
+                sides = [self._side(side_deg, float(variance[index])) for side_deg in sides_deg[:, index].tolist()]
+                score = min(float(found.strength[index]), MOST_STRENGTH) - PAR
+                self.tracks.append(BearingTrack(sides, float(found.level_db[index]), index, score))
         for track in self.tracks:
-            if track.number is None and track.hits >= CONFIRM_HITS:
-                track.number = next(self.numbers)
+            if track.detection is not None:
+                track.noise_share = float(noise_shares[track.detection])
+                track.elevation_deg = _at(found.elevations_deg, track.detection)
+                track.frequency_hz = _at(found.frequencies_hz, track.detection)
+            self._confirm(track)
+        self._renumber_rows()
         return [track for track in self.tracks if track.number is not None]
 
-    def _associate(self, found: Detections, sides: Floats, noise: Floats, resolution_deg: float) -> set[int]:
+    def _confirm(self, track: BearingTrack) -> None:
+        track.established |= track.hits >= CONFIRM_HITS and track.score >= CONFIRM_SCORE
+        if track.noise_share > NOISE_SHARE:
+            track.number = None
+        elif track.number is None and track.established and track.noise_share < CRAFT_SHARES[track.hits >= SURE_HITS]:
+            track.number = next(self.numbers)
+
+    def _side(self, relative_deg: float, variance: float, cost: float = 0.0) -> Side:
+        self.filter.add(relative_deg, variance)
+        return Side(len(self.filter.variances) - 1, cost)
+
+    def _renumber_rows(self) -> None:
+        sides = [side for track in self.tracks for side in track.sides]
+        self.filter.keep(np.array([side.row for side in sides], int))
+        for row, side in enumerate(sides):
+            side.row = row
+
+    def _associate(
+        self,
+        found: Detections,
+        sides_deg: Floats,
+        variance: Floats,
+        noise_shares: Floats,
+        resolution_deg: float,
+        offset_deg: float,
+    ) -> set[int]:
         """Gives each track its detection, or lets it coast. Returns the detections that were taken."""
-        ends = [(track.paths[0], track.paths[-1]) for track in self.tracks]
-        predicted = np.array([[path.bearing_deg for path in pair] for pair in ends])
-        spread = np.array([[path.variance for path in pair] for pair in ends])[..., None] + noise
-        errors = wrap_deg(sides[:, None, None] - predicted[..., None])
-        errors = np.where(abs(errors[0]) <= abs(errors[1]), *errors)  # (tracks, paths, detections)
+        rows = np.array([(track.sides[0].row, track.sides[-1].row) for track in self.tracks])
+        expected_deg = self.filter.bearings_deg[rows] - self.filter.heading_deg
+        errors_deg = wrap_deg(sides_deg[:, None, None] - expected_deg[..., None] - offset_deg)
+        nearer = abs(errors_deg).argmin(axis=0)  # this and the next: (tracks, sides, detections)
+        apart_deg = abs(errors_deg).min(axis=0)
+        spread = self.filter.relative_variances[rows][..., None] + variance
+        nis = np.square(apart_deg) / spread
+        reach_deg = resolution_deg / 2 + GATE_S * abs(self.filter.rates_deg_s[rows])[..., None]
+        gated = (nis < GATE_SIGMAS**2) | (apart_deg < reach_deg)
 
-        rates = np.array([abs(track.paths[0].rate_deg_s) for track in self.tracks])
-        misfit = np.square(errors) / spread
-        inside = (misfit < GATE_SIGMAS**2) | (abs(errors) < resolution_deg / 2 + 1.5 * rates[:, None, None])
-        cost = np.where(inside, np.minimum(misfit, 25) + np.log(spread), np.inf).min(axis=1)
         levels_db = np.array([track.level_db for track in self.tracks])
-        cost += np.minimum(np.square((found.level_db - levels_db[:, None]) / LEVEL_SD_DB), 36)
-        cost[[track.number is None for track in self.tracks]] += 100  # confirmed tracks choose first
-        chosen = _cheapest_pairs(cost)
+        cost = np.where(gated, np.minimum(nis, MOST_NIS) + np.log(spread), np.inf).min(axis=1)
+        cost += np.minimum(np.square((found.level_db - levels_db[:, None]) / LEVEL_SD_DB), MOST_NIS)
+        cost[[not track.established for track in self.tracks]] += TENTATIVE_COST
+        cost += np.square((noise_shares - [[track.noise_share] for track in self.tracks]) / NOISE_SHARE_SD)
+        gains = {
+            (int(row), int(index)): UNPAIRED_COST - cost[row, index] for row, index in np.argwhere(cost < UNPAIRED_COST)
+        }
+        chosen = best_pairs(gains)
 
-        owners = set(chosen.values())
-        apart_deg = abs(errors).min(axis=1)
         # A neighbour that is hardly resolved pulls a bearing towards itself, the more so the louder it is.
-        near = (apart_deg < resolution_deg) & [[track.hits >= MIN_SHADOW_HITS] for track in self.tracks]
+        near = (apart_deg.min(axis=1) < resolution_deg) & [
+            [track.hits >= MIN_SHADOW_HITS and track.number is not None] for track in self.tracks
+        ]
+        near &= noise_shares < NOISE_SHARE
         near[list(chosen), list(chosen.values())] = False
         shares = np.minimum(10 ** ((levels_db[:, None] - found.level_db) / 10), 1) * near
-        pull = np.square(resolution_deg * shares.max(axis=0))
+        variance = variance + np.square(resolution_deg * shares.max(axis=0))
         for row, track in enumerate(self.tracks):
             track.detection = chosen.get(row)
             track.mixed = track.detection is not None and bool(shares[:, track.detection].max() > MIXED_SHARE)
-            if track.detection is None and near[row, list(owners)].any():
+            if track.detection is None and near[row, list(chosen.values())].any():
                 track.shadowed_s += 1
             elif track.detection is None:
-                track.missed_s += 1
+                track.miss()
 
-        for row, index in chosen.items():
-            track = self.tracks[row]
-            for path, error_deg in zip(track.paths, errors[row, :, index].tolist(), strict=False):
-                path.correct(error_deg, float(noise[index] + pull[index]))
-            _choose_side(track, sides[:, index] if found.mirrors_deg is not None else None, resolution_deg)
-            if track.number is None and found.strength[index] < 1:
-                track.missed_s += 1
-                continue
-            track.hits, track.missed_s, track.shadowed_s = track.hits + 1, 0, 0
-            if not track.mixed:
-                track.level_db += 0.2 * (float(found.level_db[index]) - track.level_db)
-        return owners
+        # The surest tracks go first, and so settle the heading for the rest.
+        for row in sorted(chosen, key=lambda row: cost[row, chosen[row]]):
+            track, index = self.tracks[row], chosen[row]
+            alone = track.number is None or len(track.sides) > 1
+            for side, nearest in zip(track.sides, nearer[row, :, index], strict=False):
+                side_nis = self.filter.observe(side.row, sides_deg[nearest, index], variance[index], alone)
+                haste = (self.filter.rates_deg_s[side.row] / MAX_SIDE_RATE_DEG_S) ** 2
+                side.cost += (min(side_nis, MOST_NIS) + min(haste, MOST_NIS / 4)) / 2
+            self._choose_side(track, sides_deg[:, index], variance[index], resolution_deg)
+            track.hit(float(found.strength[index]), float(found.level_db[index]))
+        return set(chosen.values())
 
-
-def _cheapest_pairs(cost: Floats) -> dict[int, int]:
-    """Pairs rows with columns one to one, cheapest first, leaving out infinite costs."""
-    rows, columns = np.nonzero(np.isfinite(cost))
-    order = np.argsort(cost[rows, columns], kind="stable")
-    pairs: dict[int, int] = {}
-    taken = set()
-    for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
-        if row not in pairs and column not in taken:
-            pairs[row] = column
-            taken.add(column)
-    return pairs
+    def _choose_side(self, track: BearingTrack, sides_deg: Floats, variance: float, resolution_deg: float) -> None:
+        """Drops the mirror image once a turn has shown it up, and takes it back where the two sides meet."""
+        track.sides.sort(key=lambda side: side.cost)
+        first, last = track.sides[0], track.sides[-1]
+        if len(sides_deg) == 1 or last.cost - first.cost > SIDE_LOG_ODDS:
+            track.sides = [first]
+        elif first is last and abs(wrap_deg(sides_deg[0] - sides_deg[1])) < 2 * _endfire_deg(resolution_deg):
+            other_deg = sides_deg[abs(wrap_deg(sides_deg - self.relative_deg([track]))).argmax()]
+            track.sides.append(self._side(other_deg, variance, first.cost))
 
 
-def _choose_side(track: BearingTrack, sides_deg: Floats | None, resolution_deg: float) -> None:
-    """Drops the mirror image once a turn has shown it up, and takes it back where the two sides meet."""
-    first, last = track.paths[0], track.paths[-1]
-    if sides_deg is None or abs(last.misfit - first.misfit) > SIDE_LOG_ODDS:
-        track.paths = [first if first.misfit <= last.misfit else last]
-    elif first is last and abs(wrap_deg(float(sides_deg[0] - sides_deg[1]))) < 2 * resolution_deg:
-        other_deg = max(sides_deg.tolist(), key=lambda side: abs(wrap_deg(side - first.bearing_deg)))
-        track.paths.append(BearingFilter(other_deg, first.variance, misfit=first.misfit))
+def _endfire_deg(resolution_deg: float) -> float:
+    """How far from its axis a line's two sides are one. There it measures 1 - θ² / 2, so θ = √(2 × resolution)."""
+    return float(np.degrees(np.sqrt(2 * np.radians(resolution_deg))))
+
+
+def _at(values: Floats | None, index: int) -> float | None:
+    return None if values is None else float(values[index])

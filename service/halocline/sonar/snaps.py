@@ -1,0 +1,41 @@
+"""Takes snaps and knocks out of a second of array sound.
+
+A few loud snaps would otherwise look like point sources, on new bearings each second. They are found and blanked after
+whitening over frequency and elements. So louder steady noise does not hide them, and the blanking smears no tone.
+"""
+
+import numpy as np
+from scipy import fft, ndimage
+
+from halocline.arrays import Complexes
+from halocline.sonar.geometry import adjoint, power
+
+SPAN = 5
+"""A snap is looked for over so many samples at a time, where a sample is one over the whole bandwidth."""
+SIGMAS = 4.0
+"""How far over the usual power it must stand, in deviations of Gaussian noise."""
+LOADING = 1e-3
+MEMORY_S = 3
+
+
+class SnapBlanker:
+    def __init__(self) -> None:
+        self._covariance: Complexes | None = None
+
+    def clean(self, snapshots: Complexes) -> Complexes:
+        """Takes and gives the shape (bands, elements, width)."""
+        bands, elements, width = snapshots.shape
+        usual = snapshots @ adjoint(snapshots) if self._covariance is None else self._covariance
+        floor = LOADING * np.einsum("bii->b", usual).real + np.float32(1e-30)
+        root = np.linalg.cholesky(usual + floor[:, None, None] * np.eye(elements, dtype=np.float32))
+        white = (np.linalg.inv(root) @ snapshots).swapaxes(0, 1).reshape(elements, -1)
+
+        sound = fft.ifft(white, fft.next_fast_len(white.shape[1]))
+        level = ndimage.uniform_filter1d(power(sound).sum(axis=0), SPAN, mode="wrap")
+        snapping = level > np.median(level) * (1 + SIGMAS / np.sqrt(SPAN * min(elements, 4)))
+        sound *= ~ndimage.maximum_filter1d(snapping, SPAN, mode="wrap")
+
+        white = fft.fft(sound)[:, : white.shape[1]].reshape(elements, bands, width).swapaxes(0, 1)
+        cleaned: Complexes = root @ white
+        self._covariance = usual + (cleaned @ adjoint(cleaned) - usual) / MEMORY_S
+        return cleaned

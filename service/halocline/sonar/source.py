@@ -1,0 +1,73 @@
+"""A distant source, as the array's covariance shows it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from halocline.arrays import Complexes, Floats
+from halocline.sonar import geometry
+from halocline.sonar.aperture import Aperture
+from halocline.sonar.rays import Shape
+
+ECHO = 0.2
+"""A source whose sound correlates this well with a machine's is that machine's echo."""
+
+
+@dataclass(frozen=True)
+class Source:
+    bearing_deg: float
+    """In the level frame."""
+    shape: Shape
+    powers: Floats
+    """In each band, as a share of what one element hears of the sea."""
+    leads_m: Floats
+    """How much sooner each element hears it than the geometry says. They take up errors of survey and sound speed."""
+    sweep_deg: float
+    """How far its bearing moves within the second, mostly by the platform's yaw."""
+    age_s: int = 0
+    sd_deg: float = 0.0
+    """Of its bearing, given that its shape is not known either."""
+    echo: float = 0.0
+    """How well its sound correlates with that of the platform's own machines, at some delay."""
+
+    @property
+    def is_echo(self) -> bool:
+        return self.echo > ECHO
+
+    def covariance(self, aperture: Aperture) -> Complexes:
+        """Σ w a aᴴ over its rays. Shape (bands, elements, elements)."""
+        towards, weights = self.shape.directions(self.bearing_deg)
+        rays = aperture.steering(towards, self.leads_m)
+        # A sweep shifts the phase between two elements evenly over ±φ / 2, and scales their coherence by exp(-φ² / 24).
+        swept = _phases(aperture, self.across_m(aperture)) * np.float32(np.radians(self.sweep_deg))
+        return np.asarray(rays @ geometry.adjoint(rays * weights.astype(np.float32)) * np.exp(np.square(swept) / -24))
+
+    def across_m(self, aperture: Aperture) -> Floats:
+        """The derivative of each element's lead by the bearing, in radians."""
+        level = np.cos(np.radians(self.shape.elevation_deg))
+        return np.asarray(aperture.elements_m @ geometry.directions(self.bearing_deg + 90) * level)
+
+    def upward_m(self, aperture: Aperture) -> Floats:
+        """The derivative of each element's lead by the elevation, in radians."""
+        return aperture.elements_m @ geometry.directions(self.bearing_deg, self.shape.elevation_deg + 90)
+
+
+def slope(aperture: Aperture, covariance: Complexes, leads_m: Floats) -> Complexes:
+    """The derivative of a source's covariance, given that of its leads."""
+    return covariance * (1j * _phases(aperture, leads_m))
+
+
+def bearings_deg(sources: Sequence[Source]) -> Floats:
+    return np.array([source.bearing_deg for source in sources])
+
+
+def directions(sources: Sequence[Source]) -> Floats:
+    """Of each one's strongest ray. Shape (sources, 3)."""
+    return geometry.directions(bearings_deg(sources), np.array([source.shape.strongest_deg for source in sources]))
+
+
+def _phases(aperture: Aperture, leads_m: Floats) -> Floats:
+    """Between each pair of elements. Shape (bands, elements, elements)."""
+    apart_m = np.subtract.outer(leads_m, leads_m).astype(np.float32)
+    return np.multiply.outer(aperture.wavenumbers.astype(np.float32), apart_m)
