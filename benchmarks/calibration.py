@@ -63,7 +63,7 @@ def calibration_run(seed):
     carrier = mission.carrier
     rng = np.random.default_rng(seed)
     loudest_db = max(target.snr_db for target in mission.targets)
-    thruster = effects.thruster(rng, carrier.elements_m, loudest_db + rng.uniform(0, 20), towed=False)
+    thruster = effects.thruster(rng, carrier.elements_m, loudest_db + rng.uniform(0, 20), towing=False)
     carrier = replace(carrier, compass=effects.compass(rng), machines=(thruster,) * (seed % 2))
     if seed % 3 == 0:
         errors = effects.tolerances(rng, carrier.elements_m)
