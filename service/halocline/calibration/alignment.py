@@ -23,7 +23,9 @@ DEVIATION = [4, 5, 6, 7]
 LAG, SHRINK = 8, 9
 DISTORTION = slice(10, 22)
 """A matrix and an offset (4, 3), in standard deviations: what errors of position and of phase do to every arrival."""
-PRIOR_SD = np.array([180, 15, 15, 8, 3, 3, 1.5, 1.5, 0.5, 0.5, *[1] * 12])
+NORTH, EAST = 22, 23
+"""The error of the own position, in its standard deviations."""
+PRIOR_SD = np.array([180, 15, 15, 8, 3, 3, 1.5, 1.5, 0.5, 0.5, *[1] * 14])
 """Of the change in each: degrees, but percent for SPEED and SHRINK and seconds for LAG.
 
 SHRINK is the slowness that all ships lose by paths that arrive from above and below, which mimics a faster sound.
@@ -135,6 +137,10 @@ class Alignment:
         deviation_deg = self._deviation_deg + np.r_[0, values[DEVIATION]]
         attitude_deg[:, 0] += mounting.deviation_terms(attitude_deg[:, 0]) @ deviation_deg
         attitude_deg[:, 0] += values[LAG] * self._turn_deg_s
+        seen = np.radians(self._sightings["bearing"])
+        bearing_deg = bearing_deg + self._sightings["drift"] * (
+            values[NORTH] * np.sin(seen) - values[EAST] * np.cos(seen)
+        )
         ships = directions(self._sightings["bearing"] + bearing_deg, self._sightings["elevation"] + elevation_deg)
         in_vehicle = np.einsum("si,sij->sj", ships, mounting.rotation(attitude_deg))
         in_array = in_vehicle @ mounting.rotation(self._mount_deg + values[:3])

@@ -43,14 +43,20 @@ NEAREST_SHIPS = 20
 """Of each stretch."""
 MAX_SHIPS = 100
 MAX_BEARING_SD_DEG = 8.0
-MAX_HEADING_AGE_SD_DEG = 1.0
+UNSHARED = 0.2
+"""The part of the own position's error that changes as a mission goes on, and so counts for each ship apart."""
+MAX_HEADING_AGE_SD_DEG = 4.5
+"""That of a heading about 3 s old."""
 LOUD_M = 3000.0
 """A ship under way is usually heard within this range."""
 
 SIGHTING = np.dtype(
-    [("block", int), ("mmsi", int)] + [(name, float) for name in ("bearing", "elevation", "range", "sd")]
+    [("block", int), ("mmsi", int)] + [(name, float) for name in ("bearing", "elevation", "range", "sd", "drift")]
 )
-"""A ship on AIS in one block. Angles are in degrees and the range in metres; `sd` is that of the bearing."""
+"""A ship on AIS in one block. Angles are in degrees and the range in metres; `sd` is that of the bearing.
+
+`drift` is the angle of the platform's own position error, which all ships share.
+"""
 
 
 @dataclass(frozen=True)
@@ -169,7 +175,8 @@ def _scene(stretch: Stretch, own: OwnShip, ais: AisStore, depth_m: float) -> _Sc
     sightings["bearing"] = bearing_deg
     sightings["elevation"] = np.degrees(np.arctan2(depth_m, range_m))
     sightings["range"] = range_m
-    sightings["sd"] = np.degrees(np.arctan2(np.hypot(ships.sd_m, own_sd_m), range_m))
+    sightings["sd"] = np.degrees(np.arctan2(np.hypot(ships.sd_m, UNSHARED * own_sd_m), range_m))
+    sightings["drift"] = np.degrees(np.arctan2(own_sd_m, range_m))
     useful = (range_m > RANGE_M[0]) & (range_m < RANGE_M[1]) & (ships.sog_kn > MIN_SPEED_KN)
     useful &= sightings["sd"] < MAX_BEARING_SD_DEG
     nearest = np.argsort(np.where(useful, range_m, np.inf).min(axis=1))[:NEAREST_SHIPS]
