@@ -56,3 +56,47 @@ def test_a_line_array_gives_both_sides_until_it_turns(bearing_deg):
 def test_a_sound_of_two_seconds_is_no_contact():
     heard, _ = listen([audio(sea(10, lambda t: steady((30, 20))(t) if t in (3, 4) else []))])
     assert not tracks(heard)
+
+
+def yaw_deg(t):
+    return 100 + 12 * np.sin(2 * np.pi * t / 17) + 3 * np.sin(2 * np.pi * t / 7)
+
+
+def yawing(seconds, *true_deg):
+    return audio(sea(seconds, lambda t: [(towards(each - yaw_deg(t + 0.5)), 5) for each in true_deg]))
+
+
+def errors_and_deviations(heard, *true_deg):
+    contacts = [each for second in heard for each in second.scan.observations]
+    errors_deg = [abs(wrap_deg(each.bearing_deg - np.array(true_deg))).min() for each in contacts]
+    return np.array(errors_deg), np.array([each.bearing_sd_deg for each in contacts])
+
+
+def with_poor_compass(lag_s):
+    rng = np.random.default_rng(0)
+    poses = [pose(t, heading_deg=yaw_deg(t - lag_s) + rng.normal(0, 2.5)) for t in range(51)]
+    return listen([yawing(50, 20, 150, 260)], poses=poses)[0]
+
+
+def test_a_compass_that_lags_and_jitters_starts_no_track():
+    heard = with_poor_compass(lag_s=1.5)
+    assert len(tracks(heard)) == 3
+    assert all(len(bearings(each)) == 3 for each in heard[10:])
+
+
+@pytest.mark.parametrize(
+    "lag_s",
+    [0.5, pytest.param(1.5, marks=pytest.mark.xfail(reason="the tracks take the lag for manoeuvres", strict=True))],
+)
+def test_bearings_are_steadier_than_the_compass(lag_s):
+    errors_deg, _ = errors_and_deviations(with_poor_compass(lag_s)[20:], 20, 150, 260)
+    assert np.sqrt(np.mean(errors_deg**2)) < 2  # its jitter alone is 2.5°
+
+
+def test_a_heading_once_a_minute_gives_errors_no_larger_than_those_stated():
+    poses = [pose(t, heading_deg=yaw_deg(t)) for t in (0, 60, 120)]
+    heard, _ = listen([yawing(90, 20, 150)], poses=poses)
+    assert len(tracks(heard)) == 2
+    errors_deg, sd_deg = errors_and_deviations(heard[10:], 20, 150)
+    assert np.mean(errors_deg < 2 * sd_deg) > 0.9
+    assert np.median(sd_deg) < 15  # which is all the yaw that there is
