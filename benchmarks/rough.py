@@ -2,7 +2,7 @@
 
 Each `rough` mission draws own noise, yaw, a poor compass, drift, reflections and sectors of noise at random. Beside
 them run a sixth as many `follower` and `coast` missions, and some hours of `empty-sea`. No sound is written to disk.
-It prints Markdown tables, in which a star marks a missed limit.
+As in the live service, the fix after a dive is not used. In the Markdown tables, a star marks a missed limit.
 """
 
 import argparse

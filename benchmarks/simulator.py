@@ -18,6 +18,7 @@ CASES = [
     ("150-vessels", 1, 180),
     ("one-hydrophone", 1, 180),
     ("demo", 0, 180),
+    ("rough", 1, 180),
 ]
 
 

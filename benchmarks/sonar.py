@@ -19,11 +19,15 @@ from tracking import glider, ring, spread
 
 from halocline.simulator import folder, render
 from halocline.simulator.scene import Carrier, Mission
-from halocline.sonar import broadband, covariance, geometry
+from halocline.sonar import covariance, geometry
+from halocline.sonar.aperture import Aperture
+from halocline.sonar.array_model import ArrayModel
 from halocline.sonar.tracker import Detections, Tracker
 
 PEERS = Path(__file__).parent / "peers"
 ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+GRID_DEG = np.arange(360.0)
+"""The bearings of the waterfall."""
 
 
 def peer(script, **case):
@@ -45,17 +49,17 @@ def beamforming(elements):
     sound = np.array([second.T for second in render.sound(mission)])
     elements_m = np.array(carrier.elements_m)
     bands = covariance.bands_for(geometry.spacings_m(elements_m).max() / 1500, carrier.rate_hz / 2)
-    aperture = broadband.Aperture(elements_m, bands, 1500)
+    aperture = Aperture(elements_m, bands, 1500)
+    model = ArrayModel(aperture)
+    steering = aperture.steering(geometry.directions(GRID_DEG))  # arlpy's delays are worked out beforehand too
     began = time.process_time()
     for second in sound:
-        power = broadband.WhitenedCovariance(
-            aperture, covariance.covariances(covariance.spectrum(second), bands)
-        ).waterfall_db()
+        power = model.mvdr_db(model.measure(covariance.snapshots(covariance.spectrum(second), bands)), steering)
     ours_s = (time.process_time() - began) / len(sound)
     band = bands.centres_hz[0], bands.centres_hz[-1], bands.width_hz
-    case = {"sound": sound, "rate_hz": carrier.rate_hz, "band": band, "grid_deg": aperture.grid_deg}
+    case = {"sound": sound, "rate_hz": carrier.rate_hz, "band": band, "grid_deg": GRID_DEG}
     theirs = peer("arlpy_scan.py", elements_m=elements_m, **case)
-    peaks = f"peaks at {aperture.grid_deg[power.argmax()]:.0f}° and {theirs['peak_deg']:.0f}°"
+    peaks = f"peaks at {GRID_DEG[power.argmax()]:.0f}° and {theirs['peak_deg']:.0f}°"
     report(f"MVDR scan, {elements} elements, against arlpy", ours_s, theirs["seconds"], peaks)
 
 
@@ -63,14 +67,16 @@ def tracking(contacts):
     rng = np.random.default_rng(contacts)
     true_deg = np.linspace(5, 355, contacts) + np.outer(np.arange(20), rng.normal(0, 0.02, contacts))
     scans = rng.normal(true_deg, 0.3)
-    tracker, ones = Tracker(count()), np.ones(contacts)
+    tracker = Tracker(count())
+    ones = np.ones(contacts)
     began = time.process_time()
     for scan in scans:
-        tracker.predict()
+        tracker.filter.predict(0.0)
         tracks = tracker.update(Detections(scan, 0.2 * ones, 5 * ones, 0 * ones), 1.0)
     ours_s = (time.process_time() - began) / len(scans)
     theirs = peer("stonesoup_track.py", scans=scans)
-    errors = [np.std(found - true_deg[-1]) for found in (sorted(t.bearing_deg for t in tracks), theirs["bearings_deg"])]
+    ours_deg = np.sort(tracker.filter.bearings_deg[[track.row for track in tracks]])
+    errors = [np.std(found - true_deg[-1]) for found in (ours_deg, theirs["bearings_deg"])]
     check = "errors of {:.2f}° and {:.2f}°".format(*errors)
     report(f"Tracking {contacts} contacts, against Stone Soup", ours_s, theirs["seconds"], check)
 
@@ -95,8 +101,9 @@ def whole_replay(duration_s):
 if __name__ == "__main__":
     print("Each side is timed once, on the same input.")
     print("Scan: both use MVDR on the same band and bearings, ours in single precision and arlpy in double.")
+    print("Ours also blanks snaps. It is the waterfall's scan: detection is timed only in the whole replay.")
     print("Tracking: both use Kalman filters and optimal assignment (global nearest neighbour).")
-    print("Ours also starts and confirms its tracks. Stone Soup's are started for it.\n")
+    print("Ours also estimates the heading, and starts and confirms its tracks. Stone Soup's are started for it.\n")
     print("| Work | Ours, ms | Peer, ms | Ratio | Check |\n| --- | --- | --- | --- | --- |")
     with threadpool_limits(1):
         for size in (4, 16, 64):
