@@ -25,7 +25,12 @@ FAMILIES = (
     "same-bearing",
     "animals",
     "one-hydrophone",
+    "own-noise",
+    "compass",
+    "coast",
+    "rough",
 )
+WITH_ANIMALS = ("animals", "coast", "rough")
 BASELINES = {"sound alone": SOUND_ALONE, "sound, each second": replace(DEMPSTER, sources=SOUND)}
 """`field` without AIS; and Dempster's rule on the two networks, which is never held back by a margin."""
 SHIPPED = "field as shipped"

@@ -46,7 +46,10 @@ def findings(study: Study) -> Iterator[tuple[str, str, str]]:
         yield f"The paper's protocol at {snr_db} dB", f"{gain:+.1%}", f"DVE-NDS {verdict(gain, p_value)} D-S"
     wrong, held = on_craft(study.missions)
     gains = {name: row.paper_gain for name, row in study.missions.families.items()}
-    gains |= {"all": study.missions.overall.paper_gain, "all but animals": ratio(wrong["D-S"] - wrong["paper"], held)}
+    gains |= {
+        "all": study.missions.overall.paper_gain,
+        "all without animals": ratio(wrong["D-S"] - wrong["paper"], held),
+    }
     for name, gain in gains.items():
         yield f"Missions: {name}", f"{gain:+.1%}", f"DVE-NDS {verdict(gain)} D-S"
 
@@ -222,7 +225,8 @@ def _missions(found: Missions, size: StudySize) -> Iterator[str]:
     craft = ratio(wrong["field"], wrong["paper"])
     yield paragraph(
         f"`field` makes {found.overall.field_over_paper:.2f} times the errors of `paper`. The paper was not made for "
-        f"animals, and its AIS mass leans to underwater when unmatched. Without that family the ratio is {craft:.2f}."
+        f"animals, and its AIS mass leans to underwater when unmatched. "
+        f"Without the families that have animals, the ratio is {craft:.2f}."
     )
     others = [*BASELINES, "D-S", "paper"]
     yield table(

@@ -9,7 +9,15 @@ import numpy as np
 from halocline.arrays import Ints
 from halocline_models.cache import file_digest
 from halocline_models.evaluation.intervals import Estimate, ratio
-from halocline_models.evaluation.missions import BASELINES, SHIPPED, Missions, NoiseResult, missions, noise
+from halocline_models.evaluation.missions import (
+    BASELINES,
+    SHIPPED,
+    WITH_ANIMALS,
+    Missions,
+    NoiseResult,
+    missions,
+    noise,
+)
 from halocline_models.evaluation.protocol import ProtocolResults, protocol
 from halocline_models.evaluation.runner import Runner
 from halocline_models.evaluation.settings import StudySize
@@ -86,8 +94,8 @@ def _fusion_targets(field: str, samples: ProtocolResults, whole: Missions) -> It
 
 
 def on_craft(whole: Missions) -> tuple[dict[str, Ints], Ints]:
-    """Each mission's wrong and held seconds, without the animals: D-S can hardly give their label, `uncertain`."""
-    rows = [row for family, row in whole.families.items() if family != "animals"]
+    """Each mission's wrong and held seconds, in families with no animal: D-S hardly ever says `uncertain`."""
+    rows = [row for family, row in whole.families.items() if family not in WITH_ANIMALS]
     wrong = {name: np.concatenate([row.wrong_s[name] for row in rows]) for name in whole.overall.wrong_s}
     return wrong, np.concatenate([row.held_s for row in rows])
 
