@@ -3,11 +3,12 @@
 from dataclasses import replace
 from math import degrees
 
-from halocline.simulator import sources
-from halocline.simulator.motion import Route, passing, polar
+from halocline.simulator import sources, vehicles
+from halocline.simulator.hardware import Compass, Machine
+from halocline.simulator.motion import Oscillation, Route, passing, polar
 from halocline.simulator.propagation import KNOT_M_S, Water
 from halocline.simulator.scenario_builder import ScenarioBuilder, ring
-from halocline.simulator.scene import Carrier, Noise, Reception, Target
+from halocline.simulator.scene import Carrier, Noise, Reception, Sector, Target
 from halocline.simulator.synthesis import Source
 
 DURATION_S = 6 * 3600
@@ -19,18 +20,22 @@ HEARD_PITCH_HZ = (900, 3200)
 """The AUV's loudest tone lies here, where the demo's 8 kHz array hears it."""
 PLAIN_LINES = 3
 """The demo's ships are plain ones: propeller, engine and pumps, with no whining drive. Other scenarios have those."""
+SHRIMP = Sector(kind="shrimp", bearing_deg=95, width_deg=40, snr_db=5)
+THRUSTER_SNR_DB = 12.0
+"""Louder than any target."""
 
 
 def draw(builder: ScenarioBuilder) -> None:
     cycles_s = range(0, builder.mission.duration_s, CYCLE_S)
-    survey = Route(course_deg=20, speed_m_s=1.5 * KNOT_M_S, turn_deg_s=0.3, depth_m=45)
     outages_s = tuple((cycle_s + AIS_OUT_S[0], cycle_s + AIS_OUT_S[1]) for cycle_s in cycles_s)
     builder.mission = replace(
         builder.mission,
         origin=(48.4, -125.1),
         water=Water(depth_m=140, bounces=1),
+        path_directions=True,
         noise=Noise(),
-        carrier=Carrier(route=survey, elements_m=ring(8, 0.8), gain_sd_db=0.3),
+        sectors=(SHRIMP,),
+        carrier=_survey_vehicle(builder),
         reception=Reception(outages_s=outages_s, base_station=polar(14_000, 25)),
     )
     for cycle_s in cycles_s:
@@ -42,6 +47,25 @@ def draw(builder: ScenarioBuilder) -> None:
         auv = builder.hear(_audible_auv(builder), _loiter(polar(750, 220 + turned_deg), 3, 70), snr_db=5)
         _schedule(builder, auv, cycle_s + AUV_APPEARS_S, cycle_s + 600, snr_db=5)
     builder.traffic(len(builder.mission.vessels) + 12)
+
+
+def _survey_vehicle(builder: ScenarioBuilder) -> Carrier:
+    """It yaws along a slow curve, with a thruster astern and a compass that lags, jitters and deviates."""
+    thruster = Machine(
+        source=vehicles.thruster(builder.mission.rng("thruster")),
+        position_m=(-1.9, 0, 0.1),
+        snr_db=THRUSTER_SNR_DB,
+        hull_echoes=(((-2.3, 0.1, 0.4), 0.25),),
+        speed_changes=(Oscillation(0.04, 150),),
+    )
+    return Carrier(
+        route=Route(course_deg=20, speed_m_s=1.5 * KNOT_M_S, turn_deg_s=0.3, depth_m=45),
+        elements_m=ring(8, 0.8),
+        gain_sd_db=0.3,
+        yaw=(Oscillation(3, 23), Oscillation(1, 9)),
+        machines=(thruster,),
+        compass=Compass(lag_s=0.4, jitter_deg=0.5, deviation_deg=(0.3, 0.6, -0.4, 0.2, 0.1)),
+    )
 
 
 def _transit(builder: ScenarioBuilder, family: str, cycle_s: int, closest: complex, speed_kn: float) -> None:
