@@ -20,12 +20,12 @@ from waves import (
     tone,
     towards,
     tracks,
-    wave,
 )
 
 THRUSTER_M = (-1.9, 0, 0.1)
 THRUSTER_HZ = 1370
-SHIP_HZ = 1810
+TOWING_M = (20, 0, 0)
+UNRANGED = pytest.mark.xfail(reason="a machine of unknown range leaves a remainder, which is a contact", strict=True)
 
 
 def under_way(seconds, heading_deg=lambda t: 0):
@@ -40,40 +40,46 @@ def machine(signal, elements, place_m):
     )
 
 
-def thruster(seconds, elements, place_m=THRUSTER_M):
-    return machine(hiss(seconds, 25, seed=1) + tone(seconds, THRUSTER_HZ, 45), elements, place_m)
+def thruster(seconds, elements, place_m=THRUSTER_M, seed=1):
+    return machine(hiss(seconds, 25, seed) + tone(seconds, THRUSTER_HZ, 45), elements, place_m)
 
 
 def own_bearings(heard):
     return [noise.bearing_deg for noise in noises(heard, "own")]
 
 
+def ship_beside_thruster(elements, place_m, seed):
+    sound = sea(20, steady((70, 5)), elements, seed=seed) + thruster(20, elements, place_m, seed)
+    return listen([audio(sound)], elements, under_way(20))[0]
+
+
+@pytest.mark.parametrize(
+    ("elements", "place_m"),
+    [
+        pytest.param(GLIDER, THRUSTER_M, id="cross"),
+        pytest.param(LINE, THRUSTER_M, id="line on the hull"),
+        pytest.param(LINE, TOWING_M, id="towed line", marks=UNRANGED),
+        pytest.param(TETRAHEDRON, THRUSTER_M, id="tetrahedron", marks=UNRANGED),
+    ],
+)
+def test_on_a_straight_leg_a_thruster_louder_than_the_ship_is_never_a_contact(elements, place_m):
+    assert [len(tracks(ship_beside_thruster(elements, place_m, seed))) for seed in range(4)] == [1] * 4
+
+
 @pytest.mark.parametrize(
     ("elements", "place_m", "thruster_deg"),
-    [
-        (GLIDER, THRUSTER_M, 180),
-        pytest.param(
-            LINE, (20, 0, 0), 0, marks=pytest.mark.xfail(reason="what its null leaves is a contact", strict=True)
-        ),
-        pytest.param(
-            TETRAHEDRON, THRUSTER_M, 180, marks=pytest.mark.xfail(reason="the tone starts a ghost", strict=True)
-        ),
-    ],
+    [(GLIDER, THRUSTER_M, 180), (LINE, TOWING_M, 0), (TETRAHEDRON, THRUSTER_M, 180)],
     ids=["cross", "towed line", "tetrahedron"],
 )
-def test_on_a_straight_leg_a_loud_thruster_is_own_noise_and_is_not_in_a_ships_beam(elements, place_m, thruster_deg):
-    ship = wave(hiss(20, 5, seed=2) + tone(20, SHIP_HZ, 25), elements, towards(70))
-    sound = sea(20, steady(), elements) + ship + thruster(20, elements, place_m)
-    heard, _ = listen([audio(sound)], elements, under_way(20))
-
-    assert len(tracks(heard)) == 1
-    (contact,) = heard[-1].scan.observations
-    assert min(contact.bearing_deg, 360 - contact.bearing_deg) == pytest.approx(70, abs=2)
+def test_a_thruster_is_listed_as_own_noise_and_is_nulled_in_a_ships_beam(elements, place_m, thruster_deg):
+    heard = ship_beside_thruster(elements, place_m, seed=0)
     assert abs(wrap_deg(np.array(own_bearings(heard[-1])) - thruster_deg)).max() < 15
+    off_bow_deg = [abs(wrap_deg(each.bearing_deg)) for each in heard[-1].scan.observations]
+    row = off_bow_deg.index(pytest.approx(70, abs=2))
 
-    # At an element, the thruster's tone stands 20 dB over the ship's.
-    beam = np.mean([abs(np.fft.rfft(each.beams.sound[0])) ** 2 for each in heard[-5:]], axis=0)
-    assert 10 * np.log10(beam[THRUSTER_HZ] / beam[SHIP_HZ]) < -10
+    # At an element, the thruster's tone stands 39 dB over the ship and the sea.
+    beam = np.mean([abs(np.fft.rfft(each.beams.sound[row])) ** 2 for each in heard[-5:]], axis=0)
+    assert 10 * np.log10(beam[THRUSTER_HZ] / np.median(beam[1000:3000])) < 12
 
 
 def test_a_thruster_alone_is_never_a_contact_and_is_placed_within_a_few_metres():
@@ -101,12 +107,16 @@ def test_a_machine_abeam_of_a_small_array_is_own_noise_once_it_has_turned_with_t
     assert own_bearings(heard[-1]) == pytest.approx([76 + 49], abs=10)
 
 
-@pytest.mark.parametrize("thruster_gain", [0, 1], ids=["gliding", "under power"])
-def test_a_vehicle_that_holds_station_30_m_astern_is_a_contact(thruster_gain):
-    follower = near_wave(hiss(25, 10, seed=4), GLIDER, (-30, 0, 0))
-    heard, _ = listen([audio(sea(25, steady()) + follower + thruster_gain * thruster(25, GLIDER))], poses=under_way(25))
+@pytest.mark.parametrize(
+    ("elements", "thruster_gain"), [(GLIDER, 0), (GLIDER, 1), (TETRAHEDRON, 1)], ids=["gliding", "cross", "tetrahedron"]
+)
+def test_a_vehicle_that_holds_station_30_m_astern_is_a_contact(elements, thruster_gain):
+    follower = near_wave(hiss(25, 10, seed=4), elements, (-30, 0, 0))
+    sound = sea(25, steady(), elements) + follower + thruster_gain * thruster(25, elements)
+    heard, _ = listen([audio(sound)], elements, under_way(25))
     assert len(tracks(heard)) == 1
     assert bearings(heard[-1]) == pytest.approx([180], abs=3)
+    assert bool(own_bearings(heard[-1])) == bool(thruster_gain)
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,9 @@ from waves import (
 )
 
 RING = tuple(tuple(0.6 * towards(bearing_deg)) for bearing_deg in range(0, 360, 45))
+EVEN_DEG = np.linspace(-29.5, 29.5, 40)
+THINNING_DEG = np.degrees(np.arcsin(EVEN_DEG / 30)) * 0.44
+"""The bearings of shrimp about their middle. Both have the variance of an even sector 60° wide."""
 
 
 def test_a_ship_and_its_reflections_are_one_contact_on_a_pitching_tetrahedron():
@@ -50,18 +53,22 @@ def test_a_ship_and_its_reflections_are_one_contact_on_a_pitching_tetrahedron():
     assert not heard[-1].scan.noise
 
 
-def shrimp(seconds, elements, middle_deg, width_deg):
-    """A bed of so many that their snaps merge, with 8 dB in all."""
-    beds = [
-        (bearing_deg, 8 - 10 * np.log10(20)) for bearing_deg in middle_deg + width_deg * np.linspace(-0.475, 0.475, 20)
-    ]
-    return sea(seconds, steady(*beds), elements)
+def shrimp(seconds, elements, offsets_deg):
+    """A bed about 300°, of so many that their snaps merge. It is 8 dB over the sea in all."""
+    each_db = 8 - 10 * np.log10(len(offsets_deg))
+    return sea(seconds, steady(*((300 + offset_deg, each_db) for offset_deg in offsets_deg)), elements)
 
 
 @pytest.mark.parametrize("elements", [GLIDER, RING], ids=["cross", "ring"])
-@pytest.mark.xfail(reason="the sharp edge of a sector is a contact", strict=True)
-def test_a_bed_of_shrimp_is_a_sector_of_noise_with_its_bearing_and_width(elements):
-    heard, _ = listen([audio(shrimp(15, elements, 300, 60))], elements)
+@pytest.mark.parametrize(
+    "offsets_deg",
+    [
+        pytest.param(THINNING_DEG, id="thinning out"),
+        pytest.param(EVEN_DEG, id="sharp edges", marks=pytest.mark.xfail(reason="one edge is a contact", strict=True)),
+    ],
+)
+def test_a_bed_of_shrimp_is_a_sector_of_noise_with_its_bearing_and_width(elements, offsets_deg):
+    heard, _ = listen([audio(shrimp(15, elements, offsets_deg))], elements)
     assert not tracks(heard)
     sector = max(noises(heard[-1], "sector"), key=lambda noise: noise.level_db)
     assert sector.bearing_deg == pytest.approx(300, abs=8)
@@ -72,7 +79,7 @@ def test_a_bed_of_shrimp_is_a_sector_of_noise_with_its_bearing_and_width(element
 @pytest.mark.xfail(reason="the ship is taken for a narrow sector", strict=True)
 def test_a_ship_in_front_of_the_shrimp_is_still_a_contact(elements):
     heard, _ = listen(
-        [audio(shrimp(20, elements, 300, 60) + wave(hiss(20, 5, seed=1), elements, towards(315)))], elements
+        [audio(shrimp(20, elements, THINNING_DEG) + wave(hiss(20, 5, seed=1), elements, towards(315)))], elements
     )
     assert len(tracks(heard)) == 1
     assert bearings(heard[-1]) == pytest.approx([315], abs=2)
