@@ -28,6 +28,7 @@ from halocline.picture import Label, Profile
 MAX_BYTES = 1 << 20  # a fleet of a thousand platforms fits; a log or a recording given by mistake does not
 MAX_CHANNELS = 512
 DEVIATION_TERMS = 5
+MAX_MACHINES = 3  # each costs an array one of its elements' dimensions
 RATES_HZ = (1_000, 768_000)  # an octave beyond what recorders offer at each end
 PACKET_BYTES = (32, 1960)  # an acoustic modem's frame, and the longest Iridium message
 
@@ -186,6 +187,8 @@ class PlatformConfig(Table):
     mount_roll_deg: Degrees = 0.0
     deviation_deg: Annotated[tuple[Annotated[float, Field(ge=-180, le=180)], ...], OneOrMore] = ()
     """A to E of the compass's deviation. Those left out at the end are zero."""
+    machines_m: tuple[tuple[Metres, Metres, Metres], ...] = ()
+    """Places of the platform's own machines, in the frame of `elements_m`."""
     heading_sd_deg: float = Field(default=2.0, ge=0, le=90)
     variation_deg: float | None = Field(default=None, ge=-180, le=180)
     mmsi: int | None = Field(default=None, ge=1, le=999_999_999)
@@ -259,6 +262,8 @@ class PlatformConfig(Table):
             )
         if len(self.deviation_deg) > DEVIATION_TERMS:
             raise ValueError("`deviation_deg` takes five numbers at most: A to E, which are no table of headings")
+        if self.machines_m and (len(self.elements_m) < 2 or len(self.machines_m) > MAX_MACHINES):
+            raise ValueError(f"`machines_m` needs an array in `elements_m`, and takes {MAX_MACHINES} places at most")
         if kind in PCM_SCHEMES:
             if self.pcm is None:
                 raise ValueError('raw samples need `pcm = { rate_hz = 48000, format = "s16le" }`')
@@ -411,6 +416,8 @@ def _explain(detail: ErrorDetails) -> str:
     where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in detail["loc"]).lstrip(".")
     if "elements_m" in detail["loc"][:-1]:
         what = "each element is three numbers, [forward, starboard, down] in metres"
+    elif "machines_m" in detail["loc"][:-1]:
+        what = "each machine is three numbers, as in machines_m = [[-1.6, 0, 0]]"
     elif detail["type"] == "value_error":
         what = detail["msg"].removeprefix("Value error, ")
     elif detail["type"] == "missing":

@@ -40,6 +40,8 @@ class Platform(Event):
     """A factor for each channel, which evens out the hydrophones. -1 mends a reversed one, and 0 leaves one out."""
     deviation_deg: tuple[float, ...] = ()
     """A to E of the compass's deviation, A + B sin h + C cos h + D sin 2h + E cos 2h, which is added to heading h."""
+    machines_m: tuple[tuple[float, float, float], ...] = ()
+    """Places of the platform's own machines, in the frame and from the origin of `elements_m`. Others are found."""
     heading_sd_deg: float = 2.0
     """Of the compass's bias. The default is that of a magnetic compass on a vehicle."""
     mmsi: int | None = None

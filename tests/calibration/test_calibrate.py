@@ -1,5 +1,6 @@
 """Missions with known faults, written without the simulator, and calibrated as a user would."""
 
+import re
 import tomllib
 
 import numpy as np
@@ -113,7 +114,19 @@ def test_a_circle_gives_every_quantity_on_a_tetrahedron(tmp_path, edge_m, rate_h
 def test_a_loud_thruster_hides_neither_a_swap_nor_the_yaw_and_is_not_taken_for_a_gain(tmp_path):
     sea = {"machines": [((-1.7, 0.2, 0.1), 20)], "reflections": True}
     config = mission(tmp_path, ring(6, 0.8), order=[0, 2, 1, 3, 4, 5], mount=(8, 0, 0), **sea)
-    assert fitted(config).changes() == {"channels": [0, 2, 1, 3, 4, 5], "mount_deg": pytest.approx(8, abs=1.5)}
+    changes = fitted(config).changes()
+    assert changes.pop("machines_m") == [pytest.approx([-1.7, 0.2, 0.1], abs=0.4)]
+    assert changes == {"channels": [0, 2, 1, 3, 4, 5], "mount_deg": pytest.approx(8, abs=1.5)}
+
+
+def test_own_noise_is_written_in_the_frame_of_the_elements_and_only_once(tmp_path):
+    origin_m = np.array([3, 0, 1])
+    mission(tmp_path, ring(6, 0.8) + origin_m, mount=(90, 0, 0), machines=[((0, 1.5, 0), 15)])
+    assert re.search(r"Own noise: 1[78]\d° from the bow, 1\.\d m", run(tmp_path, "--out", tmp_path / "new.toml"))
+    assert load(tmp_path / "new.toml").platforms[0].machines_m == (pytest.approx((3, 1.5, 1), abs=0.4),)
+    again = run(tmp_path / "new.toml", "--out", tmp_path / "again.toml")
+    assert "as stated" in again
+    assert "0 key(s) changed" in again
 
 
 def test_ships_from_another_hour_are_not_taken_for_those_that_are_heard(tmp_path):
@@ -126,6 +139,7 @@ def test_silent_ships_and_a_dark_one_tell_nothing_but_the_sound_still_mends_the_
     mission(tmp_path, ring(6, 0.8), heard=[], mount=(25, 0, 0), gains=np.array([1, -1, 1, 1, 1, 1]))
     output = run(tmp_path, "--out", tmp_path / "new.toml")
     assert "compass: cannot tell" in output
+    assert "Own noise: none found" in output
     (platform,) = load(tmp_path / "new.toml").platforms
     assert (platform.gains, platform.mount_deg) == ((1, -1, 1, 1, 1, 1), 0)
 

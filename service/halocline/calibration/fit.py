@@ -1,4 +1,4 @@
-"""Calibrates one platform: its wiring from the sound, and then all the rest from the ships that it hears."""
+"""Calibrates one platform: its wiring from the sound, the rest of its build from ships, and then its own noise."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,8 +10,9 @@ from halocline.calibration import estimates
 from halocline.calibration.alignment import Alignment, stated_mount_deg
 from halocline.calibration.array import SurveyedArray
 from halocline.calibration.estimates import Aligned, Estimate
+from halocline.calibration.machines import OwnNoise, own_noise
 from halocline.calibration.survey import BLOCK_S, Survey, survey
-from halocline.config import Config, PlatformConfig
+from halocline.config import MAX_MACHINES, Config, PlatformConfig
 from halocline.errors import InputError
 from halocline.sonar import geometry, mounting, wiring
 from halocline.sonar.wiring import Verdict, Wiring
@@ -42,9 +43,24 @@ class Calibration:
     """What is left of the error of a bearing on those headings."""
     estimates: dict[str, Estimate] = field(default_factory=dict)
     """By config key, but `gains` are sensitivities in dB. A key that is missing is not determined."""
+    machines: list[OwnNoise] = field(default_factory=list)
 
     def changes(self) -> dict[str, Any]:
         """The config keys to set."""
+        keys = self._array_changes()
+        stated_m = [list(place_m) for place_m in self.platform.machines_m]
+        corrected = self.corrected()
+        found_m = [(each.place_m(corrected).round(2) + 0).tolist() for each in self.machines if not each.stated]
+        if found_m and len(stated_m) < MAX_MACHINES:
+            keys["machines_m"] = (stated_m + found_m)[:MAX_MACHINES]
+        return keys
+
+    def corrected(self) -> PlatformConfig:
+        """The platform with its array as it was found to be."""
+        keys = {key: tuple(value) if isinstance(value, list) else value for key, value in self._array_changes().items()}
+        return self.platform.model_copy(update=keys)
+
+    def _array_changes(self) -> dict[str, Any]:
         platform = self.platform
         changed = {key: each.value for key, each in self.estimates.items() if each.changed}
         factors = np.array(platform.gains or [1.0] * platform.width)
@@ -74,6 +90,12 @@ def refusal(platform: PlatformConfig) -> str | None:
 def calibrate(config: Config, platform: PlatformConfig) -> Calibration:
     if reason := refusal(platform):
         raise InputError(f'Platform "{platform.id}" cannot be calibrated: {reason}.')
+    result = _calibrate_array(config, platform)
+    result.machines = own_noise(config, result.corrected())
+    return result
+
+
+def _calibrate_array(config: Config, platform: PlatformConfig) -> Calibration:
     (used,) = wiring.parts(platform.elements_m, platform.gains)
     data = survey(config, platform, used)
     elements_m = np.array(platform.elements_m)[used]

@@ -17,9 +17,25 @@ def lines(result: Calibration) -> Iterator[str]:
     """Each ± is one standard deviation."""
     yield _ships(result)
     yield from _wiring(result)
-    if not result.heard:
+    if result.heard:
+        yield from _from_ships(result)
+    else:
         yield f"Mounting, sound speed, gains and compass: cannot tell, so left as they were. {CIRCLE}."
-        return
+    yield from _own_noise(result)
+
+
+def _own_noise(result: Calibration) -> Iterator[str]:
+    for each in result.machines:
+        distance = f"{each.range_m:.1f} m from the array's centre" if each.ranged else "too far for this array to range"
+        yield (
+            f"Own noise: {round(each.bearing_deg) % 360:03d}° from the bow, {distance}, "
+            f"{each.level_db:+z.0f} dB over the sea's{', as stated' if each.stated else ''}."
+        )
+    if not result.machines:
+        yield f"Own noise: none found{', but `machines_m` is left as it was' if result.platform.machines_m else ''}."
+
+
+def _from_ships(result: Calibration) -> Iterator[str]:
     platform = result.platform
     estimates = result.estimates
     flat = symmetry.span(np.array(platform.elements_m)).shape[1] < 3

@@ -12,7 +12,7 @@ def command(
     config: Annotated[Path, typer.Argument(help="The config file. It needs recorded sound, navigation and AIS.")],
     out: Annotated[Path, typer.Option(help="The config to write, with what was found.")],
 ) -> None:
-    """Fit each array's wiring, mounting, gains, sound speed and compass deviation from ships on AIS."""
+    """Fit each array's wiring, mounting, gains, sound speed, compass deviation and own noise, among ships on AIS."""
     import tomlkit
 
     from halocline.calibration import fit, report, rewrite

@@ -38,6 +38,7 @@ elements_m = [[0.6, 0, 0], [0, 0.35, 0], [-0.6, 0, 0], [0, -0.35, 0]]
 # mount_pitch_deg = 0             # how far that axis is then raised
 # mount_roll_deg = 0              # how far the array's starboard side is then lowered
 # sound_speed_m_s = 1500
+# machines_m = [[-1.6, 0, 0]]     # own machines, in the frame of the elements; those left out are found in seconds
 
 # Own position and heading: NMEA logs, a CSV track, or live sources as for AIS. If moored, give `position` instead.
 nav = "nav.nmea"
@@ -47,7 +48,7 @@ nav = "nav.nmea"
 # deviation_deg = [0, 0, 0, 0, 0] # A + B sin h + C cos h + D sin 2h + E cos 2h is added to its heading h
 # mmsi = 244123456                # the platform's own, which is never a match
 
-# With recordings of ships on AIS, this fits the wiring, mounting, gains, sound speed and deviation:
+# With recordings of ships on AIS, this fits the wiring, mounting, gains, sound speed, deviation and machines:
 #   halocline calibrate {name} --out calibrated.toml
 """
 

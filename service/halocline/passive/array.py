@@ -58,7 +58,8 @@ class ArrayInput:
         self._aperture = lru_cache(maxsize=1)(self._make_aperture)
         self._beams = ArrayBeams(rate_hz, len(self._elements_m))
         self._live = (True,) * len(self._elements_m)
-        self._model = ArrayModel(self._make_aperture(self._live, 0, 0))
+        self._machines_m = np.array(platform.machines_m, float).reshape(-1, 3)
+        self._model = self._make_model()
         self._sources: dict[BearingTrack, Source] = {}
         self._locks: dict[BearingTrack, HullLock] = {}
         self._searched = False
@@ -91,18 +92,23 @@ class ArrayInput:
             waterfall_db=waterfall_db,
             heading_deg=heading_deg,
             noise=array_noise.report(second, heading_deg, model.machines, noises, fit),
+            machines=[each for each in model.machines if each.running],
         )
 
     def _make_aperture(self, live: tuple[bool, ...], pitch_deg: int, roll_deg: int) -> Aperture:
         elements_m = geometry.level(self._elements_m[list(live)], pitch_deg, roll_deg)
         return Aperture(elements_m, self._bands, self._sound_speed_m_s)
 
+    def _make_model(self) -> ArrayModel:
+        centre_m = self._elements_m[list(self._live)].mean(axis=0)
+        return ArrayModel(self._make_aperture(self._live, 0, 0), self._machines_m - centre_m)
+
     def _use_channels(self, live: tuple[bool, ...]) -> None:
         """With other channels it is another array. The tracks go on, but all else is learnt anew."""
         if live == self._live:
             return
         self._live = live
-        self._model = ArrayModel(self._make_aperture(live, 0, 0))
+        self._model = self._make_model()
         rays, leads_m = self._model.hull.rays, np.zeros(sum(live))
         for track, source in self._sources.items():
             self._sources[track] = replace(source, shape=rays.around(source.shape.strongest_deg), leads_m=leads_m)

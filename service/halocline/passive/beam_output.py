@@ -7,6 +7,7 @@ import numpy as np
 
 from halocline.arrays import Floats
 from halocline.events import NoiseSource, Observation
+from halocline.sonar.own_noise import Machine
 from halocline.sonar.tracker import BearingTrack, Tracker
 
 DEGREES = np.arange(360.0)
@@ -34,6 +35,8 @@ class BeamOutput:
     heading_deg: float | None = None
     """As a tracker has estimated it. The stated errors then include the heading's, but for the compass's bias."""
     noise: list[NoiseSource] = field(default_factory=list)
+    machines: list[Machine] = field(default_factory=list)
+    """The platform's own that are running. They are also the first entries of `noise`."""
 
 
 def observe(tracker: Tracker, track: BearingTrack, bias_deg: float, true: bool) -> Observation:

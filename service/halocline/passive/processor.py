@@ -247,7 +247,8 @@ def _fault(sound: Sound, reason: str, message: str) -> Fault:
 
 
 def _sensor(platform: Platform) -> tuple[object, ...]:
-    return mounting.mounted(platform).elements_m, platform.sound_speed_m_s, platform.mount_deg, platform.gains
+    mounted = mounting.mounted(platform)
+    return mounted.elements_m, mounted.machines_m, platform.sound_speed_m_s, platform.mount_deg, platform.gains
 
 
 def _form(sound: Sound) -> tuple[object, ...]:

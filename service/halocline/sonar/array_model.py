@@ -3,11 +3,13 @@
 Each second is measured with what has been learnt so far, then fitted, and then learnt from.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from halocline.arrays import Complexes, Floats
+from halocline.config import MAX_MACHINES
 from halocline.sonar import own_noise, refinement
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.geometry import adjoint
@@ -20,7 +22,6 @@ from halocline.sonar.source import Source, directions
 
 DIFFUSE = 3
 """The kinds of noise that come before the machines in a fit."""
-MAX_MACHINES = 3
 NEAR_S = 2
 """A near source is a machine once it has been found in so many seconds running."""
 SETTLE_S = 2
@@ -48,8 +49,8 @@ class Measured:
 
 
 class ArrayModel:
-    def __init__(self, hull: Aperture) -> None:
-        """`hull` is the array in the vehicle's own frame."""
+    def __init__(self, hull: Aperture, machines_m: Iterable[Floats] = ()) -> None:
+        """`hull` is the array in the vehicle's own frame. `machines_m` are stated places, about its centre."""
         self.hull = hull
         self.machines: list[Machine] = []
         self.gains: Floats = np.ones(len(hull.elements_m), np.float32)
@@ -59,6 +60,8 @@ class ArrayModel:
         self._near_search = NearSearch(hull)
         self._near_s = 0
         self._age_s = 0
+        for place_m in machines_m:
+            self.add(Machine(hull, place_m, ranged=self._near_search.reaches(place_m), stated=True))
 
     def measure(self, snapshots: Complexes) -> Measured:
         """Takes a second's snapshots (bands, elements, width)."""
@@ -113,9 +116,9 @@ class ArrayModel:
         return Machine(self.hull, place_m, ranged=True)
 
     def add(self, machine: Machine) -> None:
-        """If there are too many, it takes the place of the quietest."""
+        """If there are too many, it takes the place of the quietest, and of a stated one last."""
         if len(self.machines) == MAX_MACHINES:
-            quietest = int(np.argmin([each.power for each in self.machines]))
+            quietest = self.machines.index(min(self.machines, key=lambda each: (each.stated, each.power)))
             del self.machines[quietest]
             self._noise_powers = np.delete(self._noise_powers, DIFFUSE + quietest, axis=1)
         self.machines.append(machine)

@@ -79,6 +79,10 @@ class NearSearch:
         trial = fit.with_noise(self._hull.near_steering(place_m[None]))
         return place_m if trial.shares[:, fit.kinds].mean() > NEAR_SHARE else None
 
+    def reaches(self, place_m: Floats) -> bool:
+        """Whether the array can tell how far away this place is."""
+        return self._hull.axis_deg is None and bool(np.linalg.norm(place_m) <= NEAR_LENGTHS * self._length_m)
+
     def _possible(self, places_m: Floats) -> Floats:
         clear = np.linalg.norm(places_m[:, None] - self._hull.elements_m, axis=2).min(axis=1) > CLEARANCE_M
         near = np.linalg.norm(places_m, axis=1) <= NEAR_LENGTHS * self._length_m

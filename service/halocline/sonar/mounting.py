@@ -21,10 +21,14 @@ def _mount(platform: Platform) -> Floats:
 
 
 def mounted(platform: Platform) -> Platform:
-    """The same array with its elements in the vehicle's frame, and so with no angle left to apply."""
-    elements_m = np.array(platform.elements_m, float).reshape(-1, 3) @ _mount(platform).T
-    places = tuple(map(tuple, elements_m.tolist()))
-    return replace(platform, elements_m=places, mount_deg=0.0, mount_pitch_deg=0.0, mount_roll_deg=0.0)
+    """The same array with its elements and machines in the vehicle's frame, and so with no angle left to apply."""
+    elements_m, machines_m = (
+        tuple(map(tuple, (np.array(places_m, float).reshape(-1, 3) @ _mount(platform).T).tolist()))
+        for places_m in (platform.elements_m, platform.machines_m)
+    )
+    return replace(
+        platform, elements_m=elements_m, machines_m=machines_m, mount_deg=0.0, mount_pitch_deg=0.0, mount_roll_deg=0.0
+    )
 
 
 def bearings_deg(platform: Platform, array_deg: Floats | float) -> Floats:

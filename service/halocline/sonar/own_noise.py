@@ -35,11 +35,15 @@ class Focused(NamedTuple):
 
 
 class Machine:
-    """`place_m` is in the frame of the `hull`, about the array's centre. Only a `ranged` one's distance is known."""
+    """`place_m` is in the frame of the `hull`, about the array's centre. Only a `ranged` one's distance is known.
 
-    def __init__(self, hull: Aperture, place_m: Floats, ranged: bool) -> None:
+    A `stated` one comes from the platform's description. It needs no trial, and is kept however long it is silent.
+    """
+
+    def __init__(self, hull: Aperture, place_m: Floats, ranged: bool, stated: bool = False) -> None:
         self.place_m = place_m
         self.ranged = ranged
+        self.stated = stated
         self.age_s = 0
         self.power = 0.0
         """In the last second, as a share of what one element hears of the sea: the median over the bands."""

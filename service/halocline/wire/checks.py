@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from halocline.config import DEVIATION_TERMS, MAX_CHANNELS, RATES_HZ
+from halocline.config import DEVIATION_TERMS, MAX_CHANNELS, MAX_MACHINES, RATES_HZ
 from halocline.errors import InputError
 from halocline.events import Beams, Echo, Event, Platform, Pose, Scan, Sound
 
@@ -20,6 +20,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "rate_hz": RATES_HZ,
     "sound_speed_m_s": (300.0, 2000.0),  # arrays are tried in air, too
     "elements_m": (-10_000.0, 10_000.0),
+    "machines_m": (-10_000.0, 10_000.0),
     "lat": (-90.0, 90.0),
     "lon": (-180.0, 180.0),
     "depth_m": (-1000.0, 12_000.0),
@@ -47,6 +48,7 @@ _COUNTS = {
     "masses": 8,
     "noise": 64,
     "deviation_deg": DEVIATION_TERMS,
+    "machines_m": MAX_MACHINES,
 }
 _NAMES = {
     "platform": (re.compile(PLATFORM_ID), "up to 64 letters, digits, '_', '.' and '-'"),

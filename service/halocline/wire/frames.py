@@ -28,6 +28,7 @@ REFUSALS = ("bad_frame", "bad_event", "too_large")
 _DTYPES = {pb.Samples.FLOAT32: "<f4", pb.Samples.INT16: "<i2", pb.Samples.INT32: "<i4"}
 _ENVELOPE = {field.name for field in fields(ev.Event)}
 _NEED_TIME = (ev.Sound, ev.Echo, ev.Scan, ev.Gap)
+_PLACES = ("elements_m", "machines_m")
 _PARTS: dict[str, type] = {"observations": ev.Observation, "noise": ev.NoiseSource}
 
 
@@ -180,7 +181,7 @@ def _unpack_samples(samples: pb.Samples) -> Floats:
 _PACKERS: dict[str, Callable[[Any], Any]] = {
     "samples": _pack_samples,
     "ping": _pack_samples,
-    "elements_m": lambda elements: [pb.Element(forward=x, starboard=y, down=z) for x, y, z in elements],
+    **dict.fromkeys(_PLACES, lambda places: [pb.Element(forward=x, starboard=y, down=z) for x, y, z in places]),
     "ranges_m": lambda ranges: [math.nan if each is None else each for each in ranges],
     **dict.fromkeys(_PARTS, lambda parts: [_pack_fields(each) for each in parts]),
     "masses": lambda masses: {name: pb.Mass(**dict(zip(LABELS, mass, strict=True))) for name, mass in masses.items()},
@@ -188,7 +189,7 @@ _PACKERS: dict[str, Callable[[Any], Any]] = {
 _UNPACKERS: dict[str, Callable[[Any], Any]] = {
     "samples": _unpack_samples,
     "ping": _unpack_samples,
-    "elements_m": lambda elements: tuple((each.forward, each.starboard, each.down) for each in elements),
+    **dict.fromkeys(_PLACES, lambda places: tuple((each.forward, each.starboard, each.down) for each in places)),
     "ranges_m": lambda ranges: tuple(None if math.isnan(each) else each for each in ranges),
     "masses": lambda masses: {  # sorted, since a protobuf map's order changes from run to run
         name: (mass.surface, mass.underwater, mass.uncertain) for name, mass in sorted(masses.items())

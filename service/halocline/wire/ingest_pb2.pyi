@@ -57,7 +57,7 @@ class Event(_message.Message):
     def __init__(self, time: _Optional[float] = ..., source: _Optional[str] = ..., received: _Optional[float] = ..., serial: _Optional[int] = ..., platform: _Optional[_Union[Platform, _Mapping]] = ..., audio: _Optional[_Union[Audio, _Mapping]] = ..., beams: _Optional[_Union[Beams, _Mapping]] = ..., pose: _Optional[_Union[Pose, _Mapping]] = ..., nmea: _Optional[_Union[Nmea, _Mapping]] = ..., vessel_report: _Optional[_Union[VesselReport, _Mapping]] = ..., vessel_details: _Optional[_Union[VesselDetails, _Mapping]] = ..., ais_heard: _Optional[_Union[AisHeard, _Mapping]] = ..., gap: _Optional[_Union[Gap, _Mapping]] = ..., fault: _Optional[_Union[Fault, _Mapping]] = ..., scan: _Optional[_Union[Scan, _Mapping]] = ..., tick: _Optional[_Union[Tick, _Mapping]] = ..., echo: _Optional[_Union[Echo, _Mapping]] = ..., packet: _Optional[_Union[Packet, _Mapping]] = ...) -> None: ...
 
 class Platform(_message.Message):
-    __slots__ = ("platform", "elements_m", "sound_speed_m_s", "mount_deg", "heading_sd_deg", "mmsi", "mount_pitch_deg", "mount_roll_deg", "gains", "deviation_deg")
+    __slots__ = ("platform", "elements_m", "sound_speed_m_s", "mount_deg", "heading_sd_deg", "mmsi", "mount_pitch_deg", "mount_roll_deg", "gains", "deviation_deg", "machines_m")
     PLATFORM_FIELD_NUMBER: _ClassVar[int]
     ELEMENTS_M_FIELD_NUMBER: _ClassVar[int]
     SOUND_SPEED_M_S_FIELD_NUMBER: _ClassVar[int]
@@ -68,6 +68,7 @@ class Platform(_message.Message):
     MOUNT_ROLL_DEG_FIELD_NUMBER: _ClassVar[int]
     GAINS_FIELD_NUMBER: _ClassVar[int]
     DEVIATION_DEG_FIELD_NUMBER: _ClassVar[int]
+    MACHINES_M_FIELD_NUMBER: _ClassVar[int]
     platform: str
     elements_m: _containers.RepeatedCompositeFieldContainer[Element]
     sound_speed_m_s: float
@@ -78,7 +79,8 @@ class Platform(_message.Message):
     mount_roll_deg: float
     gains: _containers.RepeatedScalarFieldContainer[float]
     deviation_deg: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, platform: _Optional[str] = ..., elements_m: _Optional[_Iterable[_Union[Element, _Mapping]]] = ..., sound_speed_m_s: _Optional[float] = ..., mount_deg: _Optional[float] = ..., heading_sd_deg: _Optional[float] = ..., mmsi: _Optional[int] = ..., mount_pitch_deg: _Optional[float] = ..., mount_roll_deg: _Optional[float] = ..., gains: _Optional[_Iterable[float]] = ..., deviation_deg: _Optional[_Iterable[float]] = ...) -> None: ...
+    machines_m: _containers.RepeatedCompositeFieldContainer[Element]
+    def __init__(self, platform: _Optional[str] = ..., elements_m: _Optional[_Iterable[_Union[Element, _Mapping]]] = ..., sound_speed_m_s: _Optional[float] = ..., mount_deg: _Optional[float] = ..., heading_sd_deg: _Optional[float] = ..., mmsi: _Optional[int] = ..., mount_pitch_deg: _Optional[float] = ..., mount_roll_deg: _Optional[float] = ..., gains: _Optional[_Iterable[float]] = ..., deviation_deg: _Optional[_Iterable[float]] = ..., machines_m: _Optional[_Iterable[_Union[Element, _Mapping]]] = ...) -> None: ...
 
 class Element(_message.Message):
     __slots__ = ("forward", "starboard", "down")

@@ -37,6 +37,7 @@ def describe(platform: PlatformConfig, time: float) -> list[Event]:
             mount_roll_deg=platform.mount_roll_deg,
             gains=platform.gains,
             deviation_deg=platform.deviation_deg,
+            machines_m=platform.machines_m,
             heading_sd_deg=platform.heading_sd_deg,
             mmsi=platform.mmsi,
         )
