@@ -113,7 +113,9 @@ def measure_calibration(runs):
         kind = "miswired" if right.faulty else "well built"
         counts[kind] += 1
         counts[f"{kind}, wiring right"] += result.wiring == right
-        counts.update(f"well built, {key} changed" for key in result.changes() if not right.faulty)
+        counts[f"{len(mission.carrier.machines)} machine(s), {len(result.machines)} found"] += 1
+        changed = result.changes().keys() - {"machines_m"}
+        counts.update(f"well built, {key} changed" for key in changed if not right.faulty)
         for key, each in result.estimates.items():
             told = np.atleast_1d(each.sd) > 0
             misses[key].append((np.atleast_1d(each.value - values[key])[told], np.atleast_1d(each.sd)[told]))

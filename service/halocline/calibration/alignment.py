@@ -44,6 +44,8 @@ MIN_SHARE = 0.5
 START_SD = (0.015, 0.02, 0.06)
 """Of a mean residual across, along and upwards. The scatter replaces it as stretches add up."""
 START_WEIGHT = 3
+SHARED = 0.5
+"""The correlation of two ships' residuals across the line of sight in one stretch, since one compass errs for both."""
 ITERATIONS = 8
 STEP = 1e-3
 
@@ -72,7 +74,8 @@ class Alignment:
         self._sightings = survey.sightings[self._rows]
         blocks = self._sightings["block"]
         self._ship = np.unique(self._sightings["mmsi"], return_inverse=True)[1]
-        self._group = np.unique(survey.stretch[blocks] * len(match.heard) + self._ship, return_inverse=True)[1]
+        self._stretch = survey.stretch[blocks]
+        self._group = np.unique(self._stretch * len(match.heard) + self._ship, return_inverse=True)[1]
         self._attitude_deg = survey.attitude_deg[blocks]
         self._turn_deg_s = survey.turn_deg_s[blocks]
         self._arrivals = match.arrivals[blocks]
@@ -111,7 +114,7 @@ class Alignment:
             # Student's t: a stretch or a ship that lies far out is a wrong match, and counts for little.
             weights = 1 / (noise**2 + residuals**2 * (iteration > 1) / 5)
             precision = 1 / (prior_sd**2 + np.r_[np.zeros(count), values[count:] ** 2 / 5])
-            information = np.einsum("gcp,gc,gcq->pq", jacobian, weights, jacobian, optimize=True) + np.diag(precision)
+            information = _information(jacobian, weights) + np.diag(precision)
             slope = np.einsum("gcp,gc->p", jacobian, weights * residuals) - precision * values
             covariance = np.linalg.inv(information[np.ix_(free, free)])
             values[free] += covariance @ slope[free]
@@ -123,7 +126,10 @@ class Alignment:
 
         # Ships that disagree by more than their priors allow show that every error is larger than was thought.
         disagreement = np.square(values[count::3] / self._ship_sd[:, 0]).sum() / max(len(self._ship_sd) - 1, 1)
-        information[np.diag_indices(count)] -= precision[:count]
+        # n residuals that correlate by ρ tell as much as n / (1 + (n - 1) ρ) independent ones: Kish's design effect.
+        stretch = self._stretch[mean.argmax(axis=1)]
+        weights[:, 0] /= 1 + (np.bincount(stretch)[stretch] - 1) * SHARED
+        information = _information(jacobian, weights) + np.diag(np.r_[np.zeros(count), precision[count:]])
         information /= max(1.0, disagreement)
         information[np.diag_indices(count)] += precision[:count]
         covariance = np.linalg.inv(information)[:count, :count]
@@ -190,6 +196,12 @@ class Alignment:
         owner = np.eye(len(self._ship_sd))[self._ship[mean.argmax(axis=1)]]
         own = np.einsum("gck,gs->gcsk", slopes[..., count:], owner).reshape(*slopes.shape[:2], -1)
         return np.concatenate([slopes[..., :count], own], axis=-1)
+
+
+def _information(jacobian: Floats, weights: Floats) -> Floats:
+    """Jᵀ W J."""
+    information: Floats = np.einsum("gcp,gc,gcq->pq", jacobian, weights, jacobian, optimize=True)
+    return information
 
 
 def stated_mount_deg(platform: PlatformConfig) -> Floats:
