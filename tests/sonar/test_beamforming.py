@@ -5,19 +5,28 @@ from halocline.sonar import beamforming, geometry
 from waves import GLIDER, RATE, towards, wave
 
 TAPS = RATE // beamforming.FILTERS_PER_S
+WAVENUMBERS = 2 * np.pi * beamforming.frequencies_hz(RATE) / 1500
 DIRECTIONS = np.array([towards(20), towards(150), towards(260)])
+
+
+def weights(directions, power=100 * beamforming.DIFFUSE):
+    waves = geometry.steering(WAVENUMBERS, np.array(GLIDER), directions)
+    background = beamforming.background(beamforming.diffuse_coherence(WAVENUMBERS, np.array(GLIDER)))
+    return beamforming.weights(waves, waves * power**0.5, background)
 
 
 def beams_of(signal, source):
     sound = wave(signal, GLIDER, DIRECTIONS[source]).T[:, : RATE + TAPS].astype(np.float32)
-    waves = geometry.steering(2 * np.pi * beamforming.frequencies_hz(RATE) / 1500, np.array(GLIDER), DIRECTIONS)
-    return beamforming.separate(sound, RATE, beamforming.weights(waves, waves * beamforming.NULL_DEPTH**0.5))
+    return beamforming.separate(sound, RATE, weights(DIRECTIONS))
 
 
 def test_a_beam_passes_its_own_source_unchanged_and_nulls_the_others():
-    signal = np.random.default_rng(0).normal(size=2 * RATE)
+    """At the band's edges the filters are too short to be exact."""
+    spectrum = np.fft.rfft(np.random.default_rng(0).normal(size=2 * RATE))
+    hz = np.fft.rfftfreq(2 * RATE, 1 / RATE)
+    signal = np.fft.irfft(spectrum * ((hz > 50) & (hz < 3900)))
     own, *others = beams_of(signal, 0)
-    assert np.std(own - signal[TAPS // 2 :][:RATE]) < 0.02
+    assert np.std(own - signal[TAPS // 2 :][:RATE]) < 0.005
     assert all(20 * np.log10(np.std(other)) < -20 for other in others)
 
 
@@ -26,3 +35,14 @@ def test_a_neighbours_tone_is_removed_and_its_own_gains_no_sidebands(hz):
     leak, own, _ = abs(np.fft.rfft(beams_of(np.sin(2 * np.pi * hz * np.arange(2 * RATE) / RATE), 1)))
     assert leak[hz] < 0.1 * own[hz]
     assert np.delete(own, hz).max() < 1e-4 * own[hz]
+
+
+def test_nulls_on_close_neighbours_do_not_amplify_the_rest_of_the_sea(monkeypatch):
+    def loudest_db():
+        beams = weights(np.array([towards(20), towards(40), towards(60)]), power=0.25)
+        around = geometry.steering(WAVENUMBERS, np.array(GLIDER), geometry.directions(np.arange(0.0, 360, 5)))
+        return 20 * np.log10(abs(beams @ around).max())
+
+    assert loudest_db() < 8
+    monkeypatch.setattr(beamforming, "DIFFUSE", 0)
+    assert loudest_db() > 20

@@ -83,11 +83,14 @@ class ArrayInput:
         if second.display:
             waterfall_db = model.mvdr_db(measured, aperture.steering(geometry.directions(DEGREES - heading_deg)))
             waterfall_db -= np.quantile(waterfall_db, 0.25)
+        heard = {track: self._sources[track] for track in contacts}
+        sound, machine_sound = self._beams.form(second, heard, noises, model, fit)
         return BeamOutput(
             observations=[
                 observe(tracker, each, self._bias_deg(each, aperture), second.heading.known) for each in contacts
             ],
-            sound=self._beams.form(second, {track: self._sources[track] for track in contacts}, noises, model, fit),
+            sound=sound,
+            machine_sound=machine_sound,
             resolution_deg=aperture.resolution_deg,
             waterfall_db=waterfall_db,
             heading_deg=heading_deg,

@@ -1,7 +1,5 @@
 """Each contact's own sound: a beam that passes its rays, and nulls other contacts, sectors and own noise."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
@@ -16,13 +14,7 @@ from halocline.sonar.tracker import BearingTrack
 
 LEAST_WEIGHT = 0.08
 """A ray with less of its source's power is not worth one of the array's few degrees of freedom."""
-MACHINE_DEPTH = 3000.0
-"""A machine's wavefront is learnt, so its null can be deeper than a contact's. Its tones would pass for a vehicle."""
-COASTING_DB = 20
-"""A source that has faded is nulled as if it were this much fainter than it was."""
 SMOOTHED_BANDS = 9
-NOISE_DEPTH = 2.0
-"""Noise with a bearing is nulled as if it were so many times louder than it is."""
 
 
 class ArrayBeams:
@@ -30,6 +22,7 @@ class ArrayBeams:
         self._rate_hz = rate_hz
         self._frequency_hz = beamforming.frequencies_hz(rate_hz)
         self._tail: Floats = np.zeros((channels, rate_hz // beamforming.FILTERS_PER_S), np.float32)
+        self._coherence: dict[tuple[bool, ...], Floats] = {}
 
     def form(
         self,
@@ -38,12 +31,12 @@ class ArrayBeams:
         noises: list[Source],
         model: ArrayModel,
         fit: FieldFit,
-    ) -> Floats:
-        """Shape (contacts, samples)."""
+    ) -> tuple[Floats, Floats]:
+        """The contacts' beams, and those on the machines that run. Both have the shape (beams, samples)."""
         led = np.concatenate([self._tail, second.sound], axis=1)[second.live]
         self._tail = second.sound[:, -self._tail.shape[1] :]
         if not contacts:
-            return second.sound[:0]
+            return second.sound[:0], second.sound[:0]
 
         # A coasting track has no beam of its own while it is too close to another to be nulled against it.
         sources = list(contacts.values())
@@ -53,35 +46,38 @@ class ArrayBeams:
         owners = np.where(coasting, order[alike[:, order].argmax(axis=1)], np.arange(len(sources)))
         formed, rows = np.unique(owners, return_inverse=True)
 
-        levels_db = np.array([track.level_db for track in contacts]) - COASTING_DB * coasting
-        machines = [each.wavefront(self._frequency_hz) * model.gains for each in model.machines if each.running]
-        weights = _weights(
-            fit, self._frequency_hz, [sources[row] for row in formed], levels_db[formed], noises, machines
-        )
-        return beamforming.separate(led, self._rate_hz, weights * model.gains)[rows]
+        weights = self._weights(second, [sources[row] for row in formed], noises, model, fit)
+        beams = beamforming.separate(led, self._rate_hz, weights * model.gains)
+        return beams[rows], beams[len(formed) :]
 
+    def _weights(
+        self, second: Second, contacts: list[Source], noises: list[Source], model: ArrayModel, fit: FieldFit
+    ) -> Complexes:
+        """Shape (frequencies, beams, elements): for the contacts, and then for the machines."""
+        aperture = fit.aperture
+        wavenumbers = 2 * np.pi * self._frequency_hz / aperture.sound_speed_m_s
+        live = tuple(second.live.tolist())
+        if live not in self._coherence:  # it depends on the spacings alone, which no attitude changes
+            self._coherence = {live: beamforming.diffuse_coherence(wavenumbers, aperture.elements_m)}
+        background = beamforming.background(self._coherence[live], self._smoothed(fit.powers[:, 0], fit))
 
-def _weights(
-    fit: FieldFit,
-    frequency_hz: Floats,
-    contacts: Sequence[Source],
-    levels_db: Floats,
-    noises: Sequence[Source],
-    machines: Sequence[Complexes],
-) -> Complexes:
-    """Shape (frequencies, contacts, elements)."""
-    aperture = fit.aperture
-    wavenumbers = 2 * np.pi * frequency_hz / aperture.sound_speed_m_s
-    depths = [np.full(len(frequency_hz), depth) for depth in beamforming.null_depths(levels_db)]
-    for noise in noises:
-        over = uniform_filter1d(noise.powers, SMOOTHED_BANDS) / uniform_filter1d(fit.floor, SMOOTHED_BANDS)
-        depths.append(NOISE_DEPTH * np.interp(frequency_hz, aperture.bands.centres_hz, over))
+        targets = []
+        waves = []
+        for source in [*contacts, *noises]:
+            towards, shares = source.shape.directions(source.bearing_deg, LEAST_WEIGHT)
+            rays = geometry.steering(wavenumbers, aperture.elements_m, towards, source.leads_m)
+            powers = self._smoothed(source.powers, fit).clip(beamforming.LEAST_SOURCE)
+            targets.append(rays @ (shares / shares.sum()).astype(np.complex64))
+            waves.append(rays * np.sqrt(np.outer(powers, shares), dtype=np.float32)[:, None])
+        del targets[len(contacts) :]
+        for machine in model.machines:
+            if machine.running:
+                targets.append(machine.wavefront(self._frequency_hz) * model.gains)
+                amplitude = np.sqrt(np.clip(machine.power, *beamforming.MACHINE), dtype=np.float32)
+                waves.append(targets[-1][..., None] * amplitude)
+        return beamforming.weights(np.stack(targets, axis=2), np.concatenate(waves, axis=2), background)
 
-    targets = []
-    waves = [wavefront[..., None] * np.float32(MACHINE_DEPTH**0.5) for wavefront in machines]
-    for source, depth in zip([*contacts, *noises], depths, strict=True):
-        towards, shares = source.shape.directions(source.bearing_deg, LEAST_WEIGHT)
-        rays = geometry.steering(wavenumbers, aperture.elements_m, towards, source.leads_m)
-        targets.append(rays @ (shares / shares.sum()).astype(np.complex64))
-        waves.append(rays * np.sqrt(np.outer(depth, shares).clip(0), dtype=np.float32)[:, None])
-    return beamforming.weights(np.stack(targets[: len(contacts)], axis=2), np.concatenate(waves, axis=2))
+    def _smoothed(self, by_band: Floats, fit: FieldFit) -> Floats:
+        """At the filters' frequencies. Beyond the bands, the nearest one's value holds."""
+        smoothed = uniform_filter1d(by_band, SMOOTHED_BANDS)
+        return np.asarray(np.interp(self._frequency_hz, fit.aperture.bands.centres_hz, smoothed))

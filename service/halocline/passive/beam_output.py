@@ -37,6 +37,8 @@ class BeamOutput:
     noise: list[NoiseSource] = field(default_factory=list)
     machines: list[Machine] = field(default_factory=list)
     """The platform's own that are running. They are also the first entries of `noise`."""
+    machine_sound: Floats | None = None
+    """A beam on each of `machines`, while there is a contact. Shape (machines, samples)."""
 
 
 def observe(tracker: Tracker, track: BearingTrack, bias_deg: float, true: bool) -> Observation:

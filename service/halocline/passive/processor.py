@@ -218,7 +218,7 @@ class PassiveProcessor:
             mmsi=self.platform.mmsi,
         )
         tracks = [observation.track for observation in beams.observations]
-        features = run.spectra.push(tracks, beams.sound)
+        features = run.spectra.push(tracks, beams.sound, beams.machine_sound)
         return TrackSpectra(scan, beams, features, first=run.last_second is None)
 
 

@@ -4,34 +4,43 @@ import numpy as np
 from scipy import fft
 
 from halocline.arrays import Complexes, Floats
-from halocline.sonar.geometry import adjoint
+from halocline.sonar.geometry import adjoint, spacings_m
 
 FILTERS_PER_S = 16
 """The filters are a sixteenth of a second long, so a beam lags its array by half of that."""
-NULL_DEPTH = 100.0
-"""The loudest source is nulled as if it stood this far above the noise, in power. A null that is deeper than
-broadband levels call for also removes tones, and it is a neighbour's tones that would mislead the classifier."""
-MIN_NULL_DEPTH = 10.0
+LOADING = 3e-4
+"""The least noise that each element is taken to have of its own, as a share of the sea's power."""
+ELEMENT_NOISE_SHARE = 0.02
+"""Only so much of the elements' own noise is counted. Nulls are then deeper than continuous sound calls for, and remove
+tones too. It is a neighbour's tones that would mislead the classifier."""
+DIFFUSE = 0.1
+"""Sound from all round, as a share of the sea's power. It stands for every ray that the model lacks, and so keeps a
+beam from amplifying other directions to make a null."""
+LEAST_SOURCE = 0.05
+"""A source is nulled as if it had at least this power. Its tones may be loud where its continuum is faint."""
+MACHINE = (0.1, 10.0)
+"""The least and the most power at which a machine is nulled."""
 
 
-def null_depths(level_db: Floats) -> Floats:
-    """The power over the noise at which each source is nulled."""
-    return np.asarray(np.maximum(NULL_DEPTH * 10 ** ((level_db - level_db.max()) / 20), MIN_NULL_DEPTH))
+def diffuse_coherence(wavenumbers: Floats, elements_m: Floats) -> Floats:
+    """sin kd / kd, shape (frequencies, elements, elements)."""
+    return np.asarray(np.sinc(np.multiply.outer(wavenumbers / np.pi, spacings_m(elements_m))), np.float32)
 
 
-def weights(targets: Complexes, waves: Complexes) -> Complexes:
+def background(coherence: Floats, element_noise: Floats | float = 0.0) -> Floats:
+    """The covariance of all sound that has no null. `element_noise` may differ with frequency."""
+    loading = np.asarray(LOADING + ELEMENT_NOISE_SHARE * element_noise, np.float32)
+    return np.asarray(DIFFUSE * coherence + np.multiply.outer(loading, np.eye(coherence.shape[1], dtype=np.float32)))
+
+
+def weights(targets: Complexes, waves: Complexes, background: Floats) -> Complexes:
     """Shape (frequencies, beams, elements): a beam's spectrum is these times the channels' spectra.
 
-    `targets` are the wavefronts a to pass. `waves` are all those in the sound, V, each scaled to its amplitude over
-    the noise. Both have the shape (frequencies, elements, n). The weights are MVDR's in white noise, (I + VVᴴ)⁻¹ a
-    scaled to unit gain. They come from the model and not from the sample covariance, so no source cancels itself.
+    `targets` are the wavefronts a to pass. `waves` are all those in the sound, V, each scaled to its amplitude. Both
+    have the shape (frequencies, elements, n). The weights are MVDR's over the background B, (B + VVᴴ)⁻¹ a scaled to
+    unit gain. They come from the model and not from the sample covariance, so no source cancels itself.
     """
-    _, elements, count = waves.shape
-    if elements <= count:
-        nulling = np.linalg.solve(waves @ adjoint(waves) + np.eye(elements, dtype=np.float32), targets)
-    else:  # the same by Woodbury's identity, with the smaller matrix
-        inner = adjoint(waves) @ waves + np.eye(count, dtype=np.float32)
-        nulling = targets - waves @ np.linalg.solve(inner, adjoint(waves) @ targets)
+    nulling = np.linalg.solve(waves @ adjoint(waves) + background, targets)
     return adjoint(nulling / (targets.conj() * nulling).sum(axis=1, keepdims=True))
 
 

@@ -12,6 +12,7 @@ from halocline.arrays import Bools, Floats, Ints, former_rows, reordered
 from halocline.errors import InputError
 from halocline.sonar import demon, lofar
 from halocline.sonar.interference import interferers
+from halocline.sonar.machine_lines import MachineLines
 from halocline.sonar.normalisation import LogBins
 from halocline.sonar.signature import Signature, Signatures
 
@@ -122,12 +123,16 @@ class Spectra:
         self._window = (np.hanning(rate_hz + 1)[:-1] / rate_hz).astype(np.float32)
         self._tracks: list[str] = []
         self._readings = Signatures()
+        self._machine_lines = MachineLines(self._window)
         self._stream = _Stream(np.zeros(0, int), np.zeros((0, rate_hz // 2), np.float32))
         self._lofar = lofar.start(0, self._grid)
         self._demon = demon.start(0)
 
-    def push(self, tracks: Sequence[str], sound: Floats) -> Features:
-        """Takes the next second of each track, shape (tracks, rate_hz). Tracks that are not listed are forgotten."""
+    def push(self, tracks: Sequence[str], sound: Floats, machines: Floats | None = None) -> Features:
+        """Takes the next second of each track, shape (tracks, rate_hz). Tracks that are not listed are forgotten.
+
+        `machines` holds a beam on each of the platform's own machines, whose lines are taken out of every track.
+        """
         if list(tracks) != self._tracks:
             self._follow(tracks)
         grid = self._grid
@@ -145,6 +150,8 @@ class Spectra:
 
         frames *= self._window
         spectra = fft.rfft(frames)[..., : grid.bins]
+        if machines is not None:
+            self._machine_lines.blank(spectra, machines)
         amplitude = np.abs(spectra)
         amplitude[resumed, 0] = amplitude[resumed, 1]  # a frame that starts in silence holds a step, which smears
         self._lofar = lofar.advance(self._lofar, amplitude, weight, grid)
