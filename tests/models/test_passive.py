@@ -68,7 +68,7 @@ def test_own_recordings_become_models_with_which_the_service_knows_their_ships(l
 
 def test_a_small_array_parts_sources_at_high_frequencies_and_not_at_low():
     rng = np.random.default_rng(0)
-    gains_db = np.median([arrays.passed(rng, np.zeros(2)).sources_db[0] for _ in range(20)], axis=0)
+    gains_db = np.median([arrays.passed(rng, np.zeros(2), 8000).sources_db[0] for _ in range(20)], axis=0)
     own_db, leak_db = (np.interp([5, 2000], GRID_HZ, each) for each in gains_db)
     assert own_db == pytest.approx([0, 0], abs=1)
     assert leak_db[0] > -3

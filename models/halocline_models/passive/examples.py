@@ -1,4 +1,4 @@
-"""The networks' inputs for many scenes, rendered once and kept on disk in shards."""
+"""The networks' inputs for many scenes and missions, rendered once and kept on disk in shards."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 from rich.progress import Progress
 from threadpoolctl import threadpool_limits
@@ -15,14 +16,17 @@ from threadpoolctl import threadpool_limits
 from halocline.arrays import Bools, Floats, Ints
 from halocline.atomic import atomic_write
 from halocline.classify.classifier import SHORTEST_S
-from halocline.picture import LABELS
+from halocline.picture import LABELS, Label
 from halocline.sonar import demon, lofar
 from halocline.sonar.spectra import Spectra
+from halocline_models.passive import rough_missions
 from halocline_models.passive.recordings import LabelledFile
 from halocline_models.passive.scenes import scene
 from halocline_models.processes import processes
 
 SHARD_SCENES = 100
+SCENES_PER_MISSION = 14
+"""A mission costs about as much to render as so many scenes."""
 ROW = np.dtype(
     [
         ("lofar", np.float16, (len(lofar.FEATURE_CHANNELS), lofar.LOG_BINS)),
@@ -64,14 +68,20 @@ def _shard(folder: Path, folds: Sequence[Sequence[LabelledFile]], seed: int, sha
     path = folder / f"{shard:04}.npy"
     if not path.exists():
         rng = np.random.default_rng([seed, shard])
+        recordings = folds[shard % len(folds)]
         with threadpool_limits(1):  # the matrices are small: more threads only spin
-            rows = [(*row, shard) for _ in range(SHARD_SCENES) for row in _rows(rng, folds[shard % len(folds)])]
+            drawn = [_scene_rows(rng, recordings) for _ in range(SHARD_SCENES)]
+            missions = (rough_missions.draw(rng, recordings) for _ in range(SHARD_SCENES // SCENES_PER_MISSION))
+            rows = [
+                (lines, beats, LABELS.index(label), families, shard)
+                for lines, beats, label, families in chain(*drawn, *map(rough_missions.labelled, missions))
+            ]
         with atomic_write(path) as draft, draft.open("wb") as file:
             np.save(file, np.array(rows, ROW))
     return path
 
 
-def _rows(rng: np.random.Generator, recordings: Sequence[LabelledFile]) -> Iterator[tuple[Floats, Floats, int, str]]:
+def _scene_rows(rng: Generator, recordings: Sequence[LabelledFile]) -> Iterator[tuple[Floats, Floats, Label, str]]:
     """Each beam of a new scene as it stands at its end and, if it is long, often at an earlier second too."""
     drawn = scene(rng, recordings)
     rate_hz = drawn.mix.rate_hz
@@ -88,4 +98,4 @@ def _rows(rng: np.random.Generator, recordings: Sequence[LabelledFile]) -> Itera
             for rows, platform in zip(platforms, drawn.platforms, strict=True):
                 for beam, lines, beats in zip(platform, *features.of(rows).network_inputs(), strict=True):
                     if beam.label:
-                        yield lines, beats, LABELS.index(beam.label), " ".join(beam.families)
+                        yield lines, beats, beam.label, " ".join(beam.families)

@@ -17,8 +17,8 @@ from halocline_models.passive.mixing import MixFormat, colour_db, gain, recorder
 from halocline_models.passive.recordings import LabelledFile
 from halocline_models.passive.sources import SourceSampler, SourceSpectrum, choose
 
-SENSORS = {(8000, 4000): 0.66, (8000, 2000): 0.14, (8000, 1000): 0.03, (16_000, 6000): 0.01, (16_000, 8000): 0.05}
-SENSORS |= {(32_000, 11_025): 0.01, (32_000, 16_000): 0.02, (48_000, 22_050): 0.03, (48_000, 24_000): 0.05}
+SENSORS = {(8000, 4000): 0.60, (8000, 2000): 0.13, (8000, 1000): 0.03, (16_000, 6000): 0.01, (16_000, 8000): 0.05}
+SENSORS |= {(32_000, 11_025): 0.01, (32_000, 16_000): 0.02, (48_000, 22_050): 0.03, (48_000, 24_000): 0.12}
 """The share of scenes at each working rate and band, in Hz. Wide bands cost more to render."""
 NARROW_S = (4, 5, 5, 5, 6, 8, 10, 12, 16, 20, 24)
 WIDE_S = (4, 4, 5, 5, 8, 12, 18)
@@ -72,7 +72,7 @@ def scene(rng: Generator, recordings: Sequence[LabelledFile]) -> Scene:
     ]
     platforms = [[beam] for beam in lone if beam.label]
     pool = [*ships, *vehicles, *animals, *[sea] * (rng.random() < 0.4)]
-    for count in rng.choice([2, 2, 2, 3, 3, 3, 4], ARRAYS):
+    for count in rng.choice([2, 2, 3, 3, 3, 4], ARRAYS):
         drawn = [pool[index] for index in rng.permutation(len(pool))]
         platforms.append(mixer.beams(drawn[:count], drawn[count : count + (rng.random() < 0.15)]))
     for beams in platforms:
@@ -105,7 +105,7 @@ class _Mixer:
                 target = replace(target, label="uncertain")
         rest = rest + self._interference
         if rng.random() < 0.25:
-            rest = mix.filtered(rest, passed(rng, np.zeros(1)).noise_db[0])
+            rest = mix.filtered(rest, passed(rng, np.array([snr_db]), mix.rate_hz).noise_db[0])
         faint = [others[int(rng.integers(len(others)))]] if others and rng.random() < 0.2 else []
         for source in faint:
             rest += source.spectrum * gain(snr_db + rng.uniform(*UNSEEN_DB[source.label]))
@@ -124,7 +124,7 @@ class _Mixer:
         sources = [*targets, *unseen]
         levels_db = rng.uniform(-5, 10 if rng.random() < 0.7 else 25, len(targets))
         levels_db += [0 if source.label == "underwater" else 3 for source in targets]
-        through = passed(rng, levels_db, len(unseen))
+        through = passed(rng, levels_db, mix.rate_hz, len(unseen))
         levels_db = np.r_[levels_db, [levels_db.min() + rng.uniform(*UNSEEN_DB[source.label]) for source in unseen]]
         colours_db = [colour_db(rng, 0.6) + level_db for level_db in levels_db]
         noises = [mix.noise(rng) for _ in targets]
