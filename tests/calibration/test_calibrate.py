@@ -129,6 +129,12 @@ def test_own_noise_is_written_in_the_frame_of_the_elements_and_only_once(tmp_pat
     assert "0 key(s) changed" in again
 
 
+def test_a_small_array_reports_its_thruster_but_states_no_place_for_it(tmp_path):
+    mission(tmp_path, tetrahedron(0.5), machines=[((-2.5, 0, 0), 15)])
+    assert re.search(r"Own noise: 1[78]\d° from the bow, at a range", run(tmp_path, "--out", tmp_path / "new.toml"))
+    assert load(tmp_path / "new.toml").platforms[0].machines_m == ()
+
+
 def test_ships_from_another_hour_are_not_taken_for_those_that_are_heard(tmp_path):
     others = [(bearing_deg + 9, range_m, course_deg + 180) for bearing_deg, range_m, course_deg in SHIPS]
     result = fitted(mission(tmp_path, ring(6, 0.8), heard=others))

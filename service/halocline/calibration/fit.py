@@ -50,7 +50,9 @@ class Calibration:
         keys = self._array_changes()
         stated_m = [list(place_m) for place_m in self.platform.machines_m]
         corrected = self.corrected()
-        found_m = [(each.place_m(corrected).round(2) + 0).tolist() for each in self.machines if not each.stated]
+        # A machine that is stated in the wrong place does more harm than one that the service must find.
+        placed = [each for each in self.machines if each.ranged and not each.stated]
+        found_m = [(each.place_m(corrected).round(2) + 0).tolist() for each in placed]
         if found_m and len(stated_m) < MAX_MACHINES:
             keys["machines_m"] = (stated_m + found_m)[:MAX_MACHINES]
         return keys

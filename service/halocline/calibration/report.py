@@ -26,11 +26,12 @@ def lines(result: Calibration) -> Iterator[str]:
 
 def _own_noise(result: Calibration) -> Iterator[str]:
     for each in result.machines:
-        distance = f"{each.range_m:.1f} m from the array's centre" if each.ranged else "too far for this array to range"
-        yield (
-            f"Own noise: {round(each.bearing_deg) % 360:03d}° from the bow, {distance}, "
-            f"{each.level_db:+z.0f} dB over the sea's{', as stated' if each.stated else ''}."
-        )
+        distance = f"{each.range_m:.1f} m from the array's centre" if each.ranged else "at a range that it cannot tell"
+        found = f"{round(each.bearing_deg) % 360:03d}° from the bow, {distance}, {each.level_db:+z.0f} dB over the sea"
+        if each.stated:
+            yield f"Own noise: {found}, as stated."
+        else:
+            yield f"Own noise: {found}.{'' if each.ranged else ' It is left for the service to find.'}"
     if not result.machines:
         yield f"Own noise: none found{', but `machines_m` is left as it was' if result.platform.machines_m else ''}."
 
