@@ -27,7 +27,6 @@ MAX_TURN_STEPS = 20
 TURN_LOG_ODDS_DB = 10.0
 """What a decibel more in the sources' beams counts for against the expected turn."""
 MAX_SWEEP_DEG = 20.0
-ECHO_MEMORY_S = 5
 CALIBRATION = 0.1
 """No bearing is known better than this share of the resolution, however loud its source."""
 COASTING = 0.25
@@ -37,8 +36,6 @@ MOST_CONE_DEG = 7.5
 """A line measures a cone, so elevation passes for bearing: by about this at 45° from its axis, and this along it."""
 LEAST_MACHINE = 0.1
 """A source is taken for a machine by its direction alone only if it has this much."""
-SAME_MACHINE = 0.9
-"""The cosine of the angle within which a second thruster is a craft, since the first is known."""
 UNRANGED_LENGTHS = 4
 UNRANGED_M = 2.0
 """A machine that is known by its direction alone is put this far away at first."""
@@ -54,7 +51,7 @@ class ArrayInput:
         self._sound_speed_m_s = platform.sound_speed_m_s
         self._elements_m = np.array(platform.elements_m, float)
         crossing_s = geometry.spacings_m(self._elements_m).max() / platform.sound_speed_m_s
-        self._bands = covariance.bands_for(crossing_s, band_hz)
+        self._bands = covariance.bands_for(crossing_s, band_hz, len(self._elements_m))
         self._aperture = lru_cache(maxsize=1)(self._make_aperture)
         self._beams = ArrayBeams(rate_hz, len(self._elements_m))
         self._live = (True,) * len(self._elements_m)
@@ -129,10 +126,10 @@ class ArrayInput:
         expected = broadband.distinct(aperture, self._expected(offset_deg, aperture))
         best = broadband.detect(self._model.fit(measured, aperture, expected), self._searched, sweep_deg)
 
-        sources = [
-            replace(source, echo=source.echo + (echo - source.echo) / min(source.age_s, ECHO_MEMORY_S))
-            for source, echo in zip(best.carried_on(), self._model.echoes(measured, best.fit).tolist(), strict=True)
-        ]
+        shares = zip(
+            self._model.echo_shares(measured, best.fit), self._model.snap_shares(measured, best.fit), strict=True
+        )
+        sources = [source.with_shares(*its) for source, its in zip(best.carried_on(), shares, strict=True)]
         tracker.update(_detections(best, sources, measured), aperture.resolution_deg, offset_deg)
         self._sources = {
             track: replace(self._sources[track], bearing_deg=bearing_deg)
@@ -181,11 +178,9 @@ class ArrayInput:
             level = geometry.directions(source.bearing_deg, source.shape.elevation_deg)
             direction = level @ geometry.tilt(second.pitch_deg, second.roll_deg)
             lock.add(direction, self.tracker.filter.heading_deg)
-            if source.shape.wide or source.is_echo or np.median(source.powers) < LEAST_MACHINE:
+            if source.is_noise or (hull.axis_deg is None and np.median(source.powers) < LEAST_MACHINE):
                 continue
-            known = any(
-                direction @ each.place_m > SAME_MACHINE * np.linalg.norm(each.place_m) for each in self._model.machines
-            )
+            known = any(each.ranged and each.lies_towards(direction) for each in self._model.machines)
             if lock.is_locked() or (not track.established and not known and lock.is_thruster()):
                 self.tracker.drop([track])
                 if hull.axis_deg is not None:
@@ -221,5 +216,5 @@ def _detections(best: broadband.Hypothesis, sources: list[Source], measured: Mea
         level_db=10 * np.log10(powers).mean(axis=0),
         mirrors_deg=None if aperture.axis_deg is None else 2 * aperture.axis_deg - bearings_deg(sources),
         elevations_deg=np.array([source.shape.strongest_deg for source in sources]) if has_height else None,
-        noise_shares=np.array([1.0 if source.is_echo else source.shape.wide_share for source in sources]),
+        noise=np.array([source.is_noise for source in sources], bool),
     )

@@ -25,6 +25,6 @@ class ArrayWithFallback:
             self._array.tracker.tracks.clear()
             return replace(HydrophoneInput().process(second), detector=Detector.CLASS)
         beams = self._array.process(second)
-        if beams.observations or beams.noise:
+        if self._array.tracker.tracks or beams.noise:
             return beams
         return replace(HydrophoneInput().process(second), waterfall_db=beams.waterfall_db, detector=Detector.CLASS)

@@ -14,23 +14,31 @@ from halocline.sonar import own_noise, refinement
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.geometry import adjoint
 from halocline.sonar.least_squares import quadratic_forms
-from halocline.sonar.machine_search import NearSearch
+from halocline.sonar.machine_search import AXIS_S, SMALL_ARRAY_M, NearSearch
 from halocline.sonar.own_noise import Focused, Machine
 from halocline.sonar.snaps import SnapBlanker
-from halocline.sonar.sound_field import FieldFit
+from halocline.sonar.sound_field import TINY, FieldFit
 from halocline.sonar.source import Source, directions
 
 DIFFUSE = 3
 """The kinds of noise that come before the machines in a fit."""
+SEA_DIMENSIONS = 2
+"""Each machine takes one of the elements' dimensions, and so many are always left to the sea."""
+TRIAL_S = 8
+TRIAL_SHARE = 0.15
+"""A machine that has had less of its beam to itself in its first seconds was a mistake, or is known already."""
 NEAR_S = 2
 """A near source is a machine once it has been found in so many seconds running."""
 SETTLE_S = 2
 """No machine is added so soon after another, whose wavefront is still poor."""
 LEAST_SEA = 1e-4
 """The sea is taken to make at least this share of the sound."""
+LEAST_SHARE = 0.1
 GAIN_SD = 0.12
 """In nepers, about 1 dB. It is also the longest step."""
 GAIN_MEMORY_S = 5
+MOST_GAIN = 10.0
+"""A channel that is 20 dB under the others is left out as dead."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,8 @@ class Measured:
     focused: Complexes
     """The same with each machine focused."""
     machines: list[Focused]
+    snaps: Complexes
+    """The covariance of what was blanked, on the same scale."""
 
 
 class ArrayModel:
@@ -71,9 +81,18 @@ class ArrayModel:
             machines.append(machine.focus(focused))
             focused = machines[-1].snapshots
         clean = self._blanker.clean(focused)
-        covariance = clean @ adjoint(clean) * np.outer(self.gains, self.gains)
+        snaps = focused - clean
+        equal_gains = np.outer(self.gains, self.gains)
+        covariance = clean @ adjoint(clean) * equal_gains
         scale = _sea_power(covariance, [each.wavefronts * self.gains for each in machines])
-        return Measured(covariance / scale[:, None, None], scale, snapshots + (clean - focused), clean, machines)
+        return Measured(
+            covariance=covariance / scale[:, None, None],
+            scale=scale,
+            snapshots=snapshots - snaps,
+            focused=clean,
+            machines=machines,
+            snaps=snaps @ adjoint(snaps) * equal_gains / scale[:, None, None],
+        )
 
     def mvdr_db(self, measured: Measured, steering: Complexes) -> Floats:
         """The power in each beam, averaged in dB over the bands."""
@@ -85,13 +104,22 @@ class ArrayModel:
         noise = np.concatenate([aperture.noise, *(wave @ adjoint(wave) for wave in waves)], axis=1)
         return FieldFit(aperture, measured.covariance, noise, self._noise_powers, sources)
 
-    def echoes(self, measured: Measured, fit: FieldFit) -> Floats:
-        """For each source, how far its sound is an echo of a machine's."""
+    def echo_shares(self, measured: Measured, fit: FieldFit) -> Floats:
+        """For each source, the share of its own sound that is a delayed copy of a machine's."""
         if not (measured.machines and fit.sources):
             return np.zeros(len(fit.sources))
         weights = fit.inverse @ fit.aperture.steering(directions(fit.sources)) * self.gains[:, None]
         sounds = (adjoint(weights) @ measured.focused).swapaxes(0, 1).reshape(len(fit.sources), -1)
-        return own_noise.echo_correlation(sounds, np.array([each.sound for each in measured.machines]))
+        correlation = own_noise.echo_correlation(sounds, np.array([each.sound for each in measured.machines]))
+        own_shares = np.maximum(fit.shares[:, fit.kinds :].mean(axis=0), LEAST_SHARE)
+        return np.asarray(np.square(correlation) / own_shares)
+
+    def snap_shares(self, measured: Measured, fit: FieldFit) -> Floats:
+        """For each source, the share of its sound that was blanked as snaps, in the bands in which it is heard."""
+        blanked = fit.powers_in(measured.snaps)[:, fit.kinds :].clip(0)
+        kept = fit.powers[:, fit.kinds :]
+        heard = np.square(fit.shares[:, fit.kinds :].clip(0)) + TINY
+        return np.asarray(np.average(blanked / (blanked + kept + TINY), axis=0, weights=heard))
 
     def learn(self, measured: Measured, fit: FieldFit) -> None:
         self._age_s += 1
@@ -100,29 +128,41 @@ class ArrayModel:
         for part, machine in enumerate(self.machines, DIFFUSE):
             machine.power = float(np.median(fit.powers[:, part]))
             others = (fit.model(without=part) + self.hull.loading) * to_snapshot
+            if machine.age_s < TRIAL_S:
+                machine.share += (float(fit.shares[:, part].mean()) - machine.share) / (machine.age_s + 1)
             # A poor fit lacks some sound, which must not be learnt as this machine's.
             machine.learn(measured.snapshots, others, weights=np.square(fit.precision.clip(max=1e4)))
 
+        for machine in [
+            each for each in self.machines if each.age_s >= TRIAL_S and each.share < TRIAL_SHARE and not each.stated
+        ]:
+            self._remove(machine)
+
         # A machine's wavefront holds the gains already, so they are learnt from the sea alone.
         excess = refinement.excess_gains(fit, fit.model(without=slice(DIFFUSE, fit.kinds)), GAIN_SD)
-        self.gains = self.gains * np.exp(-excess / min(self._age_s**0.7, GAIN_MEMORY_S)).astype(np.float32)
+        gains = self.gains * np.exp(-excess / min(self._age_s**0.7, GAIN_MEMORY_S))
+        self.gains = gains.clip(1 / MOST_GAIN, MOST_GAIN).astype(np.float32)
 
     def find_near_machine(self, fit: FieldFit, search: bool) -> Machine | None:
+        if self.hull.length_m < SMALL_ARRAY_M and self._age_s <= AXIS_S + 1:
+            return None  # a thruster is still to be found by its direction, and its echoes would seem near
         place_m = self._near_search.find(fit) if search or self._near_s else None
         self._near_s = 0 if place_m is None else self._near_s + 1
         if place_m is None or self._near_s < NEAR_S or any(each.age_s < SETTLE_S for each in self.machines):
             return None
         self._near_s = 0
-        return Machine(self.hull, place_m, ranged=True)
+        return Machine(self.hull, place_m, ranged=self.hull.axis_deg is None)
 
     def add(self, machine: Machine) -> None:
         """If there are too many, it takes the place of the quietest, and of a stated one last."""
-        if len(self.machines) == MAX_MACHINES:
-            quietest = self.machines.index(min(self.machines, key=lambda each: (each.stated, each.power)))
-            del self.machines[quietest]
-            self._noise_powers = np.delete(self._noise_powers, DIFFUSE + quietest, axis=1)
+        if len(self.machines) >= np.clip(len(self.gains) - SEA_DIMENSIONS, 1, MAX_MACHINES):
+            self._remove(min(self.machines, key=lambda each: (each.stated, each.power)))
         self.machines.append(machine)
         self._noise_powers = np.pad(self._noise_powers, ((0, 0), (0, 1)))
+
+    def _remove(self, machine: Machine) -> None:
+        self._noise_powers = np.delete(self._noise_powers, DIFFUSE + self.machines.index(machine), axis=1)
+        self.machines.remove(machine)
 
 
 def _sea_power(covariance: Complexes, wavefronts: list[Complexes]) -> Floats:

@@ -43,6 +43,8 @@ SETTLED = 0.1
 MAX_STEPS = 4
 BIRTH_STEPS = 2
 """Of a new source's shape, before it is judged."""
+BIRTH_THRESHOLD = 0.15
+"""A source that is not yet fitted makes misfit of its own, so no higher threshold keeps it from being tried."""
 MAX_BIRTHS = 2
 """In one second."""
 MAX_SOURCES = 32
@@ -63,11 +65,14 @@ class Hypothesis:
 
     @cached_property
     def strengths(self) -> Floats:
-        """Of each source, in units of the threshold for a new contact."""
+        """Of each source, in units of the threshold for a new contact.
+
+        A sector of noise is lumpy. So a craft's band counts the less, the more of its beam is covered by one.
+        """
         fit = self.fit
         compact = np.array([not source.shape.wide for source in fit.sources], bool)
         covered = 0.0 if compact.all() else compact * fit.scan(fit.aperture.steering(directions(fit.sources)))[1]
-        return _strengths(fit, fit.shares[:, fit.kinds :], covered)
+        return _strengths(fit, fit.shares[:, fit.kinds :] * np.square(1 - covered))
 
     def carried_on(self) -> list[Source]:
         """The sources as they go on to the next second."""
@@ -90,7 +95,10 @@ def detect(fit: FieldFit, search: bool, sweep_deg: float) -> Hypothesis:
 
     `sweep_deg` is how far the platform turns within this second.
     """
-    best = _settled(Hypothesis(fit))
+    best = Hypothesis(fit)
+    if any(source.shape.mixed for source in fit.sources):
+        best = best.with_sources(_unmixed(fit.sources))
+    best = _settled(best)
     for _ in range(MAX_BIRTHS if search else 0):
         born = _strongest_unexplained(best.fit, sweep_deg)
         if born is None:
@@ -113,24 +121,25 @@ def distinct(aperture: Aperture, sources: list[Source]) -> list[Source]:
     return [source for source, again in zip(sources, np.tril(alike, -1).any(axis=1), strict=True) if not again]
 
 
-def _strengths(fit: FieldFit, shares: Floats, covered: Floats | float) -> Floats:
-    """From shares of beams in each band (bands, n), as continuum or as tones.
-
-    A sector of noise is lumpy, so a band counts the less, the more of its beam is `covered` by one.
-    """
+def _strengths(fit: FieldFit, shares: Floats, most_threshold: float = 1.0) -> Floats:
+    """From shares of beams in each band (bands, n), as continuum or as tones."""
     bands = fit.aperture.bands
-    shares = shares * np.square(1 - covered)
     variance = float(fit.variance.mean())
     misfit = max(variance - SAMPLING_VARIANCE / bands.width_hz, 0)
     threshold = max(MIN_SHARE, FALSE_ALARM_SIGMAS * (variance / bands.count) ** 0.5, MISFIT_SIGMAS * misfit**0.5)
     tone_share = np.maximum(MIN_TONE_SHARE, TONE_SIGMAS * np.sqrt(np.maximum(fit.variance, 1 / bands.width_hz)))
     tones = np.maximum(np.minimum(shares, 1) - tone_share[:, None], 0).sum(axis=0)
-    return np.asarray(np.maximum(shares.mean(axis=0) / threshold, np.minimum(tones / TONE_EXCESS, MOST_TONE_STRENGTH)))
+    return np.asarray(
+        np.maximum(
+            shares.mean(axis=0) / min(threshold, most_threshold), np.minimum(tones / TONE_EXCESS, MOST_TONE_STRENGTH)
+        )
+    )
 
 
 def _strongest_unexplained(fit: FieldFit, sweep_deg: float) -> Source | None:
     aperture = fit.aperture
-    left = _strengths(fit, *fit.scan(aperture.search_steering))
+    shares, covered = fit.scan(aperture.search_steering)
+    left = _strengths(fit, shares * (1 - covered), BIRTH_THRESHOLD)
     searched_deg = geometry.bearings_deg(aperture.search_directions)
     for source in fit.sources:
         if not source.shape.wide:
@@ -153,7 +162,20 @@ def _with_one_more(known: Hypothesis, born: Source) -> Hypothesis:
     for _ in range(BIRTH_STEPS - 1):
         fit = fit.with_sources([*fit.sources[:-1], refinement.reshaped(fit, len(known.fit.sources))])
     others = refinement.turned(fit).sources[:-1]
-    return _settled(Hypothesis(fit).with_sources([*others, refinement.reshaped(fit, len(others))]))
+    return _settled(Hypothesis(fit).with_sources(_unmixed([*others, refinement.reshaped(fit, len(others))])))
+
+
+def _unmixed(sources: list[Source]) -> list[Source]:
+    """Splits each source that may be both a craft and a sector. The new halves come last in precedence."""
+    kept = []
+    halves = []
+    for source in sources:
+        shape = source.shape
+        if shape.mixed:
+            halves.append(replace(source, shape=shape.part(not shape.wide), leads_m=0 * source.leads_m, age_s=0))
+            source = replace(source, shape=shape.part(shape.wide))
+        kept.append(source)
+    return kept + halves
 
 
 def _settled(best: Hypothesis) -> Hypothesis:
@@ -166,8 +188,12 @@ def _settled(best: Hypothesis) -> Hypothesis:
             if not (moving & ~known_sectors).any():
                 break
             best = best.with_sources(sources)
-        weakest = best.strengths.argmin()
-        if best.strengths[weakest] >= HOLD:
+        # A craft is not discounted here for a sector around it, so that the better explanation stays.
+        strengths = _strengths(best.fit, best.fit.shares[:, best.fit.kinds :])
+        failing = np.flatnonzero(strengths < HOLD)
+        if not len(failing):
             break
+        # Where either would do, the sector goes: a craft that is taken for noise is the worse mistake.
+        weakest = min(failing, key=lambda row: (not best.fit.sources[row].shape.wide, strengths[row]))
         best = best.with_sources([source for row, source in enumerate(best.turn.sources) if row != weakest])
     return best

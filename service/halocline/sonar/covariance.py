@@ -10,11 +10,19 @@ from halocline.arrays import Complexes, Floats
 
 MIN_WAVELENGTHS = 0.15
 """An aperture shorter than this hears every direction alike."""
+USABLE_BAND = 0.92
+MOST_WAVELENGTHS = 8
+"""Errors in the elements' places tell on an aperture longer than this."""
+LEAST_TOP_HZ = 4000.0
+LOWEST_HZ = 10.0
 BANDS = 96
-MAX_BANDS = 160
-"""Bounds the work on a long array, whose bands must be narrow."""
-MAX_BAND_CYCLES = 0.2
-"""A band's width times the travel time across the array. Wider, and one steering vector no longer fits it."""
+BAND_CYCLES = 0.2
+"""A band's width times the travel time across the array. At this, one steering vector fits the whole band."""
+MORE_BANDS = 1.7
+"""A long array needs narrow bands, and may have so many times as many."""
+FEW_ELEMENTS = 10
+MOST_WIDENING = 4
+"""A band's work grows as the cube of the elements. So an array with more has wider bands, in proportion up to this."""
 
 
 @dataclass(frozen=True)
@@ -30,12 +38,14 @@ class Bands:
         return self.first_hz + (self.width_hz - 1) / 2 + self.width_hz * np.arange(self.count, dtype=float)
 
 
-def bands_for(crossing_s: float, band_hz: float) -> Bands:
+def bands_for(crossing_s: float, band_hz: float, elements: int) -> Bands:
     """The bands in which an array is of use, given the time that sound takes to cross it."""
-    top_hz = min(0.92 * band_hz, max(4000.0, 8 / crossing_s))  # past 8 wavelengths, errors of position tell
-    first_hz = int(max(10.0, min(MIN_WAVELENGTHS / crossing_s, top_hz / 3)))
-    width_hz = max(1, int(min((top_hz - first_hz) / BANDS, MAX_BAND_CYCLES / crossing_s)))
-    return Bands(first_hz, width_hz, min(MAX_BANDS, int((top_hz - first_hz) / width_hz)))
+    top_hz = min(USABLE_BAND * band_hz, max(LEAST_TOP_HZ, MOST_WAVELENGTHS / crossing_s))
+    first_hz = int(max(LOWEST_HZ, min(MIN_WAVELENGTHS / crossing_s, top_hz / 3)))
+    span_hz = top_hz - first_hz
+    widening = min(max(elements / FEW_ELEMENTS, 1), MOST_WIDENING)
+    width_hz = max(1, int(widening * min(span_hz / BANDS, BAND_CYCLES / crossing_s)))
+    return Bands(first_hz, width_hz, int(min(MORE_BANDS * BANDS / widening, span_hz / width_hz)))
 
 
 def spectrum(sound: Floats) -> Complexes:

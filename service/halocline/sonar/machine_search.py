@@ -41,8 +41,8 @@ SMALL_ARRAY_M = 1.1
 AXIS_DEG = 13.0
 AXIS_S = 3
 """A source that spends its first seconds so near the hull's axis is a thruster, unless it swings with the heading."""
-STEADY_DEG, STEADY_RESOLUTIONS, STEADY_SHARE = 0.4, 0.04, 0.4
-"""A steady bearing deviates by less than the sum of the first two, or than this share of what the heading does."""
+STEADY_DEG = 0.5
+"""It does not swing if its bearing from the bow deviates by no more than its true bearing does, and this."""
 LOCKED_S = 12
 TURN_DEG = 3.0
 LOCKED_SHARE = 0.25
@@ -105,15 +105,15 @@ class HullLock:
     def is_thruster(self) -> bool:
         """Astern of a small array, or at either end of a line, which may be towed."""
         hull = self._hull
-        if len(self._directions) != AXIS_S:
+        if len(self._directions) < AXIS_S:
             return False
         forward = np.array(self._directions)[:, 0]
         if hull.axis_deg is not None:
             return bool(abs(forward).min() > np.cos(np.radians(AXIS_DEG)))
         bearings_deg, headings_deg = self._deviations_deg()
-        steady_deg = max(STEADY_DEG + STEADY_RESOLUTIONS * hull.resolution_deg, STEADY_SHARE * headings_deg.std())
+        steady = bearings_deg.std() < (bearings_deg + headings_deg).std() + STEADY_DEG
         astern = (-forward).min() > np.cos(np.radians(AXIS_DEG))
-        return bool(hull.length_m < SMALL_ARRAY_M and astern and bearings_deg.std() < steady_deg)
+        return bool(hull.length_m < SMALL_ARRAY_M and astern and steady)
 
     def is_locked(self) -> bool:
         """Not on a line, whose bearings hardly move near its ends."""

@@ -22,6 +22,7 @@ MEMORY_S = 120.0
 later cannot follow a craft that was taken for a machine."""
 RUNNING = 0.05
 """A machine with less power than this, as a share of the sea's, has stopped."""
+SAME_DEG = 25.0
 ECHO_DELAYS_S = (0.01, 0.4)
 """Of a machine's echoes from the surface and the bottom."""
 
@@ -47,6 +48,8 @@ class Machine:
         self.age_s = 0
         self.power = 0.0
         """In the last second, as a share of what one element hears of the sea: the median over the bands."""
+        self.share = 0.0
+        """Of its own beam, that nothing else in the fit explains: the mean over its age."""
         self._hull = hull
 
         bands, elements = hull.bands, len(hull.elements_m)
@@ -68,6 +71,9 @@ class Machine:
     @property
     def running(self) -> bool:
         return self.power > RUNNING or not self.age_s
+
+    def lies_towards(self, direction: Floats) -> bool:
+        return bool(direction @ self.place_m > np.cos(np.radians(SAME_DEG)) * np.linalg.norm(self.place_m))
 
     def wavefront(self, frequency_hz: Floats) -> Complexes:
         """Shape (frequencies, elements). Outside the bands it is the spherical wave."""

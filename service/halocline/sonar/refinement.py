@@ -20,6 +20,8 @@ REACH = 0.5
 """The longest step in bearing, as a share of the resolution."""
 POOLED_S = 3
 """A shape is averaged over time, so each second's sound counts against the prior as if it were up to so many."""
+TRACE = 1e-6
+"""Every pattern keeps this much weight, so that either half of a shape can stand alone."""
 LIFT_SD = 1 / 3
 """As a share of the spacing of the rays."""
 BEARING, LIFT, WEIGHTS = 0, 1, slice(2, None)
@@ -69,14 +71,17 @@ def reshaped(fit: FieldFit, row: int) -> Source:
     gradient = weights * powers @ with_residual
 
     present = np.r_[0, np.radians(source.shape.lift_deg), source.shape.weights]
-    prior_mean = np.r_[0, 0, rays.usual]
+    prior_mean = np.r_[0, 0, source.shape.expected]
     prior = np.r_[np.radians([aperture.resolution_deg, LIFT_SD * rays.rise_deg]), rays.sd] ** -2.0
-    target = gradient + information @ present + prior * prior_mean
-    best, variance = solve_nonnegative(information + np.diag(prior), target, signed=np.arange(len(prior)) <= LIFT)
+    best, variance = solve_nonnegative(
+        information + np.diag(prior),
+        gradient + information @ present + prior * prior_mean,
+        signed=np.arange(len(prior)) <= LIFT,
+    )
     return replace(
         source,
         bearing_deg=source.bearing_deg + float(_within_reach(fit, np.degrees(best[BEARING]))),
-        shape=Shape(rays, best[WEIGHTS], float(np.degrees(best[LIFT]))),
+        shape=Shape(rays, best[WEIGHTS] + TRACE * rays.sd, float(np.degrees(best[LIFT])), source.shape.wide),
         powers=powers,
         sd_deg=float(np.degrees(np.sqrt(abs(variance[BEARING, BEARING])))),
     )

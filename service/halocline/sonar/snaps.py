@@ -12,8 +12,9 @@ from halocline.sonar.geometry import adjoint, power
 
 SPAN = 5
 """A snap is looked for over so many samples at a time, where a sample is one over the whole bandwidth."""
-SIGMAS = 4.0
-"""How far over the usual power it must stand, in deviations of Gaussian noise."""
+SIGMAS = 5.0
+ONE_SIGMA_UNDER = 0.16
+"""It must stand so many deviations over the median. The deviation is read from the lower half, where no snaps are."""
 LOADING = 1e-3
 MEMORY_S = 3
 
@@ -32,10 +33,14 @@ class SnapBlanker:
 
         sound = fft.ifft(white, fft.next_fast_len(white.shape[1]))
         level = ndimage.uniform_filter1d(power(sound).sum(axis=0), SPAN, mode="wrap")
-        snapping = level > np.median(level) * (1 + SIGMAS / np.sqrt(SPAN * min(elements, 4)))
+        low, usual_level = np.quantile(level, [ONE_SIGMA_UNDER, 0.5])
+        snapping = level > usual_level + SIGMAS * (usual_level - low)
         sound *= ~ndimage.maximum_filter1d(snapping, SPAN, mode="wrap")
 
         white = fft.fft(sound)[:, : white.shape[1]].reshape(elements, bands, width).swapaxes(0, 1)
         cleaned: Complexes = root @ white
+        # Cutting a snap out spreads its edges over bands that it never reached. Those stay as they were.
+        spread_over = power(cleaned).sum(axis=(1, 2)) > power(snapshots).sum(axis=(1, 2))
+        cleaned[spread_over] = snapshots[spread_over]
         self._covariance = usual + (cleaned @ adjoint(cleaned) - usual) / MEMORY_S
         return cleaned

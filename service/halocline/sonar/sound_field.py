@@ -49,7 +49,7 @@ class FieldFit:
         self.whitener = np.linalg.inv(np.linalg.cholesky(expected))
         measured = self.whitened(covariance[:, None])
         white = self.whitened(self.parts)
-        norms = np.sqrt(np.vecdot(flat(white), flat(white))) + np.float32(TINY)
+        self._norms = norms = np.sqrt(np.vecdot(flat(white), flat(white))) + np.float32(TINY)
         self.white_parts = white / norms[..., None, None]
         """Each has a Frobenius norm of 1."""
 
@@ -102,6 +102,11 @@ class FieldFit:
         return np.asarray(
             self.powers[:, : self.aperture.noise.shape[1]].sum(axis=1) + self.aperture.loading[:, 0, 0].real
         )
+
+    def powers_in(self, covariance: Complexes) -> Floats:
+        """Those that the parts in use would have in another covariance. Shape (bands, parts)."""
+        overlaps = np.vecdot(flat(self.white_parts), flat(self.whitened(covariance[:, None])))
+        return np.asarray((self._inverse @ overlaps[..., None])[..., 0] / self._norms)
 
     def model(self, without: slice | int) -> Complexes:
         """The fitted covariance without some parts."""

@@ -1,7 +1,7 @@
 """A distant source, as the array's covariance shows it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,8 +10,10 @@ from halocline.sonar import geometry
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.rays import Shape
 
-ECHO = 0.2
-"""A source whose sound correlates this well with a machine's is that machine's echo."""
+ECHO_SHARE = 0.15
+SNAP_SHARE = 0.45
+"""A source is noise if this much of its sound is a machine's echo, or if this much is snaps."""
+SHARE_MEMORY_S = 8
 
 
 @dataclass(frozen=True)
@@ -28,20 +30,37 @@ class Source:
     age_s: int = 0
     sd_deg: float = 0.0
     """Of its bearing, given that its shape is not known either."""
-    echo: float = 0.0
-    """How well its sound correlates with that of the platform's own machines, at some delay."""
+    echo_share: float = 0.0
+    snap_share: float = 0.0
 
     @property
     def is_echo(self) -> bool:
-        return self.echo > ECHO
+        return self.echo_share > ECHO_SHARE
+
+    @property
+    def is_noise(self) -> bool:
+        return self.shape.wide or self.is_echo or self.snap_share > SNAP_SHARE
+
+    def with_shares(self, echo_share: float, snap_share: float) -> "Source":
+        """Takes one second's into their running means."""
+        weight = 1 / min(self.age_s, SHARE_MEMORY_S)
+        return replace(
+            self,
+            echo_share=self.echo_share + weight * (echo_share - self.echo_share),
+            snap_share=self.snap_share + weight * (snap_share - self.snap_share),
+        )
 
     def covariance(self, aperture: Aperture) -> Complexes:
         """Σ w a aᴴ over its rays. Shape (bands, elements, elements)."""
         towards, weights = self.shape.directions(self.bearing_deg)
         rays = aperture.steering(towards, self.leads_m)
-        # A sweep shifts the phase between two elements evenly over ±φ / 2, and scales their coherence by exp(-φ² / 24).
+        # The sweep spreads the phase between two elements evenly over some angle φ, and so does the width of a band.
+        # Each scales their coherence by sinc(φ / 2), which is about exp(-φ² / 24).
         swept = _phases(aperture, self.across_m(aperture)) * np.float32(np.radians(self.sweep_deg))
-        return np.asarray(rays @ geometry.adjoint(rays * weights.astype(np.float32)) * np.exp(np.square(swept) / -24))
+        leads_s = aperture.elements_m @ towards[weights.argmax()] / aperture.sound_speed_m_s
+        banded = (2 * np.pi * aperture.bands.width_hz * np.subtract.outer(leads_s, leads_s)).astype(np.float32)
+        coherence = np.exp((np.square(swept) + np.square(banded)) / -24)
+        return np.asarray(rays @ geometry.adjoint(rays * weights.astype(np.float32)) * coherence)
 
     def across_m(self, aperture: Aperture) -> Floats:
         """The derivative of each element's lead by the bearing, in radians."""

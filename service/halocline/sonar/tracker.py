@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from halocline.arrays import Floats, wrap_deg
+from halocline.arrays import Bools, Floats, wrap_deg
 from halocline.sonar.assignment import best_pairs
 from halocline.sonar.bearing_filter import BearingFilter
 
@@ -18,16 +18,11 @@ MOST_STRENGTH = 2.5
 MOST_SCORE = 8.0
 MISS = 0.4
 """What a second of silence costs a track that is not yet established. A whale's outlasts the pauses in its calls."""
-CRAFT_SHARES = (0.25, 0.33)
-SURE_HITS = 12
-"""A track is a contact if its noise share is under the first of these, or after so many hits under the second."""
-NOISE_SHARE = 0.55
-"""A contact whose noise share rises above this ends."""
-NOISE_SHARE_SD = 0.25
 SECTOR_SD_DEG = 5.0
 """How far the middle of a sector wanders."""
 FADE_S = 20
-"""The longest that a track outlives its sound. A younger one coasts for half as long as it was heard."""
+"""The longest that a track outlives its sound. A younger one coasts for half as long as it was heard, and twice its
+longest pause so far."""
 SHADOW_S = 90
 """The longest that a track is kept while another, too close to tell apart, takes its sound."""
 MIN_SHADOW_HITS = 10
@@ -64,8 +59,8 @@ class Detections:
     elevations_deg: Floats | None = None
     frequencies_hz: Floats | None = None
     """Of narrowband detections."""
-    noise_shares: Floats | None = None
-    """How much of each one's power is noise with a bearing, such as a wide sector."""
+    noise: Bools | None = None
+    """Which are noise with a bearing, such as a wide sector. They are tracked, but are no contacts."""
 
 
 @dataclass(slots=True)
@@ -88,11 +83,12 @@ class BearingTrack:
     score: float
     hits: int = 1
     missed_s: int = 0
+    longest_pause_s: int = 0
     shadowed_s: int = 0
     established: bool = False
     number: int | None = None
     """Given once the track is established, unless it is noise."""
-    noise_share: float = 0.0
+    noise: bool = False
     mixed: bool = False
     """Its beam holds another track's sound too."""
     elevation_deg: float | None = None
@@ -106,6 +102,7 @@ class BearingTrack:
     def hit(self, strength: float, level_db: float) -> None:
         self.score = min(self.score + min(strength, MOST_STRENGTH) - PAR, MOST_SCORE)
         self.hits += 1
+        self.longest_pause_s = max(self.longest_pause_s, self.missed_s)
         self.missed_s = self.shadowed_s = 0
         if not self.mixed:
             self.level_db += (level_db - self.level_db) / LEVEL_MEMORY_S
@@ -119,7 +116,7 @@ class BearingTrack:
     def ended(self) -> bool:
         if self.score < 0 or not self.established:
             return self.score < 0
-        return self.missed_s > min(self.hits / 2, FADE_S) or self.shadowed_s > SHADOW_S
+        return self.missed_s > min(self.hits / 2 + 2 * self.longest_pause_s, FADE_S) or self.shadowed_s > SHADOW_S
 
 
 @dataclass
@@ -142,17 +139,18 @@ class Tracker:
         `offset_deg` is how far all sources together seem to lie from where they were expected.
         """
         sides_deg = np.stack([found.bearings_deg] + ([] if found.mirrors_deg is None else [found.mirrors_deg]))
-        noise_shares = np.zeros(len(found.sd_deg)) if found.noise_shares is None else found.noise_shares
-        variance = np.square(found.sd_deg) + JITTER_DEG**2 + np.square(SECTOR_SD_DEG * noise_shares**2)
+        noise = np.zeros(len(found.sd_deg), bool) if found.noise is None else found.noise
+        variance = np.square(found.sd_deg) + JITTER_DEG**2 + SECTOR_SD_DEG**2 * noise
         free = set(range(len(variance)))
         if self.tracks and free:
-            free -= self._associate(found, sides_deg, variance, noise_shares, resolution_deg, offset_deg)
+            free -= self._associate(found, sides_deg, variance, noise, resolution_deg, offset_deg)
         else:
             for track in self.tracks:
                 track.detection = None
                 track.mixed = False
                 track.miss()
 
+        self.filter.observe_compass()
         self.tracks = [track for track in self.tracks if not track.ended]
         for index in sorted(free):
             if found.strength[index] >= 1:
@@ -161,7 +159,7 @@ class Tracker:
                 self.tracks.append(BearingTrack(sides, float(found.level_db[index]), index, score))
         for track in self.tracks:
             if track.detection is not None:
-                track.noise_share = float(noise_shares[track.detection])
+                track.noise = bool(noise[track.detection])
                 track.elevation_deg = _at(found.elevations_deg, track.detection)
                 track.frequency_hz = _at(found.frequencies_hz, track.detection)
             self._confirm(track)
@@ -170,9 +168,9 @@ class Tracker:
 
     def _confirm(self, track: BearingTrack) -> None:
         track.established |= track.hits >= CONFIRM_HITS and track.score >= CONFIRM_SCORE
-        if track.noise_share > NOISE_SHARE:
+        if track.noise:
             track.number = None
-        elif track.number is None and track.established and track.noise_share < CRAFT_SHARES[track.hits >= SURE_HITS]:
+        elif track.number is None and track.established:
             track.number = next(self.numbers)
 
     def _side(self, relative_deg: float, variance: float, cost: float = 0.0) -> Side:
@@ -190,7 +188,7 @@ class Tracker:
         found: Detections,
         sides_deg: Floats,
         variance: Floats,
-        noise_shares: Floats,
+        noise: Bools,
         resolution_deg: float,
         offset_deg: float,
     ) -> set[int]:
@@ -209,7 +207,7 @@ class Tracker:
         cost = np.where(gated, np.minimum(nis, MOST_NIS) + np.log(spread), np.inf).min(axis=1)
         cost += np.minimum(np.square((found.level_db - levels_db[:, None]) / LEVEL_SD_DB), MOST_NIS)
         cost[[not track.established for track in self.tracks]] += TENTATIVE_COST
-        cost += np.square((noise_shares - [[track.noise_share] for track in self.tracks]) / NOISE_SHARE_SD)
+        cost += MOST_NIS * (noise != [[track.noise] for track in self.tracks])
         gains = {
             (int(row), int(index)): UNPAIRED_COST - cost[row, index] for row, index in np.argwhere(cost < UNPAIRED_COST)
         }
@@ -219,7 +217,7 @@ class Tracker:
         near = (apart_deg.min(axis=1) < resolution_deg) & [
             [track.hits >= MIN_SHADOW_HITS and track.number is not None] for track in self.tracks
         ]
-        near &= noise_shares < NOISE_SHARE
+        near &= ~noise
         near[list(chosen), list(chosen.values())] = False
         shares = np.minimum(10 ** ((levels_db[:, None] - found.level_db) / 10), 1) * near
         variance = variance + np.square(resolution_deg * shares.max(axis=0))
