@@ -29,6 +29,7 @@ def voyage(seed, seconds=60, sources=3):
                 nis.append(kalman.observe(row, measured_deg, SONAR_SD_DEG**2, alone=False))
             else:
                 kalman.add(measured_deg, SONAR_SD_DEG**2)
+        kalman.observe_compass()
         errors.append(wrap_deg(kalman.bearings_deg - true_deg[second]) / np.sqrt(kalman.variances))
     return kalman, np.array(nis), np.array(errors)
 
@@ -40,7 +41,6 @@ def test_innovations_and_errors_are_about_as_large_as_the_filter_says():
     assert 0.4 < np.mean([errors[10:] ** 2 for _, _, errors in voyages]) < 1.3
 
 
-@pytest.mark.xfail(reason="each track takes the jump for a manoeuvre of its own", strict=True)
 def test_tracks_together_outvote_a_compass_that_jumps():
     kalman, _, _ = voyage(0)
     heading_deg = kalman.heading_deg
@@ -48,6 +48,7 @@ def test_tracks_together_outvote_a_compass_that_jumps():
     kalman.predict(heading_deg + 15)
     for row, bearing_deg in enumerate(before_deg):
         kalman.observe(row, bearing_deg - heading_deg, SONAR_SD_DEG**2, alone=False)
+    kalman.observe_compass()
     assert abs(wrap_deg(kalman.bearings_deg - before_deg)).max() < 2
 
 

@@ -25,7 +25,6 @@ from waves import (
 THRUSTER_M = (-1.9, 0, 0.1)
 THRUSTER_HZ = 1370
 TOWING_M = (20, 0, 0)
-UNRANGED = pytest.mark.xfail(reason="a machine of unknown range leaves a remainder, which is a contact", strict=True)
 
 
 def under_way(seconds, heading_deg=lambda t: 0):
@@ -58,8 +57,8 @@ def ship_beside_thruster(elements, place_m, seed):
     [
         pytest.param(GLIDER, THRUSTER_M, id="cross"),
         pytest.param(LINE, THRUSTER_M, id="line on the hull"),
-        pytest.param(LINE, TOWING_M, id="towed line", marks=UNRANGED),
-        pytest.param(TETRAHEDRON, THRUSTER_M, id="tetrahedron", marks=UNRANGED),
+        pytest.param(LINE, TOWING_M, id="towed line"),
+        pytest.param(TETRAHEDRON, THRUSTER_M, id="tetrahedron"),
     ],
 )
 def test_on_a_straight_leg_a_thruster_louder_than_the_ship_is_never_a_contact(elements, place_m):

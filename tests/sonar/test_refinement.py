@@ -40,7 +40,9 @@ def test_the_slopes_of_a_sources_covariance_are_its_finite_differences():
     source = one_ray(70)
     source = replace(source, shape=Shape(APERTURE.rays, source.shape.weights, lift_deg=2))
     step = np.radians(0.1)
-    own = source.covariance(APERTURE)
+    narrow = Aperture(ELEMENTS_M, Bands(400, 100, 32), 1500)
+    narrow.bands = replace(narrow.bands, width_hz=1)  # as the exact waves have one frequency in each band
+    own = source.covariance(narrow)
     by_bearing = (exact(70.05, 2) - exact(69.95, 2)) * 2 / step
     by_elevation = (exact(70, 2.05) - exact(70, 1.95)) * 2 / step
     np.testing.assert_allclose(slope(APERTURE, own, source.across_m(APERTURE)), by_bearing, atol=0.01)

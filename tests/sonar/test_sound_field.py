@@ -64,7 +64,7 @@ def shrimp(seconds, elements, offsets_deg):
     "offsets_deg",
     [
         pytest.param(THINNING_DEG, id="thinning out"),
-        pytest.param(EVEN_DEG, id="sharp edges", marks=pytest.mark.xfail(reason="one edge is a contact", strict=True)),
+        pytest.param(EVEN_DEG, id="sharp edges"),
     ],
 )
 def test_a_bed_of_shrimp_is_a_sector_of_noise_with_its_bearing_and_width(elements, offsets_deg):
@@ -76,7 +76,6 @@ def test_a_bed_of_shrimp_is_a_sector_of_noise_with_its_bearing_and_width(element
 
 
 @pytest.mark.parametrize("elements", [GLIDER, RING], ids=["cross", "ring"])
-@pytest.mark.xfail(reason="the ship is taken for a narrow sector", strict=True)
 def test_a_ship_in_front_of_the_shrimp_is_still_a_contact(elements):
     heard, _ = listen(
         [audio(shrimp(20, elements, THINNING_DEG) + wave(hiss(20, 5, seed=1), elements, towards(315)))], elements
@@ -86,7 +85,6 @@ def test_a_ship_in_front_of_the_shrimp_is_still_a_contact(elements):
     assert noises(heard[-1], "sector")
 
 
-@pytest.mark.xfail(reason="a young track does not outlast the pause", strict=True)
 def test_a_whale_that_calls_now_and_then_is_one_contact():
     heard, _ = listen([audio(sea(50, lambda t: steady((130, 8))(t) if t % 7 < 2 else []))])
     assert len(tracks(heard)) == 1

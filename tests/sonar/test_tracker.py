@@ -84,10 +84,7 @@ def test_a_compass_that_lags_and_jitters_starts_no_track():
     assert all(len(bearings(each)) == 3 for each in heard[10:])
 
 
-@pytest.mark.parametrize(
-    "lag_s",
-    [0.5, pytest.param(1.5, marks=pytest.mark.xfail(reason="the tracks take the lag for manoeuvres", strict=True))],
-)
+@pytest.mark.parametrize("lag_s", [0.5, 1.5])
 def test_bearings_are_steadier_than_the_compass(lag_s):
     errors_deg, _ = errors_and_deviations(with_poor_compass(lag_s)[20:], 20, 150, 260)
     assert np.sqrt(np.mean(errors_deg**2)) < 2  # its jitter alone is 2.5°

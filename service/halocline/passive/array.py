@@ -180,7 +180,8 @@ class ArrayInput:
             lock.add(direction, self.tracker.filter.heading_deg)
             if source.is_noise or (hull.axis_deg is None and np.median(source.powers) < LEAST_MACHINE):
                 continue
-            known = any(each.ranged and each.lies_towards(direction) for each in self._model.machines)
+            # Behind a known thruster it may be a craft that follows. A line has dimensions to spare, and cannot tell.
+            known = hull.axis_deg is None and any(each.lies_towards(direction) for each in self._model.machines)
             if lock.is_locked() or (not track.established and not known and lock.is_thruster()):
                 self.tracker.drop([track])
                 if hull.axis_deg is not None:

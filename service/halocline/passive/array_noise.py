@@ -33,7 +33,7 @@ def report(
         NoiseSource(
             kind="own" if source.is_echo else "sector",
             bearing_deg=heading_deg + source.bearing_deg,
-            width_deg=0.0 if source.is_echo else source.shape.width_deg,
+            width_deg=0.0 if source.is_echo else max(source.shape.width_deg, fit.aperture.resolution_deg),
             level_db=_level_db(source.powers / fit.floor),
         )
         for source in noises

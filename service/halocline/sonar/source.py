@@ -11,8 +11,9 @@ from halocline.sonar.aperture import Aperture
 from halocline.sonar.rays import Shape
 
 ECHO_SHARE = 0.15
-SNAP_SHARE = 0.45
-"""A source is noise if this much of its sound is a machine's echo, or if this much is snaps."""
+SNAP_SHARE = 0.36
+"""A source is noise if this much of its sound is a machine's echo, or if this much is snaps. Recordings of ships
+among shrimp reach 0.28."""
 SHARE_MEMORY_S = 8
 
 
