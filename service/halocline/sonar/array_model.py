@@ -3,6 +3,7 @@
 Each second is measured with what has been learnt so far, then fitted, and then learnt from.
 """
 
+from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -14,7 +15,7 @@ from halocline.sonar import own_noise, refinement
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.geometry import adjoint
 from halocline.sonar.least_squares import quadratic_forms
-from halocline.sonar.machine_search import AXIS_S, SMALL_ARRAY_M, NearSearch
+from halocline.sonar.machine_search import AXIS_S, LOCKED_S, SMALL_ARRAY_M, NearSearch
 from halocline.sonar.own_noise import Focused, Machine
 from halocline.sonar.snaps import SnapBlanker
 from halocline.sonar.sound_field import TINY, FieldFit
@@ -37,6 +38,8 @@ LEAST_SHARE = 0.1
 GAIN_SD = 0.12
 """In nepers, about 1 dB. It is also the longest step."""
 GAIN_MEMORY_S = 5
+UNLEARN_S = LOCKED_S + NEAR_S
+"""A machine may be heard for so long before it is found, and its near field is taken for uneven gains."""
 MOST_GAIN = 10.0
 """A channel that is 20 dB under the others is left out as dead."""
 
@@ -65,6 +68,7 @@ class ArrayModel:
         self.machines: list[Machine] = []
         self.gains: Floats = np.ones(len(hull.elements_m), np.float32)
         """Factors that make the channels equally sensitive."""
+        self._earlier_gains = deque([self.gains], maxlen=UNLEARN_S)
         self._noise_powers: Floats = np.tile([1.0, 0, 0], (hull.bands.count, 1))
         self._blanker = SnapBlanker()
         self._near_search = NearSearch(hull)
@@ -140,6 +144,7 @@ class ArrayModel:
 
         # A machine's wavefront holds the gains already, so they are learnt from the sea alone.
         excess = refinement.excess_gains(fit, fit.model(without=slice(DIFFUSE, fit.kinds)), GAIN_SD)
+        self._earlier_gains.append(self.gains)
         gains = self.gains * np.exp(-excess / min(self._age_s**0.7, GAIN_MEMORY_S))
         self.gains = gains.clip(1 / MOST_GAIN, MOST_GAIN).astype(np.float32)
 
@@ -158,6 +163,8 @@ class ArrayModel:
         if len(self.machines) >= np.clip(len(self.gains) - SEA_DIMENSIONS, 1, MAX_MACHINES):
             self._remove(min(self.machines, key=lambda each: (each.stated, each.power)))
         self.machines.append(machine)
+        self.gains = self._earlier_gains[0]
+        self._earlier_gains = deque([self.gains], maxlen=UNLEARN_S)
         self._noise_powers = np.pad(self._noise_powers, ((0, 0), (0, 1)))
 
     def _remove(self, machine: Machine) -> None:
