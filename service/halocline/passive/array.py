@@ -218,4 +218,5 @@ def _detections(best: broadband.Hypothesis, sources: list[Source], measured: Mea
         mirrors_deg=None if aperture.axis_deg is None else 2 * aperture.axis_deg - bearings_deg(sources),
         elevations_deg=np.array([source.shape.strongest_deg for source in sources]) if has_height else None,
         noise=np.array([source.is_noise for source in sources], bool),
+        undecided=np.array([source.is_undecided for source in sources], bool),
     )

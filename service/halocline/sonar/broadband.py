@@ -28,6 +28,9 @@ TONE_EXCESS = 0.3
 MOST_TONE_STRENGTH = 2.5
 HOLD = 0.6
 """A source that a track expects is kept down to this share of the threshold."""
+COMPACT = 2.0
+WIDE_SHARE = 0.4
+"""A source is a sector if its fans have this share of its power, unless its column has this strength beside them."""
 SAME_SOURCE = 0.97
 """Two sources that are known already stay apart until their plane waves correlate this well."""
 KNOWN_S = 4
@@ -95,10 +98,7 @@ def detect(fit: FieldFit, search: bool, sweep_deg: float) -> Hypothesis:
 
     `sweep_deg` is how far the platform turns within this second.
     """
-    best = Hypothesis(fit)
-    if any(source.shape.mixed for source in fit.sources):
-        best = best.with_sources(_unmixed(fit.sources))
-    best = _settled(best)
+    best = _settled(_unmixed(Hypothesis(fit)))
     for _ in range(MAX_BIRTHS if search else 0):
         born = _strongest_unexplained(best.fit, sweep_deg)
         if born is None:
@@ -162,20 +162,31 @@ def _with_one_more(known: Hypothesis, born: Source) -> Hypothesis:
     for _ in range(BIRTH_STEPS - 1):
         fit = fit.with_sources([*fit.sources[:-1], refinement.reshaped(fit, len(known.fit.sources))])
     others = refinement.turned(fit).sources[:-1]
-    return _settled(Hypothesis(fit).with_sources(_unmixed([*others, refinement.reshaped(fit, len(others))])))
+    return _settled(_unmixed(Hypothesis(fit).with_sources([*others, refinement.reshaped(fit, len(others))])))
 
 
-def _unmixed(sources: list[Source]) -> list[Source]:
-    """Splits each source that may be both a craft and a sector. The new halves come last in precedence."""
-    kept = []
-    halves = []
-    for source in sources:
-        shape = source.shape
-        if shape.mixed:
-            halves.append(replace(source, shape=shape.part(not shape.wide), leads_m=0 * source.leads_m, age_s=0))
-            source = replace(source, shape=shape.part(shape.wide))
-        kept.append(source)
-    return kept + halves
+def _unmixed(best: Hypothesis) -> Hypothesis:
+    """Tries each source that may be both a craft and a sector as two. It is split if both halves then stand."""
+    sources = list(best.fit.sources)
+    mixed = [row for row, source in enumerate(sources) if source.shape.mixed]
+    if not mixed:
+        return best
+    columns = [_half(source, wide=False) if source.shape.mixed else source for source in sources]
+    trial = best.fit.with_sources([*columns, *(_half(sources[row], wide=True) for row in mixed)])
+    strengths = _strengths(trial, trial.shares[:, trial.kinds :])
+    for row, fan_strength in zip(mixed, strengths[len(columns) :], strict=True):
+        source, shape = sources[row], sources[row].shape
+        compact = strengths[row] >= COMPACT
+        if compact and fan_strength >= HOLD:
+            sources[row] = _half(source, shape.wide)
+            sources.append(replace(_half(source, not shape.wide), leads_m=0 * source.leads_m, age_s=0))
+        else:
+            sources[row] = replace(source, shape=shape.taken_as(wide=shape.fan_share > WIDE_SHARE and not compact))
+    return best.with_sources(sources)
+
+
+def _half(source: Source, wide: bool) -> Source:
+    return replace(source, shape=source.shape.part(wide))
 
 
 def _settled(best: Hypothesis) -> Hypothesis:

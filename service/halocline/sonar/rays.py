@@ -1,7 +1,7 @@
 """The shape of a source: a column of rays above and below its bearing, and fans of rays along the horizon.
 
 A craft with its reflections is a column. Shrimp, surf and a far shipping lane are fans. A new source is fitted as a
-mixture of both. If it needs fans, it is split into a column and a sector, and each must then earn its place.
+mixture of both. If it needs fans, it is tried as a column and a sector, and split if each earns its place.
 """
 
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ STEEPEST_DEG = 52.0
 ELEVATION_SD_DEG = 12.0
 """Of the rays of a source that is not known better."""
 FANS = 6
-"""The fans are even, and reach from one step to so many to either side."""
+"""The fans reach from one step to so many to either side."""
 FAN_HEIGHT_DEG = 5.0
 """A fan's rays lie alternately so far above and below the horizon, since a sector of noise has some height."""
 FAN_SD = 0.3
@@ -86,6 +86,9 @@ class Shape:
         used = self._by_ray >= min(least, self._by_ray.max() / 4)
         return self.all_directions(bearing_deg)[used], self._by_ray[used]
 
+    def taken_as(self, wide: bool) -> "Shape":
+        return Shape(self._rays, self.weights, self.lift_deg, wide)
+
     def part(self, wide: bool) -> "Shape":
         """Its fans alone, or its column alone."""
         return Shape(self._rays, self.weights * (self._rays.is_fan == wide), self.lift_deg, wide)
@@ -110,9 +113,9 @@ def rays_for(across_deg: float, upward_deg: float) -> Rays:
     steps = np.r_[np.zeros(len(column_deg)), side, -side]
     heights_deg = FAN_HEIGHT_DEG * (-1.0) ** side
 
-    # A fan has the rays to the side and the column's level one.
+    # A fan is half a cosine, over the rays to the side and the column's level one.
     in_fan = np.r_[column_deg == 0, np.ones(2 * len(side))]
-    fans = in_fan[:, None] * (abs(steps)[:, None] <= side)
+    fans = in_fan[:, None] * np.cos(np.pi / 2 * np.minimum(abs(steps)[:, None] / (side + 1), 1))
     # Student's t has long tails: most power arrives near the horizon, but a close source may be steep.
     usual = (1 + np.square(column_deg / ELEVATION_SD_DEG)) ** -2
     usual /= usual.sum()

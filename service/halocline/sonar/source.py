@@ -11,10 +11,13 @@ from halocline.sonar.aperture import Aperture
 from halocline.sonar.rays import Shape
 
 ECHO_SHARE = 0.15
-SNAP_SHARE = 0.36
-"""A source is noise if this much of its sound is a machine's echo, or if this much is snaps. Recordings of ships
-among shrimp reach 0.28."""
+SNAP_SHARE = 0.55
+"""A source is noise if this much of its sound is a machine's echo, or if this much is snaps."""
+SHIP_SNAP_SHARE = 0.33
+"""A cavitating propeller snaps too, but in recordings of ships seldom by more than this."""
 SHARE_MEMORY_S = 8
+DECIDED_S = 15
+"""A faint sector takes up to so long to show its width."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,10 @@ class Source:
     @property
     def is_noise(self) -> bool:
         return self.shape.wide or self.is_echo or self.snap_share > SNAP_SHARE
+
+    @property
+    def is_undecided(self) -> bool:
+        return self.snap_share > SHIP_SNAP_SHARE or (self.shape.mixed and self.age_s < DECIDED_S)
 
     def with_shares(self, echo_share: float, snap_share: float) -> "Source":
         """Takes one second's into their running means."""

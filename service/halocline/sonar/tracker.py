@@ -61,6 +61,8 @@ class Detections:
     """Of narrowband detections."""
     noise: Bools | None = None
     """Which are noise with a bearing, such as a wide sector. They are tracked, but are no contacts."""
+    undecided: Bools | None = None
+    """Which may yet turn out to be noise. They make no new contact."""
 
 
 @dataclass(slots=True)
@@ -89,6 +91,7 @@ class BearingTrack:
     number: int | None = None
     """Given once the track is established, unless it is noise."""
     noise: bool = False
+    undecided: bool = False
     mixed: bool = False
     """Its beam holds another track's sound too."""
     elevation_deg: float | None = None
@@ -162,6 +165,7 @@ class Tracker:
                 track.noise = bool(noise[track.detection])
                 track.elevation_deg = _at(found.elevations_deg, track.detection)
                 track.frequency_hz = _at(found.frequencies_hz, track.detection)
+                track.undecided = found.undecided is not None and bool(found.undecided[track.detection])
             self._confirm(track)
         self._renumber_rows()
         return [track for track in self.tracks if track.number is not None]
@@ -170,7 +174,7 @@ class Tracker:
         track.established |= track.hits >= CONFIRM_HITS and track.score >= CONFIRM_SCORE
         if track.noise:
             track.number = None
-        elif track.number is None and track.established:
+        elif track.number is None and track.established and not track.undecided:
             track.number = next(self.numbers)
 
     def _side(self, relative_deg: float, variance: float, cost: float = 0.0) -> Side:
