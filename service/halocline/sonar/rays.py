@@ -21,7 +21,7 @@ STEEPEST_DEG = 52.0
 ELEVATION_SD_DEG = 12.0
 """Of the rays of a source that is not known better."""
 FANS = 6
-"""The fans reach from one step to so many to either side."""
+"""The fans are even, and reach from one step to so many to either side."""
 FAN_HEIGHT_DEG = 5.0
 """A fan's rays lie alternately so far above and below the horizon, since a sector of noise has some height."""
 FAN_SD = 0.3
@@ -95,7 +95,9 @@ class Shape:
 
     @property
     def expected(self) -> Floats:
-        """The prior mean of its next weights. Fans are expected to stay as they are, so their evidence adds up."""
+        """The prior mean of its next weights. A craft is expected to have no fans, and a sector to keep its own."""
+        if not self.wide:
+            return self._rays.usual
         return np.where(self._rays.is_fan, self.weights, self._rays.usual * (1 - self.fan_share))
 
     def towards(self, other: "Shape", share: float) -> "Shape":
@@ -113,9 +115,9 @@ def rays_for(across_deg: float, upward_deg: float) -> Rays:
     steps = np.r_[np.zeros(len(column_deg)), side, -side]
     heights_deg = FAN_HEIGHT_DEG * (-1.0) ** side
 
-    # A fan is half a cosine, over the rays to the side and the column's level one.
+    # A fan has the rays to the side and the column's level one.
     in_fan = np.r_[column_deg == 0, np.ones(2 * len(side))]
-    fans = in_fan[:, None] * np.cos(np.pi / 2 * np.minimum(abs(steps)[:, None] / (side + 1), 1))
+    fans = in_fan[:, None] * (abs(steps)[:, None] <= side)
     # Student's t has long tails: most power arrives near the horizon, but a close source may be steep.
     usual = (1 + np.square(column_deg / ELEVATION_SD_DEG)) ** -2
     usual /= usual.sum()
