@@ -26,7 +26,7 @@ def test_pitch_roll_and_mounting_enter_the_bearing():
 
 
 def test_four_elements_hold_four_sources():
-    heard, _ = listen([audio(sea(6, steady((10, 10), (80, 0), (170, 5), (290, 0))))])
+    heard, _ = listen([audio(sea(16, steady((10, 10), (80, 0), (170, 5), (290, 0))))])
     assert bearings(heard[-1]) == pytest.approx([10, 80, 170, 290], abs=1.5)
 
 
