@@ -48,7 +48,7 @@ def beamforming(elements):
     mission = Mission(duration_s=4, carrier=carrier, targets=tuple(spread(rng, 1, (5, 5))))
     sound = np.array([second.T for second in render.sound(mission)])
     elements_m = np.array(carrier.elements_m)
-    bands = covariance.bands_for(geometry.spacings_m(elements_m).max() / 1500, carrier.rate_hz / 2)
+    bands = covariance.bands_for(geometry.spacings_m(elements_m).max() / 1500, carrier.rate_hz / 2, len(elements_m))
     aperture = Aperture(elements_m, bands, 1500)
     model = ArrayModel(aperture)
     steering = aperture.steering(geometry.directions(GRID_DEG))  # arlpy's delays are worked out beforehand too

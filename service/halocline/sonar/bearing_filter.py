@@ -128,6 +128,11 @@ class BearingFilter:
         self._state = self._state[kept]
         self._covariance = self._covariance[np.ix_(kept, kept)]
 
+    def doubt_heading(self, errors_deg: Floats) -> None:
+        """Takes several tracks' errors. What they have in common is a turn of the platform, and no manoeuvre."""
+        if len(errors_deg) > 1:
+            self._covariance[HEADING, HEADING] += np.median(np.r_[errors_deg, 0]) ** 2
+
     def observe(self, row: int, relative_deg: float, variance: float, alone: bool) -> float:
         """Takes a bearing from the bow, and returns its NIS.
 

@@ -233,6 +233,10 @@ class Tracker:
             elif track.detection is None:
                 track.miss()
 
+        if len(sides_deg) == 1:  # a line's bearings may be mirrored, and then turn the other way
+            sure = {row: index for row, index in chosen.items() if self.tracks[row].number is not None}
+            self.filter.doubt_heading(errors_deg[0, list(sure), 0, list(sure.values())] + offset_deg)
+
         # The surest tracks go first, and so settle the heading for the rest.
         for row in sorted(chosen, key=lambda row: cost[row, chosen[row]]):
             track, index = self.tracks[row], chosen[row]
