@@ -10,9 +10,10 @@ from scipy import signal
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
 from halocline.classify.classifier import Classifier  # noqa: E402
+from halocline.classify.model import CPU, Model  # noqa: E402
 from halocline.errors import InputError  # noqa: E402
 from halocline.picture import LABELS  # noqa: E402
-from halocline.simulator import sources  # noqa: E402
+from halocline.simulator import rough, sources  # noqa: E402
 from halocline.simulator.synthesis import GRID_HZ  # noqa: E402
 from halocline_models.passive import (  # noqa: E402
     arrays,
@@ -20,6 +21,7 @@ from halocline_models.passive import (  # noqa: E402
     missions,
     networks,
     recordings,
+    rough_missions,
     run,
     validation,
 )
@@ -81,6 +83,22 @@ def test_a_recorded_ship_is_followed_through_an_array(labelled):
     held = dict(missions.outcome(loud_beside_a_vehicle, Classifier("cpu")))
     assert {kind: contact["label"] for kind, contact in held.items()} == {kind: kind for kind in held}
     assert len(held) == 2
+
+
+def test_a_missions_examples_carry_their_targets_labels_and_a_toneless_vehicle_is_not_underwater():
+    mission = rough.draw(3, ["own-noise"], array="ring", rate_hz=8000, duration_s=16)
+    ship = mission.targets[0]
+    voice = sources.draw("thruster", np.random.default_rng(0))
+    vehicle = replace(mission.targets[1], voice=voice, snr_db=10, mmsi=None)
+    lines, _, labels, families = zip(*rough_missions.labelled(replace(mission, targets=(ship, vehicle))), strict=True)
+    masses = Model("lofar", None, CPU)(np.array(lines))
+    assert {"surface", "underwater"} <= set(labels)
+    assert np.mean([LABELS[each.argmax()] == label for each, label in zip(masses, labels, strict=True)]) > 0.8
+    assert all("thruster" in each for each in families)
+
+    faint = replace(voice, lines=[replace(each, over_db=each.over_db - 60) for each in voice.lines])
+    toneless = replace(mission, targets=(ship, replace(vehicle, voice=faint)))
+    assert {label for _, _, label, _ in rough_missions.labelled(toneless)} == {"surface", "uncertain"}
 
 
 def test_no_site_is_in_two_folds(labelled):
