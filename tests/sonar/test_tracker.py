@@ -1,7 +1,10 @@
+import itertools
+
 import numpy as np
 import pytest
 
 from halocline.arrays import wrap_deg
+from halocline.sonar.tracker import Detections, Tracker
 from waves import LINE, audio, bearings, listen, pose, sea, steady, towards, tracks
 
 
@@ -97,3 +100,18 @@ def test_a_heading_once_a_minute_gives_errors_no_larger_than_those_stated():
     errors_deg, sd_deg = errors_and_deviations(heard[10:], 20, 150)
     assert np.mean(errors_deg < 2 * sd_deg) > 0.9
     assert np.median(sd_deg) < 15  # which is all the yaw that there is
+
+
+def test_of_two_tracks_that_were_never_apart_the_silent_one_ends_at_once():
+    tracker = Tracker(itertools.count(1))
+
+    def contacts_after(seconds, *bearings_deg):
+        ones = np.ones(len(bearings_deg))
+        for _ in range(seconds):
+            tracker.filter.predict(0.0)
+            contacts = tracker.update(Detections(np.array(bearings_deg, float), 0.3 * ones, 2.5 * ones, ones), 8.0)
+        return len(contacts)
+
+    assert contacts_after(15, 100, 200) == 2
+    assert contacts_after(15, 100, 106, 200) == 3
+    assert contacts_after(4, 106) == 2  # the one on 200° still coasts

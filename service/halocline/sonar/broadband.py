@@ -21,9 +21,10 @@ SAMPLING_VARIANCE = 0.9
 """Of a residual that holds nothing else, times the number of snapshots."""
 MISFIT_SIGMAS = 0.9
 """What the model lacks is alike in many bands, so it does not average out. A source must pass this much of it."""
-TONE_SIGMAS = 3.3
-MIN_TONE_SHARE = 0.6
-TONE_EXCESS = 0.3
+TONE_SIGMAS = 3.0
+MIN_TONE_SHARE = 0.5
+TONE_MISFIT_SIGMAS = 2.0
+TONE_EXCESS = 0.14
 """A source with no continuum counts once its bands pass those limits by this much in all: one strong tone."""
 MOST_TONE_STRENGTH = 2.5
 HOLD = 0.6
@@ -48,6 +49,8 @@ BIRTH_STEPS = 2
 """Of a new source's shape, before it is judged."""
 BIRTH_THRESHOLD = 0.15
 """A source that is not yet fitted makes misfit of its own, so no higher threshold keeps it from being tried."""
+LEVEL_PREFERENCE = 0.005
+"""For each degree of elevation, a new source counts this share less against others."""
 MAX_BIRTHS = 2
 """In one second."""
 MAX_SOURCES = 32
@@ -128,7 +131,7 @@ def _strengths(fit: FieldFit, shares: Floats, most_threshold: float = 1.0) -> Fl
     misfit = max(variance - SAMPLING_VARIANCE / bands.width_hz, 0)
     threshold = max(MIN_SHARE, FALSE_ALARM_SIGMAS * (variance / bands.count) ** 0.5, MISFIT_SIGMAS * misfit**0.5)
     tone_share = np.maximum(MIN_TONE_SHARE, TONE_SIGMAS * np.sqrt(np.maximum(fit.variance, 1 / bands.width_hz)))
-    tones = np.maximum(np.minimum(shares, 1) - tone_share[:, None], 0).sum(axis=0)
+    tones = np.maximum(np.minimum(shares, 1) - tone_share[:, None] - TONE_MISFIT_SIGMAS * misfit**0.5, 0).sum(axis=0)
     return np.asarray(
         np.maximum(
             shares.mean(axis=0) / min(threshold, most_threshold), np.minimum(tones / TONE_EXCESS, MOST_TONE_STRENGTH)
@@ -144,12 +147,14 @@ def _strongest_unexplained(fit: FieldFit, sweep_deg: float) -> Source | None:
     for source in fit.sources:
         if not source.shape.wide:
             left[abs(wrap_deg(searched_deg - source.bearing_deg)) < aperture.resolution_deg] = 0
-    peak = int(left.argmax())
+    # A flat array cannot tell a ray from its mirror image in the array's plane. The more level of the two is likelier.
+    elevations_deg = geometry.elevations_deg(aperture.search_directions)
+    peak = int((left * (1 - LEVEL_PREFERENCE * abs(elevations_deg))).argmax())
     if left[peak] < HOLD or len(fit.sources) >= MAX_SOURCES:
         return None
     return Source(
         bearing_deg=float(searched_deg[peak]),
-        shape=aperture.rays.around(float(geometry.elevations_deg(aperture.search_directions[peak]))),
+        shape=aperture.rays.around(float(elevations_deg[peak])),
         powers=np.zeros(aperture.bands.count),
         leads_m=np.zeros(len(aperture.elements_m)),
         sweep_deg=sweep_deg,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -26,6 +27,9 @@ longest pause so far."""
 SHADOW_S = 90
 """The longest that a track is kept while another, too close to tell apart, takes its sound."""
 MIN_SHADOW_HITS = 10
+APART_RESOLUTIONS = 2.0
+DUPLICATE_S = 3
+"""Two tracks that have never been so far apart may be on one source. One ends when only the other is heard so long."""
 MIXED_SHARE = 0.2
 """A beam in which a neighbour has this share of the power no longer tells of its own source."""
 JITTER_DEG = 0.3
@@ -92,6 +96,8 @@ class BearingTrack:
     """Given once the track is established, unless it is noise."""
     noise: bool = False
     undecided: bool = False
+    neighbours: list["BearingTrack"] = field(default_factory=list, repr=False)
+    """Those from which it has never been apart."""
     mixed: bool = False
     """Its beam holds another track's sound too."""
     elevation_deg: float | None = None
@@ -101,6 +107,15 @@ class BearingTrack:
     @property
     def row(self) -> int:
         return self.sides[0].row
+
+    @property
+    def new(self) -> bool:
+        return self.hits == 1 and self.detection is not None
+
+    @property
+    def heard(self) -> bool:
+        """As a contact, in this second."""
+        return self.number is not None and self.detection is not None
 
     def hit(self, strength: float, level_db: float) -> None:
         self.score = min(self.score + min(strength, MOST_STRENGTH) - PAR, MOST_SCORE)
@@ -119,6 +134,8 @@ class BearingTrack:
     def ended(self) -> bool:
         if self.score < 0 or not self.established:
             return self.score < 0
+        if self.missed_s + self.shadowed_s >= DUPLICATE_S and any(each.heard for each in self.neighbours):
+            return True
         return self.missed_s > min(self.hits / 2 + 2 * self.longest_pause_s, FADE_S) or self.shadowed_s > SHADOW_S
 
 
@@ -168,6 +185,7 @@ class Tracker:
                 track.undecided = found.undecided is not None and bool(found.undecided[track.detection])
             self._confirm(track)
         self._renumber_rows()
+        self._note_neighbours(APART_RESOLUTIONS * resolution_deg)
         return [track for track in self.tracks if track.number is not None]
 
     def _confirm(self, track: BearingTrack) -> None:
@@ -176,6 +194,14 @@ class Tracker:
             track.number = None
         elif track.number is None and track.established and not track.undecided:
             track.number = next(self.numbers)
+
+    def _note_neighbours(self, apart_deg: float) -> None:
+        bearings_deg = self.relative_deg(self.tracks)
+        for track, near in zip(
+            self.tracks, abs(wrap_deg(bearings_deg - bearings_deg[:, None])) < apart_deg, strict=True
+        ):
+            others = [other for other in compress(self.tracks, near) if other is not track]
+            track.neighbours = [other for other in others if other in track.neighbours or track.new or other.new]
 
     def _side(self, relative_deg: float, variance: float, cost: float = 0.0) -> Side:
         self.filter.add(relative_deg, variance)
