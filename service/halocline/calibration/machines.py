@@ -17,7 +17,6 @@ from halocline.feeds.recorded import recorded
 from halocline.localisation.ownship import OwnShip
 from halocline.passive.processor import PassiveProcessor, TrackSpectra
 from halocline.sonar import geometry, mounting
-from halocline.sonar.machine_search import SMALL_ARRAY_M
 
 STRETCHES = 5
 STRETCH_S = 20
@@ -74,9 +73,6 @@ def _listen(config: Config, platform: PlatformConfig) -> Iterator[list[OwnNoise]
     events = recorded(config.model_copy(update={"platforms": (platform,), "ais": ()}), lambda *_: iter(()))
     described = next(event for event in describe(platform, 0) if isinstance(event, Platform))
     navigation = OwnShip(platform.deviation_deg)
-    # On a small array or a line, the place that fits best also stands in for echoes, and may be metres off.
-    elements_m = np.array(mounting.mounted(described).elements_m)
-    can_range = geometry.spacings_m(elements_m).max() >= SMALL_ARRAY_M and geometry.line_axis_deg(elements_m) is None
     time = -inf
     for stretch in sampling.spread(segments, STRETCHES, seconds):
         while time < stretch.start + seconds and (event := next(events, None)):
@@ -89,7 +85,7 @@ def _listen(config: Config, platform: PlatformConfig) -> Iterator[list[OwnNoise]
             processor.navigation = navigation
             heard = [each for each in processor.process(sound) if isinstance(each, TrackSpectra)]
             yield [
-                OwnNoise(machine.place_m, machine.ranged and can_range, noise.level_db, machine.stated)
+                OwnNoise(machine.place_m, machine.ranged, noise.level_db, machine.stated)
                 for last in heard[-1:]
                 for machine, noise in zip(last.beams.machines, last.beams.noise, strict=False)
                 if noise.level_db is not None

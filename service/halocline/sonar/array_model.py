@@ -156,7 +156,8 @@ class ArrayModel:
         if place_m is None or self._near_s < NEAR_S or any(each.age_s < SETTLE_S for each in self.machines):
             return None
         self._near_s = 0
-        return Machine(self.hull, place_m, ranged=self.hull.axis_deg is None)
+        # On a small array or a line, the place that fits best also stands in for echoes, and may be metres off.
+        return Machine(self.hull, place_m, ranged=self.hull.axis_deg is None and self.hull.length_m >= SMALL_ARRAY_M)
 
     def add(self, machine: Machine) -> None:
         """If there are too many, it takes the place of the quietest, and of a stated one last."""
