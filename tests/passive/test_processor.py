@@ -154,3 +154,10 @@ def test_an_array_that_holds_nothing_listens_as_one_hydrophone():
     assert [observation.bearing_deg for observation in heard[-1].scan.observations] == [None]
     assert heard[-1].features.lofar_db[0].argmax() == 70
     assert heard[-1].beams.detector is Detector.CLASS
+
+
+def test_tracks_outlast_a_few_seconds_with_one_live_channel():
+    sound = SOUND.copy()
+    sound[6 * RATE : 9 * RATE, 1:] = 0
+    heard, _ = listen([audio(sound)])
+    assert [each.track for each in heard[-1].scan.observations] == [each.track for each in heard[5].scan.observations]

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from halocline.arrays import wrap_deg
-from waves import GLIDER, RATE, audio, bearings, listen, pose, sea, steady, towards, tracks, wave
+from waves import GLIDER, RATE, audio, bearings, listen, pose, sea, steady, tone, towards, tracks, wave
 
 
 @settings(max_examples=15)
@@ -65,3 +65,9 @@ def test_a_vehicle_with_tones_and_no_continuum_is_found():
 def test_the_waterfall_peaks_on_the_true_bearing():
     heard, _ = listen([audio(sea(1, steady((45, 5))))], poses=[pose(heading_deg=100)], display=True)
     assert abs(heard[0].beams.waterfall_db.argmax() - 145) <= 2
+
+
+@pytest.mark.parametrize("hz", [300, 600, 900])
+def test_one_strong_tone_has_a_bearing(hz):
+    heard, _ = listen([audio(sea(10, steady()) + wave(tone(10, hz, 50), GLIDER, towards(130)))])
+    assert bearings(heard[-1]) == pytest.approx([130], abs=2)

@@ -138,3 +138,25 @@ def test_a_ship_keeps_its_id_beside_a_thruster_while_a_channel_dies_and_comes_ba
     assert len(tracks(heard)) == 1
     assert bearings(heard[-1]) == pytest.approx([70], abs=2)
     assert own_bearings(heard[-1]) == pytest.approx([180], abs=10)
+
+
+def test_loud_sound_after_digital_silence_is_heard_as_before():
+    sound = 30_000 * (sea(20, steady((70, 5))) + thruster(20, GLIDER))
+    sound[12 * RATE : 13 * RATE] = 0
+    heard, _ = listen([audio(sound)], poses=under_way(20))
+    assert len(tracks(heard)) == 1
+    assert bearings(heard[-1]) == pytest.approx([70], abs=2)
+
+
+def test_a_channel_that_drops_out_every_few_seconds_does_not_hide_a_ship():
+    sound = sea(30, steady((70, 5))) + thruster(30, GLIDER)
+    sound[np.arange(len(sound)) // RATE % 4 == 3, 1] = 0
+    heard, _ = listen([audio(sound)], poses=under_way(30))
+    assert pytest.approx(70, abs=3) in bearings(heard[-1])
+
+
+def test_a_line_across_the_hull_hears_a_ship_ahead():
+    across = tuple((0, 0.2 * element, 0) for element in range(8))
+    heard, _ = listen([audio(sea(10, steady((10, 5)), across))], across, under_way(10))
+    (ship,) = heard[-1].scan.observations
+    assert sorted([ship.bearing_deg, ship.mirror_deg]) == pytest.approx([10, 170], abs=2)

@@ -27,6 +27,9 @@ MAX_TURN_STEPS = 20
 TURN_LOG_ODDS_DB = 10.0
 """What a decibel more in the sources' beams counts for against the expected turn."""
 MAX_SWEEP_DEG = 20.0
+"""A longer step in one second is an error of the prediction, and no turn."""
+KEPT_MODELS = 3
+"""For so many sets of live channels, so that a loose contact does not undo what has been learnt."""
 CALIBRATION = 0.1
 """No bearing is known better than this share of the resolution, however loud its source."""
 COASTING = 0.25
@@ -56,7 +59,8 @@ class ArrayInput:
         self._beams = ArrayBeams(rate_hz, len(self._elements_m))
         self._live = (True,) * len(self._elements_m)
         self._machines_m = np.array(platform.machines_m, float).reshape(-1, 3)
-        self._model = self._make_model()
+        self._model_for = lru_cache(maxsize=KEPT_MODELS)(self._make_model)
+        self._model = self._model_for(self._live)
         self._sources: dict[BearingTrack, Source] = {}
         self._locks: dict[BearingTrack, HullLock] = {}
         self._searched = False
@@ -68,10 +72,11 @@ class ArrayInput:
         measured = model.measure(covariance.snapshots(covariance.spectrum(second.sound[second.live]), self._bands))
         fit = self._track(second, measured, aperture)
 
-        model.learn(measured, fit)
-        if machine := model.find_near_machine(fit, self._searched) or self._machine_on_hull(second):
-            model.add(machine)
-            tracker.drop([track for track in tracker.tracks if not track.established])  # found under a wrong model
+        if measured.snapshots.any():  # digital silence teaches nothing
+            model.learn(measured, fit)
+            machine = model.find_near_machine(fit, self._searched) or self._machine_on_hull(second)
+            if machine and model.add(machine):
+                tracker.drop([each for each in tracker.tracks if not each.established])  # found under a wrong model
 
         contacts = [track for track in tracker.tracks if track.number is not None]
         noises = [self._sources[track] for track in tracker.tracks if track.established and track.number is None]
@@ -99,16 +104,16 @@ class ArrayInput:
         elements_m = geometry.level(self._elements_m[list(live)], pitch_deg, roll_deg)
         return Aperture(elements_m, self._bands, self._sound_speed_m_s)
 
-    def _make_model(self) -> ArrayModel:
-        centre_m = self._elements_m[list(self._live)].mean(axis=0)
-        return ArrayModel(self._make_aperture(self._live, 0, 0), self._machines_m - centre_m)
+    def _make_model(self, live: tuple[bool, ...]) -> ArrayModel:
+        centre_m = self._elements_m[list(live)].mean(axis=0)
+        return ArrayModel(self._make_aperture(live, 0, 0), self._machines_m - centre_m)
 
     def _use_channels(self, live: tuple[bool, ...]) -> None:
-        """With other channels it is another array. The tracks go on, but all else is learnt anew."""
+        """With other channels it is another array. The tracks go on, but it has a model of its own."""
         if live == self._live:
             return
         self._live = live
-        self._model = self._make_model()
+        self._model = self._model_for(live)
         rays, leads_m = self._model.hull.rays, np.zeros(sum(live))
         for track, source in self._sources.items():
             self._sources[track] = replace(source, shape=rays.around(source.shape.strongest_deg), leads_m=leads_m)

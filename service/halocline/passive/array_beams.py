@@ -15,6 +15,7 @@ from halocline.sonar.tracker import BearingTrack
 LEAST_WEIGHT = 0.08
 """A ray with less of its source's power is not worth one of the array's few degrees of freedom."""
 SMOOTHED_BANDS = 9
+"""Fitted powers are noisy, so they are averaged over so many bands."""
 
 
 class ArrayBeams:

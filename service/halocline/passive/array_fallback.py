@@ -11,6 +11,7 @@ from halocline.passive.beam_output import BeamOutput, Detector
 from halocline.passive.hydrophone import HydrophoneInput
 from halocline.passive.input import Second
 from halocline.sonar import geometry
+from halocline.sonar.tracker import FADE_S
 
 
 class ArrayWithFallback:
@@ -19,12 +20,16 @@ class ArrayWithFallback:
     def __init__(self, platform: Platform, rate_hz: int, band_hz: float, numbers: Iterator[int]) -> None:
         self._array = ArrayInput(platform, rate_hz, band_hz, numbers)
         self._elements_m = np.array(platform.elements_m)
+        self._skipped_s = 0
 
     def process(self, second: Second) -> BeamOutput:
         if not geometry.has_bearing(self._elements_m[second.live]):
-            self._array.tracker.tracks.clear()
+            self._skipped_s += 1 + second.missed_s
             return replace(HydrophoneInput().process(second), detector=Detector.CLASS)
-        beams = self._array.process(second)
+        if self._skipped_s > FADE_S:
+            self._array.tracker.tracks.clear()
+        beams = self._array.process(replace(second, missed_s=second.missed_s + min(self._skipped_s, FADE_S)))
+        self._skipped_s = 0
         if self._array.tracker.tracks or beams.noise:
             return beams
         return replace(HydrophoneInput().process(second), waterfall_db=beams.waterfall_db, detector=Detector.CLASS)

@@ -21,7 +21,7 @@ from halocline.sonar.snaps import SnapBlanker
 from halocline.sonar.sound_field import TINY, FieldFit
 from halocline.sonar.source import Source, directions
 
-DIFFUSE = 3
+NOISE_KINDS = 3
 """The kinds of noise that come before the machines in a fit."""
 SEA_DIMENSIONS = 2
 """Each machine takes one of the elements' dimensions, and so many are always left to the sea."""
@@ -35,6 +35,7 @@ SETTLE_S = 2
 LEAST_SEA = 1e-4
 """The sea is taken to make at least this share of the sound."""
 LEAST_SHARE = 0.1
+"""A source with less of its beam would seem all echo by chance."""
 GAIN_SD = 0.12
 """In nepers, about 1 dB. It is also the longest step."""
 GAIN_MEMORY_S = 5
@@ -129,7 +130,7 @@ class ArrayModel:
         self._age_s += 1
         self._noise_powers = fit.powers[:, : fit.kinds]
         to_snapshot = np.multiply.outer(measured.scale / self.hull.bands.width_hz, 1 / np.outer(self.gains, self.gains))
-        for part, machine in enumerate(self.machines, DIFFUSE):
+        for part, machine in enumerate(self.machines, NOISE_KINDS):
             machine.power = float(np.median(fit.powers[:, part]))
             others = (fit.model(without=part) + self.hull.loading) * to_snapshot
             if machine.age_s < TRIAL_S:
@@ -143,7 +144,7 @@ class ArrayModel:
             self._remove(machine)
 
         # A machine's wavefront holds the gains already, so they are learnt from the sea alone.
-        excess = refinement.excess_gains(fit, fit.model(without=slice(DIFFUSE, fit.kinds)), GAIN_SD)
+        excess = refinement.excess_gains(fit, fit.model(without=slice(NOISE_KINDS, fit.kinds)), GAIN_SD)
         self._earlier_gains.append(self.gains)
         gains = self.gains * np.exp(-excess / min(self._age_s**0.7, GAIN_MEMORY_S))
         self.gains = gains.clip(1 / MOST_GAIN, MOST_GAIN).astype(np.float32)
@@ -159,17 +160,21 @@ class ArrayModel:
         # On a small array or a line, the place that fits best also stands in for echoes, and may be metres off.
         return Machine(self.hull, place_m, ranged=self.hull.axis_deg is None and self.hull.length_m >= SMALL_ARRAY_M)
 
-    def add(self, machine: Machine) -> None:
-        """If there are too many, it takes the place of the quietest, and of a stated one last."""
+    def add(self, machine: Machine) -> bool:
+        """If there are too many, it takes the place of the quietest. It is refused if all of those were stated."""
         if len(self.machines) >= np.clip(len(self.gains) - SEA_DIMENSIONS, 1, MAX_MACHINES):
-            self._remove(min(self.machines, key=lambda each: (each.stated, each.power)))
+            found = [each for each in self.machines if not each.stated]
+            if not found:
+                return False
+            self._remove(min(found, key=lambda each: each.power))
         self.machines.append(machine)
         self.gains = self._earlier_gains[0]
         self._earlier_gains = deque([self.gains], maxlen=UNLEARN_S)
         self._noise_powers = np.pad(self._noise_powers, ((0, 0), (0, 1)))
+        return True
 
     def _remove(self, machine: Machine) -> None:
-        self._noise_powers = np.delete(self._noise_powers, DIFFUSE + self.machines.index(machine), axis=1)
+        self._noise_powers = np.delete(self._noise_powers, NOISE_KINDS + self.machines.index(machine), axis=1)
         self.machines.remove(machine)
 
 

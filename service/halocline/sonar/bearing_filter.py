@@ -26,6 +26,7 @@ MANOEUVRE_COVARIANCE = np.array([[1, 1 / 4], [1 / 4, 1 / 8]])
 YAW_DEG_S = 5.0
 """How far a platform may turn in a second in which its compass is silent."""
 UNKNOWN_DEG = 60.0
+"""The deviation of a heading that has never been read."""
 LAG_SD_S = 0.8
 COMPASS_FLOOR_DEG = 0.2
 ROUGHNESS_MEMORY_S = 10

@@ -27,6 +27,8 @@ TONE_MISFIT_SIGMAS = 2.0
 TONE_EXCESS = 0.14
 """A source with no continuum counts once its bands pass those limits by this much in all: one strong tone."""
 MOST_TONE_STRENGTH = 2.5
+LEAKING_POWER = 0.5
+"""As a share of the sea's, in one band."""
 HOLD = 0.6
 """A source that a track expects is kept down to this share of the threshold."""
 COMPACT = 2.0
@@ -45,8 +47,6 @@ LEADS_SHARE = 0.7
 SETTLED = 0.1
 """A step shorter than this share of the resolution is not worth a new fit."""
 MAX_STEPS = 4
-BIRTH_STEPS = 2
-"""Of a new source's shape, before it is judged."""
 BIRTH_THRESHOLD = 0.15
 """A source that is not yet fitted makes misfit of its own, so no higher threshold keeps it from being tried."""
 LEVEL_PREFERENCE = 0.005
@@ -124,25 +124,28 @@ def distinct(aperture: Aperture, sources: list[Source]) -> list[Source]:
     return [source for source, again in zip(sources, np.tril(alike, -1).any(axis=1), strict=True) if not again]
 
 
-def _strengths(fit: FieldFit, shares: Floats, most_threshold: float = 1.0) -> Floats:
+def _strengths(fit: FieldFit, shares: Floats, fitted: bool = True) -> Floats:
     """From shares of beams in each band (bands, n), as continuum or as tones."""
     bands = fit.aperture.bands
     variance = float(fit.variance.mean())
     misfit = max(variance - SAMPLING_VARIANCE / bands.width_hz, 0)
     threshold = max(MIN_SHARE, FALSE_ALARM_SIGMAS * (variance / bands.count) ** 0.5, MISFIT_SIGMAS * misfit**0.5)
-    tone_share = np.maximum(MIN_TONE_SHARE, TONE_SIGMAS * np.sqrt(np.maximum(fit.variance, 1 / bands.width_hz)))
-    tones = np.maximum(np.minimum(shares, 1) - tone_share[:, None] - TONE_MISFIT_SIGMAS * misfit**0.5, 0).sum(axis=0)
-    return np.asarray(
-        np.maximum(
-            shares.mean(axis=0) / min(threshold, most_threshold), np.minimum(tones / TONE_EXCESS, MOST_TONE_STRENGTH)
-        )
-    )
+    band_variance = fit.variance
+    if not fitted:
+        threshold = min(threshold, BIRTH_THRESHOLD)
+        # A new tone is the misfit of its own band. But where a known source or machine is loud, it may be their leak.
+        known = fit.powers[:, fit.aperture.noise.shape[1] :].sum(axis=1) > LEAKING_POWER
+        band_variance = np.where(known, band_variance, np.minimum(band_variance, variance))
+    tone_share = np.maximum(MIN_TONE_SHARE, TONE_SIGMAS * np.sqrt(np.maximum(band_variance, 1 / bands.width_hz)))
+    tone_share += TONE_MISFIT_SIGMAS * misfit**0.5
+    tones = np.maximum(np.minimum(shares, 1) - tone_share[:, None], 0).sum(axis=0)
+    return np.asarray(np.maximum(shares.mean(axis=0) / threshold, np.minimum(tones / TONE_EXCESS, MOST_TONE_STRENGTH)))
 
 
 def _strongest_unexplained(fit: FieldFit, sweep_deg: float) -> Source | None:
     aperture = fit.aperture
     shares, covered = fit.scan(aperture.search_steering)
-    left = _strengths(fit, shares * (1 - covered), BIRTH_THRESHOLD)
+    left = _strengths(fit, shares * (1 - covered), fitted=False)
     searched_deg = geometry.bearings_deg(aperture.search_directions)
     for source in fit.sources:
         if not source.shape.wide:
@@ -164,8 +167,7 @@ def _strongest_unexplained(fit: FieldFit, sweep_deg: float) -> Source | None:
 def _with_one_more(known: Hypothesis, born: Source) -> Hypothesis:
     """The new source has no shape yet, so it is compared with the others only once it has one."""
     fit = known.fit.with_sources([*known.turn.sources, born])
-    for _ in range(BIRTH_STEPS - 1):
-        fit = fit.with_sources([*fit.sources[:-1], refinement.reshaped(fit, len(known.fit.sources))])
+    fit = fit.with_sources([*fit.sources[:-1], refinement.reshaped(fit, len(known.fit.sources))])
     others = refinement.turned(fit).sources[:-1]
     return _settled(_unmixed(Hypothesis(fit).with_sources([*others, refinement.reshaped(fit, len(others))])))
 

@@ -103,13 +103,14 @@ class HullLock:
         self._headings_deg.append(heading_deg)
 
     def is_thruster(self) -> bool:
-        """Astern of a small array, or at either end of a line, which may be towed."""
+        """Astern of a small array, or at either end of a fore-and-aft line, which may be towed."""
         hull = self._hull
         if len(self._directions) < AXIS_S:
             return False
         forward = np.array(self._directions)[:, 0]
         if hull.axis_deg is not None:
-            return bool(abs(forward).min() > np.cos(np.radians(AXIS_DEG)))
+            line_forward = np.cos(np.radians(hull.axis_deg))
+            return bool(min(abs(forward).min(), abs(line_forward)) > np.cos(np.radians(AXIS_DEG)))
         bearings_deg, headings_deg = self._deviations_deg()
         steady = bearings_deg.std() < (bearings_deg + headings_deg).std() + STEADY_DEG
         astern = (-forward).min() > np.cos(np.radians(AXIS_DEG))

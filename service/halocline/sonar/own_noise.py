@@ -23,6 +23,7 @@ later cannot follow a craft that was taken for a machine."""
 RUNNING = 0.05
 """A machine with less power than this, as a share of the sea's, has stopped."""
 SAME_DEG = 25.0
+"""A small array knows a machine's direction no better than this."""
 ECHO_DELAYS_S = (0.01, 0.4)
 """Of a machine's echoes from the surface and the bottom."""
 
@@ -49,7 +50,7 @@ class Machine:
         self.power = 0.0
         """In the last second, as a share of what one element hears of the sea: the median over the bands."""
         self.share = 0.0
-        """Of its own beam, that nothing else in the fit explains: the mean over its age."""
+        """Of its own beam, that nothing else in the fit explains: the mean over its first seconds."""
         self._hull = hull
 
         bands, elements = hull.bands, len(hull.elements_m)

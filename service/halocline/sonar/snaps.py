@@ -16,6 +16,7 @@ SIGMAS = 5.0
 ONE_SIGMA_UNDER = 0.16
 """It must stand so many deviations over the median. The deviation is read from the lower half, where no snaps are."""
 LOADING = 1e-3
+"""Keeps the whitener finite when channels are alike."""
 MEMORY_S = 3
 
 
@@ -25,6 +26,8 @@ class SnapBlanker:
 
     def clean(self, snapshots: Complexes) -> Complexes:
         """Takes and gives the shape (bands, elements, width)."""
+        if not snapshots.any():
+            return snapshots
         bands, elements, width = snapshots.shape
         usual = snapshots @ adjoint(snapshots) if self._covariance is None else self._covariance
         floor = LOADING * np.einsum("bii->b", usual).real + np.float32(1e-30)
