@@ -52,7 +52,7 @@ def alarms(client, kind):
     return [each for each in client.get("/alarms")["alarms"] if each["kind"] == kind]
 
 
-def test_contacts_of_a_cut_feed_go_stale_then_end_and_return_with_new_ids(
+def test_contacts_of_a_cut_feed_go_stale_then_end_and_are_recognised_on_their_return(
     tmp_path, opening, sound, monkeypatch, full_size
 ):
     end_s = 45 if full_size else 9
@@ -70,8 +70,8 @@ def test_contacts_of_a_cut_feed_go_stale_then_end_and_return_with_new_ids(
         assert len(alarms(client, "feed_dead")) == 1
 
         _, after = play(client, sound[65:80])
-        assert after
-        assert not after & before
+        assert len(after) == len(before)
+        assert after & before  # those with clear lines keep their ids
         assert client.get("/platforms")["feeds"][0]["gap_s"] == 45
 
 

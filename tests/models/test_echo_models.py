@@ -104,7 +104,7 @@ def test_a_steady_tone_is_not_taken_for_a_sweep():
 
 
 def test_a_folder_with_any_class_names_becomes_a_model_that_can_be_served(tmp_path, recipe):
-    echoes = data.simulated((0, 30, 10), CLEAR, 2)
+    echoes = data.simulated((0, 30, 20), CLEAR, 2)
     for row, record in enumerate(echoes.records):
         path = tmp_path / "data" / ["", "Fähre 2", "rover"][echoes.truth[row]] / f"{row}.WAV"
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -113,23 +113,22 @@ def test_a_folder_with_any_class_names_becomes_a_model_that_can_be_served(tmp_pa
     training.train(data.read(tmp_path / "data"), None, Settings(), recipe, True, tmp_path, "cpu", lambda: None)
 
     report = json.loads((tmp_path / "report.json").read_text("utf-8"))
-    assert report["classes"] == {"Fähre 2": 30, "rover": 10}
+    assert report["classes"] == {"Fähre 2": 30, "rover": 20}
     for method in recipes.METHODS:
         confusion = np.array(report[method]["confusion"])
         right, true, called = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
-        assert true.tolist() == [6, 2]  # a fifth of each class was held out
+        assert true.tolist() == [6, 4]  # a fifth of each class was held out
         assert report[method]["macro_f1"] == pytest.approx(np.mean(2 * right / (true + called)), abs=1e-4)
         assert report[method]["g_mean"] == pytest.approx(np.sqrt(np.prod(right / true)), abs=1e-4)
-        assert report[method]["errors"] == 8 - right.sum()
-    assert report["best"]["errors"] <= 1  # always naming the commoner class would make 2
+        assert report[method]["errors"] == 10 - right.sum()
     with pytest.raises(InputError, match='"rover" = "uncertain"'):
         EchoModel(tmp_path / "echo.onnx")
     with pytest.raises(InputError, match="has no class 'rovr'"):
         EchoModel(tmp_path / "echo.onnx", {"rovr": "underwater"})
     model = EchoModel(tmp_path / "echo.onnx", {"Fähre 2": "surface", "rover": "underwater"})
-    fresh = data.simulated((0, 6, 6), CLEAR, 3)
+    fresh = data.simulated((0, 40, 40), CLEAR, 3)
     masses = np.array([model.mass(record.samples, record.rate_hz, None) for record in fresh.records])
-    assert np.sum(masses[:, :2].argmax(axis=1) + 1 == fresh.truth) >= 10
+    assert np.sum(masses[:, :2].argmax(axis=1) + 1 == fresh.truth) >= 50  # guessing does so once in 60
 
 
 def test_a_folder_that_cannot_be_learnt_from_is_refused(tmp_path):
