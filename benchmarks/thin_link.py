@@ -5,6 +5,7 @@ The packets arrive after the dive, shuffled, and each twice. Hearing a dive take
 
 import random
 import sys
+from datetime import datetime
 from pathlib import Path
 
 from dive import DIVE_S, kept_scans
@@ -18,6 +19,7 @@ from halocline.runtime.pipeline import Pipeline
 from halocline.thinlink.aboard import BudgetState, Summariser
 from halocline.wire.frames import encode
 
+HELD_BACK_S = 10
 KINDS = ("underwater", "dark")
 LINKS = {
     "sent on surfacing": LinkSettings(surfaced_m=2),
@@ -54,6 +56,20 @@ def named(born, notices):
     return contacts, {kind: {names[each["contact"]] for each in notices if each["kind"] == kind} for kind in KINDS}
 
 
+def paired(contacts, alarms, full):
+    """The full stream holds a new track back while it may be an old contact, so there it can begin a little later."""
+    free = sorted(full.keys() - contacts.keys())
+    names = {name: name for name in contacts}
+    for name in sorted(contacts.keys() - full.keys()):
+        for other in free:
+            if 0 < (datetime.fromisoformat(other[0]) - datetime.fromisoformat(name[0])).total_seconds() <= HELD_BACK_S:
+                names[name] = other
+                free.remove(other)
+                break
+    renamed = {kind: {names[name] for name in raised} for kind, raised in alarms.items()}
+    return {names[name]: contact for name, contact in contacts.items()}, renamed
+
+
 def reported(events, link):
     summariser, packets = Summariser("alpha", link, BudgetState()), []
     for event in events:
@@ -71,7 +87,7 @@ def measure(seed, cache):
     print(f"Dive {seed}: {DIVE_S} s, {len(full)} contacts, {size / 1e6:.1f} MB as scans")
     for title, link in LINKS.items():
         packets = reported(events, link)
-        thin, thin_alarms = ashore(events, packets)
+        thin, thin_alarms = paired(*ashore(events, packets), full)
         same = {name for name, contact in full.items() if name in thin and thin[name]["label"] == contact["label"]}
         under = {name for name, contact in full.items() if contact["label"] == "underwater"}
         vessels = {name for name, contact in full.items() if contact["vessel"]}
