@@ -17,7 +17,12 @@ def rough_db(matrices: Complexes) -> Floats:
     """Each channel's level over the others', in the sound that those cannot predict: 1 / (R⁻¹)ᵢᵢ."""
     upper = matrices[:: -(-len(matrices) // 24), matrices.shape[1] // 2 :]
     unshared = coherence.powers(upper) / coherence.powers(inverses(coherence.normalised(upper)))
-    level_db = 10 * np.log10(unshared)
+    return _over_mean_db(unshared)
+
+
+def _over_mean_db(powers: Floats) -> Floats:
+    """Each channel's level over the mean of all, as the median over blocks and bands."""
+    level_db = 10 * np.log10(powers)
     over_db: Floats = np.median(level_db - level_db.mean(axis=-1, keepdims=True), axis=(0, 1))
     return over_db
 
@@ -35,8 +40,7 @@ def sensitivities_db(
     Plain levels are the more exact where the sea is equally loud on all, so they count too if the ships agree.
     """
     ships_db, sd_db = _from_ships(matrices, noise, elements_m, wavenumbers, sightings, arrivals)
-    levels_db = 10 * np.log10(coherence.powers(matrices))
-    levels_db = np.median(levels_db - levels_db.mean(axis=-1, keepdims=True), axis=(0, 1))
+    levels_db = _over_mean_db(coherence.powers(matrices))
     if coherence.without_steady(matrices) is None and abs(levels_db - ships_db).max() < 3 * sd_db.max():
         return (levels_db + ships_db) / 2, sd_db
     return ships_db, sd_db
