@@ -1,6 +1,6 @@
 """Finds broadband sources: it fits the sound field, and adds a source wherever a beam holds too much unexplained.
 
-A side lobe, a reflection or the platform's own noise is thus never a source, since the fit has explained it.
+A side lobe, a reflection or the platform's own noise makes no source, as far as the fit explains it.
 """
 
 from dataclasses import replace

@@ -61,6 +61,8 @@ class Detections:
     mirrors_deg: Floats | None = None
     """From a line array: the other bearing that fits each."""
     elevations_deg: Floats | None = None
+    frequencies_hz: Floats | None = None
+    """Of narrowband detections."""
     noise: Bools | None = None
     """Which are noise with a bearing, such as a wide sector. They are tracked, but are no contacts."""
     undecided: Bools | None = None
@@ -99,7 +101,8 @@ class BearingTrack:
     mixed: bool = False
     """Its beam holds another track's sound too."""
     elevation_deg: float | None = None
-    """As last detected."""
+    frequency_hz: float | None = None
+    """These two are as last detected."""
 
     @property
     def row(self) -> int:
@@ -177,9 +180,8 @@ class Tracker:
         for track in self.tracks:
             if track.detection is not None:
                 track.noise = bool(noise[track.detection])
-                track.elevation_deg = (
-                    None if found.elevations_deg is None else float(found.elevations_deg[track.detection])
-                )
+                track.elevation_deg = _at(found.elevations_deg, track.detection)
+                track.frequency_hz = _at(found.frequencies_hz, track.detection)
                 track.undecided = found.undecided is not None and bool(found.undecided[track.detection])
             self._confirm(track)
         self._renumber_rows()
@@ -287,3 +289,7 @@ class Tracker:
 def _endfire_deg(resolution_deg: float) -> float:
     """How far from its axis a line's two sides are one. There it measures 1 - θ² / 2, so θ = √(2 × resolution)."""
     return float(np.degrees(np.sqrt(2 * np.radians(resolution_deg))))
+
+
+def _at(values: Floats | None, index: int) -> float | None:
+    return None if values is None else float(values[index])
