@@ -207,6 +207,18 @@ class Tick(Event):
 
 
 @dataclass(slots=True, kw_only=True)
+class Line:
+    """A steady tone, as it is tracked."""
+
+    frequency_hz: float
+    level_db: float
+    """Over the noise in 1 Hz, after the array's gain."""
+    wander_hz: float
+    """The standard deviation of its frequency over the last half minute. A stable line has little."""
+    age_s: int
+
+
+@dataclass(slots=True, kw_only=True)
 class Observation:
     """One contact in one second, as its platform measures it."""
 
@@ -219,6 +231,8 @@ class Observation:
     """Includes the error of the heading."""
     mirror_deg: float | None = None
     """The other bearing that fits, while a line array cannot tell left from right."""
+    lobes_deg: tuple[float, ...] = ()
+    """Other bearings that fit, the likeliest first, while a contact has only lines that are too high for its array."""
     elevation_deg: float | None = None
     """Of the sound's arrival, above the horizontal. Only an array with height measures it."""
     frequency_hz: float | None = None
@@ -231,6 +245,8 @@ class Observation:
     shaft_hz: float | None = None
     blades: int | None = None
     tonals_hz: tuple[float, ...] = ()
+    lines: tuple[Line, ...] = ()
+    """The strongest first."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -270,6 +286,18 @@ class Scan(Event):
 
 
 @dataclass(slots=True, kw_only=True)
+class PlottedLine:
+    """A line on the plot of frequency against bearing."""
+
+    frequency_hz: float
+    level_db: float
+    bearing_deg: float | None
+    """In the frame of the scan's bearings. None for one that comes from no direction, or from one hydrophone."""
+    track: str | None
+    """None for a line that belongs to no contact."""
+
+
+@dataclass(slots=True, kw_only=True)
 class Display(Event):
     """What a console draws of one second. It is made only on request, and may be dropped."""
 
@@ -284,3 +312,4 @@ class Display(Event):
     demon_step_hz: float
     sound: Floats
     """Shape (tracks, samples): each contact's own sound."""
+    lines: tuple[PlottedLine, ...] = ()
