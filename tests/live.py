@@ -12,12 +12,13 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import httpx
+import numpy as np
 from prometheus_client.parser import text_string_to_metric_families
 from websockets.sync.client import connect
 
 from halocline.api.host import Host
 from halocline.config import Config
-from halocline.events import NoiseSource, Observation, Scan
+from halocline.events import Display, NoiseSource, Observation, PlottedLine, Scan
 from halocline.simulator.folder import write
 from halocline.simulator.scenarios import scenario
 
@@ -46,6 +47,16 @@ def noisy(scan):
     thruster = NoiseSource(kind="own", bearing_deg=180.0, level_db=21.04, range_m=1.9)
     shrimp = NoiseSource(kind="sector", bearing_deg=-10.0, width_deg=60.0)
     return replace(scan, noise=[thruster, shrimp])
+
+
+def plotted(second, *lines):
+    """A display of nothing but lines, each of which is (frequency, level, bearing, track)."""
+    empty = np.empty((0, 0), np.float32)
+    spectra = {"lofar_db": empty, "lofar_step_hz": 1.0, "demon_db": empty, "demon_step_hz": 1.0, "sound": empty}
+    marks = tuple(
+        PlottedLine(frequency_hz=hz, level_db=db, bearing_deg=deg, track=track) for hz, db, deg, track in lines
+    )
+    return Display(time=START + second, platform="alpha", waterfall_db=None, tracks=(), lines=marks, **spectra)
 
 
 def write_mission(folder):

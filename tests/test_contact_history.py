@@ -67,6 +67,19 @@ def test_the_rate_follows_the_side_that_a_line_array_settles_on():
     assert rates(ambiguous)[CLOSEST_S] == pytest.approx(CLOSEST_DEG_S, rel=0.01)
 
 
+def test_a_jump_between_lobes_gives_no_rate_and_spoils_no_later_one():
+    def jumping(second):
+        true_deg = passing_deg(second)
+        if not 40 <= second < CLOSEST_S - 20:
+            return [observed(second)]
+        lobes_deg = [(true_deg + off_deg) % 360 for off_deg in (0, 35, 180)]
+        return [observed(second, bearing_deg=lobes_deg.pop(second // 7 % 3), lobes_deg=tuple(lobes_deg))]
+
+    found = rates(jumping)
+    assert set(found[40 : CLOSEST_S - 5]) == {None}
+    assert found[CLOSEST_S] == pytest.approx(CLOSEST_DEG_S, rel=0.01)
+
+
 def test_a_contact_keeps_its_history_while_others_come_and_go():
     def crowd(second):
         return [

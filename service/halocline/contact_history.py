@@ -35,7 +35,7 @@ class Measurements(NamedTuple):
     range_m: Floats
     level_db: Floats
     detected: Floats
-    """1 where the contact was detected, and 0 where it was coasting or not yet there."""
+    """1 where the contact was detected, and 0 where it was coasting, had lobes, or was not yet there."""
 
 
 class OwnTrack(NamedTuple):
@@ -97,7 +97,7 @@ class ContactHistory:
         place = (self._count - 1) % self._capacity
         step = self._measured[..., place]
         step[:, :-1] = np.array(rows, float).reshape(step[:, :-1].shape)
-        step[:, -1] = [not o.coasting for o in scan.observations]
+        step[:, -1] = [o.followed for o in scan.observations]
         step[np.isinf(step)] = np.nan
         if scan.relative:
             step[:, : Measurements._fields.index("elevation_deg")] = np.nan

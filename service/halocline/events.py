@@ -248,6 +248,16 @@ class Observation:
     lines: tuple[Line, ...] = ()
     """The strongest first."""
 
+    @property
+    def bearings_deg(self) -> list[float]:
+        """Every bearing that fits, `bearing_deg` first."""
+        return [each for each in (self.bearing_deg, self.mirror_deg, *self.lobes_deg) if each is not None]
+
+    @property
+    def followed(self) -> bool:
+        """Detected in this second, and not in a lobe that it may jump out of. Only such seconds show its motion."""
+        return not (self.coasting or self.lobes_deg)
+
 
 @dataclass(slots=True, kw_only=True)
 class NoiseSource:

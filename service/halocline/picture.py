@@ -65,6 +65,8 @@ class Contact(TypedDict):
     """Of the true bearing over the last 30 s, clockwise. None until true bearings have been measured for 15 s."""
     bearing_relative: bool
     mirror_deg: float | None
+    lobes_deg: list[float]
+    """Other bearings that fit, the likeliest first, while it has only lines that are too high for its array."""
     range_m: float | None
     position: Position | None
     label: Label
@@ -104,6 +106,11 @@ class Picture(TypedDict):
     sequence: int
     contacts: list[Contact]
     noise: list[Noise]
+
+
+def bearings_deg(contact: Contact) -> list[float]:
+    """Every bearing that fits, `bearing_deg` first."""
+    return [each for each in (contact["bearing_deg"], contact["mirror_deg"], *contact["lobes_deg"]) if each is not None]
 
 
 def stamp(time: float) -> str:

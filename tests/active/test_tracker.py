@@ -8,7 +8,7 @@ import pytest
 
 from halocline.classify.classifier import Classifier
 from halocline.engine.frontend import FrontEnd
-from halocline.events import Display, Echo, Fault, Observation, Platform, Pose, Reset, Scan, Tick
+from halocline.events import Display, Echo, Fault, Observation, Platform, PlottedLine, Pose, Reset, Scan, Tick
 from halocline.simulator import echoes
 
 START = 1_780_000_000
@@ -88,6 +88,7 @@ def test_a_contact_keeps_its_name_as_sound_comes_and_goes():
         demon_db=None,
         demon_step_hz=1,
         sound=None,
+        lines=(PlottedLine(frequency_hz=400, level_db=9, bearing_deg=101, track="7"),),
     )
     events = [
         scan(1),
@@ -101,6 +102,7 @@ def test_a_contact_keeps_its_name_as_sound_comes_and_goes():
     _, *found, shown, alone, again = FrontEnd(classifier()).step(events)
     names = [[each.track for each in event.observations] for event in (*found, alone, again)]
     assert names == [list(shown.tracks)] * 4
+    assert shown.lines[0].track == shown.tracks[0]
 
 
 def test_an_echo_that_leaves_a_contacts_bearing_takes_a_new_name():
@@ -113,6 +115,11 @@ def test_an_echo_that_leaves_a_contacts_bearing_takes_a_new_name():
 def test_an_echo_tells_a_line_array_left_from_right():
     (heard,) = scans(scan(1), echo(1.5, 300, 900), scan(2, sound("1", 60, mirror_deg=301)))[-1].observations
     assert (heard.bearing_deg, heard.mirror_deg, heard.range_m) == (301, None, 900)
+
+
+def test_an_echo_tells_which_lobe_is_the_true_one():
+    (heard,) = scans(scan(1), echo(1.5, 300, 900), scan(2, sound("1", 60, lobes_deg=(150, 301))))[-1].observations
+    assert (heard.bearing_deg, heard.lobes_deg, heard.range_m) == (301, (), 900)
 
 
 def test_a_relative_bearing_is_turned_by_the_mounting_and_the_heading():

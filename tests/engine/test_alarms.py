@@ -4,7 +4,7 @@ from halocline.config import AlarmSettings
 from halocline.engine.alarms import ContactAlarms, FeedAlarms
 
 QUIET = {"id": "alpha-1", "platform": "alpha", "label": "surface", "dark": False, "conflict": 0.0, "reason": "why"}
-QUIET |= {"bearing_deg": 5.0, "bearing_relative": False, "mirror_deg": None}
+QUIET |= {"bearing_deg": 5.0, "bearing_relative": False, "mirror_deg": None, "lobes_deg": []}
 UNDERWATER = QUIET | {"label": "underwater"}
 
 
@@ -29,6 +29,19 @@ def test_each_kind_is_raised_once_after_its_minimum_duration(contact, alarm):
     assert raised([contact] * 60 + [QUIET] * 5 + [contact] * 60) == [alarm]
 
 
+@pytest.mark.parametrize(
+    ("changes", "where"),
+    [
+        ({}, "005°"),
+        ({"mirror_deg": 175.0, "bearing_relative": True}, "005° relative (ambiguous, or 175°)"),
+        ({"mirror_deg": 175.0, "lobes_deg": [359.7, 60.0]}, "005° (ambiguous, or 175°, 000°, 060°)"),
+    ],
+)
+def test_an_alarm_gives_every_bearing_that_fits(changes, where):
+    (alarm,) = ContactAlarms(AlarmSettings(underwater_s=0)).look([UNDERWATER | changes], 0)
+    assert alarm["message"] == f"Underwater contact alpha-1 at {where}: why"
+
+
 def test_a_flickering_label_raises_nothing():
     assert raised(([UNDERWATER] * 9 + [QUIET]) * 20) == []
 
@@ -42,6 +55,8 @@ def test_a_flickering_label_raises_nothing():
         ({}, {"platform": "bravo"}, False),
         ({"bearing_relative": True}, {}, False),
         ({"mirror_deg": 175.0}, {}, False),
+        ({"lobes_deg": [355.0, 60.0]}, {}, False),
+        ({"lobes_deg": [355.0, 60.0]}, {"to_deg": 70}, True),
         ({"bearing_deg": None}, {}, False),
     ],
 )

@@ -18,7 +18,7 @@ def vehicle(bearing_deg=100):
     return crossing(bearing_deg, 900, speed_kn=3, sound=VEHICLE)
 
 
-def record(*minutes, period_s=300):
+def record(*minutes, period_s=300, lobes_deg=()):
     """Each minute is its movers and the lines of each. Gives each minute's ids by second, and the alarms."""
     engine = Pipeline().engine
     broadcast(engine.fuser, [*minutes[0][0], *traffic(3)], -240, period_s * len(minutes))
@@ -30,6 +30,7 @@ def record(*minutes, period_s=300):
             heard = scan(movers, second)
             for observation, own_hz in zip(heard.observations, lines_hz, strict=True):
                 observation.track += f" of minute {number}"
+                observation.lobes_deg = lobes_deg if number else ()
                 observation.tonals_hz = own_hz if second % period_s >= 4 else ()
             engine.step([replace(heard, received=heard.time)], results)
             shown, contacts = results.scans[-1]
@@ -56,6 +57,13 @@ def test_another_craft_on_the_same_bearing_gets_a_new_id_and_alarms():
 def test_the_same_lines_from_elsewhere_are_shown_at_once_with_a_new_id():
     (_, second), _ = record(([vehicle()], [LINES_HZ]), ([vehicle(250)], [LINES_HZ]))
     assert second == [["alpha-2"]] * 60
+
+
+def test_a_vehicle_that_returns_in_a_wrong_lobe_keeps_its_id():
+    (_, second), _ = record(
+        ([vehicle()], [LINES_HZ]), ([vehicle(250)], [LINES_HZ]), lobes_deg=(vehicle().polar(300)[0],)
+    )
+    assert second[-1] == ["alpha-1"]
 
 
 def test_a_track_with_no_lines_is_held_back_for_seconds_only():

@@ -63,10 +63,11 @@ def test_one_target_has_one_position_one_belief_and_one_alarm(platforms):
         [hears(tonals_hz=(415.0, 818.0, 1236.0))],
         [hears(shaft_hz=13.0)],
         [hears(mirror_deg=10.0)],
+        [hears(lobes_deg=(10.0,))],
         [hears((51.99, 4.03))],
         [hears(), hears(OTHER)],
     ],
-    ids=["other lines", "none", "one", "no common shift", "other shaft", "mirrored", "diverging", "twins"],
+    ids=["other lines", "none", "one", "no common shift", "other shaft", "mirrored", "lobes", "diverging", "twins"],
 )
 def test_a_crossing_alone_makes_no_fix_and_hides_no_alarm(theirs):
     contacts, alarms = run(scans("alpha", hears(shaft_hz=20.0)), scans("bravo", *theirs))

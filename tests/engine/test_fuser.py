@@ -134,6 +134,39 @@ def test_a_line_array_matches_on_either_side():
     assert mmsi(listen(Fuser(), [ferry()], 30, alter=mirrored)[-1][0]) == 1
 
 
+@pytest.mark.parametrize(("error_deg", "sure"), [(0, (1, False)), (60, (None, True))])
+def test_a_contact_with_lobes_is_neither_named_nor_dark_until_its_bearing_has_settled(error_deg, sure):
+    def ambiguous(observation, second):
+        if 40 <= second < 160:
+            observation.lobes_deg = ((observation.bearing_deg - 60) % 360,)
+
+    pictures = listen(Fuser(), [ferry()], 190, error_deg=error_deg, alter=ambiguous)
+    found = [(mmsi(contact), contact["dark"]) for (contact,) in pictures]
+    assert found[39] == found[-1] == sure
+    assert set(found[40:170]) == {(None, False)}
+    assert pictures[100][0]["reason"] == "LOFAR and DEMON favour surface; AIS abstains while the bearing is ambiguous"
+
+
+def test_a_vehicle_with_lobes_is_underwater_though_its_likeliest_lobe_follows_a_ship():
+    def ambiguous(observation, second):
+        observation.lobes_deg, observation.range_m = (200.0,), 2500.0
+
+    (contact,) = listen(Fuser(), [ferry(VEHICLE)], 60, alter=ambiguous)[-1]
+    assert (contact["label"], contact["conflict"] < 0.1, contact["position"]) == ("underwater", True, None)
+    assert contact["lobes_deg"] == [200]
+
+
+@pytest.mark.parametrize("bearings", [True, False])
+def test_a_vehicle_on_a_ships_own_bearing_is_underwater_and_leaves_the_ship_its_name(bearings):
+    def in_one_beam(observation, second):
+        observation.bearing_deg = ferry().polar(second)[0] if bearings else None
+
+    movers = [ferry(), replace(ferry(VEHICLE), mmsi=None)]
+    ship, auv = listen(Fuser(), movers, 90, alter=in_one_beam)[-1]
+    assert (ship["label"], ship["dark"], auv["label"]) == ("surface", False, "underwater")
+    assert mmsi(ship) == 1 or not bearings
+
+
 @pytest.mark.parametrize(("error_deg", "range_m", "named"), [(0, 2500, 1), (0, 500, None), (60, 2500, None)])
 def test_a_range_can_break_a_match_but_not_make_one(error_deg, range_m, named):
     def ranged(observation, second):

@@ -11,6 +11,7 @@ from halocline.engine.fuser import Fuser
 from halocline.events import NoiseSource
 from halocline.runtime.health import platform_health
 from halocline.runtime.pipeline import Pipeline
+from live import plotted
 from seascape import LAT, LON, SHIP, VEHICLE, broadcast, crossing, listen, mmsi, scan, traffic
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -124,6 +125,7 @@ def test_the_platform_shows_its_bias_and_noise_and_mirrors_are_corrected():
     for second in range(60):
         heard = scan([vehicle(), *ships()], second, error_deg=4, **COMPASS)
         heard.observations[0].mirror_deg = 104.0
+        heard.observations[0].lobes_deg = (1.0,)
         engine.step([replace(heard, noise=[NoiseSource(kind="sector", bearing_deg=2.0)])], Results())
     station = engine.stations["alpha"]
     health = platform_health("alpha", station, engine.now, [])
@@ -131,3 +133,17 @@ def test_the_platform_shows_its_bias_and_noise_and_mirrors_are_corrected():
     assert abs(bias_deg - 4) < 2 * health["compass_bias_sd_deg"] < 2
     shown = health["heading_deg"], station.contacts[0]["mirror_deg"], station.noise[0]["bearing_deg"]
     assert shown == pytest.approx((30 - bias_deg, 104 - bias_deg, 362 - bias_deg), abs=0.1)
+    assert station.contacts[0]["lobes_deg"] == pytest.approx([361 - bias_deg], abs=0.1)
+
+    results = Results()
+    engine.step([plotted(59, (400.0, 9.0, 100.0, None), (50.0, 9.0, None, None))], results)
+    assert [line.bearing_deg for line in results.displays[0].lines] == [pytest.approx(100 - bias_deg, abs=0.1), None]
+
+
+def test_contacts_with_lobes_do_not_correct_the_compass():
+    def ambiguous(observation, second):
+        observation.lobes_deg = ((observation.bearing_deg + 50) % 360,)
+
+    fuser = Fuser()
+    listen(fuser, ships(), 60, error_deg=4, alter=ambiguous, **COMPASS)
+    assert fuser.compass_bias("alpha") == (0, 2)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from halocline.errors import InputError
-from halocline.thinlink.codec import Summary, decode, encode
+from halocline.thinlink.codec import FULLEST, Summary, decode, encode
 
 WHOLE = Summary(
     time=1_780_315_200,
@@ -75,8 +75,8 @@ def test_padding_changes_nothing_and_any_damage_is_refused():
     for damaged in (*flipped, *(packet[:cut] for cut in range(len(packet))), bytes(32)):
         with pytest.raises(InputError, match="checksum"):
             decode(damaged)
-    with pytest.raises(InputError, match="has format 3"):
-        decode(sealed(b"\x30\x01"))
+    with pytest.raises(InputError, match="has format 5"):
+        decode(sealed(b"\x50\x01"))
     with pytest.raises(InputError, match="cannot be"):
         decode(encode("alpha", [replace(WHOLE, lat=100.0)], 340)[0])
 
@@ -115,13 +115,36 @@ def test_a_modems_frame_gives_up_a_further_source_before_the_usual_ones():
     assert decode(packet)[1][0].masses.keys() == {"lofar", "demon"}
 
 
+@pytest.mark.parametrize(("masses", "version"), [({}, 3), ({"magnetic": (0.0, 1.0)}, 4)])
+def test_lobes_need_a_format_that_an_older_service_refuses(masses, version):
+    ambiguous = replace(WHOLE, lobes_deg=(0.0, 90.0, 315.0), masses=masses)
+    packet, _ = encode("alpha", [WHOLE, ambiguous], 340)
+    assert packet[2] >> 4 == version
+    assert [each.lobes_deg for each in decode(packet)[1]] == [(), (0, 90, 315)]
+
+
+def test_a_format_3_packet_written_from_the_layout_in_the_manual_is_read():
+    head = "0011" + "000000" + f"{ord('g'):07b}"
+    bearing, lobe = "1" + f"{256:010b}", "1" + f"{512:010b}"
+    bits = head + "1" + f"{1_780_315_200:032b}{7:016b}0011" + "0" * 7 + bearing + "0" * (5 + 6 + 4) + lobe
+    bits += "0" * (-len(bits) % 8)
+    packet = sealed(int(bits, 2).to_bytes(len(bits) // 8).rstrip(b"\0"))
+    assert decode(packet)[1] == [Summary(time=1_780_315_200, held_s=7, tag=3, bearing_deg=90.0, lobes_deg=(180,))]
+
+
+@pytest.mark.parametrize(("size", "placed"), [(40, True), (32, False)])
+def test_a_modems_frame_gives_up_its_position_before_a_lobe(size, placed):
+    (read,) = decode(encode("unit_1042", [replace(FULLEST, lobes_deg=(0.0, 90.0, 315.0))], size)[0])[1]
+    assert (read.lobes_deg, read.lat is not None) == ((0, 90, 315), placed)
+
+
 def test_a_name_that_a_packet_cannot_hold_is_refused():
     with pytest.raises(InputError, match="ASCII"):
         encode("alpha", [replace(WHOLE, masses={"écho": (0.2, 0.7)})], 340)
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)
-@given(st.sampled_from([0x10, 0x20]), st.binary(max_size=80))
+@given(st.sampled_from([0x10, 0x20, 0x30, 0x40]), st.binary(max_size=80))
 def test_any_bytes_with_a_right_checksum_are_read_or_refused(head, rest):
     with suppress(InputError):
         platform, _ = decode(sealed(bytes([head]) + rest.rstrip(b"\0")))

@@ -44,6 +44,26 @@ def test_packets_meet_the_ais_of_their_own_time(ashore):
     assert sorted(each["kind"] for each in results.notices if each["contact"]) == ["dark", "underwater"]
 
 
+@pytest.mark.parametrize("settles_s", [240, 235, 200])
+def test_a_contact_that_jumps_between_lobes_is_no_surer_ashore_than_aboard(ashore, settles_s):
+    scans = list(dive())
+    for second, each in enumerate(scans[:settles_s]):
+        for observation in each.observations:
+            lobes_deg = [observation.bearing_deg, (observation.bearing_deg + 45) % 360]
+            observation.bearing_deg = lobes_deg.pop(second // 7 % 2)
+            observation.lobes_deg = tuple(lobes_deg)
+    pipeline, results = ashore(packets_of(scans))
+    ferry, dark, auv = sorted(pipeline.engine.picture["contacts"], key=lambda each: each["bearing_deg"])
+    assert [auv["bearing_deg"], *auv["lobes_deg"]] == pytest.approx([200, 245], abs=0.2)
+    assert any("at 200° (ambiguous, or 245°)" in each["message"] for each in results.notices)
+    if settles_s == 240:
+        assert (ferry["vessel"], dark["dark"], dark["bearing_rate_deg_s"]) == (None, False, None)
+        assert [dark["bearing_deg"], *dark["lobes_deg"]] == pytest.approx([120, 165], abs=0.2)
+    else:
+        assert (dark["bearing_deg"], dark["lobes_deg"]) == (pytest.approx(120, abs=0.2), [])
+        assert dark["bearing_rate_deg_s"] == (0 if settles_s == 200 else None)
+
+
 def test_order_and_repeats_change_nothing(ashore):
     packets = packets_of(dive(120), packet_bytes=64, bytes_per_h=7000)
     assert 3 <= len(packets) <= 4

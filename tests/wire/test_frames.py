@@ -1,7 +1,7 @@
 import itertools
 import subprocess
 import sys
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,8 @@ ROOT = Path(__file__).parents[2]
 NOISE = np.random.default_rng(0).normal(size=(20, 2)).astype(np.float32)
 AT = {"time": 1.78e9, "source": "test"}
 HEARD = ev.Observation(track="7", masses={"lofar": (0.5, 0.25, 0.25)}, bearing_deg=0.0, blades=4, tonals_hz=(50.0,))
+LINE = ev.Line(frequency_hz=16000.25, level_db=0.0, wander_hz=0.125, age_s=0)
+TONAL = ev.Observation(track="8", masses=HEARD.masses, bearing_deg=342.0, lobes_deg=(282.0, 0.0), lines=(LINE,) * 16)
 EVENTS = [
     ev.Platform(**AT, platform="alpha", elements_m=((0.6, 0.0, 0.0), (0.0, 0.35, -0.1)), mount_deg=45.0, mmsi=1),
     ev.Audio(**AT, platform="alpha", rate_hz=8000.0, samples=NOISE),
@@ -29,7 +31,7 @@ EVENTS = [
     ev.Packet(**AT, data=b"\0\1", serial=7),
     ev.Gap(**AT, platform="alpha", duration_s=2.5),
     ev.Fault(**AT, reason="bad_checksum", message="A line."),
-    ev.Scan(**AT, platform="alpha", observations=[HEARD], relative=True),
+    ev.Scan(**AT, platform="alpha", observations=[HEARD, TONAL], relative=True),
     ev.Echo(**AT, platform="a", rate_hz=8e4, samples=NOISE[:, :1], bearing_deg=0.0, range_m=90.0, ping=NOISE[:5, 1:]),
 ]
 
@@ -52,7 +54,7 @@ def test_generated_code_is_fresh(tmp_path):
         assert (ROOT / "service/halocline/wire" / name).read_text() == text, "run: python proto/generate.py"
 
 
-@pytest.mark.parametrize("kind", [*frames.KINDS.values(), ev.Observation])
+@pytest.mark.parametrize("kind", [*frames.KINDS.values(), ev.Observation, ev.Line])
 def test_each_message_has_the_fields_of_its_dataclass(kind):
     envelope = {"time", "source", "received", "serial"}
     assert set(getattr(pb, kind.__name__).DESCRIPTOR.fields_by_name) == {each.name for each in fields(kind)} - envelope
@@ -108,6 +110,29 @@ ONE = {"channels": 1, "data": bytes(8)}
 )
 def test_a_refusal_names_the_cause(event, cause):
     assert cause in refusal(**event)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"lines": (LINE,) * 17}, "`lines` has 17 entries, and the limit is 16"),
+        ({"lines": (replace(LINE, wander_hz=-1),)}, "`wander_hz` is -1"),
+        ({"lines": (replace(LINE, level_db=float("inf")),)}, "`level_db` is inf"),
+        ({"lines": (replace(LINE, frequency_hz=None),)}, "`frequency_hz` is missing"),
+        ({"lobes_deg": (1, 2, 3, 4)}, "`lobes_deg` has 4 entries, and the limit is 3"),
+        ({"lobes_deg": (float("nan"),)}, "`lobes_deg` is nan"),
+        ({"bearing_deg": None}, "Give the likeliest as `bearing_deg`"),
+    ],
+)
+def test_lines_and_lobes_have_limits(changes, cause):
+    (fault,) = decode(frames.encode([ev.Scan(**AT, platform="a", observations=[replace(TONAL, **changes)])]))
+    assert cause in fault.message
+
+
+def test_a_line_takes_twenty_bytes():
+    old = replace(TONAL, lines=(replace(LINE, age_s=3600),) * 16)
+    full, bare = (ev.Scan(**AT, platform="a", observations=[each]) for each in (old, replace(old, lines=())))
+    assert len(frames.encode([full])) - len(frames.encode([bare])) <= 16 * 20 + 4  # and four lengths may grow a byte
 
 
 def test_a_bad_event_costs_no_other():

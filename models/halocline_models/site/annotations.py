@@ -50,10 +50,13 @@ class OperatorLabels:
             raise InputError(f"{path} cannot be read: {error}. Give --data the service's data folder.") from None
 
     def on(self, platform: str, time: float, contacts: Sequence[Contact]) -> dict[str, OperatorLabel]:
-        """By the id of the nearest of `contacts`, each labelled contact whose state was stored in this second."""
+        """By its id among `contacts`, each labelled contact whose state was stored in this second.
+
+        One that shares its bearing with another is left out, since the label could go to the wrong one.
+        """
         found = {}
         for bearing_deg, labelled in self._states.get((platform, time), ()):
-            apart = [(apart_deg(bearing_deg, contact["bearing_deg"]), contact["id"]) for contact in contacts]
-            if apart and min(apart)[0] <= SAME_DEG:
-                found[min(apart)[1]] = labelled
+            near = [each["id"] for each in contacts if apart_deg(bearing_deg, each["bearing_deg"]) <= SAME_DEG]
+            if len(near) == 1:
+                found[near[0]] = labelled
         return found

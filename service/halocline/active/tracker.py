@@ -50,7 +50,9 @@ class ActiveTracker:
                 case Scan():
                     yield from self._of(event.platform).join(event)
                 case Display():
-                    yield replace(event, tracks=tuple(map(self._of(event.platform).shown_as, event.tracks)))
+                    shown_as = self._of(event.platform).shown_as
+                    lines = tuple(replace(line, track=line.track and shown_as(line.track)) for line in event.lines)
+                    yield replace(event, tracks=tuple(map(shown_as, event.tracks)), lines=lines)
                 case Tick():
                     for tracks in self._platforms.values():
                         yield from tracks.tick(event)
@@ -175,7 +177,7 @@ class _PlatformTracks:
         """
         gains: dict[tuple[_Track, str], float] = {}
         for passive in scan.observations:
-            sides = [side for side in (passive.bearing_deg, passive.mirror_deg) if side is not None]
+            sides = passive.bearings_deg
             lean = sum(mass[0] - mass[1] for mass in passive.masses.values()) / max(len(passive.masses), 1)
             for track in tracks if sides else ():
                 last = track.last
@@ -200,12 +202,13 @@ class _PlatformTracks:
 
 
 def _with_echo(passive: Observation, track: _Track | None) -> Observation:
-    """An echo also tells a line array which side is the true one."""
+    """An echo also tells which side of a line array, or which lobe, is the true one."""
     if track is None or passive.bearing_deg is None:
         return passive
     last = track.last
-    sides = [side for side in (passive.bearing_deg, passive.mirror_deg) if side is not None]
-    passive.bearing_deg, passive.mirror_deg = min(sides, key=lambda side: abs(wrap_deg(side - last.bearing_deg))), None
+    passive.bearing_deg = min(passive.bearings_deg, key=lambda side: abs(wrap_deg(side - last.bearing_deg)))
+    passive.mirror_deg = None
+    passive.lobes_deg = ()
     passive.masses, passive.range_m = passive.masses | {SOURCE: last.mass}, passive.range_m or last.range_m
     return passive
 

@@ -80,7 +80,7 @@ async def contacts_geojson(service: Live) -> Response:
 
 @router.get("/contacts/{id}", response_model=ContactWorking, responses=problems(404))
 async def contact(id: str, service: Live) -> Json:
-    """One current contact with all its working: each source's mass, weight and distance, and the AIS candidates."""
+    """One current contact with its working: each source's mass, weight and distance, AIS candidates, and lines."""
 
     def look(worker: Worker) -> Json | None:
         shown = worker.contact(id)

@@ -1,4 +1,4 @@
-"""The display socket: waterfall rows, spectra and sound, in the binary format of docs/reference/formats.md."""
+"""The display socket: waterfall rows, lines, spectra and sound, in the binary format of docs/reference/formats.md."""
 
 import json
 import struct
@@ -14,6 +14,7 @@ from halocline.api.context import Json
 from halocline.api.display_buffer import FLOOR_DB, SPECTRUM_STEP_DB, WATERFALL_STEP_DB, DisplayBuffer, Row
 from halocline.arrays import Floats
 from halocline.engine.engine import Results
+from halocline.engine.explanation import known
 from halocline.geodesy import inverse
 from halocline.picture import serialise
 from halocline.runtime.service import Service
@@ -56,6 +57,19 @@ class DisplayStreams:
                     row.vessels = await self._vessels(row)
                 yield pack("vessels", platform=platform, time=row.time, vessels=row.vessels)
 
+    async def of_lines(self, platform: str) -> AsyncIterator[bytes]:
+        async for (row,) in self._buffer.follow(self._buffer.lines, platform):
+            lines = [
+                (
+                    known(each.frequency_hz, 1),
+                    known(each.level_db, 1),
+                    known(each.bearing_deg, 1),
+                    row.ids.get(each.track or ""),
+                )
+                for each in row.lines
+            ]
+            yield pack("lines", platform=platform, time=row.time, relative=row.relative, lines=lines)
+
     async def of_contact(self, contact: str, sound: bool) -> AsyncIterator[bytes]:
         with self._buffer.selected(contact):
             past = self._buffer.grams.get(contact)
@@ -93,15 +107,18 @@ class DisplayStreams:
 
 
 @router.websocket("/display")
-async def display(socket: WebSocket, platform: Name = None, contact: Name = None, sound: bool = False) -> None:
+async def display(
+    socket: WebSocket, platform: Name = None, contact: Name = None, sound: bool = False, lines: bool = False
+) -> None:
     streams: DisplayStreams = socket.app.state.display
     if platform and not contact and not sound:
-        messages = streams.of_platform(platform)
-    elif contact and not platform:
+        messages = streams.of_lines(platform) if lines else streams.of_platform(platform)
+    elif contact and not platform and not lines:
         messages = streams.of_contact(contact, sound)
     else:
         detail = (
-            "Ask for one thing: ?platform=ID for its waterfall, ?contact=ID for spectra, or ?contact=ID&sound=true."
+            "Ask for one thing: ?platform=ID for its waterfall, ?platform=ID&lines=true,"
+            " ?contact=ID for spectra, or ?contact=ID&sound=true."
         )
         await socket.send_denial_response(Json({"detail": detail}, 400))
         return

@@ -1,23 +1,24 @@
-"""The recent past as a console draws it, a byte to a cell: each platform's waterfall and each contact's spectra."""
+"""The recent past as a console draws it: each platform's waterfall and lines, and each contact's spectra."""
 
 import asyncio
 import zlib
 from collections import Counter, deque
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import count, takewhile
+from itertools import count, islice, takewhile
 from typing import TypeVar
 
 import numpy as np
 
 from halocline.arrays import Floats
 from halocline.engine.engine import Results
-from halocline.events import Display, Scan
+from halocline.events import Display, PlottedLine, Scan
 from halocline.picture import Contact, serialise
 
 WATERFALL_ROWS = 900  # a quarter of an hour
 ROW_CONTACTS = 128  # more tracks than this on one waterfall cannot be told apart
+PLOTTED_LINES = 1024  # of one platform
 GRAM_ROWS = 120
 MAX_GRAMS = 128  # contacts whose spectra are kept while nobody looks: about 50 MB
 GRAM_CELLS = 1000  # as many as a screen can show
@@ -54,6 +55,16 @@ class Row(Entry):
 
 
 @dataclass(slots=True)
+class LinesRow(Entry):
+    """The newest second of a platform's lines."""
+
+    relative: bool
+    lines: Sequence[PlottedLine]
+    ids: dict[str, str]
+    """Of the contacts, by track."""
+
+
+@dataclass(slots=True)
 class SpectraRow(Entry):
     """One second of a contact. Each spectrum is its step in hertz and its cells."""
 
@@ -75,6 +86,7 @@ class DisplayBuffer:
 
     def __init__(self) -> None:
         self.rows: dict[str, deque[Row]] = {}
+        self.lines: dict[str, deque[LinesRow]] = {}
         self.own_tracks: dict[str, deque[OwnTrackPoint]] = {}
         self.grams: dict[str, deque[SpectraRow]] = {}
         self._held: dict[str, set[str]] = {}
@@ -90,8 +102,10 @@ class DisplayBuffer:
                 continue  # the platform fell silent, and this is its last scan again
             display = displays.get((scan.platform, scan.time))
             self._add_row(scan, contacts, display)
+            ids = {each.track: contact["id"] for each, contact in zip(scan.observations, contacts, strict=False)}
+            self._add_lines(scan, ids, display)
             if display:
-                self._add_spectra(scan, contacts, display)
+                self._add_spectra(scan, ids, display)
         if results.scans:
             self._news.set()
             self._news = asyncio.Event()
@@ -100,7 +114,7 @@ class DisplayBuffer:
         """Forgets every other platform."""
         for platform in self._held.keys() - platforms:
             self._hold(platform, set())
-            for kept in (self.rows, self.own_tracks, self._held):
+            for kept in (self.rows, self.lines, self.own_tracks, self._held):
                 kept.pop(platform, None)
 
     async def follow(self, kept: dict[str, deque[E]], key: str) -> AsyncIterator[list[E]]:
@@ -143,10 +157,21 @@ class DisplayBuffer:
         ):
             _append(own_track, OwnTrackPoint(row.number, scan.time, scan.lat, scan.lon))
 
-    def _add_spectra(self, scan: Scan, contacts: list[Contact], display: Display) -> None:
-        ids = dict(zip(dict.fromkeys(each.track for each in scan.observations), contacts, strict=False))
+    def _add_lines(self, scan: Scan, ids: dict[str, str], display: Display | None) -> None:
+        """A platform that sends scans has no display, so only its contacts' own lines are known."""
+        of_contacts = (
+            PlottedLine(
+                frequency_hz=line.frequency_hz, level_db=line.level_db, bearing_deg=each.bearing_deg, track=each.track
+            )
+            for each in scan.observations
+            for line in each.lines
+        )
+        lines = list(islice(display.lines if display else of_contacts, PLOTTED_LINES))
+        self.lines[scan.platform] = deque([LinesRow(next(self._numbers), scan.time, scan.relative, lines, ids)])
+
+    def _add_spectra(self, scan: Scan, ids: dict[str, str], display: Display) -> None:
         for index, track in enumerate(display.tracks):
-            contact_id = ids[track]["id"] if track in ids else None
+            contact_id = ids.get(track)
             selected = contact_id in self._selected
             if contact_id is None or not (selected or contact_id in self.grams or len(self.grams) < MAX_GRAMS):
                 continue

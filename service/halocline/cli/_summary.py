@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from halocline.atomic import atomic_write
-from halocline.picture import LABELS, Contact, Label, Picture
+from halocline.picture import LABELS, Contact, Label, Picture, bearings_deg
 from halocline.wire.receipt import Report
 
 MAX_ROWS = 40
@@ -51,12 +51,13 @@ class Summary:
             table.add_column(title, justify="right" if title in ("Held", "Bearing") else "left", overflow="fold")
         for life in sorted(ranked[:MAX_ROWS], key=lambda life: life.first):
             last, vessel = life.last, life.last["vessel"]
+            doubt = "?" if len(bearings_deg(last)) > 1 else ""
             relative = " rel" if last["bearing_relative"] else ""
             table.add_row(
                 last["id"],
                 life.first[11:19],
                 f"{life.labels.total()} s",
-                "-" if last["bearing_deg"] is None else f"{last['bearing_deg']:.0f}°{relative}",
+                "-" if last["bearing_deg"] is None else f"{last['bearing_deg']:.0f}°{doubt}{relative}",
                 Text(last["label"], "bold red" if last["label"] == "underwater" else ""),
                 *(f"{last['belief'][label]:.2f}" for label in LABELS),
                 Text(_printable(vessel["name"] or str(vessel["mmsi"])) if vessel else "dark" * last["dark"]),

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from halocline.config import AlarmSettings, Sector
 from halocline.engine.reasons import CONFLICT
-from halocline.picture import Contact, stamp
+from halocline.picture import Contact, bearings_deg, stamp
 
 Kind = Literal["underwater", "dark", "conflict", "miswired", "feed_dead", "falling_behind", "disk_full"]
 
@@ -67,14 +67,13 @@ class ContactAlarms:
         return notices
 
     def _muted(self, contact: Contact, heading_deg: float | None) -> bool:
-        """A contact whose mirror lies outside the sectors is not muted."""
+        """Only if every bearing that fits is in a sector."""
         if contact["bearing_deg"] is None:
             return False
         sectors = [each for each in self._settings.muted if each.platform in (None, contact["platform"])]
         return all(
             any(_within(each, bearing_deg, contact["bearing_relative"], heading_deg) for each in sectors)
-            for bearing_deg in (contact["bearing_deg"], contact["mirror_deg"])
-            if bearing_deg is not None
+            for bearing_deg in bearings_deg(contact)
         )
 
 
@@ -90,7 +89,10 @@ def _within(sector: Sector, bearing_deg: float, relative: bool, heading_deg: flo
 def _whereabouts(contact: Contact) -> str:
     if contact["bearing_deg"] is None:
         return ""
-    return f" at {round(contact['bearing_deg']) % 360:03d}°{' relative' if contact['bearing_relative'] else ''}"
+    likeliest, *others = (f"{round(each) % 360:03d}°" for each in bearings_deg(contact))
+    frame = " relative" if contact["bearing_relative"] else ""
+    doubt = f" (ambiguous, or {', '.join(others)})" if others else ""
+    return f" at {likeliest}{frame}{doubt}"
 
 
 class FeedAlarms:

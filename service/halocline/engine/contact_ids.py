@@ -8,7 +8,7 @@ from halocline.arrays import apart_deg
 from halocline.events import Scan
 from halocline.evidence.likelihood import BEARING_SD_DEG
 from halocline.evidence.track_to_track import association_score, without_leaks
-from halocline.picture import Contact, VesselName
+from halocline.picture import Contact, VesselName, bearings_deg
 
 REMEMBER_S = 3600.0
 REMEMBER_SCANS = 300
@@ -131,7 +131,7 @@ def _is_recognisable(contact: Contact) -> bool:
 
 
 def _motion_agrees(lost: Contact, new: Contact, gap_s: float) -> bool:
-    """Whether the new bearing, or its mirror, lies where the lost contact should be by now."""
+    """Whether any bearing of the new contact lies where the lost contact should be by now."""
     if lost["bearing_deg"] is None or new["bearing_deg"] is None:
         return lost["bearing_deg"] == new["bearing_deg"]
     rate_deg_s = lost["bearing_rate_deg_s"]
@@ -143,8 +143,8 @@ def _motion_agrees(lost: Contact, new: Contact, gap_s: float) -> bool:
         gap_s * (UNKNOWN_RATE_DEG_S if rate_deg_s is None else RATE_SD_DEG_S),
         RATE_SHARE * turn_deg,
     )
-    expected_deg = [lost["bearing_deg"] + turn_deg]
+    expected_deg = [lost["bearing_deg"] + turn_deg, *lost["lobes_deg"]]
     if lost["mirror_deg"] is not None:
         expected_deg.append(lost["mirror_deg"] - turn_deg)
-    sides_deg = new["bearing_deg"], new["mirror_deg"]
+    sides_deg = bearings_deg(new)
     return any(apart_deg(side, expected) <= GATE_SDS * sd_deg for side in sides_deg for expected in expected_deg)

@@ -98,6 +98,7 @@ class PlatformContacts:
             self.ais = field_evidence(
                 association, self.ais, self.method, self._detected_s, coasting, self.dark_share.value
             )
+        self._withhold_ais()
         by_ais = discounts.discount_ais(self.ais.masses, by_sound)
         masses, present = self._with_ais(acoustic, self.sound.heard_s > 0, by_ais)
         anchored = np.zeros_like(present)
@@ -109,6 +110,13 @@ class PlatformContacts:
         self.labels[(self.labels == UNDERWATER) & (sound_support > -discounts.UNDERWATER_SOUND_SUPPORT)] = UNCERTAIN
         # The conflict between sound and AIS is reported in full, even where AIS was discounted for it.
         self.conflict = np.maximum(self.fusion.conflict, -sound_support * signed_support(self.ais.masses))
+
+    def _withhold_ais(self) -> None:
+        """A contact with lobes is as new to AIS. A vessel in one lobe proves little, and so does an empty lobe."""
+        ambiguous = np.array([bool(observation.lobes_deg) for observation in self.scan.observations], bool)
+        if ambiguous.any():
+            self.ais = self.ais.reordered(np.where(ambiguous, -1, np.arange(len(ambiguous))))
+            self._detected_s[ambiguous] = 0
 
     def _with_ais(self, acoustic: Floats, present: Bools, by_ais: Floats) -> tuple[Floats, Bools]:
         """The masses of all `sources`, and which of them are present."""

@@ -15,7 +15,7 @@ from halocline.evidence.track_to_track import association_score, support_of
 from halocline.geodesy import inverse
 from halocline.localisation.range_bearing import SDS_IN_95
 from halocline.localisation.triangulation import REACH_M, BearingLine, cross
-from halocline.picture import Belief, Contact, Position
+from halocline.picture import Belief, Contact, Position, bearings_deg
 
 SKEW_S = 5.0
 """Scans further apart than this are not crossed."""
@@ -196,13 +196,7 @@ def _bearing_line(scan: Scan, contact: Contact, time: float) -> BearingLine | No
     """None without the platform's position and a single true bearing."""
     bearing_deg = contact["bearing_deg"]
     range_m = contact["range_m"]
-    if (
-        scan.lat is None
-        or scan.lon is None
-        or scan.relative
-        or bearing_deg is None
-        or contact["mirror_deg"] is not None
-    ):
+    if scan.lat is None or scan.lon is None or scan.relative or bearing_deg is None or len(bearings_deg(contact)) > 1:
         return None
     sd_m = float(np.hypot(scan.position_sd_m or 1, SPEED_M_S * (time - scan.time)))
     sd_deg = contact["bearing_sd_deg"] or BEARING_SD_DEG

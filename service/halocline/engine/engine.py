@@ -181,11 +181,17 @@ class Engine:
         results.notices += self._fixes.once(station.alarms.look(contacts, scan.time, scan.heading_deg, lost_ids))
 
     def _turned(self, display: Display) -> Display:
-        """The waterfall moves with the contacts that are drawn on it."""
+        """The waterfall and the lines move with the contacts that are drawn on them."""
         station = self.stations.get(display.platform)
-        if display.waterfall_db is None or station is None or station.compass_bias is None:
+        if station is None or station.compass_bias is None:
             return display
-        return replace(display, waterfall_db=np.roll(display.waterfall_db, -round(station.compass_bias.deg)))
+        bias_deg = station.compass_bias.deg
+        waterfall_db = None if display.waterfall_db is None else np.roll(display.waterfall_db, -round(bias_deg))
+        lines = tuple(
+            line if line.bearing_deg is None else replace(line, bearing_deg=(line.bearing_deg - bias_deg) % 360)
+            for line in display.lines
+        )
+        return replace(display, waterfall_db=waterfall_db, lines=lines)
 
     def _fault(self, fault: Fault, results: Results) -> None:
         """A front end that starts afresh finds the same miswiring again, which is no news to the operator."""

@@ -9,6 +9,7 @@ from halocline.ais.coverage import State
 from halocline.ais.store import AisStore
 from halocline.arrays import Floats
 from halocline.engine.contact_state import PlatformContacts
+from halocline.events import Line
 from halocline.evidence.detection_probability import USUAL_DETECTION_RANGE_M
 from halocline.evidence.likelihood import SPREADING_DB
 from halocline.evidence.masses import dempster
@@ -68,6 +69,17 @@ class Ais(TypedDict):
     candidates: list[Candidate]
 
 
+class TrackedLine(TypedDict):
+    """A steady tone of the contact."""
+
+    frequency_hz: float
+    level_db: float
+    """Over the noise in 1 Hz, after the array's gain."""
+    wander_hz: float
+    """The standard deviation of its frequency over the last half minute. A stable line has little."""
+    age_s: int
+
+
 class Working(TypedDict):
     profile: Profile
     sources: list[Source]
@@ -78,6 +90,8 @@ class Working(TypedDict):
     """What Dempster's rule alone makes of the sources that were used."""
     belief: Belief
     ais: Ais
+    lines: list[TrackedLine]
+    """The strongest first."""
 
 
 def belief(mass: Floats) -> Belief:
@@ -124,11 +138,21 @@ def working(state: PlatformContacts, row: int, store: AisStore) -> Working:
                 or association.degree[row, column] > UNRESOLVED_PROBABILITY
             ],
         },
+        "lines": list(map(_line, state.scan.observations[row].lines)),
     }
 
 
 def _rounded(value: float | np.floating, digits: int = DIGITS) -> float:
     return round(float(value), digits)
+
+
+def _line(line: Line) -> TrackedLine:
+    return {
+        "frequency_hz": _rounded(line.frequency_hz, 2),
+        "level_db": _rounded(line.level_db, 1),
+        "wander_hz": _rounded(line.wander_hz, 2),
+        "age_s": int(line.age_s),
+    }
 
 
 def _source(state: PlatformContacts, row: int, column: int, name: str) -> Source:

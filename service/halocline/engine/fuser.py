@@ -187,11 +187,13 @@ class Fuser:
             label = LABELS[labels[row]]
             bearing_deg = _bearing(observation.bearing_deg)
             has_bearing = bearing_deg is not None
-            has_rate = has_bearing and not scan.relative and not math.isnan(rates_deg_s[row])
+            has_rate = has_bearing and not (scan.relative or observation.lobes_deg or math.isnan(rates_deg_s[row]))
             vessel = self._name(ais.named[row])
             hidden = confirmed[row] and min(supports[row]) <= -reasons.FAVOURS
             by_sound = reasons.sound_clause(state.sources, supports[row], replaced[row])
             by_ais = reasons.ais_clause(profile, coverage, vessel, confirmed[row], unexplained[row], has_bearing)
+            if observation.lobes_deg and profile == "field":
+                by_ais = reasons.AMBIGUOUS
             surface, underwater, uncertain = beliefs[row]
             yield {
                 "id": "",
@@ -203,6 +205,7 @@ class Fuser:
                 "bearing_rate_deg_s": rates_deg_s[row] if has_rate else None,
                 "bearing_relative": scan.relative,
                 "mirror_deg": _bearing(observation.mirror_deg),
+                "lobes_deg": [each for each in map(_bearing, observation.lobes_deg) if each is not None],
                 "range_m": known(observation.range_m, 0),
                 "position": by_range(scan, observation),
                 "label": label,

@@ -23,6 +23,7 @@ NO_MATCH: dict[State, str] = {
 }
 NEGATED = "AIS gives no match, which this profile counts towards underwater"
 """In `paper`, AIS never abstains."""
+AMBIGUOUS = "AIS abstains while the bearing is ambiguous"
 
 
 def sound_clause(sources: list[str], supports: list[float], replaced: list[bool]) -> str:

@@ -117,7 +117,7 @@ def _learn(
     navigation: NavigationError, scan: Scan, mmsis: Ints, identity: Floats, fit: likelihood.BearingFit, ratios: Floats
 ) -> None:
     """From the surest matches, each by the fit that carries it."""
-    measured = [each.bearing_deg is not None and not each.coasting for each in scan.observations]
+    measured = [each.bearing_deg is not None and each.followed for each in scan.observations]
     sureness = identity.max(axis=1) * measured
     matches = {}
     for row in np.argsort(-sureness)[:MAX_VESSELS].tolist():

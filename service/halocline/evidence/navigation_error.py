@@ -249,6 +249,7 @@ class NavigationError:
                 each,
                 bearing_deg=turned(each.bearing_deg),
                 mirror_deg=turned(each.mirror_deg),
+                lobes_deg=tuple((lobe_deg - bias.deg) % 360 for lobe_deg in each.lobes_deg),
                 bearing_sd_deg=left(each.bearing_sd_deg),
             )
             for each in scan.observations

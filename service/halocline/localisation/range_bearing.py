@@ -14,7 +14,7 @@ SDS_IN_95 = math.sqrt(-2 * math.log(0.05))
 
 def by_range(scan: Scan, observation: Observation) -> Position | None:
     """None without a range, the platform's position and a single true bearing."""
-    if observation.range_m is None or observation.bearing_deg is None or observation.mirror_deg is not None:
+    if observation.range_m is None or observation.bearing_deg is None or len(observation.bearings_deg) > 1:
         return None
     if (
         scan.lat is None

@@ -39,7 +39,8 @@ _FORMAT_1 = statements(
         message TEXT NOT NULL, platform TEXT, contact TEXT, acknowledged TEXT, stored REAL NOT NULL
     )""",
 )
-MIGRATIONS = [_FORMAT_1]
+_FORMAT_2 = statements("ALTER TABLE states ADD COLUMN lobes_deg TEXT")  # with spaces between them
+MIGRATIONS = [_FORMAT_1, _FORMAT_2]
 
 _SET_COUNTER = "REPLACE INTO counters VALUES (?, ?)"
 

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from halocline.picture import serialise
-from halocline.store.history import State
+from halocline.store.history import State, spaced
 from halocline.wire import geojson
 
 _PIECE = 500
@@ -15,6 +15,7 @@ _COLUMNS = (
     *("id", "platform", "time", "label", "surface", "underwater", "uncertain", "conflict"),
     *("bearing_deg", "bearing_relative", "mirror_deg", "range_m", "lat", "lon", "platform_lat", "platform_lon"),
     *("mmsi", "name", "dark", "shaft_hz", "blades", "reason", "operator_label", "operator_note", "operator_known"),
+    "lobes_deg",
 )
 
 
@@ -42,6 +43,7 @@ def _pieces(states: Iterable[State]) -> Iterator[list[State]]:
 def _flat(state: State) -> dict[str, Any]:
     operator = {f"operator_{name}": value for name, value in (state["operator"] or {}).items()}
     merged = {**state, **state["belief"], **(state["vessel"] or {}), **operator}
+    merged["lobes_deg"] = spaced(state["lobes_deg"])
     return {name: merged.get(name) for name in _COLUMNS}
 
 

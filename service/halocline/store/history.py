@@ -28,6 +28,7 @@ class State(TypedDict):
     bearing_deg: float | None
     bearing_relative: bool
     mirror_deg: float | None
+    lobes_deg: list[float]
     range_m: float | None
     lat: float | None
     lon: float | None
@@ -69,7 +70,7 @@ class _Latest:
 _STATE_COLUMNS = (
     *("id", "time", "label", *LABELS, "conflict", "reason"),
     *("bearing_deg", "bearing_relative", "mirror_deg", "range_m", "lat", "lon", "platform_lat", "platform_lon"),
-    *("mmsi", "name", "dark", "shaft_hz", "blades"),
+    *("mmsi", "name", "dark", "shaft_hz", "blades", "lobes_deg"),
 )
 _REPLACE_STATE = f"REPLACE INTO states ({', '.join(_STATE_COLUMNS)}) VALUES ({', '.join('?' * len(_STATE_COLUMNS))})"
 _COLUMNS = """s.*, c.platform, c.first_time, a.label AS a_label, a.note AS a_note, a.known AS a_known, a.time AS a_time
@@ -127,6 +128,7 @@ class History:
         row: dict[str, Any] = {**contact, **contact["belief"], **(contact["vessel"] or {})}
         row |= contact["position"] or {}
         row |= {"time": scan.time, "platform_lat": scan.lat, "platform_lon": scan.lon}
+        row["lobes_deg"] = spaced(contact["lobes_deg"])
         self._database.queue(_REPLACE_STATE, [row.get(name) for name in _STATE_COLUMNS])
 
     def annotate(self, contact_id: str, annotation: Annotation | None) -> None:
@@ -172,6 +174,11 @@ class History:
                 yield PastContact(**_state(row), first_time=stamp(row["first_time"]))
 
 
+def spaced(numbers: list[float]) -> str | None:
+    """A list as one column of a table."""
+    return " ".join(map(str, numbers)) or None
+
+
 def _where(search: Search) -> str:
     chosen = "c.id = :id" if search.id is not None else "(:platform IS NULL OR c.platform = :platform)"
     return f"{chosen} AND c.last_time >= :since AND c.first_time <= :until"
@@ -187,6 +194,7 @@ def _state(row: dict[str, Any]) -> State:
         "time": stamp(row["time"]),
         "belief": {label: row[label] for label in LABELS},
         "bearing_relative": bool(row["bearing_relative"]),
+        "lobes_deg": list(map(float, (row["lobes_deg"] or "").split())),
         "vessel": None if row["mmsi"] is None else {"mmsi": row["mmsi"], "name": row["name"]},
         "dark": bool(row["dark"]),
         "operator": operator if row["a_time"] else None,

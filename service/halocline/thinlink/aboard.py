@@ -2,7 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from halocline.ais.store import AisStore
 from halocline.arrays import wrap_deg
 from halocline.config import LinkSettings
+from halocline.contact_history import RATE_LEAST_S
 from halocline.engine.contact_state import PlatformContacts
 from halocline.events import Observation, Pose, Scan
 from halocline.evidence.masses import UNCERTAIN, UNDERWATER, signed_support
@@ -177,6 +178,9 @@ def _summary(held: _Contact) -> Summary:
     past = [(each, seen) for each, seen in held.past if each.time >= scan.time - span_s]
     values: dict[str, Any] = _velocity([each for each, _ in past])
     series = "level_db" if observation.bearing_deg is None else "bearing_deg"
+    if any(seen.lobes_deg for _, seen in past):  # the bearing may have jumped, so only what came after shows its motion
+        past = list(takewhile(lambda step: not step[1].lobes_deg, reversed(past)))[::-1]
+        past = past if len(past) > RATE_LEAST_S else []
     points = [(each.time - scan.time, value) for each, seen in past if (value := getattr(seen, series)) is not None]
     bearing_deg = observation.bearing_deg
     if len(points) > 2:
@@ -198,6 +202,7 @@ def _summary(held: _Contact) -> Summary:
         bearing_deg=bearing_deg,
         bearing_sd_deg=observation.bearing_sd_deg,
         mirror_deg=observation.mirror_deg,
+        lobes_deg=observation.lobes_deg,
         range_m=observation.range_m,
         masses=held.masses,
         label=None if held.label == UNCERTAIN else held.label,

@@ -98,6 +98,7 @@ def _scans(platform: str, summary: Summary) -> Iterator[Scan]:
         track="",
         masses={source: _mass(*committed) for source, committed in summary.masses.items()},
         bearing_sd_deg=summary.bearing_sd_deg,
+        lobes_deg=summary.lobes_deg,
         range_m=summary.range_m,
         shaft_hz=summary.shaft_hz and round(summary.shaft_hz, 2),
         blades=summary.blades,

@@ -1,7 +1,7 @@
 """Packets for a link of a few hundred bytes. `_layout` defines a summary's bits, and the manual has them as a table.
 
-Format 1 holds the masses of the usual evidence sources. Format 2 adds the names of further ones to the header, and
-is written only for a packet that has any.
+Format 1 holds the masses of the usual evidence sources. Format 2 adds the names of further ones to the header, format 3
+adds lobes to each summary, and format 4 adds both. A packet has the lowest format that holds it.
 """
 
 import math
@@ -18,15 +18,16 @@ from bitarray.util import ba2int, int2ba
 
 from halocline.config import PACKET_BYTES
 from halocline.errors import InputError
-from halocline.wire.checks import PLATFORM_ID
+from halocline.wire.checks import MAX_LOBES, PLATFORM_ID
 
-VERSION = 2
+VERSION = 4
 USUAL_SOURCES = ("lofar", "demon", "echo")  # part of format 1, so this never changes
 TAGS = 16
 LONGEST_S = 2**16 - 1
 
 _CHECKSUM_BYTES = 2
 _VERSION_BITS = 4
+_FORMATS = {(False, False): 1, (True, False): 2, (False, True): 3, (True, True): 4}  # by further sources, and lobes
 _COUNT_BITS = 6  # of the letters in a name, or of the further sources; less one
 _LETTER_BITS = 7  # ASCII
 _LEAST_SUMMARY_BYTES = 4  # its flags and its time take more than this
@@ -51,6 +52,7 @@ class Summary:
     bearing_deg: float | None = None
     bearing_sd_deg: float | None = None
     mirror_deg: float | None = None
+    lobes_deg: tuple[float, ...] = ()
     range_m: float | None = None
     half_back: float | None = None
     full_back: float | None = None
@@ -140,6 +142,7 @@ _SIGNATURE = {
     "blades": BitField(3, 1),
     "tonal_hz": BitField(10, 10, 1.008, ratio=True),
 }
+_LOBES = {f"lobe {number}": _ANGLE for number in range(MAX_LOBES)}
 _SPARE_FIELDS = (
     ("tonal_hz",),
     ("shaft_hz", "blades"),
@@ -176,9 +179,10 @@ def decode(packet: bytes) -> tuple[str, list[Summary]]:
     version = _read(bits, _VERSION_BITS)
     if not 1 <= version <= VERSION:
         raise InputError(f"The packet has format {version}, and this Halocline reads 1 to {VERSION}.")
+    has_further, has_lobes = list(_FORMATS)[version - 1]
     platform = _read_name(bits)
-    further = [_read_name(bits) for _ in range(_read(bits, _COUNT_BITS) + 1)] if version == 2 else []
-    layout = _layout(further)
+    further = [_read_name(bits) for _ in range(_read(bits, _COUNT_BITS) + 1)] if has_further else []
+    layout = _layout(further, has_lobes)
     codes: dict[str, int | None] = {}
     summaries = []
     while _read(bits, 1):
@@ -190,10 +194,10 @@ def decode(packet: bytes) -> tuple[str, list[Summary]]:
     return platform, summaries
 
 
-def _layout(further: Sequence[str]) -> dict[str, BitField]:
+def _layout(further: Sequence[str], has_lobes: bool) -> dict[str, BitField]:
     """The fields of each summary, in order, in a packet whose header names these further sources."""
     masses = {name: _MASS for source in (*USUAL_SOURCES, *further) for name in _mass_fields(source)}
-    return _KINEMATICS | masses | _SIGNATURE
+    return _KINEMATICS | masses | _SIGNATURE | (_LOBES if has_lobes else {})
 
 
 def _mass_fields(source: str) -> tuple[str, str]:
@@ -214,17 +218,20 @@ def _shortened(summary: Summary) -> Iterator[Summary]:
     for spare in (*_further_sources([summary]), "demon"):
         summary = replace(summary, masses={source: mass for source, mass in summary.masses.items() if source != spare})
         yield summary
+    if summary.lobes_deg:  # without them the bearing would look sure, and the position makes room for all three
+        yield replace(summary, lat=None, lon=None)
 
 
 def _body(platform: str, summaries: Sequence[Summary]) -> bitarray:
     further = _further_sources(summaries)
-    bits = int2ba(2 if further else 1, _VERSION_BITS)
+    has_lobes = any(each.lobes_deg for each in summaries)
+    bits = int2ba(_FORMATS[bool(further), has_lobes], _VERSION_BITS)
     _write_name(bits, platform)
     if further:
         _write(bits, len(further) - 1, _COUNT_BITS)
         for source in further:
             _write_name(bits, source)
-    layout = _layout(further)
+    layout = _layout(further, has_lobes)
     previous: dict[str, int | None] = {}
     for summary in summaries:
         values = _values(summary)
@@ -240,6 +247,7 @@ def _values(summary: Summary) -> dict[str, float | None]:
     values = {name: getattr(summary, name) for name in _KINEMATICS | _SIGNATURE}
     for source, mass in summary.masses.items():
         values.update(zip(_mass_fields(source), mass, strict=True))
+    values.update(zip(_LOBES, summary.lobes_deg, strict=False))
     return values
 
 
@@ -249,7 +257,8 @@ def _summary(values: dict[str, Any], further: Sequence[str]) -> Summary:
         surface, underwater = (values.pop(name, None) for name in _mass_fields(source))
         if surface is not None and underwater is not None:
             masses[source] = surface, underwater
-    return Summary(**values, masses=masses)
+    lobes_deg = tuple(values.pop(name) for name in _LOBES if name in values)
+    return Summary(**values, masses=masses, lobes_deg=lobes_deg)
 
 
 def _write(bits: bitarray, number: int, width: int) -> None:

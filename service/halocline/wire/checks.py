@@ -11,6 +11,8 @@ MAX_FRAME_BYTES = 16 << 20  # a second of eight float channels at 384 kHz fits
 MAX_FRAME_EVENTS = 10_000
 MAX_SOUND_S = 120.0  # of one event, which the engine cannot interrupt
 MAX_OBSERVATIONS = 1024
+MAX_LOBES = 3
+MAX_LINES = 16
 MAX_TEXT = 1000
 PLATFORM_ID = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
 
@@ -37,14 +39,16 @@ _RANGES: dict[str, tuple[float, float]] = {
     "deviation_deg": (-180.0, 180.0),
     "blades": (0, 100),
     **dict.fromkeys(("mount_deg", "mount_pitch_deg", "mount_roll_deg", "roll_deg", "heading_deg", "cog_deg"), _TURN),
-    **dict.fromkeys(("bearing_deg", "bearings_deg", "mirror_deg"), _TURN),
+    **dict.fromkeys(("bearing_deg", "bearings_deg", "mirror_deg", "lobes_deg"), _TURN),
     **dict.fromkeys(("heading_sd_deg", "bearing_sd_deg", "resolution_deg", "width_deg"), (0.0, 360.0)),
     **dict.fromkeys(("range_m", "ranges_m", "position_sd_m"), (0.0, 2e7)),
-    **dict.fromkeys(("shaft_hz", "tonals_hz", "frequency_hz"), (0.0, 384_000.0)),
+    **dict.fromkeys(("shaft_hz", "tonals_hz", "frequency_hz", "wander_hz"), (0.0, 384_000.0)),
 }
 _COUNTS = {
     "observations": MAX_OBSERVATIONS,
     "tonals_hz": 64,
+    "lobes_deg": MAX_LOBES,
+    "lines": MAX_LINES,
     "masses": 8,
     "noise": 64,
     "deviation_deg": DEVIATION_TERMS,
@@ -94,6 +98,8 @@ def check_event(event: Event) -> None:
     if isinstance(event, Scan):
         _check_distinct([observation.track for observation in event.observations])
         for observation in event.observations:
+            if observation.lobes_deg and observation.bearing_deg is None:
+                raise InputError(f"Track {observation.track!r} has `lobes_deg`. Give the likeliest as `bearing_deg`.")
             for source, mass in observation.masses.items():
                 check_field("source", source)
                 if abs(sum(mass) - 1) > _MASS_TOLERANCE:

@@ -29,7 +29,11 @@ _DTYPES = {pb.Samples.FLOAT32: "<f4", pb.Samples.INT16: "<i2", pb.Samples.INT32:
 _ENVELOPE = {field.name for field in fields(ev.Event)}
 _NEED_TIME = (ev.Sound, ev.Echo, ev.Scan, ev.Gap)
 _PLACES = ("elements_m", "machines_m")
-_PARTS: dict[str, type] = {"observations": ev.Observation, "noise": ev.NoiseSource}
+_PARTS: dict[tuple[type, str], tuple[type, type]] = {  # fields that hold messages: their container and their kind
+    (ev.Scan, "observations"): (list, ev.Observation),
+    (ev.Scan, "noise"): (list, ev.NoiseSource),
+    (ev.Observation, "lines"): (tuple, ev.Line),
+}
 
 
 class Frame(NamedTuple):
@@ -130,10 +134,16 @@ def _own_fields(kind: type[Any]) -> dict[str, bool]:
     return {field.name: field.default is MISSING and field.default_factory is MISSING for field in own}
 
 
-def _pack_fields(item: ev.Event | ev.Observation | ev.NoiseSource) -> dict[str, Any]:
+def _pack_fields(item: ev.Event | ev.Observation | ev.NoiseSource | ev.Line) -> dict[str, Any]:
     kind: type = type(item)
-    values = ((name, getattr(item, name)) for name in _own_fields(kind))
-    return {name: _PACKERS[name](value) if name in _PACKERS else value for name, value in values if value is not None}
+    values = {}
+    for name in _own_fields(kind):
+        value = getattr(item, name)
+        if (kind, name) in _PARTS:
+            values[name] = list(map(_pack_fields, value))
+        elif value is not None:
+            values[name] = _PACKERS[name](value) if name in _PACKERS else value
+    return values
 
 
 def _unpack_fields(kind: type, message: Any, checked: bool) -> dict[str, Any]:
@@ -142,8 +152,9 @@ def _unpack_fields(kind: type, message: Any, checked: bool) -> dict[str, Any]:
         name = field.name
         if field.is_repeated and checked:
             check_count(name, len(value))
-        if part := _PARTS.get(name):
-            value = [part(**_unpack_fields(part, each, checked)) for each in value]
+        if (kind, name) in _PARTS:
+            container, part = _PARTS[kind, name]
+            value = container(part(**_unpack_fields(part, each, checked)) for each in value)
         elif name in _UNPACKERS:
             value = _UNPACKERS[name](value)
         elif field.is_repeated:
@@ -183,7 +194,6 @@ _PACKERS: dict[str, Callable[[Any], Any]] = {
     "ping": _pack_samples,
     **dict.fromkeys(_PLACES, lambda places: [pb.Element(forward=x, starboard=y, down=z) for x, y, z in places]),
     "ranges_m": lambda ranges: [math.nan if each is None else each for each in ranges],
-    **dict.fromkeys(_PARTS, lambda parts: [_pack_fields(each) for each in parts]),
     "masses": lambda masses: {name: pb.Mass(**dict(zip(LABELS, mass, strict=True))) for name, mass in masses.items()},
 }
 _UNPACKERS: dict[str, Callable[[Any], Any]] = {

@@ -27,10 +27,11 @@ def _line(lat: float, lon: float, bearing_deg: float, length_m: float) -> Json:
 
 
 def bearing_lines(contact: Mapping[str, Any], lat: float | None, lon: float | None) -> dict[str, Json]:
-    """The `bearing` and `mirror` of a contact or a stored state, from its platform. Only true bearings have a line."""
+    """The `bearing`, `mirror` and `lobe 1` to `lobe 3` of a contact or a stored state, if they are true bearings."""
     if lat is None or lon is None or contact["bearing_relative"]:
         return {}
     bearings_deg = {"bearing": contact["bearing_deg"], "mirror": contact["mirror_deg"]}
+    bearings_deg |= {f"lobe {number}": deg for number, deg in enumerate(contact["lobes_deg"], 1)}
     length_m = contact["range_m"] or BEARING_LINE_M
     return {name: _line(lat, lon, deg, length_m) for name, deg in bearings_deg.items() if deg is not None}
 

@@ -291,7 +291,7 @@ class NoiseSource(_message.Message):
     def __init__(self, kind: _Optional[str] = ..., bearing_deg: _Optional[float] = ..., width_deg: _Optional[float] = ..., level_db: _Optional[float] = ..., range_m: _Optional[float] = ...) -> None: ...
 
 class Observation(_message.Message):
-    __slots__ = ("track", "masses", "bearing_deg", "bearing_sd_deg", "mirror_deg", "range_m", "level_db", "coasting", "shaft_hz", "blades", "tonals_hz", "elevation_deg", "frequency_hz")
+    __slots__ = ("track", "masses", "bearing_deg", "bearing_sd_deg", "mirror_deg", "range_m", "level_db", "coasting", "shaft_hz", "blades", "tonals_hz", "elevation_deg", "frequency_hz", "lobes_deg", "lines")
     class MassesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -312,6 +312,8 @@ class Observation(_message.Message):
     TONALS_HZ_FIELD_NUMBER: _ClassVar[int]
     ELEVATION_DEG_FIELD_NUMBER: _ClassVar[int]
     FREQUENCY_HZ_FIELD_NUMBER: _ClassVar[int]
+    LOBES_DEG_FIELD_NUMBER: _ClassVar[int]
+    LINES_FIELD_NUMBER: _ClassVar[int]
     track: str
     masses: _containers.MessageMap[str, Mass]
     bearing_deg: float
@@ -325,7 +327,21 @@ class Observation(_message.Message):
     tonals_hz: _containers.RepeatedScalarFieldContainer[float]
     elevation_deg: float
     frequency_hz: float
-    def __init__(self, track: _Optional[str] = ..., masses: _Optional[_Mapping[str, Mass]] = ..., bearing_deg: _Optional[float] = ..., bearing_sd_deg: _Optional[float] = ..., mirror_deg: _Optional[float] = ..., range_m: _Optional[float] = ..., level_db: _Optional[float] = ..., coasting: _Optional[bool] = ..., shaft_hz: _Optional[float] = ..., blades: _Optional[int] = ..., tonals_hz: _Optional[_Iterable[float]] = ..., elevation_deg: _Optional[float] = ..., frequency_hz: _Optional[float] = ...) -> None: ...
+    lobes_deg: _containers.RepeatedScalarFieldContainer[float]
+    lines: _containers.RepeatedCompositeFieldContainer[Line]
+    def __init__(self, track: _Optional[str] = ..., masses: _Optional[_Mapping[str, Mass]] = ..., bearing_deg: _Optional[float] = ..., bearing_sd_deg: _Optional[float] = ..., mirror_deg: _Optional[float] = ..., range_m: _Optional[float] = ..., level_db: _Optional[float] = ..., coasting: _Optional[bool] = ..., shaft_hz: _Optional[float] = ..., blades: _Optional[int] = ..., tonals_hz: _Optional[_Iterable[float]] = ..., elevation_deg: _Optional[float] = ..., frequency_hz: _Optional[float] = ..., lobes_deg: _Optional[_Iterable[float]] = ..., lines: _Optional[_Iterable[_Union[Line, _Mapping]]] = ...) -> None: ...
+
+class Line(_message.Message):
+    __slots__ = ("frequency_hz", "level_db", "wander_hz", "age_s")
+    FREQUENCY_HZ_FIELD_NUMBER: _ClassVar[int]
+    LEVEL_DB_FIELD_NUMBER: _ClassVar[int]
+    WANDER_HZ_FIELD_NUMBER: _ClassVar[int]
+    AGE_S_FIELD_NUMBER: _ClassVar[int]
+    frequency_hz: float
+    level_db: float
+    wander_hz: float
+    age_s: int
+    def __init__(self, frequency_hz: _Optional[float] = ..., level_db: _Optional[float] = ..., wander_hz: _Optional[float] = ..., age_s: _Optional[int] = ...) -> None: ...
 
 class Mass(_message.Message):
     __slots__ = ("surface", "underwater", "uncertain")
