@@ -4,6 +4,8 @@ from urllib.parse import urlsplit
 import pytest
 
 from browser import LAPTOP, PATIENCE_MS, NoChromiumError, chromium
+from halocline import Client
+from live import hosted
 
 
 @pytest.fixture(scope="module")
@@ -30,3 +32,25 @@ def page(browser):
         yield page
     assert errors == []
     assert len({urlsplit(address).netloc for address in addresses if not address.startswith(("data:", "blob:"))}) == 1
+
+
+@pytest.fixture
+def still(page, tmp_path):
+    """A service whose console is open. Its clock stands still, so that nothing goes stale."""
+    with hosted(tmp_path) as server:
+        now = server.service.worker.clock()
+        server.service.worker.clock = lambda: now
+        page.goto(server.url)
+        yield server
+
+
+@pytest.fixture
+def send(still):
+    """Sends scans to it."""
+    with Client(still.url) as client:
+
+        def send(scans):
+            client.send(scans)
+            client.flush()
+
+        yield send

@@ -1,37 +1,12 @@
 """Own noise, sectors of noise and the bearing rate, in a real Chromium."""
 
 from dataclasses import replace
-from math import cos, radians, sin
 
 import pytest
 from playwright.sync_api import expect
 
-from halocline import Client
-from live import SHIP, hosted, noisy, scan
-
-PIXEL = """(canvas, [x, y]) =>
-    [...canvas.getContext("2d").getImageData(x * devicePixelRatio, y * devicePixelRatio, 1, 1).data].slice(0, 3)"""
-
-
-@pytest.fixture
-def send(page, tmp_path):
-    """Sends scans to a service whose console is open. Its clock stands still, so that nothing goes stale."""
-    with hosted(tmp_path) as server, Client(server.url) as client:
-        now = server.service.worker.clock()
-        server.service.worker.clock = lambda: now
-
-        def send(scans):
-            client.send(scans)
-            client.flush()
-
-        page.goto(server.url)
-        yield send
-
-
-def on_plan(page, bearing_deg, pixels):
-    box = page.locator("#plan").bounding_box()
-    east, north = pixels * sin(radians(bearing_deg)), pixels * cos(radians(bearing_deg))
-    return {"x": box["width"] // 2 + east, "y": box["height"] // 2 - 2 - north}
+from browser import on_plan, pixel
+from live import SHIP, noisy, scan
 
 
 def on_axis(page, bearing_deg):
@@ -40,7 +15,7 @@ def on_axis(page, bearing_deg):
 
 
 def brightness(page, canvas, at):
-    return sum(page.locator(canvas).evaluate(PIXEL, [at["x"], at["y"]]))
+    return sum(pixel(page, canvas, at))
 
 
 def test_noise_is_drawn_at_its_bearing_is_named_under_the_pointer_and_is_no_contact(page, send):

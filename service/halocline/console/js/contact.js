@@ -31,6 +31,19 @@ export const degrees = (angle) => `${String(((Math.round(angle) % 360) + 360) % 
 export const bearingOf = (contact) =>
   contact.bearing_deg === null ? "–" : degrees(contact.bearing_deg) + (contact.bearing_relative ? "R" : "");
 
+/** Every bearing that fits, the likeliest first. @param {Contact} contact */
+export const bearingsOf = ({ bearing_deg, mirror_deg, lobes_deg = [] }) =>
+  [bearing_deg, mirror_deg, ...lobes_deg].filter((each) => typeof each === "number");
+
+/** What a plot writes beside its symbol. A "?" marks an ambiguous bearing. @param {Contact} contact */
+export const tagOf = (contact) => serial(contact.id) + (bearingsOf(contact).length > 1 ? "?" : "");
+
+/** Such as "or 120°, 300°". Empty for a contact with one bearing. @param {Contact} contact */
+export function otherBearings(contact) {
+  const others = bearingsOf(contact).slice(1);
+  return others.length ? `or ${others.map(degrees).join(", ")}` : "";
+}
+
 /** @param {number} metres */
 export const distance = (metres) =>
   metres < 995 ? `${Math.round(metres / 10) * 10} m` : `${+(metres / 1000).toFixed(1)} km`;

@@ -1,6 +1,7 @@
 // The platform and the contact on show. Their display data is asked for only while they are.
 
 import { contactPath, Line, poll, request } from "./api.js";
+import { nearest } from "./canvas.js";
 import { seconds, urgency } from "./contact.js";
 import { play, silence } from "./sound.js";
 import { append, changed, isHeld, state } from "./state.js";
@@ -10,8 +11,11 @@ export const GRAM_S = 120;
 export const BELIEF_S = 600;
 export const OWN_TRACK_S = 6 * 3600;
 const WORKING_MS = 1000;
+/** What is within so many pixels of a click is under it. */
+const OVERLAP = 6;
 
 const waterfall = new Line(takeFrame);
+const lines = new Line(takeFrame);
 const spectra = new Line(takeFrame);
 const sound = new Line(takeFrame);
 
@@ -22,8 +26,16 @@ export function showPlatform(id) {
   if (id === state.platform) return;
   Object.assign(state, { platform: id, rows: [], bearings: [] });
   waterfall.dial(`display?platform=${encodeURIComponent(id)}`);
+  showNarrowband(state.narrowband);
   changed("platform", "rows");
   if (state.contact?.platform !== id) release();
+}
+
+/** @param {boolean} on */
+export function showNarrowband(on) {
+  Object.assign(state, { narrowband: on, lines: null });
+  lines.dial(on && state.platform ? `display?platform=${encodeURIComponent(state.platform)}&lines=true` : null);
+  changed("narrowband", "lines");
 }
 
 /** Selects a contact, held or past, until the operator lets go of it. @param {string} id */
@@ -33,6 +45,20 @@ export async function pin(id) {
   state.pinned = true;
   show(contact);
   if (state.ownTracks.has(contact.platform)) showPlatform(contact.platform);
+}
+
+/**
+ * Selects the contact under a click. Where several lie under it, each click takes the next.
+ * @param {[string, Point][]} targets
+ * @param {Point} click
+ * @param {number} reach In pixels.
+ */
+export function pinNearest(targets, click, reach) {
+  const id = nearest(targets, click, reach);
+  if (!id) return;
+  const under = [...new Set(targets.filter((each) => nearest([each], click, OVERLAP)).map(([each]) => each))].sort();
+  const place = state.pinned ? under.indexOf(state.contact?.id ?? "") : -1;
+  pin(place < 0 ? id : under[(place + 1) % under.length]);
 }
 
 export function release() {
@@ -58,7 +84,7 @@ export function listen(on) {
 }
 
 export function redialDisplays() {
-  for (const line of [waterfall, spectra, sound]) line.dial();
+  for (const line of [waterfall, lines, spectra, sound]) line.dial();
 }
 
 const mostUrgent = () => state.picture.contacts.find((each) => each.platform === state.platform) ?? null;
@@ -115,6 +141,9 @@ function takeFrame(frame) {
     const oldest = state.rows[0]?.time ?? 0; // the past comes newest first
     state.bearings = [...state.bearings.filter((each) => each.time >= oldest), frame].sort((a, b) => a.time - b.time);
     changed("rows");
+  } else if (frame.type === "lines") {
+    state.lines = frame;
+    changed("lines");
   } else if (frame.type === "wake") {
     state.ownTracks.set(
       frame.platform,

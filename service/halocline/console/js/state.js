@@ -32,6 +32,12 @@ export const state = {
   rows: [],
   /** @type {Bearings[]} */
   bearings: [],
+  /** The bearing at the left edge of the waterfall and the narrowband picture. */
+  leftDeg: 0,
+  /** That picture is shown in place of the waterfall. */
+  narrowband: false,
+  /** @type {Lines | null} */
+  lines: null,
 
   /** @type {Contact | null} The selected one, as last seen. */
   contact: null,

@@ -29,6 +29,7 @@ interface Contact {
   bearing_rate_deg_s?: number | null;
   bearing_relative: boolean;
   mirror_deg?: number | null;
+  lobes_deg?: number[];
   range_m: number | null;
   position?: (Place & { major_m: number; minor_m: number; major_deg: number }) | null;
   same_as?: string[];
@@ -78,11 +79,18 @@ interface Source {
   weight: number;
   replaced: boolean;
 }
+interface TrackedLine {
+  frequency_hz: number;
+  level_db: number;
+  wander_hz: number;
+  age_s: number;
+}
 interface Working {
   id: string;
   platform: string;
   sources?: Source[];
   ais?: { state: string };
+  lines?: TrackedLine[];
 }
 interface Vessel extends Place {
   mmsi: number;
@@ -148,6 +156,12 @@ interface Bearings extends Timed {
   type: "vessels";
   vessels: [mmsi: number, bearing_deg: number, range_m: number][];
 }
+type PlottedLine = [frequency_hz: number, level_db: number, bearing_deg: number | null, id: string | null];
+interface Lines extends Timed {
+  type: "lines";
+  relative: boolean;
+  lines: PlottedLine[];
+}
 interface OwnTrack {
   type: "wake";
   platform: string;
@@ -162,7 +176,7 @@ interface Sound extends Timed {
   body: Uint8Array;
   rate_hz: number;
 }
-type Frame = Row | Bearings | OwnTrack | Spectra | Sound;
+type Frame = Row | Bearings | Lines | OwnTrack | Spectra | Sound;
 
 interface Box {
   x: number;

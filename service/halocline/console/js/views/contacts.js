@@ -1,6 +1,16 @@
 // The contact list, most urgent first.
 
-import { bearingOf, clock, distance, duration, kindOf, seconds, TITLES, vesselName } from "../contact.js";
+import {
+  bearingOf,
+  clock,
+  distance,
+  duration,
+  kindOf,
+  otherBearings,
+  seconds,
+  TITLES,
+  vesselName,
+} from "../contact.js";
 import { bars, byId, list, make, mark, setText, symbol } from "../dom.js";
 import { shortcut } from "../keys.js";
 import { pin, release } from "../selection.js";
@@ -26,6 +36,7 @@ function describe(contact) {
     !(vessel && contact.label === "surface") && TITLES[kindOf(contact)],
     vessel && vesselName(vessel),
     range_m !== null && distance(range_m),
+    otherBearings(contact),
     operator?.note,
   ];
   return parts.filter(Boolean).join(" · ");
@@ -57,7 +68,7 @@ const show = list(
       setText(remark, known ? "known" : label ? "you" : note ? "note" : "");
       mark(ownLabel, "data-kind", label ?? "");
       setText(about, describe(contact));
-      setText(bearing, bearingOf(contact));
+      setText(bearing, bearingOf(contact) + (otherBearings(contact) && "?"));
       setText(age, ageOf(contact));
       fillMasses(contact.belief);
     };

@@ -3,10 +3,10 @@
 import {
   bearingOf,
   clock,
-  degrees,
   distance,
   duration,
   kindOf,
+  otherBearings,
   percent,
   seconds,
   TITLES,
@@ -28,14 +28,13 @@ function bearingRate(rateDegS) {
 
 /** @param {Contact} contact */
 function facts(contact) {
-  const { bearing_deg, bearing_sd_deg, bearing_rate_deg_s, mirror_deg, range_m, vessel } = contact;
+  const { bearing_deg, bearing_sd_deg, bearing_rate_deg_s, range_m, vessel } = contact;
   const spread = bearing_sd_deg ? ` ± ${bearing_sd_deg.toFixed(1)}°` : "";
-  const mirror = typeof mirror_deg === "number" ? ` or ${degrees(mirror_deg)}` : "";
   const stale = isHeld() ? "Stale since" : "Ended at";
   const past = contact.packet ? `By packet, ${duration(contactAgeS(contact))} old:` : stale;
   const parts = [
     (!isHeld() || contact.stale) && `${past} ${clock(seconds(contact.time))}`,
-    bearing_deg === null ? "No bearing" : bearingOf(contact) + mirror + spread,
+    bearing_deg === null ? "No bearing" : `${bearingOf(contact)}${spread} ${otherBearings(contact)}`.trim(),
     typeof bearing_rate_deg_s === "number" && bearingRate(bearing_rate_deg_s),
     range_m !== null && distance(range_m),
     contact.same_as && `Same as ${contact.same_as.join(", ")}`,

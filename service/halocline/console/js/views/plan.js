@@ -6,7 +6,7 @@ import { byId, mark, setText } from "../dom.js";
 import { along, fixOf, lineTo, placeOf, RADIANS } from "../geo.js";
 import { shortcut } from "../keys.js";
 import { colours } from "../palette.js";
-import { pin } from "../selection.js";
+import { pinNearest } from "../selection.js";
 import { shownPlatform, state } from "../state.js";
 import { matches, vesselsByRange } from "../vessels.js";
 import { describeNoiseAt, drawNoiseOnPlan, OWN_OFFSET, shownNoise } from "./noise.js";
@@ -237,10 +237,7 @@ function zoom(step) {
   again();
 }
 
-canvas.onclick = (event) => {
-  const id = nearest(targets, pointOf(event), 20);
-  if (id) pin(id);
-};
+canvas.onclick = (event) => pinNearest(targets, pointOf(event), 20);
 byId("zoom-in").onclick = () => zoom(-1);
 byId("zoom-out").onclick = () => zoom(1);
 byId("zoom-fit").onclick = () => zoom(null);

@@ -1,18 +1,18 @@
 // Sound by bearing and time, newest on top, under the contacts' tracks and the bearings of AIS vessels.
 
-import { drawSymbol, Labels, line, nearest, plot, pointOf, rule, within, write } from "../canvas.js";
-import { clock, degrees, kindOf, serial, vesselName } from "../contact.js";
+import { Labels, line, plot, pointOf, rule, within, write } from "../canvas.js";
+import { clock, degrees, kindOf, vesselName } from "../contact.js";
 import { byId, choice, setText } from "../dom.js";
 import { drawGram } from "../gram.js";
 import { colours } from "../palette.js";
-import { pin, WATERFALL_S } from "../selection.js";
+import { pinNearest, WATERFALL_S } from "../selection.js";
 import { state } from "../state.js";
 import { matches } from "../vessels.js";
+import { bearingX, drawBearingAxis, drawHeads, MARGIN } from "./bearings.js";
 import { describeNoiseAt, drawNoiseOnWaterfall, shownNoise } from "./noise.js";
 import { traces } from "./traces.js";
 import { CROWD } from "./wedges.js";
 
-const MARGIN = { left: 16, right: 58, top: 21, bottom: 21 };
 const LEAST_SPAN_S = 60;
 const GROWN_SPAN_S = 300;
 const TICKS_S = [15, 30, 60, 120, 300];
@@ -29,7 +29,6 @@ const STROKES = { underwater: [2.5, []], dark: [1.5, []], surface: [1.25, []], u
 
 /** @type {number | null} With none chosen, it grows with what there is to show. */
 let chosenS = null;
-let leftDeg = 0;
 /** @type {[string, Point][]} Where a click selects which contact. */
 let targets = [];
 
@@ -46,20 +45,10 @@ const showSpan = choice(
     again();
   },
 );
-const showCentre = choice(
-  "centre",
-  [
-    [0, "0–360"],
-    [180, "±180"],
-  ],
-  (deg) => {
-    leftDeg = deg;
-    again();
-  },
-);
 
 /** @param {Row} row */
 function turned({ body }) {
+  const { leftDeg } = state;
   if (!leftDeg || !body.length) return body;
   const cells = new Uint8Array(body.length);
   cells.set(body.subarray(leftDeg));
@@ -71,12 +60,7 @@ function turned({ body }) {
 
 /** @param {Pen} pen @param {Chart} chart */
 function drawAxes(pen, chart) {
-  const stepDeg = chart.width > 460 ? 30 : 60;
-  for (let deg = 0; deg <= 360; deg += stepDeg) {
-    const x = chart.x + (chart.width * deg) / 360;
-    rule(pen, { ...chart, x, width: 1 }, colours.text, deg % 90 ? 0.05 : 0.1);
-    write(pen, degrees(deg + leftDeg).slice(0, 3), { x, y: chart.y + chart.height + 11 });
-  }
+  drawBearingAxis(pen, chart);
   const stepS = TICKS_S.find((each) => (chart.height * each) / chart.spanS > 44) ?? 300;
   for (let time = chart.now - (chart.now % stepS); time > chart.now - chart.spanS; time -= stepS) {
     const { y } = chart.at(0, time);
@@ -135,26 +119,11 @@ function drawTracks(pen, chart, rows) {
   }
 }
 
-/** @param {Pen} pen @param {Chart} chart @param {Contact[]} contacts @param {Labels} labels */
-function drawHeads(pen, chart, contacts, labels) {
-  const heads = contacts.flatMap((contact) =>
-    contact.bearing_deg === null ? [] : [{ contact, at: { x: chart.at(contact.bearing_deg, 0).x, y: chart.y - 10 } }],
-  );
-  for (const { at } of heads) labels.claim({ x: at.x - 5, y: at.y - 5, width: 10, height: 10 });
-  for (const { contact, at } of heads) {
-    labels.beside(serial(contact.id), at, contact.id === state.contact?.id ? 12 : 8, colours.text);
-    targets.push([contact.id, at]);
-  }
-  for (const { contact, at } of heads.toReversed())
-    drawSymbol(pen, kindOf(contact), at, contact.id === state.contact?.id);
-}
-
 const { canvas, again } = plot(
   "waterfall",
-  ["rows", "picture", "contact", "vessels"],
+  ["rows", "picture", "contact", "vessels", "leftDeg"],
   (pen, width, height, pointer) => {
     showSpan(chosenS);
-    showCentre(leftDeg);
     targets = [];
     const newest = state.rows.at(-1);
     if (!newest) return write(pen, "Waiting for sound", { x: width / 2, y: height / 2 });
@@ -172,7 +141,7 @@ const { canvas, again } = plot(
       now,
       spanS,
       at: (bearingDeg, time) => ({
-        x: box.x + (box.width * ((bearingDeg - leftDeg + 720) % 360)) / 360,
+        x: bearingX(box, bearingDeg),
         y: box.y + (box.height * (now - time)) / spanS,
       }),
     };
@@ -208,14 +177,14 @@ const { canvas, again } = plot(
     }
     drawTracks(pen, chart, rows);
     pen.restore();
-    drawHeads(pen, chart, contacts, labels);
+    targets.push(...drawHeads(pen, box, contacts));
     if (blind.length && !newest.body.length)
       write(pen, "One hydrophone gives no bearing", { x: box.x + box.width / 2, y: height / 2 });
 
     let note = newest.relative ? "from the bow" : "true bearing";
     if (pointer && within(box, pointer)) {
       rule(pen, { ...box, x: pointer.x, width: 1 }, colours.text, 0.4);
-      const bearingDeg = leftDeg + (360 * (pointer.x - box.x)) / box.width;
+      const bearingDeg = state.leftDeg + (360 * (pointer.x - box.x)) / box.width;
       const onAxis = pointer.y > box.y + box.height - NOISE_HEIGHT;
       const time = now - (spanS * (pointer.y - box.y)) / box.height;
       note = (onAxis && describeNoiseAt(noise, bearingDeg)) || `${degrees(bearingDeg)} at ${clock(time)}`;
@@ -224,7 +193,4 @@ const { canvas, again } = plot(
   },
 );
 
-canvas.onclick = (event) => {
-  const id = nearest(targets, pointOf(event), 24);
-  if (id) pin(id);
-};
+canvas.onclick = (event) => pinNearest(targets, pointOf(event), 24);

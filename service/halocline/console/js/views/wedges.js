@@ -1,7 +1,7 @@
 // Contacts on the plan. A bearing is a wedge, and only a measured range or a fix makes it a point.
 
-import { area, drawSymbol, line, ring } from "../canvas.js";
-import { kindOf, serial } from "../contact.js";
+import { area, drawSymbol, line, nearest, ring } from "../canvas.js";
+import { bearingsOf, kindOf, tagOf } from "../contact.js";
 import { along, fixOf, placeOf, RADIANS } from "../geo.js";
 import { colours } from "../palette.js";
 import { state } from "../state.js";
@@ -11,6 +11,7 @@ const MOST_HALF_DEG = 30;
 /** With more contacts, those that are neither underwater nor selected are a line and no wedge. */
 export const CROWD = 24;
 const OUTSIDE = 10;
+const BESIDE = 14;
 
 /** How far a bearing runs from a point before it leaves the compass ring. @param {import("./plan.js").Chart} chart @param {Point} from @param {number} bearingDeg */
 function reach({ centre, radius }, from, bearingDeg) {
@@ -60,7 +61,7 @@ export function drawContacts(pen, chart, contacts, origins) {
     const then = placeOf(contact.packet);
     const from = then ? chart.locate(then) : origins.get(contact.platform);
     if (!from) continue;
-    const { id, bearing_deg, mirror_deg, range_m } = contact;
+    const { id, bearing_deg, range_m } = contact;
     const kind = kindOf(contact);
     const colour = contact.stale ? colours.dim : colours[kind];
     const selected = id === state.contact?.id;
@@ -77,7 +78,8 @@ export function drawContacts(pen, chart, contacts, origins) {
     }
     const halfDeg = Math.min(Math.max(2 * (contact.bearing_sd_deg ?? 0), LEAST_HALF_DEG), MOST_HALF_DEG);
     const prominent = selected || kind === "underwater";
-    for (const deg of typeof mirror_deg === "number" ? [bearing_deg, mirror_deg] : [bearing_deg]) {
+    const bearingsDeg = bearingsOf(contact);
+    for (const deg of bearingsDeg) {
       const edge = reach(chart, from, deg);
       if (!(edge > 0)) continue;
       const ranged = range_m !== null && range_m * chart.perM <= edge;
@@ -86,9 +88,12 @@ export function drawContacts(pen, chart, contacts, origins) {
       if (ranged) line(pen, fan, colour, 1.5);
       else if (prominent || contacts.length <= CROWD) area(pen, [from, ...fan], colour, selected ? 0.28 : 0.13);
       pen.globalAlpha = selected ? 0.9 : prominent ? 0.6 : 0.4;
-      line(pen, [from, fan[2]], colour, 1, typeof mirror_deg === "number" || ranged ? [3, 4] : []);
+      line(pen, [from, fan[2]], colour, 1, bearingsDeg.length > 1 || ranged ? [3, 4] : []);
       pen.globalAlpha = 1;
-      const at = along(from, deg, ranged ? length : edge + OUTSIDE);
+      const outside = along(from, deg, edge + OUTSIDE);
+      // Of two contacts on one bearing, the second has its symbol beside the first's.
+      const covers = contacts.length <= CROWD && nearest(symbols, outside, OUTSIDE);
+      const at = ranged ? along(from, deg, length) : covers ? along(outside, deg + 90, BESIDE) : outside;
       symbols.push([contact, at]);
       for (const share of [0.4, 0.6, 0.8]) targets.push([id, along(from, deg, share * length)]);
       targets.push([id, at]);
@@ -97,8 +102,8 @@ export function drawContacts(pen, chart, contacts, origins) {
   return () => {
     for (const [contact, at] of symbols) drawSymbol(pen, kindOf(contact), at, contact.id === state.contact?.id);
     for (const [, at] of symbols) chart.labels.claim({ x: at.x - 5, y: at.y - 5, width: 10, height: 10 });
-    for (const [{ id }, at] of symbols.toReversed().slice(0, CROWD))
-      chart.labels.beside(serial(id), at, id === state.contact?.id ? 12 : 9, colours.text);
+    for (const [contact, at] of symbols.toReversed().slice(0, CROWD))
+      chart.labels.beside(tagOf(contact), at, contact.id === state.contact?.id ? 12 : 9, colours.text);
     return targets;
   };
 }
