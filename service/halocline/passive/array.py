@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
 from halocline.arrays import wrap_deg
 from halocline.events import Platform
+from halocline.narrowband import report
 from halocline.passive import array_noise
 from halocline.passive.array_beams import ArrayBeams
+from halocline.passive.array_lines import ArrayLines
 from halocline.passive.beam_output import DEGREES, BeamOutput, observe
 from halocline.passive.input import Second
 from halocline.sonar import broadband, covariance, geometry
@@ -61,6 +63,8 @@ class ArrayInput:
         self._machines_m = np.array(platform.machines_m, float).reshape(-1, 3)
         self._model_for = lru_cache(maxsize=KEPT_MODELS)(self._make_model)
         self._model = self._model_for(self._live)
+        self._make_lines = partial(ArrayLines, rate_hz, band_hz)
+        self._lines = self._make_lines(self._model)
         self._sources: dict[BearingTrack, Source] = {}
         self._locks: dict[BearingTrack, HullLock] = {}
         self._searched = False
@@ -78,6 +82,11 @@ class ArrayInput:
             if machine and model.add(machine):
                 tracker.drop([each for each in tracker.tracks if not each.established])  # found under a wrong model
 
+        self._lines.process(second, aperture, tracker)
+        for track in tracker.tracks:
+            if track.fix:
+                self._sources[track] = _plane_wave(aperture, float(tracker.relative_deg([track])[0]))
+
         contacts = [track for track in tracker.tracks if track.number is not None]
         noises = [self._sources[track] for track in tracker.tracks if track.established and track.number is None]
         heading_deg = tracker.filter.heading_deg
@@ -89,7 +98,7 @@ class ArrayInput:
         sound, machine_sound = self._beams.form(second, heard, noises, model, fit)
         return BeamOutput(
             observations=[
-                observe(tracker, each, self._bias_deg(each, aperture), second.heading.known) for each in contacts
+                replace(observe(tracker, each, self._bias_deg(each, aperture), second.heading.known), lines=report.listed(self._lines.lines, self._lines.of(each))) for each in contacts
             ],
             sound=sound,
             machine_sound=machine_sound,
@@ -114,6 +123,7 @@ class ArrayInput:
             return
         self._live = live
         self._model = self._model_for(live)
+        self._lines = self._make_lines(self._model)
         rays, leads_m = self._model.hull.rays, np.zeros(sum(live))
         for track, source in self._sources.items():
             self._sources[track] = replace(source, shape=rays.around(source.shape.strongest_deg), leads_m=leads_m)
@@ -126,10 +136,10 @@ class ArrayInput:
         offset_deg = self._offset_deg(measured, aperture)
         sweep_deg = abs(wrap_deg(tracker.filter.heading_deg - offset_deg - before_deg))
         # The search for new sources is half the work, so it rests every other second while all is as expected.
-        settled = all(track.established and track.detection is not None for track in tracker.tracks)
+        settled = all(track.established and (track.detection is not None or track.fix) for track in tracker.tracks)
         self._searched = not (settled and self._searched)
         expected = broadband.distinct(aperture, self._expected(offset_deg, aperture))
-        best = broadband.detect(self._model.fit(measured, aperture, expected), self._searched, sweep_deg)
+        best = broadband.detect(self._model.fit(measured, aperture, expected, self._lines.bands_with_lines()), self._searched, sweep_deg)
 
         shares = zip(
             self._model.echo_shares(measured, best.fit), self._model.snap_shares(measured, best.fit), strict=True
@@ -162,7 +172,7 @@ class ArrayInput:
     def _expected(self, offset_deg: float, aperture: Aperture) -> list[Source]:
         """Each track's source on its predicted bearing, the surest first."""
         tracks = sorted(
-            self.tracker.tracks, key=lambda each: (each.detection is None, not each.established, -each.level_db)
+            (track for track in self.tracker.tracks if track.continuum), key=lambda each: (each.detection is None, not each.established, -each.level_db)
         )
         expected = []
         for track, bearing_deg in zip(tracks, (self.tracker.relative_deg(tracks) + offset_deg).tolist(), strict=True):
@@ -196,12 +206,20 @@ class ArrayInput:
 
     def _bias_deg(self, track: BearingTrack, aperture: Aperture) -> float:
         """The part of a bearing's error that averaging does not remove."""
+        if track.fix:
+            return CALIBRATION * aperture.resolution_deg
         if track.detection is None:
             return COASTING * aperture.resolution_deg
         source = self._sources[track]
         return float(
             np.linalg.norm([source.sd_deg, CALIBRATION * aperture.resolution_deg, _cone_deg(aperture, source)])
         )
+
+
+def _plane_wave(aperture: Aperture, bearing_deg: float) -> Source:
+    """Stands for a source of which only lines are heard."""
+    leads_m = np.zeros(len(aperture.elements_m))
+    return Source(bearing_deg, aperture.rays.around(0), np.zeros(aperture.bands.count), leads_m, sweep_deg=0)
 
 
 def _cone_deg(aperture: Aperture, source: Source) -> float:

@@ -53,6 +53,7 @@ def observe(tracker: Tracker, track: BearingTrack, bias_deg: float, true: bool) 
         bearing_sd_deg=float(variance + bias_deg**2) ** 0.5,
         mirror_deg=mirror_deg[0] if mirror_deg else None,
         elevation_deg=track.elevation_deg,
-        frequency_hz=track.frequency_hz,
-        coasting=track.detection is None or track.mixed,
+        lobes_deg=track.lobes_deg,
+        frequency_hz=track.fix.frequency_hz if track.fix else None,
+        coasting=(track.detection is None and track.fix is None) or track.mixed,
     )

@@ -39,6 +39,7 @@ class Heading:
                 observation.bearing_sd_deg = math.hypot(observation.bearing_sd_deg or 0, sd_deg)
             if observation.mirror_deg is not None:
                 observation.mirror_deg = (observation.mirror_deg + turn_deg + 360) % 360
+            observation.lobes_deg = tuple((lobe_deg + turn_deg + 360) % 360 for lobe_deg in observation.lobes_deg)
         for noise in beams.noise:
             noise.bearing_deg = (noise.bearing_deg + turn_deg + 360) % 360
         if beams.waterfall_db is not None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 
 from halocline.errors import InputError
-from halocline.simulator import demo, rough, sources
+from halocline.simulator import demo, rough, sources, tones
 from halocline.simulator.motion import Route, passing, polar
 from halocline.simulator.propagation import KNOT_M_S
 from halocline.simulator.scenario_builder import ScenarioBuilder, line
@@ -274,4 +274,8 @@ SCENARIOS: dict[str, tuple[str, Callable[[ScenarioBuilder], None]]] = {
     "follower": ("Another vehicle holds station 30 m astern, behind the platform's own thruster.", rough.follower),
     "duty-cycle": ("The recorder rests between files, and one target fades and returns.", rough.duty_cycle),
     "empty-sea": ("Own noise, shrimp and yaw, and no target.", rough.empty_sea),
+    "quiet-vehicle": ("A glider hears a vehicle of four faint tones, and two loud ships.", tones.quiet_vehicle),
+    "high-carrier": ("A 0.3 m array hears a ship, and a vehicle's 16 kHz drive, by several paths.", tones.high_carrier),
+    "one-tone": ("A 0.3 m array hears a vehicle by one high tone, which several bearings fit.", tones.one_tone),
+    "hum": ("Mains hum, a switching supply and the recorder's own lines, and no target.", tones.hum),
 }

@@ -13,7 +13,7 @@ from halocline.picture import Label
 from halocline.simulator.hardware import ArrayErrors, Compass, DeadReckoning, Machine, Position
 from halocline.simulator.motion import Oscillation, Route
 from halocline.simulator.propagation import Water
-from halocline.simulator.synthesis import Source
+from halocline.simulator.synthesis import Lines, Source
 
 Elements = tuple[Position, ...]
 SectorKind = Literal["shrimp", "surf", "lane"]
@@ -145,6 +145,8 @@ class Noise:
     gusts_db: float = 1.0
     hum_db: float | None = None
     """Mains pick-up over the noise in 1 Hz, alike on every channel."""
+    pickup: tuple[Lines, ...] = ()
+    """Other lines that are alike on every channel, as from a switching supply or the recorder."""
     white: bool = False
     """Flat, and independent between elements, in place of the sea's."""
 

@@ -1,4 +1,6 @@
-"""The sea's diffuse noise, and the mains hum that the wiring picks up."""
+"""The sea's diffuse noise, and the mains hum and other lines that the wiring picks up."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.random import Generator
@@ -9,7 +11,7 @@ from halocline.simulator.ambient import wenz_db
 from halocline.simulator.frames import Frames
 from halocline.simulator.loops import LOOP_S
 from halocline.simulator.scene import Mission
-from halocline.simulator.synthesis import GRID_HZ, Source
+from halocline.simulator.synthesis import GRID_HZ, Lines, Source
 
 NOISE_RMS = 0.0005
 """Of full scale, which leaves over 60 dB for a close pass."""
@@ -41,6 +43,8 @@ class SeaNoise:
         self._gust_turns = self._rng.random(GUST_TERMS)
         self.hum = np.zeros(1, np.float32) if noise.hum_db is None else self.mains(self._rng, noise.hum_db)
         """A loop that is alike on every channel."""
+        if noise.pickup:
+            self.hum = self.hum + self._over_noise(self._rng, noise.pickup)
 
     def spectra(self, knots_s: Floats) -> Complexes:
         """Shape (elements, frames, bins)."""
@@ -53,8 +57,10 @@ class SeaNoise:
 
     def mains(self, rng: Generator, over_db: float) -> Floats:
         """A loop of hum, whose strongest lines stand `over_db` above the noise in 1 Hz."""
+        return self._over_noise(rng, [machinery.mains(rng, over_db, int(rng.integers(3, 20)))])
+
+    def _over_noise(self, rng: Generator, lines: Sequence[Lines]) -> Floats:
         frames = self._frames
         noise_db = 10 * np.log10(np.interp(GRID_HZ, frames.hz[1:], self.power[1:]) / (frames.rate_hz / 2))
-        lines = machinery.mains(rng, over_db, int(rng.integers(3, 20)))
-        hum = Source(kind="uncertain", continuum_db=noise_db, lines=[lines])
-        return hum.lines_alone().sound(frames.rate_hz, LOOP_S, rng)
+        picked_up = Source(kind="uncertain", continuum_db=noise_db, lines=lines)
+        return picked_up.lines_alone().sound(frames.rate_hz, LOOP_S, rng)

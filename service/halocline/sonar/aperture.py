@@ -36,6 +36,8 @@ class Aperture:
         self.length_m = float(geometry.spacings_m(elements_m).max())
         self.place_error_m = min(PLACE_ERROR * self.length_m, MOST_PLACE_ERROR_M)
         self._horizontal_m2 = elements_m[:, :2].var(axis=0).sum() / (2 if self.axis_deg is None else 1)
+        self.spread_m = float(np.sqrt(self._horizontal_m2))
+        """The deviation of the elements' places, across a level direction."""
         self.resolution_deg = self._resolution_deg(self._horizontal_m2)
 
     def _resolution_deg(self, spread_m2: float) -> float:

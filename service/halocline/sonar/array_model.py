@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from halocline.arrays import Complexes, Floats
+from halocline.arrays import Bools, Complexes, Floats
 from halocline.config import MAX_MACHINES
 from halocline.sonar import own_noise, refinement
 from halocline.sonar.aperture import Aperture
@@ -104,10 +104,10 @@ class ArrayModel:
         forms = quadratic_forms(np.linalg.inv(measured.covariance + self.hull.loading)[:, None], steering)
         return np.asarray(-10 * np.log10(forms[:, 0]).mean(axis=0))
 
-    def fit(self, measured: Measured, aperture: Aperture, sources: list[Source]) -> FieldFit:
+    def fit(self, measured: Measured, aperture: Aperture, sources: list[Source], has_line: Bools) -> FieldFit:
         waves = [(each.wavefronts * self.gains)[:, None, :, None] for each in measured.machines]
         noise = np.concatenate([aperture.noise, *(wave @ adjoint(wave) for wave in waves)], axis=1)
-        return FieldFit(aperture, measured.covariance, noise, self._noise_powers, sources)
+        return FieldFit(aperture, measured.covariance, noise, self._noise_powers, sources, has_line)
 
     def echo_shares(self, measured: Measured, fit: FieldFit) -> Floats:
         """For each source, the share of its own sound that is a delayed copy of a machine's."""

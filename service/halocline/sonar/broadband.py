@@ -138,7 +138,7 @@ def _strengths(fit: FieldFit, shares: Floats, fitted: bool = True) -> Floats:
         band_variance = np.where(known, band_variance, np.minimum(band_variance, variance))
     tone_share = np.maximum(MIN_TONE_SHARE, TONE_SIGMAS * np.sqrt(np.maximum(band_variance, 1 / bands.width_hz)))
     tone_share += TONE_MISFIT_SIGMAS * misfit**0.5
-    tones = np.maximum(np.minimum(shares, 1) - tone_share[:, None], 0).sum(axis=0)
+    tones = np.maximum(np.minimum(shares, 1) - tone_share[:, None], 0)[~fit.has_line].sum(axis=0)
     return np.asarray(np.maximum(shares.mean(axis=0) / threshold, np.minimum(tones / TONE_EXCESS, MOST_TONE_STRENGTH)))
 
 

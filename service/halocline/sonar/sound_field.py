@@ -17,7 +17,7 @@ from functools import cached_property
 
 import numpy as np
 
-from halocline.arrays import Complexes, Floats
+from halocline.arrays import Bools, Complexes, Floats
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.geometry import adjoint, power
 from halocline.sonar.least_squares import combined, flat, quadratic_forms, solve_nonnegative
@@ -36,11 +36,12 @@ class FieldFit:
     """
 
     def __init__(
-        self, aperture: Aperture, covariance: Complexes, noise: Complexes, noise_powers: Floats, sources: list[Source]
+        self, aperture: Aperture, covariance: Complexes, noise: Complexes, noise_powers: Floats, sources: list[Source], has_line: Bools
     ) -> None:
         self.aperture = aperture
         self.covariance = covariance
         self.sources = sources
+        self.has_line = has_line
         self.kinds = noise.shape[1]
         self.parts = np.concatenate([noise, *(source.covariance(aperture)[:, None] for source in sources)], axis=1)
 
@@ -68,13 +69,13 @@ class FieldFit:
 
     def with_sources(self, sources: list[Source]) -> "FieldFit":
         noise = slice(self.kinds)
-        return FieldFit(self.aperture, self.covariance, self.parts[:, noise], self.powers[:, noise], sources)
+        return FieldFit(self.aperture, self.covariance, self.parts[:, noise], self.powers[:, noise], sources, self.has_line)
 
     def with_noise(self, wavefront: Complexes) -> "FieldFit":
         """With one more kind of noise, from its wavefront (bands, elements, 1)."""
         noise = np.concatenate([self.parts[:, : self.kinds], (wavefront @ adjoint(wavefront))[:, None]], axis=1)
         guess = np.pad(self.powers[:, : self.kinds], ((0, 0), (0, 1)))
-        return FieldFit(self.aperture, self.covariance, noise, guess, self.sources)
+        return FieldFit(self.aperture, self.covariance, noise, guess, self.sources, self.has_line)
 
     @cached_property
     def shares(self) -> Floats:

@@ -1,8 +1,10 @@
 """Follows bearings from second to second, and keeps each source's number through fades and crossings."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -46,6 +48,9 @@ TENTATIVE_COST = 100.0
 UNPAIRED_COST = 200.0
 SIDE_LOG_ODDS = 15.0
 """How much better one side of a line array must have fitted before the other is dropped."""
+RATE_KEPT = 0.97
+RATE_GAIN = 0.04
+"""Of the rate of a track that its lines hold: the share that lasts a second, and that of its step which is added."""
 MAX_SIDE_RATE_DEG_S = 0.7
 """A source seldom moves faster than this, while its mirror image swings at twice the platform's rate of turn."""
 
@@ -61,12 +66,20 @@ class Detections:
     mirrors_deg: Floats | None = None
     """From a line array: the other bearing that fits each."""
     elevations_deg: Floats | None = None
-    frequencies_hz: Floats | None = None
-    """Of narrowband detections."""
     noise: Bools | None = None
     """Which are noise with a bearing, such as a wide sector. They are tracked, but are no contacts."""
     undecided: Bools | None = None
     """Which may yet turn out to be noise. They make no new contact."""
+
+
+class Fix(NamedTuple):
+    """Where a source's lines put it. The bearings are true, and are already smoothed over time."""
+
+    sides_deg: tuple[float, ...]
+    lobes_deg: tuple[float, ...]
+    sd_deg: float
+    frequency_hz: float
+    """Of the strongest line."""
 
 
 @dataclass(slots=True)
@@ -101,8 +114,13 @@ class BearingTrack:
     mixed: bool = False
     """Its beam holds another track's sound too."""
     elevation_deg: float | None = None
-    frequency_hz: float | None = None
-    """These two are as last detected."""
+    """As last detected."""
+    fix: Fix | None = None
+    """By its lines, in a second in which it has no detection."""
+    continuum: bool = True
+    """It was last heard by a broadband detection, and not by its lines alone."""
+    lobes_deg: tuple[float, ...] = ()
+    """Other true bearings that its lines fit."""
 
     @property
     def row(self) -> int:
@@ -122,6 +140,10 @@ class BearingTrack:
         self.hits += 1
         self.longest_pause_s = max(self.longest_pause_s, self.missed_s)
         self.missed_s = self.shadowed_s = 0
+        self.continuum = True
+        self.lobes_deg = ()
+        if math.isnan(self.level_db):
+            self.level_db = level_db
         if not self.mixed:
             self.level_db += (level_db - self.level_db) / LEVEL_MEMORY_S
 
@@ -178,15 +200,40 @@ class Tracker:
                 score = min(float(found.strength[index]), MOST_STRENGTH) - PAR
                 self.tracks.append(BearingTrack(sides, float(found.level_db[index]), index, score))
         for track in self.tracks:
+            track.fix = None
             if track.detection is not None:
                 track.noise = bool(noise[track.detection])
                 track.elevation_deg = _at(found.elevations_deg, track.detection)
-                track.frequency_hz = _at(found.frequencies_hz, track.detection)
                 track.undecided = found.undecided is not None and bool(found.undecided[track.detection])
             self._confirm(track)
         self._renumber_rows()
         self._note_neighbours(APART_RESOLUTIONS * resolution_deg)
         return [track for track in self.tracks if track.number is not None]
+
+    def start(self, fix: Fix) -> BearingTrack:
+        """A contact that is heard by its lines alone."""
+        track = BearingTrack([], math.nan, None, MOST_SCORE, established=True, number=next(self.numbers))
+        self.tracks.append(track)
+        self.hold(track, fix)
+        return track
+
+    def hold(self, track: BearingTrack, fix: Fix) -> None:
+        """Puts a track that has no detection where its lines are. It keeps its rate, unless it jumps to another lobe."""
+        state = self.filter
+        before = [side.row for side in track.sides]
+        track.sides = []
+        for side_deg in fix.sides_deg:
+            side = self._side(side_deg - state.heading_deg, fix.sd_deg**2)
+            near = [row for row in before if abs(wrap_deg(state.bearings_deg[row] - side_deg)) < GATE_SIGMAS * fix.sd_deg]
+            if near:
+                state.rates_deg_s[side.row] = RATE_KEPT * state.rates_deg_s[near[0]] + RATE_GAIN * wrap_deg(side_deg - state.bearings_deg[near[0]])
+            track.sides.append(side)
+        self._renumber_rows()
+        track.fix = fix
+        track.lobes_deg = fix.lobes_deg
+        track.continuum = False
+        track.hits += 1
+        track.missed_s = track.shadowed_s = 0
 
     def _confirm(self, track: BearingTrack) -> None:
         track.established |= track.hits >= CONFIRM_HITS and track.score >= CONFIRM_SCORE
@@ -235,7 +282,7 @@ class Tracker:
 
         levels_db = np.array([track.level_db for track in self.tracks])
         cost = np.where(gated, np.minimum(nis, MOST_NIS) + np.log(spread), np.inf).min(axis=1)
-        cost += np.minimum(np.square((found.level_db - levels_db[:, None]) / LEVEL_SD_DB), MOST_NIS)
+        cost += np.fmin(np.square((found.level_db - levels_db[:, None]) / LEVEL_SD_DB), MOST_NIS)
         cost[[not track.established for track in self.tracks]] += TENTATIVE_COST
         cost += MOST_NIS * (noise != [[track.noise] for track in self.tracks])
         gains = {
@@ -249,7 +296,7 @@ class Tracker:
         ]
         near &= ~noise
         near[list(chosen), list(chosen.values())] = False
-        shares = np.minimum(10 ** ((levels_db[:, None] - found.level_db) / 10), 1) * near
+        shares = np.minimum(np.nan_to_num(10 ** ((levels_db[:, None] - found.level_db) / 10)), 1) * near
         variance = variance + np.square(resolution_deg * shares.max(axis=0))
         for row, track in enumerate(self.tracks):
             track.detection = chosen.get(row)

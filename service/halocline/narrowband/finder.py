@@ -1,0 +1,62 @@
+"""The lines in an array's sound, or in one channel's: found, and then followed."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from halocline.arrays import Floats, Ints
+from halocline.narrowband import tracker
+from halocline.narrowband.detector import Candidates, Detector, Powers
+from halocline.narrowband.tracker import MAX_LINES, Lines
+from halocline.narrowband.whitening import Whitened, Whitener
+from halocline.sonar import geometry
+from halocline.sonar.aperture import Aperture
+
+BEAMS_PER_RADIAN = 7
+LEAST_BEAMS = 12
+"""So many beams go round for each radian of phase across the array, which loses under 1 dB between two of them."""
+CELLS = 160_000
+"""Bins times beams. Higher lines are found by their energy alone: there a plane wave is a poor guess in any case."""
+
+
+class Found(NamedTuple):
+    lines: Lines
+    former_rows: Ints
+    """Each line's row a second ago, or -1 if it is new."""
+    whitened: Whitened
+
+
+class LineFinder:
+    def __init__(self, rate_hz: int, band_hz: float, hull: Aperture | None = None) -> None:
+        """`hull` is the array, or None for one channel."""
+        self._whitener = whitener = Whitener(rate_hz, band_hz, len(hull.elements_m) if hull else 1)
+        blocks = beams = 0
+        if hull:
+            beams_per_hz = BEAMS_PER_RADIAN * 2 * np.pi * hull.spread_m / hull.sound_speed_m_s
+            blocks = int(np.clip(np.sqrt(CELLS / beams_per_hz) // whitener.block_hz, 1, whitener.blocks))
+            beams = max(LEAST_BEAMS, round(beams_per_hz * blocks * whitener.block_hz))
+        self._centres_hz = whitener.block_hz * (np.arange(blocks) + 0.5)
+        self._bearings_deg = np.linspace(0, 360, beams, endpoint=False)
+        self._detector = Detector(whitener.bins, blocks * whitener.block_hz, beams)
+        self._lines: Lines | None = None
+
+    def push(self, sound: Floats, follows: bool, aperture: Aperture | None = None, heading_deg: float = 0.0) -> Found:
+        """Takes the shape (elements, samples). The beams keep their true bearings as the platform turns."""
+        whitened = self._whitener.push(sound, follows)
+        beams: Floats = np.zeros((1, 0), np.float32)
+        if aperture:
+            wavenumbers = 2 * np.pi * self._centres_hz / aperture.sound_speed_m_s
+            towards = geometry.directions(self._bearings_deg - heading_deg)
+            beams = whitened.beams(geometry.steering(wavenumbers, aperture.elements_m, towards))
+        powers = Powers(whitened, beams)
+
+        kept = taken = np.zeros(0, int)
+        if self._lines:
+            tracker.advance(self._lines, powers)
+            kept = tracker.surviving(self._lines)
+            taken = tracker.taken_bins(self._lines, self._whitener.bins)
+        candidates = self._detector.push(powers, taken)
+        strongest = np.argsort(-whitened.energy[candidates.bins])[: MAX_LINES - len(kept)]
+        new = tracker.started(Candidates(*(each[strongest] for each in candidates)), powers)
+        self._lines = self._lines.joined(new, kept) if self._lines else new
+        return Found(self._lines, np.r_[kept, np.full(len(new), -1)], whitened)

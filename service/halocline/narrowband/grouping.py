@@ -1,0 +1,144 @@
+"""Gives each line to a source that is known, and groups the rest into new ones.
+
+All figures are log odds against a line of a distant source whose bearing is not known. That a line lies on a given
+bearing has the odds of its density there (the Savage-Dickey ratio).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from halocline.arrays import Bools, Floats, Ints, wrap_deg
+from halocline.narrowband.bearings import ALIKE, FAR, HULL, LEAST_DENSITY, MACHINE, LineBearings
+from halocline.narrowband.direction import BEARINGS_DEG, STEP_DEG
+from halocline.narrowband.tracker import SURE_SCORE, Lines
+
+NOBODY = -1
+PLATFORM = -2
+"""Owners of a line, beside the rows of known sources."""
+KNOWN = 1.0
+STAYING = 2.0
+KIN = 2.0
+"""Prior odds for any known source, for the one that had the line a second ago, and for the one that has its kin."""
+PICKUP = 2.0
+FIXED = -3.0
+"""Prior odds that a line is a known machine's or electrical, and that it is from some other place on the hull."""
+ASTERN_DEG = 15.0
+"""A line from so near the stern is the thruster's, unless it has stayed put while the platform turned."""
+SEARCH = 10.0
+"""The log of the number of bins searched, by which each line's score overstates the case for its group."""
+LEAST_FAR = -1.5
+MOST_FAR = 6.0
+"""A line that is less surely distant is in no group, and one that is more surely so counts no more."""
+DISTANT = 4.0
+APART = 6.0
+"""A new group must be distant by these odds, and by these lie off the bearing of every known source."""
+LOBE_SHARE = 0.05
+MAX_LOBES = 3
+"""Another bearing is given while it has this share of the best one's probability."""
+WIDEST_DEG = 8.0
+"""The most that the bearing of a group may deviate, within its lobe."""
+
+
+class Group(NamedTuple):
+    rows: Ints
+    bearing_deg: float
+    sd_deg: float
+    lobes_deg: tuple[float, ...]
+
+
+class Grouping:
+    """One second's. `places` holds the density of each known source's bearing, shape (sources, BEARINGS_DEG)."""
+
+    def __init__(self, lines: Lines, bearings: LineBearings, places: Floats, broadband: Bools) -> None:
+        self._lines = lines
+        self._density = bearings.density
+        self._far = bearings.evidence[:, FAR]
+        self._rivals = places[broadband]
+        self._support = _log(self._density @ places.T)
+        self._rival_support = self._support[:, broadband].max(axis=1, initial=-np.inf)
+        astern = abs(wrap_deg(BEARINGS_DEG - 180)) < ASTERN_DEG
+        thruster = PICKUP + _log(bearings.hull_density @ astern / len(astern))
+        evidence = bearings.evidence
+        electrical = evidence[:, [MACHINE, ALIKE]].max(axis=1) + PICKUP
+        self._aboard = np.maximum(electrical, evidence[:, HULL] + np.maximum(FIXED, thruster)) - self._far
+
+    @property
+    def settled(self) -> Bools:
+        """Lines that are plainly the platform's, or a broadband source's."""
+        return np.asarray((self._aboard > PICKUP + DISTANT) | (self._rival_support > KIN) | (self._far < -DISTANT))
+
+    def owners(self, before: Ints, kin: Bools) -> Ints:
+        """The row of each line's source, or NOBODY or PLATFORM."""
+        choices = np.r_[PLATFORM, NOBODY, np.arange(self._support.shape[1])]
+        had = before[:, None] == choices
+        had[:, 1] = False
+        votes = kin @ had.astype(np.float32)
+        odds = np.column_stack([self._aboard, np.zeros(len(before)), self._support + KNOWN])
+        odds += STAYING * had * (choices >= 0) + KIN * votes / (votes.sum(axis=1, keepdims=True) + 0.5)
+        return np.asarray(choices[odds.argmax(axis=1)])
+
+    def held(self, rows: Ints, prior: Floats) -> Group | None:
+        """The lines of a known source as a group, if they are enough to hold it by."""
+        rows = rows[self._usable[rows]]
+        return self._group(rows, prior, strictness=0.4) if len(rows) else None
+
+    def new(self, owners: Ints) -> Group | None:
+        """The best group among the lines that are nobody's. Each line in turn joins if it fits the bearings so far."""
+        free = np.flatnonzero((owners == NOBODY) & self._usable & (self._rival_support < -KNOWN))
+        free = free[np.argsort(-self._lines.score[free] - self._far[free].clip(max=MOST_FAR))]
+        while len(free) and self._lines.score[free[0]] > SEARCH:
+            rows = [free[0]]
+            density = self._density[free[0]]
+            for row in free[1:]:
+                joint = density * self._density[row]
+                if joint.mean() > 1:
+                    rows.append(row)
+                    density = joint / joint.mean()
+            if group := self._group(np.array(rows), np.ones(len(density)), strictness=1):
+                return group
+            free = free[~np.isin(free, rows)]
+        return None
+
+    @property
+    def _usable(self) -> Bools:
+        lines = self._lines
+        return np.asarray(lines.steady & (lines.trend > -0.5) & (self._far > LEAST_FAR) & (self._aboard < 0))
+
+    def _group(self, rows: Ints, prior: Floats, strictness: float) -> Group | None:
+        log_density = _log(self._density[rows]).sum(axis=0)
+        density = prior * np.exp(log_density - log_density.max())
+        density /= density.mean()
+        heard = (self._lines.score[rows] - SEARCH).clip(0).sum() / (SURE_SCORE - SEARCH)
+        distant = np.minimum(self._far, -self._aboard)[rows].clip(max=MOST_FAR).sum() / DISTANT
+        apart = -np.log((self._rivals @ density).max(initial=0) + 1e-30) / APART
+        if min(heard, distant, apart) < strictness:
+            return None
+        bearing_deg, sd_deg, lobes_deg = _lobes(density)
+        return Group(rows, bearing_deg, sd_deg, lobes_deg) if strictness * sd_deg < WIDEST_DEG else None
+
+
+def place(bearings_deg: Floats, sd_deg: float) -> Floats:
+    """The probability of each of BEARINGS_DEG, for a source that lies on one of these bearings."""
+    apart_deg = wrap_deg(BEARINGS_DEG - bearings_deg[:, None])
+    weights = np.exp(-np.square(apart_deg) / (2 * (sd_deg**2 + STEP_DEG**2))).sum(axis=0)
+    return np.asarray(weights / weights.sum(), np.float32)
+
+
+def _lobes(density: Floats) -> tuple[float, float, tuple[float, ...]]:
+    """The mean and deviation of the likeliest lobe, and the peaks of others that are not ruled out."""
+    start = int(density.argmin())
+    density = np.roll(density, -start)
+    bearings_deg = BEARINGS_DEG + BEARINGS_DEG[start]
+    valleys = (density < np.roll(density, 1)) & (density <= np.roll(density, -1))
+    lobes = np.cumsum(valleys)
+    shares = np.bincount(lobes, density) + 1e-30
+    means_deg = np.bincount(lobes, density * bearings_deg) / shares
+    best, *others = np.argsort(-shares)[: 1 + MAX_LOBES]
+    variance = np.average(np.square(bearings_deg - means_deg[best]), weights=density * (lobes == best))
+    lobes_deg = tuple(float(means_deg[lobe] % 360) for lobe in others if shares[lobe] > LOBE_SHARE * shares[best])
+    return float(means_deg[best] % 360), float(np.sqrt(variance + STEP_DEG**2 / 4)), lobes_deg
+
+
+def _log(density: Floats) -> Floats:
+    return np.asarray(np.log(density + np.float32(LEAST_DENSITY)))

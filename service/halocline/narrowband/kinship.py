@@ -1,0 +1,46 @@
+"""Which lines come from one machine: they are harmonics of each other, or they wander together."""
+
+import numpy as np
+
+from halocline.arrays import Bools, Floats
+from halocline.narrowband.tracker import Lines
+
+HIGHEST_ORDER = 6
+HARMONIC_HZ = 0.15
+"""A harmonic lies within this much, times its order, of a whole multiple."""
+LEAST_WANDER_S = 10
+WANDER_OVER_NOISE = 3.0
+"""Two lines are compared once they have so long in common, and vary by so many times their measuring noise."""
+UNSHARED = 0.08
+"""The most of their wander, in variance, that two lines of one machine do not share."""
+
+
+def kin(lines: Lines) -> Bools:
+    """Shape (lines, lines). No line is its own kin, and only sure lines have any."""
+    rows = np.flatnonzero(lines.sure)
+    related = np.zeros((len(lines), len(lines)), bool)
+    related[np.ix_(rows, rows)] = _harmonic(lines.hz[rows]) | _wander_together(lines.history_hz[rows])
+    np.fill_diagonal(related, False)
+    return related
+
+
+def _harmonic(hz: Floats) -> Bools:
+    orders = np.rint(hz / hz[:, None])
+    above = (orders > 1) & (orders <= HIGHEST_ORDER) & (abs(hz - orders * hz[:, None]) < HARMONIC_HZ * orders)
+    return np.asarray(above | above.T)
+
+
+def _wander_together(history_hz: Floats) -> Bools:
+    """A change of speed, or a Doppler shift, moves all of a machine's lines by the same share u of their frequency."""
+    known = np.isfinite(history_hz).astype(float)
+    shares = np.nan_to_num(history_hz / history_hz[:, -1:] - 1)
+    seconds = known @ known.T + 1e-9
+    # Over the seconds that each pair has in common: var uᵢ, and cov(uᵢ, uⱼ).
+    means = shares @ known.T / seconds
+    variances = np.square(shares) @ known.T / seconds - np.square(means)
+    covariances = shares @ shares.T / seconds - means * means.T
+    # Noise is what a line does from one second to the next: a second difference has 6 times its variance.
+    noise = np.nansum(np.square(np.diff(history_hz, 2)), axis=1) / (6 * known.sum(axis=1) * history_hz[:, -1] ** 2)
+    wanders = (seconds > LEAST_WANDER_S) & (variances > WANDER_OVER_NOISE**2 * noise[:, None])
+    both = variances + variances.T
+    return np.asarray(wanders & wanders.T & (both - 2 * covariances < UNSHARED * both))

@@ -1,0 +1,147 @@
+"""A second of sound in 1 Hz bins, whitened across the elements by the covariance of neighbouring bins.
+
+Whatever fills a block of bins is nulled in that block, be it a loud ship, own noise or the sea. So the noise has a
+power of 1 in every bin and direction, and a threshold on a line has a constant false-alarm rate.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft
+
+from halocline.arrays import Complexes, Floats
+from halocline.sonar.geometry import adjoint, power
+from halocline.sonar.spectra import USABLE_BAND
+
+FRAMES = 2
+LOOKS = 1.9
+"""A second has two Hann frames that overlap by half. They are worth so many independent ones."""
+BLOCK_HZ = 64
+ELEMENTS_PER_BLOCK = 8
+"""More elements need more snapshots, and so have blocks of twice the width, or three times, and so on."""
+MEDIAN_HZ = 16
+"""Backgrounds are medians over so many bins. What is wider than half of this is no line."""
+MEMORY_S = 10
+LOUD_NOW = 3.0
+LOUD_LATELY = 1.5
+"""A bin counts less in the covariance once it is so far over the background. A line would otherwise null itself."""
+LOADING = 1e-4
+"""As a share of an element's power. It keeps the whitener finite when channels are alike."""
+TINY = np.float32(1e-30)
+
+
+@dataclass(frozen=True)
+class Whitened:
+    snapshots: Complexes
+    """Shape (blocks, frames, bins of a block, elements), before whitening."""
+    covariance: Complexes
+    """Of the snapshots, without their lines. Shape (blocks, elements, elements)."""
+    whitener: Complexes
+    white: Complexes
+    """The snapshots after whitening."""
+    background: Floats
+    """What is left of the noise's colour in each bin of `white`."""
+    energy: Floats
+    """In each bin, the mean power of `white` over its background."""
+    mean_energy: Floats
+    """The running mean of that."""
+
+    @property
+    def block_hz(self) -> int:
+        return int(self.snapshots.shape[2])
+
+    @property
+    def elements(self) -> int:
+        return int(self.snapshots.shape[3])
+
+    def beams(self, steering: Complexes) -> Floats:
+        """The power |aᴴR⁻¹x|² / aᴴR⁻¹a of the adaptive matched filter, in the first blocks. Shape (bins, beams).
+
+        `steering` has the shape (blocks, elements, beams).
+        """
+        blocks, elements, beams = steering.shape
+        weights = self.whitener[:blocks] @ steering
+        weights /= np.sqrt(FRAMES * power(weights).sum(axis=1, keepdims=True))
+        outputs = power(self.white[:blocks].reshape(blocks, -1, elements) @ weights.conj())
+        powers = (outputs[:, : self.block_hz] + outputs[:, self.block_hz :]).reshape(-1, beams)
+        powers /= self.background[: len(powers), None]
+        return powers
+
+
+class Whitener:
+    def __init__(self, rate_hz: int, band_hz: float, elements: int) -> None:
+        self.block_hz = BLOCK_HZ * -(-elements // ELEMENTS_PER_BLOCK)
+        self.blocks = max(1, int(USABLE_BAND * band_hz) // self.block_hz)
+        self.bins = self.blocks * self.block_hz
+        self._window = (np.hanning(rate_hz + 1)[:-1] / rate_hz).astype(np.float32)
+        self._tail: Floats | None = None
+        self._seconds = 0
+        self._mean_power: Floats = np.zeros(self.bins, np.float32)
+        self._mean_energy: Floats = np.ones(self.bins, np.float32)
+        self._background: Floats = np.ones(self.bins, np.float32)
+
+    def push(self, sound: Floats, follows: bool) -> Whitened:
+        """Takes the shape (elements, samples), and whether it `follows` on from the last second without a gap."""
+        self._seconds += 1
+        share = np.float32(1 / min(self._seconds, MEMORY_S))
+        spectra = self._spectra(sound, follows)
+
+        # The sea's colour is taken out first, so that all bins of a block count alike.
+        powers = power(spectra).mean(axis=(0, 1))
+        self._mean_power += share * (powers - self._mean_power)
+        colour = _medians(self._mean_power)
+        spectra *= colour**-0.5
+        snapshots = np.ascontiguousarray(spectra.reshape(FRAMES, len(sound), self.blocks, -1).transpose(2, 0, 3, 1))
+
+        now = (powers / colour).reshape(self.blocks, -1)
+        now /= LOUD_NOW * np.sort(now)[:, [self.block_hz // 2]] + TINY
+        lately = (self._mean_energy / self._background).reshape(self.blocks, -1) / LOUD_LATELY
+        covariance = _covariance(snapshots, weights=1 / np.maximum(np.maximum(now, lately), 1))
+        whitener = np.linalg.inv(np.linalg.cholesky(covariance))
+        white = (snapshots.reshape(self.blocks, -1, len(sound)) @ whitener.swapaxes(1, 2)).reshape(snapshots.shape)
+
+        energy = np.vecdot(white.view(np.float32), white.view(np.float32)).sum(axis=1).ravel() / (FRAMES * len(sound))
+        self._mean_energy += share * (energy - self._mean_energy)
+        # A median lies under the mean until the average is long, and the covariance has set the mean to 1.
+        self._background = np.maximum(_medians(self._mean_energy), np.float32(1))
+        return Whitened(
+            snapshots=snapshots,
+            covariance=covariance,
+            whitener=whitener,
+            white=white,
+            background=self._background,
+            energy=energy / self._background,
+            mean_energy=self._mean_energy / self._background,
+        )
+
+    def _spectra(self, sound: Floats, follows: bool) -> Complexes:
+        """Shape (frames, elements, bins). With no second before, the one frame is taken twice."""
+        half = sound.shape[1] // 2
+        frames = np.stack([sound, sound])
+        if follows and self._tail is not None:
+            frames[0, :, :half] = self._tail
+            frames[0, :, half:] = sound[:, :half]
+        self._tail = sound[:, half:]
+        frames *= self._window
+        spectra: Complexes = fft.rfft(frames)[..., : self.bins]
+        return spectra
+
+
+def _covariance(snapshots: Complexes, weights: Floats) -> Complexes:
+    """R = Σ w x xᴴ / Σ w in each block, with loading."""
+    blocks, _, _, elements = snapshots.shape
+    shares = weights / (FRAMES * weights.sum(axis=1, keepdims=True))
+    weighted = (snapshots * np.sqrt(shares)[:, None, :, None]).reshape(blocks, -1, elements).swapaxes(1, 2)
+    covariance = weighted @ adjoint(weighted)
+    loading = LOADING * np.einsum("bii->b", covariance).real / elements + np.float32(1e-12)
+    return covariance + loading[:, None, None] * np.eye(elements, dtype=np.float32)
+
+
+def _medians(values: Floats) -> Floats:
+    """The median of each MEDIAN_HZ bins, joined by straight lines in dB."""
+    middle = MEDIAN_HZ // 2
+    medians = np.sort(values.reshape(-1, MEDIAN_HZ))[:, middle - 1 : middle + 1].mean(axis=1)
+    levels = np.pad(np.log(medians + TINY), 1, "edge")
+    ramp = (np.arange(MEDIAN_HZ, dtype=np.float32) + 0.5) / MEDIAN_HZ
+    joined = levels[:-1, None] + np.diff(levels)[:, None] * ramp
+    return np.asarray(np.exp(joined.ravel()[middle:-middle]))

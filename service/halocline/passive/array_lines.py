@@ -1,0 +1,94 @@
+"""An array's lines, each given to its track. Lines also start tracks, and hold those that have no continuum."""
+
+import numpy as np
+
+from halocline.arrays import Bools, Floats, Ints, reordered, wrap_deg
+from halocline.narrowband import grouping, kinship
+from halocline.narrowband.bearings import LineBearings
+from halocline.narrowband.direction import BEARINGS_DEG
+from halocline.narrowband.finder import LineFinder
+from halocline.narrowband.grouping import NOBODY, PLATFORM, Group, Grouping
+from halocline.narrowband.tracker import Lines
+from halocline.passive.input import Second
+from halocline.sonar.aperture import Aperture
+from halocline.sonar.array_model import ArrayModel
+from halocline.sonar.tracker import BearingTrack, Fix, Tracker
+
+MASK = 2
+PLACE_RESOLUTIONS = 0.2
+"""A source's lines seem to lie within this share of the resolution from its bearing."""
+LOBE_PRIOR = 0.01
+"""The chance that a track's lines are on another bearing than was thought."""
+MIRROR_DEG = 6.0
+"""A lobe so near a line array's mirror image is that image."""
+
+
+class ArrayLines:
+    """For one set of live channels."""
+
+    def __init__(self, rate_hz: int, band_hz: float, model: ArrayModel) -> None:
+        self._model = model
+        self._finder = LineFinder(rate_hz, band_hz, model.hull)
+        self._bearings = LineBearings()
+        self._tracks: list[BearingTrack] = []
+        self._owners: Ints = np.zeros(0, int)
+        """Each line's row in `_tracks`, or NOBODY or PLATFORM."""
+        self._settled: Bools = np.zeros(0, bool)
+        self.lines: Lines | None = None
+
+    def of(self, track: BearingTrack) -> Bools:
+        return np.asarray(self._owners == self._tracks.index(track) if track in self._tracks else self._owners < -9)
+
+    def bands_with_lines(self) -> Bools:
+        bands = self._model.hull.bands
+        if self.lines is None or not MASK:
+            return np.zeros(bands.count, bool)
+        hz = self.lines.hz[self.lines.age_s >= MASK]
+        return np.asarray((abs(hz[:, None] - bands.centres_hz) < bands.width_hz / 2 + 8).any(axis=0))
+
+    def process(self, second: Second, aperture: Aperture, tracker: Tracker) -> None:
+        """After the tracker has had this second's broadband detections."""
+        model, heading_deg = self._model, tracker.filter.heading_deg
+        sound = second.sound[second.live] * model.gains[:, None]
+        found = self._finder.push(sound, not second.missed_s, aperture, heading_deg)
+        self.lines = lines = found.lines
+
+        tracks = [track for track in tracker.tracks if not track.noise]
+        rows = [tracks.index(track) if track in tracks else NOBODY for track in self._tracks]
+        before = np.array([*rows, PLATFORM, NOBODY])[reordered(self._owners, found.former_rows, NOBODY)]
+        rates_deg_s = np.r_[tracker.filter.rates_deg_s[[track.row for track in tracks]], 0, 0]
+        self._bearings.predict(found.former_rows, rates_deg_s[before])
+        urgent = ~reordered(self._settled, found.former_rows, False)
+        self._bearings.observe(found, urgent, aperture, heading_deg, model.machines, model.gains)
+
+        places = np.array([_place(tracker, track, aperture) for track in tracks]).reshape(-1, len(BEARINGS_DEG))
+        broadband = np.array([track.continuum for track in tracks], bool)
+        groups = Grouping(lines, self._bearings, places, broadband)
+        self._owners = groups.owners(before, kinship.kin(lines))
+        self._settled = groups.settled
+        for row, track in enumerate(tracks):
+            if track.detection is None and track.number is not None:
+                group = groups.held(np.flatnonzero(self._owners == row), places[row] + LOBE_PRIOR / len(BEARINGS_DEG))
+                if group:
+                    tracker.hold(track, _fix(group, lines, aperture, heading_deg))
+        if group := groups.new(self._owners):
+            self._owners[group.rows] = len(tracks)
+            tracks.append(tracker.start(_fix(group, lines, aperture, heading_deg)))
+        self._tracks = tracks
+
+
+def _place(tracker: Tracker, track: BearingTrack, aperture: Aperture) -> Floats:
+    bearings_deg = np.r_[tracker.filter.bearings_deg[[side.row for side in track.sides]], track.lobes_deg]
+    variance = tracker.filter.relative_variances[track.row] + (PLACE_RESOLUTIONS * aperture.resolution_deg) ** 2
+    return grouping.place(bearings_deg, float(variance) ** 0.5)
+
+
+def _fix(group: Group, lines: Lines, aperture: Aperture, heading_deg: float) -> Fix:
+    """On a line array, the lobe that is the mirror image becomes the track's other side."""
+    sides_deg, lobes_deg = [group.bearing_deg], []
+    for lobe_deg in group.lobes_deg:
+        mirrored_deg = None if aperture.axis_deg is None else 2 * (heading_deg + aperture.axis_deg) - group.bearing_deg
+        is_mirror = len(sides_deg) == 1 and mirrored_deg is not None and abs(wrap_deg(lobe_deg - mirrored_deg)) < MIRROR_DEG
+        (sides_deg if is_mirror else lobes_deg).append(lobe_deg)
+    strongest = group.rows[lines.snr[group.rows].argmax()]
+    return Fix(tuple(sides_deg), tuple(lobes_deg), group.sd_deg, float(lines.hz[strongest]))
