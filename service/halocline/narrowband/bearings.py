@@ -7,6 +7,7 @@ the line's source, and is multiplied by that second's likelihood. False lobes mo
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import fft
 
 from halocline.arrays import Bools, Floats, Ints, reordered
 from halocline.narrowband import direction
@@ -41,6 +42,12 @@ class LineBearings:
     def density(self) -> Floats:
         """Shape (lines, BEARINGS_DEG), over true bearings. Its mean is 1."""
         return self._densities[:, FAR]
+
+    def blurred(self, sd_deg: Floats) -> Floats:
+        """`density`, with a further error in each line's bearing."""
+        orders = np.arange(len(BEARINGS_DEG) // 2 + 1)
+        kernel = np.exp(np.square(np.outer(np.radians(sd_deg), orders), dtype=np.float32) / -2)
+        return np.asarray(fft.irfft(fft.rfft(self.density) * kernel).clip(0))
 
     @property
     def hull_density(self) -> Floats:
@@ -77,7 +84,7 @@ class LineBearings:
         hz = lines.hz[rows]
         wavefronts = np.array([machine.wavefront(hz) * gains for machine in machines], np.complex64)
         wavefronts = wavefronts.reshape(len(machines), len(hz), len(gains)).transpose(1, 2, 0)
-        fits = direction.fits(found.whitened, hz, lines.snr[rows], aperture, heading_deg, wavefronts)
+        fits = direction.fits(found.whitened, hz, lines.snr[rows], self.density[rows], aperture, heading_deg, wavefronts)
         weight = np.minimum(fits.weight * self._waited_s[rows], 1)
         self._waited_s[rows] = 0
 

@@ -27,6 +27,7 @@ SHRINK_SD = 0.03
 """The mean and the deviation of 1 - cos(elevation), by which a steep ray crosses the array faster."""
 LEAST_SCATTER = 0.02
 """Of a line's power, by channels that differ in gain and phase by about 1 dB and 5°."""
+PHASE_ERROR_DEG = 5.0
 AIM_DEG = 1.0
 """The error of a steered bearing, from the step between bearings and from yaw within the second."""
 MOST_SCATTER = 1.5
@@ -57,22 +58,34 @@ def scatter(aperture: Aperture, hz: Floats) -> Floats:
     return np.asarray(LEAST_SCATTER + np.expm1(np.minimum(np.square(wavenumbers) * error_m2, 10)))
 
 
+def bias_deg(aperture: Aperture, hz: Floats) -> Floats:
+    """The deviation of a line's bearing that no averaging removes. A channel's phase error looks like a turn."""
+    phase_per_radian = 2 * np.pi * hz / aperture.sound_speed_m_s * aperture.spread_m
+    return np.asarray(PHASE_ERROR_DEG / (phase_per_radian * np.sqrt(len(aperture.elements_m)) + 1e-6))
+
+
 def fits(
-    whitened: Whitened, hz: Floats, snr: Floats, aperture: Aperture, heading_deg: float, wavefronts: Complexes
+    whitened: Whitened, hz: Floats, snr: Floats, density: Floats, aperture: Aperture, heading_deg: float, wavefronts: Complexes
 ) -> Fits:
-    """`snr` is each line's after whitening. `wavefronts` has the shape (lines, elements, count)."""
+    """`snr` is each line's after whitening, and `density` that of its bearing so far.
+
+    `wavefronts` has the shape (lines, elements, count)."""
     elements = whitened.elements
     blocks, bins = np.divmod(np.rint(hz).astype(int), whitened.block_hz)
     snapshots = whitened.snapshots[blocks, :, bins].swapaxes(1, 2)
     scattered = scatter(aperture, hz)
-    line = _Line(whitened, blocks, snapshots, snr)
-
     rays = _rays(aperture, hz, heading_deg)
+    # The power at one element is p = SNR / aᴴR⁻¹a. It is the greater, the nearer the line lies to a null.
+    whitener = whitened.whitener[blocks]
+    gains = power(whitener @ rays.reshape(len(hz), elements, -1)).sum(axis=1).reshape(len(hz), -1, len(BEARINGS_DEG))
+    powers = snr * (density / gains.sum(axis=1)).mean(axis=1)
+    line = _Line(whitened, blocks, snapshots, snr, powers)
+
     by_wavefront = np.full(len(hz), -np.inf)
     if wavefronts.shape[2]:
         by_wavefront = line.fit(wavefronts[:, :, None], np.full(len(hz), MACHINE_SCATTER)).max(axis=1)
     same = np.ones((len(hz), elements, 1, 1), np.complex64)
-    errors = scattered * snr / elements
+    errors = scattered * powers * power(whitener).sum(axis=(1, 2)) / elements
     return Fits(
         by_bearing=line.fit(rays, scattered),
         by_wavefront=by_wavefront,
@@ -104,13 +117,15 @@ def _rays(aperture: Aperture, hz: Floats, heading_deg: float) -> Complexes:
 class _Line:
     """The snapshots of some lines, shape (lines, elements, frames), with the noise of their blocks."""
 
-    def __init__(self, whitened: Whitened, blocks: Ints, snapshots: Complexes, snr: Floats) -> None:
+    def __init__(self, whitened: Whitened, blocks: Ints, snapshots: Complexes, snr: Floats, powers: Floats) -> None:
         self._snapshots = snapshots
         self._snr = snr
         self._covariance = whitened.covariance[blocks]
         whitener = whitened.whitener[blocks]
-        self._power = snr / power(whitener).sum(axis=(1, 2))
-        self._as_background = _log_likelihood(_log_det(whitener), power(whitener @ snapshots).sum(axis=1), snapshots)
+        self._power = powers
+        forms = power(whitener @ snapshots).sum(axis=1)
+        self._white_power = forms.sum(axis=1) + 1e-9
+        self._as_background = _log_likelihood(_log_det(whitener), forms, snapshots)
 
     def fit(self, rays: Complexes, scattered: Floats) -> Floats:
         """From rays (lines, elements, rays, hypotheses) to log L (lines, hypotheses)."""
@@ -118,9 +133,11 @@ class _Line:
         loading = (scattered * self._power).astype(np.float32)[:, None, None] * np.eye(elements, dtype=np.float32)
         whitener = np.linalg.inv(np.linalg.cholesky(self._covariance + loading))
         white = (whitener @ rays.reshape(lines, elements, -1)).reshape(rays.shape).transpose(2, 1, 0, 3)
-        snr = (self._snr / (1 + scattered * self._snr / elements)).astype(np.float32)
-        white = white * np.sqrt(snr[:, None] / power(white).sum(axis=(0, 1)))
         snapshots = (whitener @ self._snapshots).transpose(2, 1, 0)[..., None]
+        # The loading lowers the line's SNR as it lowers the snapshots' power.
+        kept = power(snapshots).sum(axis=(0, 1, 3)) / self._white_power
+        snr = (self._snr * kept).astype(np.float32)
+        white = white * np.sqrt(snr[:, None] / power(white).sum(axis=(0, 1)))
 
         # With Σ = I + BBᴴ and the Cholesky factor C of I + BᴴB: det Σ = Π cᵢᵢ², and xᴴΣ⁻¹x = |x|² - |C⁻¹Bᴴx|².
         log_det = _log_det(whitener)[:, None] + np.zeros(hypotheses, np.float32)

@@ -8,7 +8,7 @@ from halocline.arrays import Floats, Ints
 from halocline.narrowband import tracker
 from halocline.narrowband.detector import Candidates, Detector, Powers
 from halocline.narrowband.tracker import MAX_LINES, Lines
-from halocline.narrowband.whitening import Whitened, Whitener
+from halocline.narrowband.whitening import BeamLevels, Whitened, Whitener
 from halocline.sonar import geometry
 from halocline.sonar.aperture import Aperture
 
@@ -38,6 +38,7 @@ class LineFinder:
         self._centres_hz = whitener.block_hz * (np.arange(blocks) + 0.5)
         self._bearings_deg = np.linspace(0, 360, beams, endpoint=False)
         self._detector = Detector(whitener.bins, blocks * whitener.block_hz, beams)
+        self._levels = BeamLevels()
         self._lines: Lines | None = None
 
     def push(self, sound: Floats, follows: bool, aperture: Aperture | None = None, heading_deg: float = 0.0) -> Found:
@@ -47,7 +48,7 @@ class LineFinder:
         if aperture:
             wavenumbers = 2 * np.pi * self._centres_hz / aperture.sound_speed_m_s
             towards = geometry.directions(self._bearings_deg - heading_deg)
-            beams = whitened.beams(geometry.steering(wavenumbers, aperture.elements_m, towards))
+            beams = self._levels.flatten(whitened.beams(geometry.steering(wavenumbers, aperture.elements_m, towards)))
         powers = Powers(whitened, beams)
 
         kept = taken = np.zeros(0, int)

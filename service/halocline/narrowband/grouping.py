@@ -27,6 +27,8 @@ ASTERN_DEG = 15.0
 """A line from so near the stern is the thruster's, unless it has stayed put while the platform turned."""
 SEARCH = 10.0
 """The log of the number of bins searched, by which each line's score overstates the case for its group."""
+CLUTTER = 8.0
+"""The sea has faint lines of its own. So a line counts for at most this and its SNR, and one alone needs 6 dB."""
 LEAST_FAR = -1.5
 MOST_FAR = 6.0
 """A line that is less surely distant is in no group, and one that is more surely so counts no more."""
@@ -47,16 +49,28 @@ class Group(NamedTuple):
     lobes_deg: tuple[float, ...]
 
 
-class Grouping:
-    """One second's. `places` holds the density of each known source's bearing, shape (sources, BEARINGS_DEG)."""
+class Known(NamedTuple):
+    """The sources that are tracked."""
 
-    def __init__(self, lines: Lines, bearings: LineBearings, places: Floats, broadband: Bools) -> None:
+    places: Floats
+    """Shape (sources, BEARINGS_DEG): the probability of each bearing."""
+    broadband: Bools
+    """Which are heard by more than their lines."""
+    may_own: Bools
+    """Shape (lines, sources). A sector of noise has lines only where it is loud."""
+
+
+class Grouping:
+    """One second's. `bias_deg` is the error of each line's bearing that averaging leaves."""
+
+    def __init__(self, lines: Lines, bearings: LineBearings, bias_deg: Floats, known: Known) -> None:
         self._lines = lines
-        self._density = bearings.density
+        self._known = known
+        self._bias_deg = bias_deg
+        self._density = bearings.blurred(bias_deg)
         self._far = bearings.evidence[:, FAR]
-        self._rivals = places[broadband]
-        self._support = _log(self._density @ places.T)
-        self._rival_support = self._support[:, broadband].max(axis=1, initial=-np.inf)
+        self._support = np.where(known.may_own, _log(self._density @ known.places.T), -np.inf)
+        self._rival_support = self._support[:, known.broadband].max(axis=1, initial=-np.inf)
         astern = abs(wrap_deg(BEARINGS_DEG - 180)) < ASTERN_DEG
         thruster = PICKUP + _log(bearings.hull_density @ astern / len(astern))
         evidence = bearings.evidence
@@ -109,12 +123,14 @@ class Grouping:
         log_density = _log(self._density[rows]).sum(axis=0)
         density = prior * np.exp(log_density - log_density.max())
         density /= density.mean()
-        heard = (self._lines.score[rows] - SEARCH).clip(0).sum() / (SURE_SCORE - SEARCH)
+        heard = (self._lines.score[rows] - SEARCH).clip(0, CLUTTER + self._lines.snr[rows]).sum() / (SURE_SCORE - SEARCH)
         distant = np.minimum(self._far, -self._aboard)[rows].clip(max=MOST_FAR).sum() / DISTANT
-        apart = -np.log((self._rivals @ density).max(initial=0) + 1e-30) / APART
+        rivals = self._known.places[self._known.broadband & self._known.may_own[rows].all(axis=0)]
+        apart = -np.log((rivals @ density).max(initial=0) + 1e-30) / APART
         if min(heard, distant, apart) < strictness:
             return None
         bearing_deg, sd_deg, lobes_deg = _lobes(density)
+        sd_deg = max(sd_deg, float(self._bias_deg[rows].min()))  # all of the lines share it
         return Group(rows, bearing_deg, sd_deg, lobes_deg) if strictness * sd_deg < WIDEST_DEG else None
 
 

@@ -25,6 +25,10 @@ MEMORY_S = 10
 LOUD_NOW = 3.0
 LOUD_LATELY = 1.5
 """A bin counts less in the covariance once it is so far over the background. A line would otherwise null itself."""
+BEAM_MEMORY_S = 20
+MOST_COUNTED = 4.0
+HUMP = 0.12
+"""A beam's background is the mean of powers up to MOST_COUNTED. It is taken as 1 unless it is over that by HUMP."""
 LOADING = 1e-4
 """As a share of an element's power. It keeps the whitener finite when channels are alike."""
 TINY = np.float32(1e-30)
@@ -39,10 +43,8 @@ class Whitened:
     whitener: Complexes
     white: Complexes
     """The snapshots after whitening."""
-    background: Floats
-    """What is left of the noise's colour in each bin of `white`."""
     energy: Floats
-    """In each bin, the mean power of `white` over its background."""
+    """In each bin, the mean power of `white`, over what is left of the noise's colour."""
     mean_energy: Floats
     """The running mean of that."""
 
@@ -63,14 +65,12 @@ class Whitened:
         weights = self.whitener[:blocks] @ steering
         weights /= np.sqrt(FRAMES * power(weights).sum(axis=1, keepdims=True))
         outputs = power(self.white[:blocks].reshape(blocks, -1, elements) @ weights.conj())
-        powers = (outputs[:, : self.block_hz] + outputs[:, self.block_hz :]).reshape(-1, beams)
-        powers /= self.background[: len(powers), None]
-        return powers
+        return (outputs[:, : self.block_hz] + outputs[:, self.block_hz :]).reshape(-1, beams)
 
 
 class Whitener:
     def __init__(self, rate_hz: int, band_hz: float, elements: int) -> None:
-        self.block_hz = BLOCK_HZ * -(-elements // ELEMENTS_PER_BLOCK)
+        self.block_hz = BLOCK_HZ * max(1, round(elements / ELEMENTS_PER_BLOCK))
         self.blocks = max(1, int(USABLE_BAND * band_hz) // self.block_hz)
         self.bins = self.blocks * self.block_hz
         self._window = (np.hanning(rate_hz + 1)[:-1] / rate_hz).astype(np.float32)
@@ -109,7 +109,6 @@ class Whitener:
             covariance=covariance,
             whitener=whitener,
             white=white,
-            background=self._background,
             energy=energy / self._background,
             mean_energy=self._mean_energy / self._background,
         )
@@ -125,6 +124,23 @@ class Whitener:
         frames *= self._window
         spectra: Complexes = fft.rfft(frames)[..., : self.bins]
         return spectra
+
+
+class BeamLevels:
+    """Takes out a hump that is narrower than a block and lies in a few beams, as a loud ship's resonances do."""
+
+    def __init__(self) -> None:
+        self._mean: Floats | float = 0.0
+        self._seconds = 0
+
+    def flatten(self, powers: Floats) -> Floats:
+        """Shape (bins, beams)."""
+        self._seconds += 1
+        cells = powers.reshape(-1, MEDIAN_HZ, powers.shape[1])
+        latest = np.minimum(cells, np.float32(MOST_COUNTED)).sum(axis=1, keepdims=True) / MEDIAN_HZ
+        self._mean += (latest - self._mean) / min(self._seconds, BEAM_MEMORY_S)
+        cells /= np.maximum(self._mean - HUMP, 1)
+        return powers
 
 
 def _covariance(snapshots: Complexes, weights: Floats) -> Complexes:

@@ -82,7 +82,7 @@ class ArrayInput:
             if machine and model.add(machine):
                 tracker.drop([each for each in tracker.tracks if not each.established])  # found under a wrong model
 
-        self._lines.process(second, aperture, tracker)
+        self._lines.process(second, aperture, tracker, {track: self._sources[track] for track in tracker.tracks if track.noise})
         for track in tracker.tracks:
             if track.fix:
                 self._sources[track] = _plane_wave(aperture, float(tracker.relative_deg([track])[0]))

@@ -1,17 +1,19 @@
 """An array's lines, each given to its track. Lines also start tracks, and hold those that have no continuum."""
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from halocline.arrays import Bools, Floats, Ints, reordered, wrap_deg
-from halocline.narrowband import grouping, kinship
+from halocline.narrowband import direction, grouping, kinship
 from halocline.narrowband.bearings import LineBearings
 from halocline.narrowband.direction import BEARINGS_DEG
 from halocline.narrowband.finder import LineFinder
-from halocline.narrowband.grouping import NOBODY, PLATFORM, Group, Grouping
+from halocline.narrowband.grouping import NOBODY, PLATFORM, Group, Grouping, Known
 from halocline.narrowband.tracker import Lines
 from halocline.passive.input import Second
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.array_model import ArrayModel
+from halocline.sonar.source import Source
 from halocline.sonar.tracker import BearingTrack, Fix, Tracker
 
 MASK = 2
@@ -19,6 +21,9 @@ PLACE_RESOLUTIONS = 0.2
 """A source's lines seem to lie within this share of the resolution from its bearing."""
 LOBE_PRIOR = 0.01
 """The chance that a track's lines are on another bearing than was thought."""
+SECTOR_POWER = 0.04
+SECTOR_LINE_DB = 20.0
+"""A far lane has lines too: at frequencies where it has this share of the sea's power, and up to this level."""
 MIRROR_DEG = 6.0
 """A lobe so near a line array's mirror image is that image."""
 
@@ -46,14 +51,14 @@ class ArrayLines:
         hz = self.lines.hz[self.lines.age_s >= MASK]
         return np.asarray((abs(hz[:, None] - bands.centres_hz) < bands.width_hz / 2 + 8).any(axis=0))
 
-    def process(self, second: Second, aperture: Aperture, tracker: Tracker) -> None:
+    def process(self, second: Second, aperture: Aperture, tracker: Tracker, sectors: dict[BearingTrack, Source]) -> None:
         """After the tracker has had this second's broadband detections."""
         model, heading_deg = self._model, tracker.filter.heading_deg
         sound = second.sound[second.live] * model.gains[:, None]
         found = self._finder.push(sound, not second.missed_s, aperture, heading_deg)
         self.lines = lines = found.lines
 
-        tracks = [track for track in tracker.tracks if not track.noise]
+        tracks = list(tracker.tracks)
         rows = [tracks.index(track) if track in tracks else NOBODY for track in self._tracks]
         before = np.array([*rows, PLATFORM, NOBODY])[reordered(self._owners, found.former_rows, NOBODY)]
         rates_deg_s = np.r_[tracker.filter.rates_deg_s[[track.row for track in tracks]], 0, 0]
@@ -61,9 +66,16 @@ class ArrayLines:
         urgent = ~reordered(self._settled, found.former_rows, False)
         self._bearings.observe(found, urgent, aperture, heading_deg, model.machines, model.gains)
 
-        places = np.array([_place(tracker, track, aperture) for track in tracks]).reshape(-1, len(BEARINGS_DEG))
-        broadband = np.array([track.continuum for track in tracks], bool)
-        groups = Grouping(lines, self._bearings, places, broadband)
+        places = np.zeros((len(tracks), len(BEARINGS_DEG)), np.float32)
+        may_own = np.ones((len(lines), len(tracks)), bool)
+        for row, track in enumerate(tracks):
+            sector = sectors.get(track)
+            places[row] = _place(tracker, track, aperture, sector.shape.width_deg if sector else 0)
+            if sector:
+                powers = np.interp(lines.hz, aperture.bands.centres_hz, uniform_filter1d(sector.powers, 5))
+                may_own[:, row] = (powers > SECTOR_POWER) & (lines.level_db < SECTOR_LINE_DB)
+        known = Known(places, np.array([track.continuum for track in tracks], bool), may_own)
+        groups = Grouping(lines, self._bearings, direction.bias_deg(aperture, lines.hz), known)
         self._owners = groups.owners(before, kinship.kin(lines))
         self._settled = groups.settled
         for row, track in enumerate(tracks):
@@ -77,10 +89,10 @@ class ArrayLines:
         self._tracks = tracks
 
 
-def _place(tracker: Tracker, track: BearingTrack, aperture: Aperture) -> Floats:
+def _place(tracker: Tracker, track: BearingTrack, aperture: Aperture, width_deg: float) -> Floats:
     bearings_deg = np.r_[tracker.filter.bearings_deg[[side.row for side in track.sides]], track.lobes_deg]
     variance = tracker.filter.relative_variances[track.row] + (PLACE_RESOLUTIONS * aperture.resolution_deg) ** 2
-    return grouping.place(bearings_deg, float(variance) ** 0.5)
+    return grouping.place(bearings_deg, float(variance + width_deg**2 / 12) ** 0.5)
 
 
 def _fix(group: Group, lines: Lines, aperture: Aperture, heading_deg: float) -> Fix:
