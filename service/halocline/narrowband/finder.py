@@ -59,5 +59,5 @@ class LineFinder:
         candidates = self._detector.push(powers, taken)
         strongest = np.argsort(-whitened.energy[candidates.bins])[: MAX_LINES - len(kept)]
         new = tracker.started(Candidates(*(each[strongest] for each in candidates)), powers)
-        self._lines = self._lines.joined(new, kept) if self._lines else new
+        self._lines = self._lines[kept] + new if self._lines else new
         return Found(self._lines, np.r_[kept, np.full(len(new), -1)], whitened)

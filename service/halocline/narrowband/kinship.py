@@ -19,18 +19,17 @@ def kin(lines: Lines) -> Bools:
     """Shape (lines, lines). No line is its own kin, and only sure lines have any."""
     rows = np.flatnonzero(lines.sure)
     related = np.zeros((len(lines), len(lines)), bool)
-    related[np.ix_(rows, rows)] = _harmonic(lines.hz[rows]) | _wander_together(lines.history_hz[rows])
-    np.fill_diagonal(related, False)
+    related[np.ix_(rows, rows)] = harmonic(lines.hz[rows]) | wander_together(lines.history_hz[rows])
     return related
 
 
-def _harmonic(hz: Floats) -> Bools:
+def harmonic(hz: Floats) -> Bools:
     orders = np.rint(hz / hz[:, None])
     above = (orders > 1) & (orders <= HIGHEST_ORDER) & (abs(hz - orders * hz[:, None]) < HARMONIC_HZ * orders)
     return np.asarray(above | above.T)
 
 
-def _wander_together(history_hz: Floats) -> Bools:
+def wander_together(history_hz: Floats) -> Bools:
     """A change of speed, or a Doppler shift, moves all of a machine's lines by the same share u of their frequency."""
     known = np.isfinite(history_hz).astype(float)
     shares = np.nan_to_num(history_hz / history_hz[:, -1:] - 1)
@@ -42,5 +41,6 @@ def _wander_together(history_hz: Floats) -> Bools:
     # Noise is what a line does from one second to the next: a second difference has 6 times its variance.
     noise = np.nansum(np.square(np.diff(history_hz, 2)), axis=1) / (6 * known.sum(axis=1) * history_hz[:, -1] ** 2)
     wanders = (seconds > LEAST_WANDER_S) & (variances > WANDER_OVER_NOISE**2 * noise[:, None])
+    np.fill_diagonal(wanders, False)
     both = variances + variances.T
     return np.asarray(wanders & wanders.T & (both - 2 * covariances < UNSHARED * both))

@@ -1,6 +1,6 @@
 """Follows each line's frequency and level, and keeps up the likelihood ratio that it is there at all."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -72,10 +72,22 @@ class Lines:
     def bins(self) -> Ints:
         return np.asarray(np.rint(self.hz), int)
 
-    def joined(self, other: "Lines", rows: Ints) -> "Lines":
-        """The given rows of these lines, and then all of the others."""
-        names = [field.name for field in fields(self)]
-        return Lines(*(np.concatenate([getattr(self, name)[rows], getattr(other, name)]) for name in names))
+    @property
+    def wander_hz(self) -> Floats:
+        """The deviation of the frequency, over its history."""
+        known = np.isfinite(self.history_hz)
+        return np.asarray(np.where(known, self.history_hz, 0).std(axis=1, where=known))
+
+    def __getitem__(self, rows: Ints | Bools) -> "Lines":
+        return Lines(*(values[rows] for values in vars(self).values()))
+
+    def __add__(self, other: "Lines") -> "Lines":
+        return Lines(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+
+    def strongest(self, among: Bools, most: int) -> "Lines":
+        """The strongest first."""
+        rows = np.flatnonzero(among)
+        return self[rows[np.argsort(-self.snr[rows])[:most]]]
 
 
 def started(candidates: Candidates, powers: Powers) -> Lines:

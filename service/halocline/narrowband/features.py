@@ -1,0 +1,62 @@
+"""A contact's lines, as the line network reads them. Training runs this same code."""
+
+import numpy as np
+
+from halocline.arrays import Bools, Floats
+from halocline.narrowband import kinship
+from halocline.narrowband.tracker import HISTORY_S, Lines
+
+MAX_LINES = 48
+FEATURES = (
+    *("present", "octave", "level", "wander", "relative wander", "step", "age"),
+    *("sidebands", "harmonics", "wandering with it", "off mains", "near", "count", "continuum", "band"),
+)
+"""Model files store these names. A row of kinship with each other line follows them."""
+SIDEBAND_HZ = 0.5
+SIDEBAND_REACH = 0.3
+"""Two lines are a third's sidebands if they lie evenly about it to within so much, and within this share of it."""
+NEAR_OCTAVES = 0.25
+
+
+def network_input(lines: Lines, continuum: bool, band_hz: float) -> Floats:
+    """Shape (MAX_LINES, FEATURES + MAX_LINES), from at most MAX_LINES.
+
+    `continuum` is False only where an array has shown that the source has none to hear.
+    """
+    hz = lines.hz
+    wander_hz = lines.wander_hz + 0.02
+    harmonic = kinship.harmonic(hz)
+    together = kinship.wander_together(lines.history_hz)
+    octaves = np.log2(hz / 1000)
+    features = {
+        "present": 1,
+        "octave": octaves / 2,
+        "level": lines.level_db / 10 - 1,
+        "wander": np.log10(wander_hz),
+        "relative wander": np.log10(wander_hz / hz) + 3.5,
+        "step": np.log10(lines.step_variance + 1e-3) / 2,
+        "age": np.minimum(lines.age_s / HISTORY_S, 1),
+        "sidebands": np.log1p(_sidebands(hz).sum(axis=1) / 2),
+        "harmonics": np.log1p(harmonic.sum(axis=1)),
+        "wandering with it": np.log1p(together.sum(axis=1)),
+        "off mains": np.tanh(np.minimum(abs((hz + 25) % 50 - 25), abs((hz + 30) % 60 - 30)) / (0.3 + 2e-3 * hz)),
+        "near": np.log((abs(octaves - octaves[:, None]) < NEAR_OCTAVES).sum(axis=1)),
+        "count": np.log(len(hz)) / 2,
+        "continuum": continuum,
+        "band": np.log2(min(band_hz, 24_000) / 4000) / 2,
+    }
+    out = np.zeros((MAX_LINES, len(FEATURES) + MAX_LINES), np.float32)
+    for column, name in enumerate(FEATURES):
+        out[: len(hz), column] = features[name]
+    out[: len(hz), len(FEATURES) :][:, : len(hz)] = harmonic | together | _sidebands(hz) | _sidebands(hz).T
+    return out
+
+
+def _sidebands(hz: Floats) -> Bools:
+    """Whether line j is a sideband of line i: there is another as far to the other side."""
+    mirrored_hz = 2 * hz[:, None] - hz
+    ordered_hz = np.sort(hz)
+    above = np.searchsorted(ordered_hz, mirrored_hz - SIDEBAND_HZ).clip(max=len(hz) - 1)
+    apart_hz = abs(hz[:, None] - hz)
+    paired = abs(ordered_hz[above] - mirrored_hz) < SIDEBAND_HZ
+    return np.asarray(paired & (apart_hz > 0) & (apart_hz < SIDEBAND_REACH * hz[:, None]))
