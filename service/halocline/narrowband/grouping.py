@@ -35,6 +35,10 @@ MOST_FAR = 6.0
 DISTANT = 4.0
 APART = 6.0
 """A new group must be distant by these odds, and by these lie off the bearing of every known source."""
+HOLD = 0.4
+"""A known source is held by this share of all that a new one needs."""
+LOBE_PRIOR = 0.01
+"""The chance that its lines are on another bearing than was thought."""
 LOBE_SHARE = 0.05
 MAX_LOBES = 3
 """Another bearing is given while it has this share of the best one's probability."""
@@ -92,10 +96,11 @@ class Grouping:
         odds += STAYING * had * (choices >= 0) + KIN * votes / (votes.sum(axis=1, keepdims=True) + 0.5)
         return np.asarray(choices[odds.argmax(axis=1)])
 
-    def held(self, rows: Ints, prior: Floats) -> Group | None:
+    def held(self, source: int, owners: Ints) -> Group | None:
         """The lines of a known source as a group, if they are enough to hold it by."""
-        rows = rows[self._usable[rows]]
-        return self._group(rows, prior, strictness=0.4) if len(rows) else None
+        rows = np.flatnonzero((owners == source) & self._usable)
+        prior = self._known.places[source] + LOBE_PRIOR / len(BEARINGS_DEG)
+        return self._group(rows, prior, HOLD, source) if len(rows) else None
 
     def new(self, owners: Ints) -> Group | None:
         """The best group among the lines that are nobody's. Each line in turn joins if it fits the bearings so far."""
@@ -119,13 +124,14 @@ class Grouping:
         lines = self._lines
         return np.asarray(lines.steady & (lines.trend > -0.5) & (self._far > LEAST_FAR) & (self._aboard < 0))
 
-    def _group(self, rows: Ints, prior: Floats, strictness: float) -> Group | None:
+    def _group(self, rows: Ints, prior: Floats, strictness: float, source: int = NOBODY) -> Group | None:
         log_density = _log(self._density[rows]).sum(axis=0)
         density = prior * np.exp(log_density - log_density.max())
         density /= density.mean()
         heard = (self._lines.score[rows] - SEARCH).clip(0, CLUTTER + self._lines.snr[rows]).sum() / (SURE_SCORE - SEARCH)
         distant = np.minimum(self._far, -self._aboard)[rows].clip(max=MOST_FAR).sum() / DISTANT
-        rivals = self._known.places[self._known.broadband & self._known.may_own[rows].all(axis=0)]
+        known = self._known
+        rivals = known.places[known.broadband & known.may_own[rows].all(axis=0) & (np.arange(len(known.places)) != source)]
         apart = -np.log((rivals @ density).max(initial=0) + 1e-30) / APART
         if min(heard, distant, apart) < strictness:
             return None

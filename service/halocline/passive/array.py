@@ -14,7 +14,7 @@ from halocline.passive.array_beams import ArrayBeams
 from halocline.passive.array_lines import ArrayLines
 from halocline.passive.beam_output import DEGREES, BeamOutput, observe
 from halocline.passive.input import Second
-from halocline.sonar import broadband, covariance, geometry
+from halocline.sonar import broadband, clutter, covariance, geometry
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.array_model import ArrayModel, Measured
 from halocline.sonar.machine_search import HullLock
@@ -40,7 +40,7 @@ CONE_DEG = 0.6
 MOST_CONE_DEG = 7.5
 """A line measures a cone, so elevation passes for bearing: by about this at 45° from its axis, and this along it."""
 LEAST_MACHINE = 0.1
-"""A source is taken for a machine by its direction alone only if it has this much."""
+"""A source is taken for a machine by its direction alone only if it has this much, in a quarter of the bands."""
 UNRANGED_LENGTHS = 4
 UNRANGED_M = 2.0
 """A machine that is known by its direction alone is put this far away at first."""
@@ -82,7 +82,7 @@ class ArrayInput:
             if machine and model.add(machine):
                 tracker.drop([each for each in tracker.tracks if not each.established])  # found under a wrong model
 
-        self._lines.process(second, aperture, tracker, {track: self._sources[track] for track in tracker.tracks if track.noise})
+        self._lines.process(second, aperture, tracker, {track: self._sources[track] for track in tracker.tracks if track.noise and not self._sources[track].is_echo})
         for track in tracker.tracks:
             if track.fix:
                 self._sources[track] = _plane_wave(aperture, float(tracker.relative_deg([track])[0]))
@@ -145,7 +145,7 @@ class ArrayInput:
             self._model.echo_shares(measured, best.fit), self._model.snap_shares(measured, best.fit), strict=True
         )
         sources = [source.with_shares(*its) for source, its in zip(best.carried_on(), shares, strict=True)]
-        tracker.update(_detections(best, sources, measured), aperture.resolution_deg, offset_deg)
+        tracker.update(_detections(best, sources, measured, self._model.machines), aperture.resolution_deg, offset_deg)
         self._sources = {
             track: replace(self._sources[track], bearing_deg=bearing_deg)
             if track.detection is None
@@ -193,10 +193,10 @@ class ArrayInput:
             level = geometry.directions(source.bearing_deg, source.shape.elevation_deg)
             direction = level @ geometry.tilt(second.pitch_deg, second.roll_deg)
             lock.add(direction, self.tracker.filter.heading_deg)
-            if source.is_noise or (hull.axis_deg is None and np.median(source.powers) < LEAST_MACHINE):
+            if source.is_noise or (hull.axis_deg is None and np.quantile(source.powers, 0.75) < LEAST_MACHINE):
                 continue
             # Behind a known thruster it may be a craft that follows. A line has dimensions to spare, and cannot tell.
-            known = hull.axis_deg is None and any(each.lies_towards(direction) for each in self._model.machines)
+            known = any(each.lies_towards(direction) == (hull.axis_deg is None) for each in self._model.machines)
             if lock.is_locked() or (not track.established and not known and lock.is_thruster()):
                 self.tracker.drop([track])
                 if hull.axis_deg is not None:
@@ -222,6 +222,12 @@ def _plane_wave(aperture: Aperture, bearing_deg: float) -> Source:
     return Source(bearing_deg, aperture.rays.around(0), np.zeros(aperture.bands.count), leads_m, sweep_deg=0)
 
 
+def _behind_machine(aperture: Aperture, source: Source, machines: list[Machine]) -> bool:
+    """A line resolves little towards its ends, so a craft there cannot be told from a machine's near echoes."""
+    towards = geometry.directions(source.bearing_deg)
+    return aperture.axis_deg is not None and any(each.running and each.lies_towards(towards) for each in machines)
+
+
 def _cone_deg(aperture: Aperture, source: Source) -> float:
     if aperture.axis_deg is None:
         return 0.0
@@ -229,17 +235,20 @@ def _cone_deg(aperture: Aperture, source: Source) -> float:
     return float(CONE_DEG / max(slope**1.5, CONE_DEG / MOST_CONE_DEG))
 
 
-def _detections(best: broadband.Hypothesis, sources: list[Source], measured: Measured) -> Detections:
+def _detections(best: broadband.Hypothesis, sources: list[Source], measured: Measured, machines: list[Machine]) -> Detections:
     fit, aperture = best.fit, best.fit.aperture
     powers = (fit.powers[:, fit.kinds :] + LEAST_POWER) * measured.scale[:, None]
+    level_db = 10 * np.log10(powers).mean(axis=0)
     has_height = geometry.has_height(aperture.elements_m)
     return Detections(
         bearings_deg=bearings_deg(sources),
         sd_deg=np.hypot(best.turn.sd_deg, [_cone_deg(aperture, source) for source in sources]),
         strength=best.strengths,
-        level_db=10 * np.log10(powers).mean(axis=0),
+        level_db=level_db,
         mirrors_deg=None if aperture.axis_deg is None else 2 * aperture.axis_deg - bearings_deg(sources),
         elevations_deg=np.array([source.shape.strongest_deg for source in sources]) if has_height else None,
         noise=np.array([source.is_noise for source in sources], bool),
-        undecided=np.array([source.is_undecided for source in sources], bool),
+        echoes=np.array([source.is_echo and not source.shape.wide for source in sources], bool),
+        undecided=np.array([source.is_undecided or _behind_machine(aperture, source, machines) for source in sources], bool),
+        clutter=clutter.levels(sources, best.strengths, level_db, aperture.axis_deg is not None),
     )

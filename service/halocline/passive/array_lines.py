@@ -19,8 +19,6 @@ from halocline.sonar.tracker import BearingTrack, Fix, Tracker
 MASK = 2
 PLACE_RESOLUTIONS = 0.2
 """A source's lines seem to lie within this share of the resolution from its bearing."""
-LOBE_PRIOR = 0.01
-"""The chance that a track's lines are on another bearing than was thought."""
 SECTOR_POWER = 0.04
 SECTOR_LINE_DB = 20.0
 """A far lane has lines too: at frequencies where it has this share of the sea's power, and up to this level."""
@@ -79,10 +77,10 @@ class ArrayLines:
         self._owners = groups.owners(before, kinship.kin(lines))
         self._settled = groups.settled
         for row, track in enumerate(tracks):
-            if track.detection is None and track.number is not None:
-                group = groups.held(np.flatnonzero(self._owners == row), places[row] + LOBE_PRIOR / len(BEARINGS_DEG))
-                if group:
-                    tracker.hold(track, _fix(group, lines, aperture, heading_deg))
+            group = None if track in sectors else groups.held(row, self._owners)
+            track.has_lines = group is not None
+            if group and track.detection is None and track.number is not None:
+                tracker.hold(track, _fix(group, lines, aperture, heading_deg))
         if group := groups.new(self._owners):
             self._owners[group.rows] = len(tracks)
             tracks.append(tracker.start(_fix(group, lines, aperture, heading_deg)))

@@ -113,7 +113,9 @@ class HullLock:
             return bool(min(abs(forward).min(), abs(line_forward)) > np.cos(np.radians(AXIS_DEG)))
         bearings_deg, headings_deg = self._deviations_deg()
         steady = bearings_deg.std() < (bearings_deg + headings_deg).std() + STEADY_DEG
-        astern = (-forward).min() > np.cos(np.radians(AXIS_DEG))
+        # The hull's echoes raise or lower a thruster more than they turn it.
+        directions = np.array(self._directions)
+        astern = (abs(geometry.bearings_deg(directions) - 180) < AXIS_DEG).all() and (-forward).min() > np.cos(np.radians(2 * AXIS_DEG))
         return bool(hull.length_m < SMALL_ARRAY_M and astern and steady)
 
     def is_locked(self) -> bool:

@@ -74,6 +74,11 @@ class Shape:
         """The mean elevation, in which strong rays count most."""
 
     @property
+    def smear_deg(self) -> float:
+        """Each ray of a sector stands for all the bearings up to the next."""
+        return float(abs(self._rays.offsets_deg[-FANS])) * self.wide
+
+    @property
     def width_deg(self) -> float:
         """Of an even sector with the same spread in bearing, whose variance is its width squared over 12."""
         return float(np.sqrt(12 * self._by_ray @ np.square(self._rays.offsets_deg)))

@@ -10,12 +10,13 @@ from halocline.sonar import geometry
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.rays import Shape
 
-ECHO_SHARE = 0.15
+ECHO_SHARE = 0.11
+CRAFT_ECHO_SHARE = 0.06
 SNAP_SHARE = 0.55
 """A source is noise if this much of its sound is a machine's echo, or if this much is snaps."""
 SHIP_SNAP_SHARE = 0.33
 """A cavitating propeller snaps too, but in recordings of ships seldom by more than this."""
-SHARE_MEMORY_S = 8
+SHARE_MEMORY_S = 15
 DECIDED_S = 15
 """A faint sector takes up to so long to show its width."""
 
@@ -47,7 +48,7 @@ class Source:
 
     @property
     def is_undecided(self) -> bool:
-        return self.snap_share > SHIP_SNAP_SHARE or (self.shape.mixed and self.age_s < DECIDED_S)
+        return self.echo_share > CRAFT_ECHO_SHARE or self.snap_share > SHIP_SNAP_SHARE or (self.shape.mixed and self.age_s < DECIDED_S)
 
     def with_shares(self, echo_share: float, snap_share: float) -> "Source":
         """Takes one second's into their running means."""
@@ -64,7 +65,7 @@ class Source:
         rays = aperture.steering(towards, self.leads_m)
         # The sweep spreads the phase between two elements evenly over some angle φ, and so does the width of a band.
         # Each scales their coherence by sinc(φ / 2), which is about exp(-φ² / 24).
-        swept = _phases(aperture, self.across_m(aperture)) * np.float32(np.radians(self.sweep_deg))
+        swept = _phases(aperture, self.across_m(aperture)) * np.float32(np.radians(np.hypot(self.sweep_deg, self.shape.smear_deg)))
         leads_s = aperture.elements_m @ towards[weights.argmax()] / aperture.sound_speed_m_s
         banded = (2 * np.pi * aperture.bands.width_hz * np.subtract.outer(leads_s, leads_s)).astype(np.float32)
         coherence = np.exp((np.square(swept) + np.square(banded)) / -24)

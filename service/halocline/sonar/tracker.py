@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from halocline.arrays import Bools, Floats, wrap_deg
+from halocline.sonar import clutter
 from halocline.sonar.assignment import best_pairs
 from halocline.sonar.bearing_filter import BearingFilter
 
@@ -21,6 +22,7 @@ MOST_STRENGTH = 2.5
 MOST_SCORE = 8.0
 MISS = 0.4
 """What a second of silence costs a track that is not yet established. A whale's outlasts the pauses in its calls."""
+CLUTTER_MEMORY_S = 10
 SECTOR_SD_DEG = 5.0
 """How far the middle of a sector wanders."""
 FADE_S = 20
@@ -68,8 +70,12 @@ class Detections:
     elevations_deg: Floats | None = None
     noise: Bools | None = None
     """Which are noise with a bearing, such as a wide sector. They are tracked, but are no contacts."""
+    echoes: Bools | None = None
+    """Which of those hold an echo of the platform's own noise. One that has lines of its own is a craft as well."""
     undecided: Bools | None = None
     """Which may yet turn out to be noise. They make no new contact."""
+    clutter: Floats | None = None
+    """Around each, from 0 to 1."""
 
 
 class Fix(NamedTuple):
@@ -109,6 +115,11 @@ class BearingTrack:
     """Given once the track is established, unless it is noise."""
     noise: bool = False
     undecided: bool = False
+    clutter: float = 0.0
+    contact_score: float = 0.0
+    """As `score`, but against the threshold that its clutter calls for."""
+    has_lines: bool = False
+    """It has lines of its own, and so is no clutter."""
     neighbours: list["BearingTrack"] = field(default_factory=list, repr=False)
     """Those from which it has never been apart."""
     mixed: bool = False
@@ -146,6 +157,12 @@ class BearingTrack:
             self.level_db = level_db
         if not self.mixed:
             self.level_db += (level_db - self.level_db) / LEVEL_MEMORY_S
+
+    def weigh(self, strength: float, clutter_level: float) -> None:
+        """Takes a detection into `contact_score`."""
+        self.clutter += (clutter_level - self.clutter) / min(self.hits, CLUTTER_MEMORY_S)
+        strength /= 1 if self.has_lines else clutter.factor(self.clutter)
+        self.contact_score = min(max(self.contact_score + min(strength, MOST_STRENGTH) - PAR, -CONFIRM_SCORE), MOST_SCORE)
 
     def miss(self) -> None:
         self.missed_s += 1
@@ -202,9 +219,10 @@ class Tracker:
         for track in self.tracks:
             track.fix = None
             if track.detection is not None:
-                track.noise = bool(noise[track.detection])
+                track.noise = bool(noise[track.detection]) and not (track.has_lines and _at(found.echoes, track.detection))
                 track.elevation_deg = _at(found.elevations_deg, track.detection)
                 track.undecided = found.undecided is not None and bool(found.undecided[track.detection])
+                track.weigh(float(found.strength[track.detection]), _at(found.clutter, track.detection) or 0.0)
             self._confirm(track)
         self._renumber_rows()
         self._note_neighbours(APART_RESOLUTIONS * resolution_deg)
@@ -212,7 +230,7 @@ class Tracker:
 
     def start(self, fix: Fix) -> BearingTrack:
         """A contact that is heard by its lines alone."""
-        track = BearingTrack([], math.nan, None, MOST_SCORE, established=True, number=next(self.numbers))
+        track = BearingTrack([], math.nan, None, MOST_SCORE, established=True, contact_score=MOST_SCORE, number=next(self.numbers))
         self.tracks.append(track)
         self.hold(track, fix)
         return track
@@ -237,9 +255,9 @@ class Tracker:
 
     def _confirm(self, track: BearingTrack) -> None:
         track.established |= track.hits >= CONFIRM_HITS and track.score >= CONFIRM_SCORE
-        if track.noise:
+        if track.noise or track.contact_score < 0:
             track.number = None
-        elif track.number is None and track.established and not track.undecided:
+        elif track.number is None and track.established and (track.has_lines or not track.undecided) and track.contact_score >= CONFIRM_SCORE:
             track.number = next(self.numbers)
 
     def _note_neighbours(self, apart_deg: float) -> None:
@@ -338,5 +356,5 @@ def _endfire_deg(resolution_deg: float) -> float:
     return float(np.degrees(np.sqrt(2 * np.radians(resolution_deg))))
 
 
-def _at(values: Floats | None, index: int) -> float | None:
+def _at(values: Floats | Bools | None, index: int) -> float | None:
     return None if values is None else float(values[index])
