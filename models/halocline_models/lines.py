@@ -126,7 +126,8 @@ def scene(files: Sequence[LabelledFile], seed: int) -> list[tuple[Floats, Ints]]
     found = []
     for second, sound in enumerate(seconds.sum(axis=0), 1):
         lines = finder.push(sound[None], follows=True).lines
-        if second in READ_AT_S and len(lines := lines.strongest(lines.sure, MAX_LINES)):
+        if second in READ_AT_S and lines.sure.any():
+            lines = lines[lines.sure_rows[:MAX_LINES]]
             labels = np.full(MAX_LINES, NO_LINE)
             labels[: len(lines)] = _owners(seconds[:, second - 3 : second], lines.bins)
             found.append((network_input(lines, continuum, rate_hz / 2), labels))

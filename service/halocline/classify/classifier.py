@@ -9,6 +9,7 @@ import onnxruntime
 
 from halocline.arrays import Floats
 from halocline.classify.echo import EchoModel
+from halocline.classify.lines import LineModel
 from halocline.classify.model import CPU, CUDA, Model, NoCudaError
 from halocline.errors import InputError
 from halocline.sonar.lofar import hum_alone
@@ -34,6 +35,7 @@ class Classifier:
         paths = {"lofar": lofar, "demon": demon}
         self._models = {source: Model(source, path, CPU) for source, path in paths.items()}
         self._echo = echo
+        self.lines = LineModel()
         self.provider = CPU
         """The ONNX Runtime provider that really runs the models."""
         if device == "cpu":

@@ -87,5 +87,5 @@ class FrontEnd:
     def _processor(self, platform: str) -> PassiveProcessor:
         if platform not in self._processors:
             self._processors[platform] = PassiveProcessor(Platform(time=0, platform=platform))
-            self._builders[platform] = ScanBuilder()
+            self._builders[platform] = ScanBuilder(self._classifier)
         return self._processors[platform]

@@ -11,7 +11,7 @@ FAVOURS = 0.15
 CONFLICT = 0.5
 """From here the sentence says that the sources conflict."""
 
-TITLES = {"echo": "the echo"}
+TITLES = {"echo": "the echo", "lines": "the pattern of its lines"}
 NO_MATCH: dict[State, str] = {
     "healthy": "AIS is healthy, and no match is confirmed yet",
     "silent": "AIS is silent, so it abstains",

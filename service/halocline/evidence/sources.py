@@ -2,4 +2,5 @@
 
 LOFAR_SOURCE = "lofar"
 DEMON_SOURCE = "demon"
+LINES_SOURCE = "lines"
 AIS_SOURCE = "ais"

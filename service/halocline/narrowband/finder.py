@@ -39,7 +39,7 @@ class LineFinder:
         self._bearings_deg = np.linspace(0, 360, beams, endpoint=False)
         self._detector = Detector(whitener.bins, blocks * whitener.block_hz, beams)
         self._levels = BeamLevels()
-        self._lines: Lines | None = None
+        self._lines = Lines.none(1 + beams)
 
     def push(self, sound: Floats, follows: bool, aperture: Aperture | None = None, heading_deg: float = 0.0) -> Found:
         """Takes the shape (elements, samples). The beams keep their true bearings as the platform turns."""
@@ -51,13 +51,11 @@ class LineFinder:
             beams = self._levels.flatten(whitened.beams(geometry.steering(wavenumbers, aperture.elements_m, towards)))
         powers = Powers(whitened, beams)
 
-        kept = taken = np.zeros(0, int)
         if self._lines:
             tracker.advance(self._lines, powers)
-            kept = tracker.surviving(self._lines)
-            taken = tracker.taken_bins(self._lines, self._whitener.bins)
-        candidates = self._detector.push(powers, taken)
+        kept = tracker.surviving(self._lines)
+        candidates = self._detector.push(powers, tracker.taken_bins(self._lines, self._whitener.bins))
         strongest = np.argsort(-whitened.energy[candidates.bins])[: MAX_LINES - len(kept)]
         new = tracker.started(Candidates(*(each[strongest] for each in candidates)), powers)
-        self._lines = self._lines[kept] + new if self._lines else new
+        self._lines = self._lines[kept] + new
         return Found(self._lines, np.r_[kept, np.full(len(new), -1)], whitened)

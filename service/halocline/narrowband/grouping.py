@@ -42,6 +42,9 @@ LOBE_PRIOR = 0.01
 LOBE_SHARE = 0.05
 MAX_LOBES = 3
 """Another bearing is given while it has this share of the best one's probability."""
+LOBE_STEPS = 5
+LEAST_PEAK = 6.0
+"""A line's own bearing is taken over so many steps to each side, once its density is this high."""
 WIDEST_DEG = 8.0
 """The most that the bearing of a group may deviate, within its lobe."""
 
@@ -95,6 +98,20 @@ class Grouping:
         odds = np.column_stack([self._aboard, np.zeros(len(before)), self._support + KNOWN])
         odds += STAYING * had * (choices >= 0) + KIN * votes / (votes.sum(axis=1, keepdims=True) + 0.5)
         return np.asarray(choices[odds.argmax(axis=1)])
+
+    def bearings(self, owners: Ints) -> Floats:
+        """Shape (2, lines): the mean and the deviation of each line's likeliest lobe, or of the one on its source.
+
+        They are NaN for a line of the platform's, and for one that is too low to have a bearing.
+        """
+        places = np.vstack([self._known.places, np.ones((2, len(BEARINGS_DEG)))])
+        peaks = (self._density * places[owners]).argmax(axis=1)
+        steps = np.arange(-LOBE_STEPS, LOBE_STEPS + 1)
+        lobes = np.take_along_axis(self._density, (peaks[:, None] + steps) % len(BEARINGS_DEG), axis=1) + 1e-9
+        lobes /= lobes.sum(axis=1, keepdims=True)
+        mean = lobes @ steps
+        moments_deg = STEP_DEG * np.array([peaks + mean, np.sqrt(lobes @ steps**2 - mean**2 + 0.25)])
+        return np.where((owners != PLATFORM) & (self._density.max(axis=1) > LEAST_PEAK), moments_deg % 360, np.nan)
 
     def held(self, source: int, owners: Ints) -> Group | None:
         """The lines of a known source as a group, if they are enough to hold it by."""

@@ -53,6 +53,11 @@ class Lines:
     history_hz: Floats
     """Shape (lines, HISTORY_S), the newest last. NaN from before the line began."""
 
+    @classmethod
+    def none(cls, columns: int = 1) -> "Lines":
+        each: Floats = np.zeros(0)
+        return cls(each, each, each, np.zeros((0, columns)), each, each, each, np.zeros(0, int), np.zeros((0, HISTORY_S)))
+
     def __len__(self) -> int:
         return len(self.hz)
 
@@ -63,6 +68,17 @@ class Lines:
     @property
     def sure(self) -> Bools:
         return self.steady & (self.score >= SURE_SCORE)
+
+    @property
+    def sure_rows(self) -> Ints:
+        """The strongest first."""
+        rows = np.flatnonzero(self.sure)
+        return rows[np.argsort(-self.snr[rows])]
+
+    @property
+    def reach_hz(self) -> Floats:
+        """How far to each side a line shows in a running mean: a Hann window's skirt falls by 60 dB a decade."""
+        return np.asarray(1 + self.snr ** (1 / 6) + 2 * self.wander_hz)
 
     @property
     def level_db(self) -> Floats:
@@ -83,11 +99,6 @@ class Lines:
 
     def __add__(self, other: "Lines") -> "Lines":
         return Lines(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
-
-    def strongest(self, among: Bools, most: int) -> "Lines":
-        """The strongest first."""
-        rows = np.flatnonzero(among)
-        return self[rows[np.argsort(-self.snr[rows])[:most]]]
 
 
 def started(candidates: Candidates, powers: Powers) -> Lines:

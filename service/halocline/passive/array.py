@@ -8,7 +8,6 @@ import numpy as np
 
 from halocline.arrays import wrap_deg
 from halocline.events import Platform
-from halocline.narrowband import report
 from halocline.passive import array_noise
 from halocline.passive.array_beams import ArrayBeams
 from halocline.passive.array_lines import ArrayLines
@@ -64,7 +63,7 @@ class ArrayInput:
         self._model_for = lru_cache(maxsize=KEPT_MODELS)(self._make_model)
         self._model = self._model_for(self._live)
         self._make_lines = partial(ArrayLines, rate_hz, band_hz)
-        self._lines = self._make_lines(self._model)
+        self.lines = self._make_lines(self._model)
         self._sources: dict[BearingTrack, Source] = {}
         self._locks: dict[BearingTrack, HullLock] = {}
         self._searched = False
@@ -82,7 +81,7 @@ class ArrayInput:
             if machine and model.add(machine):
                 tracker.drop([each for each in tracker.tracks if not each.established])  # found under a wrong model
 
-        self._lines.process(second, aperture, tracker, {track: self._sources[track] for track in tracker.tracks if track.noise and not self._sources[track].is_echo})
+        self.lines.process(second, aperture, tracker, {track: self._sources[track] for track in tracker.tracks if track.noise and not self._sources[track].is_echo})
         for track in tracker.tracks:
             if track.fix:
                 self._sources[track] = _plane_wave(aperture, float(tracker.relative_deg([track])[0]))
@@ -98,7 +97,7 @@ class ArrayInput:
         sound, machine_sound = self._beams.form(second, heard, noises, model, fit)
         return BeamOutput(
             observations=[
-                replace(observe(tracker, each, self._bias_deg(each, aperture), second.heading.known), lines=report.listed(self._lines.lines, self._lines.of(each))) for each in contacts
+                observe(tracker, each, self._bias_deg(each, aperture), second.heading.known) for each in contacts
             ],
             sound=sound,
             machine_sound=machine_sound,
@@ -106,6 +105,8 @@ class ArrayInput:
             waterfall_db=waterfall_db,
             heading_deg=heading_deg,
             noise=array_noise.report(second, heading_deg, model.machines, noises, fit),
+            lines=self.lines.heard(contacts),
+            foreign_lines=self.lines.of_platform(),
             machines=[each for each in model.machines if each.running],
         )
 
@@ -123,7 +124,7 @@ class ArrayInput:
             return
         self._live = live
         self._model = self._model_for(live)
-        self._lines = self._make_lines(self._model)
+        self.lines = self._make_lines(self._model)
         rays, leads_m = self._model.hull.rays, np.zeros(sum(live))
         for track, source in self._sources.items():
             self._sources[track] = replace(source, shape=rays.around(source.shape.strongest_deg), leads_m=leads_m)
@@ -139,7 +140,7 @@ class ArrayInput:
         settled = all(track.established and (track.detection is not None or track.fix) for track in tracker.tracks)
         self._searched = not (settled and self._searched)
         expected = broadband.distinct(aperture, self._expected(offset_deg, aperture))
-        best = broadband.detect(self._model.fit(measured, aperture, expected, self._lines.bands_with_lines()), self._searched, sweep_deg)
+        best = broadband.detect(self._model.fit(measured, aperture, expected, self.lines.bands_with_lines()), self._searched, sweep_deg)
 
         shares = zip(
             self._model.echo_shares(measured, best.fit), self._model.snap_shares(measured, best.fit), strict=True

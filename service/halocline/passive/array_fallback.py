@@ -8,7 +8,7 @@ import numpy as np
 from halocline.events import Platform
 from halocline.passive.array import ArrayInput
 from halocline.passive.beam_output import BeamOutput, Detector
-from halocline.passive.hydrophone import HydrophoneInput
+from halocline.passive.hydrophone import lone_channel
 from halocline.passive.input import Second
 from halocline.sonar import geometry
 from halocline.sonar.tracker import FADE_S
@@ -25,11 +25,16 @@ class ArrayWithFallback:
     def process(self, second: Second) -> BeamOutput:
         if not geometry.has_bearing(self._elements_m[second.live]):
             self._skipped_s += 1 + second.missed_s
-            return replace(HydrophoneInput().process(second), detector=Detector.CLASS)
+            return lone_channel(second, Detector.CLASS)
         if self._skipped_s > FADE_S:
             self._array.tracker.tracks.clear()
         beams = self._array.process(replace(second, missed_s=second.missed_s + min(self._skipped_s, FADE_S)))
         self._skipped_s = 0
         if self._array.tracker.tracks or beams.noise:
             return beams
-        return replace(HydrophoneInput().process(second), waterfall_db=beams.waterfall_db, detector=Detector.CLASS)
+        return replace(
+            lone_channel(second, Detector.CLASS),
+            waterfall_db=beams.waterfall_db,
+            lines=beams.lines,
+            foreign_lines=self._array.lines.not_from_the_sea(),
+        )

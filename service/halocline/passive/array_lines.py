@@ -9,6 +9,7 @@ from halocline.narrowband.bearings import LineBearings
 from halocline.narrowband.direction import BEARINGS_DEG
 from halocline.narrowband.finder import LineFinder
 from halocline.narrowband.grouping import NOBODY, PLATFORM, Group, Grouping, Known
+from halocline.narrowband.heard import HeardLines
 from halocline.narrowband.tracker import Lines
 from halocline.passive.input import Second
 from halocline.sonar.aperture import Aperture
@@ -16,7 +17,8 @@ from halocline.sonar.array_model import ArrayModel
 from halocline.sonar.source import Source
 from halocline.sonar.tracker import BearingTrack, Fix, Tracker
 
-MASK = 2
+LEAKAGE_HZ = 8
+"""A line leaks this far into the next band."""
 PLACE_RESOLUTIONS = 0.2
 """A source's lines seem to lie within this share of the resolution from its bearing."""
 SECTOR_POWER = 0.04
@@ -37,24 +39,37 @@ class ArrayLines:
         self._owners: Ints = np.zeros(0, int)
         """Each line's row in `_tracks`, or NOBODY or PLATFORM."""
         self._settled: Bools = np.zeros(0, bool)
-        self.lines: Lines | None = None
-
-    def of(self, track: BearingTrack) -> Bools:
-        return np.asarray(self._owners == self._tracks.index(track) if track in self._tracks else self._owners < -9)
+        self._band_hz = band_hz
+        self._lines = Lines.none()
+        self._lobes: Floats = np.zeros((2, 0))
+        """The mean and the deviation of each line's bearing."""
 
     def bands_with_lines(self) -> Bools:
+        """The broadband detector leaves the tones in these bands to the line tracker."""
         bands = self._model.hull.bands
-        if self.lines is None or not MASK:
-            return np.zeros(bands.count, bool)
-        hz = self.lines.hz[self.lines.age_s >= MASK]
-        return np.asarray((abs(hz[:, None] - bands.centres_hz) < bands.width_hz / 2 + 8).any(axis=0))
+        hz = self._lines.hz[self._lines.age_s > 1]
+        return np.asarray((abs(hz[:, None] - bands.centres_hz) < bands.width_hz / 2 + LEAKAGE_HZ).any(axis=0))
+
+    def heard(self, contacts: list[BearingTrack]) -> HeardLines:
+        rows = self._lines.sure_rows
+        observations = np.array([*(contacts.index(each) if each in contacts else -1 for each in self._tracks), -1, -1])
+        bearings_deg, sd_deg = self._lobes[:, rows]
+        return HeardLines(self._lines[rows], observations[self._owners[rows]], bearings_deg, sd_deg, self._band_hz)
+
+    def of_platform(self) -> Lines:
+        """Those of its machines and its electronics, beyond doubt."""
+        return self._lines[(self._owners == PLATFORM) & self._settled]
+
+    def not_from_the_sea(self) -> Lines:
+        """The platform's, and those that are too new to tell."""
+        return self._lines[(self._owners == PLATFORM) | ~self._lines.sure]
 
     def process(self, second: Second, aperture: Aperture, tracker: Tracker, sectors: dict[BearingTrack, Source]) -> None:
         """After the tracker has had this second's broadband detections."""
         model, heading_deg = self._model, tracker.filter.heading_deg
         sound = second.sound[second.live] * model.gains[:, None]
         found = self._finder.push(sound, not second.missed_s, aperture, heading_deg)
-        self.lines = lines = found.lines
+        self._lines = lines = found.lines
 
         tracks = list(tracker.tracks)
         rows = [tracks.index(track) if track in tracks else NOBODY for track in self._tracks]
@@ -76,6 +91,7 @@ class ArrayLines:
         groups = Grouping(lines, self._bearings, direction.bias_deg(aperture, lines.hz), known)
         self._owners = groups.owners(before, kinship.kin(lines))
         self._settled = groups.settled
+        self._lobes = groups.bearings(self._owners)
         for row, track in enumerate(tracks):
             group = None if track in sectors else groups.held(row, self._owners)
             track.has_lines = group is not None

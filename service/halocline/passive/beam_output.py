@@ -7,6 +7,8 @@ import numpy as np
 
 from halocline.arrays import Floats
 from halocline.events import NoiseSource, Observation
+from halocline.narrowband.heard import HeardLines
+from halocline.narrowband.tracker import Lines
 from halocline.sonar.own_noise import Machine
 from halocline.sonar.tracker import BearingTrack, Tracker
 
@@ -39,6 +41,10 @@ class BeamOutput:
     """The platform's own that are running. They are also the first entries of `noise`."""
     machine_sound: Floats | None = None
     """A beam on each of `machines`, while there is a contact. Shape (machines, samples)."""
+    lines: HeardLines | None = None
+    """None for beams that a sonar has formed."""
+    foreign_lines: Lines | None = None
+    """Those that the networks must not read, since they are the platform's own."""
 
 
 def observe(tracker: Tracker, track: BearingTrack, bias_deg: float, true: bool) -> Observation:

@@ -42,6 +42,8 @@ class Heading:
             observation.lobes_deg = tuple((lobe_deg + turn_deg + 360) % 360 for lobe_deg in observation.lobes_deg)
         for noise in beams.noise:
             noise.bearing_deg = (noise.bearing_deg + turn_deg + 360) % 360
+        if beams.lines is not None:
+            beams.lines.bearings_deg[:] = (beams.lines.bearings_deg + turn_deg) % 360
         if beams.waterfall_db is not None:
             beams.waterfall_db[:] = np.roll(beams.waterfall_db, round(turn_deg))
 

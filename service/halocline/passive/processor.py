@@ -145,7 +145,7 @@ class PassiveProcessor:
         platform = mounting.mounted(self.platform)
         if geometry.has_bearing(np.array(platform.elements_m)):
             return ArrayWithFallback(platform, rate_hz, band_hz, self._numbers)
-        return HydrophoneInput()
+        return HydrophoneInput(rate_hz, band_hz)
 
     def _tune(self, run: _Run, sound: Sound, channel: Floats) -> None:
         """Keeps to the band that the sound really has, which is narrow if a sound card has upsampled it.
@@ -219,6 +219,8 @@ class PassiveProcessor:
         )
         tracks = [observation.track for observation in beams.observations]
         features = run.spectra.push(tracks, beams.sound, beams.machine_sound)
+        if beams.foreign_lines:
+            features = features.without(beams.foreign_lines.hz, beams.foreign_lines.reach_hz)
         return TrackSpectra(scan, beams, features, first=run.last_second is None)
 
 

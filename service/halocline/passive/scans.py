@@ -4,16 +4,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 
+import numpy as np
+
 from halocline.arrays import Floats
+from halocline.classify.classifier import Classifier
 from halocline.events import Display, Observation, Scan
 from halocline.passive.presence import Presence
 from halocline.passive.processor import TrackSpectra
+from halocline.passive.separation import Part, Separator
 
 
 class ScanBuilder:
     """One platform's. Lone channels are detected here, since that needs their masses."""
 
-    def __init__(self) -> None:
+    def __init__(self, classifier: Classifier) -> None:
+        self._separator = Separator(classifier, (f"lines {number}" for number in count(1)))
         self._names = (f"channel {number}" for number in count(1))
         self._presences: list[Presence] = []
 
@@ -33,20 +38,17 @@ class ScanBuilder:
             )
         ]
         tracks = self._detect(second, observations)
-        held = [replace(each, track=track) for each, track in zip(observations, tracks, strict=True) if track]
-        yield replace(second.scan, observations=held)
+        contacts = {beam: replace(observations[beam], track=track) for beam, track in enumerate(tracks) if track}
+        heard = second.beams.lines
+        if heard is None:
+            parts = [Part(contact, beam, np.zeros(0, int)) for beam, contact in contacts.items()]
+        else:
+            parts = self._separator.parts(contacts, heard, features)
+            for part in parts:
+                part.observation.lines = heard.listed(part.lines)
+        yield replace(second.scan, observations=[part.observation for part in parts])
         if display:
-            yield Display(
-                time=second.scan.time,
-                platform=second.scan.platform,
-                waterfall_db=second.beams.waterfall_db,
-                tracks=tuple(track or "" for track in tracks),
-                lofar_db=features.lofar_db,
-                lofar_step_hz=features.lofar_step_hz,
-                demon_db=features.demon_db,
-                demon_step_hz=features.demon_step_hz,
-                sound=second.beams.sound,
-            )
+            yield _display(second, parts)
 
     def _detect(self, second: TrackSpectra, observations: list[Observation]) -> list[str | None]:
         """Each observation's track, or None for a lone channel in which nothing is detected."""
@@ -57,3 +59,23 @@ class ScanBuilder:
         if second.first or len(self._presences) != len(observations):
             self._presences = [Presence(self._names, detector) for _ in observations]
         return [presence.update(each) for presence, each in zip(self._presences, observations, strict=True)]
+
+
+def _display(second: TrackSpectra, parts: list[Part]) -> Display:
+    """A beam that holds two contacts is given twice, and a lone channel that holds none has no name."""
+    features, heard = second.features, second.beams.lines
+    empty = sorted(set(range(len(second.beams.sound))) - {part.beam for part in parts})
+    beams = [part.beam for part in parts] + empty
+    owners = {row: part.observation.track for part in parts for row in part.lines.tolist()}
+    return Display(
+        time=second.scan.time,
+        platform=second.scan.platform,
+        waterfall_db=second.beams.waterfall_db,
+        tracks=(*(part.observation.track for part in parts), *[""] * len(empty)),
+        lofar_db=features.lofar_db[beams],
+        lofar_step_hz=features.lofar_step_hz,
+        demon_db=features.demon_db[beams],
+        demon_step_hz=features.demon_step_hz,
+        sound=second.beams.sound[beams],
+        lines=heard.plotted([owners.get(row) for row in range(len(heard.lines))]) if heard else (),
+    )

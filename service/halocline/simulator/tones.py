@@ -12,8 +12,8 @@ from halocline.simulator.scenario_builder import ScenarioBuilder, ring, tetrahed
 from halocline.simulator.scene import Target
 from halocline.simulator.synthesis import GRID_HZ, Lines, Source, log_uniform
 
-OVER_CONTINUUM_DB = 40.0
-"""A vehicle's strongest line stands so far over its own continuum, which is then lost in the sea."""
+CONTINUUM_DB = -25.0
+"""Of a vehicle, over the sea's. No array hears it."""
 CARRIER_HZ = 16_000.0
 CARRIER_DB = 37.0
 """Over the sea's noise in 1 Hz."""
@@ -85,7 +85,7 @@ def _small_array(builder: ScenarioBuilder) -> None:
 def _lines(builder: ScenarioBuilder, hz: Floats, under_db: Floats) -> Lines:
     """Of a drive whose speed is held to a part in ten thousand or better."""
     rng = builder.rng
-    return Lines(hz, OVER_CONTINUUM_DB + under_db, log_uniform(rng, 1e-5, 1e-4), rng.uniform(5, 20), fading_db=1)
+    return Lines(hz, under_db, log_uniform(rng, 1e-5, 1e-4), rng.uniform(5, 20), fading_db=1)
 
 
 def _vehicle(builder: ScenarioBuilder, lines: list[Lines], level_db: float, range_m: tuple[float, float]) -> Target:
@@ -94,8 +94,8 @@ def _vehicle(builder: ScenarioBuilder, lines: list[Lines], level_db: float, rang
     source = Source(
         kind="underwater",
         continuum_db=wenz_db(GRID_HZ, noise.wind_m_s, noise.shipping),
-        lines=lines,
+        lines=[replace(each, over_db=each.over_db + level_db - CONTINUUM_DB) for each in lines],
         depth_m=builder.rng.uniform(20, 70),
         speed_kn=builder.rng.uniform(1.5, 4),
     )
-    return builder.hear(source, builder.clear_route(source, range_m), level_db - OVER_CONTINUUM_DB)
+    return builder.hear(source, builder.clear_route(source, range_m), CONTINUUM_DB)

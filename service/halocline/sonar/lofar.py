@@ -104,6 +104,19 @@ def advance(past: Lofar, amplitude: Floats, weight: Floats, grid: LogBins) -> Lo
     return Lofar(mean, steady_db, split_window(grid.mean(steady_db), reach=BACKGROUND_REACH, gap=1))
 
 
+def without(lofar: Lofar, grid: LogBins, hz: Floats, reach_hz: Floats, rows: int | slice) -> Lofar:
+    """In these rows, the bins within reach of each line are lowered to the background."""
+    edges = np.zeros(grid.bins + 1, int)
+    np.add.at(edges, np.rint((hz - reach_hz) / STEP_HZ).astype(int).clip(0, grid.bins), 1)
+    np.add.at(edges, np.rint((hz + reach_hz) / STEP_HZ + 1).astype(int).clip(0, grid.bins), -1)
+    bins = np.flatnonzero(edges.cumsum()[:-1])
+    background_db = lofar.background_db[rows, np.searchsorted(grid.starts, bins, side="right") - 1]
+    mean, steady_db = lofar.mean.copy(), lofar.steady_db.copy()
+    mean[rows, bins] = np.minimum(mean[rows, bins], np.exp((background_db + RAYLEIGH_DB) / DB_PER_NEPER))
+    steady_db[rows, bins] = np.minimum(steady_db[rows, bins], background_db)
+    return Lofar(mean, steady_db, lofar.background_db)
+
+
 def mean_db(lofar: Lofar) -> Floats:
     """The mean amplitude, on a scale where noise alone matches `steady_db`."""
     level_db: Floats = DB_PER_NEPER * np.log(lofar.mean + TINY) - RAYLEIGH_DB

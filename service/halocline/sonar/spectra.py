@@ -16,8 +16,10 @@ from halocline.sonar.machine_lines import MachineLines
 from halocline.sonar.normalisation import LogBins
 from halocline.sonar.signature import Signature, Signatures
 
-WORKING_RATES_HZ = (8000, 16_000, 32_000, 48_000)
-"""The top one holds the highest tones that a vehicle's motor is known to make."""
+WORKING_RATES_HZ = (8000, 16_000, 32_000, 48_000, 96_000)
+"""The top one holds the highest tones that a vehicle's drive is known to make."""
+HIGHEST_HZ = 24_000
+"""Of LOFAR. Only the line tracker reads higher."""
 RATE_SLACK = 1.05
 """A rate so little over a working rate loses only its filter's skirt there."""
 LOWEST_RATE_HZ = 500
@@ -96,6 +98,10 @@ class Features:
             tracks=[self.tracks[row] for row in rows],
         )
 
+    def without(self, hz: Floats, reach_hz: Floats, rows: int | slice = slice(None)) -> "Features":
+        """With the lines at `hz` taken out of these tracks' LOFAR spectra."""
+        return replace(self, lofar=lofar.without(self.lofar, self.grid, hz, reach_hz, rows)) if len(hz) else self
+
     def signatures(self) -> list[Signature]:
         """Shaft rate, blade count and the strongest tonals of each track."""
         return self.readings.read(self.tracks, self.seconds, self.envelope, self.lofar_db)
@@ -119,7 +125,7 @@ class Spectra:
         if band_hz < LOWEST_RATE_HZ / 2:
             raise InputError(f"Sound sampled at {2 * band_hz:g} Hz cannot be classified: record at 4,000 Hz or more.")
         self._rate_hz = rate_hz
-        self._grid = lofar.axis(USABLE_BAND * min(band_hz, rate_hz / 2))
+        self._grid = lofar.axis(USABLE_BAND * min(band_hz, rate_hz / 2, HIGHEST_HZ))
         self._window = (np.hanning(rate_hz + 1)[:-1] / rate_hz).astype(np.float32)
         self._tracks: list[str] = []
         self._readings = Signatures()

@@ -1,0 +1,44 @@
+"""One second's sure lines, as the stages after the tracker get them and as users see them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from halocline.arrays import Floats, Ints
+from halocline.events import Line, PlottedLine
+from halocline.narrowband.features import MAX_LINES
+from halocline.narrowband.tracker import Lines
+
+MAX_LISTED = 16
+
+
+@dataclass(frozen=True)
+class HeardLines:
+    """The strongest first."""
+
+    lines: Lines
+    observations: Ints
+    """The row of each one's observation, or -1."""
+    bearings_deg: Floats
+    """NaN where it has none."""
+    sd_deg: Floats
+    band_hz: float
+
+    def of(self, observation: int) -> Ints:
+        return np.flatnonzero(self.observations == observation)[:MAX_LINES]
+
+    def listed(self, rows: Ints) -> tuple[Line, ...]:
+        lines = self.lines[rows[:MAX_LISTED]]
+        columns = lines.hz.round(1), lines.level_db.round(1), lines.wander_hz.round(2), lines.age_s
+        return tuple(
+            Line(frequency_hz=hz, level_db=level_db, wander_hz=wander_hz, age_s=age_s)
+            for hz, level_db, wander_hz, age_s in zip(*(column.tolist() for column in columns), strict=True)
+        )
+
+    def plotted(self, tracks: list[str | None]) -> tuple[PlottedLine, ...]:
+        """Takes each line's track."""
+        columns = self.lines.hz.tolist(), self.lines.level_db.tolist(), self.bearings_deg.tolist(), tracks
+        return tuple(
+            PlottedLine(frequency_hz=hz, level_db=level_db, bearing_deg=None if np.isnan(deg) else deg, track=track)
+            for hz, level_db, deg, track in zip(*columns, strict=True)
+        )
