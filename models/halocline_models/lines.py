@@ -26,13 +26,13 @@ from halocline_models.export import write_onnx
 from halocline_models.passive.recordings import LabelledFile
 from halocline_models.processes import processes
 
-SCENES = 4000
+SCENES = 10_000
 EPOCHS = 20
 READ_AT_S = (8, 14, 22, 32)
 RATES_HZ = {8000: 0.65, 16_000: 0.15, 48_000: 0.2}
-CRAFT = {(True, False): 0.42, (True, True): 0.3, (False, True): 0.2, (False, False): 0.08}
+CRAFT = {(True, False): 0.42, (True, True): 0.28, (False, True): 0.24, (False, False): 0.06}
 """The share of scenes with a ship, and with a vehicle."""
-FAINT_SHARE = 0.4
+FAINT_SHARE = 0.5
 CONTINUUM_DB = -12.0
 """So many craft have a continuum under this SNR, where an array hears their lines alone."""
 REAL_SHARE = 0.45
@@ -86,12 +86,11 @@ def train(inputs: Floats, labels: Ints, out: Path, epochs: int = EPOCHS, seed: i
     network = LineNetwork()
     given, wanted = torch.from_numpy(inputs), torch.from_numpy(labels)
     counts = (wanted != NO_LINE).sum(dim=1)
-    batches = torch.argsort(counts).split(BATCH)  # of like length, so that little padding is computed
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=epochs * len(batches))
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=epochs * -(-len(counts) // BATCH))
     for _ in range(epochs):
         noisy_counts = counts * torch.exp(0.3 * torch.randn(len(counts)))
-        batches = torch.argsort(noisy_counts).split(BATCH)
+        batches = torch.argsort(noisy_counts).split(BATCH)  # of like length, so that little padding is computed
         for number in torch.randperm(len(batches)).tolist():
             rows = batches[number]
             most = int(counts[rows].max())
@@ -117,7 +116,7 @@ def scene(files: Sequence[LabelledFile], seed: int) -> list[tuple[Floats, Ints]]
         snr_db = rng.uniform(-26, CONTINUUM_DB) if faint else rng.uniform(CONTINUUM_DB, 25)
         parts[SURFACE] = _scaled(_ship(rng, files, rate_hz), rate_hz, snr_db)
     if has_vehicle:
-        snr_db = rng.uniform(-36, CONTINUUM_DB) if faint else rng.uniform(CONTINUUM_DB, 15)
+        snr_db = rng.uniform(-28, CONTINUUM_DB) if faint else rng.uniform(CONTINUUM_DB, 15)
         parts[UNDERWATER] = _scaled(_vehicle(rng, rate_hz).sound(rate_hz, READ_AT_S[-1], rng), rate_hz, snr_db)
     continuum = not faint or rng.random() < 0.15  # one hydrophone cannot tell
 
@@ -158,10 +157,10 @@ def _vehicle(rng: Generator, rate_hz: int) -> Source:
     """Its continuum may have the sea's colour, which lifts its high lines. Some have a bare carrier, or a few tones."""
     source = sources.draw(str(rng.choice(list(sources.UNDERWATER))), rng)
     lines = list(source.lines)
-    if rng.random() < 0.2:
+    if rng.random() < (0.5 if rate_hz > 16_000 else 0.2):
         carrier_hz = log_uniform(rng, rate_hz / 6, 0.44 * rate_hz)
-        drive = machinery.sidebands(rng, [carrier_hz], log_uniform(rng, 15, 400), rng.uniform(25, 55))
-        kept = abs(drive.hz - carrier_hz) < 1 if rng.random() < 0.3 else np.ones(len(drive.hz), bool)
+        drive = machinery.sidebands(rng, [carrier_hz], log_uniform(rng, 15, 400), rng.uniform(25, 60))
+        kept = abs(drive.hz - carrier_hz) < 1 if rng.random() < 0.35 else np.ones(len(drive.hz), bool)
         lines = [replace(drive, hz=drive.hz[kept], over_db=drive.over_db[kept]), *lines[1 : rng.integers(1, 3)]]
     # Reflections raise some lines and sink others.
     lines = [replace(each, over_db=each.over_db + rng.normal(0, 3, len(each.hz))) for each in lines]

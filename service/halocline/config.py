@@ -282,6 +282,7 @@ class Models(Table):
 
     lofar: RelativePath | None = None
     demon: RelativePath | None = None
+    lines: RelativePath | None = None
     echo: RelativePath | None = None
     echo_classes: dict[str, Annotated[Label, AnyCase]] = {}
     """What each class of the echo model is."""

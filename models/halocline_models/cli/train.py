@@ -79,3 +79,26 @@ def passive(
     typer.echo("\n".join(f"Wrote {path}" for path in written))
     if scored:
         typer.echo(validation.report(scored))
+
+
+@command.command()
+def lines(
+    out: Annotated[Path, typer.Option(help="Where to write lines.onnx.")] = Path("halocline-data/models"),
+    data: Annotated[
+        list[Path] | None,
+        typer.Option(help="A folder with surface/ or uncertain/ recordings to mix in. May be repeated."),
+    ] = None,
+    scenes: Annotated[int | None, typer.Option(min=40, max=100_000, show_default="10,000")] = None,
+    epochs: Annotated[int | None, typer.Option(min=1, show_default="20")] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, max=60, help="Processes that render scenes. Left out, one for each core.")
+    ] = None,
+) -> None:
+    """Trains the network that says of each line whether a ship or a vehicle makes it."""
+    from halocline_models import lines as network
+    from halocline_models.passive import recordings
+
+    inputs, labels = network.examples(recordings.find(data or []), range(scenes or network.SCENES), jobs)
+    out.mkdir(parents=True, exist_ok=True)
+    network.train(inputs, labels, out / "lines.onnx", epochs or network.EPOCHS)
+    typer.echo(f"Wrote {out / 'lines.onnx'}")

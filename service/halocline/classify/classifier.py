@@ -21,7 +21,7 @@ SHORTEST_S = 3
 
 
 class Classifier:
-    """`device` is auto, cuda or cpu. `lofar`, `demon` and `echo` are models to use in place of the bundled ones."""
+    """`device` is auto, cuda or cpu. The rest are models to use in place of the bundled ones."""
 
     def __init__(
         self,
@@ -29,13 +29,14 @@ class Classifier:
         lofar: Path | str | None = None,
         demon: Path | str | None = None,
         echo: EchoModel | None = None,
+        lines: Path | None = None,
     ) -> None:
         if device not in ("auto", "cuda", "cpu"):
             raise InputError(f"The device is {device!r}, but must be auto, cuda or cpu.")
         paths = {"lofar": lofar, "demon": demon}
         self._models = {source: Model(source, path, CPU) for source, path in paths.items()}
         self._echo = echo
-        self.lines = LineModel()
+        self.lines = LineModel(lines)
         self.provider = CPU
         """The ONNX Runtime provider that really runs the models."""
         if device == "cpu":

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from halocline.arrays import Floats
-from halocline.classify.model import BUNDLED, CPU, FORMAT, METADATA_KEY, open_session
+from halocline.classify.model import CPU, FORMAT, METADATA_KEY, located, open_session
 from halocline.errors import InputError
 from halocline.narrowband.features import FEATURES
 from halocline.picture import LABELS
@@ -16,10 +16,12 @@ class LineModel:
     """It is so small that it always runs on the CPU."""
 
     def __init__(self, path: Path | None = None) -> None:
-        path = path or BUNDLED / "lines.onnx"
+        path = located("lines", path)
         self._session = open_session(path, CPU)
         if self._session.get_modelmeta().custom_metadata_map.get(METADATA_KEY) != json.dumps(DESCRIPTION):
-            raise InputError(f"{path} is not a line model. Make one with this version's `halocline-models train lines`.")
+            raise InputError(
+                f"{path} is not a line model. Make one with this version's `halocline-models train lines`."
+            )
 
     def __call__(self, inputs: Floats) -> Floats:
         """From one contact's `network_input` to probabilities, shape (lines, 3)."""

@@ -40,17 +40,23 @@ def description(source: str, channels: Sequence[str] | None = None) -> dict[str,
     return {"format": FORMAT, "source": source, "classes": list(LABELS), "features": features}
 
 
+def located(source: str, path: Path | str | None) -> Path:
+    """The model that was named, or else the bundled one."""
+    path = Path(path or BUNDLED / f"{source}.onnx")
+    if not path.is_file():
+        raise InputError(
+            f"The {source} model {path} does not exist. Correct the path, or leave it out for the bundled model."
+        )
+    return path
+
+
 class NoCudaError(InputError):
     """The GPU was asked for, and cannot run the model."""
 
 
 class Model:
     def __init__(self, source: str, path: Path | str | None, provider: str) -> None:
-        path = Path(path or BUNDLED / f"{source}.onnx")
-        if not path.is_file():
-            raise InputError(
-                f"The {source} model {path} does not exist. Correct the path, or leave it out for the bundled model."
-            )
+        path = located(source, path)
         self._session = open_session(path, provider)
         self.channels = _channels_read(path, source, self._session)
         """The names of the feature channels that it reads, in its own order."""

@@ -60,7 +60,7 @@ def fingerprint(config: Config) -> str:
     digest = hashlib.sha256()
     for path in sorted(Path(halocline.__file__).parent.rglob("*.py"), key=Path.as_posix):
         digest.update(path.read_text("utf-8").encode())
-    for name, own in ("lofar", config.models.lofar), ("demon", config.models.demon):
+    for name, own in ("lofar", config.models.lofar), ("demon", config.models.demon), ("lines", config.models.lines):
         digest.update((own or files("halocline.classify") / "weights" / f"{name}.onnx").read_bytes())
     return digest.hexdigest()
 

@@ -84,7 +84,9 @@ class LineBearings:
         hz = lines.hz[rows]
         wavefronts = np.array([machine.wavefront(hz) * gains for machine in machines], np.complex64)
         wavefronts = wavefronts.reshape(len(machines), len(hz), len(gains)).transpose(1, 2, 0)
-        fits = direction.fits(found.whitened, hz, lines.snr[rows], self.density[rows], aperture, heading_deg, wavefronts)
+        fits = direction.fits(
+            found.whitened, hz, lines.snr[rows], self.density[rows], aperture, heading_deg, wavefronts
+        )
         weight = np.minimum(fits.weight * self._waited_s[rows], 1)
         self._waited_s[rows] = 0
 

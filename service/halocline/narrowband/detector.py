@@ -14,16 +14,16 @@ from scipy.ndimage import maximum_filter1d
 from halocline.arrays import Bools, Floats, Ints
 from halocline.narrowband.whitening import LOOKS, Whitened
 
-FAINTEST = 0.6
-"""The ratio is that for a line of this power over the noise in its beam, which takes about 100 s to confirm."""
+FAINTEST = 0.45
+"""The ratio is that for a line of this power over the noise in its beam, which takes about two minutes to confirm."""
 THRESHOLD = 12.0
 MOST_SCORE = 16.0
 """Of log Λ. A cell that passes the threshold starts a tentative line."""
-LEAST_DRIFT = 0.02
-DRIFT_PER_HZ = 3e-5
+LEAST_DRIFT = 0.005
+DRIFT_PER_HZ = 1e-5
 MOST_DRIFT = 0.3
 """The chance in each second that a line moves up a bin, and the same down."""
-TURN = 0.02
+TURN = 0.01
 """The same, for the next beam to each side."""
 LOWEST_HZ = 20
 """Below this lie swell, flow noise and the bend of a high-pass filter."""

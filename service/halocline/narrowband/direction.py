@@ -28,6 +28,9 @@ SHRINK_SD = 0.03
 LEAST_SCATTER = 0.02
 """Of a line's power, by channels that differ in gain and phase by about 1 dB and 5°."""
 PHASE_ERROR_DEG = 5.0
+LOBED_RADIANS = (2.0, 6.0)
+LOBE_TRUST = 0.4
+"""As the phase across the array grows through LOBED_RADIANS, the trust in the choice of a lobe falls to this."""
 AIM_DEG = 1.0
 """The error of a steered bearing, from the step between bearings and from yaw within the second."""
 MOST_SCATTER = 1.5
@@ -64,8 +67,23 @@ def bias_deg(aperture: Aperture, hz: Floats) -> Floats:
     return np.asarray(PHASE_ERROR_DEG / (phase_per_radian * np.sqrt(len(aperture.elements_m)) + 1e-6))
 
 
+def lobe_trust(aperture: Aperture, hz: Floats) -> Floats:
+    """The power to which a line's density is raised, to choose among its lobes.
+
+    What favours one lobe over another is mostly the elevation of the rays, which stays the same for minutes.
+    """
+    phase_per_radian = 2 * np.pi * hz / aperture.sound_speed_m_s * aperture.spread_m
+    return np.asarray(np.interp(phase_per_radian, LOBED_RADIANS, (1, LOBE_TRUST)))
+
+
 def fits(
-    whitened: Whitened, hz: Floats, snr: Floats, density: Floats, aperture: Aperture, heading_deg: float, wavefronts: Complexes
+    whitened: Whitened,
+    hz: Floats,
+    snr: Floats,
+    density: Floats,
+    aperture: Aperture,
+    heading_deg: float,
+    wavefronts: Complexes,
 ) -> Fits:
     """`snr` is each line's after whitening, and `density` that of its bearing so far.
 

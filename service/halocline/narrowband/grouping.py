@@ -9,9 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from halocline.arrays import Bools, Floats, Ints, wrap_deg
+from halocline.narrowband import direction
 from halocline.narrowband.bearings import ALIKE, FAR, HULL, LEAST_DENSITY, MACHINE, LineBearings
 from halocline.narrowband.direction import BEARINGS_DEG, STEP_DEG
 from halocline.narrowband.tracker import SURE_SCORE, Lines
+from halocline.sonar.aperture import Aperture
 
 NOBODY = -1
 PLATFORM = -2
@@ -21,7 +23,7 @@ STAYING = 2.0
 KIN = 2.0
 """Prior odds for any known source, for the one that had the line a second ago, and for the one that has its kin."""
 PICKUP = 2.0
-FIXED = -3.0
+FIXED = -4.0
 """Prior odds that a line is a known machine's or electrical, and that it is from some other place on the hull."""
 ASTERN_DEG = 15.0
 """A line from so near the stern is the thruster's, unless it has stayed put while the platform turned."""
@@ -37,8 +39,11 @@ APART = 6.0
 """A new group must be distant by these odds, and by these lie off the bearing of every known source."""
 HOLD = 0.4
 """A known source is held by this share of all that a new one needs."""
-LOBE_PRIOR = 0.01
-"""The chance that its lines are on another bearing than was thought."""
+LOCATED_LOBE = 3e-4
+OTHER_LOBE = 1.0
+"""The prior on other bearings, over that on its own: of a source that has had a broadband bearing, and of any other."""
+NEAR_OCTAVES = 0.15
+"""Lines that are closer meet the same errors of the array, and together count as one in finding a bearing."""
 LOBE_SHARE = 0.05
 MAX_LOBES = 3
 """Another bearing is given while it has this share of the best one's probability."""
@@ -63,23 +68,26 @@ class Known(NamedTuple):
     """Shape (sources, BEARINGS_DEG): the probability of each bearing."""
     broadband: Bools
     """Which are heard by more than their lines."""
+    located: Bools
+    """Which have been so at some time, and so lie on no false lobe."""
     may_own: Bools
     """Shape (lines, sources). A sector of noise has lines only where it is loud."""
 
 
 class Grouping:
-    """One second's. `bias_deg` is the error of each line's bearing that averaging leaves."""
+    """One second's."""
 
-    def __init__(self, lines: Lines, bearings: LineBearings, bias_deg: Floats, known: Known) -> None:
+    def __init__(self, lines: Lines, bearings: LineBearings, aperture: Aperture, known: Known) -> None:
         self._lines = lines
         self._known = known
-        self._bias_deg = bias_deg
-        self._density = bearings.blurred(bias_deg)
+        self._bias_deg = direction.bias_deg(aperture, lines.hz)
+        self._density = bearings.blurred(self._bias_deg)
+        self._trust = direction.lobe_trust(aperture, lines.hz)
         self._far = bearings.evidence[:, FAR]
         self._support = np.where(known.may_own, _log(self._density @ known.places.T), -np.inf)
         self._rival_support = self._support[:, known.broadband].max(axis=1, initial=-np.inf)
         astern = abs(wrap_deg(BEARINGS_DEG - 180)) < ASTERN_DEG
-        thruster = PICKUP + _log(bearings.hull_density @ astern / len(astern))
+        thruster = KNOWN + _log(bearings.hull_density @ astern / len(astern))
         evidence = bearings.evidence
         electrical = evidence[:, [MACHINE, ALIKE]].max(axis=1) + PICKUP
         self._aboard = np.maximum(electrical, evidence[:, HULL] + np.maximum(FIXED, thruster)) - self._far
@@ -116,12 +124,14 @@ class Grouping:
     def held(self, source: int, owners: Ints) -> Group | None:
         """The lines of a known source as a group, if they are enough to hold it by."""
         rows = np.flatnonzero((owners == source) & self._usable)
-        prior = self._known.places[source] + LOBE_PRIOR / len(BEARINGS_DEG)
+        place = self._known.places[source]
+        prior = place / place.max() + (LOCATED_LOBE if self._known.located[source] else OTHER_LOBE)
         return self._group(rows, prior, HOLD, source) if len(rows) else None
 
-    def new(self, owners: Ints) -> Group | None:
+    def new(self, owners: Ints, kin: Bools) -> Group | None:
         """The best group among the lines that are nobody's. Each line in turn joins if it fits the bearings so far."""
-        free = np.flatnonzero((owners == NOBODY) & self._usable & (self._rival_support < -KNOWN))
+        placed = (owners >= 0) & (self._support.max(axis=1, initial=0) > KIN)
+        free = np.flatnonzero((owners == NOBODY) & self._usable & (self._rival_support < -KNOWN) & ~(kin @ placed))
         free = free[np.argsort(-self._lines.score[free] - self._far[free].clip(max=MOST_FAR))]
         while len(free) and self._lines.score[free[0]] > SEARCH:
             rows = [free[0]]
@@ -142,19 +152,29 @@ class Grouping:
         return np.asarray(lines.steady & (lines.trend > -0.5) & (self._far > LEAST_FAR) & (self._aboard < 0))
 
     def _group(self, rows: Ints, prior: Floats, strictness: float, source: int = NOBODY) -> Group | None:
-        log_density = _log(self._density[rows]).sum(axis=0)
-        density = prior * np.exp(log_density - log_density.max())
-        density /= density.mean()
-        heard = (self._lines.score[rows] - SEARCH).clip(0, CLUTTER + self._lines.snr[rows]).sum() / (SURE_SCORE - SEARCH)
-        distant = np.minimum(self._far, -self._aboard)[rows].clip(max=MOST_FAR).sum() / DISTANT
+        octaves = np.log2(self._lines.hz[rows])
+        alike = (abs(octaves - octaves[:, None]) < NEAR_OCTAVES) @ (1 - self._trust[rows])
+        density = self._joint(rows, self._trust[rows] / np.maximum(alike, 1), prior)
+        heard = (self._lines.score[rows] - SEARCH).clip(0, CLUTTER + self._lines.snr[rows]).sum() / (
+            SURE_SCORE - SEARCH
+        )
+        distant = np.minimum(self._far, PICKUP - self._aboard)[rows].clip(max=MOST_FAR).sum() / DISTANT
         known = self._known
-        rivals = known.places[known.broadband & known.may_own[rows].all(axis=0) & (np.arange(len(known.places)) != source)]
-        apart = -np.log((rivals @ density).max(initial=0) + 1e-30) / APART
+        rivals = known.places[
+            known.broadband & known.may_own[rows].all(axis=0) & (np.arange(len(known.places)) != source)
+        ]
+        apart = -np.log((rivals @ self._joint(rows, self._trust[rows], prior)).max(initial=0) + 1e-30) / APART
         if min(heard, distant, apart) < strictness:
             return None
         bearing_deg, sd_deg, lobes_deg = _lobes(density)
         sd_deg = max(sd_deg, float(self._bias_deg[rows].min()))  # all of the lines share it
         return Group(rows, bearing_deg, sd_deg, lobes_deg) if strictness * sd_deg < WIDEST_DEG else None
+
+    def _joint(self, rows: Ints, weights: Floats, prior: Floats) -> Floats:
+        """The product of the prior and these lines' densities, each raised to its weight."""
+        log_density = weights @ _log(self._density[rows])
+        density = prior * np.exp(log_density - log_density.max())
+        return np.asarray(density / density.mean())
 
 
 def place(bearings_deg: Floats, sd_deg: float) -> Floats:

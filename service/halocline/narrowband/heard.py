@@ -1,15 +1,24 @@
 """One second's sure lines, as the stages after the tracker get them and as users see them."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from halocline.arrays import Floats, Ints
+from halocline.arrays import Bools, Floats, Ints
 from halocline.events import Line, PlottedLine
 from halocline.narrowband.features import MAX_LINES
 from halocline.narrowband.tracker import Lines
 
 MAX_LISTED = 16
+
+
+class ForeignLines(NamedTuple):
+    """Those that leak into beams, and that the networks must not read there."""
+
+    lines: Lines
+    mask: Bools
+    """Shape (observations, lines)."""
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,9 @@ class Lines:
     @classmethod
     def none(cls, columns: int = 1) -> "Lines":
         each: Floats = np.zeros(0)
-        return cls(each, each, each, np.zeros((0, columns)), each, each, each, np.zeros(0, int), np.zeros((0, HISTORY_S)))
+        return cls(
+            each, each, each, np.zeros((0, columns)), each, each, each, np.zeros(0, int), np.zeros((0, HISTORY_S))
+        )
 
     def __len__(self) -> int:
         return len(self.hz)
@@ -158,7 +160,9 @@ def advance(lines: Lines, powers: Powers) -> None:
     lines.hz = (expected_hz + gain * error_hz).clip(0, len(powers.whitened.energy) - 1)
     lines.rate_hz_s = 0.9 * lines.rate_hz_s + np.square(gain) / 3 * error_hz
 
-    latest = powers.at(np.where(gain > 0.5, lines.bins, bins[:, -REACH[0]].clip(0, len(powers.whitened.energy) - 1))) - 1
+    latest = (
+        powers.at(np.where(gain > 0.5, lines.bins, bins[:, -REACH[0]].clip(0, len(powers.whitened.energy) - 1))) - 1
+    )
     lines.excess += (latest - lines.excess) / MEMORY_S
     heard = np.maximum(latest[rows, columns] * dimensions, latest[:, 0] * powers.dimensions[0] * (lines.snr > SURE_SNR))
     lines.snr += np.maximum(share, 1 / MEMORY_S) * (heard - lines.snr)
@@ -186,9 +190,7 @@ def _prior(lines: Lines, apart_hz: Floats) -> Floats:
     usual = lines.step_variance * (lines.snr / (lines.snr + SURE_SNR)) ** 2 + BIN_VARIANCE / 2
     jump = usual + 1 + np.square(JUMP_SD * lines.hz)
     near, far = (np.exp(np.square(apart_hz) / (-2 * variance[:, None])) for variance in (usual, jump))
-    return np.asarray(
-        (1 - JUMP) * near / near.sum(axis=1, keepdims=True) + JUMP * far / far.sum(axis=1, keepdims=True)
-    )
+    return np.asarray((1 - JUMP) * near / near.sum(axis=1, keepdims=True) + JUMP * far / far.sum(axis=1, keepdims=True))
 
 
 def _offset_hz(powers: Floats) -> Floats:

@@ -81,7 +81,16 @@ class ArrayInput:
             if machine and model.add(machine):
                 tracker.drop([each for each in tracker.tracks if not each.established])  # found under a wrong model
 
-        self.lines.process(second, aperture, tracker, {track: self._sources[track] for track in tracker.tracks if track.noise and not self._sources[track].is_echo})
+        self.lines.process(
+            second,
+            aperture,
+            tracker,
+            {
+                track: self._sources[track]
+                for track in tracker.tracks
+                if track.noise and not self._sources[track].is_echo
+            },
+        )
         for track in tracker.tracks:
             if track.fix:
                 self._sources[track] = _plane_wave(aperture, float(tracker.relative_deg([track])[0]))
@@ -106,7 +115,7 @@ class ArrayInput:
             heading_deg=heading_deg,
             noise=array_noise.report(second, heading_deg, model.machines, noises, fit),
             lines=self.lines.heard(contacts),
-            foreign_lines=self.lines.of_platform(),
+            foreign=self.lines.foreign(contacts),
             machines=[each for each in model.machines if each.running],
         )
 
@@ -140,7 +149,9 @@ class ArrayInput:
         settled = all(track.established and (track.detection is not None or track.fix) for track in tracker.tracks)
         self._searched = not (settled and self._searched)
         expected = broadband.distinct(aperture, self._expected(offset_deg, aperture))
-        best = broadband.detect(self._model.fit(measured, aperture, expected, self.lines.bands_with_lines()), self._searched, sweep_deg)
+        best = broadband.detect(
+            self._model.fit(measured, aperture, expected, self.lines.bands_with_lines()), self._searched, sweep_deg
+        )
 
         shares = zip(
             self._model.echo_shares(measured, best.fit), self._model.snap_shares(measured, best.fit), strict=True
@@ -173,7 +184,8 @@ class ArrayInput:
     def _expected(self, offset_deg: float, aperture: Aperture) -> list[Source]:
         """Each track's source on its predicted bearing, the surest first."""
         tracks = sorted(
-            (track for track in self.tracker.tracks if track.continuum), key=lambda each: (each.detection is None, not each.established, -each.level_db)
+            (track for track in self.tracker.tracks if track.continuum),
+            key=lambda each: (each.detection is None, not each.established, -each.level_db),
         )
         expected = []
         for track, bearing_deg in zip(tracks, (self.tracker.relative_deg(tracks) + offset_deg).tolist(), strict=True):
@@ -236,7 +248,9 @@ def _cone_deg(aperture: Aperture, source: Source) -> float:
     return float(CONE_DEG / max(slope**1.5, CONE_DEG / MOST_CONE_DEG))
 
 
-def _detections(best: broadband.Hypothesis, sources: list[Source], measured: Measured, machines: list[Machine]) -> Detections:
+def _detections(
+    best: broadband.Hypothesis, sources: list[Source], measured: Measured, machines: list[Machine]
+) -> Detections:
     fit, aperture = best.fit, best.fit.aperture
     powers = (fit.powers[:, fit.kinds :] + LEAST_POWER) * measured.scale[:, None]
     level_db = 10 * np.log10(powers).mean(axis=0)
@@ -250,6 +264,8 @@ def _detections(best: broadband.Hypothesis, sources: list[Source], measured: Mea
         elevations_deg=np.array([source.shape.strongest_deg for source in sources]) if has_height else None,
         noise=np.array([source.is_noise for source in sources], bool),
         echoes=np.array([source.is_echo and not source.shape.wide for source in sources], bool),
-        undecided=np.array([source.is_undecided or _behind_machine(aperture, source, machines) for source in sources], bool),
+        undecided=np.array(
+            [source.is_undecided or _behind_machine(aperture, source, machines) for source in sources], bool
+        ),
         clutter=clutter.levels(sources, best.strengths, level_db, aperture.axis_deg is not None),
     )

@@ -7,6 +7,7 @@ import numpy as np
 
 from halocline.events import Platform
 from halocline.passive.array import ArrayInput
+from halocline.passive.array_lines import TOLD_S
 from halocline.passive.beam_output import BeamOutput, Detector
 from halocline.passive.hydrophone import lone_channel
 from halocline.passive.input import Second
@@ -21,6 +22,7 @@ class ArrayWithFallback:
         self._array = ArrayInput(platform, rate_hz, band_hz, numbers)
         self._elements_m = np.array(platform.elements_m)
         self._skipped_s = 0
+        self._heard_s = 0
 
     def process(self, second: Second) -> BeamOutput:
         if not geometry.has_bearing(self._elements_m[second.live]):
@@ -30,11 +32,12 @@ class ArrayWithFallback:
             self._array.tracker.tracks.clear()
         beams = self._array.process(replace(second, missed_s=second.missed_s + min(self._skipped_s, FADE_S)))
         self._skipped_s = 0
-        if self._array.tracker.tracks or beams.noise:
+        self._heard_s += 1
+        if self._array.tracker.tracks or beams.noise or self._heard_s < TOLD_S:
             return beams
         return replace(
             lone_channel(second, Detector.CLASS),
             waterfall_db=beams.waterfall_db,
             lines=beams.lines,
-            foreign_lines=self._array.lines.not_from_the_sea(),
+            foreign=self._array.lines.not_from_the_sea(),
         )

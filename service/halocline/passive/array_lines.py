@@ -4,12 +4,12 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from halocline.arrays import Bools, Floats, Ints, reordered, wrap_deg
-from halocline.narrowband import direction, grouping, kinship
+from halocline.narrowband import grouping, kinship
 from halocline.narrowband.bearings import LineBearings
 from halocline.narrowband.direction import BEARINGS_DEG
 from halocline.narrowband.finder import LineFinder
 from halocline.narrowband.grouping import NOBODY, PLATFORM, Group, Grouping, Known
-from halocline.narrowband.heard import HeardLines
+from halocline.narrowband.heard import ForeignLines, HeardLines
 from halocline.narrowband.tracker import Lines
 from halocline.passive.input import Second
 from halocline.sonar.aperture import Aperture
@@ -17,6 +17,8 @@ from halocline.sonar.array_model import ArrayModel
 from halocline.sonar.source import Source
 from halocline.sonar.tracker import BearingTrack, Fix, Tracker
 
+TOLD_S = 12
+"""It takes so long to tell a faint line of the mains from one in the sea."""
 LEAKAGE_HZ = 8
 """A line leaks this far into the next band."""
 PLACE_RESOLUTIONS = 0.2
@@ -52,19 +54,28 @@ class ArrayLines:
 
     def heard(self, contacts: list[BearingTrack]) -> HeardLines:
         rows = self._lines.sure_rows
-        observations = np.array([*(contacts.index(each) if each in contacts else -1 for each in self._tracks), -1, -1])
         bearings_deg, sd_deg = self._lobes[:, rows]
-        return HeardLines(self._lines[rows], observations[self._owners[rows]], bearings_deg, sd_deg, self._band_hz)
+        return HeardLines(self._lines[rows], self._rows_in(contacts)[rows], bearings_deg, sd_deg, self._band_hz)
 
-    def of_platform(self) -> Lines:
-        """Those of its machines and its electronics, beyond doubt."""
-        return self._lines[(self._owners == PLATFORM) & self._settled]
+    def foreign(self, contacts: list[BearingTrack]) -> ForeignLines:
+        """For each contact: the platform's lines, and those of any other that is heard by its lines alone."""
+        rows = self._rows_in(contacts)
+        alone = np.array([*(track.fix is not None for track in contacts), False])[rows]
+        of_others = alone & (rows != np.arange(len(contacts))[:, None])
+        return ForeignLines(self._lines, of_others | ((self._owners == PLATFORM) & self._settled))
 
-    def not_from_the_sea(self) -> Lines:
-        """The platform's, and those that are too new to tell."""
-        return self._lines[(self._owners == PLATFORM) | ~self._lines.sure]
+    def not_from_the_sea(self) -> ForeignLines:
+        """For one element, heard as a lone hydrophone: the platform's lines, and those that are too new to tell."""
+        return ForeignLines(self._lines, ((self._owners == PLATFORM) | (self._lines.age_s < TOLD_S))[None])
 
-    def process(self, second: Second, aperture: Aperture, tracker: Tracker, sectors: dict[BearingTrack, Source]) -> None:
+    def _rows_in(self, contacts: list[BearingTrack]) -> Ints:
+        """Of each line's owner, or -1."""
+        rows = [contacts.index(track) if track in contacts else -1 for track in self._tracks]
+        return np.asarray(np.array([*rows, -1, -1])[self._owners])
+
+    def process(
+        self, second: Second, aperture: Aperture, tracker: Tracker, sectors: dict[BearingTrack, Source]
+    ) -> None:
         """After the tracker has had this second's broadband detections."""
         model, heading_deg = self._model, tracker.filter.heading_deg
         sound = second.sound[second.live] * model.gains[:, None]
@@ -87,9 +98,11 @@ class ArrayLines:
             if sector:
                 powers = np.interp(lines.hz, aperture.bands.centres_hz, uniform_filter1d(sector.powers, 5))
                 may_own[:, row] = (powers > SECTOR_POWER) & (lines.level_db < SECTOR_LINE_DB)
-        known = Known(places, np.array([track.continuum for track in tracks], bool), may_own)
-        groups = Grouping(lines, self._bearings, direction.bias_deg(aperture, lines.hz), known)
-        self._owners = groups.owners(before, kinship.kin(lines))
+        located = np.isfinite([track.level_db for track in tracks])
+        known = Known(places, np.array([track.continuum for track in tracks], bool), located, may_own)
+        groups = Grouping(lines, self._bearings, aperture, known)
+        kin = kinship.kin(lines)
+        self._owners = groups.owners(before, kin)
         self._settled = groups.settled
         self._lobes = groups.bearings(self._owners)
         for row, track in enumerate(tracks):
@@ -97,7 +110,7 @@ class ArrayLines:
             track.has_lines = group is not None
             if group and track.detection is None and track.number is not None:
                 tracker.hold(track, _fix(group, lines, aperture, heading_deg))
-        if group := groups.new(self._owners):
+        if group := groups.new(self._owners, kin):
             self._owners[group.rows] = len(tracks)
             tracks.append(tracker.start(_fix(group, lines, aperture, heading_deg)))
         self._tracks = tracks
@@ -114,7 +127,9 @@ def _fix(group: Group, lines: Lines, aperture: Aperture, heading_deg: float) -> 
     sides_deg, lobes_deg = [group.bearing_deg], []
     for lobe_deg in group.lobes_deg:
         mirrored_deg = None if aperture.axis_deg is None else 2 * (heading_deg + aperture.axis_deg) - group.bearing_deg
-        is_mirror = len(sides_deg) == 1 and mirrored_deg is not None and abs(wrap_deg(lobe_deg - mirrored_deg)) < MIRROR_DEG
+        is_mirror = (
+            len(sides_deg) == 1 and mirrored_deg is not None and abs(wrap_deg(lobe_deg - mirrored_deg)) < MIRROR_DEG
+        )
         (sides_deg if is_mirror else lobes_deg).append(lobe_deg)
     strongest = group.rows[lines.snr[group.rows].argmax()]
     return Fix(tuple(sides_deg), tuple(lobes_deg), group.sd_deg, float(lines.hz[strongest]))

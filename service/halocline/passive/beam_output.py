@@ -7,8 +7,7 @@ import numpy as np
 
 from halocline.arrays import Floats
 from halocline.events import NoiseSource, Observation
-from halocline.narrowband.heard import HeardLines
-from halocline.narrowband.tracker import Lines
+from halocline.narrowband.heard import ForeignLines, HeardLines
 from halocline.sonar.own_noise import Machine
 from halocline.sonar.tracker import BearingTrack, Tracker
 
@@ -43,8 +42,7 @@ class BeamOutput:
     """A beam on each of `machines`, while there is a contact. Shape (machines, samples)."""
     lines: HeardLines | None = None
     """None for beams that a sonar has formed."""
-    foreign_lines: Lines | None = None
-    """Those that the networks must not read, since they are the platform's own."""
+    foreign: ForeignLines | None = None
 
 
 def observe(tracker: Tracker, track: BearingTrack, bias_deg: float, true: bool) -> Observation:

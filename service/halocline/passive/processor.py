@@ -219,8 +219,8 @@ class PassiveProcessor:
         )
         tracks = [observation.track for observation in beams.observations]
         features = run.spectra.push(tracks, beams.sound, beams.machine_sound)
-        if beams.foreign_lines:
-            features = features.without(beams.foreign_lines.hz, beams.foreign_lines.reach_hz)
+        if beams.foreign:
+            features = features.without(beams.foreign.lines.hz, beams.foreign.lines.reach_hz, beams.foreign.mask)
         return TrackSpectra(scan, beams, features, first=run.last_second is None)
 
 

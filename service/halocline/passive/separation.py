@@ -5,7 +5,7 @@ without those lines. If a ship is left, there are two craft.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,17 +15,21 @@ from halocline.arrays import Bools, Floats, Ints, wrap_deg
 from halocline.classify.classifier import Classifier
 from halocline.events import Mass, Observation
 from halocline.evidence.masses import SURFACE, UNDERWATER
-from halocline.evidence.sources import DEMON_SOURCE, LINES_SOURCE, LOFAR_SOURCE
+from halocline.evidence.sources import LINES_SOURCE
 from halocline.narrowband.features import network_input
 from halocline.narrowband.heard import HeardLines
 from halocline.sonar.spectra import Features
+from halocline.sonar.tonals import MAX_TONALS
 
+STEP_S = 3
+"""A contact's lines are classified this often, and each second while it is two."""
 MEMORY_S = 6
 VEHICLE_ODDS = 6.0
 KEPT_ODDS = 1.5
 """The log odds of the two surest lines, summed, at which a vehicle is taken to be there, and under which it is gone."""
-MOST_ODDS = 5.0
-"""Of one line. So it takes two lines, or one that is sure for several seconds, to show a vehicle."""
+MOST_ODDS = 7.0
+"""Of one line."""
+LIKELY = 0.5
 SHIP_LEFT = 0.8
 """The mean mass on surface, of the sound without the vehicle's lines, that shows a ship as well."""
 GUESS = 0.35
@@ -41,7 +45,11 @@ class Part(NamedTuple):
 
 
 @dataclass
-class _Suspicion:
+class _Reading:
+    """What a contact's lines have shown."""
+
+    waited_s: int = STEP_S
+    masses: dict[str, Mass] = field(default_factory=dict)
     vehicle_odds: float = 0.0
     ship_left: float = 0.0
     vehicle: str | None = None
@@ -54,59 +62,78 @@ class Separator:
     def __init__(self, classifier: Classifier, names: Iterator[str]) -> None:
         self._classifier = classifier
         self._names = names
-        self._suspicions: dict[str, _Suspicion] = {}
+        self._readings: dict[str, _Reading] = {}
 
     def parts(self, contacts: dict[int, Observation], heard: HeardLines, features: Features) -> list[Part]:
         """Takes each contact by the row of its beam."""
-        self._suspicions = {each.track: self._suspicions.get(each.track, _Suspicion()) for each in contacts.values()}
-        return [part for beam, each in contacts.items() for part in self._parts(each, beam, heard, features)]
+        self._readings = {each.track: self._readings.get(each.track, _Reading()) for each in contacts.values()}
+        wholes = [Part(contact, beam, heard.of(beam)) for beam, contact in contacts.items()]
+        return [part for whole in wholes for part in self._parts(whole, heard, features)]
 
-    def _parts(self, whole: Observation, beam: int, heard: HeardLines, features: Features) -> list[Part]:
-        rows = heard.of(beam)
-        lines_alone = whole.frequency_hz is not None
-        probabilities: Floats = np.zeros((0, 3))
-        if len(rows):
-            probabilities = self._classifier.lines(network_input(heard.lines[rows], not lines_alone, heard.band_hz))
-        if lines_alone:  # whatever else is in its beam has leaked from elsewhere
-            return [Part(replace(whole, masses={LINES_SOURCE: _mass(probabilities)}), beam, rows)]
+    def _parts(self, whole: Part, heard: HeardLines, features: Features) -> list[Part]:
+        contact = whole.observation
+        reading = self._readings[contact.track]
+        reading.waited_s += 1
+        lines_alone = contact.frequency_hz is not None
+        if reading.waited_s >= STEP_S or reading.vehicle or (lines_alone and not reading.masses):
+            probabilities: Floats = np.zeros((0, 3))
+            if len(whole.lines):
+                inputs = network_input(heard.lines[whole.lines], not lines_alone, heard.band_hz)
+                probabilities = self._classifier.lines(inputs)
+            share = min(reading.waited_s, STEP_S) / MEMORY_S
+            reading.waited_s = 0
+            reading.vehicle_odds += share * (_vehicle_odds(probabilities) - reading.vehicle_odds)
+            sure = reading.vehicle_odds > VEHICLE_ODDS
+            reading.masses = {LINES_SOURCE: _mass(probabilities)} if sure or lines_alone else {}
+            if lines_alone or reading.vehicle_odds < KEPT_ODDS:
+                reading.vehicle = None
+                reading.ship_left = 0
+            elif reading.vehicle or (probabilities[:, SURFACE] > LIKELY).any():
+                own = probabilities[:, UNDERWATER] > LIKELY
+                ship = self._ship(whole, own, heard, features)
+                surface = max(mass[SURFACE] for mass in ship.observation.masses.values())
+                reading.ship_left += share * (surface - reading.ship_left)
+                if reading.vehicle or (sure and reading.ship_left > SHIP_LEFT):
+                    reading.vehicle = reading.vehicle or next(self._names)
+                    return [ship, _vehicle(whole, own, heard, reading.vehicle, _mass(probabilities[own]))]
+        # Whatever else is in the beam of a contact with no continuum has leaked from elsewhere.
+        masses = reading.masses if lines_alone else contact.masses | reading.masses
+        return [whole._replace(observation=replace(contact, masses=masses))]
 
-        suspicion = self._suspicions[whole.track]
-        odds = logit(np.sort(probabilities[:, UNDERWATER])[-2:]).clip(0, MOST_ODDS)
-        suspicion.vehicle_odds += (odds.sum() * (1.4 if len(odds) == 1 else 1) - suspicion.vehicle_odds) / MEMORY_S
-        own = probabilities[:, UNDERWATER] > 0.5
-        if suspicion.vehicle_odds < KEPT_ODDS:
-            suspicion.vehicle = None
-            suspicion.ship_left = 0
-            return [Part(whole, beam, rows)]
-
-        rest = features.without(heard.lines.hz[rows[own]], heard.lines.reach_hz[rows[own]], beam)
-        masses = {source: each[beam] for source, each in self._classifier.masses([rest]).items()}
-        ship_left = max(masses[LOFAR_SOURCE][SURFACE], masses[DEMON_SOURCE][SURFACE])
-        suspicion.ship_left += (ship_left * (probabilities[:, SURFACE] > 0.5).any() - suspicion.ship_left) / (MEMORY_S / 2)
-        sure = suspicion.vehicle_odds > VEHICLE_ODDS
-        if sure and suspicion.ship_left > SHIP_LEFT:
-            suspicion.vehicle = suspicion.vehicle or next(self._names)
-        if not suspicion.vehicle:
-            by_lines = {LINES_SOURCE: _mass(probabilities)} if sure else {}
-            return [Part(replace(whole, masses=whole.masses | by_lines), beam, rows)]
-
+    def _ship(self, whole: Part, vehicle_lines: Bools, heard: HeardLines, features: Features) -> Part:
+        """The contact as the other networks read it without the vehicle's lines."""
+        lines = heard.lines[whole.lines[vehicle_lines]]
+        in_beam = np.arange(len(features.tracks))[:, None] == np.full(len(lines), whole.beam)
+        masses = self._classifier.masses([features.without(lines.hz, lines.reach_hz, in_beam)])
         ship = replace(
-            whole,
-            masses={source: tuple(mass.tolist()) for source, mass in masses.items()},
-            tonals_hz=_tonals_hz(whole, heard.lines.hz[rows[own]], among=False),
+            whole.observation,
+            masses={source: tuple(each[whole.beam].tolist()) for source, each in masses.items()},
+            tonals_hz=tuple(
+                hz for hz in whole.observation.tonals_hz if not (abs(lines.hz - hz) < lines.reach_hz).any()
+            ),
         )
-        vehicle = replace(
-            whole,
-            track=suspicion.vehicle,
-            masses={LINES_SOURCE: _mass(probabilities[own])},
-            bearing_deg=_bearing_deg(whole, heard, rows[own]),
-            coasting=whole.coasting or not own.any(),
-            level_db=None,
-            shaft_hz=None,
-            blades=None,
-            tonals_hz=_tonals_hz(whole, heard.lines.hz[rows[own]], among=True),
-        )
-        return [Part(ship, beam, rows[~own]), Part(vehicle, beam, rows[own])]
+        return Part(ship, whole.beam, whole.lines[~vehicle_lines])
+
+
+def _vehicle(whole: Part, own: Bools, heard: HeardLines, track: str, mass: Mass) -> Part:
+    rows = whole.lines[own]
+    vehicle = replace(
+        whole.observation,
+        track=track,
+        masses={LINES_SOURCE: mass},
+        bearing_deg=_bearing_deg(whole.observation, heard, rows),
+        coasting=whole.observation.coasting or not len(rows),
+        level_db=None,
+        shaft_hz=None,
+        blades=None,
+        tonals_hz=tuple(heard.lines.hz[rows[:MAX_TONALS]].round(1).tolist()),
+    )
+    return Part(vehicle, whole.beam, rows)
+
+
+def _vehicle_odds(probabilities: Floats) -> float:
+    odds = logit(np.sort(probabilities[:, UNDERWATER])[-2:]).clip(0, MOST_ODDS)
+    return float(odds.sum())
 
 
 def _mass(probabilities: Floats) -> Mass:
@@ -114,10 +141,6 @@ def _mass(probabilities: Floats) -> Mass:
     mean = probabilities.sum(axis=0) / max(len(probabilities), 1)
     surface, underwater = ((mean[[SURFACE, UNDERWATER]] - GUESS) / (1 - GUESS)).clip(0).tolist()
     return surface, underwater, 1 - surface - underwater
-
-
-def _tonals_hz(whole: Observation, lines_hz: Floats, among: bool) -> tuple[float, ...]:
-    return tuple(hz for hz in whole.tonals_hz if (abs(lines_hz - hz) < 2).any() == among)
 
 
 def _bearing_deg(whole: Observation, heard: HeardLines, rows: Ints) -> float | None:

@@ -83,4 +83,4 @@ class Pipeline:
 def load_classifier(config: Config) -> Classifier:
     models = config.models
     echo = EchoModel(models.echo, models.echo_classes) if models.echo or models.echo_classes else None
-    return Classifier(device=config.device, lofar=models.lofar, demon=models.demon, echo=echo)
+    return Classifier(device=config.device, lofar=models.lofar, demon=models.demon, echo=echo, lines=models.lines)

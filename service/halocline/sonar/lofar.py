@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from halocline.arrays import Floats
+from halocline.arrays import Bools, Floats
 from halocline.sonar.interference import Interferers
 from halocline.sonar.normalisation import CONTRAST_DB, LogBins, contrast, log_bins, split_window
 
@@ -66,6 +66,8 @@ NOISE_PEAK_DB = 10.0
 """Noise peaks stay under this in a new track, and fall with its age."""
 CLEAR_DB = 3.0
 """A line is certain when it stands this far over the noise peaks."""
+MOST_REACH = 30
+"""The most bins to each side of a line that are taken out with it."""
 LOWEST_LINE_HZ = 28
 """Below this, the bend of a high-pass filter passes for a line."""
 
@@ -104,12 +106,13 @@ def advance(past: Lofar, amplitude: Floats, weight: Floats, grid: LogBins) -> Lo
     return Lofar(mean, steady_db, split_window(grid.mean(steady_db), reach=BACKGROUND_REACH, gap=1))
 
 
-def without(lofar: Lofar, grid: LogBins, hz: Floats, reach_hz: Floats, rows: int | slice) -> Lofar:
-    """In these rows, the bins within reach of each line are lowered to the background."""
-    edges = np.zeros(grid.bins + 1, int)
-    np.add.at(edges, np.rint((hz - reach_hz) / STEP_HZ).astype(int).clip(0, grid.bins), 1)
-    np.add.at(edges, np.rint((hz + reach_hz) / STEP_HZ + 1).astype(int).clip(0, grid.bins), -1)
-    bins = np.flatnonzero(edges.cumsum()[:-1])
+def without(lofar: Lofar, grid: LogBins, hz: Floats, reach_hz: Floats, foreign: Bools) -> Lofar:
+    """The bins within reach of each track's `foreign` lines are lowered to the background."""
+    tracks, lines = np.nonzero(foreign)
+    steps = np.arange(-MOST_REACH, MOST_REACH + 1)
+    around = np.rint(hz[lines, None] / STEP_HZ).astype(int) + steps
+    within = (abs(steps) <= np.ceil(reach_hz[lines, None] / STEP_HZ)) & (around >= 0) & (around < grid.bins)
+    rows, bins = tracks[np.nonzero(within)[0]], around[within]
     background_db = lofar.background_db[rows, np.searchsorted(grid.starts, bins, side="right") - 1]
     mean, steady_db = lofar.mean.copy(), lofar.steady_db.copy()
     mean[rows, bins] = np.minimum(mean[rows, bins], np.exp((background_db + RAYLEIGH_DB) / DB_PER_NEPER))

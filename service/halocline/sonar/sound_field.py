@@ -36,7 +36,13 @@ class FieldFit:
     """
 
     def __init__(
-        self, aperture: Aperture, covariance: Complexes, noise: Complexes, noise_powers: Floats, sources: list[Source], has_line: Bools
+        self,
+        aperture: Aperture,
+        covariance: Complexes,
+        noise: Complexes,
+        noise_powers: Floats,
+        sources: list[Source],
+        has_line: Bools,
     ) -> None:
         self.aperture = aperture
         self.covariance = covariance
@@ -69,7 +75,9 @@ class FieldFit:
 
     def with_sources(self, sources: list[Source]) -> "FieldFit":
         noise = slice(self.kinds)
-        return FieldFit(self.aperture, self.covariance, self.parts[:, noise], self.powers[:, noise], sources, self.has_line)
+        return FieldFit(
+            self.aperture, self.covariance, self.parts[:, noise], self.powers[:, noise], sources, self.has_line
+        )
 
     def with_noise(self, wavefront: Complexes) -> "FieldFit":
         """With one more kind of noise, from its wavefront (bands, elements, 1)."""

@@ -48,7 +48,11 @@ class Source:
 
     @property
     def is_undecided(self) -> bool:
-        return self.echo_share > CRAFT_ECHO_SHARE or self.snap_share > SHIP_SNAP_SHARE or (self.shape.mixed and self.age_s < DECIDED_S)
+        return (
+            self.echo_share > CRAFT_ECHO_SHARE
+            or self.snap_share > SHIP_SNAP_SHARE
+            or (self.shape.mixed and self.age_s < DECIDED_S)
+        )
 
     def with_shares(self, echo_share: float, snap_share: float) -> "Source":
         """Takes one second's into their running means."""
@@ -65,7 +69,9 @@ class Source:
         rays = aperture.steering(towards, self.leads_m)
         # The sweep spreads the phase between two elements evenly over some angle φ, and so does the width of a band.
         # Each scales their coherence by sinc(φ / 2), which is about exp(-φ² / 24).
-        swept = _phases(aperture, self.across_m(aperture)) * np.float32(np.radians(np.hypot(self.sweep_deg, self.shape.smear_deg)))
+        swept = _phases(aperture, self.across_m(aperture)) * np.float32(
+            np.radians(np.hypot(self.sweep_deg, self.shape.smear_deg))
+        )
         leads_s = aperture.elements_m @ towards[weights.argmax()] / aperture.sound_speed_m_s
         banded = (2 * np.pi * aperture.bands.width_hz * np.subtract.outer(leads_s, leads_s)).astype(np.float32)
         coherence = np.exp((np.square(swept) + np.square(banded)) / -24)

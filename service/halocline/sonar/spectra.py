@@ -98,9 +98,11 @@ class Features:
             tracks=[self.tracks[row] for row in rows],
         )
 
-    def without(self, hz: Floats, reach_hz: Floats, rows: int | slice = slice(None)) -> "Features":
-        """With the lines at `hz` taken out of these tracks' LOFAR spectra."""
-        return replace(self, lofar=lofar.without(self.lofar, self.grid, hz, reach_hz, rows)) if len(hz) else self
+    def without(self, hz: Floats, reach_hz: Floats, foreign: Bools) -> "Features":
+        """With lines taken out of the LOFAR spectra. `foreign` has the shape (tracks, lines), and says which."""
+        return (
+            replace(self, lofar=lofar.without(self.lofar, self.grid, hz, reach_hz, foreign)) if foreign.any() else self
+        )
 
     def signatures(self) -> list[Signature]:
         """Shaft rate, blade count and the strongest tonals of each track."""

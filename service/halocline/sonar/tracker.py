@@ -162,7 +162,9 @@ class BearingTrack:
         """Takes a detection into `contact_score`."""
         self.clutter += (clutter_level - self.clutter) / min(self.hits, CLUTTER_MEMORY_S)
         strength /= 1 if self.has_lines else clutter.factor(self.clutter)
-        self.contact_score = min(max(self.contact_score + min(strength, MOST_STRENGTH) - PAR, -CONFIRM_SCORE), MOST_SCORE)
+        self.contact_score = min(
+            max(self.contact_score + min(strength, MOST_STRENGTH) - PAR, -CONFIRM_SCORE), MOST_SCORE
+        )
 
     def miss(self) -> None:
         self.missed_s += 1
@@ -219,7 +221,9 @@ class Tracker:
         for track in self.tracks:
             track.fix = None
             if track.detection is not None:
-                track.noise = bool(noise[track.detection]) and not (track.has_lines and _at(found.echoes, track.detection))
+                track.noise = bool(noise[track.detection]) and not (
+                    track.has_lines and _at(found.echoes, track.detection)
+                )
                 track.elevation_deg = _at(found.elevations_deg, track.detection)
                 track.undecided = found.undecided is not None and bool(found.undecided[track.detection])
                 track.weigh(float(found.strength[track.detection]), _at(found.clutter, track.detection) or 0.0)
@@ -230,7 +234,9 @@ class Tracker:
 
     def start(self, fix: Fix) -> BearingTrack:
         """A contact that is heard by its lines alone."""
-        track = BearingTrack([], math.nan, None, MOST_SCORE, established=True, contact_score=MOST_SCORE, number=next(self.numbers))
+        track = BearingTrack(
+            [], math.nan, None, MOST_SCORE, established=True, contact_score=MOST_SCORE, number=next(self.numbers)
+        )
         self.tracks.append(track)
         self.hold(track, fix)
         return track
@@ -242,9 +248,13 @@ class Tracker:
         track.sides = []
         for side_deg in fix.sides_deg:
             side = self._side(side_deg - state.heading_deg, fix.sd_deg**2)
-            near = [row for row in before if abs(wrap_deg(state.bearings_deg[row] - side_deg)) < GATE_SIGMAS * fix.sd_deg]
+            near = [
+                row for row in before if abs(wrap_deg(state.bearings_deg[row] - side_deg)) < GATE_SIGMAS * fix.sd_deg
+            ]
             if near:
-                state.rates_deg_s[side.row] = RATE_KEPT * state.rates_deg_s[near[0]] + RATE_GAIN * wrap_deg(side_deg - state.bearings_deg[near[0]])
+                state.rates_deg_s[side.row] = RATE_KEPT * state.rates_deg_s[near[0]] + RATE_GAIN * wrap_deg(
+                    side_deg - state.bearings_deg[near[0]]
+                )
             track.sides.append(side)
         self._renumber_rows()
         track.fix = fix
@@ -257,7 +267,12 @@ class Tracker:
         track.established |= track.hits >= CONFIRM_HITS and track.score >= CONFIRM_SCORE
         if track.noise or track.contact_score < 0:
             track.number = None
-        elif track.number is None and track.established and (track.has_lines or not track.undecided) and track.contact_score >= CONFIRM_SCORE:
+        elif (
+            track.number is None
+            and track.established
+            and (track.has_lines or not track.undecided)
+            and track.contact_score >= CONFIRM_SCORE
+        ):
             track.number = next(self.numbers)
 
     def _note_neighbours(self, apart_deg: float) -> None:

@@ -87,7 +87,7 @@ def check(config: Config, listen_s: float = 0.0) -> Iterator[Finding]:
 def _settings(config: Config) -> Iterator[Finding]:
     findings: list[Finding] = []
     models, service = config.models, config.service
-    for path in (models.lofar, models.demon, models.echo, service.tls_cert, service.tls_key):
+    for path in (models.lofar, models.demon, models.lines, models.echo, service.tls_cert, service.tls_key):
         if path and not path.is_file():
             findings.append(("problem", f"{path} does not exist."))
     if not config.platforms:
