@@ -90,7 +90,7 @@ def train(inputs: Floats, labels: Ints, out: Path, epochs: int = EPOCHS, seed: i
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=epochs * -(-len(counts) // BATCH))
     for _ in range(epochs):
         noisy_counts = counts * torch.exp(0.3 * torch.randn(len(counts)))
-        batches = torch.argsort(noisy_counts).split(BATCH)  # of like length, so that little padding is computed
+        batches = torch.split(torch.argsort(noisy_counts), BATCH)  # of like length, so that little padding is computed
         for number in torch.randperm(len(batches)).tolist():
             rows = batches[number]
             most = int(counts[rows].max())

@@ -10,7 +10,7 @@ from halocline.events import Beams, Observation
 from halocline.localisation.ownship import ATTITUDE_KEEP_S
 from halocline.passive.beam_output import Detector
 from halocline.passive.presence import Presence
-from waves import GLIDER, RATE, START, audio, bearings, listen, pose, sea, steady, towards, tracks, wave
+from waves import GLIDER, RATE, START, audio, bearings, listen, pose, sea, steady, tone, towards, tracks, wave
 
 SOUND = sea(12, steady((60, 5), (200, 0)))
 
@@ -149,8 +149,8 @@ def test_one_hydrophone_has_a_contact_only_while_something_is_heard():
 
 
 def test_an_array_that_holds_nothing_listens_as_one_hydrophone():
-    low_tone = wave(np.sin(2 * np.pi * 70 * np.arange(6 * RATE) / RATE), GLIDER, towards(10)).astype(np.float32)
-    heard, _ = listen([audio(sea(6, steady()) + low_tone / 100)])
+    """The tone stands out, but its bearing is too rough to make a contact."""
+    heard, _ = listen([audio(sea(15, steady()) + wave(tone(15, 70, 40), GLIDER, towards(10)))])
     assert [observation.bearing_deg for observation in heard[-1].scan.observations] == [None]
     assert heard[-1].features.lofar_db[0].argmax() == 70
     assert heard[-1].beams.detector is Detector.CLASS

@@ -33,7 +33,7 @@ def one_ray(bearing_deg):
 
 
 def fitted(covariance, source):
-    return FieldFit(APERTURE, covariance, APERTURE.noise, np.tile([0.5, 0, 0], (32, 1)), [source])
+    return FieldFit(APERTURE, covariance, APERTURE.noise, np.tile([0.5, 0, 0], (32, 1)), [source], np.zeros(32, bool))
 
 
 def test_the_slopes_of_a_sources_covariance_are_its_finite_differences():

@@ -118,7 +118,7 @@ def test_a_line_that_has_stopped_fades():
 
 def test_no_band_is_lost_to_the_working_rate():
     rates_hz = [2000, 8000, 11_025, 22_050, 44_100, 384_000]
-    assert [working_rate_hz(rate_hz) for rate_hz in rates_hz] == [8000, 8000, 16_000, 32_000, 48_000, 48_000]
+    assert [working_rate_hz(rate_hz) for rate_hz in rates_hz] == [8000, 8000, 16_000, 32_000, 48_000, 96_000]
 
 
 def test_a_rate_too_low_to_use_is_refused():

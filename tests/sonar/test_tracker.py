@@ -118,12 +118,12 @@ def test_of_two_tracks_that_were_never_apart_the_silent_one_ends_at_once():
     assert contacts_after(4, 106) == 2  # the one on 200° still coasts
 
 
-def test_a_detections_frequency_and_elevation_reach_the_observation():
+def test_a_detections_elevation_reaches_the_observation():
     tracker = Tracker(itertools.count(1))
     one = np.ones(1)
-    found = Detections(100 * one, one, 2.5 * one, one, elevations_deg=-12 * one, frequencies_hz=440 * one)
+    found = Detections(100 * one, one, 2.5 * one, one, elevations_deg=-12 * one)
     for _ in range(5):
         tracker.filter.predict(0.0)
         contacts = tracker.update(found, 8.0)
     observation = observe(tracker, contacts[0], bias_deg=0.0, true=True)
-    assert (observation.frequency_hz, observation.elevation_deg) == (440, -12)
+    assert observation.elevation_deg == -12

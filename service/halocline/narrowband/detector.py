@@ -45,7 +45,7 @@ class Powers:
     @property
     def dimensions(self) -> Floats:
         """Of the noise that each column sums."""
-        return np.r_[self.whitened.elements, np.ones(self.beams.shape[1])]
+        return np.append(self.whitened.elements, np.ones(self.beams.shape[1]))
 
     def at(self, bins: Ints) -> Floats:
         """Shape (bins, columns). A beam reads 0 where it does not reach."""
@@ -84,8 +84,8 @@ class Detector:
         self._by_beam: Floats = np.zeros((beam_bins, beams), np.float32)
         self._drift = np.minimum(LEAST_DRIFT + DRIFT_PER_HZ * np.arange(bins, dtype=np.float32), MOST_DRIFT)[:, None]
 
-    def push(self, powers: Powers, taken: Ints) -> Candidates:
-        """New lines, away from the bins that tracked lines have `taken`."""
+    def push(self, powers: Powers, taken: Ints, most: int) -> Candidates:
+        """Up to `most` new lines, away from the bins that tracked lines have `taken`."""
         whitened = powers.whitened
         self._advance(self._by_energy, whitened.energy[:, None], whitened.elements, taken)
         self._advance(self._by_beam, powers.beams, 1, taken)
@@ -102,6 +102,7 @@ class Detector:
         height = np.zeros_like(best)
         height[bins] = np.log(best[bins]) * (whitened.energy[bins] + whitened.mean_energy[bins])
         bins = bins[height[bins] == maximum_filter1d(height, 2 * SIDES[1, 0] - 1)[bins]]
+        bins = bins[np.argsort(-height[bins])[:most]]
 
         columns = np.zeros(len(bins), int)
         by_beam = (bins < reach) & (best[bins] > self._by_energy[bins, 0])

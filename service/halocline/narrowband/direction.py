@@ -97,7 +97,7 @@ def fits(
     whitener = whitened.whitener[blocks]
     gains = power(whitener @ rays.reshape(len(hz), elements, -1)).sum(axis=1).reshape(len(hz), -1, len(BEARINGS_DEG))
     powers = snr * (density / gains.sum(axis=1)).mean(axis=1)
-    line = _Line(whitened, blocks, snapshots, snr, powers)
+    line = Snapshots(whitened, blocks, snapshots, snr, powers)
 
     by_wavefront = np.full(len(hz), -np.inf)
     if wavefronts.shape[2]:
@@ -132,7 +132,7 @@ def _rays(aperture: Aperture, hz: Floats, heading_deg: float) -> Complexes:
     return np.asarray(level[:, :, None] * amplitudes.astype(np.float32))
 
 
-class _Line:
+class Snapshots:
     """The snapshots of some lines, shape (lines, elements, frames), with the noise of their blocks."""
 
     def __init__(self, whitened: Whitened, blocks: Ints, snapshots: Complexes, snr: Floats, powers: Floats) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from halocline.arrays import Floats, Ints
 from halocline.narrowband import tracker
-from halocline.narrowband.detector import Candidates, Detector, Powers
+from halocline.narrowband.detector import Detector, Powers
 from halocline.narrowband.tracker import MAX_LINES, Lines
 from halocline.narrowband.whitening import BeamLevels, Whitened, Whitener
 from halocline.sonar import geometry
@@ -54,8 +54,7 @@ class LineFinder:
         if self._lines:
             tracker.advance(self._lines, powers)
         kept = tracker.surviving(self._lines)
-        candidates = self._detector.push(powers, tracker.taken_bins(self._lines, self._whitener.bins))
-        strongest = np.argsort(-whitened.energy[candidates.bins])[: MAX_LINES - len(kept)]
-        new = tracker.started(Candidates(*(each[strongest] for each in candidates)), powers)
+        taken = tracker.taken_bins(self._lines, self._whitener.bins)
+        new = tracker.started(self._detector.push(powers, taken, MAX_LINES - len(kept)), powers)
         self._lines = self._lines[kept] + new
         return Found(self._lines, np.r_[kept, np.full(len(new), -1)], whitened)

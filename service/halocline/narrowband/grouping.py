@@ -38,7 +38,7 @@ DISTANT = 4.0
 APART = 6.0
 """A new group must be distant by these odds, and by these lie off the bearing of every known source."""
 HOLD = 0.4
-"""A known source is held by this share of all that a new one needs."""
+"""A contact is held by this share of all that a new one needs."""
 LOCATED_LOBE = 3e-4
 OTHER_LOBE = 1.0
 """The prior on other bearings, over that on its own: of a source that has had a broadband bearing, and of any other."""
@@ -121,12 +121,12 @@ class Grouping:
         moments_deg = STEP_DEG * np.array([peaks + mean, np.sqrt(lobes @ steps**2 - mean**2 + 0.25)])
         return np.where((owners != PLATFORM) & (self._density.max(axis=1) > LEAST_PEAK), moments_deg % 360, np.nan)
 
-    def held(self, source: int, owners: Ints) -> Group | None:
-        """The lines of a known source as a group, if they are enough to hold it by."""
+    def held(self, source: int, owners: Ints, is_contact: bool) -> Group | None:
+        """The lines of a known source as a group, if they are enough to keep it a contact, or to make it one."""
         rows = np.flatnonzero((owners == source) & self._usable)
         place = self._known.places[source]
         prior = place / place.max() + (LOCATED_LOBE if self._known.located[source] else OTHER_LOBE)
-        return self._group(rows, prior, HOLD, source) if len(rows) else None
+        return self._group(rows, prior, HOLD if is_contact else 1, source) if len(rows) else None
 
     def new(self, owners: Ints, kin: Bools) -> Group | None:
         """The best group among the lines that are nobody's. Each line in turn joins if it fits the bearings so far."""

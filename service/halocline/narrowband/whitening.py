@@ -29,7 +29,7 @@ BEAM_MEMORY_S = 20
 MOST_COUNTED = 4.0
 HUMP = 0.12
 """A beam's background is the mean of powers up to MOST_COUNTED. It is taken as 1 unless it is over that by HUMP."""
-LOADING = 1e-4
+LOADING = 2e-5
 """As a share of an element's power. It keeps the whitener finite when channels are alike."""
 TINY = np.float32(1e-30)
 
@@ -150,7 +150,7 @@ def _covariance(snapshots: Complexes, weights: Floats) -> Complexes:
     weighted = (snapshots * np.sqrt(shares)[:, None, :, None]).reshape(blocks, -1, elements).swapaxes(1, 2)
     covariance = weighted @ adjoint(weighted)
     loading = LOADING * np.einsum("bii->b", covariance).real / elements + np.float32(1e-12)
-    return covariance + loading[:, None, None] * np.eye(elements, dtype=np.float32)
+    return np.asarray(covariance + loading[:, None, None] * np.eye(elements, dtype=np.float32))
 
 
 def _medians(values: Floats) -> Floats:

@@ -43,6 +43,8 @@ LEAST_MACHINE = 0.1
 UNRANGED_LENGTHS = 4
 UNRANGED_M = 2.0
 """A machine that is known by its direction alone is put this far away at first."""
+LEAST_CONTINUUM = 0.1
+"""A track with less is left out of the fit, until the search finds a source on its bearing."""
 LEAST_POWER = 0.01
 """Of a source in one band, for its level."""
 
@@ -81,19 +83,7 @@ class ArrayInput:
             if machine and model.add(machine):
                 tracker.drop([each for each in tracker.tracks if not each.established])  # found under a wrong model
 
-        self.lines.process(
-            second,
-            aperture,
-            tracker,
-            {
-                track: self._sources[track]
-                for track in tracker.tracks
-                if track.noise and not self._sources[track].is_echo
-            },
-        )
-        for track in tracker.tracks:
-            if track.fix:
-                self._sources[track] = _plane_wave(aperture, float(tracker.relative_deg([track])[0]))
+        self._track_lines(second, aperture)
 
         contacts = [track for track in tracker.tracks if track.number is not None]
         noises = [self._sources[track] for track in tracker.tracks if track.established and track.number is None]
@@ -166,6 +156,17 @@ class ArrayInput:
         }
         return best.fit
 
+    def _track_lines(self, second: Second, aperture: Aperture) -> None:
+        tracker = self.tracker
+        noises = {track: self._sources[track] for track in tracker.tracks if track.noise}
+        self.lines.process(
+            second, aperture, tracker, {track: each for track, each in noises.items() if not each.is_echo}
+        )
+        held = [track for track in tracker.tracks if track.fix]
+        for track, bearing_deg in zip(held, tracker.relative_deg(held).tolist(), strict=True):
+            source = self._sources[track] if track.continuum > LEAST_CONTINUUM else _plane_wave(aperture)
+            self._sources[track] = replace(source, bearing_deg=bearing_deg)
+
     def _offset_deg(self, measured: Measured, aperture: Aperture) -> float:
         """How far all sources together lie from their predicted bearings, since the heading is uncertain."""
         heard = [track for track in self.tracker.tracks if track.detection is not None]
@@ -184,7 +185,7 @@ class ArrayInput:
     def _expected(self, offset_deg: float, aperture: Aperture) -> list[Source]:
         """Each track's source on its predicted bearing, the surest first."""
         tracks = sorted(
-            (track for track in self.tracker.tracks if track.continuum),
+            (track for track in self.tracker.tracks if track.continuum > LEAST_CONTINUUM),
             key=lambda each: (each.detection is None, not each.established, -each.level_db),
         )
         expected = []
@@ -208,7 +209,8 @@ class ArrayInput:
             lock.add(direction, self.tracker.filter.heading_deg)
             if source.is_noise or (hull.axis_deg is None and np.quantile(source.powers, 0.75) < LEAST_MACHINE):
                 continue
-            # Behind a known thruster it may be a craft that follows. A line has dimensions to spare, and cannot tell.
+            # Behind a known thruster it may be a craft that follows. A line has dimensions to spare for that end, and
+            # a source at its other end is no second thruster.
             known = any(each.lies_towards(direction) == (hull.axis_deg is None) for each in self._model.machines)
             if lock.is_locked() or (not track.established and not known and lock.is_thruster()):
                 self.tracker.drop([track])
@@ -229,10 +231,10 @@ class ArrayInput:
         )
 
 
-def _plane_wave(aperture: Aperture, bearing_deg: float) -> Source:
+def _plane_wave(aperture: Aperture) -> Source:
     """Stands for a source of which only lines are heard."""
     leads_m = np.zeros(len(aperture.elements_m))
-    return Source(bearing_deg, aperture.rays.around(0), np.zeros(aperture.bands.count), leads_m, sweep_deg=0)
+    return Source(0, aperture.rays.around(0), np.zeros(aperture.bands.count), leads_m, sweep_deg=0)
 
 
 def _behind_machine(aperture: Aperture, source: Source, machines: list[Machine]) -> bool:

@@ -11,6 +11,7 @@ from halocline.narrowband.finder import LineFinder
 from halocline.narrowband.grouping import NOBODY, PLATFORM, Group, Grouping, Known
 from halocline.narrowband.heard import ForeignLines, HeardLines
 from halocline.narrowband.tracker import Lines
+from halocline.passive.array_beams import SMOOTHED_BANDS
 from halocline.passive.input import Second
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.array_model import ArrayModel
@@ -60,7 +61,7 @@ class ArrayLines:
     def foreign(self, contacts: list[BearingTrack]) -> ForeignLines:
         """For each contact: the platform's lines, and those of any other that is heard by its lines alone."""
         rows = self._rows_in(contacts)
-        alone = np.array([*(track.fix is not None for track in contacts), False])[rows]
+        alone = np.array([*(not track.broadband for track in contacts), False])[rows]
         of_others = alone & (rows != np.arange(len(contacts))[:, None])
         return ForeignLines(self._lines, of_others | ((self._owners == PLATFORM) & self._settled))
 
@@ -90,30 +91,40 @@ class ArrayLines:
         urgent = ~reordered(self._settled, found.former_rows, False)
         self._bearings.observe(found, urgent, aperture, heading_deg, model.machines, model.gains)
 
-        places = np.zeros((len(tracks), len(BEARINGS_DEG)), np.float32)
-        may_own = np.ones((len(lines), len(tracks)), bool)
-        for row, track in enumerate(tracks):
-            sector = sectors.get(track)
-            places[row] = _place(tracker, track, aperture, sector.shape.width_deg if sector else 0)
-            if sector:
-                powers = np.interp(lines.hz, aperture.bands.centres_hz, uniform_filter1d(sector.powers, 5))
-                may_own[:, row] = (powers > SECTOR_POWER) & (lines.level_db < SECTOR_LINE_DB)
-        located = np.isfinite([track.level_db for track in tracks])
-        known = Known(places, np.array([track.continuum for track in tracks], bool), located, may_own)
-        groups = Grouping(lines, self._bearings, aperture, known)
+        groups = Grouping(lines, self._bearings, aperture, _known(lines, tracker, sectors, aperture))
         kin = kinship.kin(lines)
         self._owners = groups.owners(before, kin)
         self._settled = groups.settled
         self._lobes = groups.bearings(self._owners)
         for row, track in enumerate(tracks):
-            group = None if track in sectors else groups.held(row, self._owners)
+            group = None if track in sectors else groups.held(row, self._owners, track.number is not None)
             track.has_lines = group is not None
-            if group and track.detection is None and track.number is not None:
+            if group and not track.noise:
+                tracker.confirm(track)
+            if group and track.detection is None:
                 tracker.hold(track, _fix(group, lines, aperture, heading_deg))
         if group := groups.new(self._owners, kin):
             self._owners[group.rows] = len(tracks)
             tracks.append(tracker.start(_fix(group, lines, aperture, heading_deg)))
         self._tracks = tracks
+
+
+def _known(lines: Lines, tracker: Tracker, sectors: dict[BearingTrack, Source], aperture: Aperture) -> Known:
+    tracks = tracker.tracks
+    places = np.zeros((len(tracks), len(BEARINGS_DEG)), np.float32)
+    may_own = np.ones((len(lines), len(tracks)), bool)
+    for row, track in enumerate(tracks):
+        sector = sectors.get(track)
+        places[row] = _place(tracker, track, aperture, sector.shape.width_deg if sector else 0)
+        if sector:
+            powers = np.interp(lines.hz, aperture.bands.centres_hz, uniform_filter1d(sector.powers, SMOOTHED_BANDS))
+            may_own[:, row] = (powers > SECTOR_POWER) & (lines.level_db < SECTOR_LINE_DB)
+    return Known(
+        places=places,
+        broadband=np.array([track.broadband for track in tracks], bool),
+        located=np.isfinite([track.level_db for track in tracks]),
+        may_own=may_own,
+    )
 
 
 def _place(tracker: Tracker, track: BearingTrack, aperture: Aperture, width_deg: float) -> Floats:
@@ -124,12 +135,10 @@ def _place(tracker: Tracker, track: BearingTrack, aperture: Aperture, width_deg:
 
 def _fix(group: Group, lines: Lines, aperture: Aperture, heading_deg: float) -> Fix:
     """On a line array, the lobe that is the mirror image becomes the track's other side."""
-    sides_deg, lobes_deg = [group.bearing_deg], []
-    for lobe_deg in group.lobes_deg:
-        mirrored_deg = None if aperture.axis_deg is None else 2 * (heading_deg + aperture.axis_deg) - group.bearing_deg
-        is_mirror = (
-            len(sides_deg) == 1 and mirrored_deg is not None and abs(wrap_deg(lobe_deg - mirrored_deg)) < MIRROR_DEG
-        )
-        (sides_deg if is_mirror else lobes_deg).append(lobe_deg)
+    mirrors_deg: list[float] = []
+    if aperture.axis_deg is not None:
+        mirror_deg = 2 * (heading_deg + aperture.axis_deg) - group.bearing_deg
+        mirrors_deg = [each for each in group.lobes_deg if abs(wrap_deg(each - mirror_deg)) < MIRROR_DEG][:1]
+    lobes_deg = tuple(each for each in group.lobes_deg if each not in mirrors_deg)
     strongest = group.rows[lines.snr[group.rows].argmax()]
-    return Fix(tuple(sides_deg), tuple(lobes_deg), group.sd_deg, float(lines.hz[strongest]))
+    return Fix((group.bearing_deg, *mirrors_deg), lobes_deg, group.sd_deg, float(lines.hz[strongest]))

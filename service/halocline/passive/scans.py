@@ -9,6 +9,8 @@ import numpy as np
 from halocline.arrays import Floats
 from halocline.classify.classifier import Classifier
 from halocline.events import Display, Observation, Scan
+from halocline.narrowband.heard import HeardLines
+from halocline.narrowband.tracker import SAME_HZ
 from halocline.passive.presence import Presence
 from halocline.passive.processor import TrackSpectra
 from halocline.passive.separation import Part, Separator
@@ -45,7 +47,7 @@ class ScanBuilder:
         else:
             parts = self._separator.parts(contacts, heard, features)
             for part in parts:
-                part.observation.lines = heard.listed(part.lines)
+                _list_lines(part, parts, heard)
         yield replace(second.scan, observations=[part.observation for part in parts])
         if display:
             yield _display(second, parts)
@@ -59,6 +61,14 @@ class ScanBuilder:
         if second.first or len(self._presences) != len(observations):
             self._presences = [Presence(self._names, detector) for _ in observations]
         return [presence.update(each) for presence, each in zip(self._presences, observations, strict=True)]
+
+
+def _list_lines(part: Part, parts: list[Part], heard: HeardLines) -> None:
+    """A tonal in its beam that is another contact's line has leaked there, and is left out."""
+    contact = part.observation
+    others_hz = heard.lines.hz[[row for other in parts if other is not part for row in other.lines]]
+    contact.tonals_hz = tuple(hz for hz in contact.tonals_hz if not (abs(others_hz - hz) < SAME_HZ).any())
+    contact.lines = heard.listed(part.lines)
 
 
 def _display(second: TrackSpectra, parts: list[Part]) -> Display:

@@ -105,13 +105,8 @@ class Separator:
         lines = heard.lines[whole.lines[vehicle_lines]]
         in_beam = np.arange(len(features.tracks))[:, None] == np.full(len(lines), whole.beam)
         masses = self._classifier.masses([features.without(lines.hz, lines.reach_hz, in_beam)])
-        ship = replace(
-            whole.observation,
-            masses={source: tuple(each[whole.beam].tolist()) for source, each in masses.items()},
-            tonals_hz=tuple(
-                hz for hz in whole.observation.tonals_hz if not (abs(lines.hz - hz) < lines.reach_hz).any()
-            ),
-        )
+        by_source = {source: tuple(each[whole.beam].tolist()) for source, each in masses.items()}
+        ship = replace(whole.observation, masses=by_source)
         return Part(ship, whole.beam, whole.lines[~vehicle_lines])
 
 

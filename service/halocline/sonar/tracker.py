@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import compress, product
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +23,9 @@ MOST_SCORE = 8.0
 MISS = 0.4
 """What a second of silence costs a track that is not yet established. A whale's outlasts the pauses in its calls."""
 CLUTTER_MEMORY_S = 10
+CONTINUUM_MEMORY_S = 6
+BROADBAND_SHARE = 0.3
+"""A track that has had broadband detections in less than this share of its last seconds is a narrowband one."""
 SECTOR_SD_DEG = 5.0
 """How far the middle of a sector wanders."""
 FADE_S = 20
@@ -103,6 +106,7 @@ class BearingTrack:
     sides: list[Side]
     """The likelier first. There are two while a line array cannot tell left from right."""
     level_db: float
+    """NaN until it has had a broadband detection."""
     detection: int | None
     """This second's, by its index."""
     score: float
@@ -119,7 +123,7 @@ class BearingTrack:
     contact_score: float = 0.0
     """As `score`, but against the threshold that its clutter calls for."""
     has_lines: bool = False
-    """It has lines of its own, and so is no clutter."""
+    """It has lines of its own, and so is a craft even if it lies on an echo."""
     neighbours: list["BearingTrack"] = field(default_factory=list, repr=False)
     """Those from which it has never been apart."""
     mixed: bool = False
@@ -128,14 +132,18 @@ class BearingTrack:
     """As last detected."""
     fix: Fix | None = None
     """By its lines, in a second in which it has no detection."""
-    continuum: bool = True
-    """It was last heard by a broadband detection, and not by its lines alone."""
+    continuum: float = 1.0
+    """The share of its last seconds in which it was heard by a broadband detection, and not by its lines alone."""
     lobes_deg: tuple[float, ...] = ()
     """Other true bearings that its lines fit."""
 
     @property
     def row(self) -> int:
         return self.sides[0].row
+
+    @property
+    def broadband(self) -> bool:
+        return self.continuum > BROADBAND_SHARE
 
     @property
     def new(self) -> bool:
@@ -151,7 +159,7 @@ class BearingTrack:
         self.hits += 1
         self.longest_pause_s = max(self.longest_pause_s, self.missed_s)
         self.missed_s = self.shadowed_s = 0
-        self.continuum = True
+        self.continuum += (1 - self.continuum) / CONTINUUM_MEMORY_S
         self.lobes_deg = ()
         if math.isnan(self.level_db):
             self.level_db = level_db
@@ -161,7 +169,7 @@ class BearingTrack:
     def weigh(self, strength: float, clutter_level: float) -> None:
         """Takes a detection into `contact_score`."""
         self.clutter += (clutter_level - self.clutter) / min(self.hits, CLUTTER_MEMORY_S)
-        strength /= 1 if self.has_lines else clutter.factor(self.clutter)
+        strength /= clutter.factor(self.clutter)
         self.contact_score = min(
             max(self.contact_score + min(strength, MOST_STRENGTH) - PAR, -CONFIRM_SCORE), MOST_SCORE
         )
@@ -227,53 +235,49 @@ class Tracker:
                 track.elevation_deg = _at(found.elevations_deg, track.detection)
                 track.undecided = found.undecided is not None and bool(found.undecided[track.detection])
                 track.weigh(float(found.strength[track.detection]), _at(found.clutter, track.detection) or 0.0)
-            self._confirm(track)
+            self._number(track)
         self._renumber_rows()
         self._note_neighbours(APART_RESOLUTIONS * resolution_deg)
         return [track for track in self.tracks if track.number is not None]
 
     def start(self, fix: Fix) -> BearingTrack:
         """A contact that is heard by its lines alone."""
-        track = BearingTrack(
-            [], math.nan, None, MOST_SCORE, established=True, contact_score=MOST_SCORE, number=next(self.numbers)
-        )
+        track = BearingTrack([], math.nan, None, 0)
         self.tracks.append(track)
+        self.confirm(track)
         self.hold(track, fix)
         return track
 
+    def confirm(self, track: BearingTrack) -> None:
+        """Makes or keeps it a contact on the evidence of its lines, however faint its continuum."""
+        if not track.established and track.detection is None:
+            track.continuum = 0
+        track.established = True
+        track.score = track.contact_score = MOST_SCORE
+        track.number = track.number or next(self.numbers)
+
     def hold(self, track: BearingTrack, fix: Fix) -> None:
-        """Puts a track that has no detection where its lines are. It keeps its rate, unless it jumps to another lobe."""
+        """Puts a track that has no detection where its lines are."""
         state = self.filter
         before = [side.row for side in track.sides]
-        track.sides = []
-        for side_deg in fix.sides_deg:
-            side = self._side(side_deg - state.heading_deg, fix.sd_deg**2)
-            near = [
-                row for row in before if abs(wrap_deg(state.bearings_deg[row] - side_deg)) < GATE_SIGMAS * fix.sd_deg
-            ]
-            if near:
-                state.rates_deg_s[side.row] = RATE_KEPT * state.rates_deg_s[near[0]] + RATE_GAIN * wrap_deg(
-                    side_deg - state.bearings_deg[near[0]]
-                )
-            track.sides.append(side)
+        track.sides = [self._side(side_deg - state.heading_deg, fix.sd_deg**2) for side_deg in fix.sides_deg]
+        for side, row in product(track.sides, before):
+            step_deg = wrap_deg(float(state.bearings_deg[side.row] - state.bearings_deg[row]))
+            if abs(step_deg) < GATE_SIGMAS * fix.sd_deg:  # and else it has jumped to another lobe
+                state.rates_deg_s[side.row] = RATE_KEPT * state.rates_deg_s[row] + RATE_GAIN * step_deg
         self._renumber_rows()
         track.fix = fix
         track.lobes_deg = fix.lobes_deg
-        track.continuum = False
+        track.continuum -= track.continuum / CONTINUUM_MEMORY_S
         track.hits += 1
         track.missed_s = track.shadowed_s = 0
 
-    def _confirm(self, track: BearingTrack) -> None:
+    def _number(self, track: BearingTrack) -> None:
         track.established |= track.hits >= CONFIRM_HITS and track.score >= CONFIRM_SCORE
         if track.noise or track.contact_score < 0:
             track.number = None
-        elif (
-            track.number is None
-            and track.established
-            and (track.has_lines or not track.undecided)
-            and track.contact_score >= CONFIRM_SCORE
-        ):
-            track.number = next(self.numbers)
+        elif track.established and track.contact_score >= CONFIRM_SCORE and not track.undecided:
+            track.number = track.number or next(self.numbers)
 
     def _note_neighbours(self, apart_deg: float) -> None:
         bearings_deg = self.relative_deg(self.tracks)

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+from halocline.narrowband import direction
+from halocline.narrowband.whitening import Whitener
+from halocline.sonar import covariance, geometry
+from halocline.sonar.aperture import Aperture
+from waves import GLIDER, RATE, TETRAHEDRON, sea, steady, tone, towards, wave
+
+
+def whitened(sound):
+    whitener = Whitener(RATE, RATE / 2, sound.shape[1])
+    for second in sound.astype(np.float32).reshape(-1, RATE, sound.shape[1]):
+        latest = whitener.push(second.T, follows=True)
+    return latest
+
+
+def test_every_beam_has_unit_noise_even_beside_a_loud_ship():
+    white = whitened(sea(3, steady((40, 30))))
+    wavenumbers = 2 * np.pi * white.block_hz * (np.arange(len(white.whitener)) + 0.5) / 1500
+    beams = white.beams(geometry.steering(wavenumbers, np.array(GLIDER), geometry.directions(np.arange(0, 360, 10.0))))
+    assert beams.mean(axis=0) == pytest.approx(1, abs=0.08)
+    # The mean of two exponential powers passes 5 with a chance of 11 exp(-10).
+    assert (beams > 5).mean() < 3 * 11 * np.exp(-10)
+
+
+def test_the_likelihood_is_that_of_the_full_covariance():
+    white = whitened(sea(2, steady((200, 5)), TETRAHEDRON) + wave(tone(2, 3000, 15), TETRAHEDRON, towards(70)))
+    block, at = divmod(3000, white.block_hz)
+    snapshots, noise = white.snapshots[block, :, at], white.covariance[block].astype(complex)
+    rays = np.random.default_rng(0).normal(size=(1, 4, 3, 5, 2)).astype(np.float32).view(np.complex64)[..., 0]
+    lines = direction.Snapshots(white, np.array([block]), snapshots.T[None], snr=np.array([20.0]), powers=np.ones(1))
+
+    def log_likelihood(matrix):
+        forms = np.einsum("fi,ij,fj->f", snapshots.conj(), np.linalg.inv(matrix), snapshots).real
+        return -2 * np.linalg.slogdet(matrix)[1] - 4 * np.log(forms).sum()
+
+    expected = []
+    for each in rays[0].transpose(2, 0, 1):
+        source = each @ each.conj().T
+        source *= 20 / np.trace(np.linalg.solve(noise, source)).real
+        expected.append(log_likelihood(noise + source) - log_likelihood(noise))
+    assert lines.fit(rays, scattered=np.zeros(1))[0] == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize("bearing_deg", [30, 124, 290])
+def test_the_true_bearing_fits_best_whatever_the_heading(bearing_deg):
+    white = whitened(sea(2, steady()) + wave(tone(2, 900, 30), GLIDER, towards(bearing_deg - 50)))
+    aperture = Aperture(np.array(GLIDER), covariance.bands_for(1e-3, RATE / 2, 4), 1500)
+    unknown = np.ones((1, len(direction.BEARINGS_DEG)))
+    fits = direction.fits(white, np.array([900.0]), np.array([2000.0]), unknown, aperture, 50, np.zeros((1, 4, 0)))
+    assert direction.BEARINGS_DEG[fits.by_bearing.argmax()] == pytest.approx(bearing_deg, abs=2)
+    assert fits.by_bearing.max() > fits.alike + 5
