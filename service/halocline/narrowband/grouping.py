@@ -27,9 +27,9 @@ FIXED = -4.0
 """Prior odds that a line is a known machine's or electrical, and that it is from some other place on the hull."""
 ASTERN_DEG = 15.0
 """A line from so near the stern is the thruster's, unless it has stayed put while the platform turned."""
-SEARCH = 10.0
-"""The log of the number of bins searched, by which each line's score overstates the case for its group."""
-CLUTTER = 8.0
+SEARCH = 12.0
+"""The log of the number of cells searched, by which each line's score overstates the case for its group."""
+CLUTTER = 6.0
 """The sea has faint lines of its own. So a line counts for at most this and its SNR, and one alone needs 6 dB."""
 LEAST_FAR = -1.5
 MOST_FAR = 6.0
@@ -72,6 +72,7 @@ class Known(NamedTuple):
     """Which have been so at some time, and so lie on no false lobe."""
     may_own: Bools
     """Shape (lines, sources). A sector of noise has lines only where it is loud."""
+    machine_runs: bool
 
 
 class Grouping:
@@ -89,13 +90,17 @@ class Grouping:
         astern = abs(wrap_deg(BEARINGS_DEG - 180)) < ASTERN_DEG
         thruster = KNOWN + _log(bearings.hull_density @ astern / len(astern))
         evidence = bearings.evidence
-        electrical = evidence[:, [MACHINE, ALIKE]].max(axis=1) + PICKUP
-        self._aboard = np.maximum(electrical, evidence[:, HULL] + np.maximum(FIXED, thruster)) - self._far
+        fixed = evidence[:, HULL] + np.maximum(FIXED, thruster)
+        pickup = evidence[:, [MACHINE, ALIKE]].max(axis=1) + PICKUP
+        self.surely_aboard: Bools = np.maximum(pickup, fixed) - self._far.clip(0) > PICKUP + DISTANT
+        # A line that fits no model comes from whatever is loudest around it, and a running machine most often is.
+        misfit = np.where(known.machine_runs & (self._far < 0), PICKUP, -np.inf)
+        self._aboard = np.max([pickup - self._far.clip(0), fixed - self._far, misfit], axis=0)
 
     @property
     def settled(self) -> Bools:
         """Lines that are plainly the platform's, or a broadband source's."""
-        return np.asarray((self._aboard > PICKUP + DISTANT) | (self._rival_support > KIN) | (self._far < -DISTANT))
+        return np.asarray(self.surely_aboard | (self._rival_support > KIN) | (self._far < -DISTANT))
 
     def owners(self, before: Ints, kin: Bools) -> Ints:
         """The row of each line's source, or NOBODY or PLATFORM."""

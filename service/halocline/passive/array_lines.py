@@ -15,6 +15,7 @@ from halocline.passive.array_beams import SMOOTHED_BANDS
 from halocline.passive.input import Second
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.array_model import ArrayModel
+from halocline.sonar.own_noise import Machine
 from halocline.sonar.source import Source
 from halocline.sonar.tracker import BearingTrack, Fix, Tracker
 
@@ -42,6 +43,7 @@ class ArrayLines:
         self._owners: Ints = np.zeros(0, int)
         """Each line's row in `_tracks`, or NOBODY or PLATFORM."""
         self._settled: Bools = np.zeros(0, bool)
+        self._aboard: Bools = np.zeros(0, bool)
         self._band_hz = band_hz
         self._lines = Lines.none()
         self._lobes: Floats = np.zeros((2, 0))
@@ -63,7 +65,7 @@ class ArrayLines:
         rows = self._rows_in(contacts)
         alone = np.array([*(not track.broadband for track in contacts), False])[rows]
         of_others = alone & (rows != np.arange(len(contacts))[:, None])
-        return ForeignLines(self._lines, of_others | ((self._owners == PLATFORM) & self._settled))
+        return ForeignLines(self._lines, of_others | ((self._owners == PLATFORM) & self._aboard))
 
     def not_from_the_sea(self) -> ForeignLines:
         """For one element, heard as a lone hydrophone: the platform's lines, and those that are too new to tell."""
@@ -91,10 +93,11 @@ class ArrayLines:
         urgent = ~reordered(self._settled, found.former_rows, False)
         self._bearings.observe(found, urgent, aperture, heading_deg, model.machines, model.gains)
 
-        groups = Grouping(lines, self._bearings, aperture, _known(lines, tracker, sectors, aperture))
+        groups = Grouping(lines, self._bearings, aperture, _known(lines, tracker, sectors, aperture, model.machines))
         kin = kinship.kin(lines)
         self._owners = groups.owners(before, kin)
         self._settled = groups.settled
+        self._aboard = groups.surely_aboard
         self._lobes = groups.bearings(self._owners)
         for row, track in enumerate(tracks):
             group = None if track in sectors else groups.held(row, self._owners, track.number is not None)
@@ -109,7 +112,9 @@ class ArrayLines:
         self._tracks = tracks
 
 
-def _known(lines: Lines, tracker: Tracker, sectors: dict[BearingTrack, Source], aperture: Aperture) -> Known:
+def _known(
+    lines: Lines, tracker: Tracker, sectors: dict[BearingTrack, Source], aperture: Aperture, machines: list[Machine]
+) -> Known:
     tracks = tracker.tracks
     places = np.zeros((len(tracks), len(BEARINGS_DEG)), np.float32)
     may_own = np.ones((len(lines), len(tracks)), bool)
@@ -122,8 +127,9 @@ def _known(lines: Lines, tracker: Tracker, sectors: dict[BearingTrack, Source], 
     return Known(
         places=places,
         broadband=np.array([track.broadband for track in tracks], bool),
-        located=np.isfinite([track.level_db for track in tracks]),
+        located=np.array([track.located for track in tracks], bool),
         may_own=may_own,
+        machine_runs=any(machine.running for machine in machines),
     )
 
 

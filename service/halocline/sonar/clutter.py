@@ -23,6 +23,8 @@ UNDER_LOUDEST_DB = (9.0, 14.0)
 """A source that is so far under the loudest begins to be, and is, as doubtful as one in a sector."""
 SNAP_SHARES = (0.12, 0.3)
 """The same, for one with this share of snaps."""
+STEEP_DEG = (25.0, 40.0)
+"""The same, for one that is so far from the horizon. A craft there would be close, and loud."""
 
 
 def levels(sources: list[Source], strengths: Floats, levels_db: Floats, on_line: bool) -> Floats:
@@ -34,7 +36,8 @@ def levels(sources: list[Source], strengths: Floats, levels_db: Floats, on_line:
     lumps = nearby @ np.where([source.is_noise for source in sources], NOISE_LUMPS, np.interp(strengths, FAINT, (1, 0)))
     side_lobes = np.interp(levels_db.max(initial=-np.inf) - levels_db, UNDER_LOUDEST_DB, (0, 1))
     snaps = np.interp([source.snap_share for source in sources], SNAP_SHARES, (0, 1))
-    return np.asarray(np.minimum(lumps + side_lobes + snaps, 1))
+    steep = np.interp([abs(source.shape.strongest_deg) for source in sources], STEEP_DEG, (0, 1))
+    return np.asarray(np.minimum(lumps + side_lobes + snaps + steep, 1))
 
 
 def factor(level: float) -> float:

@@ -134,6 +134,8 @@ class BearingTrack:
     """By its lines, in a second in which it has no detection."""
     continuum: float = 1.0
     """The share of its last seconds in which it was heard by a broadband detection, and not by its lines alone."""
+    located: bool = False
+    """Broadband detections have borne out its bearing, which therefore lies on no false lobe."""
     lobes_deg: tuple[float, ...] = ()
     """Other true bearings that its lines fit."""
 
@@ -160,7 +162,8 @@ class BearingTrack:
         self.longest_pause_s = max(self.longest_pause_s, self.missed_s)
         self.missed_s = self.shadowed_s = 0
         self.continuum += (1 - self.continuum) / CONTINUUM_MEMORY_S
-        self.lobes_deg = ()
+        self.located |= self.broadband and self.hits >= MIN_SHADOW_HITS
+        self.lobes_deg = () if self.broadband else self.lobes_deg
         if math.isnan(self.level_db):
             self.level_db = level_db
         if not self.mixed:
