@@ -159,9 +159,7 @@ class ArrayInput:
     def _track_lines(self, second: Second, aperture: Aperture) -> None:
         tracker = self.tracker
         noises = {track: self._sources[track] for track in tracker.tracks if track.noise}
-        self.lines.process(
-            second, aperture, tracker, {track: each for track, each in noises.items() if not each.is_echo}
-        )
+        self.lines.process(second, aperture, tracker, noises)
         held = [track for track in tracker.tracks if track.fix]
         for track, bearing_deg in zip(held, tracker.relative_deg(held).tolist(), strict=True):
             source = self._sources[track] if track.continuum > LEAST_CONTINUUM else _plane_wave(aperture)
@@ -265,7 +263,6 @@ def _detections(
         mirrors_deg=None if aperture.axis_deg is None else 2 * aperture.axis_deg - bearings_deg(sources),
         elevations_deg=np.array([source.shape.strongest_deg for source in sources]) if has_height else None,
         noise=np.array([source.is_noise for source in sources], bool),
-        echoes=np.array([source.is_echo and not source.shape.wide for source in sources], bool),
         undecided=np.array(
             [source.is_undecided or _behind_machine(aperture, source, machines) for source in sources], bool
         ),

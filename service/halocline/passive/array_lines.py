@@ -76,9 +76,7 @@ class ArrayLines:
         rows = [contacts.index(track) if track in contacts else -1 for track in self._tracks]
         return np.asarray(np.array([*rows, -1, -1])[self._owners])
 
-    def process(
-        self, second: Second, aperture: Aperture, tracker: Tracker, sectors: dict[BearingTrack, Source]
-    ) -> None:
+    def process(self, second: Second, aperture: Aperture, tracker: Tracker, noises: dict[BearingTrack, Source]) -> None:
         """After the tracker has had this second's broadband detections."""
         model, heading_deg = self._model, tracker.filter.heading_deg
         sound = second.sound[second.live] * model.gains[:, None]
@@ -93,19 +91,18 @@ class ArrayLines:
         urgent = ~reordered(self._settled, found.former_rows, False)
         self._bearings.observe(found, urgent, aperture, heading_deg, model.machines, model.gains)
 
-        groups = Grouping(lines, self._bearings, aperture, _known(lines, tracker, sectors, aperture, model.machines))
+        groups = Grouping(lines, self._bearings, aperture, _known(lines, tracker, noises, aperture, model.machines))
         kin = kinship.kin(lines)
         self._owners = groups.owners(before, kin)
         self._settled = groups.settled
         self._aboard = groups.surely_aboard
         self._lobes = groups.bearings(self._owners)
         for row, track in enumerate(tracks):
-            group = None if track in sectors else groups.held(row, self._owners, track.number is not None)
-            track.has_lines = group is not None
-            if group and not track.noise:
+            group = None if track in noises else groups.held(row, self._owners, track.number is not None)
+            if group:
                 tracker.confirm(track)
-            if group and track.detection is None:
-                tracker.hold(track, _fix(group, lines, aperture, heading_deg))
+                if track.detection is None:
+                    tracker.hold(track, _fix(group, lines, aperture, heading_deg))
         if group := groups.new(self._owners, kin):
             self._owners[group.rows] = len(tracks)
             tracks.append(tracker.start(_fix(group, lines, aperture, heading_deg)))
@@ -113,16 +110,16 @@ class ArrayLines:
 
 
 def _known(
-    lines: Lines, tracker: Tracker, sectors: dict[BearingTrack, Source], aperture: Aperture, machines: list[Machine]
+    lines: Lines, tracker: Tracker, noises: dict[BearingTrack, Source], aperture: Aperture, machines: list[Machine]
 ) -> Known:
     tracks = tracker.tracks
     places = np.zeros((len(tracks), len(BEARINGS_DEG)), np.float32)
     may_own = np.ones((len(lines), len(tracks)), bool)
     for row, track in enumerate(tracks):
-        sector = sectors.get(track)
-        places[row] = _place(tracker, track, aperture, sector.shape.width_deg if sector else 0)
-        if sector:
-            powers = np.interp(lines.hz, aperture.bands.centres_hz, uniform_filter1d(sector.powers, SMOOTHED_BANDS))
+        noise = noises.get(track)
+        places[row] = _place(tracker, track, aperture, noise.shape.width_deg if noise else 0)
+        if noise:
+            powers = np.interp(lines.hz, aperture.bands.centres_hz, uniform_filter1d(noise.powers, SMOOTHED_BANDS))
             may_own[:, row] = (powers > SECTOR_POWER) & (lines.level_db < SECTOR_LINE_DB)
     return Known(
         places=places,

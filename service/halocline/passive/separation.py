@@ -16,15 +16,17 @@ from halocline.classify.classifier import Classifier
 from halocline.events import Mass, Observation
 from halocline.evidence.masses import SURFACE, UNDERWATER
 from halocline.evidence.sources import LINES_SOURCE
+from halocline.narrowband import kinship
 from halocline.narrowband.features import network_input
 from halocline.narrowband.heard import HeardLines
+from halocline.narrowband.tracker import Lines
 from halocline.sonar.spectra import Features
 from halocline.sonar.tonals import MAX_TONALS
 
 STEP_S = 3
 """A contact's lines are classified this often, and each second while it is two."""
 MEMORY_S = 6
-VEHICLE_ODDS = 6.0
+VEHICLE_ODDS = 6.5
 KEPT_ODDS = 1.5
 """The log odds of the two surest lines, summed, at which a vehicle is taken to be there, and under which it is gone."""
 MOST_ODDS = 7.0
@@ -76,10 +78,7 @@ class Separator:
         reading.waited_s += 1
         lines_alone = contact.frequency_hz is not None
         if reading.waited_s >= STEP_S or reading.vehicle or (lines_alone and not reading.masses):
-            probabilities: Floats = np.zeros((0, 3))
-            if len(whole.lines):
-                inputs = network_input(heard.lines[whole.lines], not lines_alone, heard.band_hz)
-                probabilities = self._classifier.lines(inputs)
+            probabilities = self._probabilities(heard.lines[whole.lines], not lines_alone, heard.band_hz)
             share = min(reading.waited_s, STEP_S) / MEMORY_S
             reading.waited_s = 0
             reading.vehicle_odds += share * (_vehicle_odds(probabilities) - reading.vehicle_odds)
@@ -99,6 +98,14 @@ class Separator:
         # Whatever else is in the beam of a contact with no continuum has leaked from elsewhere.
         masses = reading.masses if lines_alone else contact.masses | reading.masses
         return [whole._replace(observation=replace(contact, masses=masses))]
+
+    def _probabilities(self, lines: Lines, continuum: bool, band_hz: float) -> Floats:
+        """Shape (lines, 3). One machine is in one craft, so each line has the mean of itself and its kin."""
+        if not lines:
+            return np.zeros((0, 3))
+        family = kinship.kin(lines) + np.eye(len(lines))
+        each = self._classifier.lines(network_input(lines, continuum, band_hz))
+        return np.asarray(family @ each / family.sum(axis=1, keepdims=True))
 
     def _ship(self, whole: Part, vehicle_lines: Bools, heard: HeardLines, features: Features) -> Part:
         """The contact as the other networks read it without the vehicle's lines."""

@@ -73,8 +73,6 @@ class Detections:
     elevations_deg: Floats | None = None
     noise: Bools | None = None
     """Which are noise with a bearing, such as a wide sector. They are tracked, but are no contacts."""
-    echoes: Bools | None = None
-    """Which of those hold an echo of the platform's own noise. One that has lines of its own is a craft as well."""
     undecided: Bools | None = None
     """Which may yet turn out to be noise. They make no new contact."""
     clutter: Floats | None = None
@@ -122,8 +120,6 @@ class BearingTrack:
     clutter: float = 0.0
     contact_score: float = 0.0
     """As `score`, but against the threshold that its clutter calls for."""
-    has_lines: bool = False
-    """It has lines of its own, and so is a craft even if it lies on an echo."""
     neighbours: list["BearingTrack"] = field(default_factory=list, repr=False)
     """Those from which it has never been apart."""
     mixed: bool = False
@@ -232,9 +228,7 @@ class Tracker:
         for track in self.tracks:
             track.fix = None
             if track.detection is not None:
-                track.noise = bool(noise[track.detection]) and not (
-                    track.has_lines and _at(found.echoes, track.detection)
-                )
+                track.noise = bool(noise[track.detection])
                 track.elevation_deg = _at(found.elevations_deg, track.detection)
                 track.undecided = found.undecided is not None and bool(found.undecided[track.detection])
                 track.weigh(float(found.strength[track.detection]), _at(found.clutter, track.detection) or 0.0)
@@ -378,5 +372,5 @@ def _endfire_deg(resolution_deg: float) -> float:
     return float(np.degrees(np.sqrt(2 * np.radians(resolution_deg))))
 
 
-def _at(values: Floats | Bools | None, index: int) -> float | None:
+def _at(values: Floats | None, index: int) -> float | None:
     return None if values is None else float(values[index])
