@@ -1,8 +1,9 @@
 """Measures narrowband detection on simulated missions: python benchmarks/narrowband.py --help
 
 `curve` is the share of vehicles found against the level of their lines, beside a detector that is told where to look
-and beside an earlier commit. `missions` scores the families of tones. `ships` puts each recording alone on an array.
-`hum` counts contacts in noise and electrical lines. `speed` times a four-element array at 48 kHz.
+and beside an earlier commit. `missions` scores the families of tones. `ships` puts each recording alone on an array,
+and `hydrophone` plays it as it is. `hum` counts contacts in noise and electrical lines.
+`speed` times a four-element array at 48 kHz.
 """
 
 import argparse
@@ -17,6 +18,7 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +29,7 @@ from threadpoolctl import threadpool_limits
 from halocline.arrays import wrap_deg
 from halocline.config import Config
 from halocline.events import Audio
+from halocline.feeds.audio.audio_file import SUFFIXES
 from halocline.runtime.replay import play_events
 from halocline.simulator import effects, folder, tones
 from halocline.simulator.mission import events, truth
@@ -36,7 +39,7 @@ from halocline.simulator.scenarios import scenario
 from halocline.simulator.scene import Mission
 from halocline_models.evaluation.scoring import GATE_DEG, SETTLE_S, by_second, figures, tally
 
-PARTS = ("curve", "missions", "ships", "hum", "speed")
+PARTS = ("curve", "missions", "ships", "hydrophone", "hum", "speed")
 CURVE_S = 120
 """A vehicle is found if a contact lies within the gate of it at the end of this time."""
 FALSE_ALARMS_PER_HOUR = 0.1
@@ -46,6 +49,7 @@ FAMILIES = {"quiet-vehicle": 1, "high-carrier": 1, "one-tone": 1, "same-bearing"
 """With the multiple of --missions that each gets."""
 HUM_S = 600
 SHIP_S = 120
+HYDROPHONE_S = 60
 LAST_PICTURE = (
     "import json, sys, halocline\nfor each in sys.argv[1:]: *_, last = halocline.replay(each); print(json.dumps(last))"
 )
@@ -222,6 +226,28 @@ def ships(pool, first_seed, folders):
     rough.table("Real ships, each alone", ["", "ships", "one contact", "others (contacts, underwater)"], lines)
 
 
+def on_one_hydrophone(path):
+    """Whether the recording, looped, was ever two contacts, and whether it was ever labelled underwater."""
+    recording = rough.recording(path)
+    rate_hz = round(recording.rate_hz)
+    samples = np.resize(recording.loop(rate_hz), HYDROPHONE_S * rate_hz).astype(np.float32)
+    seconds = enumerate(samples.reshape(-1, rate_hz, 1))
+    sounds = [Audio(time=at, received=at + 1, platform="alpha", rate_hz=rate_hz, samples=each) for at, each in seconds]
+    with threadpool_limits(1):
+        held = [picture["contacts"] for each in play_events(sounds, Config(device="cpu")) for picture in each.pictures]
+    return max(map(len, held)) > 1, any(contact["label"] == "underwater" for each in held for contact in each)
+
+
+def hydrophone(pool, folders):
+    lines = []
+    for each in folders:
+        paths = sorted(path for path in each.iterdir() if path.suffix.lower() in SUFFIXES)
+        found = np.array(list(pool.map(on_one_hydrophone, paths)))
+        named = [f"{flags.sum()}: {', '.join(path.stem for path in compress(paths, flags))}" for flags in found.T]
+        lines.append([each, len(paths), *named])
+    rough.table("Real recordings on one hydrophone", ["", "files", "ever two contacts", "ever underwater"], lines)
+
+
 def hum_contacts(seed):
     return contacts_of(scenario("hum", seed, duration_s=HUM_S))
 
@@ -252,6 +278,7 @@ def main():
     parser.add_argument("--hours", type=float, default=10, help="of noise and hum (default: %(default)s)")
     parser.add_argument("--earlier", help="a commit whose curve to measure too")
     parser.add_argument("--ships", type=Path, nargs="*", default=[], help="folders of recordings of ships")
+    parser.add_argument("--others", type=Path, nargs="*", default=[], help="folders of other recordings")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"There is no part {min(unknown)}. The parts are: {', '.join(PARTS)}.")
@@ -261,6 +288,7 @@ def main():
             "curve": partial(curve, pool, range(seed, seed + options.missions), options.earlier),
             "missions": partial(missions, pool, seed, options.missions),
             "ships": partial(ships, pool, seed, options.ships),
+            "hydrophone": partial(hydrophone, pool, options.ships + options.others),
             "hum": partial(hum, pool, seed, options.hours),
             "speed": partial(speed, seed),
         }

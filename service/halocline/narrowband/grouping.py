@@ -75,6 +75,24 @@ class Known(NamedTuple):
     machine_runs: bool
 
 
+class Verdicts(NamedTuple):
+    """What is known of each line, beside its owner."""
+
+    bearings_deg: Floats
+    """Of its likeliest lobe, or of the one on its source. NaN if it is the platform's, or too low to have one."""
+    sd_deg: Floats
+    maybe_aboard: Bools
+    surely_aboard: Bools
+    """Whether it is the platform's own."""
+    settled: Bools
+    """It is plainly the platform's or a broadband source's, and so could start no contact."""
+
+    @classmethod
+    def none(cls) -> "Verdicts":
+        flags = np.zeros(0, bool)
+        return cls(np.zeros(0), np.zeros(0), flags, flags, flags)
+
+
 class Grouping:
     """One second's."""
 
@@ -92,15 +110,10 @@ class Grouping:
         evidence = bearings.evidence
         fixed = evidence[:, HULL] + np.maximum(FIXED, thruster)
         pickup = evidence[:, [MACHINE, ALIKE]].max(axis=1) + PICKUP
-        self.surely_aboard: Bools = np.maximum(pickup, fixed) - self._far.clip(0) > PICKUP + DISTANT
+        self._surely_aboard = np.maximum(pickup, fixed) - self._far.clip(0) > PICKUP + DISTANT
         # A line that fits no model comes from whatever is loudest around it, and a running machine most often is.
         misfit = np.where(known.machine_runs & (self._far < 0), PICKUP, -np.inf)
         self._aboard = np.max([pickup - self._far.clip(0), fixed - self._far, misfit], axis=0)
-
-    @property
-    def settled(self) -> Bools:
-        """Lines that are plainly the platform's, or a broadband source's."""
-        return np.asarray(self.surely_aboard | (self._rival_support > KIN) | (self._far < -DISTANT))
 
     def owners(self, before: Ints, kin: Bools) -> Ints:
         """The row of each line's source, or NOBODY or PLATFORM."""
@@ -112,19 +125,21 @@ class Grouping:
         odds += STAYING * had * (choices >= 0) + KIN * votes / (votes.sum(axis=1, keepdims=True) + 0.5)
         return np.asarray(choices[odds.argmax(axis=1)])
 
-    def bearings(self, owners: Ints) -> Floats:
-        """Shape (2, lines): the mean and the deviation of each line's likeliest lobe, or of the one on its source.
-
-        They are NaN for a line of the platform's, and for one that is too low to have a bearing.
-        """
+    def verdicts(self, owners: Ints) -> Verdicts:
         places = np.vstack([self._known.places, np.ones((2, len(BEARINGS_DEG)))])
         peaks = (self._density * places[owners]).argmax(axis=1)
         steps = np.arange(-LOBE_STEPS, LOBE_STEPS + 1)
         lobes = np.take_along_axis(self._density, (peaks[:, None] + steps) % len(BEARINGS_DEG), axis=1) + 1e-9
         lobes /= lobes.sum(axis=1, keepdims=True)
         mean = lobes @ steps
-        moments_deg = STEP_DEG * np.array([peaks + mean, np.sqrt(lobes @ steps**2 - mean**2 + 0.25)])
-        return np.where((owners != PLATFORM) & (self._density.max(axis=1) > LEAST_PEAK), moments_deg % 360, np.nan)
+        placed = (owners != PLATFORM) & (self._density.max(axis=1) > LEAST_PEAK)
+        return Verdicts(
+            bearings_deg=np.where(placed, STEP_DEG * (peaks + mean) % 360, np.nan),
+            sd_deg=STEP_DEG * np.sqrt(lobes @ steps**2 - mean**2 + 0.25),
+            maybe_aboard=self._aboard > 0,
+            surely_aboard=self._surely_aboard,
+            settled=self._surely_aboard | (self._rival_support > KIN) | (self._far < -DISTANT),
+        )
 
     def held(self, source: int, owners: Ints, is_contact: bool) -> Group | None:
         """The lines of a known source as a group, if they are enough to keep it a contact, or to make it one."""

@@ -31,6 +31,8 @@ class HeardLines:
     bearings_deg: Floats
     """NaN where it has none."""
     sd_deg: Floats
+    maybe_aboard: Bools
+    """Which could as well be the platform's own."""
     band_hz: float
 
     def of(self, observation: int) -> Ints:

@@ -8,7 +8,7 @@ from halocline.narrowband import grouping, kinship
 from halocline.narrowband.bearings import LineBearings
 from halocline.narrowband.direction import BEARINGS_DEG
 from halocline.narrowband.finder import LineFinder
-from halocline.narrowband.grouping import NOBODY, PLATFORM, Group, Grouping, Known
+from halocline.narrowband.grouping import NOBODY, PLATFORM, Group, Grouping, Known, Verdicts
 from halocline.narrowband.heard import ForeignLines, HeardLines
 from halocline.narrowband.tracker import Lines
 from halocline.passive.array_beams import SMOOTHED_BANDS
@@ -42,12 +42,9 @@ class ArrayLines:
         self._tracks: list[BearingTrack] = []
         self._owners: Ints = np.zeros(0, int)
         """Each line's row in `_tracks`, or NOBODY or PLATFORM."""
-        self._settled: Bools = np.zeros(0, bool)
-        self._aboard: Bools = np.zeros(0, bool)
         self._band_hz = band_hz
         self._lines = Lines.none()
-        self._lobes: Floats = np.zeros((2, 0))
-        """The mean and the deviation of each line's bearing."""
+        self._verdicts = Verdicts.none()
 
     def bands_with_lines(self) -> Bools:
         """The broadband detector leaves the tones in these bands to the line tracker."""
@@ -57,15 +54,22 @@ class ArrayLines:
 
     def heard(self, contacts: list[BearingTrack]) -> HeardLines:
         rows = self._lines.sure_rows
-        bearings_deg, sd_deg = self._lobes[:, rows]
-        return HeardLines(self._lines[rows], self._rows_in(contacts)[rows], bearings_deg, sd_deg, self._band_hz)
+        verdicts = self._verdicts
+        return HeardLines(
+            lines=self._lines[rows],
+            observations=self._rows_in(contacts)[rows],
+            bearings_deg=verdicts.bearings_deg[rows],
+            sd_deg=verdicts.sd_deg[rows],
+            maybe_aboard=verdicts.maybe_aboard[rows],
+            band_hz=self._band_hz,
+        )
 
     def foreign(self, contacts: list[BearingTrack]) -> ForeignLines:
         """For each contact: the platform's lines, and those of any other that is heard by its lines alone."""
         rows = self._rows_in(contacts)
         alone = np.array([*(not track.broadband for track in contacts), False])[rows]
         of_others = alone & (rows != np.arange(len(contacts))[:, None])
-        return ForeignLines(self._lines, of_others | ((self._owners == PLATFORM) & self._aboard))
+        return ForeignLines(self._lines, of_others | ((self._owners == PLATFORM) & self._verdicts.surely_aboard))
 
     def not_from_the_sea(self) -> ForeignLines:
         """For one element, heard as a lone hydrophone: the platform's lines, and those that are too new to tell."""
@@ -88,15 +92,13 @@ class ArrayLines:
         before = np.array([*rows, PLATFORM, NOBODY])[reordered(self._owners, found.former_rows, NOBODY)]
         rates_deg_s = np.r_[tracker.filter.rates_deg_s[[track.row for track in tracks]], 0, 0]
         self._bearings.predict(found.former_rows, rates_deg_s[before])
-        urgent = ~reordered(self._settled, found.former_rows, False)
+        urgent = ~reordered(self._verdicts.settled, found.former_rows, False)
         self._bearings.observe(found, urgent, aperture, heading_deg, model.machines, model.gains)
 
         groups = Grouping(lines, self._bearings, aperture, _known(lines, tracker, noises, aperture, model.machines))
         kin = kinship.kin(lines)
         self._owners = groups.owners(before, kin)
-        self._settled = groups.settled
-        self._aboard = groups.surely_aboard
-        self._lobes = groups.bearings(self._owners)
+        self._verdicts = groups.verdicts(self._owners)
         for row, track in enumerate(tracks):
             group = None if track in noises else groups.held(row, self._owners, track.number is not None)
             if group:

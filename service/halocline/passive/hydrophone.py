@@ -21,7 +21,8 @@ class HydrophoneInput:
         lines = self._finder.push(beams.sound, follows=not second.missed_s).lines
         lines = lines[lines.sure_rows]
         unknown = np.full(len(lines), np.nan)
-        return replace(beams, lines=HeardLines(lines, np.zeros(len(lines), int), unknown, unknown, self._band_hz))
+        none = np.zeros(len(lines), bool)
+        return replace(beams, lines=HeardLines(lines, none.astype(int), unknown, unknown, none, self._band_hz))
 
 
 def lone_channel(second: Second, detector: Detector) -> BeamOutput:

@@ -14,7 +14,7 @@ from scipy.special import logit
 from halocline.arrays import Bools, Floats, Ints, wrap_deg
 from halocline.classify.classifier import Classifier
 from halocline.events import Mass, Observation
-from halocline.evidence.masses import SURFACE, UNDERWATER
+from halocline.evidence.masses import SURFACE, UNDERWATER, VACUOUS
 from halocline.evidence.sources import LINES_SOURCE
 from halocline.narrowband import kinship
 from halocline.narrowband.features import network_input
@@ -79,6 +79,8 @@ class Separator:
         lines_alone = contact.frequency_hz is not None
         if reading.waited_s >= STEP_S or reading.vehicle or (lines_alone and not reading.masses):
             probabilities = self._probabilities(heard.lines[whole.lines], not lines_alone, heard.band_hz)
+            # The platform's own thruster sounds like any vehicle's.
+            probabilities[heard.maybe_aboard[whole.lines]] = VACUOUS
             share = min(reading.waited_s, STEP_S) / MEMORY_S
             reading.waited_s = 0
             reading.vehicle_odds += share * (_vehicle_odds(probabilities) - reading.vehicle_odds)
