@@ -18,7 +18,7 @@ from torch import Tensor, nn
 from halocline.arrays import Floats, Ints
 from halocline.classify import lines as line_model
 from halocline.evidence.masses import SURFACE, UNCERTAIN, UNDERWATER
-from halocline.narrowband.features import FEATURES, MAX_LINES, network_input
+from halocline.narrowband.features import FEATURES, ROWS, network_input
 from halocline.narrowband.finder import LineFinder
 from halocline.simulator import ambient, machinery, sources
 from halocline.simulator.synthesis import SNR_BAND_HZ, Source, log_uniform
@@ -126,8 +126,8 @@ def scene(files: Sequence[LabelledFile], seed: int) -> list[tuple[Floats, Ints]]
     for second, sound in enumerate(seconds.sum(axis=0), 1):
         lines = finder.push(sound[None], follows=True).lines
         if second in READ_AT_S and lines.sure.any():
-            lines = lines[lines.sure_rows[:MAX_LINES]]
-            labels = np.full(MAX_LINES, NO_LINE)
+            lines = lines[lines.sure_rows[:ROWS]]
+            labels = np.full(ROWS, NO_LINE)
             labels[: len(lines)] = _owners(seconds[:, second - 3 : second], lines.bins)
             found.append((network_input(lines, continuum, rate_hz / 2), labels))
     return found

@@ -10,6 +10,10 @@ from halocline.arrays import Floats
 Mass = tuple[float, float, float]
 """Surface, underwater, uncertain. The three sum to 1."""
 
+MAX_LOBES = 3
+MAX_LINES = 16
+"""Of one observation."""
+
 
 @dataclass(slots=True, kw_only=True)
 class Event:
@@ -247,6 +251,11 @@ class Observation:
     tonals_hz: tuple[float, ...] = ()
     lines: tuple[Line, ...] = ()
     """The strongest first."""
+
+    @property
+    def narrowband(self) -> bool:
+        """It is heard by its lines alone."""
+        return self.frequency_hz is not None
 
     @property
     def bearings_deg(self) -> list[float]:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from halocline.narrowband import direction
+from halocline.narrowband.density import BEARINGS_DEG
 from halocline.narrowband.whitening import Whitener
 from halocline.sonar import covariance, geometry
 from halocline.sonar.aperture import Aperture
@@ -47,7 +48,7 @@ def test_the_likelihood_is_that_of_the_full_covariance():
 def test_the_true_bearing_fits_best_whatever_the_heading(bearing_deg):
     white = whitened(sea(2, steady()) + wave(tone(2, 900, 30), GLIDER, towards(bearing_deg - 50)))
     aperture = Aperture(np.array(GLIDER), covariance.bands_for(1e-3, RATE / 2, 4), 1500)
-    unknown = np.ones((1, len(direction.BEARINGS_DEG)))
+    unknown = np.ones((1, len(BEARINGS_DEG)))
     fits = direction.fits(white, np.array([900.0]), np.array([2000.0]), unknown, aperture, 50, np.zeros((1, 4, 0)))
-    assert direction.BEARINGS_DEG[fits.by_bearing.argmax()] == pytest.approx(bearing_deg, abs=2)
-    assert fits.by_bearing.max() > fits.alike + 5
+    assert BEARINGS_DEG[fits.by_bearing.argmax()] == pytest.approx(bearing_deg, abs=2)
+    assert fits.by_bearing.max() > fits.common_mode + 5

@@ -63,6 +63,14 @@ def test_a_ping_is_no_line_and_a_line_that_stops_ends():
     assert not any(3000 in each for each in found)
 
 
+def test_a_loud_chirp_leaves_no_line_behind():
+    sound = hiss(60, 0, 9)
+    time_s = np.arange(RATE // 10) / RATE
+    sound[10 * RATE + RATE // 2 :][: len(time_s)] += 30 * np.sin(2 * np.pi * (1000 + 2000 * time_s) * time_s)
+    *_, lines = followed(sound)
+    assert not lines
+
+
 def test_lines_are_kin_if_they_wander_together_or_are_harmonics():
     def gearbox(time_s):
         return 1 + 1e-3 * np.sin(time_s / 3)

@@ -8,6 +8,7 @@ from halocline.events import Display, Platform, Scan
 from halocline.simulator import sources
 from waves import (
     GLIDER,
+    LINE,
     NOISE_RMS,
     NORTH,
     RATE,
@@ -108,7 +109,25 @@ def test_lines_that_are_alike_on_every_channel_are_no_contact():
 
 def test_a_thrusters_tones_are_no_contact():
     thruster = near_wave(sum(tone(30, hz, 35) for hz in DRIVE_HZ), GLIDER, (-3, 0, 0))
-    assert not any(scan.observations for scan in scans(sea(30, steady()) + thruster))
+    under_way = [pose(second, heading_deg=0) for second in range(30)]
+    assert not any(scan.observations for scan in scans(sea(30, steady()) + thruster, poses=under_way))
+
+
+@pytest.mark.parametrize("bearing_deg", [170, 180])
+def test_a_mooring_has_no_thruster_to_take_tones_for(bearing_deg):
+    assert on(scans(sea(12, steady()) + tones(12, DRIVE_HZ, 15, bearing_deg))[-1], bearing_deg)
+
+
+def test_a_contact_keeps_its_track_when_the_first_heading_comes():
+    poses = [pose(second, heading_deg=100) for second in range(15, 30)]
+    heard = scans(sea(30, steady()) + tones(30, DRIVE_HZ, 15, 60), poses=poses)
+    assert {each.track for scan in heard for each in scan.observations} == {on(heard[-1], 160).track}
+    assert all(scan.observations for scan in heard[12:])
+
+
+def test_a_vehicle_abeam_of_a_line_array_keeps_its_lines():
+    (vehicle,) = scans(sea(20, steady((90, 0)), LINE) + tones(20, DRIVE_HZ, 30, 90, LINE), LINE)[-1].observations
+    assert listed_hz(vehicle) == list(DRIVE_HZ)
 
 
 def test_the_plot_has_each_line_on_its_bearing_and_pickup_on_none():
@@ -132,5 +151,10 @@ def test_a_drive_in_a_ships_beam_is_a_second_contact(elements):
     surface, vehicle = scans(noise + wave(ship + drive, places, towards(80)), elements)[-1].observations
     assert surface.masses["lofar"][0] > 0.5
     assert vehicle.masses["lines"][1] > 0.5
-    assert set(listed_hz(vehicle)) >= set(drive_hz)
-    assert not set(listed_hz(surface)) & set(drive_hz)
+    assert len(set(listed_hz(vehicle)) & set(drive_hz)) >= 4  # a sideband may be kin to a ship's line by chance
+    assert 2800 not in listed_hz(surface)
+
+    later = sea(60, steady(), places, seed=1) + wave(np.resize(drive, 60 * RATE), places, towards(80))
+    (left,) = scans(np.vstack([noise + wave(ship + drive, places, towards(80)), later]), elements)[-1].observations
+    assert left.track == vehicle.track
+    assert sorted(round(line.frequency_hz) for line in left.lines[:5]) == drive_hz

@@ -97,7 +97,7 @@ def cut(steps: Iterable[Results], operator_labels: OperatorLabels) -> Iterator[C
             now = platforms[scan.platform] = {}
             labelled_now = operator_labels.on(scan.platform, scan.time, contacts)
             for observation, contact in zip(scan.observations, contacts, strict=False):
-                if observation.coasting or observation.track not in sound:
+                if observation.coasting or observation.track not in sound or _is_shared(observation.track, sound):
                     continue
                 key = contact["id"]
                 second = sound[observation.track]
@@ -112,6 +112,11 @@ def cut(steps: Iterable[Results], operator_labels: OperatorLabels) -> Iterator[C
             yield from before.values()
     for clips in platforms.values():
         yield from clips.values()
+
+
+def _is_shared(track: str, sounds: dict[str, Floats]) -> bool:
+    """A beam that holds both a ship and a vehicle is an example of neither."""
+    return any(other != track and np.array_equal(sound, sounds[track]) for other, sound in sounds.items())
 
 
 def _continues(clip: Clip, end: float, second: Floats) -> bool:

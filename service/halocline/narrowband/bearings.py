@@ -7,11 +7,10 @@ the line's source, and is multiplied by that second's likelihood. False lobes mo
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import fft
 
 from halocline.arrays import Bools, Floats, Ints, reordered
-from halocline.narrowband import direction
-from halocline.narrowband.direction import BEARINGS_DEG, MOST_SCATTER, STEP_DEG
+from halocline.narrowband import density, direction
+from halocline.narrowband.density import BEARINGS_DEG
 from halocline.narrowband.finder import Found
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.own_noise import Machine
@@ -19,13 +18,12 @@ from halocline.sonar.own_noise import Machine
 WANDER_DEG = 0.7
 """The deviation of a bearing's step in one second."""
 MEMORY_S = 30
-LEAST_DENSITY = 1e-4
-"""Over that of a line of which nothing is known. So no bearing is ruled out for good."""
 LOOKED_AT = 80
-"""Lines times elements in one second. Those that have waited longest, or matter most, go first."""
+LEAST_LOOKED_AT = 6
+"""Lines times elements in one second, but at least so many lines. Those that have waited longest go first."""
 URGENT = 6.0
 """A second of waiting counts so many times for a line that is not known to be a ship's or a machine's."""
-FAR, HULL, MACHINE, ALIKE = range(4)
+FAR, HULL, MACHINE, COMMON_MODE = range(4)
 """What a line may be: a distant source's, fixed in the platform's frame, a known machine's, or electrical."""
 
 
@@ -35,7 +33,7 @@ class LineBearings:
     def __init__(self) -> None:
         self._densities: Floats = np.ones((0, 2, len(BEARINGS_DEG)), np.float32)
         self.evidence: Floats = np.zeros((0, 4))
-        """Log likelihood ratios of FAR, HULL, MACHINE and ALIKE, against a line that has no direction of its own."""
+        """Log likelihood ratios of each of those, against a line that has no direction of its own."""
         self._waited_s: Floats = np.zeros(0)
 
     @property
@@ -43,26 +41,14 @@ class LineBearings:
         """Shape (lines, BEARINGS_DEG), over true bearings. Its mean is 1."""
         return self._densities[:, FAR]
 
-    def blurred(self, sd_deg: Floats) -> Floats:
-        """`density`, with a further error in each line's bearing."""
-        orders = np.arange(len(BEARINGS_DEG) // 2 + 1)
-        kernel = np.exp(np.square(np.outer(np.radians(sd_deg), orders), dtype=np.float32) / -2)
-        return np.asarray(fft.irfft(fft.rfft(self.density) * kernel).clip(0))
-
-    @property
-    def hull_density(self) -> Floats:
-        """The same from the bow, for a source that turns with the platform."""
-        return self._densities[:, HULL]
-
-    def predict(self, former_rows: Ints, turns_deg: Floats) -> None:
-        """Moves on by a second, in which each line's source has turned by so much."""
+    def predict(self, former_rows: Ints, turns_deg: Floats, heading_sd_deg: float) -> None:
+        """Moves on by a second, in which each line's bearing has turned, and the heading has strayed, by so much."""
         densities = reordered(self._densities, former_rows, 1)
         self.evidence = reordered(self.evidence, former_rows, 0) * (1 - 1 / MEMORY_S)
         self._waited_s = reordered(self._waited_s, former_rows, 0) + 1
-        densities[:, FAR] = _turned(densities[:, FAR], turns_deg)
-        spread = np.float32(np.square(WANDER_DEG / STEP_DEG) / 2)
-        densities += spread * (np.roll(densities, 1, axis=2) + np.roll(densities, -1, axis=2) - 2 * densities)
-        densities = np.exp(np.log(densities + np.float32(LEAST_DENSITY / MEMORY_S)) * np.float32(1 - 1 / MEMORY_S))
+        densities[:, FAR] = density.turned(densities[:, FAR], turns_deg)
+        densities = density.blurred(densities, np.hypot(WANDER_DEG, [heading_sd_deg, 0]))
+        densities = (densities + np.float32(density.LEAST / MEMORY_S)) ** np.float32(1 - 1 / MEMORY_S)
         self._densities = densities / densities.mean(axis=2, keepdims=True)
 
     def observe(
@@ -76,8 +62,8 @@ class LineBearings:
     ) -> None:
         lines = found.lines
         priority = self._waited_s * np.where(urgent, URGENT, 1) * np.sqrt(lines.score) * (lines.age_s > 1)
-        priority *= direction.scatter(aperture, lines.hz) < MOST_SCATTER
-        rows = np.argsort(-priority)[: max(LOOKED_AT // len(gains), 6)]
+        priority *= direction.has_direction(aperture, lines.hz)
+        rows = np.argsort(-priority)[: max(LOOKED_AT // len(gains), LEAST_LOOKED_AT)]
         rows = rows[priority[rows] > 0]
         if not len(rows):
             return
@@ -92,18 +78,10 @@ class LineBearings:
 
         best = fits.by_bearing.max(axis=1)
         likelihood = np.exp(weight[:, None] * (fits.by_bearing - best[:, None]))
-        from_bow = _turned(likelihood, np.full(len(rows), -heading_deg))
+        from_bow = density.turned(likelihood, np.full(len(rows), -heading_deg))
         densities = self._densities[rows] * np.stack([likelihood, from_bow], axis=1)
         means = densities.mean(axis=2)
         self._densities[rows] = densities / means[..., None]
         self.evidence[rows, FAR : HULL + 1] += np.log(means) + (weight * best)[:, None]
         self.evidence[rows, MACHINE] += weight * fits.by_wavefront.clip(-10)
-        self.evidence[rows, ALIKE] += weight * fits.alike
-
-
-def _turned(values: Floats, turns_deg: Floats) -> Floats:
-    """Each row moved clockwise, with linear interpolation."""
-    whole, part = np.divmod(turns_deg[:, None] / STEP_DEG, 1)
-    columns = np.arange(values.shape[1] + 1) - whole.astype(int) - 1
-    taken = np.take_along_axis(values, columns % values.shape[1], axis=1)
-    return np.asarray(taken[:, 1:] + part.astype(np.float32) * (taken[:, :-1] - taken[:, 1:]))
+        self.evidence[rows, COMMON_MODE] += weight * fits.common_mode

@@ -3,6 +3,7 @@
 It is the Shiryaev-Roberts statistic Λ ← (TΛ + 1) L, where L is this second's likelihood ratio and T lets a line drift
 to the next bin or beam. In noise a cell passes a threshold A at most once in A seconds, whatever the level of the sea.
 A line is integrated for as long as it takes: a loud one for a second, and a faint one for minutes.
+Bins are 1 Hz apart from 0 Hz, so a bin's number is its frequency.
 """
 
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from halocline.narrowband.whitening import LOOKS, Whitened
 FAINTEST = 0.45
 """The ratio is that for a line of this power over the noise in its beam, which takes about two minutes to confirm."""
 THRESHOLD = 12.0
-MOST_SCORE = 16.0
+MOST_LOG_RATIO = 16.0
 """Of log Λ. A cell that passes the threshold starts a tentative line."""
 LEAST_DRIFT = 0.005
 DRIFT_PER_HZ = 1e-5
@@ -78,7 +79,7 @@ def faintest(dimensions: Floats | float) -> Floats:
     return np.asarray(FAINTEST * np.sqrt(dimensions))
 
 
-class Detector:
+class LineDetector:
     def __init__(self, bins: int, beam_bins: int, beams: int) -> None:
         self._by_energy: Floats = np.zeros((bins, 1), np.float32)
         self._by_beam: Floats = np.zeros((beam_bins, beams), np.float32)
@@ -124,8 +125,8 @@ class Detector:
             ratios -= np.roll(flow, 1, axis=1)
         ratios += 1
         latest = log_ratio(powers, faintest(dimensions), dimensions)
-        ratios *= np.exp(np.minimum(latest, MOST_SCORE, out=latest), out=latest)
-        np.minimum(ratios, np.float32(np.exp(MOST_SCORE)), out=ratios)
+        ratios *= np.exp(np.minimum(latest, MOST_LOG_RATIO, out=latest), out=latest)
+        np.minimum(ratios, np.float32(np.exp(MOST_LOG_RATIO)), out=ratios)
         ratios[taken[taken < len(ratios)]] = 0
 
 

@@ -10,14 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from halocline.arrays import Complexes, Floats, Ints
+from halocline.arrays import Bools, Complexes, Floats, Ints
+from halocline.narrowband.density import BEARINGS_DEG
 from halocline.narrowband.whitening import Whitened
 from halocline.sonar import geometry
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.geometry import power
 
-STEP_DEG = 2.0
-BEARINGS_DEG = np.arange(0, 360, STEP_DEG)
 RAY_SDS_DEG = np.array([5.0, 15.0])
 """Half of a source's power arrives with each of these deviations in elevation."""
 MODES = 3
@@ -25,9 +24,12 @@ MODES = 3
 SHRINK = 0.015
 SHRINK_SD = 0.03
 """The mean and the deviation of 1 - cos(elevation), by which a steep ray crosses the array faster."""
+MOST_STEEP_RADIANS = 0.7
+"""The phase across the array that this spread may add, beyond which a derivative no longer describes it."""
 LEAST_SCATTER = 0.02
 """Of a line's power, by channels that differ in gain and phase by about 1 dB and 5°."""
 PHASE_ERROR_DEG = 5.0
+"""Of a channel."""
 LOBED_RADIANS = (2.0, 6.0)
 LOBE_TRUST = 0.4
 """As the phase across the array grows through LOBED_RADIANS, the trust in the choice of a lobe falls to this."""
@@ -37,7 +39,7 @@ MOST_SCATTER = 1.5
 """With more, a line's wavefront tells nothing."""
 MACHINE_SCATTER = 0.2
 """The hull's echoes change a machine's wavefront from one hertz to the next."""
-ALIKE_S = 6.0
+CORRELATED_S = 6.0
 """The array's errors are much the same in so many seconds running. Where they outweigh noise, a second counts less."""
 
 
@@ -48,7 +50,7 @@ class Fits(NamedTuple):
     """At each of BEARINGS_DEG."""
     by_wavefront: Floats
     """Of the best of the given wavefronts."""
-    alike: Floats
+    common_mode: Floats
     """Of the same signal on every channel."""
     weight: Floats
     """What this second is worth, as a share of an independent one."""
@@ -59,6 +61,10 @@ def scatter(aperture: Aperture, hz: Floats) -> Floats:
     wavenumbers = 2 * np.pi * hz / aperture.sound_speed_m_s
     error_m2 = aperture.place_error_m**2 / 3 + np.square(aperture.spread_m * np.radians(AIM_DEG))
     return np.asarray(LEAST_SCATTER + np.expm1(np.minimum(np.square(wavenumbers) * error_m2, 10)))
+
+
+def has_direction(aperture: Aperture, hz: Floats) -> Bools:
+    return np.asarray(scatter(aperture, hz) < MOST_SCATTER)
 
 
 def bias_deg(aperture: Aperture, hz: Floats) -> Floats:
@@ -107,8 +113,8 @@ def fits(
     return Fits(
         by_bearing=line.fit(rays, scattered),
         by_wavefront=by_wavefront,
-        alike=line.fit(same, np.full(len(hz), LEAST_SCATTER))[:, 0],
-        weight=1 / (1 + ALIKE_S * errors / (1 + errors)),
+        common_mode=line.fit(same, np.full(len(hz), LEAST_SCATTER))[:, 0],
+        weight=1 / (1 + CORRELATED_S * errors / (1 + errors)),
     )
 
 
@@ -127,7 +133,10 @@ def _rays(aperture: Aperture, hz: Floats, heading_deg: float) -> Complexes:
         shares, vectors = np.linalg.eigh(np.exp(np.square(phases) / -2).mean(axis=0))
         modes = (vectors * np.sqrt(shares.clip(0))[:, None])[..., -MODES:]
     # The derivative of the first by cos(elevation).
-    steep = np.multiply.outer(np.minimum(SHRINK_SD * wavenumbers, 0.7 / aperture.spread_m), leads_m) * modes[..., -1:]
+    steep = (
+        np.multiply.outer(np.minimum(SHRINK_SD * wavenumbers, MOST_STEEP_RADIANS / aperture.spread_m), leads_m)
+        * modes[..., -1:]
+    )
     amplitudes = np.concatenate([np.repeat(modes[..., None], len(BEARINGS_DEG), axis=3), steep[:, :, None]], axis=2)
     return np.asarray(level[:, :, None] * amplitudes.astype(np.float32))
 
@@ -150,6 +159,7 @@ class Snapshots:
         lines, elements, count, hypotheses = rays.shape
         loading = (scattered * self._power).astype(np.float32)[:, None, None] * np.eye(elements, dtype=np.float32)
         whitener = np.linalg.inv(np.linalg.cholesky(self._covariance + loading))
+        # Both get the axes (rays or frames, elements, lines, hypotheses).
         white = (whitener @ rays.reshape(lines, elements, -1)).reshape(rays.shape).transpose(2, 1, 0, 3)
         snapshots = (whitener @ self._snapshots).transpose(2, 1, 0)[..., None]
         # The loading lowers the line's SNR as it lowers the snapshots' power.
@@ -158,6 +168,8 @@ class Snapshots:
         white = white * np.sqrt(snr[:, None] / power(white).sum(axis=(0, 1)))
 
         # With Σ = I + BBᴴ and the Cholesky factor C of I + BᴴB: det Σ = Π cᵢᵢ², and xᴴΣ⁻¹x = |x|² - |C⁻¹Bᴴx|².
+        # A library's Cholesky is slow on thousands of tiny matrices, so C is built a row at a time, for all at once.
+        # Row i holds cᵢⱼ for the later rays j, and then (C⁻¹Bᴴx)ᵢ for each frame.
         log_det = _log_det(whitener)[:, None] + np.zeros(hypotheses, np.float32)
         forms = power(snapshots).sum(axis=1) + np.zeros(hypotheses, np.float32)
         factor: list[Complexes] = []

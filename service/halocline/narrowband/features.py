@@ -6,7 +6,8 @@ from halocline.arrays import Bools, Floats
 from halocline.narrowband import kinship
 from halocline.narrowband.tracker import HISTORY_S, Lines
 
-MAX_LINES = 48
+ROWS = 48
+"""The network reads so many of the strongest lines."""
 FEATURES = (
     *("present", "octave", "level", "wander", "relative wander", "step", "age"),
     *("sidebands", "harmonics", "wandering with it", "off mains", "near", "count", "continuum", "band"),
@@ -19,7 +20,7 @@ NEAR_OCTAVES = 0.25
 
 
 def network_input(lines: Lines, continuum: bool, band_hz: float) -> Floats:
-    """Shape (MAX_LINES, FEATURES + MAX_LINES), from at most MAX_LINES.
+    """Shape (ROWS, FEATURES + ROWS), from at most ROWS.
 
     `continuum` is False only where an array has shown that the source has none to hear.
     """
@@ -27,7 +28,9 @@ def network_input(lines: Lines, continuum: bool, band_hz: float) -> Floats:
     wander_hz = lines.wander_hz + 0.02
     harmonic = kinship.harmonic(hz)
     together = kinship.wander_together(lines.history_hz)
+    sidebands = _sidebands(hz)
     octaves = np.log2(hz / 1000)
+    # Each is shifted and scaled to lie within about ±2.
     features = {
         "present": 1,
         "octave": octaves / 2,
@@ -36,7 +39,7 @@ def network_input(lines: Lines, continuum: bool, band_hz: float) -> Floats:
         "relative wander": np.log10(wander_hz / hz) + 3.5,
         "step": np.log10(lines.step_variance + 1e-3) / 2,
         "age": np.minimum(lines.age_s / HISTORY_S, 1),
-        "sidebands": np.log1p(_sidebands(hz).sum(axis=1) / 2),
+        "sidebands": np.log1p(sidebands.sum(axis=1) / 2),
         "harmonics": np.log1p(harmonic.sum(axis=1)),
         "wandering with it": np.log1p(together.sum(axis=1)),
         "off mains": np.tanh(np.minimum(abs((hz + 25) % 50 - 25), abs((hz + 30) % 60 - 30)) / (0.3 + 2e-3 * hz)),
@@ -45,10 +48,10 @@ def network_input(lines: Lines, continuum: bool, band_hz: float) -> Floats:
         "continuum": continuum,
         "band": np.log2(min(band_hz, 24_000) / 4000) / 2,
     }
-    out = np.zeros((MAX_LINES, len(FEATURES) + MAX_LINES), np.float32)
+    out = np.zeros((ROWS, len(FEATURES) + ROWS), np.float32)
     for column, name in enumerate(FEATURES):
         out[: len(hz), column] = features[name]
-    out[: len(hz), len(FEATURES) :][:, : len(hz)] = harmonic | together | _sidebands(hz) | _sidebands(hz).T
+    out[: len(hz), len(FEATURES) :][:, : len(hz)] = harmonic | together | sidebands | sidebands.T
     return out
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from halocline.arrays import Floats, Ints
 from halocline.narrowband import tracker
-from halocline.narrowband.detector import Detector, Powers
-from halocline.narrowband.tracker import MAX_LINES, Lines
+from halocline.narrowband.detector import LineDetector, Powers
+from halocline.narrowband.tracker import MAX_TRACKED, Lines
 from halocline.narrowband.whitening import BeamLevels, Whitened, Whitener
 from halocline.sonar import geometry
 from halocline.sonar.aperture import Aperture
@@ -37,7 +37,7 @@ class LineFinder:
             beams = max(LEAST_BEAMS, round(beams_per_hz * blocks * whitener.block_hz))
         self._centres_hz = whitener.block_hz * (np.arange(blocks) + 0.5)
         self._bearings_deg = np.linspace(0, 360, beams, endpoint=False)
-        self._detector = Detector(whitener.bins, blocks * whitener.block_hz, beams)
+        self._detector = LineDetector(whitener.bins, blocks * whitener.block_hz, beams)
         self._levels = BeamLevels()
         self._lines = Lines.none(1 + beams)
 
@@ -55,6 +55,6 @@ class LineFinder:
             tracker.advance(self._lines, powers)
         kept = tracker.surviving(self._lines)
         taken = tracker.taken_bins(self._lines, self._whitener.bins)
-        new = tracker.started(self._detector.push(powers, taken, MAX_LINES - len(kept)), powers)
+        new = tracker.started(self._detector.push(powers, taken, MAX_TRACKED - len(kept)), powers)
         self._lines = self._lines[kept] + new
         return Found(self._lines, np.r_[kept, np.full(len(new), -1)], whitened)

@@ -1,7 +1,6 @@
-"""Gives each line to a source that is known, and groups the rest into new ones.
+"""Groups of lines that are enough to make a contact: surely there, surely distant, and on no other source's bearing.
 
-All figures are log odds against a line of a distant source whose bearing is not known. That a line lies on a given
-bearing has the odds of its density there (the Savage-Dickey ratio).
+All odds are logarithms, as in `ownership`.
 """
 
 from typing import NamedTuple
@@ -9,215 +8,101 @@ from typing import NamedTuple
 import numpy as np
 
 from halocline.arrays import Bools, Floats, Ints, wrap_deg
-from halocline.narrowband import direction
-from halocline.narrowband.bearings import ALIKE, FAR, HULL, LEAST_DENSITY, MACHINE, LineBearings
-from halocline.narrowband.direction import BEARINGS_DEG, STEP_DEG
+from halocline.narrowband import density, direction
+from halocline.narrowband.density import Lobes
+from halocline.narrowband.ownership import NOBODY, ON_SOURCE_ODDS, PLATFORM_ODDS, SOURCE_ODDS, SURE_ODDS, Ownership
 from halocline.narrowband.tracker import SURE_SCORE, Lines
 from halocline.sonar.aperture import Aperture
 
-NOBODY = -1
-PLATFORM = -2
-"""Owners of a line, beside the rows of known sources."""
-KNOWN = 1.0
-STAYING = 2.0
-KIN = 2.0
-"""Prior odds for any known source, for the one that had the line a second ago, and for the one that has its kin."""
-PICKUP = 2.0
-FIXED = -4.0
-"""Prior odds that a line is a known machine's or electrical, and that it is from some other place on the hull."""
-ASTERN_DEG = 15.0
-"""A line from so near the stern is the thruster's, unless it has stayed put while the platform turned."""
-SEARCH = 12.0
+SEARCH_ODDS = 12.0
 """The log of the number of cells searched, by which each line's score overstates the case for its group."""
-CLUTTER = 6.0
+FAINT_LINE_ODDS = 6.0
 """The sea has faint lines of its own. So a line counts for at most this and its SNR, and one alone needs 6 dB."""
-LEAST_FAR = -1.5
-MOST_FAR = 6.0
-"""A line that is less surely distant is in no group, and one that is more surely so counts no more."""
-DISTANT = 4.0
-APART = 6.0
-"""A new group must be distant by these odds, and by these lie off the bearing of every known source."""
-HOLD = 0.4
-"""A contact is held by this share of all that a new one needs."""
-LOCATED_LOBE = 3e-4
-OTHER_LOBE = 1.0
-"""The prior on other bearings, over that on its own: of a source that has had a broadband bearing, and of any other."""
-NEAR_OCTAVES = 0.15
-"""Lines that are closer meet the same errors of the array, and together count as one in finding a bearing."""
-LOBE_SHARE = 0.05
-MAX_LOBES = 3
-"""Another bearing is given while it has this share of the best one's probability."""
-LOBE_STEPS = 5
-LEAST_PEAK = 6.0
-"""A line's own bearing is taken over so many steps to each side, once its density is this high."""
+FAR_ODDS = (-1.5, 6.0)
+"""A line that is less surely distant than the first is in no group, and none counts for more than the second."""
+APART_ODDS = 6.0
+"""By these, a new group must lie off the bearing of every broadband source."""
 WIDEST_DEG = 8.0
-"""The most that the bearing of a group may deviate, within its lobe."""
+"""The most that the bearing of a new group may deviate, within its lobe."""
+HOLDING_SHARE = 0.4
+"""A contact is held by this share of all that a new one needs."""
+LOCATED_LOBE_PRIOR = 3e-4
+LOBE_PRIOR = 1.0
+"""On other bearings, beside 1 on its own: for a source that has been located by its continuum, and for any other."""
+NEAR_OCTAVES = 0.15
+"""Lines that are closer meet the same errors of the array, and together count as one in choosing a lobe."""
+ASTERN_DEG = 6.0
+"""Lines from so near the stern are the thruster's, until they have stayed put while the platform turned."""
 
 
 class Group(NamedTuple):
     rows: Ints
-    bearing_deg: float
-    sd_deg: float
-    lobes_deg: tuple[float, ...]
-
-
-class Known(NamedTuple):
-    """The sources that are tracked."""
-
-    places: Floats
-    """Shape (sources, BEARINGS_DEG): the probability of each bearing."""
-    broadband: Bools
-    """Which are heard by more than their lines."""
-    located: Bools
-    """Which have been so at some time, and so lie on no false lobe."""
-    may_own: Bools
-    """Shape (lines, sources). A sector of noise has lines only where it is loud."""
-    machine_runs: bool
-
-
-class Verdicts(NamedTuple):
-    """What is known of each line, beside its owner."""
-
-    bearings_deg: Floats
-    """Of its likeliest lobe, or of the one on its source. NaN if it is the platform's, or too low to have one."""
-    sd_deg: Floats
-    maybe_aboard: Bools
-    surely_aboard: Bools
-    """Whether it is the platform's own."""
-    settled: Bools
-    """It is plainly the platform's or a broadband source's, and so could start no contact."""
-
-    @classmethod
-    def none(cls) -> "Verdicts":
-        flags = np.zeros(0, bool)
-        return cls(np.zeros(0), np.zeros(0), flags, flags, flags)
+    lobes: Lobes
 
 
 class Grouping:
     """One second's."""
 
-    def __init__(self, lines: Lines, bearings: LineBearings, aperture: Aperture, known: Known) -> None:
+    def __init__(self, lines: Lines, ownership: Ownership, aperture: Aperture) -> None:
         self._lines = lines
-        self._known = known
-        self._bias_deg = direction.bias_deg(aperture, lines.hz)
-        self._density = bearings.blurred(self._bias_deg)
+        self._odds = ownership
         self._trust = direction.lobe_trust(aperture, lines.hz)
-        self._far = bearings.evidence[:, FAR]
-        self._support = np.where(known.may_own, _log(self._density @ known.places.T), -np.inf)
-        self._rival_support = self._support[:, known.broadband].max(axis=1, initial=-np.inf)
-        astern = abs(wrap_deg(BEARINGS_DEG - 180)) < ASTERN_DEG
-        thruster = KNOWN + _log(bearings.hull_density @ astern / len(astern))
-        evidence = bearings.evidence
-        fixed = evidence[:, HULL] + np.maximum(FIXED, thruster)
-        pickup = evidence[:, [MACHINE, ALIKE]].max(axis=1) + PICKUP
-        self._surely_aboard = np.maximum(pickup, fixed) - self._far.clip(0) > PICKUP + DISTANT
-        # A line that fits no model comes from whatever is loudest around it, and a running machine most often is.
-        misfit = np.where(known.machine_runs & (self._far < 0), PICKUP, -np.inf)
-        self._aboard = np.max([pickup - self._far.clip(0), fixed - self._far, misfit], axis=0)
-
-    def owners(self, before: Ints, kin: Bools) -> Ints:
-        """The row of each line's source, or NOBODY or PLATFORM."""
-        choices = np.r_[PLATFORM, NOBODY, np.arange(self._support.shape[1])]
-        had = before[:, None] == choices
-        had[:, 1] = False
-        votes = kin @ had.astype(np.float32)
-        odds = np.column_stack([self._aboard, np.zeros(len(before)), self._support + KNOWN])
-        odds += STAYING * had * (choices >= 0) + KIN * votes / (votes.sum(axis=1, keepdims=True) + 0.5)
-        return np.asarray(choices[odds.argmax(axis=1)])
-
-    def verdicts(self, owners: Ints) -> Verdicts:
-        places = np.vstack([self._known.places, np.ones((2, len(BEARINGS_DEG)))])
-        peaks = (self._density * places[owners]).argmax(axis=1)
-        steps = np.arange(-LOBE_STEPS, LOBE_STEPS + 1)
-        lobes = np.take_along_axis(self._density, (peaks[:, None] + steps) % len(BEARINGS_DEG), axis=1) + 1e-9
-        lobes /= lobes.sum(axis=1, keepdims=True)
-        mean = lobes @ steps
-        placed = (owners != PLATFORM) & (self._density.max(axis=1) > LEAST_PEAK)
-        return Verdicts(
-            bearings_deg=np.where(placed, STEP_DEG * (peaks + mean) % 360, np.nan),
-            sd_deg=STEP_DEG * np.sqrt(lobes @ steps**2 - mean**2 + 0.25),
-            maybe_aboard=self._aboard > 0,
-            surely_aboard=self._surely_aboard,
-            settled=self._surely_aboard | (self._rival_support > KIN) | (self._far < -DISTANT),
-        )
+        self._usable = lines.steady & lines.heard & (ownership.far > FAR_ODDS[0]) & (ownership.own_noise < 0)
 
     def held(self, source: int, owners: Ints, is_contact: bool) -> Group | None:
         """The lines of a known source as a group, if they are enough to keep it a contact, or to make it one."""
         rows = np.flatnonzero((owners == source) & self._usable)
-        place = self._known.places[source]
-        prior = place / place.max() + (LOCATED_LOBE if self._known.located[source] else OTHER_LOBE)
-        return self._group(rows, prior, HOLD if is_contact else 1, source) if len(rows) else None
+        if not len(rows):
+            return None
+        known = self._odds.known
+        place = known.places[source]
+        prior = place / place.max() + (LOCATED_LOBE_PRIOR if known.located[source] else LOBE_PRIOR)
+        return self._group(rows, prior, HOLDING_SHARE if is_contact else 1, source)
 
     def new(self, owners: Ints, kin: Bools) -> Group | None:
         """The best group among the lines that are nobody's. Each line in turn joins if it fits the bearings so far."""
-        placed = (owners >= 0) & (self._support.max(axis=1, initial=0) > KIN)
-        free = np.flatnonzero((owners == NOBODY) & self._usable & (self._rival_support < -KNOWN) & ~(kin @ placed))
-        free = free[np.argsort(-self._lines.score[free] - self._far[free].clip(max=MOST_FAR))]
-        while len(free) and self._lines.score[free[0]] > SEARCH:
+        odds, score = self._odds, self._lines.score
+        placed = (owners >= 0) & (odds.on_source.max(axis=1, initial=0) > ON_SOURCE_ODDS)
+        is_free = (owners == NOBODY) & self._usable & (odds.on_broadband < -SOURCE_ODDS) & ~(kin @ placed)
+        free = np.flatnonzero(is_free & (score > SEARCH_ODDS))
+        free = free[np.argsort(-score[free] - odds.far[free].clip(*FAR_ODDS))]
+        while len(free):
             rows = [free[0]]
-            density = self._density[free[0]]
+            joint = odds.density[free[0]]
             for row in free[1:]:
-                joint = density * self._density[row]
-                if joint.mean() > 1:
+                wider = joint * odds.density[row]
+                if wider.mean() > 1:
                     rows.append(row)
-                    density = joint / joint.mean()
-            if group := self._group(np.array(rows), np.ones(len(density)), strictness=1):
+                    joint = wider / wider.mean()
+            if group := self._group(np.array(rows), prior=1, share=1, source=NOBODY):
                 return group
             free = free[~np.isin(free, rows)]
         return None
 
-    @property
-    def _usable(self) -> Bools:
-        lines = self._lines
-        return np.asarray(lines.steady & (lines.trend > -0.5) & (self._far > LEAST_FAR) & (self._aboard < 0))
+    def is_thruster(self, group: Group, stern_deg: float | None) -> bool:
+        """A mooring has no stern."""
+        if stern_deg is None:
+            return False
+        lobes_deg = np.array([group.lobes.bearing_deg, *group.lobes.others_deg])
+        astern = (abs(wrap_deg(lobes_deg - stern_deg)) < ASTERN_DEG).any()
+        return bool(astern and self._odds.turned_with_hull[group.rows].sum() > -SURE_ODDS)
 
-    def _group(self, rows: Ints, prior: Floats, strictness: float, source: int = NOBODY) -> Group | None:
-        octaves = np.log2(self._lines.hz[rows])
-        alike = (abs(octaves - octaves[:, None]) < NEAR_OCTAVES) @ (1 - self._trust[rows])
-        density = self._joint(rows, self._trust[rows] / np.maximum(alike, 1), prior)
-        heard = (self._lines.score[rows] - SEARCH).clip(0, CLUTTER + self._lines.snr[rows]).sum() / (
-            SURE_SCORE - SEARCH
-        )
-        distant = np.minimum(self._far, PICKUP - self._aboard)[rows].clip(max=MOST_FAR).sum() / DISTANT
-        known = self._known
-        rivals = known.places[
-            known.broadband & known.may_own[rows].all(axis=0) & (np.arange(len(known.places)) != source)
-        ]
-        apart = -np.log((rivals @ self._joint(rows, self._trust[rows], prior)).max(initial=0) + 1e-30) / APART
-        if min(heard, distant, apart) < strictness:
+    def _group(self, rows: Ints, prior: Floats | float, share: float, source: int) -> Group | None:
+        """If it has this `share` of each of the odds that a new contact needs."""
+        lines, odds, known = self._lines, self._odds, self._odds.known
+        there = (lines.score[rows] - SEARCH_ODDS).clip(0, FAINT_LINE_ODDS + lines.snr[rows]).sum()
+        far = np.minimum(odds.far[rows], PLATFORM_ODDS - odds.own_noise[rows]).clip(*FAR_ODDS).sum()
+        if there < share * (SURE_SCORE - SEARCH_ODDS) or far < share * SURE_ODDS:
             return None
-        bearing_deg, sd_deg, lobes_deg = _lobes(density)
-        sd_deg = max(sd_deg, float(self._bias_deg[rows].min()))  # all of the lines share it
-        return Group(rows, bearing_deg, sd_deg, lobes_deg) if strictness * sd_deg < WIDEST_DEG else None
 
-    def _joint(self, rows: Ints, weights: Floats, prior: Floats) -> Floats:
-        """The product of the prior and these lines' densities, each raised to its weight."""
-        log_density = weights @ _log(self._density[rows])
-        density = prior * np.exp(log_density - log_density.max())
-        return np.asarray(density / density.mean())
+        trust = self._trust[rows]
+        others = known.broadband & known.may_own[rows].all(axis=0) & (np.arange(len(known.places)) != source)
+        on_others = known.places[others] @ density.product(odds.density[rows], trust, prior)
+        if on_others.max(initial=0) > np.exp(-share * APART_ODDS):
+            return None
 
-
-def place(bearings_deg: Floats, sd_deg: float) -> Floats:
-    """The probability of each of BEARINGS_DEG, for a source that lies on one of these bearings."""
-    apart_deg = wrap_deg(BEARINGS_DEG - bearings_deg[:, None])
-    weights = np.exp(-np.square(apart_deg) / (2 * (sd_deg**2 + STEP_DEG**2))).sum(axis=0)
-    return np.asarray(weights / weights.sum(), np.float32)
-
-
-def _lobes(density: Floats) -> tuple[float, float, tuple[float, ...]]:
-    """The mean and deviation of the likeliest lobe, and the peaks of others that are not ruled out."""
-    start = int(density.argmin())
-    density = np.roll(density, -start)
-    bearings_deg = BEARINGS_DEG + BEARINGS_DEG[start]
-    valleys = (density < np.roll(density, 1)) & (density <= np.roll(density, -1))
-    lobes = np.cumsum(valleys)
-    shares = np.bincount(lobes, density) + 1e-30
-    means_deg = np.bincount(lobes, density * bearings_deg) / shares
-    best, *others = np.argsort(-shares)[: 1 + MAX_LOBES]
-    variance = np.average(np.square(bearings_deg - means_deg[best]), weights=density * (lobes == best))
-    lobes_deg = tuple(float(means_deg[lobe] % 360) for lobe in others if shares[lobe] > LOBE_SHARE * shares[best])
-    return float(means_deg[best] % 360), float(np.sqrt(variance + STEP_DEG**2 / 4)), lobes_deg
-
-
-def _log(density: Floats) -> Floats:
-    return np.asarray(np.log(density + np.float32(LEAST_DENSITY)))
+        octaves = np.log2(lines.hz[rows])
+        neighbours = (abs(octaves - octaves[:, None]) < NEAR_OCTAVES) @ (1 - trust)
+        lobes = density.lobes(density.product(odds.density[rows], trust / np.maximum(neighbours, 1), prior))
+        sd_deg = max(lobes.sd_deg, float(odds.bias_deg[rows].min()))  # all of the lines share the bias
+        return Group(rows, lobes._replace(sd_deg=sd_deg)) if share * sd_deg < WIDEST_DEG else None

@@ -1,16 +1,14 @@
 """One second's sure lines, as the stages after the tracker get them and as users see them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from halocline.arrays import Bools, Floats, Ints
-from halocline.events import Line, PlottedLine
-from halocline.narrowband.features import MAX_LINES
+from halocline.events import MAX_LINES, Line, PlottedLine
+from halocline.narrowband.features import ROWS
 from halocline.narrowband.tracker import Lines
-
-MAX_LISTED = 16
 
 
 class ForeignLines(NamedTuple):
@@ -31,15 +29,19 @@ class HeardLines:
     bearings_deg: Floats
     """NaN where it has none."""
     sd_deg: Floats
-    maybe_aboard: Bools
+    maybe_own_noise: Bools
     """Which could as well be the platform's own."""
     band_hz: float
 
     def of(self, observation: int) -> Ints:
-        return np.flatnonzero(self.observations == observation)[:MAX_LINES]
+        return np.flatnonzero(self.observations == observation)[:ROWS]
+
+    def on_one_channel(self) -> "HeardLines":
+        """With all that are not the platform's given to the first observation."""
+        return replace(self, observations=np.where(self.maybe_own_noise, -1, 0))
 
     def listed(self, rows: Ints) -> tuple[Line, ...]:
-        lines = self.lines[rows[:MAX_LISTED]]
+        lines = self.lines[rows[:MAX_LINES]]
         columns = lines.hz.round(1), lines.level_db.round(1), lines.wander_hz.round(2), lines.age_s
         return tuple(
             Line(frequency_hz=hz, level_db=level_db, wander_hz=wander_hz, age_s=age_s)

@@ -7,19 +7,24 @@ import numpy as np
 from halocline.arrays import Bools, Floats, Ints
 from halocline.narrowband.detector import Candidates, Powers, faintest, log_ratio
 
-MAX_LINES = 400
+MAX_TRACKED = 400
 END_SCORE = 5.0
 SURE_SCORE = 22.0
-MOST_SCORE = 36.0
 """A line's score is its log likelihood ratio. Noise reaches SURE_SCORE less than once in ten hours."""
+SCORE_PER_SNR = 2.0
+SPARE_SCORES = (3.0, 12.0)
+"""A score may pass that by so much. A faint line's falls slowly once it stops, and so has little to spare."""
 MOST_GAIN = 3.0
 """What one second can add to a score, so that a ping or a call does not count as a steady line."""
 STEADY_S = 5
 """A line that is not yet so old may be a ping or a call."""
 SURE_SNR = 10.0
 """A louder line is tested as if it had this SNR, so that it outlasts a fade."""
+LEAST_SNR = 0.15
+LEAST_TREND = -0.5
+"""A line with less of either has faded."""
 MEMORY_S = 10
-LEVEL_MEMORY_S = 5
+TREND_MEMORY_S = 5
 HISTORY_S = 30
 REACH = np.arange(-16, 17)
 """The bins about its prediction in which a line is looked for."""
@@ -29,7 +34,10 @@ JUMP_SD = 1e-3
 """As shares of the frequency: the step of a loud line that is new, and the jump that any may make with this chance."""
 BIN_VARIANCE = 0.25
 """In Hz². A tone has much of its power in the two nearest bins."""
-LEAST_GAIN = 0.15
+FAINT_GAINS = (0.15, 0.3)
+LOUD_GAINS = (0.7, 1.0)
+"""The bounds of the share of its error by which a line's frequency is corrected."""
+RATE_KEPT = 0.9
 SAME_HZ = 1.8
 """Lines that are closer cannot be told apart under a Hann window."""
 
@@ -69,7 +77,12 @@ class Lines:
 
     @property
     def sure(self) -> Bools:
-        return self.steady & (self.score >= SURE_SCORE)
+        return self.steady & (self.score >= SURE_SCORE) & (self.snr > LEAST_SNR)
+
+    @property
+    def heard(self) -> Bools:
+        """Lately. The score of one that has stopped takes long to fall."""
+        return np.asarray((self.trend > LEAST_TREND) & (self.snr > LEAST_SNR))
 
     @property
     def sure_rows(self) -> Ints:
@@ -151,24 +164,25 @@ def advance(lines: Lines, powers: Powers) -> None:
     error_hz = bins[rows, peaks] + _offset_hz(around) - expected_hz
 
     # An alpha-beta filter, whose gain is the share of the errors that noise does not account for.
-    noise_variance = 0.001 + np.sqrt(dimensions) / np.maximum(lines.snr, 1) / 2
+    noise_variance = np.sqrt(dimensions) / np.maximum(lines.snr, 1) / 2
     found = np.minimum(np.exp(step), 1) * (around[:, 1] > 1)
     share = 1 / np.minimum(lines.age_s + 1, MEMORY_S)
     lines.step_variance += share * found * (np.square(error_hz) - lines.step_variance)
-    gain = np.maximum(1 - 2 * noise_variance / (lines.step_variance + 1e-6), LEAST_GAIN)
-    gain = found * np.where(lines.snr > SURE_SNR * np.sqrt(dimensions), np.maximum(gain, 0.7), np.minimum(gain, 0.3))
-    lines.hz = (expected_hz + gain * error_hz).clip(0, len(powers.whitened.energy) - 1)
-    lines.rate_hz_s = 0.9 * lines.rate_hz_s + np.square(gain) / 3 * error_hz
+    gain = 1 - 2 * noise_variance / (lines.step_variance + 1e-6)
+    loud = lines.snr > SURE_SNR * np.sqrt(dimensions)
+    gain = found * np.where(loud, gain.clip(*LOUD_GAINS), gain.clip(*FAINT_GAINS))
+    last_bin = len(powers.whitened.energy) - 1
+    lines.hz = (expected_hz + gain * error_hz).clip(0, last_bin)
+    lines.rate_hz_s = RATE_KEPT * lines.rate_hz_s + np.square(gain) / 3 * error_hz
 
-    latest = (
-        powers.at(np.where(gain > 0.5, lines.bins, bins[:, -REACH[0]].clip(0, len(powers.whitened.energy) - 1))) - 1
-    )
+    # A faint line's level is read where it was expected, since the highest bin nearby is mostly noise.
+    latest = powers.at(np.where(loud, lines.bins, np.rint(expected_hz).astype(int).clip(0, last_bin))) - 1
     lines.excess += (latest - lines.excess) / MEMORY_S
     heard = np.maximum(latest[rows, columns] * dimensions, latest[:, 0] * powers.dimensions[0] * (lines.snr > SURE_SNR))
     lines.snr += np.maximum(share, 1 / MEMORY_S) * (heard - lines.snr)
-    lines.snr = lines.snr.clip(0.1)
-    lines.score = np.minimum(lines.score + step, MOST_SCORE)
-    lines.trend += (step - lines.trend) / LEVEL_MEMORY_S
+    lines.snr = lines.snr.clip(LEAST_SNR / 2)
+    lines.score = np.minimum(lines.score + step, SURE_SCORE + (SCORE_PER_SNR * lines.snr).clip(*SPARE_SCORES))
+    lines.trend += (step - lines.trend) / TREND_MEMORY_S
     lines.age_s += 1
     lines.history_hz = np.column_stack([lines.history_hz[:, 1:], lines.hz])
 

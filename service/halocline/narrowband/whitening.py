@@ -22,6 +22,9 @@ ELEMENTS_PER_BLOCK = 8
 MEDIAN_HZ = 16
 """Backgrounds are medians over so many bins. What is wider than half of this is no line."""
 MEMORY_S = 10
+COLOUR_MEMORY_S = 4
+DYNAMIC_RANGE = 1e-14
+"""No bin is taken to have less than this share of the loudest one's power."""
 LOUD_NOW = 3.0
 LOUD_LATELY = 1.5
 """A bin counts less in the covariance once it is so far over the background. A line would otherwise null itself."""
@@ -76,7 +79,7 @@ class Whitener:
         self._window = (np.hanning(rate_hz + 1)[:-1] / rate_hz).astype(np.float32)
         self._tail: Floats | None = None
         self._seconds = 0
-        self._mean_power: Floats = np.zeros(self.bins, np.float32)
+        self._log_shape: Floats = np.zeros(self.bins, np.float32)
         self._mean_energy: Floats = np.ones(self.bins, np.float32)
         self._background: Floats = np.ones(self.bins, np.float32)
 
@@ -88,8 +91,7 @@ class Whitener:
 
         # The sea's colour is taken out first, so that all bins of a block count alike.
         powers = power(spectra).mean(axis=(0, 1))
-        self._mean_power += share * (powers - self._mean_power)
-        colour = _medians(self._mean_power)
+        colour = self._colour(powers)
         spectra *= colour**-0.5
         snapshots = np.ascontiguousarray(spectra.reshape(FRAMES, len(sound), self.blocks, -1).transpose(2, 0, 3, 1))
 
@@ -112,6 +114,12 @@ class Whitener:
             energy=energy / self._background,
             mean_energy=self._mean_energy / self._background,
         )
+
+    def _colour(self, powers: Floats) -> Floats:
+        """The smooth shape of the spectrum, at this second's level. A mean in dB soon forgets a chirp, or a ship."""
+        levels = np.log(powers + DYNAMIC_RANGE * powers.max() + TINY)
+        self._log_shape += (levels - levels.mean() - self._log_shape) / min(self._seconds, COLOUR_MEMORY_S)
+        return _medians(np.exp(self._log_shape + levels.mean()))
 
     def _spectra(self, sound: Floats, follows: bool) -> Complexes:
         """Shape (frames, elements, bins). With no second before, the one frame is taken twice."""

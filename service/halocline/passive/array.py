@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 
@@ -62,10 +62,10 @@ class ArrayInput:
         self._beams = ArrayBeams(rate_hz, len(self._elements_m))
         self._live = (True,) * len(self._elements_m)
         self._machines_m = np.array(platform.machines_m, float).reshape(-1, 3)
-        self._model_for = lru_cache(maxsize=KEPT_MODELS)(self._make_model)
-        self._model = self._model_for(self._live)
-        self._make_lines = partial(ArrayLines, rate_hz, band_hz)
-        self.lines = self._make_lines(self._model)
+        self._rate_hz = rate_hz
+        self._band_hz = band_hz
+        self._learnt_for = lru_cache(maxsize=KEPT_MODELS)(self._make_learnt)
+        self._model, self.lines = self._learnt_for(self._live)
         self._sources: dict[BearingTrack, Source] = {}
         self._locks: dict[BearingTrack, HullLock] = {}
         self._searched = False
@@ -113,17 +113,18 @@ class ArrayInput:
         elements_m = geometry.level(self._elements_m[list(live)], pitch_deg, roll_deg)
         return Aperture(elements_m, self._bands, self._sound_speed_m_s)
 
-    def _make_model(self, live: tuple[bool, ...]) -> ArrayModel:
+    def _make_learnt(self, live: tuple[bool, ...]) -> tuple[ArrayModel, ArrayLines]:
         centre_m = self._elements_m[list(live)].mean(axis=0)
-        return ArrayModel(self._make_aperture(live, 0, 0), self._machines_m - centre_m)
+        model = ArrayModel(self._make_aperture(live, 0, 0), self._machines_m - centre_m)
+        return model, ArrayLines(self._rate_hz, self._band_hz, model)
 
     def _use_channels(self, live: tuple[bool, ...]) -> None:
         """With other channels it is another array. The tracks go on, but it has a model of its own."""
         if live == self._live:
             return
         self._live = live
-        self._model = self._model_for(live)
-        self.lines = self._make_lines(self._model)
+        self._model, self.lines = self._learnt_for(live)
+        self.lines.follows = False
         rays, leads_m = self._model.hull.rays, np.zeros(sum(live))
         for track, source in self._sources.items():
             self._sources[track] = replace(source, shape=rays.around(source.shape.strongest_deg), leads_m=leads_m)
@@ -136,7 +137,7 @@ class ArrayInput:
         offset_deg = self._offset_deg(measured, aperture)
         sweep_deg = abs(wrap_deg(tracker.filter.heading_deg - offset_deg - before_deg))
         # The search for new sources is half the work, so it rests every other second while all is as expected.
-        settled = all(track.established and (track.detection is not None or track.fix) for track in tracker.tracks)
+        settled = all(track.established and (track.detection is not None or track.by_lines) for track in tracker.tracks)
         self._searched = not (settled and self._searched)
         expected = broadband.distinct(aperture, self._expected(offset_deg, aperture))
         best = broadband.detect(
@@ -160,7 +161,7 @@ class ArrayInput:
         tracker = self.tracker
         noises = {track: self._sources[track] for track in tracker.tracks if track.noise}
         self.lines.process(second, aperture, tracker, noises)
-        held = [track for track in tracker.tracks if track.fix]
+        held = [track for track in tracker.tracks if track.by_lines]
         for track, bearing_deg in zip(held, tracker.relative_deg(held).tolist(), strict=True):
             source = self._sources[track] if track.continuum > LEAST_CONTINUUM else _plane_wave(aperture)
             self._sources[track] = replace(source, bearing_deg=bearing_deg)
@@ -219,7 +220,7 @@ class ArrayInput:
 
     def _bias_deg(self, track: BearingTrack, aperture: Aperture) -> float:
         """The part of a bearing's error that averaging does not remove."""
-        if track.fix:
+        if track.by_lines:
             return CALIBRATION * aperture.resolution_deg
         if track.detection is None:
             return COASTING * aperture.resolution_deg

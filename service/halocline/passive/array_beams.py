@@ -41,7 +41,7 @@ class ArrayBeams:
 
         # A coasting track has no beam of its own while it is too close to another to be nulled against it.
         sources = list(contacts.values())
-        coasting = np.array([track.detection is None and track.fix is None for track in contacts])
+        coasting = np.array([track.detection is None and track.by_lines is None for track in contacts])
         order = np.argsort(coasting, kind="stable")
         alike = fit.aperture.correlation(bearings_deg(sources)) > RESOLVED
         owners = np.where(coasting, order[alike[:, order].argmax(axis=1)], np.arange(len(sources)))

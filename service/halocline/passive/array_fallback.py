@@ -7,7 +7,7 @@ import numpy as np
 
 from halocline.events import Platform
 from halocline.passive.array import ArrayInput
-from halocline.passive.array_lines import TOLD_S
+from halocline.passive.array_lines import SORTING_S
 from halocline.passive.beam_output import BeamOutput, Detector
 from halocline.passive.hydrophone import lone_channel
 from halocline.passive.input import Second
@@ -33,11 +33,11 @@ class ArrayWithFallback:
         beams = self._array.process(replace(second, missed_s=second.missed_s + min(self._skipped_s, FADE_S)))
         self._skipped_s = 0
         self._heard_s += 1
-        if self._array.tracker.tracks or beams.noise or self._heard_s < TOLD_S:
+        if self._array.tracker.tracks or beams.noise or self._heard_s < SORTING_S:
             return beams
         return replace(
             lone_channel(second, Detector.CLASS),
             waterfall_db=beams.waterfall_db,
-            lines=beams.lines,
+            lines=beams.lines and beams.lines.on_one_channel(),
             foreign=self._array.lines.not_from_the_sea(),
         )

@@ -4,12 +4,13 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from halocline.arrays import Bools, Floats, Ints, reordered, wrap_deg
-from halocline.narrowband import grouping, kinship
+from halocline.narrowband import density, kinship
 from halocline.narrowband.bearings import LineBearings
-from halocline.narrowband.direction import BEARINGS_DEG
+from halocline.narrowband.density import BEARINGS_DEG
 from halocline.narrowband.finder import LineFinder
-from halocline.narrowband.grouping import NOBODY, PLATFORM, Group, Grouping, Known, Verdicts
+from halocline.narrowband.grouping import Group, Grouping
 from halocline.narrowband.heard import ForeignLines, HeardLines
+from halocline.narrowband.ownership import NOBODY, PLATFORM, Known, Ownership, Verdicts, by_owner
 from halocline.narrowband.tracker import Lines
 from halocline.passive.array_beams import SMOOTHED_BANDS
 from halocline.passive.input import Second
@@ -17,9 +18,9 @@ from halocline.sonar.aperture import Aperture
 from halocline.sonar.array_model import ArrayModel
 from halocline.sonar.own_noise import Machine
 from halocline.sonar.source import Source
-from halocline.sonar.tracker import BearingTrack, Fix, Tracker
+from halocline.sonar.tracker import BearingTrack, LineBearing, Tracker
 
-TOLD_S = 12
+SORTING_S = 12
 """It takes so long to tell a faint line of the mains from one in the sea."""
 LEAKAGE_HZ = 8
 """A line leaks this far into the next band."""
@@ -28,6 +29,8 @@ PLACE_RESOLUTIONS = 0.2
 SECTOR_POWER = 0.04
 SECTOR_LINE_DB = 20.0
 """A far lane has lines too: at frequencies where it has this share of the sea's power, and up to this level."""
+UNSEEN_YAW_DEG = 2.5
+"""The deviation of a turn in one second that nothing measures."""
 MIRROR_DEG = 6.0
 """A lobe so near a line array's mirror image is that image."""
 
@@ -45,6 +48,10 @@ class ArrayLines:
         self._band_hz = band_hz
         self._lines = Lines.none()
         self._verdicts = Verdicts.none()
+        self._compass_read = False
+        self._heading_deg = 0.0
+        self.follows = False
+        """The next second that it gets will follow on from the last."""
 
     def bands_with_lines(self) -> Bools:
         """The broadband detector leaves the tones in these bands to the line tracker."""
@@ -60,7 +67,7 @@ class ArrayLines:
             observations=self._rows_in(contacts)[rows],
             bearings_deg=verdicts.bearings_deg[rows],
             sd_deg=verdicts.sd_deg[rows],
-            maybe_aboard=verdicts.maybe_aboard[rows],
+            maybe_own_noise=verdicts.maybe_own_noise[rows],
             band_hz=self._band_hz,
         )
 
@@ -69,46 +76,67 @@ class ArrayLines:
         rows = self._rows_in(contacts)
         alone = np.array([*(not track.broadband for track in contacts), False])[rows]
         of_others = alone & (rows != np.arange(len(contacts))[:, None])
-        return ForeignLines(self._lines, of_others | ((self._owners == PLATFORM) & self._verdicts.surely_aboard))
+        return ForeignLines(self._lines, of_others | ((self._owners == PLATFORM) & self._verdicts.surely_own_noise))
 
     def not_from_the_sea(self) -> ForeignLines:
         """For one element, heard as a lone hydrophone: the platform's lines, and those that are too new to tell."""
-        return ForeignLines(self._lines, ((self._owners == PLATFORM) | (self._lines.age_s < TOLD_S))[None])
+        return ForeignLines(self._lines, ((self._owners == PLATFORM) | (self._lines.age_s < SORTING_S))[None])
 
     def _rows_in(self, contacts: list[BearingTrack]) -> Ints:
         """Of each line's owner, or -1."""
-        rows = [contacts.index(track) if track in contacts else -1 for track in self._tracks]
-        return np.asarray(np.array([*rows, -1, -1])[self._owners])
+        rows = np.array([contacts.index(track) if track in contacts else -1 for track in self._tracks], int)
+        return np.asarray(by_owner(rows, -1, -1)[self._owners], int)
 
     def process(self, second: Second, aperture: Aperture, tracker: Tracker, noises: dict[BearingTrack, Source]) -> None:
         """After the tracker has had this second's broadband detections."""
         model, heading_deg = self._model, tracker.filter.heading_deg
         sound = second.sound[second.live] * model.gains[:, None]
-        found = self._finder.push(sound, not second.missed_s, aperture, heading_deg)
+        found = self._finder.push(sound, self.follows and not second.missed_s, aperture, heading_deg)
+        self.follows = True
         self._lines = lines = found.lines
 
         tracks = list(tracker.tracks)
-        rows = [tracks.index(track) if track in tracks else NOBODY for track in self._tracks]
-        before = np.array([*rows, PLATFORM, NOBODY])[reordered(self._owners, found.former_rows, NOBODY)]
-        rates_deg_s = np.r_[tracker.filter.rates_deg_s[[track.row for track in tracks]], 0, 0]
-        self._bearings.predict(found.former_rows, rates_deg_s[before])
+        rows = np.array([tracks.index(track) if track in tracks else NOBODY for track in self._tracks], int)
+        before = np.asarray(by_owner(rows, PLATFORM, NOBODY)[reordered(self._owners, found.former_rows, NOBODY)], int)
+        self._predict(second, tracker, found.former_rows, before)
         urgent = ~reordered(self._verdicts.settled, found.former_rows, False)
         self._bearings.observe(found, urgent, aperture, heading_deg, model.machines, model.gains)
 
-        groups = Grouping(lines, self._bearings, aperture, _known(lines, tracker, noises, aperture, model.machines))
+        known = _known(lines, tracker, noises, aperture, model.machines)
+        ownership = Ownership(lines, self._bearings, aperture, known)
         kin = kinship.kin(lines)
-        self._owners = groups.owners(before, kin)
-        self._verdicts = groups.verdicts(self._owners)
+        self._owners = ownership.owners(before, kin)
+        self._verdicts = ownership.verdicts(self._owners)
+
+        groups = Grouping(lines, ownership, aperture)
+        stern_deg = None if second.moored else heading_deg + 180
         for row, track in enumerate(tracks):
-            group = None if track in noises else groups.held(row, self._owners, track.number is not None)
-            if group:
+            is_contact = track.number is not None
+            group = None if track in noises else groups.held(row, self._owners, is_contact)
+            if group and (is_contact or not groups.is_thruster(group, stern_deg)):
                 tracker.confirm(track)
                 if track.detection is None:
-                    tracker.hold(track, _fix(group, lines, aperture, heading_deg))
-        if group := groups.new(self._owners, kin):
+                    tracker.hold(track, _bearing(group, lines, aperture, heading_deg))
+        while (group := groups.new(self._owners, kin)) and groups.is_thruster(group, stern_deg):
+            self._owners[group.rows] = PLATFORM
+        if group:
             self._owners[group.rows] = len(tracks)
-            tracks.append(tracker.start(_fix(group, lines, aperture, heading_deg)))
+            tracks.append(tracker.start(_bearing(group, lines, aperture, heading_deg)))
         self._tracks = tracks
+
+    def _predict(self, second: Second, tracker: Tracker, former_rows: Ints, owners: Ints) -> None:
+        """Each line turns with its source. When the compass is read after a silence, the whole frame jumps."""
+        heading = second.heading
+        rates_deg_s = tracker.filter.rates_deg_s[[track.row for track in tracker.tracks]]
+        turns_deg = np.asarray(by_owner(rates_deg_s, 0, 0)[owners], float)
+        resumed = heading.fresh and not self._compass_read
+        if resumed:
+            turns_deg += wrap_deg(tracker.filter.heading_deg - self._heading_deg)
+        # Broadband tracks hold the heading while the compass is silent.
+        adrift = resumed or not (heading.fresh or any(track.heard for track in tracker.tracks))
+        self._bearings.predict(former_rows, turns_deg, UNSEEN_YAW_DEG * adrift)
+        self._compass_read = heading.fresh
+        self._heading_deg = tracker.filter.heading_deg
 
 
 def _known(
@@ -135,15 +163,16 @@ def _known(
 def _place(tracker: Tracker, track: BearingTrack, aperture: Aperture, width_deg: float) -> Floats:
     bearings_deg = np.r_[tracker.filter.bearings_deg[[side.row for side in track.sides]], track.lobes_deg]
     variance = tracker.filter.relative_variances[track.row] + (PLACE_RESOLUTIONS * aperture.resolution_deg) ** 2
-    return grouping.place(bearings_deg, float(variance + width_deg**2 / 12) ** 0.5)
+    return density.around(bearings_deg, float(variance + width_deg**2 / 12) ** 0.5)
 
 
-def _fix(group: Group, lines: Lines, aperture: Aperture, heading_deg: float) -> Fix:
+def _bearing(group: Group, lines: Lines, aperture: Aperture, heading_deg: float) -> LineBearing:
     """On a line array, the lobe that is the mirror image becomes the track's other side."""
+    bearing_deg, sd_deg, others_deg = group.lobes
     mirrors_deg: list[float] = []
     if aperture.axis_deg is not None:
-        mirror_deg = 2 * (heading_deg + aperture.axis_deg) - group.bearing_deg
-        mirrors_deg = [each for each in group.lobes_deg if abs(wrap_deg(each - mirror_deg)) < MIRROR_DEG][:1]
-    lobes_deg = tuple(each for each in group.lobes_deg if each not in mirrors_deg)
+        mirror_deg = 2 * (heading_deg + aperture.axis_deg) - bearing_deg
+        mirrors_deg = [each for each in others_deg if abs(wrap_deg(each - mirror_deg)) < MIRROR_DEG][:1]
+    lobes_deg = tuple(each for each in others_deg if each not in mirrors_deg)
     strongest = group.rows[lines.snr[group.rows].argmax()]
-    return Fix((group.bearing_deg, *mirrors_deg), lobes_deg, group.sd_deg, float(lines.hz[strongest]))
+    return LineBearing((bearing_deg, *mirrors_deg), lobes_deg, sd_deg, float(lines.hz[strongest]))

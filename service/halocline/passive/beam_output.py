@@ -58,6 +58,6 @@ def observe(tracker: Tracker, track: BearingTrack, bias_deg: float, true: bool) 
         mirror_deg=mirror_deg[0] if mirror_deg else None,
         elevation_deg=track.elevation_deg,
         lobes_deg=track.lobes_deg,
-        frequency_hz=track.fix.frequency_hz if track.fix and not track.broadband else None,
-        coasting=(track.detection is None and track.fix is None) or track.mixed,
+        frequency_hz=track.by_lines.frequency_hz if track.by_lines and not track.broadband else None,
+        coasting=(track.detection is None and track.by_lines is None) or track.mixed,
     )

@@ -19,21 +19,22 @@ from halocline.evidence.sources import LINES_SOURCE
 from halocline.narrowband import kinship
 from halocline.narrowband.features import network_input
 from halocline.narrowband.heard import HeardLines
-from halocline.narrowband.tracker import Lines
 from halocline.sonar.spectra import Features
 from halocline.sonar.tonals import MAX_TONALS
 
 STEP_S = 3
 """A contact's lines are classified this often, and each second while it is two."""
 MEMORY_S = 6
-VEHICLE_ODDS = 6.5
-KEPT_ODDS = 1.5
-"""The log odds of the two surest lines, summed, at which a vehicle is taken to be there, and under which it is gone."""
-MOST_ODDS = 7.0
-"""Of one line."""
+SUREST_LINES = 3
+MOST_ODDS = 4.5
+VEHICLE_ODDS = 9.5
+KEPT_ODDS = 3.0
+"""The log odds of a contact's surest lines are summed, each up to MOST_ODDS. At VEHICLE_ODDS a vehicle is taken to be
+there, and under KEPT_ODDS it is gone. So one or two lines, which any ship may have, never show one."""
 LIKELY = 0.5
 SHIP_LEFT = 0.8
-"""The mean mass on surface, of the sound without the vehicle's lines, that shows a ship as well."""
+SHIP_KEPT = 0.2
+"""The mean mass on surface, of the sound without the vehicle's lines, that shows a ship as well, and that keeps it."""
 GUESS = 0.35
 """The line network's mass is its probability's excess over this, which is about what it gives to a line by chance."""
 
@@ -50,6 +51,8 @@ class Part(NamedTuple):
 class _Reading:
     """What a contact's lines have shown."""
 
+    track: str
+    """Under which the beam is reported. It is the vehicle's once a ship has left it."""
     waited_s: int = STEP_S
     masses: dict[str, Mass] = field(default_factory=dict)
     vehicle_odds: float = 0.0
@@ -68,7 +71,9 @@ class Separator:
 
     def parts(self, contacts: dict[int, Observation], heard: HeardLines, features: Features) -> list[Part]:
         """Takes each contact by the row of its beam."""
-        self._readings = {each.track: self._readings.get(each.track, _Reading()) for each in contacts.values()}
+        self._readings = {
+            each.track: self._readings.get(each.track, _Reading(each.track)) for each in contacts.values()
+        }
         wholes = [Part(contact, beam, heard.of(beam)) for beam, contact in contacts.items()]
         return [part for whole in wholes for part in self._parts(whole, heard, features)]
 
@@ -76,38 +81,53 @@ class Separator:
         contact = whole.observation
         reading = self._readings[contact.track]
         reading.waited_s += 1
-        lines_alone = contact.frequency_hz is not None
-        if reading.waited_s >= STEP_S or reading.vehicle or (lines_alone and not reading.masses):
-            probabilities = self._probabilities(heard.lines[whole.lines], not lines_alone, heard.band_hz)
-            # The platform's own thruster sounds like any vehicle's.
-            probabilities[heard.maybe_aboard[whole.lines]] = VACUOUS
-            share = min(reading.waited_s, STEP_S) / MEMORY_S
-            reading.waited_s = 0
-            reading.vehicle_odds += share * (_vehicle_odds(probabilities) - reading.vehicle_odds)
-            sure = reading.vehicle_odds > VEHICLE_ODDS
-            reading.masses = {LINES_SOURCE: _mass(probabilities)} if sure or lines_alone else {}
-            if lines_alone or reading.vehicle_odds < KEPT_ODDS:
-                reading.vehicle = None
-                reading.ship_left = 0
-            elif reading.vehicle or (probabilities[:, SURFACE] > LIKELY).any():
-                own = probabilities[:, UNDERWATER] > LIKELY
-                ship = self._ship(whole, own, heard, features)
-                surface = max(mass[SURFACE] for mass in ship.observation.masses.values())
-                reading.ship_left += share * (surface - reading.ship_left)
-                if reading.vehicle or (sure and reading.ship_left > SHIP_LEFT):
-                    reading.vehicle = reading.vehicle or next(self._names)
-                    return [ship, _vehicle(whole, own, heard, reading.vehicle, _mass(probabilities[own]))]
+        due = reading.waited_s >= STEP_S or reading.vehicle or (contact.narrowband and not reading.masses)
+        two = self._read(reading, whole, heard, features) if due else []
+        if two:
+            return two
         # Whatever else is in the beam of a contact with no continuum has leaked from elsewhere.
-        masses = reading.masses if lines_alone else contact.masses | reading.masses
-        return [whole._replace(observation=replace(contact, masses=masses))]
+        masses = reading.masses if contact.narrowband else contact.masses | reading.masses
+        return [whole._replace(observation=replace(contact, track=reading.track, masses=masses))]
 
-    def _probabilities(self, lines: Lines, continuum: bool, band_hz: float) -> Floats:
+    def _read(self, reading: _Reading, whole: Part, heard: HeardLines, features: Features) -> list[Part]:
+        """Brings the reading up to date. It gives the ship and the vehicle, while there are both."""
+        share = min(reading.waited_s, STEP_S) / MEMORY_S
+        reading.waited_s = 0
+        probabilities = self._probabilities(whole, heard)
+        reading.vehicle_odds += share * (_vehicle_odds(probabilities) - reading.vehicle_odds)
+        sure = reading.vehicle_odds > VEHICLE_ODDS
+        reading.masses = {LINES_SOURCE: _mass(probabilities)} if sure or whole.observation.narrowband else {}
+        if whole.observation.narrowband or reading.vehicle_odds < KEPT_ODDS:
+            reading.vehicle = None
+            reading.ship_left = 0
+            return []
+        if not (reading.vehicle or (probabilities[:, SURFACE] > LIKELY).any()):
+            return []
+
+        own = probabilities[:, UNDERWATER] > LIKELY
+        ship = self._ship(whole, own, heard, features)
+        ship.observation.track = reading.track
+        surface = max(mass[SURFACE] for mass in ship.observation.masses.values())
+        reading.ship_left += share * (surface - reading.ship_left)
+        if reading.vehicle and reading.ship_left < SHIP_KEPT:
+            reading.track = reading.vehicle
+            reading.vehicle = None
+        elif not reading.vehicle and sure and reading.ship_left > SHIP_LEFT:
+            reading.vehicle = next(self._names)
+        return (
+            [ship, _vehicle(whole, own, heard, reading.vehicle, _mass(probabilities[own]))] if reading.vehicle else []
+        )
+
+    def _probabilities(self, whole: Part, heard: HeardLines) -> Floats:
         """Shape (lines, 3). One machine is in one craft, so each line has the mean of itself and its kin."""
+        lines = heard.lines[whole.lines]
         if not lines:
             return np.zeros((0, 3))
+        each = self._classifier.lines(network_input(lines, not whole.observation.narrowband, heard.band_hz))
         family = kinship.kin(lines) + np.eye(len(lines))
-        each = self._classifier.lines(network_input(lines, continuum, band_hz))
-        return np.asarray(family @ each / family.sum(axis=1, keepdims=True))
+        probabilities: Floats = family @ each / family.sum(axis=1, keepdims=True)
+        probabilities[heard.maybe_own_noise[whole.lines]] = VACUOUS  # the platform's thruster is a vehicle's too
+        return probabilities
 
     def _ship(self, whole: Part, vehicle_lines: Bools, heard: HeardLines, features: Features) -> Part:
         """The contact as the other networks read it without the vehicle's lines."""
@@ -136,7 +156,7 @@ def _vehicle(whole: Part, own: Bools, heard: HeardLines, track: str, mass: Mass)
 
 
 def _vehicle_odds(probabilities: Floats) -> float:
-    odds = logit(np.sort(probabilities[:, UNDERWATER])[-2:]).clip(0, MOST_ODDS)
+    odds = logit(np.sort(probabilities[:, UNDERWATER])[-SUREST_LINES:]).clip(0, MOST_ODDS)
     return float(odds.sum())
 
 

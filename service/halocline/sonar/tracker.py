@@ -79,7 +79,7 @@ class Detections:
     """Around each, from 0 to 1."""
 
 
-class Fix(NamedTuple):
+class LineBearing(NamedTuple):
     """Where a source's lines put it. The bearings are true, and are already smoothed over time."""
 
     sides_deg: tuple[float, ...]
@@ -126,7 +126,7 @@ class BearingTrack:
     """Its beam holds another track's sound too."""
     elevation_deg: float | None = None
     """As last detected."""
-    fix: Fix | None = None
+    by_lines: LineBearing | None = None
     """By its lines, in a second in which it has no detection."""
     continuum: float = 1.0
     """The share of its last seconds in which it was heard by a broadband detection, and not by its lines alone."""
@@ -226,7 +226,7 @@ class Tracker:
                 score = min(float(found.strength[index]), MOST_STRENGTH) - PAR
                 self.tracks.append(BearingTrack(sides, float(found.level_db[index]), index, score))
         for track in self.tracks:
-            track.fix = None
+            track.by_lines = None
             if track.detection is not None:
                 track.noise = bool(noise[track.detection])
                 track.elevation_deg = _at(found.elevations_deg, track.detection)
@@ -237,12 +237,12 @@ class Tracker:
         self._note_neighbours(APART_RESOLUTIONS * resolution_deg)
         return [track for track in self.tracks if track.number is not None]
 
-    def start(self, fix: Fix) -> BearingTrack:
+    def start(self, by_lines: LineBearing) -> BearingTrack:
         """A contact that is heard by its lines alone."""
         track = BearingTrack([], math.nan, None, 0)
         self.tracks.append(track)
         self.confirm(track)
-        self.hold(track, fix)
+        self.hold(track, by_lines)
         return track
 
     def confirm(self, track: BearingTrack) -> None:
@@ -253,18 +253,18 @@ class Tracker:
         track.score = track.contact_score = MOST_SCORE
         track.number = track.number or next(self.numbers)
 
-    def hold(self, track: BearingTrack, fix: Fix) -> None:
+    def hold(self, track: BearingTrack, by_lines: LineBearing) -> None:
         """Puts a track that has no detection where its lines are."""
         state = self.filter
         before = [side.row for side in track.sides]
-        track.sides = [self._side(side_deg - state.heading_deg, fix.sd_deg**2) for side_deg in fix.sides_deg]
+        track.sides = [self._side(side_deg - state.heading_deg, by_lines.sd_deg**2) for side_deg in by_lines.sides_deg]
         for side, row in product(track.sides, before):
             step_deg = wrap_deg(float(state.bearings_deg[side.row] - state.bearings_deg[row]))
-            if abs(step_deg) < GATE_SIGMAS * fix.sd_deg:  # and else it has jumped to another lobe
+            if abs(step_deg) < GATE_SIGMAS * by_lines.sd_deg:  # and else it has jumped to another lobe
                 state.rates_deg_s[side.row] = RATE_KEPT * state.rates_deg_s[row] + RATE_GAIN * step_deg
         self._renumber_rows()
-        track.fix = fix
-        track.lobes_deg = fix.lobes_deg
+        track.by_lines = by_lines
+        track.lobes_deg = by_lines.lobes_deg
         track.continuum -= track.continuum / CONTINUUM_MEMORY_S
         track.hits += 1
         track.missed_s = track.shadowed_s = 0

@@ -18,7 +18,8 @@ from bitarray.util import ba2int, int2ba
 
 from halocline.config import PACKET_BYTES
 from halocline.errors import InputError
-from halocline.wire.checks import MAX_LOBES, PLATFORM_ID
+from halocline.events import MAX_LOBES
+from halocline.wire.checks import PLATFORM_ID
 
 VERSION = 4
 USUAL_SOURCES = ("lofar", "demon", "echo")  # part of format 1, so this never changes
@@ -215,11 +216,22 @@ def _shortened(summary: Summary) -> Iterator[Summary]:
         unknown: dict[str, Any] = dict.fromkeys(names)
         summary = replace(summary, **unknown)
         yield summary
-    for spare in (*_further_sources([summary]), "demon"):
-        summary = replace(summary, masses={source: mass for source, mass in summary.masses.items() if source != spare})
+    spares = (*_further_sources([summary]), "demon")
+    for spare in spares:
+        if len(summary.masses) > 1:
+            summary = _without_source(summary, spare)
+            yield summary
+    # Without its lobes a bearing would look sure, and without its last mass a contact says nothing.
+    if summary.lobes_deg or _further_sources([summary]):
+        summary = replace(summary, lat=None, lon=None)
         yield summary
-    if summary.lobes_deg:  # without them the bearing would look sure, and the position makes room for all three
-        yield replace(summary, lat=None, lon=None)
+    for spare in spares:
+        summary = _without_source(summary, spare)
+        yield summary
+
+
+def _without_source(summary: Summary, source: str) -> Summary:
+    return replace(summary, masses={name: mass for name, mass in summary.masses.items() if name != source})
 
 
 def _body(platform: str, summaries: Sequence[Summary]) -> bitarray:

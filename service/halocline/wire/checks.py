@@ -5,14 +5,12 @@ from typing import Any
 
 from halocline.config import DEVIATION_TERMS, MAX_CHANNELS, MAX_MACHINES, RATES_HZ
 from halocline.errors import InputError
-from halocline.events import Beams, Echo, Event, Platform, Pose, Scan, Sound
+from halocline.events import MAX_LINES, MAX_LOBES, Beams, Echo, Event, Platform, Pose, Scan, Sound
 
 MAX_FRAME_BYTES = 16 << 20  # a second of eight float channels at 384 kHz fits
 MAX_FRAME_EVENTS = 10_000
 MAX_SOUND_S = 120.0  # of one event, which the engine cannot interrupt
 MAX_OBSERVATIONS = 1024
-MAX_LOBES = 3
-MAX_LINES = 16
 MAX_TEXT = 1000
 PLATFORM_ID = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
 

@@ -1,0 +1,70 @@
+"""Densities over bearing, on a grid all round the compass. The last axis of each is BEARINGS_DEG."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft
+
+from halocline.arrays import Floats, wrap_deg
+from halocline.events import MAX_LOBES
+
+STEP_DEG = 2.0
+BEARINGS_DEG = np.arange(0, 360, STEP_DEG)
+LEAST = 1e-4
+"""Of a density whose mean is 1. So no bearing is ruled out for good."""
+LOBE_SHARE = 0.05
+"""A lobe is reported while it has this share of the best one's probability."""
+
+
+class Lobes(NamedTuple):
+    bearing_deg: float
+    sd_deg: float
+    """The mean and the deviation of the likeliest."""
+    others_deg: tuple[float, ...]
+
+
+def log(density: Floats) -> Floats:
+    return np.asarray(np.log(density + np.float32(LEAST)))
+
+
+def around(bearings_deg: Floats, sd_deg: float) -> Floats:
+    """The probability of each bearing, for a source that lies on one of these."""
+    apart_deg = wrap_deg(BEARINGS_DEG - bearings_deg[:, None])
+    weights = np.exp(-np.square(apart_deg) / (2 * (sd_deg**2 + STEP_DEG**2))).sum(axis=0)
+    return np.asarray(weights / weights.sum(), np.float32)
+
+
+def blurred(densities: Floats, sd_deg: Floats | float) -> Floats:
+    """With a further error in the bearing. The discrete Gaussian exp(σ² (cos ω - 1)) does not ring, however narrow."""
+    omega = 2 * np.pi * fft.rfftfreq(len(BEARINGS_DEG))
+    kernel = np.exp(np.multiply.outer(np.square(sd_deg / STEP_DEG), np.cos(omega) - 1), dtype=np.float32)
+    return np.asarray(fft.irfft(fft.rfft(densities) * kernel).clip(0))
+
+
+def turned(densities: Floats, turns_deg: Floats) -> Floats:
+    """Each row moved clockwise, with linear interpolation."""
+    whole, part = np.divmod(turns_deg[:, None] / STEP_DEG, 1)
+    columns = np.arange(len(BEARINGS_DEG) + 1) - whole.astype(int) - 1
+    taken = np.take_along_axis(densities, columns % len(BEARINGS_DEG), axis=1)
+    return np.asarray(taken[:, 1:] + part.astype(np.float32) * (taken[:, :-1] - taken[:, 1:]))
+
+
+def product(densities: Floats, powers: Floats, prior: Floats | float) -> Floats:
+    """Of the prior and the rows, each raised to its power. Its mean is 1."""
+    log_density = powers @ log(densities)
+    density = prior * np.exp(log_density - log_density.max())
+    return np.asarray(density / density.mean())
+
+
+def lobes(density: Floats) -> Lobes:
+    """A lobe runs from one minimum to the next."""
+    start = int(density.argmin())
+    density = np.roll(density, -start)
+    bearings_deg = BEARINGS_DEG + BEARINGS_DEG[start]
+    numbers = np.cumsum((density < np.roll(density, 1)) & (density <= np.roll(density, -1)))
+    shares = np.bincount(numbers, density) + 1e-30
+    means_deg = np.bincount(numbers, density * bearings_deg) / shares
+    best, *others = np.argsort(-shares)[: 1 + MAX_LOBES]
+    variance = np.average(np.square(bearings_deg - means_deg[best]), weights=density * (numbers == best))
+    others_deg = tuple(float(means_deg[lobe] % 360) for lobe in others if shares[lobe] > LOBE_SHARE * shares[best])
+    return Lobes(float(means_deg[best] % 360), float(np.sqrt(variance + STEP_DEG**2 / 4)), others_deg)
