@@ -18,7 +18,7 @@ def whitened(sound):
 
 def test_every_beam_has_unit_noise_even_beside_a_loud_ship():
     white = whitened(sea(3, steady((40, 30))))
-    wavenumbers = 2 * np.pi * white.block_hz * (np.arange(len(white.whitener)) + 0.5) / 1500
+    wavenumbers = 2 * np.pi * white.centres_hz(len(white.energy)) / 1500
     beams = white.beams(geometry.steering(wavenumbers, np.array(GLIDER), geometry.directions(np.arange(0, 360, 10.0))))
     assert beams.mean(axis=0) == pytest.approx(1, abs=0.08)
     # The mean of two exponential powers passes 5 with a chance of 11 exp(-10).
@@ -27,7 +27,7 @@ def test_every_beam_has_unit_noise_even_beside_a_loud_ship():
 
 def test_the_likelihood_is_that_of_the_full_covariance():
     white = whitened(sea(2, steady((200, 5)), TETRAHEDRON) + wave(tone(2, 3000, 15), TETRAHEDRON, towards(70)))
-    block, at = divmod(3000, white.block_hz)
+    block, at = divmod(3000 + white.shift, white.block_hz)
     snapshots, noise = white.snapshots[block, :, at], white.covariance[block].astype(complex)
     rays = np.random.default_rng(0).normal(size=(1, 4, 3, 5, 2)).astype(np.float32).view(np.complex64)[..., 0]
     lines = direction.Snapshots(white, np.array([block]), snapshots.T[None], snr=np.array([20.0]), powers=np.ones(1))

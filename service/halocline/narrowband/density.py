@@ -10,7 +10,7 @@ from halocline.events import MAX_LOBES
 
 STEP_DEG = 2.0
 BEARINGS_DEG = np.arange(0, 360, STEP_DEG)
-LEAST = 1e-4
+LEAST = 1e-3
 """Of a density whose mean is 1. So no bearing is ruled out for good."""
 LOBE_SHARE = 0.05
 """A lobe is reported while it has this share of the best one's probability."""

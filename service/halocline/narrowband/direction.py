@@ -17,7 +17,7 @@ from halocline.sonar import geometry
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.geometry import power
 
-RAY_SDS_DEG = np.array([5.0, 15.0])
+RAY_SDS_DEG = np.array([3.0, 13.0])
 """Half of a source's power arrives with each of these deviations in elevation."""
 MODES = 3
 """The rays' covariance is kept to so many eigenvectors."""
@@ -95,7 +95,7 @@ def fits(
 
     `wavefronts` has the shape (lines, elements, count)."""
     elements = whitened.elements
-    blocks, bins = np.divmod(np.rint(hz).astype(int), whitened.block_hz)
+    blocks, bins = np.divmod(np.rint(hz).astype(int) + whitened.shift, whitened.block_hz)
     snapshots = whitened.snapshots[blocks, :, bins].swapaxes(1, 2)
     scattered = scatter(aperture, hz)
     rays = _rays(aperture, hz, heading_deg)

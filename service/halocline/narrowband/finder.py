@@ -35,9 +35,9 @@ class LineFinder:
             beams_per_hz = BEAMS_PER_RADIAN * 2 * np.pi * hull.spread_m / hull.sound_speed_m_s
             blocks = int(np.clip(np.sqrt(CELLS / beams_per_hz) // whitener.block_hz, 1, whitener.blocks))
             beams = max(LEAST_BEAMS, round(beams_per_hz * blocks * whitener.block_hz))
-        self._centres_hz = whitener.block_hz * (np.arange(blocks) + 0.5)
+        self._beam_bins = blocks * whitener.block_hz
         self._bearings_deg = np.linspace(0, 360, beams, endpoint=False)
-        self._detector = LineDetector(whitener.bins, blocks * whitener.block_hz, beams)
+        self._detector = LineDetector(whitener.bins, self._beam_bins, beams)
         self._levels = BeamLevels()
         self._lines = Lines.none(1 + beams)
 
@@ -46,7 +46,7 @@ class LineFinder:
         whitened = self._whitener.push(sound, follows)
         beams: Floats = np.zeros((1, 0), np.float32)
         if aperture:
-            wavenumbers = 2 * np.pi * self._centres_hz / aperture.sound_speed_m_s
+            wavenumbers = 2 * np.pi * whitened.centres_hz(self._beam_bins) / aperture.sound_speed_m_s
             towards = geometry.directions(self._bearings_deg - heading_deg)
             beams = self._levels.flatten(whitened.beams(geometry.steering(wavenumbers, aperture.elements_m, towards)))
         powers = Powers(whitened, beams)

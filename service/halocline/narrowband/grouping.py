@@ -8,15 +8,23 @@ from typing import NamedTuple
 import numpy as np
 
 from halocline.arrays import Bools, Floats, Ints, wrap_deg
-from halocline.narrowband import density, direction
-from halocline.narrowband.density import Lobes
-from halocline.narrowband.ownership import NOBODY, ON_SOURCE_ODDS, PLATFORM_ODDS, SOURCE_ODDS, SURE_ODDS, Ownership
+from halocline.narrowband import density, direction, kinship
+from halocline.narrowband.density import BEARINGS_DEG, Lobes
+from halocline.narrowband.ownership import (
+    NOBODY,
+    ON_SOURCE_ODDS,
+    PLATFORM_ODDS,
+    SOURCE_ODDS,
+    SURE_ODDS,
+    Ownership,
+    by_owner,
+)
 from halocline.narrowband.tracker import SURE_SCORE, Lines
 from halocline.sonar.aperture import Aperture
 
-SEARCH_ODDS = 12.0
+SEARCH_ODDS = 14.0
 """The log of the number of cells searched, by which each line's score overstates the case for its group."""
-FAINT_LINE_ODDS = 6.0
+FAINT_LINE_ODDS = 4.0
 """The sea has faint lines of its own. So a line counts for at most this and its SNR, and one alone needs 6 dB."""
 FAR_ODDS = (-1.5, 6.0)
 """A line that is less surely distant than the first is in no group, and none counts for more than the second."""
@@ -26,11 +34,13 @@ WIDEST_DEG = 8.0
 """The most that the bearing of a new group may deviate, within its lobe."""
 HOLDING_SHARE = 0.4
 """A contact is held by this share of all that a new one needs."""
+AGREEING = 0.7
+"""The least mean overlap of a line's density with those of the others of its contact. Chance gives 1."""
 LOCATED_LOBE_PRIOR = 3e-4
 LOBE_PRIOR = 1.0
 """On other bearings, beside 1 on its own: for a source that has been located by its continuum, and for any other."""
-NEAR_OCTAVES = 0.15
-"""Lines that are closer meet the same errors of the array, and together count as one in choosing a lobe."""
+LOBE_FLOOR = 0.005
+"""Added to each line's density in choosing a lobe. Reflections can make any one line deny the true bearing."""
 ASTERN_DEG = 6.0
 """Lines from so near the stern are the thruster's, until they have stayed put while the platform turned."""
 
@@ -47,13 +57,19 @@ class Grouping:
         self._lines = lines
         self._odds = ownership
         self._trust = direction.lobe_trust(aperture, lines.hz)
-        self._usable = lines.steady & lines.heard & (ownership.far > FAR_ODDS[0]) & (ownership.own_noise < 0)
+        from_the_sea = (ownership.far > FAR_ODDS[0]) & (ownership.own_noise < 0)
+        self._usable = lines.steady & lines.heard & (lines.score > SEARCH_ODDS) & from_the_sea
 
     def held(self, source: int, owners: Ints, is_contact: bool) -> Group | None:
         """The lines of a known source as a group, if they are enough to keep it a contact, or to make it one."""
         rows = np.flatnonzero((owners == source) & self._usable)
         if not len(rows):
             return None
+        # A stray line, which fits no bearing of the others, would drag the contact off its lobe.
+        densities = self._odds.density[rows]
+        weights = self._lines.score[rows] - SEARCH_ODDS
+        overlaps = densities @ densities.T / len(BEARINGS_DEG) * (1 - np.eye(len(rows)))
+        rows = rows[(overlaps @ weights >= AGREEING * (weights.sum() - weights)) | (weights == weights.max())]
         known = self._odds.known
         place = known.places[source]
         prior = place / place.max() + (LOCATED_LOBE_PRIOR if known.located[source] else LOBE_PRIOR)
@@ -63,8 +79,12 @@ class Grouping:
         """The best group among the lines that are nobody's. Each line in turn joins if it fits the bearings so far."""
         odds, score = self._odds, self._lines.score
         placed = (owners >= 0) & (odds.on_source.max(axis=1, initial=0) > ON_SOURCE_ODDS)
-        is_free = (owners == NOBODY) & self._usable & (odds.on_broadband < -SOURCE_ODDS) & ~(kin @ placed)
-        free = np.flatnonzero(is_free & (score > SEARCH_ODDS))
+        # A drive's sidebands may each favour another lobe.
+        lobed = self._trust < 1
+        narrowband = by_owner(~odds.known.broadband, 0, 0)[owners] > 0
+        sidebands = lobed & (kinship.near(self._lines.hz) @ (lobed & narrowband))
+        is_free = ~sidebands & (owners == NOBODY) & self._usable & (odds.on_broadband < -SOURCE_ODDS) & ~(kin @ placed)
+        free = np.flatnonzero(is_free)
         free = free[np.argsort(-score[free] - odds.far[free].clip(*FAR_ODDS))]
         while len(free):
             rows = [free[0]]
@@ -83,8 +103,7 @@ class Grouping:
         """A mooring has no stern."""
         if stern_deg is None:
             return False
-        lobes_deg = np.array([group.lobes.bearing_deg, *group.lobes.others_deg])
-        astern = (abs(wrap_deg(lobes_deg - stern_deg)) < ASTERN_DEG).any()
+        astern = abs(wrap_deg(group.lobes.bearing_deg - stern_deg)) < ASTERN_DEG
         return bool(astern and self._odds.turned_with_hull[group.rows].sum() > -SURE_ODDS)
 
     def _group(self, rows: Ints, prior: Floats | float, share: float, source: int) -> Group | None:
@@ -95,14 +114,17 @@ class Grouping:
         if there < share * (SURE_SCORE - SEARCH_ODDS) or far < share * SURE_ODDS:
             return None
 
-        trust = self._trust[rows]
         others = known.broadband & known.may_own[rows].all(axis=0) & (np.arange(len(known.places)) != source)
-        on_others = known.places[others] @ density.product(odds.density[rows], trust, prior)
+        on_others = known.places[others] @ density.product(odds.density[rows], np.ones(len(rows)), prior)
         if on_others.max(initial=0) > np.exp(-share * APART_ODDS):
             return None
 
-        octaves = np.log2(lines.hz[rows])
-        neighbours = (abs(octaves - octaves[:, None]) < NEAR_OCTAVES) @ (1 - trust)
-        lobes = density.lobes(density.product(odds.density[rows], trust / np.maximum(neighbours, 1), prior))
+        # A line that may be noise has a density of noise, and counts the less.
+        real = np.minimum((lines.score[rows] - SEARCH_ODDS) / (SURE_SCORE - SEARCH_ODDS), 1)
+        trust = self._trust[rows]
+        neighbours = kinship.near(lines.hz[rows]) @ (1 - trust)
+        lobes = density.lobes(
+            density.product(odds.density[rows] + LOBE_FLOOR, real * trust / np.maximum(neighbours, 1), prior)
+        )
         sd_deg = max(lobes.sd_deg, float(odds.bias_deg[rows].min()))  # all of the lines share the bias
         return Group(rows, lobes._replace(sd_deg=sd_deg)) if share * sd_deg < WIDEST_DEG else None

@@ -8,6 +8,8 @@ from halocline.narrowband.tracker import Lines
 HIGHEST_ORDER = 6
 HARMONIC_HZ = 0.15
 """A harmonic lies within this much, times its order, of a whole multiple."""
+NEAR_OCTAVES = 0.15
+"""Lines that are closer meet the same errors of an array."""
 LEAST_WANDER_S = 10
 WANDER_OVER_NOISE = 3.0
 """Two lines are compared once they have so long in common, and vary by so many times their measuring noise."""
@@ -21,6 +23,11 @@ def kin(lines: Lines) -> Bools:
     related = np.zeros((len(lines), len(lines)), bool)
     related[np.ix_(rows, rows)] = harmonic(lines.hz[rows]) | wander_together(lines.history_hz[rows])
     return related
+
+
+def near(hz: Floats) -> Bools:
+    octaves = np.log2(hz)
+    return np.asarray(abs(octaves - octaves[:, None]) < NEAR_OCTAVES)
 
 
 def harmonic(hz: Floats) -> Bools:

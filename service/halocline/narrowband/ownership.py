@@ -67,7 +67,7 @@ class Verdicts(NamedTuple):
         return cls(np.zeros(0), np.zeros(0), flags, flags, flags)
 
 
-def by_owner(of_sources: Floats | Ints, of_platform: float, of_nobody: float) -> Floats | Ints:
+def by_owner(of_sources: Floats | Ints | Bools, of_platform: float, of_nobody: float) -> Floats | Ints:
     """Values that owners index."""
     return np.asarray(np.r_[of_sources, of_platform, of_nobody])
 

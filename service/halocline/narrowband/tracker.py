@@ -28,6 +28,9 @@ TREND_MEMORY_S = 5
 HISTORY_S = 30
 REACH = np.arange(-16, 17)
 """The bins about its prediction in which a line is looked for."""
+BESIDE = (3, 4, 5)
+MOST_BESIDE = 4.0
+"""A line's floor is read so many bins to each side, where a neighbouring line counts for at most this power."""
 START_SD = 5e-4
 JUMP = 0.03
 JUMP_SD = 1e-3
@@ -54,6 +57,8 @@ class Lines:
     """The running mean of the power over the noise, in each column of `Powers`."""
     snr: Floats
     """After the array's gain."""
+    floor: Floats
+    """The running mean of the power beside it. A ship's reflections raise humps there, which are no lines."""
     score: Floats
     trend: Floats
     """The running mean of the score's steps. It is positive while the line is heard."""
@@ -65,7 +70,7 @@ class Lines:
     def none(cls, columns: int = 1) -> "Lines":
         each: Floats = np.zeros(0)
         return cls(
-            each, each, each, np.zeros((0, columns)), each, each, each, np.zeros(0, int), np.zeros((0, HISTORY_S))
+            each, each, each, np.zeros((0, columns)), each, each, each, each, np.zeros(0, int), np.zeros((0, HISTORY_S))
         )
 
     def __len__(self) -> int:
@@ -134,6 +139,7 @@ def started(candidates: Candidates, powers: Powers) -> Lines:
         step_variance=BIN_VARIANCE + np.square(loud**2 * START_SD * hz),
         excess=excess,
         snr=snr,
+        floor=np.ones(len(bins)),
         score=scores,
         trend=np.zeros(len(bins)),
         age_s=np.ones(len(bins), int),
@@ -150,9 +156,13 @@ def advance(lines: Lines, powers: Powers) -> None:
     bins = np.rint(expected_hz).astype(int)[:, None] + REACH
     window = powers.along(bins, columns)
 
+    beside = np.minimum(window[:, np.isin(abs(REACH), BESIDE)], MOST_BESIDE).mean(axis=1)
+    lines.floor += (beside - lines.floor) / np.minimum(lines.age_s + 1, HISTORY_S)
+    over_floor = window / np.maximum(lines.floor, 1)[:, None]
+
     # The likelihood ratio of the second is Σ prior × L over the bins where the line may now be.
     tested = np.clip(lines.snr, faintest(dimensions), np.maximum(SURE_SNR, faintest(dimensions)))
-    ratios = np.exp(np.minimum(log_ratio(window, tested[:, None], dimensions[:, None]), 2 * MOST_GAIN))
+    ratios = np.exp(np.minimum(log_ratio(over_floor, tested[:, None], dimensions[:, None]), 2 * MOST_GAIN))
     posterior = _prior(lines, bins - expected_hz[:, None]) * ratios
     step = np.minimum(np.log(posterior.sum(axis=1) + 1e-30), MOST_GAIN)
 

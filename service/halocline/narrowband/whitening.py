@@ -5,11 +5,12 @@ power of 1 in every bin and direction, and a threshold on a line has a constant 
 """
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from scipy import fft
 
-from halocline.arrays import Complexes, Floats
+from halocline.arrays import Array, Complexes, Floats
 from halocline.sonar.geometry import adjoint, power
 from halocline.sonar.spectra import USABLE_BAND
 
@@ -19,6 +20,7 @@ LOOKS = 1.9
 BLOCK_HZ = 64
 ELEMENTS_PER_BLOCK = 8
 """More elements need more snapshots, and so have blocks of twice the width, or three times, and so on."""
+SHIFTS = 4
 MEDIAN_HZ = 16
 """Backgrounds are medians over so many bins. What is wider than half of this is no line."""
 MEMORY_S = 10
@@ -39,6 +41,8 @@ TINY = np.float32(1e-30)
 
 @dataclass(frozen=True)
 class Whitened:
+    shift: int
+    """The first block begins so far below 0 Hz."""
     snapshots: Complexes
     """Shape (blocks, frames, bins of a block, elements), before whitening."""
     covariance: Complexes
@@ -59,16 +63,21 @@ class Whitened:
     def elements(self) -> int:
         return int(self.snapshots.shape[3])
 
-    def beams(self, steering: Complexes) -> Floats:
-        """The power |aᴴR⁻¹x|² / aᴴR⁻¹a of the adaptive matched filter, in the first blocks. Shape (bins, beams).
+    def centres_hz(self, bins: int) -> Floats:
+        """Of the blocks that hold the first so many bins, which are a whole number of blocks."""
+        return np.asarray(self.block_hz * (np.arange(bins // self.block_hz + 1) + 0.5) - self.shift)
 
-        `steering` has the shape (blocks, elements, beams).
+    def beams(self, steering: Complexes) -> Floats:
+        """The power |aᴴR⁻¹x|² / aᴴR⁻¹a of the adaptive matched filter. Shape (bins, beams).
+
+        `steering` has the shape (blocks, elements, beams), at `centres_hz`.
         """
         blocks, elements, beams = steering.shape
         weights = self.whitener[:blocks] @ steering
         weights /= np.sqrt(FRAMES * power(weights).sum(axis=1, keepdims=True))
         outputs = power(self.white[:blocks].reshape(blocks, -1, elements) @ weights.conj())
-        return (outputs[:, : self.block_hz] + outputs[:, self.block_hz :]).reshape(-1, beams)
+        powers = (outputs[:, : self.block_hz] + outputs[:, self.block_hz :]).reshape(-1, beams)
+        return powers[self.shift : self.shift + (blocks - 1) * self.block_hz]
 
 
 class Whitener:
@@ -93,20 +102,24 @@ class Whitener:
         powers = power(spectra).mean(axis=(0, 1))
         colour = self._colour(powers)
         spectra *= colour**-0.5
-        snapshots = np.ascontiguousarray(spectra.reshape(FRAMES, len(sound), self.blocks, -1).transpose(2, 0, 3, 1))
+        # A covariance fits worst at the edges of its block. They move each second, or they would pass for lines.
+        shift = self._seconds % SHIFTS * self.block_hz // SHIFTS
+        snapshots = np.ascontiguousarray(self._in_blocks(spectra, shift).transpose(2, 0, 3, 1))
 
-        now = (powers / colour).reshape(self.blocks, -1)
-        now /= LOUD_NOW * np.sort(now)[:, [self.block_hz // 2]] + TINY
-        lately = (self._mean_energy / self._background).reshape(self.blocks, -1) / LOUD_LATELY
-        covariance = _covariance(snapshots, weights=1 / np.maximum(np.maximum(now, lately), 1))
+        now = powers / colour
+        now /= LOUD_NOW * np.median(now[::MEDIAN_HZ]) + TINY
+        lately = self._mean_energy / self._background / LOUD_LATELY
+        covariance = _covariance(snapshots, self._in_blocks(1 / np.maximum(np.maximum(now, lately), 1), shift))
         whitener = np.linalg.inv(np.linalg.cholesky(covariance))
-        white = (snapshots.reshape(self.blocks, -1, len(sound)) @ whitener.swapaxes(1, 2)).reshape(snapshots.shape)
+        white = (snapshots.reshape(len(snapshots), -1, len(sound)) @ whitener.swapaxes(1, 2)).reshape(snapshots.shape)
 
         energy = np.vecdot(white.view(np.float32), white.view(np.float32)).sum(axis=1).ravel() / (FRAMES * len(sound))
+        energy = energy[shift : shift + self.bins]
         self._mean_energy += share * (energy - self._mean_energy)
         # A median lies under the mean until the average is long, and the covariance has set the mean to 1.
         self._background = np.maximum(_medians(self._mean_energy), np.float32(1))
         return Whitened(
+            shift=shift,
             snapshots=snapshots,
             covariance=covariance,
             whitener=whitener,
@@ -114,6 +127,12 @@ class Whitener:
             energy=energy / self._background,
             mean_energy=self._mean_energy / self._background,
         )
+
+    def _in_blocks(self, values: Array, shift: int) -> Array:
+        """The last axis as (blocks, bins of a block), with `shift` zeros before the first bin, and more after the last."""
+        padded = np.zeros((*values.shape[:-1], self.bins + self.block_hz), values.dtype)
+        padded[..., shift : shift + self.bins] = values
+        return cast(Array, padded.reshape(*values.shape[:-1], -1, self.block_hz))
 
     def _colour(self, powers: Floats) -> Floats:
         """The smooth shape of the spectrum, at this second's level. A mean in dB soon forgets a chirp, or a ship."""
@@ -154,7 +173,7 @@ class BeamLevels:
 def _covariance(snapshots: Complexes, weights: Floats) -> Complexes:
     """R = Σ w x xᴴ / Σ w in each block, with loading."""
     blocks, _, _, elements = snapshots.shape
-    shares = weights / (FRAMES * weights.sum(axis=1, keepdims=True))
+    shares = weights / (FRAMES * weights.sum(axis=1, keepdims=True) + TINY)
     weighted = (snapshots * np.sqrt(shares)[:, None, :, None]).reshape(blocks, -1, elements).swapaxes(1, 2)
     covariance = weighted @ adjoint(weighted)
     loading = LOADING * np.einsum("bii->b", covariance).real / elements + np.float32(1e-12)
