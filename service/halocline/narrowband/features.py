@@ -26,7 +26,7 @@ def network_input(lines: Lines, continuum: bool, band_hz: float) -> Floats:
     """
     hz = lines.hz
     wander_hz = lines.wander_hz + 0.02
-    harmonic = kinship.harmonic(hz)
+    harmonic = kinship.harmonic(hz, hz)
     together = kinship.wander_together(lines.history_hz)
     sidebands = _sidebands(hz)
     octaves = np.log2(hz / 1000)

@@ -62,7 +62,7 @@ class Grouping:
 
     def held(self, source: int, owners: Ints, is_contact: bool) -> Group | None:
         """The lines of a known source as a group, if they are enough to keep it a contact, or to make it one."""
-        rows = np.flatnonzero((owners == source) & self._usable)
+        rows = self._without_harmonics(np.flatnonzero((owners == source) & self._usable), owners, source)
         if not len(rows):
             return None
         # A stray line, which fits no bearing of the others, would drag the contact off its lobe.
@@ -84,7 +84,7 @@ class Grouping:
         narrowband = by_owner(~odds.known.broadband, 0, 0)[owners] > 0
         sidebands = lobed & (kinship.near(self._lines.hz) @ (lobed & narrowband))
         is_free = ~sidebands & (owners == NOBODY) & self._usable & (odds.on_broadband < -SOURCE_ODDS) & ~(kin @ placed)
-        free = np.flatnonzero(is_free)
+        free = self._without_harmonics(np.flatnonzero(is_free), owners, NOBODY)
         free = free[np.argsort(-score[free] - odds.far[free].clip(*FAR_ODDS))]
         while len(free):
             rows = [free[0]]
@@ -105,6 +105,13 @@ class Grouping:
             return False
         astern = abs(wrap_deg(group.lobes.bearing_deg - stern_deg)) < ASTERN_DEG
         return bool(astern and self._odds.turned_with_hull[group.rows].sum() > -SURE_ODDS)
+
+    def _without_harmonics(self, rows: Ints, owners: Ints, source: int) -> Ints:
+        """A harmonic of another source's louder line has only fallen on a false lobe."""
+        lines = self._lines
+        elsewhere = (owners >= 0) & (owners != source) & (self._odds.on_broadband > ON_SOURCE_ODDS) & lines.sure
+        louder = lines.snr[elsewhere] > lines.snr[rows, None]
+        return np.asarray(rows[~(kinship.harmonic(lines.hz[rows], lines.hz[elsewhere]) & louder).any(axis=1)])
 
     def _group(self, rows: Ints, prior: Floats | float, share: float, source: int) -> Group | None:
         """If it has this `share` of each of the odds that a new contact needs."""

@@ -21,7 +21,7 @@ def kin(lines: Lines) -> Bools:
     """Shape (lines, lines). No line is its own kin, and only sure lines have any."""
     rows = np.flatnonzero(lines.sure)
     related = np.zeros((len(lines), len(lines)), bool)
-    related[np.ix_(rows, rows)] = harmonic(lines.hz[rows]) | wander_together(lines.history_hz[rows])
+    related[np.ix_(rows, rows)] = harmonic(lines.hz[rows], lines.hz[rows]) | wander_together(lines.history_hz[rows])
     return related
 
 
@@ -30,10 +30,14 @@ def near(hz: Floats) -> Bools:
     return np.asarray(abs(octaves - octaves[:, None]) < NEAR_OCTAVES)
 
 
-def harmonic(hz: Floats) -> Bools:
-    orders = np.rint(hz / hz[:, None])
-    above = (orders > 1) & (orders <= HIGHEST_ORDER) & (abs(hz - orders * hz[:, None]) < HARMONIC_HZ * orders)
-    return np.asarray(above | above.T)
+def harmonic(hz: Floats, others_hz: Floats) -> Bools:
+    """Shape (hz, others_hz): whether either is a whole multiple of the other."""
+    lower_hz = np.minimum.outer(hz, others_hz)
+    higher_hz = np.maximum.outer(hz, others_hz)
+    orders = np.rint(higher_hz / lower_hz)
+    return np.asarray(
+        (orders > 1) & (orders <= HIGHEST_ORDER) & (abs(higher_hz - orders * lower_hz) < HARMONIC_HZ * orders)
+    )
 
 
 def wander_together(history_hz: Floats) -> Bools:

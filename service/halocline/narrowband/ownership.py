@@ -31,6 +31,8 @@ SURE_ODDS = 4.0
 COMMON_MODE_SHARE = 0.8
 """A wave from a line array's broadside is the same on every channel too. So where a craft is known to be there, only
 this share of the evidence for common-mode pickup counts."""
+BIAS_MARGIN = 2.0
+"""An array's errors have long tails, and a ship's lines share them. So the bias is taken as this much larger."""
 LOBE_STEPS = 5
 LEAST_PEAK = 6.0
 """A line's own bearing is taken over so many steps to each side, once its density is this high."""
@@ -78,7 +80,7 @@ class Ownership:
     def __init__(self, lines: Lines, bearings: LineBearings, aperture: Aperture, known: Known) -> None:
         self.known = known
         self.bias_deg = direction.bias_deg(aperture, lines.hz)
-        self.density = density.blurred(bearings.density, self.bias_deg)
+        self.density = density.blurred(bearings.density, BIAS_MARGIN * self.bias_deg)
         self._placeable = direction.has_direction(aperture, lines.hz)
         self.on_source = np.where(known.may_own, density.log(self.density @ known.places.T), -np.inf)
         """The odds that it lies on each source's bearing."""

@@ -182,7 +182,7 @@ def advance(lines: Lines, powers: Powers) -> None:
     loud = lines.snr > SURE_SNR * np.sqrt(dimensions)
     gain = found * np.where(loud, gain.clip(*LOUD_GAINS), gain.clip(*FAINT_GAINS))
     last_bin = len(powers.whitened.energy) - 1
-    lines.hz = (expected_hz + gain * error_hz).clip(0, last_bin)
+    lines.hz = (expected_hz + gain * error_hz).clip(1, last_bin)
     lines.rate_hz_s = RATE_KEPT * lines.rate_hz_s + np.square(gain) / 3 * error_hz
 
     # A faint line's level is read where it was expected, since the highest bin nearby is mostly noise.

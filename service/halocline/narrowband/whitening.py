@@ -129,7 +129,7 @@ class Whitener:
         )
 
     def _in_blocks(self, values: Array, shift: int) -> Array:
-        """The last axis as (blocks, bins of a block), with `shift` zeros before the first bin, and more after the last."""
+        """The last axis as (blocks, bins of a block), with `shift` zeros before the first bin, and more at the end."""
         padded = np.zeros((*values.shape[:-1], self.bins + self.block_hz), values.dtype)
         padded[..., shift : shift + self.bins] = values
         return cast(Array, padded.reshape(*values.shape[:-1], -1, self.block_hz))

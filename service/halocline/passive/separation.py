@@ -26,8 +26,8 @@ STEP_S = 3
 """A contact's lines are classified this often, and each second while it is two."""
 MEMORY_S = 6
 SUREST_LINES = 3
-MOST_ODDS = 4.5
-VEHICLE_ODDS = 9.5
+MOST_ODDS = 5.5
+VEHICLE_ODDS = 12.5
 KEPT_ODDS = 3.0
 """The log odds of a contact's surest lines are summed, each up to MOST_ODDS. At VEHICLE_ODDS a vehicle is taken to be
 there, and under KEPT_ODDS it is gone. So one or two lines, which any ship may have, never show one."""
