@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from halocline.arrays import Bools, Floats
+from halocline.arrays import Floats
 from halocline.narrowband import kinship
 from halocline.narrowband.tracker import HISTORY_S, Lines
 
@@ -13,9 +13,8 @@ FEATURES = (
     *("sidebands", "harmonics", "wandering with it", "off mains", "near", "count", "continuum", "band"),
 )
 """Model files store these names. A row of kinship with each other line follows them."""
-SIDEBAND_HZ = 0.5
 SIDEBAND_REACH = 0.3
-"""Two lines are a third's sidebands if they lie evenly about it to within so much, and within this share of it."""
+"""The farthest that a sideband lies from its carrier, as a share of that."""
 NEAR_OCTAVES = 0.25
 
 
@@ -28,7 +27,7 @@ def network_input(lines: Lines, continuum: bool, band_hz: float) -> Floats:
     wander_hz = lines.wander_hz + 0.02
     harmonic = kinship.harmonic(hz, hz)
     together = kinship.wander_together(lines.history_hz)
-    sidebands = _sidebands(hz)
+    sidebands = kinship.sidebands(hz, SIDEBAND_REACH)
     octaves = np.log2(hz / 1000)
     # Each is shifted and scaled to lie within about ±2.
     features = {
@@ -53,13 +52,3 @@ def network_input(lines: Lines, continuum: bool, band_hz: float) -> Floats:
         out[: len(hz), column] = features[name]
     out[: len(hz), len(FEATURES) :][:, : len(hz)] = harmonic | together | sidebands | sidebands.T
     return out
-
-
-def _sidebands(hz: Floats) -> Bools:
-    """Whether line j is a sideband of line i: there is another as far to the other side."""
-    mirrored_hz = 2 * hz[:, None] - hz
-    ordered_hz = np.sort(hz)
-    above = np.searchsorted(ordered_hz, mirrored_hz - SIDEBAND_HZ).clip(max=len(hz) - 1)
-    apart_hz = abs(hz[:, None] - hz)
-    paired = abs(ordered_hz[above] - mirrored_hz) < SIDEBAND_HZ
-    return np.asarray(paired & (apart_hz > 0) & (apart_hz < SIDEBAND_REACH * hz[:, None]))

@@ -1,4 +1,4 @@
-"""Which lines come from one machine: they are harmonics of each other, or they wander together."""
+"""Which lines come from one machine: they are harmonics or sidebands, or they wander together."""
 
 import numpy as np
 
@@ -10,6 +10,8 @@ HARMONIC_HZ = 0.15
 """A harmonic lies within this much, times its order, of a whole multiple."""
 NEAR_OCTAVES = 0.15
 """Lines that are closer meet the same errors of an array."""
+SIDEBAND_HZ = 0.5
+"""Two sidebands lie evenly about their carrier to within so much."""
 LEAST_WANDER_S = 10
 WANDER_OVER_NOISE = 3.0
 """Two lines are compared once they have so long in common, and vary by so many times their measuring noise."""
@@ -38,6 +40,16 @@ def harmonic(hz: Floats, others_hz: Floats) -> Bools:
     return np.asarray(
         (orders > 1) & (orders <= HIGHEST_ORDER) & (abs(higher_hz - orders * lower_hz) < HARMONIC_HZ * orders)
     )
+
+
+def sidebands(hz: Floats, reach: float) -> Bools:
+    """Whether line j is a sideband of line i: it lies within `reach` of it, as a share, opposite another."""
+    mirrored_hz = 2 * hz[:, None] - hz
+    ordered_hz = np.sort(hz)
+    above = np.searchsorted(ordered_hz, mirrored_hz - SIDEBAND_HZ).clip(max=len(hz) - 1)
+    apart_hz = abs(hz[:, None] - hz)
+    paired = abs(ordered_hz[above] - mirrored_hz) < SIDEBAND_HZ
+    return np.asarray(paired & (apart_hz > 0) & (apart_hz < reach * hz[:, None]))
 
 
 def wander_together(history_hz: Floats) -> Bools:

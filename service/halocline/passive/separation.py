@@ -32,6 +32,8 @@ KEPT_ODDS = 3.0
 """The log odds of a contact's surest lines are summed, each up to MOST_ODDS. At VEHICLE_ODDS a vehicle is taken to be
 there, and under KEPT_ODDS it is gone. So one or two lines, which any ship may have, never show one."""
 LIKELY = 0.5
+DRIVE_REACH = 0.12
+"""A drive's sidebands lie within this share of its carrier. The first eight harmonics of a series do not."""
 SHIP_LEFT = 0.8
 SHIP_KEPT = 0.2
 """The mean mass on surface, of the sound without the vehicle's lines, that shows a ship as well, and that keeps it."""
@@ -94,7 +96,9 @@ class Separator:
         share = min(reading.waited_s, STEP_S) / MEMORY_S
         reading.waited_s = 0
         probabilities = self._probabilities(whole, heard)
-        reading.vehicle_odds += share * (_vehicle_odds(probabilities) - reading.vehicle_odds)
+        reading.vehicle_odds += share * (
+            _vehicle_odds(probabilities, heard.lines.hz[whole.lines]) - reading.vehicle_odds
+        )
         sure = reading.vehicle_odds > VEHICLE_ODDS
         reading.masses = {LINES_SOURCE: _mass(probabilities)} if sure or whole.observation.narrowband else {}
         if whole.observation.narrowband or reading.vehicle_odds < KEPT_ODDS:
@@ -155,7 +159,11 @@ def _vehicle(whole: Part, own: Bools, heard: HeardLines, track: str, mass: Mass)
     return Part(vehicle, whole.beam, rows)
 
 
-def _vehicle_odds(probabilities: Floats) -> float:
+def _vehicle_odds(probabilities: Floats, hz: Floats) -> float:
+    """Zero without a drive's carrier and sidebands. A ship's gears and pumps make every other pattern of a vehicle."""
+    own_hz = hz[probabilities[:, UNDERWATER] > LIKELY]
+    if not kinship.sidebands(own_hz, DRIVE_REACH).any():
+        return 0.0
     odds = logit(np.sort(probabilities[:, UNDERWATER])[-SUREST_LINES:]).clip(0, MOST_ODDS)
     return float(odds.sum())
 
