@@ -50,7 +50,13 @@ FAMILIES = {"quiet-vehicle": 1, "high-carrier": 1, "one-tone": 1, "same-bearing"
 HUM_S = 600
 SHIP_S = 120
 HYDROPHONE_S = 60
-LAST_PICTURE = "import json, logging, sys, halocline\nlogging.disable()\nfor each in sys.argv[1:]: *_, last = halocline.replay(each); print(json.dumps(last))"
+LAST_PICTURE = """
+import json, logging, sys, halocline
+logging.disable()
+for each in sys.argv[1:]:
+    *_, last = halocline.replay(each)
+    print(json.dumps(last))
+"""
 
 
 def pictures_of(mission):
