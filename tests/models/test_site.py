@@ -17,6 +17,8 @@ from halocline.arrays import wrap_deg  # noqa: E402
 from halocline.classify.classifier import SOURCES  # noqa: E402
 from halocline.classify.model import BUNDLED  # noqa: E402
 from halocline.client import Client  # noqa: E402
+from halocline.engine.engine import Results  # noqa: E402
+from halocline.engine.fuser import Fuser  # noqa: E402
 from halocline.errors import InputError  # noqa: E402
 from halocline.simulator.folder import write  # noqa: E402
 from halocline.simulator.mission import events, truth  # noqa: E402
@@ -33,9 +35,9 @@ from halocline_models.site import (  # noqa: E402
     finetune,
 )
 from halocline_models.site.annotations import OperatorLabels  # noqa: E402
-from halocline_models.site.harvest import harvest  # noqa: E402
+from halocline_models.site.harvest import cut, harvest  # noqa: E402
 from halocline_models.site.weights import restore  # noqa: E402
-from live import HALOCLINE, hosted  # noqa: E402
+from live import HALOCLINE, SHIP, VEHICLE, hosted, plotted, scan  # noqa: E402
 
 TONE_HZ = 1234
 
@@ -82,6 +84,15 @@ def test_a_contact_that_nobody_has_named_is_not_harvested(recorded_site, tmp_pat
     assert {
         path.parent.parent.name for path in harvest([recorded_site[0] / "recording"], OperatorLabels(None), tmp_path)
     } == {"surface"}
+
+
+@pytest.mark.parametrize(("shared", "clips"), [(False, 2), (True, 0)])
+def test_a_beam_that_holds_two_craft_is_cut_for_neither(shared, clips):
+    heard = scan(0, ship=(120.0, SHIP), auv=(120.0, VEHICLE))
+    sound = np.random.default_rng(0).normal(size=(2, 8000))[[0, 0 if shared else 1]]
+    display = replace(plotted(0), tracks=("ship", "auv"), sound=sound)
+    results = Results(scans=[(heard, Fuser().fuse(heard))], displays=[display])
+    assert len(list(cut([results], OperatorLabels(None)))) == clips
 
 
 def test_harvesting_again_keeps_a_users_sorting_but_follows_an_operators_label(recorded_site, tmp_path):

@@ -138,6 +138,11 @@ def test_a_modems_frame_gives_up_its_position_before_a_lobe(size, placed):
     assert (read.lobes_deg, read.lat is not None) == ((0, 90, 315), placed)
 
 
+def test_a_modems_frame_gives_up_its_position_before_a_contacts_only_mass():
+    (read,) = decode(encode("glider-07", [replace(FULLEST, masses={"lines": (0, 1)})], 32)[0])[1]
+    assert read.masses == {"lines": (0, 1)}
+
+
 def test_a_name_that_a_packet_cannot_hold_is_refused():
     with pytest.raises(InputError, match="ASCII"):
         encode("alpha", [replace(WHOLE, masses={"écho": (0.2, 0.7)})], 340)

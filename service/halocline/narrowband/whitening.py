@@ -21,10 +21,12 @@ BLOCK_HZ = 64
 ELEMENTS_PER_BLOCK = 8
 """More elements need more snapshots, and so have blocks of twice the width, or three times, and so on."""
 SHIFTS = 4
+"""The blocks' edges take so many places in turn."""
 MEDIAN_HZ = 16
 """Backgrounds are medians over so many bins. What is wider than half of this is no line."""
 MEMORY_S = 10
 COLOUR_MEMORY_S = 4
+"""Of the running means of energy, and of the spectrum's shape."""
 DYNAMIC_RANGE = 1e-14
 """No bin is taken to have less than this share of the loudest one's power."""
 LOUD_NOW = 3.0

@@ -140,9 +140,8 @@ class ArrayInput:
         settled = all(track.established and (track.detection is not None or track.by_lines) for track in tracker.tracks)
         self._searched = not (settled and self._searched)
         expected = broadband.distinct(aperture, self._expected(offset_deg, aperture))
-        best = broadband.detect(
-            self._model.fit(measured, aperture, expected, self.lines.bands_with_lines()), self._searched, sweep_deg
-        )
+        fit = self._model.fit(measured, aperture, expected, self.lines.bands_with_lines())
+        best = broadband.detect(fit, self._searched, sweep_deg)
 
         shares = zip(
             self._model.echo_shares(measured, best.fit), self._model.snap_shares(measured, best.fit), strict=True
@@ -255,6 +254,7 @@ def _detections(
     fit, aperture = best.fit, best.fit.aperture
     powers = (fit.powers[:, fit.kinds :] + LEAST_POWER) * measured.scale[:, None]
     level_db = 10 * np.log10(powers).mean(axis=0)
+    undecided = [source.is_undecided or _behind_machine(aperture, source, machines) for source in sources]
     has_height = geometry.has_height(aperture.elements_m)
     return Detections(
         bearings_deg=bearings_deg(sources),
@@ -264,8 +264,6 @@ def _detections(
         mirrors_deg=None if aperture.axis_deg is None else 2 * aperture.axis_deg - bearings_deg(sources),
         elevations_deg=np.array([source.shape.strongest_deg for source in sources]) if has_height else None,
         noise=np.array([source.is_noise for source in sources], bool),
-        undecided=np.array(
-            [source.is_undecided or _behind_machine(aperture, source, machines) for source in sources], bool
-        ),
+        undecided=np.array(undecided, bool),
         clutter=clutter.levels(sources, best.strengths, level_db, aperture.axis_deg is not None),
     )

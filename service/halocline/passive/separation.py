@@ -32,6 +32,7 @@ KEPT_ODDS = 3.0
 """The log odds of a contact's surest lines are summed, each up to MOST_ODDS. At VEHICLE_ODDS a vehicle is taken to be
 there, and under KEPT_ODDS it is gone. So one or two lines, which any ship may have, never show one."""
 LIKELY = 0.5
+"""A line with more than this probability is taken for a ship's, or a vehicle's."""
 DRIVE_REACH = 0.12
 """A drive's sidebands lie within this share of its carrier. The first eight harmonics of a series do not."""
 SHIP_LEFT = 0.8
@@ -96,9 +97,8 @@ class Separator:
         share = min(reading.waited_s, STEP_S) / MEMORY_S
         reading.waited_s = 0
         probabilities = self._probabilities(whole, heard)
-        reading.vehicle_odds += share * (
-            _vehicle_odds(probabilities, heard.lines.hz[whole.lines]) - reading.vehicle_odds
-        )
+        odds = _vehicle_odds(probabilities, heard.lines.hz[whole.lines])
+        reading.vehicle_odds += share * (odds - reading.vehicle_odds)
         sure = reading.vehicle_odds > VEHICLE_ODDS
         reading.masses = {LINES_SOURCE: _mass(probabilities)} if sure or whole.observation.narrowband else {}
         if whole.observation.narrowband or reading.vehicle_odds < KEPT_ODDS:
@@ -118,9 +118,9 @@ class Separator:
             reading.vehicle = None
         elif not reading.vehicle and sure and reading.ship_left > SHIP_LEFT:
             reading.vehicle = next(self._names)
-        return (
-            [ship, _vehicle(whole, own, heard, reading.vehicle, _mass(probabilities[own]))] if reading.vehicle else []
-        )
+        if not reading.vehicle:
+            return []
+        return [ship, _vehicle(whole, own, heard, reading.vehicle, _mass(probabilities[own]))]
 
     def _probabilities(self, whole: Part, heard: HeardLines) -> Floats:
         """Shape (lines, 3). One machine is in one craft, so each line has the mean of itself and its kin."""

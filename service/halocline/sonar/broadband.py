@@ -125,7 +125,10 @@ def distinct(aperture: Aperture, sources: list[Source]) -> list[Source]:
 
 
 def _strengths(fit: FieldFit, shares: Floats, fitted: bool = True) -> Floats:
-    """From shares of beams in each band (bands, n), as continuum or as tones."""
+    """From shares of beams in each band (bands, n), as continuum or as tones.
+
+    Steady tones are left to the line tracker, which knows their lobes. Those that count here are calls.
+    """
     bands = fit.aperture.bands
     variance = float(fit.variance.mean())
     misfit = max(variance - SAMPLING_VARIANCE / bands.width_hz, 0)

@@ -115,10 +115,9 @@ class HullLock:
         steady = bearings_deg.std() < (bearings_deg + headings_deg).std() + STEADY_DEG
         # The hull's echoes raise or lower a thruster more than they turn it.
         directions = np.array(self._directions)
-        astern = (abs(geometry.bearings_deg(directions) - 180) < AXIS_DEG).all() and (-forward).min() > np.cos(
-            np.radians(2 * AXIS_DEG)
-        )
-        return bool(hull.length_m < SMALL_ARRAY_M and astern and steady)
+        behind = (abs(geometry.bearings_deg(directions) - 180) < AXIS_DEG).all()
+        level = (-forward).min() > np.cos(np.radians(2 * AXIS_DEG))
+        return bool(hull.length_m < SMALL_ARRAY_M and behind and level and steady)
 
     def is_locked(self) -> bool:
         """Not on a line, whose bearings hardly move near its ends."""

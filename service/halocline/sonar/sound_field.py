@@ -32,7 +32,8 @@ class FieldFit:
     """The powers of the noise and of the given sources, and what they leave unexplained.
 
     `noise` holds the Γᵢ, shape (bands, kinds, elements, elements), and `noise_powers` a guess at their powers.
-    The model's parts are those kinds of noise, and then the sources.
+    The model's parts are those kinds of noise, and then the sources. `has_line` marks the bands in which the line
+    tracker holds a tone.
     """
 
     def __init__(

@@ -24,6 +24,7 @@ MISS = 0.4
 """What a second of silence costs a track that is not yet established. A whale's outlasts the pauses in its calls."""
 CLUTTER_MEMORY_S = 10
 CONTINUUM_MEMORY_S = 6
+"""Of a track's running means."""
 BROADBAND_SHARE = 0.3
 """A track that has had broadband detections in less than this share of its last seconds is a narrowband one."""
 SECTOR_SD_DEG = 5.0
@@ -118,6 +119,7 @@ class BearingTrack:
     noise: bool = False
     undecided: bool = False
     clutter: float = 0.0
+    """The running mean of that around its detections."""
     contact_score: float = 0.0
     """As `score`, but against the threshold that its clutter calls for."""
     neighbours: list["BearingTrack"] = field(default_factory=list, repr=False)
@@ -127,7 +129,7 @@ class BearingTrack:
     elevation_deg: float | None = None
     """As last detected."""
     by_lines: LineBearing | None = None
-    """By its lines, in a second in which it has no detection."""
+    """Set in a second in which it has no detection."""
     continuum: float = 1.0
     """The share of its last seconds in which it was heard by a broadband detection, and not by its lines alone."""
     located: bool = False
@@ -169,9 +171,8 @@ class BearingTrack:
         """Takes a detection into `contact_score`."""
         self.clutter += (clutter_level - self.clutter) / min(self.hits, CLUTTER_MEMORY_S)
         strength /= clutter.factor(self.clutter)
-        self.contact_score = min(
-            max(self.contact_score + min(strength, MOST_STRENGTH) - PAR, -CONFIRM_SCORE), MOST_SCORE
-        )
+        score = self.contact_score + min(strength, MOST_STRENGTH) - PAR
+        self.contact_score = min(max(score, -CONFIRM_SCORE), MOST_SCORE)
 
     def miss(self) -> None:
         self.missed_s += 1
