@@ -30,7 +30,7 @@ FAR_ODDS = (-1.5, 6.0)
 """A line that is less surely distant than the first is in no group, and none counts for more than the second."""
 APART_ODDS = 6.0
 """By these, a new group must lie off the bearing of every broadband source."""
-WIDEST_DEG = 8.0
+WIDEST_DEG = 12.0
 """The most that the bearing of a new group may deviate, within its lobe."""
 HOLDING_SHARE = 0.4
 """A contact is held by this share of all that a new one needs."""
