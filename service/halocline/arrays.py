@@ -1,6 +1,6 @@
 """Names for array types, the reordering of rows, and the arithmetic of angles."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,7 +15,7 @@ Angle = TypeVar("Angle", float, Floats)
 Array = TypeVar("Array", bound=NDArray[Any])
 
 
-def former_rows(before: Sequence[str], now: Sequence[str]) -> Ints:
+def former_rows(before: Sequence[Hashable], now: Sequence[Hashable]) -> Ints:
     """For each name in `now`, its index in `before`, or -1 if it is new."""
     rows = {name: row for row, name in enumerate(before)}
     return np.array([rows.get(name, -1) for name in now], int)

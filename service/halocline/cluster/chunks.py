@@ -7,13 +7,13 @@ import zlib
 from collections.abc import Iterator
 from copy import copy, deepcopy
 from dataclasses import dataclass, field, replace
-from importlib.resources import files
 from itertools import chain, takewhile
 from pathlib import Path
 
 from pydantic import ConfigDict, TypeAdapter
 
 import halocline
+from halocline.classify.model import located
 from halocline.config import Config, PlatformConfig
 from halocline.errors import InputError
 from halocline.events import Event, Fault, Gap, Pose, Scan
@@ -61,7 +61,7 @@ def fingerprint(config: Config) -> str:
     for path in sorted(Path(halocline.__file__).parent.rglob("*.py"), key=Path.as_posix):
         digest.update(path.read_text("utf-8").encode())
     for name, own in ("lofar", config.models.lofar), ("demon", config.models.demon), ("lines", config.models.lines):
-        digest.update((own or files("halocline.classify") / "weights" / f"{name}.onnx").read_bytes())
+        digest.update(located(name, own).read_bytes())
     return digest.hexdigest()
 
 

@@ -69,8 +69,7 @@ def has_direction(aperture: Aperture, hz: Floats) -> Bools:
 
 def bias_deg(aperture: Aperture, hz: Floats) -> Floats:
     """The deviation of a line's bearing that no averaging removes. A channel's phase error looks like a turn."""
-    phase_per_radian = 2 * np.pi * hz / aperture.sound_speed_m_s * aperture.spread_m
-    return np.asarray(PHASE_ERROR_DEG / (phase_per_radian * np.sqrt(len(aperture.elements_m)) + 1e-6))
+    return np.asarray(PHASE_ERROR_DEG / (_phase_spread(aperture, hz) * np.sqrt(len(aperture.elements_m)) + 1e-6))
 
 
 def lobe_trust(aperture: Aperture, hz: Floats) -> Floats:
@@ -78,8 +77,7 @@ def lobe_trust(aperture: Aperture, hz: Floats) -> Floats:
 
     What favours one lobe over another is mostly the elevation of the rays, which stays the same for minutes.
     """
-    phase_per_radian = 2 * np.pi * hz / aperture.sound_speed_m_s * aperture.spread_m
-    return np.asarray(np.interp(phase_per_radian, LOBED_RADIANS, (1, LOBE_TRUST)))
+    return np.asarray(np.interp(_phase_spread(aperture, hz), LOBED_RADIANS, (1, LOBE_TRUST)))
 
 
 def fits(
@@ -116,6 +114,11 @@ def fits(
         common_mode=line.fit(same, np.full(len(hz), LEAST_SCATTER))[:, 0],
         weight=1 / (1 + CORRELATED_S * errors / (1 + errors)),
     )
+
+
+def _phase_spread(aperture: Aperture, hz: Floats) -> Floats:
+    """The deviation of a level wave's phase over the elements, in radians."""
+    return np.asarray(2 * np.pi * hz / aperture.sound_speed_m_s * aperture.spread_m)
 
 
 def _rays(aperture: Aperture, hz: Floats, heading_deg: float) -> Complexes:

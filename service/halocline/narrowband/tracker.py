@@ -10,7 +10,7 @@ from halocline.narrowband.detector import Candidates, Powers, faintest, log_rati
 MAX_TRACKED = 400
 END_SCORE = 5.0
 SURE_SCORE = 22.0
-"""A line's score is its log likelihood ratio. Noise reaches SURE_SCORE less than once in ten hours."""
+"""A line's score is its log likelihood ratio. It ends under the first, and is reported from the second."""
 SCORE_PER_SNR = 2.0
 SPARE_SCORES = (3.0, 12.0)
 """A score may pass that by so much. A faint line's falls slowly once it stops, and so has little to spare."""
@@ -189,7 +189,7 @@ def advance(lines: Lines, powers: Powers) -> None:
     latest = powers.at(np.where(loud, lines.bins, np.rint(expected_hz).astype(int).clip(0, last_bin))) - 1
     lines.excess += (latest - lines.excess) / MEMORY_S
     heard = np.maximum(latest[rows, columns] * dimensions, latest[:, 0] * powers.dimensions[0] * (lines.snr > SURE_SNR))
-    lines.snr += np.maximum(share, 1 / MEMORY_S) * (heard - lines.snr)
+    lines.snr += share * (heard - lines.snr)
     lines.snr = lines.snr.clip(LEAST_SNR / 2)
     lines.score = np.minimum(lines.score + step, SURE_SCORE + (SCORE_PER_SNR * lines.snr).clip(*SPARE_SCORES))
     lines.trend += (step - lines.trend) / TREND_MEMORY_S

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from halocline.arrays import Bools, Floats, Ints, reordered, wrap_deg
+from halocline.arrays import Bools, Floats, Ints, former_rows, reordered, wrap_deg
 from halocline.narrowband import density, kinship
 from halocline.narrowband.bearings import LineBearings
 from halocline.narrowband.density import BEARINGS_DEG
@@ -84,8 +84,7 @@ class ArrayLines:
 
     def _rows_in(self, contacts: list[BearingTrack]) -> Ints:
         """Of each line's owner, or -1."""
-        rows = np.array([contacts.index(track) if track in contacts else -1 for track in self._tracks], int)
-        return np.asarray(by_owner(rows, -1, -1)[self._owners], int)
+        return np.asarray(by_owner(former_rows(contacts, self._tracks), -1, -1)[self._owners], int)
 
     def process(self, second: Second, aperture: Aperture, tracker: Tracker, noises: dict[BearingTrack, Source]) -> None:
         """After the tracker has had this second's broadband detections."""
@@ -96,7 +95,7 @@ class ArrayLines:
         self._lines = lines = found.lines
 
         tracks = list(tracker.tracks)
-        rows = np.array([tracks.index(track) if track in tracks else NOBODY for track in self._tracks], int)
+        rows = former_rows(tracks, self._tracks)  # a track that has ended gives -1, which is NOBODY
         before = np.asarray(by_owner(rows, PLATFORM, NOBODY)[reordered(self._owners, found.former_rows, NOBODY)], int)
         self._predict(second, tracker, found.former_rows, before)
         urgent = ~reordered(self._verdicts.settled, found.former_rows, False)
@@ -124,7 +123,7 @@ class ArrayLines:
             tracks.append(tracker.start(_bearing(group, lines, aperture, heading_deg)))
         self._tracks = tracks
 
-    def _predict(self, second: Second, tracker: Tracker, former_rows: Ints, owners: Ints) -> None:
+    def _predict(self, second: Second, tracker: Tracker, line_rows: Ints, owners: Ints) -> None:
         """Each line turns with its source. When the compass is read after a silence, the whole frame jumps."""
         heading = second.heading
         rates_deg_s = tracker.filter.rates_deg_s[[track.row for track in tracker.tracks]]
@@ -134,7 +133,7 @@ class ArrayLines:
             turns_deg += wrap_deg(tracker.filter.heading_deg - self._heading_deg)
         # Broadband tracks hold the heading while the compass is silent.
         adrift = resumed or not (heading.fresh or any(track.heard for track in tracker.tracks))
-        self._bearings.predict(former_rows, turns_deg, UNSEEN_YAW_DEG * adrift)
+        self._bearings.predict(line_rows, turns_deg, UNSEEN_YAW_DEG * adrift)
         self._compass_read = heading.fresh
         self._heading_deg = tracker.filter.heading_deg
 
