@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 Label = Literal["surface", "underwater", "uncertain"]
 Profile = Literal["field", "paper"]
+RangeBy = Literal["echo", "sonar", "fix", "ais", "motion"]
 
 LABELS: tuple[Label, Label, Label] = ("surface", "underwater", "uncertain")
 
@@ -54,7 +55,35 @@ class Origin(TypedDict):
     lon: float | None
 
 
-class Contact(TypedDict):
+class Motion(TypedDict):
+    """Where a contact is and where it is going. Each is None until the data supports it."""
+
+    range_m: float | None
+    range_sd_m: float | None
+    range_by: RangeBy | None
+    """What settled the range: an echo, a sonar's own track, a cross-fix, the named vessel's AIS, or motion analysis."""
+    course_deg: float | None
+    speed_kn: float | None
+    """Both over the ground."""
+    cpa_m: float | None
+    cpa_time: str | None
+    """The closest approach, if contact and platform both hold their course and speed. It may be past."""
+    depth_m: float | None
+
+
+NO_MOTION = Motion(
+    range_m=None,
+    range_sd_m=None,
+    range_by=None,
+    course_deg=None,
+    speed_kn=None,
+    cpa_m=None,
+    cpa_time=None,
+    depth_m=None,
+)
+
+
+class Contact(Motion):
     id: str
     platform: str
     time: str
@@ -67,7 +96,6 @@ class Contact(TypedDict):
     mirror_deg: float | None
     lobes_deg: list[float]
     """Other bearings that fit, the likeliest first, while it has only lines that are too high for its array."""
-    range_m: float | None
     position: Position | None
     label: Label
     belief: Belief

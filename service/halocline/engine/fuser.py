@@ -20,7 +20,7 @@ from halocline.evidence.method import Method, method_of
 from halocline.evidence.navigation_error import CompassBias
 from halocline.evidence.sources import AIS_SOURCE
 from halocline.localisation.range_bearing import by_range
-from halocline.picture import LABELS, Contact, Profile, VesselName, stamp
+from halocline.picture import LABELS, NO_MOTION, Contact, Profile, VesselName, stamp
 
 RATE_DIGITS = 3
 """A ship at 12 knots and 10 km moves by 0.035° a second."""
@@ -195,7 +195,7 @@ class Fuser:
             if observation.lobes_deg and profile == "field":
                 by_ais = reasons.AMBIGUOUS
             surface, underwater, uncertain = beliefs[row]
-            yield {
+            yield {  # type: ignore[typeddict-item]  # mypy wants the optional keys in a ** item
                 "id": "",
                 "platform": scan.platform,
                 "time": time,
@@ -206,6 +206,7 @@ class Fuser:
                 "bearing_relative": scan.relative,
                 "mirror_deg": _bearing(observation.mirror_deg),
                 "lobes_deg": [each for each in map(_bearing, observation.lobes_deg) if each is not None],
+                **NO_MOTION,
                 "range_m": known(observation.range_m, 0),
                 "position": by_range(scan, observation),
                 "label": label,

@@ -31,6 +31,13 @@ interface Contact {
   mirror_deg?: number | null;
   lobes_deg?: number[];
   range_m: number | null;
+  range_sd_m?: number | null;
+  range_by?: "echo" | "sonar" | "fix" | "ais" | "motion" | null;
+  course_deg?: number | null;
+  speed_kn?: number | null;
+  cpa_m?: number | null;
+  cpa_time?: string | null;
+  depth_m?: number | null;
   position?: (Place & { major_m: number; minor_m: number; major_deg: number }) | null;
   same_as?: string[];
   label: Label;
