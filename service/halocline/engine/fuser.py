@@ -195,7 +195,7 @@ class Fuser:
             if observation.lobes_deg and profile == "field":
                 by_ais = reasons.AMBIGUOUS
             surface, underwater, uncertain = beliefs[row]
-            yield {  # type: ignore[typeddict-item]  # mypy wants the optional keys in a ** item
+            yield {
                 "id": "",
                 "platform": scan.platform,
                 "time": time,
@@ -206,7 +206,7 @@ class Fuser:
                 "bearing_relative": scan.relative,
                 "mirror_deg": _bearing(observation.mirror_deg),
                 "lobes_deg": [each for each in map(_bearing, observation.lobes_deg) if each is not None],
-                **NO_MOTION,
+                **NO_MOTION,  # type: ignore[typeddict-item]
                 "range_m": known(observation.range_m, 0),
                 "position": by_range(scan, observation),
                 "label": label,
