@@ -13,6 +13,8 @@ Mass = tuple[float, float, float]
 MAX_LOBES = 3
 MAX_LINES = 16
 """Of one observation."""
+MAX_PEAKS = 64
+"""Of one line spectrum."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -222,6 +224,19 @@ class Line:
     age_s: int
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LineSpectrum:
+    """The peaks of a contact's spectrum, by which a craft is learnt and recognised. Each tuple has one entry a peak."""
+
+    band_hz: float
+    """The highest frequency at which a peak could have been found."""
+    peaks_hz: tuple[float, ...] = ()
+    levels_db: tuple[float, ...] = ()
+    """Over the noise in 1 Hz."""
+    errors_hz: tuple[float, ...] = ()
+    """The standard deviation of each frequency."""
+
+
 @dataclass(slots=True, kw_only=True)
 class Observation:
     """One contact in one second, as its platform measures it."""
@@ -251,6 +266,10 @@ class Observation:
     tonals_hz: tuple[float, ...] = ()
     lines: tuple[Line, ...] = ()
     """The strongest first."""
+    spectrum: LineSpectrum | None = None
+    """Given every few seconds."""
+    known_as: str | None = None
+    """The craft of the library that it sounds like."""
 
     @property
     def narrowband(self) -> bool:

@@ -106,6 +106,8 @@ class Contact(Motion):
     shaft_hz: float | None
     blades: int | None
     tonals_hz: list[float]
+    known_as: str | None
+    """The craft of the library that it sounds like."""
     same_as: NotRequired[list[str]]
     """Other platforms' contacts of the same target. They all have one position, label and belief."""
     operator: NotRequired[Annotation]

@@ -19,6 +19,8 @@ AT = {"time": 1.78e9, "source": "test"}
 HEARD = ev.Observation(track="7", masses={"lofar": (0.5, 0.25, 0.25)}, bearing_deg=0.0, blades=4, tonals_hz=(50.0,))
 LINE = ev.Line(frequency_hz=16000.25, level_db=0.0, wander_hz=0.125, age_s=0)
 TONAL = ev.Observation(track="8", masses=HEARD.masses, bearing_deg=342.0, lobes_deg=(282.0, 0.0), lines=(LINE,) * 16)
+TONAL.spectrum = ev.LineSpectrum(band_hz=3600.0, peaks_hz=(403.5,), levels_db=(12.0,), errors_hz=(0.25,))
+TONAL.known_as = "Our AUV, nº 2"
 EVENTS = [
     ev.Platform(**AT, platform="alpha", elements_m=((0.6, 0.0, 0.0), (0.0, 0.35, -0.1)), mount_deg=45.0, mmsi=1),
     ev.Audio(**AT, platform="alpha", rate_hz=8000.0, samples=NOISE),

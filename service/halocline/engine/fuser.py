@@ -218,6 +218,7 @@ class Fuser:
                 "shaft_hz": observation.shaft_hz,
                 "blades": observation.blades,
                 "tonals_hz": list(observation.tonals_hz),
+                "known_as": observation.known_as,
             }
 
 

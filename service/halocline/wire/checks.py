@@ -5,7 +5,19 @@ from typing import Any
 
 from halocline.config import DEVIATION_TERMS, MAX_CHANNELS, MAX_MACHINES, RATES_HZ
 from halocline.errors import InputError
-from halocline.events import MAX_LINES, MAX_LOBES, Beams, Echo, Event, Platform, Pose, Scan, Sound
+from halocline.events import (
+    MAX_LINES,
+    MAX_LOBES,
+    MAX_PEAKS,
+    Beams,
+    Echo,
+    Event,
+    LineSpectrum,
+    Platform,
+    Pose,
+    Scan,
+    Sound,
+)
 
 MAX_FRAME_BYTES = 16 << 20  # a second of eight float channels at 384 kHz fits
 MAX_FRAME_EVENTS = 10_000
@@ -13,6 +25,7 @@ MAX_SOUND_S = 120.0  # of one event, which the engine cannot interrupt
 MAX_OBSERVATIONS = 1024
 MAX_TEXT = 1000
 PLATFORM_ID = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
+CRAFT_NAME = r"(?!\s)[^\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]{1,64}(?<!\s)"
 
 _TURN = (-360.0, 720.0)  # senders count from -180 or from 0
 _RANGES: dict[str, tuple[float, float]] = {
@@ -29,7 +42,9 @@ _RANGES: dict[str, tuple[float, float]] = {
     "sog_kn": (0.0, 1100.0),
     "length_m": (0.0, 2000.0),
     "duration_s": (0.0, 1e10),
-    "level_db": (-1000.0, 1000.0),
+    **dict.fromkeys(("level_db", "levels_db"), (-1000.0, 1000.0)),
+    **dict.fromkeys(("band_hz", "peaks_hz"), (1.0, 384_000.0)),
+    "errors_hz": (0.0, 384_000.0),
     "masses": (0.0, 1.000001),
     "serial": (0, 2**53),
     "elevation_deg": (-90.0, 90.0),
@@ -47,6 +62,7 @@ _COUNTS = {
     "tonals_hz": 64,
     "lobes_deg": MAX_LOBES,
     "lines": MAX_LINES,
+    **dict.fromkeys(("peaks_hz", "levels_db", "errors_hz"), MAX_PEAKS),
     "masses": 8,
     "noise": 64,
     "deviation_deg": DEVIATION_TERMS,
@@ -54,6 +70,7 @@ _COUNTS = {
 }
 _NAMES = {
     "platform": (re.compile(PLATFORM_ID), "up to 64 letters, digits, '_', '.' and '-'"),
+    "known_as": (re.compile(CRAFT_NAME), "up to 64 characters on one line, with no space at either end"),
     "kind": (re.compile("own|sector"), "own or sector"),
     "reason": (re.compile(r"[a-z0-9_]{1,64}"), "a name in snake case"),
 }
@@ -98,10 +115,17 @@ def check_event(event: Event) -> None:
         for observation in event.observations:
             if observation.lobes_deg and observation.bearing_deg is None:
                 raise InputError(f"Track {observation.track!r} has `lobes_deg`. Give the likeliest as `bearing_deg`.")
+            if observation.spectrum:
+                _check_spectrum(observation.spectrum)
             for source, mass in observation.masses.items():
                 check_field("source", source)
                 if abs(sum(mass) - 1) > _MASS_TOLERANCE:
                     raise InputError(f"The {source!r} mass of track {observation.track!r} must sum to 1, not {mass}.")
+
+
+def _check_spectrum(spectrum: LineSpectrum) -> None:
+    if not len(spectrum.peaks_hz) == len(spectrum.levels_db) == len(spectrum.errors_hz):
+        raise InputError("A `spectrum` needs one entry in `levels_db` and in `errors_hz` for each of its `peaks_hz`.")
 
 
 def _check_gains(platform: Platform) -> None:

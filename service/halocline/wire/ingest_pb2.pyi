@@ -291,7 +291,7 @@ class NoiseSource(_message.Message):
     def __init__(self, kind: _Optional[str] = ..., bearing_deg: _Optional[float] = ..., width_deg: _Optional[float] = ..., level_db: _Optional[float] = ..., range_m: _Optional[float] = ...) -> None: ...
 
 class Observation(_message.Message):
-    __slots__ = ("track", "masses", "bearing_deg", "bearing_sd_deg", "mirror_deg", "range_m", "level_db", "coasting", "shaft_hz", "blades", "tonals_hz", "elevation_deg", "frequency_hz", "lobes_deg", "lines")
+    __slots__ = ("track", "masses", "bearing_deg", "bearing_sd_deg", "mirror_deg", "range_m", "level_db", "coasting", "shaft_hz", "blades", "tonals_hz", "elevation_deg", "frequency_hz", "lobes_deg", "lines", "spectrum", "known_as")
     class MassesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -314,6 +314,8 @@ class Observation(_message.Message):
     FREQUENCY_HZ_FIELD_NUMBER: _ClassVar[int]
     LOBES_DEG_FIELD_NUMBER: _ClassVar[int]
     LINES_FIELD_NUMBER: _ClassVar[int]
+    SPECTRUM_FIELD_NUMBER: _ClassVar[int]
+    KNOWN_AS_FIELD_NUMBER: _ClassVar[int]
     track: str
     masses: _containers.MessageMap[str, Mass]
     bearing_deg: float
@@ -329,7 +331,21 @@ class Observation(_message.Message):
     frequency_hz: float
     lobes_deg: _containers.RepeatedScalarFieldContainer[float]
     lines: _containers.RepeatedCompositeFieldContainer[Line]
-    def __init__(self, track: _Optional[str] = ..., masses: _Optional[_Mapping[str, Mass]] = ..., bearing_deg: _Optional[float] = ..., bearing_sd_deg: _Optional[float] = ..., mirror_deg: _Optional[float] = ..., range_m: _Optional[float] = ..., level_db: _Optional[float] = ..., coasting: _Optional[bool] = ..., shaft_hz: _Optional[float] = ..., blades: _Optional[int] = ..., tonals_hz: _Optional[_Iterable[float]] = ..., elevation_deg: _Optional[float] = ..., frequency_hz: _Optional[float] = ..., lobes_deg: _Optional[_Iterable[float]] = ..., lines: _Optional[_Iterable[_Union[Line, _Mapping]]] = ...) -> None: ...
+    spectrum: LineSpectrum
+    known_as: str
+    def __init__(self, track: _Optional[str] = ..., masses: _Optional[_Mapping[str, Mass]] = ..., bearing_deg: _Optional[float] = ..., bearing_sd_deg: _Optional[float] = ..., mirror_deg: _Optional[float] = ..., range_m: _Optional[float] = ..., level_db: _Optional[float] = ..., coasting: _Optional[bool] = ..., shaft_hz: _Optional[float] = ..., blades: _Optional[int] = ..., tonals_hz: _Optional[_Iterable[float]] = ..., elevation_deg: _Optional[float] = ..., frequency_hz: _Optional[float] = ..., lobes_deg: _Optional[_Iterable[float]] = ..., lines: _Optional[_Iterable[_Union[Line, _Mapping]]] = ..., spectrum: _Optional[_Union[LineSpectrum, _Mapping]] = ..., known_as: _Optional[str] = ...) -> None: ...
+
+class LineSpectrum(_message.Message):
+    __slots__ = ("band_hz", "peaks_hz", "levels_db", "errors_hz")
+    BAND_HZ_FIELD_NUMBER: _ClassVar[int]
+    PEAKS_HZ_FIELD_NUMBER: _ClassVar[int]
+    LEVELS_DB_FIELD_NUMBER: _ClassVar[int]
+    ERRORS_HZ_FIELD_NUMBER: _ClassVar[int]
+    band_hz: float
+    peaks_hz: _containers.RepeatedScalarFieldContainer[float]
+    levels_db: _containers.RepeatedScalarFieldContainer[float]
+    errors_hz: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, band_hz: _Optional[float] = ..., peaks_hz: _Optional[_Iterable[float]] = ..., levels_db: _Optional[_Iterable[float]] = ..., errors_hz: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Line(_message.Message):
     __slots__ = ("frequency_hz", "level_db", "wander_hz", "age_s")

@@ -49,6 +49,7 @@ interface Contact {
   shaft_hz: number | null;
   blades: number | null;
   tonals_hz?: number[];
+  known_as?: string | null;
   operator?: Remark | null;
   packet?: { first_time: string; lat: number | null; lon: number | null };
 }
