@@ -3,12 +3,12 @@
 Stage one fine-tunes all of it on the examples as they come. Stage two freezes the body, tunes a copy of the head on
 each of T balanced subsets, and averages the weights of the heads that do best on validation data.
 
-One departure from the paper: its Section 3.2.1 gives stage one only as many uniformly drawn examples as a balanced
-subset has (240 of 493), and here each epoch takes all of them. There are two reasons.
+There are two departures from the paper.
 
-- Stage one is then the paper's DTL baseline itself, so the comparison of the two shows what stage two alone adds.
-- The subset's size follows the rarest class. A user's set with a handful of vehicles would leave the body almost
-  untrained, and even the paper's five epochs over all the examples leave it short of what it can learn.
+- Its Section 3.2.1 gives stage one only as many examples as a balanced subset has (240 of 493). Here it takes all of
+  them. Stage one is then the paper's DTL baseline itself, and a very rare class does not leave the body untrained.
+- A body that is trained so fits its examples with almost no loss, which leaves a copy of its head no gradient. So each
+  copy is first scaled down. That changes none of its answers, but makes it unsure enough to learn from the subset.
 """
 
 import copy
@@ -30,6 +30,8 @@ MOMENTUM = 0.9
 """Of SGD: the usual value."""
 WARM_UP_PARTS = 10
 """The rate rises over one part in this many of the steps."""
+SHRINK = 0.3
+"""The factor on the weights of each copy of the head. Anything from 0.1 to 0.3 scores alike on simulated echoes."""
 
 
 class Network(nn.Module):
@@ -123,6 +125,7 @@ def balanced_heads(network: Network, train: Labelled, validation: Labelled, tuni
     heads = []
     for subset in balanced_subsets(train.labels):
         head = copy.deepcopy(network.head)
+        head.load_state_dict({name: SHRINK * value for name, value in head.state_dict().items()})
         optimiser = torch.optim.SGD(head.parameters(), tuning.balanced_rate, MOMENTUM, weight_decay=tuning.weight_decay)
         orders = [subset[torch.randperm(len(subset))] for _ in range(tuning.balanced_epochs)]
         _descend(head, features, orders, tuning.batch, optimiser, None)

@@ -3,6 +3,8 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
+from sklearn.linear_model import LogisticRegression  # noqa: E402
+
 from halocline_models import betl  # noqa: E402
 
 
@@ -60,3 +62,29 @@ def test_stage_two_recovers_rare_classes_and_leaves_the_body_alone():
     resampled = network()
     betl.fine_tune(resampled, train, tuning, resample=True)
     assert min(score(betl.betl(network(), train, validation, tuning)), score(resampled)) > score(first) + 0.15
+
+
+def test_stage_two_finds_the_balanced_boundary_when_stage_one_has_no_loss_left():
+    """The body has pulled its own examples into tight clusters, while fresh ones scatter. The head's boundaries lie
+    too near the rare classes. The oracle is scikit-learn's logistic regression with balanced class weights.
+    """
+    centres = 6 * torch.eye(3)
+
+    def features(counts, sd, seed):
+        labels = blobs(counts, seed).labels
+        noise = torch.randn(len(labels), 3, generator=torch.Generator().manual_seed(seed))
+        return betl.Labelled(centres[labels] + sd * noise, labels)
+
+    train = features((55, 220, 60), 0.2, 0)
+    validation = features((9, 37, 10), 2, 1)
+    test = features((2000, 2000, 2000), 2, 2)
+    head = torch.nn.Linear(3, 3)
+    head.load_state_dict({"weight": 2 * torch.eye(3), "bias": torch.tensor([0.0, 6.0, 0.0])})
+    assert torch.nn.functional.cross_entropy(head(train.inputs), train.labels) < 0.005
+    identity = torch.nn.PReLU(init=1.0)
+    tuned = betl.balanced_heads(betl.Network(identity, head), train, validation, betl.Tuning()).averaged(0.6)
+
+    oracle = LogisticRegression(class_weight="balanced").fit(*train).predict(test.inputs)
+    before, after = (betl.outputs(each, test.inputs).argmax(1).numpy() for each in (head, tuned))
+    assert np.mean(before == oracle) < 0.92
+    assert np.mean(after == oracle) > 0.95

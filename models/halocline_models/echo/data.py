@@ -1,6 +1,7 @@
 """Labelled echoes, simulated or from a folder, and their images."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -46,8 +47,10 @@ class EchoSet:
     def images(self, settings: Settings, ping: Ping | None) -> Tensor:
         """Shape (echoes, NAMES, rows, columns)."""
         found = np.empty((len(self.records), len(NAMES), settings.rows, settings.columns), np.float16)
-        for row, record in enumerate(self.records):
-            found[row] = images(clipped(record, settings, ping), NAMES, settings)
+        with ThreadPoolExecutor() as pool:
+            drawn = pool.map(lambda record: images(clipped(record, settings, ping), NAMES, settings), self.records)
+            for row, each in enumerate(drawn):
+                found[row] = each
         return torch.from_numpy(found)
 
 

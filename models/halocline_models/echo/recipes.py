@@ -38,7 +38,7 @@ def scaled(scale: str, backbone: str, epochs: int, seed: int) -> tuple[Settings,
     recipe = EchoRecipe(backbone, tuning=Tuning(epochs=epochs, seed=seed))
     if scale == "small":
         return Settings(), recipe
-    coder = litinn.AutoEncoderSize(width=64, heads=8, blocks=4, couplings=3, steps=5000, batch=8, patch=128, rate=5e-4)
+    coder = litinn.AutoEncoderSize(width=64, heads=8, blocks=4, couplings=3, steps=500, batch=8, patch=64, rate=1e-3)
     return Settings(rows=224, columns=224), replace(recipe, coder=coder)
 
 

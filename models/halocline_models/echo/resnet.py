@@ -84,7 +84,7 @@ class ResNet(nn.Module):
                     self.width = block.width
                 self.add_module(f"layer{stage}", layer)
         self.load_state_dict({key: value.clone() for key, value in weights.items()}, assign=True)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(torch.float32, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def stages(self, images: Tensor, count: int = 4) -> list[Tensor]:
         """The maps of the stem, and of the first `count` stages."""
