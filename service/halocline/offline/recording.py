@@ -14,7 +14,7 @@ from halocline.evidence.field import field_fusion
 from halocline.evidence.fusion import Fusion
 from halocline.evidence.masses import VACUOUS
 from halocline.evidence.method import method_of
-from halocline.passive.processor import PassiveProcessor
+from halocline.passive.processor import PassiveProcessor, TrackSpectra
 from halocline.picture import LABELS, Label
 from halocline.sonar.bandwidth import true_rate_hz
 from halocline.sonar.framing import lag_s
@@ -30,6 +30,11 @@ Masses = dict[str, Floats]
 
 def spectra(blocks: Iterable[Floats], rate_hz: float) -> Iterator[Features]:
     """The service's own features after each second of one channel, given in blocks of any size."""
+    return (second.features for second in tracks(blocks, rate_hz))
+
+
+def tracks(blocks: Iterable[Floats], rate_hz: float) -> Iterator[TrackSpectra]:
+    """Each second of one channel as the front end gives it, with the tracked lines beside the features."""
     if rate_hz < LOWEST_RATE_HZ:
         raise InputError(f"Sound sampled at {rate_hz:g} Hz cannot be classified: record at 4,000 Hz or more.")
     blocks = (np.nan_to_num(block, posinf=0, neginf=0) for block in blocks)
@@ -40,7 +45,7 @@ def spectra(blocks: Iterable[Floats], rate_hz: float) -> Iterator[Features]:
     for audio in _audio(silent_s, chain([first], blocks), rate_hz):
         for item in processor.process(audio):
             if not isinstance(item, Fault):
-                yield item.features
+                yield item
 
 
 def _audio(silent_s: int, blocks: Iterable[Floats], rate_hz: float) -> Iterator[Audio]:

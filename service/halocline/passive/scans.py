@@ -11,6 +11,7 @@ from halocline.classify.classifier import Classifier
 from halocline.events import Display, Observation, Scan
 from halocline.narrowband.heard import HeardLines
 from halocline.narrowband.tracker import SAME_HZ
+from halocline.passive import line_spectra
 from halocline.passive.presence import Presence
 from halocline.passive.processor import TrackSpectra
 from halocline.passive.separation import Part, Separator
@@ -48,6 +49,9 @@ class ScanBuilder:
             parts = self._separator.parts(contacts, heard, features)
             for part in parts:
                 _list_lines(part, parts, heard)
+        for part in parts:
+            if line_spectra.is_due(second.features, part.beam) and not part.observation.coasting:
+                part.observation.spectrum = line_spectra.of_part(part, parts, second)
         yield replace(second.scan, observations=[part.observation for part in parts])
         if display:
             yield _display(second, parts)
