@@ -1,8 +1,12 @@
-"""What every command shares: finding subcommands, progress bars, and errors with no traceback."""
+"""What every command shares: finding subcommands, private files, progress bars, and errors with no traceback."""
 
+import io
+import os
 import pkgutil
+import re
 import sys
-from importlib import import_module
+from importlib import import_module, metadata
+from typing import Annotated
 
 import typer
 from rich.console import Console
@@ -19,6 +23,8 @@ def progress() -> Progress:
 
 def run(package: str) -> None:
     """Runs a program that has one subcommand for each module of `package`: that module's `command`."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Windows redirects in a code page, which lacks Ω and most names
     home = import_module(package)
     app = typer.Typer(help=home.__doc__, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     for module in pkgutil.iter_modules(home.__path__):
@@ -29,8 +35,27 @@ def run(package: str) -> None:
             app.add_typer(command, name=module.name)
         else:
             app.command(module.name)(command)
-    app.callback()(lambda: None)  # without it, typer folds a lone subcommand into the program
+    app.callback()(_start)
     try:
         app()
     except (InputError, OSError) as error:
         sys.exit(f"Error: {error}")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"halocline {metadata.version('halocline')}")
+        raise typer.Exit
+
+
+def _start(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+    umask: Annotated[
+        str, typer.Option(envvar="HALOCLINE_UMASK", help="New files are private. With 027 your group may read them.")
+    ] = "077",
+) -> None:
+    if not re.fullmatch(r"0?0[0-7]{2}", umask):
+        raise InputError(f'The umask is "{umask}". Give three octal digits that start with 0, such as 027.')
+    os.umask(int(umask, 8))

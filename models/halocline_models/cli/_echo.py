@@ -10,6 +10,7 @@ import typer
 
 from halocline import terminal
 from halocline.errors import InputError
+from halocline.overwriting import refuse_overwriting
 
 Table = StrEnum("Table", "methods imbalance rho transforms separability depth")
 Sea = Annotated[
@@ -54,6 +55,8 @@ def train(
 
     if ping and not data:
         raise InputError("--ping goes with --data. Simulated echoes have their own.")
+    inputs = [*(sets.audio_in(data) if data else []), *([ping] if ping else [])]
+    refuse_overwriting([out / training.MODEL, out / training.REPORT], [*inputs, *Path(backbone).glob("*.safetensors")])
     settings, recipe = recipes.scaled(scale, backbone, epochs, seed)
     echoes = sets.read(data) if data else sets.simulated(sets.COUNTS["4.04"], evaluation.SEAS[sea], seed)
     sent = Ping(*sets.read_record(ping)[:2]) if ping else None if data else sets.PAPER_PING
@@ -116,6 +119,8 @@ def evaluate(
     from halocline_models.device import choose
     from halocline_models.echo import evaluation, recipes, tables
 
+    weights = [file for name in (backbone, deep_backbone) for file in Path(name).glob("*.safetensors")]
+    refuse_overwriting([out / "report.json", *out.resolve().glob("*.png")], weights)
     settings, recipe = recipes.scaled(scale, backbone, epochs, seed)
     evaluator = evaluation.EchoEvaluation(work, recipe, deep_backbone, settings, choose(device), folds)
     out.mkdir(parents=True, exist_ok=True)

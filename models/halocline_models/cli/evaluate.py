@@ -7,6 +7,7 @@ import typer
 
 from halocline import terminal
 from halocline.errors import InputError
+from halocline.overwriting import refuse_overwriting
 from halocline_models.cli import _echo
 
 command = typer.Typer()
@@ -39,6 +40,7 @@ def fusion(
     from halocline_models.evaluation.study import study
     from halocline_models.processes import processes
 
+    refuse_overwriting([out / "report.html", out / "report.json"], filter(None, (lofar, demon)))
     cache = Cache.of(work, lofar, demon)
     out.mkdir(parents=True, exist_ok=True)
     with processes(jobs or (1 if quick else None)) as pool, terminal.progress() as progress:

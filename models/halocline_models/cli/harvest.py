@@ -7,6 +7,7 @@ import typer
 
 from halocline import terminal
 from halocline.errors import InputError
+from halocline.overwriting import refuse_overwriting
 from halocline.picture import LABELS
 
 DATA = Path("halocline-data")
@@ -25,9 +26,11 @@ def command(
     ] = None,
 ) -> None:
     """Cuts labelled clips from recordings: confirmed AIS matches as surface, and operators' labels as given."""
+    from halocline.runtime.inputs import input_files
     from halocline_models.site.annotations import OperatorLabels
     from halocline_models.site.harvest import SHORTEST_CLIP_S, harvest
 
+    refuse_overwriting(out.resolve().glob("*/*/*.wav"), input_files(*recordings))  # a relabelled clip is deleted
     if data is None and (DATA / "history.sqlite").exists():
         data = DATA
     if data is None:

@@ -8,6 +8,7 @@ import typer
 
 from halocline import terminal
 from halocline.errors import InputError
+from halocline.overwriting import refuse_overwriting
 from halocline_models.cli import _echo
 
 command = typer.Typer(help="Trains models and exports them to ONNX.", no_args_is_help=True)
@@ -66,6 +67,7 @@ def passive(
         return
     if base:
         raise InputError("--base names the models to fine-tune, so it needs --from.")
+    refuse_overwriting([out / "lofar.onnx", out / "demon.onnx"], (each.path for each in found))
     if not found:
         typer.echo("No --data: models that were trained only on simulated sound often mistake real sound.", err=True)
     out.mkdir(parents=True, exist_ok=True)
@@ -98,7 +100,9 @@ def lines(
     from halocline_models import lines as network
     from halocline_models.passive import recordings
 
-    inputs, labels = network.examples(recordings.find(data or []), range(scenes or network.SCENES), jobs)
+    found = recordings.find(data or [])
+    refuse_overwriting([out / "lines.onnx"], (each.path for each in found))
+    inputs, labels = network.examples(found, range(scenes or network.SCENES), jobs)
     out.mkdir(parents=True, exist_ok=True)
     network.train(inputs, labels, out / "lines.onnx", epochs or network.EPOCHS)
     typer.echo(f"Wrote {out / 'lines.onnx'}")

@@ -78,7 +78,7 @@ def read(folder: Path) -> EchoSet:
     """A subfolder for each class, with a file for each echo at any depth below it."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder.")
-    found = {each.name: paths for each in sorted(folder.iterdir()) if (paths := _audio_in(each))}
+    found = {each.name: paths for each in sorted(folder.iterdir()) if (paths := audio_in(each))}
     if len(found) < 2:
         raise InputError(
             f"{folder} needs a subfolder of WAV files for each of two or more classes, but has {len(found)}."
@@ -108,6 +108,6 @@ def folds(truth: Ints, seed: int) -> list[tuple[Ints, Ints]]:
     return list(StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(truth, truth))
 
 
-def _audio_in(folder: Path) -> list[Path]:
+def audio_in(folder: Path) -> list[Path]:
     paths = (path for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES and path.is_file())
     return sorted(path for path in paths if not any(part[0] == "." for part in path.relative_to(folder.parent).parts))

@@ -13,6 +13,7 @@ from halocline.classify.classifier import SOURCES, Classifier
 from halocline.classify.model import BUNDLED, description
 from halocline.errors import InputError
 from halocline.evidence.masses import UNDERWATER
+from halocline.overwriting import refuse_overwriting
 from halocline.picture import LABELS
 from halocline_models.betl import Labelled, Network, Tuning, balanced_heads, fine_tune
 from halocline_models.device import choose
@@ -53,11 +54,13 @@ def learn(
     """Writes both models and report.json, and says how they compare. `recordings` go into the standard set."""
     base = base or BUNDLED
     names = {source: f"{source}.onnx" for source in SOURCES}
-    if any((out / name).exists() for name in names.values()):
+    if any((out / name).resolve().exists() for name in names.values()):
         raise InputError(f"{out} already holds models, which may be in use. Name a new folder with --out.")
     Classifier("cpu", base / names["lofar"], base / names["demon"])  # refuses what the service would
     networks = {source: restore(source, base / name) for source, name in names.items()}
     clips = find([site])
+    inputs = [*(base / name for name in names.values()), *(each.path for each in (*clips, *recordings))]
+    refuse_overwriting([out / "report.json"], inputs)
     parts = examples.split(clips)
     neighbours = Neighbours(recipe.seed)
     local = examples.harvested(clips, parts, neighbours, progress)

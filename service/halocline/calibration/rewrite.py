@@ -17,14 +17,13 @@ from halocline.errors import InputError
 HEADER = "# Written by `halocline calibrate`.\n"
 
 
-def check_out(source: Path, out: Path) -> None:
-    """Raises unless `out` is new, or a config other than `source` that an earlier calibration wrote."""
+def check_out(out: Path) -> None:
+    """Raises unless `out` is new, or a config that an earlier calibration wrote."""
+    out = out.resolve()
     if not out.exists():
         return
     if out.is_dir():
         raise InputError(f"{out} is a folder. Name the file to write, as in {out / 'calibrated.toml'}.")
-    if out.samefile(source):
-        raise InputError(f"{out} is the config that is read. Give --out another name.")
     with out.open("rb") as file:
         first_line = file.readline(200)
     if first_line and first_line.strip() != HEADER.strip().encode():

@@ -1,18 +1,12 @@
 """What a replay or a feed came to, for the terminal."""
 
-import sys
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import BinaryIO
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from halocline.atomic import atomic_write
 from halocline.picture import LABELS, Contact, Label, Picture, bearings_deg
 from halocline.wire.receipt import Report
 
@@ -78,16 +72,3 @@ def show_faults(reports: list[Report], console: Console) -> None:
 
 def _printable(text: str) -> str:
     return "".join(each if each.isprintable() else " " for each in text)
-
-
-@contextmanager
-def output(path: Path | None) -> Iterator[BinaryIO | None]:
-    """A file that takes the place of an earlier one only once it is complete, so a failed run destroys nothing."""
-    if path is None or path == Path("-"):
-        yield sys.stdout.buffer if path else None
-    elif path.is_symlink() or (path.exists() and not path.is_file()):  # such as /dev/stdout, or a pipe
-        with path.open("wb") as file:
-            yield file
-    else:
-        with atomic_write(path) as draft, draft.open("wb") as file:
-            yield file

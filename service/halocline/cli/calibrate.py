@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from halocline.errors import InputError
+from halocline.overwriting import refuse_overwriting
 
 
 def command(
@@ -17,10 +18,12 @@ def command(
 
     from halocline.calibration import fit, report, rewrite
     from halocline.config import config_file, load
+    from halocline.runtime.inputs import input_files
 
     settings = load(config)
     source = config_file(config)
-    rewrite.check_out(source, out)
+    refuse_overwriting([out], input_files(config))
+    rewrite.check_out(out)
     refusals = {platform.id: fit.refusal(platform) for platform in settings.platforms}
     if all(refusals.values()):
         reasons = "".join(f'\nPlatform "{name}": {reason}.' for name, reason in refusals.items())

@@ -9,6 +9,7 @@ import typer
 
 from halocline import terminal
 from halocline.errors import InputError
+from halocline.overwriting import refuse_overwriting
 
 if TYPE_CHECKING:
     from halocline.classify.classifier import Classifier
@@ -26,16 +27,19 @@ def command(
 ) -> None:
     """Classify recordings by sound alone: surface, underwater or uncertain, with shaft rate and blades."""
     from halocline.classify.classifier import Classifier
-    from halocline.config import Config, load
+    from halocline.config import Config, config_file, load
     from halocline.feeds.audio.audio_file import open_audio
+    from halocline.runtime.inputs import model_files
 
     settings = load(config) if config else Config()
     classifier = Classifier(settings.device, settings.models.lofar, settings.models.demon)
     failed, drawn = False, set[Path]()
-    for path in _expanded(files):
+    paths = list(_expanded(files))
+    pictures = [_plot_path(plot_dir or Path(), path, drawn) if plot or plot_dir else None for path in paths]
+    refuse_overwriting(drawn, [*paths, *model_files(settings), *([config_file(config)] if config else [])])
+    for path, picture in zip(paths, pictures, strict=True):
         try:
             audio = open_audio(path)
-            picture = _plot_path(plot_dir or Path(), path, drawn) if plot or plot_dir else None
             result = _classify(audio, classifier, channel, picture)
         except (InputError, OSError) as error:
             failed = True

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from halocline.cli._options import BindHost, BindPort
+from halocline.cli._picture_files import STDOUT, destinations, picture_writer
 from halocline.errors import InputError
+from halocline.overwriting import refuse_overwriting
 from halocline.picture import Profile
 
 if TYPE_CHECKING:
     from halocline.engine.engine import Results
     from halocline.runtime.replay import Progress
-
-STDOUT = Path("-")
 
 
 def command(
@@ -22,7 +22,7 @@ def command(
     ],
     out: Annotated[
         Path | None,
-        Option(help="Write the pictures here as JSON Lines; - is standard output. For several missions, a folder."),
+        Option(help="A .jsonl or .csv file for the pictures; - is standard output. For several missions, a folder."),
     ] = None,
     profile: Annotated[Profile | None, Option(help="How evidence is fused.", show_default="the config's")] = None,
     serve: Annotated[bool, Option("--serve", help="Show it in the console, with pause, speed and seek.")] = False,
@@ -43,26 +43,18 @@ def command(
         from halocline.api.replay_host import serve_replay
 
         serve_replay(config[0], profile, host, port)
-    elif dask:
-        _on_cluster(_outputs(config, out), profile, dask, slice_s, keep, out)
+        return
+
+    from halocline.runtime.inputs import input_files
+    from halocline.runtime.replay import play
+
+    missions = destinations(config, out)
+    refuse_overwriting((file for _, file in missions if file and file != STDOUT), input_files(*config))
+    if dask:
+        _on_cluster(missions, profile, dask, slice_s, keep, out)
     else:
-        from halocline.runtime.replay import play
-
-        for path, file in _outputs(config, out):
+        for path, file in missions:
             _run(partial(play, path, profile), file, f" of {path}" * (len(config) > 1))
-
-
-def _outputs(paths: list[Path], out: Path | None) -> list[tuple[Path, Path | None]]:
-    """Each of several missions gets a file in the folder `out`, named as its config, or that one's folder, is."""
-    if len(paths) == 1 or out is None:
-        return [(path, out) for path in paths]
-    if out == STDOUT or out.is_file():
-        raise InputError(f"With several missions --out names a folder, which gets a file for each. {out} is none.")
-    whole = [path.resolve() for path in paths]
-    for names in [path.name.removesuffix(".toml") for path in whole], [path.parent.name for path in whole]:
-        if len(set(names)) == len(paths):
-            return [(path, out / f"{name}.jsonl") for path, name in zip(paths, names, strict=True)]
-    raise InputError("Two of the missions would write the same file. Give their configs or folders different names.")
 
 
 def _on_cluster(
@@ -105,20 +97,18 @@ def _run(play: "Callable[[Progress], Iterator[Results]]", out: Path | None, whos
     from rich.console import Console
 
     from halocline import terminal
-    from halocline.cli._summary import Summary, output, show_faults
-    from halocline.picture import serialise
+    from halocline.cli._summary import Summary, show_faults
     from halocline.runtime.replay import troubles
     from halocline.wire.receipt import Tally
 
     summary, faults, began = Summary(), Tally(), time.monotonic()
-    with output(out) as file, terminal.progress() as bar:
+    with picture_writer(out) as write, terminal.progress() as bar:
         task = bar.add_task("Reading the logs", total=None)
         for results in play(lambda share: bar.update(task, description="Replaying", total=1, completed=share)):
             faults.count(troubles(results))
             for picture in results.pictures:
                 summary.add(picture)
-                if file:
-                    file.write(serialise(picture) + b"\n")
+                write(picture)
     console = Console(stderr=out == STDOUT, highlight=False)
     summary.show(console)
     console.print(f"{summary.pictures} pictures{whose} in {time.monotonic() - began:.1f} s.", markup=False)

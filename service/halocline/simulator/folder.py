@@ -24,7 +24,8 @@ ECHO_COLUMNS = ("time", "file", "ping", "relative_bearing_deg", "bearing_sd_deg"
 
 def write(mission: Mission, folder: Path, advance: Callable[[], object] = lambda: None) -> Path:
     """Calls `advance` for each second of sound, and returns the config, which is written last."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    place = folder.resolve()
+    if place.exists() and (not place.is_dir() or any(place.iterdir())):
         raise InputError(f"{folder} is already there, and is not an empty folder. Name a new one, or remove it first.")
     (folder / AUDIO_SOURCE).mkdir(parents=True)
     echoes: list[tuple[object, ...]] = []

@@ -1,14 +1,12 @@
 """History as CSV and GeoJSON, made piece by piece so that a month of it takes no memory."""
 
-import csv
-import io
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
 from halocline.picture import serialise
 from halocline.store.history import State, spaced
-from halocline.wire import geojson
+from halocline.wire import geojson, spreadsheet
 
 _PIECE = 500
 _COLUMNS = (
@@ -20,11 +18,9 @@ _COLUMNS = (
 
 
 def as_csv(states: Iterable[State]) -> Iterator[bytes]:
-    yield ",".join(_COLUMNS).encode("utf-8-sig") + b"\r\n"  # the mark tells Excel that this is UTF-8
+    yield spreadsheet.header(_COLUMNS)
     for piece in _pieces(states):
-        text = io.StringIO()
-        csv.writer(text).writerows(map(_inert, _flat(state).values()) for state in piece)
-        yield text.getvalue().encode()
+        yield spreadsheet.lines(_flat(state).values() for state in piece)
 
 
 def as_geojson(states: Iterable[State]) -> Iterator[bytes]:
@@ -45,11 +41,6 @@ def _flat(state: State) -> dict[str, Any]:
     merged = {**state, **state["belief"], **(state["vessel"] or {}), **operator}
     merged["lobes_deg"] = spaced(state["lobes_deg"])
     return {name: merged.get(name) for name in _COLUMNS}
-
-
-def _inert(value: object) -> object:
-    """A spreadsheet runs text that starts like a formula, and anyone can name a vessel."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
 
 
 def _geometry(state: State) -> dict[str, Any] | None:

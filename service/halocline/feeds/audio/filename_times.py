@@ -9,6 +9,7 @@ from pathlib import Path
 from halocline.errors import InputError
 from halocline.feeds.timestamps import ZONE_STEP_S, day_comes_first, parse_time
 
+SIDECAR = ".log.xml"  # beside each file of a SoundTrap
 MAX_SIDECAR_BYTES = 1 << 20  # the start is near the top
 
 _DATE = r"(?P<Y>(?:19|20)\d\d)(?P<dash>[-_.]?)(?P<m>\d\d)(?P=dash)(?P<d>\d\d)"
@@ -37,7 +38,7 @@ class Start:
 
 def find_start(path: Path, pattern: str | None = None) -> Start | None:
     named = _from_name(path.stem, pattern)
-    sidecar = path.with_suffix(".log.xml")
+    sidecar = path.with_suffix(SIDECAR)
     if sidecar.is_file() and (time := _from_sidecar(sidecar, named)) is not None:
         zone_s = round((time - named.time) / ZONE_STEP_S) * ZONE_STEP_S if named else None
         return Start(time, "SamplingStartTimeUTC in the .log.xml", named.series if named else path.stem, zone_s)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from math import isnan, nan
+from pathlib import Path
 
 from halocline.config import Config, Log, PlatformConfig
 from halocline.errors import InputError
@@ -30,6 +31,10 @@ def feeds(config: Config) -> list[tuple[Log, PlatformConfig | None]]:
     return [*((log, None) for log in dict.fromkeys(config.ais) if log.source not in both), *navs]
 
 
+def is_log(path: Path) -> bool:
+    return path.suffix.lower() not in NOT_LOGS
+
+
 def new_reader(
     log: Log, platform: PlatformConfig | None, window: TimeWindow | None = None, near: float = nan
 ) -> NmeaReader:
@@ -51,7 +56,7 @@ def read_log(
 
     A file that cannot be read is a Fault, unless none can: that is an InputError.
     """
-    paths = find_files(log.source, lambda path: path.suffix.lower() not in NOT_LOGS)
+    paths = find_files(log.source, is_log)
     if not paths:
         raise InputError(f"{log.source} holds no NMEA logs or CSV files.")
     errors = []

@@ -1,0 +1,48 @@
+"""The files that a run over a config or a recording reads."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from halocline.classify.model import BUNDLED
+from halocline.config import Config, config_file, load, scheme
+from halocline.feeds import echoes
+from halocline.feeds.audio.catalogue import is_audio
+from halocline.feeds.audio.filename_times import SIDECAR
+from halocline.feeds.logs.reader import feeds, is_log
+from halocline.feeds.paths import find_files
+from halocline.runtime.replay import is_recording
+from halocline.store import recording
+
+
+def input_files(*paths: Path) -> Iterator[Path]:
+    """Each of `paths` is a config, a mission's folder, or a file or folder from `serve --record`."""
+    for path in paths:
+        if is_recording(path):
+            for settings, files in recording.runs(path):
+                yield from files
+                yield from model_files(Config.model_validate_json(settings["config"]))
+        else:
+            yield config_file(path)
+            config = load(path)
+            yield from model_files(config)
+            yield from _data_files(config)
+
+
+def model_files(config: Config) -> Iterator[Path]:
+    yield from BUNDLED.glob("*.onnx")
+    yield from (value for _, value in config.models if isinstance(value, Path))
+
+
+def _data_files(config: Config) -> Iterator[Path]:
+    for log, _ in feeds(config):
+        if not scheme(log.source):
+            yield from find_files(log.source, is_log)
+    for platform in config.platforms:
+        for source in platform.audio if platform.recorded else ():
+            for file in find_files(source, is_audio):
+                yield file
+                yield file.with_suffix(SIDECAR)
+        if platform.echoes:
+            yield platform.echoes
+        for detection in echoes.detections(platform):
+            yield from filter(None, (detection.file, detection.ping))
