@@ -4,6 +4,7 @@ AIS association and the bearing rate both read it. It needs neither AIS nor a po
 """
 
 import math
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ class Measurements(NamedTuple):
     elevation_deg: Floats
     frequency_hz: Floats
     range_m: Floats
+    range_sd_m: Floats
     level_db: Floats
     detected: Floats
     """1 where the contact was detected, and 0 where it was coasting, had lobes, or was not yet there."""
@@ -57,6 +59,7 @@ class Window(NamedTuple):
 
 
 _NOT_YET_THERE = [[0.0 if name == "detected" else math.nan] for name in Measurements._fields]
+_measured_of = attrgetter(*Measurements._fields[:-1])
 
 
 class ContactHistory:
@@ -90,10 +93,7 @@ class ContactHistory:
         self._provisional = interval == self._interval
         self._interval = interval
 
-        rows = [
-            (o.bearing_deg, o.bearing_sd_deg, o.mirror_deg, o.elevation_deg, o.frequency_hz, o.range_m, o.level_db)
-            for o in scan.observations
-        ]
+        rows = list(map(_measured_of, scan.observations))
         place = (self._count - 1) % self._capacity
         step = self._measured[..., place]
         step[:, :-1] = np.array(rows, float).reshape(step[:, :-1].shape)

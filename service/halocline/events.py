@@ -257,6 +257,8 @@ class Observation:
     frequency_hz: float | None = None
     """Of the line by which the contact is tracked. None for a broadband track."""
     range_m: float | None = None
+    range_sd_m: float | None = None
+    """Without it, a range is taken to be good to 15%."""
     level_db: float | None = None
     """Received level, on the sensor's own uncalibrated scale."""
     coasting: bool = False

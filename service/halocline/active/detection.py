@@ -36,6 +36,10 @@ class EchoDetection(Event):
         """The error of the bearing, which grows as the target moves on."""
         return math.hypot(self.bearing_sd_deg, math.degrees(math.atan2(SPEED_M_S * (time - self.time), self.range_m)))
 
+    def range_sd_m(self, time: float) -> float:
+        """It grows likewise."""
+        return math.hypot(RANGE_SD_M, SPEED_M_S * (time - self.time))
+
     def miss(self, time: float, bearing_deg: float, sd_deg: float, range_m: float | None) -> float:
         """How far a later measurement lies from this one, in standard deviations."""
         across = wrap_deg(bearing_deg - self.bearing_deg) / math.hypot(self.spread_deg(time), sd_deg, 0.1)

@@ -148,7 +148,7 @@ class _PlatformTracks:
         self._name(hosts, newcomers)
         echo_tracks = {host: track for track, host in hosts.items()}
         observations = [
-            _with_echo(replace(each, track=self.shown_as(each.track)), echo_tracks.get(each.track))
+            _with_echo(replace(each, track=self.shown_as(each.track)), echo_tracks.get(each.track), scan.time)
             for each in scan.observations
         ]
         observations += [_alone(track, scan.time) for track in tracks if track not in hosts]
@@ -201,7 +201,7 @@ class _PlatformTracks:
             track.shown = True
 
 
-def _with_echo(passive: Observation, track: _Track | None) -> Observation:
+def _with_echo(passive: Observation, track: _Track | None, time: float) -> Observation:
     """An echo also tells which side of a line array, or which lobe, is the true one."""
     if track is None or passive.bearing_deg is None:
         return passive
@@ -209,7 +209,10 @@ def _with_echo(passive: Observation, track: _Track | None) -> Observation:
     passive.bearing_deg = min(passive.bearings_deg, key=lambda side: abs(wrap_deg(side - last.bearing_deg)))
     passive.mirror_deg = None
     passive.lobes_deg = ()
-    passive.masses, passive.range_m = passive.masses | {SOURCE: last.mass}, passive.range_m or last.range_m
+    passive.masses = passive.masses | {SOURCE: last.mass}
+    if not passive.range_m:
+        passive.range_m = last.range_m
+        passive.range_sd_m = last.range_sd_m(time)
     return passive
 
 
@@ -221,5 +224,6 @@ def _alone(track: _Track, time: float) -> Observation:
         bearing_deg=last.bearing_deg,
         bearing_sd_deg=last.spread_deg(time),
         range_m=last.range_m,
+        range_sd_m=last.range_sd_m(time),
         coasting=time - last.time > FRESH_S,
     )

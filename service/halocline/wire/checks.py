@@ -54,7 +54,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     **dict.fromkeys(("mount_deg", "mount_pitch_deg", "mount_roll_deg", "roll_deg", "heading_deg", "cog_deg"), _TURN),
     **dict.fromkeys(("bearing_deg", "bearings_deg", "mirror_deg", "lobes_deg"), _TURN),
     **dict.fromkeys(("heading_sd_deg", "bearing_sd_deg", "resolution_deg", "width_deg"), (0.0, 360.0)),
-    **dict.fromkeys(("range_m", "ranges_m", "position_sd_m"), (0.0, 2e7)),
+    **dict.fromkeys(("range_m", "range_sd_m", "ranges_m", "position_sd_m"), (0.0, 2e7)),
     **dict.fromkeys(("shaft_hz", "tonals_hz", "frequency_hz", "wander_hz"), (0.0, 384_000.0)),
 }
 _COUNTS = {

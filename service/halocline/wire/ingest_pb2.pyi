@@ -291,7 +291,7 @@ class NoiseSource(_message.Message):
     def __init__(self, kind: _Optional[str] = ..., bearing_deg: _Optional[float] = ..., width_deg: _Optional[float] = ..., level_db: _Optional[float] = ..., range_m: _Optional[float] = ...) -> None: ...
 
 class Observation(_message.Message):
-    __slots__ = ("track", "masses", "bearing_deg", "bearing_sd_deg", "mirror_deg", "range_m", "level_db", "coasting", "shaft_hz", "blades", "tonals_hz", "elevation_deg", "frequency_hz", "lobes_deg", "lines", "spectrum", "known_as")
+    __slots__ = ("track", "masses", "bearing_deg", "bearing_sd_deg", "mirror_deg", "range_m", "range_sd_m", "level_db", "coasting", "shaft_hz", "blades", "tonals_hz", "elevation_deg", "frequency_hz", "lobes_deg", "lines", "spectrum", "known_as")
     class MassesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -305,6 +305,7 @@ class Observation(_message.Message):
     BEARING_SD_DEG_FIELD_NUMBER: _ClassVar[int]
     MIRROR_DEG_FIELD_NUMBER: _ClassVar[int]
     RANGE_M_FIELD_NUMBER: _ClassVar[int]
+    RANGE_SD_M_FIELD_NUMBER: _ClassVar[int]
     LEVEL_DB_FIELD_NUMBER: _ClassVar[int]
     COASTING_FIELD_NUMBER: _ClassVar[int]
     SHAFT_HZ_FIELD_NUMBER: _ClassVar[int]
@@ -322,6 +323,7 @@ class Observation(_message.Message):
     bearing_sd_deg: float
     mirror_deg: float
     range_m: float
+    range_sd_m: float
     level_db: float
     coasting: bool
     shaft_hz: float
@@ -333,7 +335,7 @@ class Observation(_message.Message):
     lines: _containers.RepeatedCompositeFieldContainer[Line]
     spectrum: LineSpectrum
     known_as: str
-    def __init__(self, track: _Optional[str] = ..., masses: _Optional[_Mapping[str, Mass]] = ..., bearing_deg: _Optional[float] = ..., bearing_sd_deg: _Optional[float] = ..., mirror_deg: _Optional[float] = ..., range_m: _Optional[float] = ..., level_db: _Optional[float] = ..., coasting: _Optional[bool] = ..., shaft_hz: _Optional[float] = ..., blades: _Optional[int] = ..., tonals_hz: _Optional[_Iterable[float]] = ..., elevation_deg: _Optional[float] = ..., frequency_hz: _Optional[float] = ..., lobes_deg: _Optional[_Iterable[float]] = ..., lines: _Optional[_Iterable[_Union[Line, _Mapping]]] = ..., spectrum: _Optional[_Union[LineSpectrum, _Mapping]] = ..., known_as: _Optional[str] = ...) -> None: ...
+    def __init__(self, track: _Optional[str] = ..., masses: _Optional[_Mapping[str, Mass]] = ..., bearing_deg: _Optional[float] = ..., bearing_sd_deg: _Optional[float] = ..., mirror_deg: _Optional[float] = ..., range_m: _Optional[float] = ..., range_sd_m: _Optional[float] = ..., level_db: _Optional[float] = ..., coasting: _Optional[bool] = ..., shaft_hz: _Optional[float] = ..., blades: _Optional[int] = ..., tonals_hz: _Optional[_Iterable[float]] = ..., elevation_deg: _Optional[float] = ..., frequency_hz: _Optional[float] = ..., lobes_deg: _Optional[_Iterable[float]] = ..., lines: _Optional[_Iterable[_Union[Line, _Mapping]]] = ..., spectrum: _Optional[_Union[LineSpectrum, _Mapping]] = ..., known_as: _Optional[str] = ...) -> None: ...
 
 class LineSpectrum(_message.Message):
     __slots__ = ("band_hz", "peaks_hz", "levels_db", "errors_hz")
