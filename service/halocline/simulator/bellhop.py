@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from halocline.arrays import Floats
 from halocline.errors import InputError
 from halocline.simulator import propagation
 from halocline.simulator.propagation import Arrivals, Channel, Water
@@ -27,6 +28,13 @@ def arrivals(
     water: Water, profile: Profile, range_m: float, source_depth_m: float, receiver_depth_m: float
 ) -> Arrivals:
     """The eigenrays between two points. There are none in a shadow zone."""
+    return eigenrays(water, profile, range_m, source_depth_m, receiver_depth_m)[0]
+
+
+def eigenrays(
+    water: Water, profile: Profile, range_m: float, source_depth_m: float, receiver_depth_m: float
+) -> tuple[Arrivals, Floats]:
+    """The same, with the elevation from which each arrives, in degrees above the horizontal."""
     try:
         import pelagic
     except ImportError as error:
@@ -52,7 +60,7 @@ def arrivals(
     rays = pelagic.bellhop.Case.from_dict(case).run().arrivals
     gain = rays.amplitude * np.exp(1j * rays.phase_radians) * water.surface_reflection**rays.top_bounces
     kept = np.argsort(-abs(gain))[:MOST_PATHS]
-    return Arrivals(rays.travel_time_s[kept].astype(float), gain[kept])
+    return Arrivals(rays.travel_time_s[kept].astype(float), gain[kept]), rays.receiver_angle_degrees[kept]
 
 
 def random_profile(rng: np.random.Generator, depth_m: float) -> Profile:
