@@ -18,6 +18,7 @@ from websockets.sync.client import connect
 
 from halocline.api.host import Host
 from halocline.config import Config
+from halocline.engine.alarms import notice
 from halocline.events import Display, NoiseSource, Observation, PlottedLine, Scan
 from halocline.simulator.folder import write
 from halocline.simulator.scenarios import scenario
@@ -40,6 +41,19 @@ def scan(second, platform="alpha", received=None, **tracks):
 def encounter(seconds=40, platform="alpha", first=0):
     """A ship and an underwater vehicle, for long enough to raise the alarm."""
     return [scan(first + n, platform, ship=(40.0, SHIP), auv=(200.0, VEHICLE)) for n in range(seconds)]
+
+
+def comings(times):
+    """A vehicle that is heard for 20 s in every 30, under a new track each time."""
+    return [scan(n, **{f"auv {n // 30}": (200.0, VEHICLE)} if n % 30 < 20 else {}) for n in range(30 * times)]
+
+
+def raise_lesser(server, count):
+    """Raises alarms of the lowest priority."""
+    for number in range(count):
+        lesser = notice("miswired", START + 100, f"Channel {number} is reversed.", "alpha")
+        server.service._thread.submit(server.service.worker.alarms.add, lesser).result()
+    eventually(lambda: server.service.broadcast.alarm_cursor == server.service.worker.alarms.cursor)
 
 
 def noisy(scan):

@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from halocline import Client
-from live import encounter, eventually, hosted, read_until, socket
+from live import VEHICLE, comings, encounter, eventually, hosted, raise_lesser, read_until, scan, socket
 
 
 def next_alarm(stream):
@@ -23,6 +23,36 @@ def test_an_alarm_is_pushed_and_so_is_its_acknowledgement(server, client):
     assert client.get("/alarms")["alarms"] == [done]
     assert client.get("/alarms", acknowledged=False)["alarms"] == []
     assert server.http.post("/alarms/99/acknowledge").status_code == 404
+
+
+def test_a_target_that_comes_back_updates_its_alarm_and_only_those_who_ask_are_sent_that(tmp_path, hook):
+    hook.status = 200
+    with (
+        hosted(tmp_path, alarms={"webhook": f"http://127.0.0.1:{hook.server_port}"}) as server,
+        Client(server.url) as client,
+        socket(server, "/stream") as plain,
+        socket(server, "/stream?updates=true") as full,
+    ):
+        client.send(comings(3))
+        read_until(full, lambda message: message["type"] == "alarm_update" and message["count"] == 3)
+        client.send([scan(100 + n, other=(20.0, VEHICLE)) for n in range(15)])
+        told = [each for each in read_until(plain, lambda message: message.get("id") == 2) if "cursor" in each]
+        assert [(each["type"], each["id"], each["priority"]) for each in told] == [("alarm", 1, 1), ("alarm", 2, 1)]
+        eventually(lambda: (200, 2) in hook.calls)
+        assert hook.calls == [(200, 1), (200, 2)]
+        done = client.request("POST", "/alarms/1/acknowledge")
+        assert (done["count"], done["contact"], done["ended"]) == (3, "alpha-3", "2026-06-01T12:01:19Z")
+    with hosted(tmp_path) as server:
+        assert server.http.get("/alarms?acknowledged=true&priority=1").json()["alarms"] == [done]
+
+
+def test_no_number_of_lesser_alarms_hides_an_underwater_one_from_a_new_client(server, client, monkeypatch):
+    monkeypatch.setattr("halocline.runtime.broadcast.OPEN_ALARMS", 2)
+    client.send(encounter(15))
+    client.flush()
+    raise_lesser(server, 5)
+    with socket(server, "/stream") as stream:
+        assert [next_alarm(stream)["id"] for _ in range(3)] == [1, 5, 6]
 
 
 def test_a_client_that_was_away_gets_what_it_missed_even_across_a_restart(tmp_path):

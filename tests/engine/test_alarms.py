@@ -1,20 +1,28 @@
 import pytest
 
 from halocline.config import AlarmSettings
-from halocline.engine.alarms import ContactAlarms, FeedAlarms
+from halocline.engine.contact_alarms import ContactAlarms
+from halocline.engine.feed_alarms import FeedAlarms
+from halocline.events import Observation, Scan
+from halocline.picture import NO_MOTION
 
 QUIET = {"id": "alpha-1", "platform": "alpha", "label": "surface", "dark": False, "conflict": 0.0, "reason": "why"}
 QUIET |= {"bearing_deg": 5.0, "bearing_relative": False, "mirror_deg": None, "lobes_deg": []}
+QUIET |= {**NO_MOTION, "vessel": None, "tonals_hz": [], "shaft_hz": None}
 UNDERWATER = QUIET | {"label": "underwater"}
 
 
+def alarms(contacts, heading_deg=None, **settings):
+    """Those that are new, each with its second."""
+    raiser = ContactAlarms(AlarmSettings(**settings), same_as=lambda contact_id: [contact_id])
+    observations = [Observation(track="", masses={})]
+    for second, contact in enumerate(contacts):
+        scan = Scan(time=second, platform="alpha", observations=observations, heading_deg=heading_deg)
+        yield from ((second, each) for each in raiser.look(scan, [contact]) if not each["updated"])
+
+
 def raised(contacts, heading_deg=None, **settings):
-    raiser = ContactAlarms(AlarmSettings(**settings))
-    return [
-        (second, each["kind"])
-        for second, contact in enumerate(contacts)
-        for each in raiser.look([contact], second, heading_deg)
-    ]
+    return [(second, each["kind"]) for second, each in alarms(contacts, heading_deg, **settings)]
 
 
 @pytest.mark.parametrize(
@@ -38,7 +46,7 @@ def test_each_kind_is_raised_once_after_its_minimum_duration(contact, alarm):
     ],
 )
 def test_an_alarm_gives_every_bearing_that_fits(changes, where):
-    (alarm,) = ContactAlarms(AlarmSettings(underwater_s=0)).look([UNDERWATER | changes], 0)
+    ((_, alarm),) = alarms([UNDERWATER | changes], underwater_s=0)
     assert alarm["message"] == f"Underwater contact alpha-1 at {where}: why"
 
 
@@ -83,15 +91,31 @@ def test_a_contact_that_leaves_a_muted_sector_raises_its_alarm():
     assert raised(contacts, muted=[{"from_deg": 350, "to_deg": 10}]) == [(40, "underwater")]
 
 
-def test_a_dead_feed_raises_one_alarm_for_each_silence():
-    raiser, alarms = FeedAlarms(AlarmSettings()), []
-    for second in range(1000):
-        if second in (0, 100):
+def feed_alarms(seconds, sound_at, ais_at=()):
+    """Each alarm and update, with its second."""
+    raiser, told = FeedAlarms(AlarmSettings()), []
+    for second in range(seconds):
+        if second in sound_at:
             raiser.note("sound", "alpha", second)
+        if second in ais_at:
             raiser.note("AIS", None, second)
-        alarms += [(second, each["message"]) for each in raiser.look(second, second)]
-    assert alarms == [
+        told += [(second, each) for each in raiser.look(second, second)]
+    return told
+
+
+def test_a_dead_feed_raises_one_alarm_for_each_silence_which_ends_when_it_is_back():
+    told = feed_alarms(1000, (0, 100), (0, 100))
+    assert [(second, each["message"]) for second, each in told if not each["updated"]] == [
         (15, "No sound from alpha for 15 s."),
         (115, "No sound from alpha for 15 s."),
         (500, "No AIS for 400 s."),
     ]
+    assert [second for second, each in told if each["ended"]] == [100]
+
+
+def test_a_recorders_regular_pauses_stop_raising_alarms_but_its_death_raises_one():
+    told = feed_alarms(9000, {second for second in range(6000) if second % 300 < 60})
+    first, second, death = (second for second, each in told if not each["updated"])
+    assert (first, second) == (74, 374)
+    assert 6000 < death < 6150
+    assert max(each["count"] for _, each in told) == 19

@@ -6,6 +6,7 @@ from fastapi import APIRouter, HTTPException, Path, Query
 from typing_extensions import TypedDict
 
 from halocline.api.context import MAX_NUMBER, MAX_PAGE, Live, problems
+from halocline.engine.alarms import PRIORITY
 from halocline.store.alarms import Alarm
 
 router = APIRouter(tags=["alarms"])
@@ -21,12 +22,13 @@ class Alarms(TypedDict):
 def alarms(
     service: Live,
     acknowledged: bool | None = None,
+    priority: Annotated[int | None, Query(ge=1, le=max(PRIORITY.values()))] = None,
     before: Annotated[int | None, Query(ge=0, le=MAX_NUMBER, description="Only ids below this, for paging.")] = None,
     limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 1000,
 ) -> Alarms:
     """Alarms, newest first."""
     log = service.worker.alarms
-    return Alarms(cursor=log.cursor, alarms=log.latest(limit, before, acknowledged))
+    return Alarms(cursor=log.cursor, alarms=log.latest(limit, before, acknowledged, priority))
 
 
 @router.post("/alarms/{id}/acknowledge", responses=problems(404, 507))

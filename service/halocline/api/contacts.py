@@ -122,6 +122,10 @@ async def vessels(service: Live) -> Json:
 
 
 @router.websocket("/stream")
-async def stream(socket: WebSocket, service: Live, cursor: Annotated[int | None, Query(ge=0)] = None) -> None:
+async def stream(
+    socket: WebSocket, service: Live, cursor: Annotated[int | None, Query(ge=0)] = None, updates: bool = False
+) -> None:
     await sockets.accept(socket, [(b"alarm-cursor", b"%d" % service.broadcast.alarm_cursor)])
-    await sockets.race(sockets.send_all(socket, service.broadcast.follow(cursor)), sockets.until_closed(socket))
+    await sockets.race(
+        sockets.send_all(socket, service.broadcast.follow(cursor, updates)), sockets.until_closed(socket)
+    )

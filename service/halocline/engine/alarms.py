@@ -1,115 +1,100 @@
-"""When to call the operator. An alarm is worth having only while it is rare enough to be believed."""
+"""What an alarm is. One cause is one alarm, which is updated for as long as the cause lasts or comes back."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Literal
 
 from typing_extensions import TypedDict
 
-from halocline.config import AlarmSettings, Sector
-from halocline.engine.reasons import CONFLICT
-from halocline.picture import Contact, bearings_deg, stamp
+from halocline.picture import stamp
 
-Kind = Literal["underwater", "dark", "conflict", "miswired", "feed_dead", "falling_behind", "disk_full"]
+Kind = Literal["underwater", "close_pass", "dark", "conflict", "miswired", "feed_dead", "falling_behind", "disk_full"]
+
+PRIORITY: dict[Kind, int] = {
+    "underwater": 1,
+    "close_pass": 2,
+    "feed_dead": 2,
+    "disk_full": 2,
+    "dark": 3,
+    "conflict": 3,
+    "miswired": 3,
+    "falling_behind": 3,
+}
+"""1 is the highest. Nothing shares it with `underwater`, so no other kind can bury that."""
+
+UPDATE_S = 60.0
+"""An alarm whose cause lasts gets a new message this often."""
 
 
-class Notice(TypedDict):
-    """An alarm as it is raised, before it is stored."""
-
+class AlarmState(TypedDict):
     kind: Kind
     time: str
+    """When it was raised."""
     message: str
     platform: str | None
     contact: str | None
+    """The newest id of its target."""
+    count: int
+    """How many times its cause has begun."""
+    updated: str | None
+    ended: str | None
+    """When its cause was seen to stop. None again if that comes back."""
+
+
+class Notice(AlarmState):
+    """An alarm as it is raised or updated, before it is stored."""
+
+    key: str
+    """The same in an alarm and all its updates."""
 
 
 def notice(kind: Kind, time: float, message: str, platform: str | None = None, contact: str | None = None) -> Notice:
-    return Notice(kind=kind, time=stamp(time), message=message, platform=platform, contact=contact)
+    return Notice(
+        key=f"{time} {message}",
+        kind=kind,
+        time=stamp(time),
+        message=message,
+        platform=platform,
+        contact=contact,
+        count=1,
+        updated=None,
+        ended=None,
+    )
 
 
-@dataclass(slots=True)
-class _Watched:
-    since: dict[Kind, float] = field(default_factory=dict)
-    raised: set[Kind] = field(default_factory=set)
+class Incident:
+    """One alarm through its life. Several may hold it at once, such as two platforms' contacts of one target."""
 
+    def __init__(self, kind: Kind) -> None:
+        self.kind = kind
+        self._holders: list[str] = []
+        self._told: Notice | None = None
+        self._told_time = 0.0
 
-class ContactAlarms:
-    """Watches one platform's contacts. Each raises each kind once, when it has held unbroken for long enough."""
-
-    def __init__(self, settings: AlarmSettings) -> None:
-        self._settings = settings
-        self._watched: dict[str, _Watched] = {}
-
-    def look(
-        self, contacts: Sequence[Contact], time: float, heading_deg: float | None = None, lost_ids: Sequence[str] = ()
+    def hold(
+        self, holder: str, time: float, message: str, platform: str | None = None, contact: str | None = None
     ) -> list[Notice]:
-        """A lost contact that comes back does not raise again what it has raised."""
-        before = self._watched
-        self._watched = {name: _Watched(raised=before[name].raised) for name in lost_ids if name in before}
-        self._watched |= {each["id"]: before.get(each["id"]) or _Watched() for each in contacts}
-        return [each for contact in contacts for each in self._look_at(contact, time, heading_deg)]
+        """Says that the cause is present. Gives the alarm if it is new, and an update if one is due."""
+        begins = not self._holders
+        if holder not in self._holders:
+            self._holders.append(holder)
+        if self._told is None:
+            return self._tell(notice(self.kind, time, message, platform, contact), time)
+        if not begins and (holder != self._holders[0] or abs(time - self._told_time) < UPDATE_S):
+            return []
+        update = self._told.copy()
+        update.update({"message": message, "platform": platform, "contact": contact})
+        update.update({"count": update["count"] + begins, "updated": stamp(time), "ended": None})
+        return self._tell(update, time)
 
-    def _look_at(self, contact: Contact, time: float, heading_deg: float | None) -> list[Notice]:
-        settings, watched = self._settings, self._watched[contact["id"]]
-        rules: tuple[tuple[Kind, bool, float, str], ...] = (
-            ("underwater", contact["label"] == "underwater", settings.underwater_s, "Underwater contact"),
-            ("dark", contact["dark"], settings.dark_s, "Dark ship"),
-            ("conflict", contact["conflict"] >= CONFLICT, settings.conflict_s, "Sources in conflict on"),
-        )
-        notices = []
-        for kind, holds, least_s, title in rules:
-            if not holds or kind in watched.raised or self._muted(contact, heading_deg):
-                watched.since.pop(kind, None)
-            elif time - watched.since.setdefault(kind, time) >= least_s:
-                watched.raised.add(kind)
-                message = f"{title} {contact['id']}{_whereabouts(contact)}: {contact['reason']}"
-                notices.append(notice(kind, time, message, contact["platform"], contact["id"]))
-        return notices
+    def release(self, holder: str, time: float) -> list[Notice]:
+        """Gives an update if this was its last holder."""
+        if holder not in self._holders:
+            return []
+        self._holders.remove(holder)
+        if self._holders or self._told is None:
+            return []
+        return self._tell({**self._told, "updated": stamp(time), "ended": stamp(time)}, time)
 
-    def _muted(self, contact: Contact, heading_deg: float | None) -> bool:
-        """Only if every bearing that fits is in a sector."""
-        if contact["bearing_deg"] is None:
-            return False
-        sectors = [each for each in self._settings.muted if each.platform in (None, contact["platform"])]
-        return all(
-            any(_within(each, bearing_deg, contact["bearing_relative"], heading_deg) for each in sectors)
-            for bearing_deg in bearings_deg(contact)
-        )
-
-
-def _within(sector: Sector, bearing_deg: float, relative: bool, heading_deg: float | None) -> bool:
-    """Without a heading, only a sector in the bearing's own frame can hold it."""
-    if sector.relative != relative:
-        if relative or heading_deg is None:
-            return False
-        bearing_deg -= heading_deg
-    return (bearing_deg - sector.from_deg) % 360 <= ((sector.to_deg - sector.from_deg) % 360 or 360)
-
-
-def _whereabouts(contact: Contact) -> str:
-    if contact["bearing_deg"] is None:
-        return ""
-    likeliest, *others = (f"{round(each) % 360:03d}°" for each in bearings_deg(contact))
-    frame = " relative" if contact["bearing_relative"] else ""
-    doubt = f" (ambiguous, or {', '.join(others)})" if others else ""
-    return f" at {likeliest}{frame}{doubt}"
-
-
-class FeedAlarms:
-    """Raises one alarm each time that a feed falls silent: a platform's sound or navigation, or AIS as a whole."""
-
-    def __init__(self, settings: AlarmSettings) -> None:
-        self._settings = settings
-        self._last_input: dict[tuple[str, str | None], float] = {}
-
-    def note(self, what: Literal["sound", "navigation", "AIS"], platform: str | None, now: float) -> None:
-        self._last_input[what, platform] = now
-
-    def look(self, now: float, time: float) -> list[Notice]:
-        notices = []
-        for (what, platform), last in list(self._last_input.items()):
-            if now - last >= (self._settings.sound_dead_s if what == "sound" else self._settings.feed_dead_s):
-                del self._last_input[what, platform]
-                message = f"No {what}{f' from {platform}' if platform else ''} for {now - last:.0f} s."
-                notices.append(notice("feed_dead", time, message, platform))
-        return notices
+    def _tell(self, told: Notice, time: float) -> list[Notice]:
+        self._told = told
+        self._told_time = time
+        return [told]

@@ -1,11 +1,10 @@
-"""Contacts of several platforms that are one target: their position, and the belief and alarms that they share."""
+"""Contacts of several platforms that are one target: their position, and the belief that they share."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from halocline.engine.alarms import Kind, Notice
 from halocline.engine.explanation import DIGITS
 from halocline.engine.reasons import CONFLICT
 from halocline.events import Scan
@@ -52,7 +51,6 @@ class CrossFixes:
         self._contacts: dict[str, Contact] = {}
         self._pairings: dict[str, dict[str, _Pairing]] = defaultdict(dict)
         self._links: dict[str, set[str]] = defaultdict(set)
-        self._raised: dict[str, set[Kind]] = defaultdict(set)
         self._shared: dict[str, Contact] = {}
 
     def take(self, scan: Scan, contacts: list[Contact]) -> list[Contact]:
@@ -80,16 +78,6 @@ class CrossFixes:
             for each in contacts
         ]
 
-    def once(self, notices: list[Notice]) -> list[Notice]:
-        """Leaves out an alarm that another contact of the same target has raised."""
-        fresh = []
-        for notice in notices:
-            contact = notice["contact"] or ""
-            if not any(notice["kind"] in self._raised.get(each, ()) for each in self._target(contact)):
-                fresh.append(notice)
-            self._raised[contact].add(notice["kind"])
-        return fresh
-
     def forget(self, platform: str) -> None:
         self._hold(platform, [])
         del self._held[platform]
@@ -105,7 +93,6 @@ class CrossFixes:
                     self._shared.pop(other, None)
             if name not in now:
                 del self._contacts[name]
-                self._raised.pop(name, None)
                 for other in self._links.pop(name, ()):
                     self._links[other].discard(name)
         self._held[platform] = contacts
@@ -160,7 +147,7 @@ class CrossFixes:
                 matches.append((pair[0]["id"], pair[1]["id"]))
         return matches
 
-    def _target(self, name: str) -> list[str]:
+    def target(self, name: str) -> list[str]:
         """A contact, and all that are linked to it, directly or not."""
         found = [name]
         for each in found:
@@ -168,7 +155,7 @@ class CrossFixes:
         return sorted(found)
 
     def _fix(self, scan: Scan, name: str) -> None:
-        contacts = [self._contacts[each] for each in self._target(name)]
+        contacts = [self._contacts[each] for each in self.target(name)]
         contacts = [each for each in contacts if abs(self._scans[each["platform"]].time - scan.time) <= SKEW_S]
         one_per_platform = len(contacts) == len({each["platform"] for each in contacts})
         if len(contacts) < 2 or not one_per_platform:

@@ -10,9 +10,11 @@ import numpy as np
 
 from halocline.config import AlarmSettings
 from halocline.engine.admission import AIS
-from halocline.engine.alarms import ContactAlarms, FeedAlarms, Notice, notice
+from halocline.engine.alarms import Notice, notice
+from halocline.engine.contact_alarms import ContactAlarms
 from halocline.engine.crossfix import CrossFixes
 from halocline.engine.explanation import known
+from halocline.engine.feed_alarms import FeedAlarms
 from halocline.engine.fuser import Fuser
 from halocline.events import Display, Event, Fault, Gap, Packet, Platform, Pose, Reset, Scan, Tick
 from halocline.evidence.navigation_error import CompassBias
@@ -34,11 +36,17 @@ class Results:
     """Each scan with its platform's contacts. When a platform's contacts end, its last scan comes again with none."""
     summaries: list[tuple[Scan, Contact]] = field(default_factory=list)
     """Contacts that came by thin link, each at its own moment."""
-    notices: list[Notice] = field(default_factory=list)
+    alarms: list[Notice] = field(default_factory=list)
+    """New ones and updates."""
     faults: list[Fault] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
     displays: list[Display] = field(default_factory=list)
     resets: list[Reset] = field(default_factory=list)
+
+    @property
+    def notices(self) -> list[Notice]:
+        """The alarms that are new."""
+        return [each for each in self.alarms if each["updated"] is None]
 
 
 class ThinLink(Protocol):
@@ -47,8 +55,8 @@ class ThinLink(Protocol):
     @property
     def contacts(self) -> list[Contact]: ...
 
-    def receive(self, packet: Packet, now: float) -> Iterator[Fault | tuple[Scan, Contact, list[Notice]]]:
-        """For each summary: its own moment, the contact as it was then, and the alarms that are new."""
+    def receive(self, packet: Packet, now: float) -> Iterator[Fault | tuple[Scan, Contact, float]]:
+        """For each summary: its own moment, the contact as it was then, and for how many seconds it was held."""
 
     def expire(self, now: float) -> bool:
         """Says whether any contact has left."""
@@ -58,7 +66,6 @@ class ThinLink(Protocol):
 class Station:
     """What is known of one platform."""
 
-    alarms: ContactAlarms
     scan: Scan | None = None
     """Its last, corrected for navigation error."""
     compass_bias: CompassBias | None = None
@@ -91,6 +98,7 @@ class Engine:
         self._ais_times: deque[float] = deque(maxlen=LAST_AIS)
         self._settings = settings
         self._fixes = CrossFixes()
+        self._contact_alarms = ContactAlarms(settings, self._fixes.target)
         self._feeds = FeedAlarms(settings)
         self._unshown: dict[str, float] = {}
         self.changed = False
@@ -140,12 +148,14 @@ class Engine:
                 results.displays.append(self._turned(event))
             elif isinstance(event, Reset):
                 self.fuser.forget(event.platform)
+                results.alarms += self._contact_alarms.forget(event.platform)
                 results.resets.append(event)
                 results.faults.append(Fault.of(event, "started_afresh", event.message))
 
     def forget(self, platform: str) -> None:
         self.fuser.forget(platform)
         self._fixes.forget(platform)
+        self._contact_alarms.forget(platform)
         self.stations.pop(platform, None)
 
     def _pass_time(self, received: float | None) -> None:
@@ -155,7 +165,7 @@ class Engine:
 
     def _station(self, platform: str) -> Station:
         if platform not in self.stations:
-            self.stations[platform] = Station(ContactAlarms(self._settings))
+            self.stations[platform] = Station()
         return self.stations[platform]
 
     def _scan(self, scan: Scan, results: Results) -> None:
@@ -177,8 +187,7 @@ class Engine:
         self._feeds.note("sound", scan.platform, self.now)
         contacts = self._fixes.take(scan, station.contacts)
         results.scans.append((scan, contacts))
-        lost_ids = self.fuser.lost_ids(scan.platform)
-        results.notices += self._fixes.once(station.alarms.look(contacts, scan.time, scan.heading_deg, lost_ids))
+        results.alarms += self._contact_alarms.look(scan, contacts)
 
     def _turned(self, display: Display) -> Display:
         """The waterfall and the lines move with the contacts that are drawn on them."""
@@ -199,7 +208,7 @@ class Engine:
         station = self.stations.get(fault.platform or "")
         if fault.reason == "miswired" and station and fault.time >= station.miswired_time + MISWIRED_AGAIN_S:
             station.miswired_time = fault.time
-            results.notices.append(notice("miswired", fault.time, fault.message, fault.platform))
+            results.alarms.append(notice("miswired", fault.time, fault.message, fault.platform))
 
     def _packet(self, packet: Packet, results: Results) -> None:
         arrival = packet.received or packet.time
@@ -207,11 +216,11 @@ class Engine:
             if isinstance(report, Fault):
                 results.faults.append(report)
                 continue
-            scan, contact, notices = report
+            scan, contact, held_s = report
             station = self._station(scan.platform)
             self.changed = True
             results.summaries.append((scan, contact))
-            results.notices += notices
+            results.alarms += self._contact_alarms.report(scan, contact, held_s)
             if station.stale and not station.in_picture and (station.scan is None or scan.time > station.scan.time):
                 station.scan = scan
                 station.updated = self.now - max(arrival - scan.time, 0)
@@ -227,12 +236,13 @@ class Engine:
             if silent_s > max(END_S, 3 * self._settings.sound_dead_s) and station.scan and station.in_picture:
                 self.fuser.end(platform)
                 self._fixes.forget(platform)
+                results.alarms += self._contact_alarms.end(platform)
                 if station.contacts:
                     results.scans.append((station.scan, []))
                 station.contacts = []
                 station.noise = []
                 self.changed = True
-        results.notices += self._feeds.look(self.now, tick.time)
+        results.alarms += self._feeds.look(self.now, tick.time)
         if self.changed:
             self._draw(results)
 

@@ -41,7 +41,7 @@ class Pipeline:
         self._lines = LineDecoder(config.platforms)
         self.admission = Admission(self._forget)
         self.front_end = FrontEnd(classifier or load_classifier(config))
-        self.thin_link = PacketContacts(fuser, config.alarms, self.admission.register)
+        self.thin_link = PacketContacts(fuser, self.admission.register)
         self.engine = Engine(fuser, self.thin_link, config.alarms, redraw)
 
     def play(self, events: Iterable[Event], display: bool = False) -> Iterator[Results]:

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from halocline.config import Config
-from halocline.engine.alarms import Kind, notice
+from halocline.engine.alarms import Incident, Kind, Notice
 from halocline.engine.engine import Results
 from halocline.events import Event, Fault, Tick
 from halocline.picture import Annotation, Contact, Picture, serialise
@@ -21,7 +21,8 @@ from halocline.store.history import History
 from halocline.store.recording import Recorder
 
 BEHIND_S = 20.0  # of delay gained on a platform's data in one unbroken stretch of work
-CLEAR_S = 60.0  # trouble must stay away this long before it raises a new alarm
+CLEAR_S = 60.0  # trouble that stays away this long has ended
+AGAIN_S = 3600.0  # and it raises a new alarm if it comes back after this long
 PRUNE_S = 60.0
 
 log = logging.getLogger(__name__)
@@ -63,6 +64,7 @@ class Worker:
         self._annotations: dict[str, Annotation] = {}
         self._least_delay_s: dict[str, float] = {}
         self._troubles: dict[str, float] = {}
+        self._incidents: dict[str, Incident] = {}
         self._pruned = self._failed_at = 0.0
 
     def process(self, batches: list[list[Event]], tick: bool, busy: bool) -> Outcome:
@@ -134,10 +136,10 @@ class Worker:
         for scan, contact in results.summaries:
             self.history.add(scan, contact)
         self.history.reserve(self.pipeline.engine.fuser.next_number)
-        for each in results.notices:
-            annotation = self._annotations.get(each["contact"] or "")
-            if not (annotation and annotation["known"]):
-                log.warning(each["message"], extra={"alarm": self.alarms.add(each)["id"], "kind": each["kind"]})
+        self._tell(results.alarms)
+        for name, seen in self._troubles.items():
+            if abs(now - seen) > CLEAR_S:
+                self._tell(self._incidents[name].release(name, seen))
         if self.config.service.keep_days and abs(now - self._pruned) >= PRUNE_S:
             self._pruned = now
             for store in (self.history, self.alarms, self.recorder):
@@ -150,9 +152,17 @@ class Worker:
             self._trouble("history_stopped", "disk_full", self.database.error, now)
 
     def _trouble(self, name: str, kind: Kind, message: str, now: float) -> None:
-        if name not in self._troubles or abs(now - self._troubles[name]) > CLEAR_S:
-            log.error(message, extra={"alarm": self.alarms.add(notice(kind, now, message))["id"], "kind": kind})
+        if name not in self._troubles or abs(now - self._troubles[name]) > AGAIN_S:
+            self._incidents[name] = Incident(kind)
         self._troubles[name] = now
+        self._tell(self._incidents[name].hold(name, now, message), logging.ERROR)
+
+    def _tell(self, notices: list[Notice], level: int = logging.WARNING) -> None:
+        """An alarm that was withheld from a known contact is raised once its target is no longer marked as known."""
+        for each in notices:
+            annotation = self._annotations.get(each["contact"] or "")
+            if not (self.alarms.update(each) or each["ended"] or (annotation and annotation["known"])):
+                log.log(level, each["message"], extra={"alarm": self.alarms.add(each)["id"], "kind": each["kind"]})
 
     def problems(self, within_s: float) -> list[str]:
         return [name for name, seen in self._troubles.copy().items() if abs(self.clock() - seen) <= within_s]

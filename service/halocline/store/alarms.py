@@ -1,25 +1,35 @@
-"""Alarms, kept until they are acknowledged and after. Each change takes the next cursor, by which clients resume."""
+"""Alarms, kept until they are acknowledged and after.
+
+Raising or acknowledging one takes the next cursor, by which clients resume. An update takes none, so a client that
+acts on each open alarm that it is sent does so once.
+"""
 
 import time
 from typing import Any, Literal, cast
 
-from halocline.engine.alarms import Notice
+from halocline.engine.alarms import PRIORITY, AlarmState, Notice
 from halocline.picture import stamp
 from halocline.store.database import Database
 
 RECENT = 1000  # served from memory, as are all that a full disk has not taken
 PAGE = 500
+MAX_FOLLOWED = 10_000  # alarms that may still be updated: those raised or updated last
 
 
-class Alarm(Notice):
+class Alarm(AlarmState):
     type: Literal["alarm"]
     id: int
     cursor: int
+    priority: int
+    """From 1, which only `underwater` has, to 3."""
     acknowledged: str | None
 
 
-_COLUMNS = ("id", "cursor", "kind", "time", "message", "platform", "contact", "acknowledged")
-_REPLACE = f"REPLACE INTO alarms VALUES ({', '.join('?' * (len(_COLUMNS) + 1))})"
+_UPDATED = ("message", "platform", "contact", "count", "updated", "ended")
+_COLUMNS = ("id", "cursor", "kind", "time", *_UPDATED, "acknowledged")
+_REPLACE = f"REPLACE INTO alarms ({', '.join(_COLUMNS)}, stored) VALUES ({', '.join('?' * (len(_COLUMNS) + 1))})"
+_UPDATE = f"UPDATE alarms SET {' = ?, '.join(_UPDATED)} = ?, stored = ? WHERE id = ?"
+_PRIORITY = "CASE kind " + " ".join(f"WHEN '{kind}' THEN {rank}" for kind, rank in PRIORITY.items()) + " END"
 
 
 class AlarmLog:
@@ -29,14 +39,51 @@ class AlarmLog:
         self.cursor = database.counter("alarm_cursor") or 0
         self._recent: tuple[int, list[Alarm]] = (self.cursor, [])
         """A cursor, and every change after it. The pair is replaced whole, as other threads read it."""
+        self.revision = 0
+        """Counts updates."""
+        self._ids: dict[str, int] = {}
+        """By the key of each alarm's notices."""
+        self._followed: dict[int, tuple[int, Alarm]] = {}
+        """By id: the revision of each alarm's last update, or 0, and the alarm."""
 
     def add(self, notice: Notice) -> Alarm:
-        alarm = Alarm(type="alarm", id=self.last_id + 1, cursor=self.cursor + 1, **notice, acknowledged=None)
+        alarm = Alarm(
+            type="alarm",
+            id=self.last_id + 1,
+            cursor=self.cursor + 1,
+            priority=PRIORITY[notice["kind"]],
+            **_state(notice),
+            acknowledged=None,
+        )
+        self._follow(notice["key"], alarm, 0)
         self._database.queue(_REPLACE, _values(alarm), keep=True)
         self._database.set_counter("alarm", alarm["id"])
         self._database.set_counter("alarm_cursor", alarm["cursor"])
         self._remember(alarm)
         return alarm
+
+    def update(self, notice: Notice) -> bool:
+        """False if the notice is no update of an alarm that was added."""
+        if notice["updated"] is None or notice["key"] not in self._ids:
+            return False
+        alarm: Alarm = {**self._followed[self._ids[notice["key"]]][1], **_state(notice)}
+        self._database.queue(_UPDATE, [*map(alarm.get, _UPDATED), time.time(), alarm["id"]])
+        self._follow(notice["key"], alarm, self.revision + 1)
+        self.revision += 1
+        return True
+
+    def updates(self, revision: int) -> list[Alarm]:
+        """Each alarm that was updated after a revision, as it is now."""
+        return [alarm for number, alarm in self._followed.copy().values() if number > revision]
+
+    def _follow(self, key: str, alarm: Alarm, revision: int) -> None:
+        if self._ids.get(key, alarm["id"]) != alarm["id"]:  # a replay has come to the same moment again
+            del self._followed[self._ids[key]]
+        self._ids.pop(key, None)
+        self._ids[key] = alarm["id"]
+        self._followed[alarm["id"]] = revision, alarm
+        if len(self._ids) > MAX_FOLLOWED:
+            del self._followed[self._ids.pop(next(iter(self._ids)))]
 
     def acknowledge(self, alarm_id: int) -> Alarm | None:
         """Returns once it is on the disk, and raises StoreError if it cannot be."""
@@ -47,6 +94,8 @@ class AlarmLog:
             alarm["cursor"] = self.cursor + 1
             self._database.set_counter("alarm_cursor", alarm["cursor"])
             self._database.write((_REPLACE, _values(alarm)))
+            if alarm_id in self._followed:
+                self._followed[alarm_id] = self._followed[alarm_id][0], alarm
             self._remember(alarm)
         return alarm
 
@@ -64,31 +113,44 @@ class AlarmLog:
         """The next alarms raised or acknowledged after a cursor, in order."""
         floor, recent = self._recent
         stored = self._select("cursor > ? AND cursor <= ? ORDER BY cursor", [cursor, floor]) if cursor < floor else []
-        return stored or [each for each in recent if each["cursor"] > cursor]
+        return stored or [self._current(each) for each in recent if each["cursor"] > cursor]
 
     def following(self, alarm_id: int) -> Alarm | None:
         """The alarm that was raised next."""
         found = self._merged(self._select("id > ? ORDER BY id", [alarm_id], 1))
         return next((each for each in found if each["id"] > alarm_id), None)
 
-    def latest(self, limit: int, before: int | None = None, acknowledged: bool | None = None) -> list[Alarm]:
+    def latest(
+        self, limit: int, before: int | None = None, acknowledged: bool | None = None, priority: int | None = None
+    ) -> list[Alarm]:
         """Newest first."""
         before = self.last_id + 1 if before is None else min(before, self.last_id + 1)
-        where = "id < ? AND coalesce(? = (acknowledged IS NOT NULL), 1) ORDER BY id DESC"
-        found = reversed(self._merged(self._select(where, [before, acknowledged], limit)))
+        where = "id < ? AND coalesce(? = (acknowledged IS NOT NULL), 1) AND coalesce(? = priority, 1) ORDER BY id DESC"
+        found = reversed(self._merged(self._select(where, [before, acknowledged, priority], limit)))
         fitting = (each for each in found if each["id"] < before and acknowledged in (None, bool(each["acknowledged"])))
-        return list(fitting)[:limit]
+        return [each for each in fitting if priority in (None, each["priority"])][:limit]
 
     def prune(self, before: float) -> None:
         self._database.queue("DELETE FROM alarms WHERE stored < ? AND acknowledged IS NOT NULL", [before])
 
     def _merged(self, stored: list[Alarm]) -> list[Alarm]:
         by_id = {each["id"]: each for each in (*stored, *self._recent[1])}
-        return [by_id[key] for key in sorted(by_id)]
+        return [self._current(by_id[key]) for key in sorted(by_id)]
+
+    def _current(self, alarm: Alarm) -> Alarm:
+        """With its last update, which may not be stored yet."""
+        followed = self._followed.get(alarm["id"])
+        return {**alarm, **_state(followed[1])} if followed else alarm
 
     def _select(self, where: str, values: list[Any], limit: int = PAGE) -> list[Alarm]:
-        sql = f"SELECT 'alarm' AS type, {', '.join(_COLUMNS)} FROM alarms WHERE {where} LIMIT ?"
+        sql = (
+            f"SELECT 'alarm' AS type, {_PRIORITY} AS priority, {', '.join(_COLUMNS)} FROM alarms WHERE {where} LIMIT ?"
+        )
         return cast(list[Alarm], self._database.rows(sql, [*values, limit]))
+
+
+def _state(alarm: AlarmState) -> AlarmState:
+    return cast(AlarmState, {name: alarm.get(name) for name in AlarmState.__annotations__})
 
 
 def _values(alarm: Alarm) -> list[object]:

@@ -39,7 +39,12 @@ _FORMAT_1 = statements(
         message TEXT NOT NULL, platform TEXT, contact TEXT, acknowledged TEXT, stored REAL NOT NULL
     )""",
 )
-_FORMAT_2 = statements("ALTER TABLE states ADD COLUMN lobes_deg TEXT")  # with spaces between them
+_FORMAT_2 = statements(
+    "ALTER TABLE states ADD COLUMN lobes_deg TEXT",  # with spaces between them
+    "ALTER TABLE alarms ADD COLUMN count INTEGER NOT NULL DEFAULT 1",
+    "ALTER TABLE alarms ADD COLUMN updated TEXT",
+    "ALTER TABLE alarms ADD COLUMN ended TEXT",
+)
 MIGRATIONS = [_FORMAT_1, _FORMAT_2]
 
 _SET_COUNTER = "REPLACE INTO counters VALUES (?, ?)"

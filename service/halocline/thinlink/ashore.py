@@ -4,13 +4,11 @@ A summary is fused alone and a contact shows its newest, so the order in which p
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from halocline.config import AlarmSettings
 from halocline.engine.admission import AT_CAPACITY
-from halocline.engine.alarms import ContactAlarms, Kind, Notice
 from halocline.engine.explanation import Working
 from halocline.engine.fuser import Fuser
 from halocline.errors import InputError
@@ -31,14 +29,12 @@ class _Entry:
     contact: Contact
     working: Working
     arrived: float = 0.0
-    raised: set[Kind] = field(default_factory=set)
 
 
 class PacketContacts:
-    def __init__(self, fuser: Fuser, settings: AlarmSettings, register: Callable[[str, float], bool]) -> None:
+    def __init__(self, fuser: Fuser, register: Callable[[str, float], bool]) -> None:
         """`register` is told of each packet's platform and arrival, and says whether there is room for it."""
         self._fuser = fuser
-        self._settings = settings
         self._register = register
         self._entries: dict[tuple[str, int], _Entry] = {}
 
@@ -49,7 +45,7 @@ class PacketContacts:
     def working(self, contact_id: str) -> Working | None:
         return next((each.working for each in self._entries.values() if each.contact["id"] == contact_id), None)
 
-    def receive(self, packet: Packet, now: float) -> Iterator[Fault | tuple[Scan, Contact, list[Notice]]]:
+    def receive(self, packet: Packet, now: float) -> Iterator[Fault | tuple[Scan, Contact, float]]:
         try:
             platform, summaries = decode(packet.data)
         except InputError as error:
@@ -60,8 +56,8 @@ class PacketContacts:
         else:
             yield Fault.of(packet, *AT_CAPACITY)
 
-    def _enter(self, platform: str, summary: Summary, now: float) -> tuple[Scan, Contact, list[Notice]]:
-        """The summary's own moment, the contact as it was then, and the alarms that it has not raised before."""
+    def _enter(self, platform: str, summary: Summary, now: float) -> tuple[Scan, Contact, float]:
+        """The summary's own moment, the contact as it was then, and for how many seconds it was held."""
         known = self._entries.pop((platform, summary.key), None)
         scans = list(_scans(platform, summary))
         state, working = self._fuser.recount(scans, known.contact["id"] if known else None, summary.label)
@@ -73,15 +69,7 @@ class PacketContacts:
             entry.time, entry.contact, entry.working = summary.time, contact, working
         if len(self._entries) > MAX_ENTRIES:
             del self._entries[next(iter(self._entries))]
-
-        alarms = ContactAlarms(self._settings)
-        notices = alarms.look([contact], summary.time - summary.held_s) + alarms.look([contact], summary.time)
-        notices = [each for each in notices if each["kind"] not in entry.raised]
-        for each in notices:
-            each["time"] = contact["time"]
-            each["message"] += f" (by packet, as heard at {contact['time']})"
-            entry.raised.add(each["kind"])
-        return scans[-1], contact, notices
+        return scans[-1], contact, summary.held_s
 
     def expire(self, now: float) -> bool:
         """Says whether any contact has left."""

@@ -17,14 +17,17 @@ const ACKNOWLEDGED_KEPT = 20;
 /** The history stores each contact that is held at least this often. */
 const STORED_S = 15;
 
-const stream = new Line((message) => (message.type === "alarm" ? takeAlarm(message) : takeMessage(message)), setOpen);
+const stream = new Line(
+  (message) => (message.type.startsWith("alarm") ? takeAlarm(message) : takeMessage(message)),
+  setOpen,
+);
 let fresh = true;
 /** @type {number | null} When the platforms were first seen to have news that the stream has not told. */
 let owedMs = null;
 let unreachable = false;
 
 export function connect() {
-  stream.dial("stream");
+  stream.dial("stream?updates=true");
   poll(STATUS_MS, () => lookAtStatus().then(reached, missed));
   poll(VESSELS_MS, async () => {
     if (document.hidden || !state.link.open) return;
@@ -124,11 +127,11 @@ async function lookUpBirths(contacts) {
 /** @param {Alarm} alarm */
 export function takeAlarm(alarm) {
   const known = state.alarms.get(alarm.id);
-  if (known && known.cursor >= alarm.cursor) return;
+  if (known && known.cursor > alarm.cursor) return;
   state.alarms.set(alarm.id, alarm);
   const done = [...state.alarms.values()].filter((each) => each.acknowledged).sort((a, b) => b.cursor - a.cursor);
   for (const old of done.slice(ACKNOWLEDGED_KEPT)) state.alarms.delete(old.id);
-  if (!alarm.acknowledged) chime(alarm.kind === "underwater");
+  if (!known && !alarm.acknowledged) chime(alarm.priority === 1);
   const open = state.alarms.size - Math.min(done.length, ACKNOWLEDGED_KEPT);
   document.title = open ? `(${open}) Halocline` : "Halocline"; // here, as no view is drawn in a hidden tab
   changed("alarms");

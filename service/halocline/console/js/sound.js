@@ -12,6 +12,7 @@ const CHIME_APART_S = 3;
 let speaker = null;
 let freeAt = 0;
 let chimedAt = -CHIME_APART_S;
+let chimedUrgent = false;
 /** @type {Set<AudioBufferSourceNode>} */
 const playing = new Set();
 
@@ -58,7 +59,9 @@ export function silence() {
 
 /** Two soft notes, or three falling ones when it is urgent. @param {boolean} urgent */
 export function chime(urgent) {
-  if (!speaker || !chimes() || speaker.currentTime - chimedAt < CHIME_APART_S) return;
+  if (!speaker || !chimes()) return;
+  if (speaker.currentTime - chimedAt < CHIME_APART_S && (chimedUrgent || !urgent)) return;
+  chimedUrgent = urgent;
   chimedAt = speaker.currentTime;
   for (const [index, frequency] of (urgent ? [1175, 880, 587] : [587, 784]).entries()) {
     const start = chimedAt + 0.2 * index;

@@ -70,7 +70,7 @@ interface Picture {
   noise: Noise[];
 }
 interface Alarm {
-  type: "alarm";
+  type: "alarm" | "alarm_update";
   id: number;
   cursor: number;
   kind: string;
@@ -78,6 +78,9 @@ interface Alarm {
   message: string;
   platform: string | null;
   contact: string | null;
+  priority: number;
+  count: number;
+  ended: string | null;
   acknowledged: string | null;
 }
 interface Source {

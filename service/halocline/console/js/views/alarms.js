@@ -1,4 +1,4 @@
-// Alarms: those that are open first, and of those, underwater first.
+// Alarms: those that are open first, then by priority, then the newest.
 
 import { request } from "../api.js";
 import { clock, seconds, words } from "../contact.js";
@@ -13,6 +13,7 @@ const SHOWN = 30;
 /** Each kind's symbol and title. @type {Record<string, [string, string]>} */
 const KINDS = {
   underwater: ["underwater", "Underwater"],
+  close_pass: ["warning", "Close pass"],
   dark: ["dark", "Dark ship"],
   conflict: ["warning", "Conflict"],
   miswired: ["bad", "Miswired array"],
@@ -21,10 +22,30 @@ const KINDS = {
   disk_full: ["bad", "Disk full"],
 };
 
-/** @param {Alarm} alarm */
-const rank = (alarm) => (alarm.acknowledged ? 0 : alarm.kind === "underwater" ? 2 : 1);
-const ranked = () => [...state.alarms.values()].sort((a, b) => rank(b) - rank(a) || b.id - a.id);
+const ranked = () =>
+  [...state.alarms.values()].sort(
+    (a, b) => +!!a.acknowledged - +!!b.acknowledged || (a.acknowledged ? 0 : a.priority - b.priority) || b.id - a.id,
+  );
 const open = () => ranked().filter((each) => !each.acknowledged);
+
+/** An underwater alarm is never acknowledged in passing, along with lesser ones. */
+function inBulk() {
+  const lesser = open().filter((each) => each.priority > 1);
+  return lesser.length ? lesser : open();
+}
+
+/** A contact's message starts as the title does, and goes on with where it was and why. @param {Alarm} alarm */
+function details({ contact, message, time, count, ended }) {
+  const rest =
+    contact && message.includes(contact)
+      ? message
+          .slice(message.indexOf(contact) + contact.length)
+          .replace(/^( at|:) /, "")
+          .replace(": ", " · ")
+      : message;
+  const when = clock(seconds(time)) + (ended ? ` to ${clock(seconds(ended))}` : "");
+  return [when, ...(count > 1 ? [`${count} times`] : []), rest].join(" · ");
+}
 
 /** @param {Alarm[]} alarms */
 async function acknowledge(alarms) {
@@ -38,25 +59,21 @@ async function acknowledge(alarms) {
 const show = list(
   byId("alarms"),
   (/** @type {Alarm} */ each) => each.id,
-  (alarm) => {
-    const { contact, platform, message } = alarm;
-    const [kind, title] = KINDS[alarm.kind] ?? ["warning", words(alarm.kind)];
-    // A contact's message starts as the title does, and goes on with where it was and why.
-    const rest = contact
-      ? message
-          .slice(message.indexOf(contact) + contact.length)
-          .replace(/^( at|:) /, "")
-          .replace(": ", " · ")
-      : message;
-    const heading = make("b", "", contact ? `${title} · ${contact}` : title);
-    const what = make("button", "what", heading, make("span", "", `${clock(seconds(alarm.time))} · ${rest}`));
-    what.title = message;
-    what.onclick = () =>
-      contact ? pin(contact).catch(complain("It cannot be shown.")) : platform && showPlatform(platform);
-    const button = Object.assign(make("button", "acknowledge", "Acknowledge"), { onclick: () => acknowledge([alarm]) });
+  (first) => {
+    const [kind, title] = KINDS[first.kind] ?? ["warning", words(first.kind)];
+    const heading = make("b");
+    const text = make("span");
+    const what = make("button", "what", heading, text);
+    const button = Object.assign(make("button", "acknowledge", "Acknowledge"), { onclick: () => acknowledge([first]) });
     const item = make("li", "", symbol(kind), what, button);
     item.dataset.kind = kind;
-    const fill = (/** @type {Alarm} */ { acknowledged }) => {
+    const fill = (/** @type {Alarm} */ alarm) => {
+      const { contact, platform, acknowledged } = alarm;
+      setText(heading, contact ? `${title} · ${contact}` : title);
+      setText(text, details(alarm));
+      mark(what, "title", alarm.message);
+      what.onclick = () =>
+        contact ? pin(contact).catch(complain("It cannot be shown.")) : platform && showPlatform(platform);
       mark(item, "data-open", !acknowledged);
       Object.assign(button, { hidden: !!acknowledged, disabled: !mayWrite() });
     };
@@ -71,11 +88,12 @@ view(["alarms", "link", "session"], () => {
   show(ranked().slice(0, SHOWN));
   setText(byId("alarm-count"), count ? `${count} open` : state.alarms.size ? "all acknowledged" : "");
   byId("alarms-none").hidden = state.alarms.size > 0;
+  setText(all, inBulk().length < count ? "Acknowledge others" : "Acknowledge all");
   Object.assign(all, { hidden: count < 2, disabled: !mayWrite() });
 });
 
-all.onclick = () => acknowledge(open());
-shortcut("Acknowledge the top alarm, or all", {
+all.onclick = () => acknowledge(inBulk());
+shortcut("Acknowledge the top alarm, or all (underwater ones last)", {
   a: () => acknowledge(open().slice(0, 1)),
-  A: () => acknowledge(open()),
+  A: () => acknowledge(inBulk()),
 });
