@@ -16,7 +16,7 @@ const KINDS = {
   close_pass: ["warning", "Close pass"],
   dark: ["dark", "Dark ship"],
   conflict: ["warning", "Conflict"],
-  miswired: ["bad", "Miswired array"],
+  miswired: ["warning", "Miswired array"],
   feed_dead: ["bad", "Feed lost"],
   falling_behind: ["warning", "Falling behind"],
   disk_full: ["bad", "Disk full"],
