@@ -109,3 +109,22 @@ def test_a_slip_is_named_with_its_place(loaded, old, new, cause):
 def test_a_file_that_is_no_config_says_so(loaded, content, cause):
     with pytest.raises(InputError, match=cause):
         loaded(content)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'alarms.webhook = "chat.example/hunter2"',
+        "alarms.webhook = https://chat.example/hunter2",
+        'alarms = [{ Webhook = "https://chat.example/hunter2" }]',
+        'outputs.tls = { password = ["hunter2"] }',
+        "outputs.tls = { password = hunter2 }",
+        'outputs.cot = "tls://me:hunter2@takserver:8089"',
+        'ais = "ntrip://me:hunter2@caster:2101"',
+        "ais = tcp://me:hunter2@receiver:10110",
+    ],
+)
+def test_an_error_shows_no_secret(loaded, text):
+    with pytest.raises(InputError) as error:
+        loaded(text)
+    assert "hunter2" not in str(error.value)

@@ -5,6 +5,7 @@ import tomllib
 from collections import Counter
 from datetime import UTC, datetime
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -15,6 +16,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    SecretStr,
     ValidationError,
     ValidationInfo,
     field_validator,
@@ -35,6 +37,8 @@ PACKET_BYTES = (32, 1960)  # an acoustic modem's frame, and the longest Iridium 
 LOG_SCHEMES = ("tcp", "udp", "serial")
 SOUND_SCHEMES = ("tcp", "udp", "stdin", "soundcard", "watch")
 PCM_SCHEMES = ("tcp", "udp", "stdin", "soundcard")
+
+SECRET_KEYS = ("webhook", "password")  # an error never shows their values, since it may go into a log
 
 PcmFormat = Literal["u8", "s16le", "s16be", "s24le", "s24be", "s32le", "s32be", "f32le", "f32be", "f64le"]
 
@@ -57,8 +61,15 @@ def _resolve(path: str | Path, info: ValidationInfo) -> Path:
     return Path(folder, Path(str(path).replace("\\", "/")).expanduser())
 
 
+def _refuse_login(address: str) -> None:
+    """Addresses appear in logs and in the API."""
+    if re.match(r"[\w+-]+://[^/]*@", address):
+        raise ValueError("holds a user name or a password before an @, which is never sent. Remove it")
+
+
 def _locate(source: str, info: ValidationInfo, schemes: tuple[str, ...]) -> str:
     """Checks a live source, or makes a path relative to the config file."""
+    _refuse_login(source)
     source = "stdin:" if source == "-" else source
     kind = scheme(source)
     if not source:
@@ -330,20 +341,44 @@ class LinkSettings(Table):
     """Packets wait while the platform is deeper than this."""
 
 
-def _outlet(address: str) -> str:
+def _outlet(address: str, schemes: tuple[str, ...]) -> str:
+    _refuse_login(address)
     parts = urlsplit(address)
-    if parts.scheme not in ("udp", "tcp", "listen") or not parts.hostname or not parts.port:
-        raise ValueError(f'"{address}" should read udp://HOST:PORT, tcp://HOST:PORT or listen://127.0.0.1:PORT')
+    if parts.scheme not in schemes or not parts.hostname or not parts.port:
+        raise ValueError(f'"{address}" should read {", ".join(name + "://HOST:PORT" for name in schemes)}')
     return address
 
 
-Outlets = Annotated[tuple[Annotated[str, AfterValidator(_outlet)], ...], OneOrMore]
+NmeaOutlet = Annotated[str, AfterValidator(partial(_outlet, schemes=("udp", "tcp", "listen")))]
+CotOutlet = Annotated[str, AfterValidator(partial(_outlet, schemes=("udp", "tcp", "listen", "tls", "atak")))]
+TargetNumber = Annotated[int, Field(ge=0, le=99_999)]  # beyond that, OpenCPN takes it for another kind of target
+
+
+class TlsSettings(Table):
+    """For the `tls://` addresses of `cot`."""
+
+    cert: RelativePath | None = None
+    key: RelativePath | None = None
+    password: SecretStr = SecretStr("")
+    ca: RelativePath | None = None
+    server_name: str | None = Field(default=None, min_length=1)
+    """The name in the server's certificate, if that is not the address's host."""
 
 
 class OutputSettings(Table):
     geojson: bool = False
-    tll: Outlets = ()
-    cot: Outlets = ()
+    tll: Annotated[tuple[NmeaOutlet, ...], OneOrMore] = ()
+    tll_numbers: tuple[TargetNumber, TargetNumber] = (50, 99)
+    """The first and last. A radar numbers its own targets from the bottom, and the standard ends at 99."""
+    cot: Annotated[tuple[CotOutlet, ...], OneOrMore] = ()
+    tls: TlsSettings = TlsSettings()
+
+    @field_validator("tll_numbers")
+    @classmethod
+    def _ascending(cls, numbers: tuple[int, int]) -> tuple[int, int]:
+        if numbers[0] > numbers[1]:
+            raise ValueError("needs the lower number first, as in [50, 99]")
+        return numbers
 
 
 class Config(Table):
@@ -410,6 +445,7 @@ def _syntax_advice(text: str, error: str) -> str:
     found = re.search(r"at line (\d+)", error)
     line = text.split("\n")[int(found[1]) - 1 if found else -1][:200]
     advice = next((advice for slip, advice in SLIPS.items() if re.search(slip, line)), "")
+    line = re.sub(rf"(?i)({'|'.join(SECRET_KEYS)}|://(?=[^/]*@)).*", r"\1...", line)
     return f"\n    {line}\n{advice}".rstrip()
 
 
@@ -423,6 +459,8 @@ def _explain(detail: ErrorDetails) -> str:
         what = detail["msg"].removeprefix("Value error, ")
     elif detail["type"] == "missing":
         what = "is missing"
+    elif any(key in f"{where} {detail['input']}".lower() for key in SECRET_KEYS):
+        what = detail["msg"].removeprefix("Input ")
     else:
         expected = {"model_type": "should be a table", "tuple_type": "should be a list"}.get(detail["type"])
         what = f"{expected or detail['msg'].removeprefix('Input ')}, but is {repr(detail['input'])[:80]}"

@@ -50,11 +50,11 @@ def test_loopback_needs_no_token_but_refuses_other_hosts_and_origins(server):
 
 
 def test_any_other_bind_makes_private_tokens_once(tmp_path):
-    rules, made = access.policy(ServiceSettings(), "0.0.0.0", 8000, tmp_path)
-    assert made == rules.tokens
+    rules = access.policy(ServiceSettings(), "0.0.0.0", 8000, tmp_path)
+    made = {level: (tmp_path / f"{level}.token").read_text() for level in ("read", "write")}
     assert (rules.level(made["read"]), rules.level(made["write"]), rules.level("")) == ("read", "write", "none")
     assert (tmp_path / "write.token").stat().st_mode & 0o077 == 0
-    assert access.policy(ServiceSettings(), "0.0.0.0", 8000, tmp_path) == (rules, {})
+    assert access.policy(ServiceSettings(), "0.0.0.0", 8000, tmp_path) == rules
     assert rules.knows_host("192.168.1.5:8000")
     assert not rules.knows_host("rebound.example:8000")
 
@@ -132,3 +132,12 @@ def test_tls_serves_only_clients_that_trust_the_certificate(tmp_path):
 def test_a_browser_runs_the_scripts_and_checks_them_for_an_upgrade(server):
     headers = server.http.get("/js/main.js").headers
     assert (headers["Content-Type"].partition(";")[0], headers["Cache-Control"]) == ("text/javascript", "no-cache")
+
+
+def test_the_log_says_where_new_tokens_are_and_never_what(tmp_path, capfd, caplog):
+    caplog.set_level("INFO", "halocline")
+    with hosted(tmp_path, service=NAMED) as server:
+        tokens = server.policy.tokens.values()
+    shown = "".join(capfd.readouterr()) + caplog.text
+    assert str(tmp_path / "write.token") in shown
+    assert not any(token in shown for token in tokens)

@@ -1,6 +1,7 @@
 """Who may read and write. One guard stands before every HTTP request and WebSocket, so no route can forget it."""
 
 import ipaddress
+import logging
 import os
 import secrets
 import socket
@@ -25,6 +26,8 @@ Level = Literal["none", "read", "write"]
 TOKEN_VARIABLES: dict[Level, str] = {"write": "HALOCLINE_TOKEN", "read": "HALOCLINE_READ_TOKEN"}
 LEAST_TOKEN = 16
 COOKIE_S = 90 * 86400
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,20 +60,19 @@ class Policy:
         return name in self.hosts or is_loopback(name) or (bool(self.tokens) and _address(name) is not None)
 
 
-def policy(settings: ServiceSettings, host: str, port: int, data: Path) -> tuple[Policy, dict[Level, str]]:
-    """The policy, and the tokens that were made for it just now. A service that others can reach needs tokens."""
+def policy(settings: ServiceSettings, host: str, port: int, data: Path) -> Policy:
+    """A service that others can reach needs tokens. Those that are missing are made, and are never shown."""
     hosts = {_host_name(each.rpartition("://")[2]) for each in settings.allowed_hosts}
     if not is_loopback(host):
         hosts |= {host.lower(), socket.gethostname().lower(), f"{socket.gethostname().lower()}.local"}
     tokens: dict[Level, str] = {}
-    made: dict[Level, str] = {}
     if not all(map(is_loopback, hosts)) or any(map(os.environ.get, TOKEN_VARIABLES.values())):
         for level, variable in TOKEN_VARIABLES.items():
             path = data / f"{level}.token"
             if not os.environ.get(variable) and not path.exists():
-                made[level] = secrets.token_hex(20)
                 with open(path, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-                    print(made[level], file=file)
+                    print(secrets.token_hex(20), file=file)
+                log.info("The new %s token is in %s.", level, path)
             tokens[level] = (os.environ.get(variable) or path.read_text(encoding="utf-8-sig")).strip()
             if len(tokens[level]) < LEAST_TOKEN or not tokens[level].isascii():
                 where = f"${variable}" if os.environ.get(variable) else path
@@ -78,7 +80,7 @@ def policy(settings: ServiceSettings, host: str, port: int, data: Path) -> tuple
         if tokens["read"] == tokens["write"]:
             raise InputError("The read-only token is the same as the read-write one. Change either.")
     origins = frozenset(each.lower().rstrip("/") for each in settings.allowed_origins)
-    return Policy(tokens, frozenset(hosts - {""}), origins, f"halocline_{port}"), made
+    return Policy(tokens, frozenset(hosts - {""}), origins, f"halocline_{port}")
 
 
 def is_loopback(name: str) -> bool:

@@ -5,7 +5,6 @@ import logging
 import signal
 import socket
 import ssl
-import sys
 import threading
 from collections.abc import Callable, Coroutine, Iterable
 from contextlib import ExitStack
@@ -42,7 +41,7 @@ class Host:
             port = self._socket.getsockname()[1]
             self.service, self.data = _open(config, port)
             undo.callback(self.service.worker.close)
-            self.policy, self._new_tokens = access.policy(settings, host, port, self.data)
+            self.policy = access.policy(settings, host, port, self.data)
             undo.pop_all()
         reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         self.url = f"http{'s' * bool(settings.tls_cert)}://{f'[{reachable}]' if ':' in reachable else reachable}:{port}"
@@ -74,9 +73,6 @@ class Host:
         if threading.current_thread() is threading.main_thread():
             for number in (signal.SIGINT, signal.SIGTERM):  # else uvicorn raises them again, before the stores close
                 signal.signal(number, self.server.handle_exit)
-        for level, token in self._new_tokens.items():
-            kind = "Read-write" if level == "write" else "Read-only"
-            print(f"{kind} token (kept in {self.data / level}.token): {token}", file=sys.stderr)
         asyncio.run(self._serve(alongside))
 
     def stop(self) -> None:
@@ -105,6 +101,7 @@ class Host:
             finally:
                 for task in tasks:
                     task.cancel()
+                await asyncio.wait(tasks, timeout=GRACE_S)  # the outputs say that their contacts have ended
         if failures:
             raise failures[0]
         log.info("Halocline has stopped.")

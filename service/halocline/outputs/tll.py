@@ -7,30 +7,31 @@ from operator import xor
 from halocline.picture import Contact, Position
 from halocline.wire.geojson import placed
 
-NUMBERS = 100  # the target number has two digits
-NAME_LETTERS = 29  # what the other fields leave of a sentence's 82
+NAME_LETTERS = 20  # OpenCPN drops the rest, and with it the contact's number
 PREFIXES = {"surface": "SURF", "underwater": "SUB", "uncertain": "UNK"}
 
 
 class Targets:
     """A contact keeps its number while it is sent. Underwater contacts have the first claim on the numbers."""
 
-    def __init__(self) -> None:
+    def __init__(self, first: int, last: int) -> None:
+        """OpenCPN tells targets apart by number alone, whoever sends them, so the range must be clear of a radar's."""
+        self._count = last - first + 1
         self._sent: dict[str, tuple[int, Contact]] = {}
-        self._numbers = cycle(range(NUMBERS))
+        self._numbers = cycle(range(first, last + 1))
         """In rotation, so that a plotter joins no new target to an old trail."""
 
     def sentences(self, contacts: list[Contact]) -> list[bytes]:
         """TLL has no date and no age, so a contact that has ended or gone stale is sent once more, as lost."""
         fresh = placed(each for each in contacts if not each["stale"])
         fresh.sort(key=lambda each: (each["label"] != "underwater", each["id"] not in self._sent))
-        chosen = {each["id"]: each for each in fresh[:NUMBERS]}
+        chosen = {each["id"]: each for each in fresh[: self._count]}
         lost = [self._sent.pop(name) for name in list(self._sent) if name not in chosen]
         taken = {number for number, _ in (*self._sent.values(), *lost)}
         for name, contact in chosen.items():
             if name in self._sent:
                 self._sent[name] = self._sent[name][0], contact
-            elif len(taken) < NUMBERS:
+            elif len(taken) < self._count:
                 number = next(each for each in self._numbers if each not in taken)
                 self._sent[name] = number, contact
                 taken.add(number)

@@ -10,6 +10,8 @@ from halocline.picture import Contact
 BEARING_LINE_M = 5000.0  # only a length to draw: the contact may lie nearer or farther
 
 Json = dict[str, Any]
+Places = Mapping[str, tuple[float | None, float | None]]
+"""The latitude and longitude of each platform's last scan."""
 
 
 def point(lat: float, lon: float) -> Json:
@@ -26,14 +28,26 @@ def _line(lat: float, lon: float, bearing_deg: float, length_m: float) -> Json:
     return {"type": "MultiLineString", "coordinates": [[[lon, lat], [edge, crossing]], [[-edge, crossing], far]]}
 
 
-def bearing_lines(contact: Mapping[str, Any], lat: float | None, lon: float | None) -> dict[str, Json]:
+def true_bearings_deg(contact: Mapping[str, Any]) -> dict[str, float]:
     """The `bearing`, `mirror` and `lobe 1` to `lobe 3` of a contact or a stored state, if they are true bearings."""
-    if lat is None or lon is None or contact["bearing_relative"]:
+    if contact["bearing_relative"]:
         return {}
     bearings_deg = {"bearing": contact["bearing_deg"], "mirror": contact["mirror_deg"]}
     bearings_deg |= {f"lobe {number}": deg for number, deg in enumerate(contact["lobes_deg"], 1)}
+    return {name: deg for name, deg in bearings_deg.items() if deg is not None}
+
+
+def bearing_lines(contact: Mapping[str, Any], lat: float | None, lon: float | None) -> dict[str, Json]:
+    if lat is None or lon is None:
+        return {}
     length_m = contact["range_m"] or BEARING_LINE_M
-    return {name: _line(lat, lon, deg, length_m) for name, deg in bearings_deg.items() if deg is not None}
+    return {name: _line(lat, lon, deg, length_m) for name, deg in true_bearings_deg(contact).items()}
+
+
+def heard_from(contact: Contact, platforms: Places) -> tuple[float | None, float | None]:
+    """Where the contact's bearings start."""
+    origin = contact.get("packet")
+    return (origin["lat"], origin["lon"]) if origin else platforms.get(contact["platform"], (None, None))
 
 
 def placed(contacts: Iterable[Contact]) -> list[Contact]:
@@ -46,14 +60,11 @@ def placed(contacts: Iterable[Contact]) -> list[Contact]:
     return list(first.values())
 
 
-def collection(contacts: list[Contact], platforms: Mapping[str, tuple[float | None, float | None]]) -> Json:
-    """`platforms` holds the latitude and longitude of each one's last scan."""
+def collection(contacts: list[Contact], platforms: Places) -> Json:
     points = {contact["id"] for contact in placed(contacts)}
     features = []
     for contact in contacts:
-        origin = contact.get("packet")
-        lat, lon = (origin["lat"], origin["lon"]) if origin else platforms.get(contact["platform"], (None, None))
-        shapes: Json = bearing_lines(contact, lat, lon)
+        shapes: Json = bearing_lines(contact, *heard_from(contact, platforms))
         position = contact["position"]
         if position and contact["id"] in points:
             shapes = {"position": point(position["lat"], position["lon"]), **shapes}
@@ -68,4 +79,5 @@ def _flat(contact: Contact) -> Json:
     merged: Json = {**contact, **contact["belief"], **(contact["vessel"] or {}), **(contact["position"] or {})}
     names = ("id", "platform", "time", "stale", "label", "surface", "underwater", "uncertain", "conflict", "dark")
     more = ("bearing_deg", "bearing_sd_deg", "range_m", "major_m", "minor_m", "major_deg", "mmsi", "name", "reason")
-    return {name: merged.get(name) for name in names + more}
+    motion = ("course_deg", "speed_kn", "depth_m", "cpa_m", "cpa_time")
+    return {name: merged.get(name) for name in names + more + motion}
