@@ -39,6 +39,7 @@ PIECE_S = 10.0
 PIECE_BYTES = 2 << 20
 TIMEOUT_S = 120.0  # a busy service makes a sender wait, but not this long
 RECONNECT_S = 1.0
+CONFIRM_S = 1.0  # so much of a delivery is kept, to be sent again after a restart
 
 Time = float | datetime
 """Seconds since 1970, or a datetime with its time zone."""
@@ -63,12 +64,16 @@ class Client:
 
         A `quiet` client logs no refusals, and leaves them to whoever calls `flush`.
         """
+        if "@" in url or "?" in url:  # errors and logs show the address
+            raise InputError("A service's address holds no login and no query. Put its token in $HALOCLINE_TOKEN.")
         scheme, _, rest = url.strip().rpartition("://")
         if scheme not in ("", "http", "https", "ws", "wss") or not rest:
             raise InputError(f"{url!r} is not the address of a service, such as http://127.0.0.1:8000.")
         secure = scheme in ("https", "wss")
         self.url = f"http{'s' * secure}://{rest.rstrip('/').removesuffix('/ingest')}"
         token = (token or os.environ.get("HALOCLINE_TOKEN", "")).strip()
+        if not (token.isascii() and token.isprintable()):
+            raise InputError("A token is one line of ASCII. Copy write.token from the service's data folder.")
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}
         self._tls = ssl.create_default_context(cafile=ca_file) if secure else None
         self._open = ExitStack()
@@ -137,10 +142,27 @@ class Client:
 
         A service whose disk is full reports `not_stored`: keep what was sent.
         """
-        with self._ingest() as socket:
-            socket.send(frames.encode([], acknowledge=True))
-            while self._read_receipt(socket.recv())["type"] == "faults":
-                pass
+        self._confirm()
+        return self._faults.take()
+
+    def deliver(self, groups: Iterable[list[Event]]) -> list[Report]:
+        """Sends each group as it comes, and then flushes. Only a service that is away at first is a ConnectionError.
+
+        After that it waits for a service that restarts, and sends again whatever that had not confirmed.
+        """
+        self._confirm()
+        unconfirmed: list[Event] = []
+        due = clock.monotonic() + CONFIRM_S
+        for group in groups:
+            unconfirmed += group
+            with self._resending(unconfirmed):
+                self.send(group)
+                if clock.monotonic() >= due:
+                    self._confirm()
+                    unconfirmed.clear()
+                    due = clock.monotonic() + CONFIRM_S
+        with self._resending(unconfirmed):
+            self._confirm()
         return self._faults.take()
 
     def request(self, method: str, path: str, body: object = None, **query: str | float | None) -> Any:
@@ -165,7 +187,6 @@ class Client:
 
     def stream(self, cursor: int | None = None) -> Iterator[dict[str, Any]]:
         """Pictures and alarms, for ever. Once connected it reconnects by itself, and misses no alarm."""
-        retrying = Retrying(retry=retry_if_exception_type(ConnectionError), wait=wait_fixed(RECONNECT_S))
         with ExitStack() as connection:
 
             def join() -> ClientConnection:
@@ -183,7 +204,7 @@ class Client:
                 connection.close()
                 log.warning("The stream from %s is down. Trying again.", self.url)
                 clock.sleep(RECONNECT_S)
-                socket = retrying(join)
+                socket = _until_connected()(join)
 
     def pictures(self) -> Iterator[Picture]:
         return (cast(Picture, message) for message in self.stream() if message["type"] == "picture")
@@ -204,6 +225,25 @@ class Client:
                 self.flush()
         finally:
             self.close()
+
+    def _confirm(self) -> None:
+        with self._ingest() as socket:
+            socket.send(frames.encode([], acknowledge=True))
+            while self._read_receipt(socket.recv())["type"] == "faults":
+                pass
+
+    @contextmanager
+    def _resending(self, unconfirmed: list[Event]) -> Iterator[None]:
+        """If the block loses the connection, this delivers the list once the service is back, and empties it."""
+        try:
+            yield
+        except ConnectionError:
+            log.warning("%s is away. Waiting for it to come back.", self.url)
+            for attempt in _until_connected():
+                with attempt:
+                    self.send(unconfirmed)
+                    self._confirm()
+            unconfirmed.clear()
 
     def _pieces(self, event: Event) -> Iterator[Event]:
         self._latched.note(event)
@@ -256,6 +296,10 @@ class Client:
         with suppress(ValueError, KeyError, TypeError):
             detail = json.loads(body)["detail"]
         return (InputError if status < 500 else ConnectionError)(f"{self.url} answered {status}: {detail}")
+
+
+def _until_connected() -> Retrying:
+    return Retrying(retry=retry_if_exception_type(ConnectionError), wait=wait_fixed(RECONNECT_S))
 
 
 def _seconds(time: Time | None) -> float:

@@ -54,3 +54,22 @@ def test_the_gpu_gives_the_masses_of_the_cpu(tracks):
     found = gpu.masses(inputs)
     for source, expected in classifier.Classifier("cpu").masses(inputs).items():
         np.testing.assert_allclose(found[source], expected, atol=1e-4)
+
+
+def test_a_driver_without_cudas_libraries_prints_nothing(monkeypatch, capsys):
+    monkeypatch.setattr(classifier.ctypes.util, "find_library", lambda name: name)
+    monkeypatch.setattr(classifier.onnxruntime, "get_available_providers", lambda: [model.CUDA, model.CPU])
+    classifier.Classifier("auto")
+    assert capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "remedy"),
+    [("Linux", "x86_64", "cuda extra"), ("Linux", "aarch64", "JetPack"), ("Darwin", "arm64", "no CUDA for this")],
+)
+def test_the_cuda_extra_is_advised_only_where_it_holds_something(monkeypatch, system, machine, remedy):
+    monkeypatch.setattr(classifier.onnxruntime, "get_available_providers", lambda: [model.CPU])
+    monkeypatch.setattr(classifier.platform, "system", lambda: system)
+    monkeypatch.setattr(classifier.platform, "machine", lambda: machine)
+    with pytest.raises(InputError, match=remedy):
+        classifier.Classifier("cuda")

@@ -4,7 +4,6 @@ import asyncio
 import os
 import re
 import socket
-import sys
 import tty
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from feeds.making import NOON, configure, halocline, noise, only, record, report, rmc, sentence
-from feeds.wiring import following, free_port, in_loop, sound_card, until
+from feeds.wiring import following, free_port, in_loop, sound_cards, until
 from halocline import config
 from halocline.config import scheme
 from halocline.events import Fault, Pose, Sound, VesselReport
@@ -85,7 +84,8 @@ class Devices(ExitStack):
 async def test_each_source_of_an_example_is_heard(example, tmp_path, monkeypatch):
     write_files(tmp_path, 4 if "elements_m" in example else 1)
     silence = bytes(48_000 * 12 * 2)
-    monkeypatch.setitem(sys.modules, "sounddevice", sound_card(silence))
+    sound_cards(tmp_path, monkeypatch)
+    (tmp_path / "UMC404.card").write_bytes(silence)
     (tmp_path / "raw").write_bytes(silence)
     with Devices(lambda count: silence if "pcm" in example else f"{LINES}{report(mmsi=count)}\r\n".encode()) as devices:
         devices.standard_input(tmp_path / "raw")

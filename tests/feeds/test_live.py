@@ -1,6 +1,7 @@
 """Live sources over real sockets on the loopback, a pseudo-terminal, a pipe and a growing folder."""
 
 import asyncio
+import json
 import os
 import socket
 import subprocess
@@ -26,7 +27,7 @@ from feeds.making import (
     samples_of,
     written,
 )
-from feeds.wiring import following, free_port, in_loop, sound_card, until
+from feeds.wiring import following, free_port, in_loop, sound_cards, until
 from halocline.config import PlatformConfig
 from halocline.events import Fault, Gap, Platform, Pose, Sound, VesselReport
 from halocline.feeds import live
@@ -169,15 +170,32 @@ def test_pcm_on_standard_input(tmp_path):
 
 
 @in_loop
-async def test_a_sound_card_that_is_busy_at_first(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "sounddevice", card := sound_card(SOUND.tobytes(), busy=1))
+async def test_a_sound_card_that_is_plugged_in_late(tmp_path, monkeypatch):
+    sound_cards(tmp_path, monkeypatch)
     async with following(
         configure(tmp_path, f'audio = "soundcard:UMC"\npcm = {{ rate_hz = 2000 }}\n{GLIDER}')
     ) as events:
+        await until(lambda: only(Fault, events))
+        (tmp_path / "UMC.card").write_bytes(SOUND.tobytes())
         await until(lambda: only(Sound, events))
     assert "No input device" in only(Fault, events)[0].message
-    assert [card.opened[1][name] for name in ("device", "channels", "samplerate")] == ["UMC", 4, 2000]
+    opened = json.loads((tmp_path / "UMC.json").read_text())
+    assert [opened[name] for name in ("device", "channels", "samplerate")] == ["UMC", 4, 2000]
     np.testing.assert_array_equal(heard := samples_of(events), SOUND[: len(heard)])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux broadcasts on the loopback")
+@in_loop
+async def test_a_chart_plotter_may_listen_to_the_same_broadcasts(tmp_path):
+    with socket.socket(type=socket.SOCK_DGRAM) as plotter, socket.socket(type=socket.SOCK_DGRAM) as receiver:
+        plotter.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)  # as OpenCPN does
+        plotter.bind(("127.255.255.255", 0))
+        plotter.settimeout(5)
+        receiver.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
+        address = plotter.getsockname()
+        async with following(configure(tmp_path, None, f'ais = "udp://{address[0]}:{address[1]}"')) as events:
+            await until(lambda: mmsis(events), lambda: receiver.sendto(report(mmsi=7).encode(), address))
+        assert plotter.recv(200).decode() == report(mmsi=7)
 
 
 def paced(arrivals):

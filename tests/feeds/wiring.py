@@ -1,10 +1,11 @@
 """Runs live sources inside a test."""
 
 import asyncio
+import os
 import socket
-from contextlib import asynccontextmanager, contextmanager, suppress
+import sys
+from contextlib import asynccontextmanager, suppress
 from functools import wraps
-from types import SimpleNamespace
 
 from halocline.feeds import live
 
@@ -47,16 +48,24 @@ def in_loop(test):
     return run
 
 
-def sound_card(data, busy=0):
-    """A stand-in for `sounddevice`, which fails to open `busy` times and then gives `data`."""
-    opened = []
+SOUNDDEVICE = """
+import contextlib, json, pathlib
 
-    @contextmanager
-    def stream(callback, **settings):
-        opened.append(settings)
-        if len(opened) <= busy:
-            raise ValueError("No input device matching 'UMC'")
-        callback(data, None, None, None)
-        yield
+CARDS = {path.stem: path for path in pathlib.Path(__file__).parent.glob("*.card")}
+PortAudioError = KeyError
 
-    return SimpleNamespace(RawInputStream=stream, PortAudioError=KeyError, opened=opened)
+@contextlib.contextmanager
+def RawInputStream(callback, **settings):
+    if settings["device"] not in CARDS:
+        raise ValueError(f"No input device matching {settings['device']!r}")
+    card = CARDS[settings["device"]]
+    card.with_suffix(".json").write_text(json.dumps(settings))
+    callback(card.read_bytes(), None, None, None)
+    yield
+"""
+
+
+def sound_cards(folder, monkeypatch):
+    """A stand-in for `sounddevice`. Like PortAudio it lists its cards once: each is a file of samples, NAME.card."""
+    (folder / "sounddevice.py").write_text(SOUNDDEVICE)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(folder), *sys.path]))

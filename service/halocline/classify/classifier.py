@@ -1,7 +1,10 @@
 """Both networks, run once for all the contacts of all the platforms."""
 
 import ctypes.util
+import io
+import platform
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -47,9 +50,7 @@ class Classifier:
             self.provider = CUDA
         except NoCudaError as error:
             if device == "cuda":
-                raise InputError(
-                    f"The device is cuda, but {error}. Install a driver and the cuda extra, or choose auto or cpu."
-                ) from error
+                raise InputError(f"The device is cuda, but {error}. {_cuda_remedy()} choose auto or cpu.") from error
 
     @property
     def echo(self) -> EchoModel:
@@ -81,4 +82,15 @@ def _load_cuda() -> None:
         raise NoCudaError("this build of ONNX Runtime has no CUDA provider")
     if not (ctypes.util.find_library("cuda") or ctypes.util.find_library("nvcuda")):
         raise NoCudaError("no NVIDIA driver is installed")
-    onnxruntime.preload_dlls()
+    with redirect_stdout(io.StringIO()):  # it prints each library that it misses, where a command's JSON goes
+        onnxruntime.preload_dlls()
+
+
+def _cuda_remedy() -> str:
+    """The cuda extra is empty except on x86-64 Linux and Windows."""
+    machine = platform.system(), platform.machine()
+    if machine in (("Linux", "x86_64"), ("Windows", "AMD64")):
+        return "Install a driver and the cuda extra, or"
+    if machine == ("Linux", "aarch64"):
+        return "On a Jetson, replace onnxruntime with NVIDIA's onnxruntime-gpu for your JetPack, or"
+    return "ONNX Runtime has no CUDA for this kind of machine, so"

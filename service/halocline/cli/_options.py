@@ -12,3 +12,8 @@ TokenFile = Annotated[
     Path | None, Option(help="A file that holds the service's read-write token. The default is $HALOCLINE_TOKEN.")
 ]
 CaFile = Annotated[Path | None, Option(help="A certificate to trust, such as the service's self-signed one.")]
+
+
+def read_token(file: Path | None) -> str | None:
+    """Windows editors start a file with a byte order mark."""
+    return file.read_text(encoding="utf-8-sig", errors="replace") if file else None

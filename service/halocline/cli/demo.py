@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from halocline.cli._options import BindHost, BindPort, CaFile, Speed, TokenFile
+from halocline.cli._options import BindHost, BindPort, CaFile, Speed, TokenFile, read_token
 
 
 def command(
@@ -18,11 +18,14 @@ def command(
     """Stream a simulated mission through the real ingest path, over and over, and serve the console."""
     import asyncio
     import time
+    from collections.abc import Iterator
     from dataclasses import replace
+    from itertools import chain, repeat
     from pathlib import Path
     from tempfile import TemporaryDirectory
 
     from halocline.client import Client
+    from halocline.events import Event
     from halocline.runtime import logging_setup
     from halocline.runtime.playback import paced
     from halocline.simulator import scenarios
@@ -31,23 +34,27 @@ def command(
     mission = scenarios.scenario(scenario, seed)
     logging_setup.configure()
 
-    def stream(client: Client, start: int) -> None:
-        with client:
-            for _, group in paced(events(replace(mission, start=start)), speed):
-                client.send(group)
+    def groups(start: int) -> Iterator[list[Event]]:
+        return (group for _, group in paced(events(replace(mission, start=start)), speed))
 
     if to:
-        client, start = Client(to, token_file.read_text() if token_file else None, ca_file), int(time.time())
-        while True:  # the same times again, so that the service starts the platform afresh
-            stream(client, start)
+        starts = repeat(int(time.time()))  # the same times again, so that the service starts the platform afresh
+        with Client(to, read_token(token_file), ca_file) as client:
+            client.deliver(chain.from_iterable(map(groups, starts)))
+        return
 
     from halocline.api.host import Host
     from halocline.config import Config, ServiceSettings
 
+    def stream() -> None:
+        with Client(server.url, server.policy.tokens.get("write")) as client:
+            for group in groups(int(time.time())):
+                client.send(group)
+
     async def feed() -> None:
         print(f"{mission.story}\nThe console is at {server.url}. Ctrl+C stops it.", flush=True)
         while True:
-            await asyncio.to_thread(stream, Client(server.url, server.policy.tokens.get("write")), int(time.time()))
+            await asyncio.to_thread(stream)
             await server.service.reset()
 
     with TemporaryDirectory(prefix="halocline-demo-") as data:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from halocline.cli._options import CaFile, TokenFile
+from halocline.cli._options import CaFile, TokenFile, read_token
 
 
 def command(
@@ -25,7 +25,7 @@ def command(
     if not (outbox / NAME).exists():
         raise InputError(f"{outbox} is no outbox: it has no {NAME}. `halocline listen --outbox` makes one.")
     logging_setup.configure()
-    client = Client(to, token_file.read_text() if token_file else None, ca_file, quiet=True)
+    client = Client(to, read_token(token_file), ca_file, quiet=True)
     with closing(Outbox(outbox)) as box, client:
         sent = forward(box, client, Event(), finished=lambda: True)
     print(f"{client.url} has it all. Events and packets sent: {sent}.")

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from halocline.cli._options import CaFile, TokenFile
+from halocline.cli._options import CaFile, TokenFile, read_token
 
 GRACE_S = 2.0  # for the last delivery, once stopped
 
@@ -39,7 +39,7 @@ def command(
     if len(finite) != 1:
         advice = "Give the files and the live sources a config each." if finite else "Add a [[platform]] with `audio`."
         raise InputError(f"{config} must name sound that is all live or all recorded. {advice}")
-    client = Client(to, token_file.read_text() if token_file else None, ca_file, quiet=True) if to else None
+    client = Client(to, read_token(token_file), ca_file, quiet=True) if to else None
     logging_setup.configure()
     stopped, finished, abandoned = Event(), Event(), Event()
     for number in (signal.SIGINT, signal.SIGTERM):

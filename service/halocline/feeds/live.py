@@ -110,7 +110,7 @@ async def _reconnect(
 
 async def _sentences(log: Log, platform: PlatformConfig | None) -> Session:
     readers: dict[str, NmeaReader] = {}
-    async with aclosing(transports.connect(log.source)) as connection:
+    async with aclosing(transports.connect(log.source, shared=True)) as connection:
         async for sender, data in connection:
             if sender not in readers:
                 if len(readers) >= MAX_SENDERS:

@@ -4,20 +4,24 @@ import asyncio
 import ipaddress
 import os
 import socket
+import sys
 import threading
 from collections.abc import AsyncGenerator, Callable
 from contextlib import closing, suppress
+from subprocess import DEVNULL, PIPE
 from typing import Any
 from urllib.parse import urlsplit
 
 import serial
 
 from halocline.config import scheme, target
+from halocline.feeds.audio import capture
 
 CHUNK_BYTES = 1 << 16
 CONNECT_S = 5.0
 QUEUED_PACKETS = 4096  # seconds of the fastest source; beyond it, packets are lost as on the wire
 UDP_BUFFER_BYTES = 1 << 22
+SHARE_PORT = socket.SO_REUSEPORT if sys.platform == "darwin" else socket.SO_REUSEADDR
 # A pulled cable closes nothing, and a quiet receiver sends nothing, so only probes tell them apart: within 25 s.
 KEEPALIVE = {"TCP_KEEPIDLE": 10, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3}
 SERIAL_BAUD = 38_400  # of AIS receivers, by IEC 61162-2
@@ -28,8 +32,11 @@ Received = tuple[str, bytes]
 Connection = AsyncGenerator[Received, None]
 
 
-def connect(source: str) -> Connection:
-    return {"tcp": _tcp, "udp": _udp, "serial": _serial, "stdin": _stdin}[scheme(source) or ""](source)
+def connect(source: str, shared: bool = False) -> Connection:
+    """Other programs, such as a chart plotter, may listen on a UDP port that is `shared`."""
+    if scheme(source) == "udp":
+        return _udp(source, shared)
+    return {"tcp": _tcp, "serial": _serial, "stdin": _stdin}[scheme(source) or ""](source)
 
 
 async def _tcp(source: str) -> Connection:
@@ -76,16 +83,17 @@ class _Datagrams(asyncio.DatagramProtocol):
         _offer(self.queue, (addr[0], data))
 
 
-async def _udp(source: str) -> Connection:
+async def _udp(source: str, shared: bool) -> Connection:
     url = urlsplit(source)
     loop = asyncio.get_running_loop()
     family, *_, address = (await loop.getaddrinfo(url.hostname or "0.0.0.0", url.port, type=socket.SOCK_DGRAM))[0]
     with socket.socket(family, socket.SOCK_DGRAM) as udp:
         udp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, UDP_BUFFER_BYTES)
         if family == socket.AF_INET and (group := ipaddress.IPv4Address(address[0])).is_multicast:
-            udp.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             udp.setsockopt(socket.IPPROTO_IP, socket.IP_ADD_MEMBERSHIP, group.packed + bytes(4))
             address = ("", url.port or 0)
+            shared = True
+        udp.setsockopt(socket.SOL_SOCKET, SHARE_PORT, shared)
         udp.bind(address)
         transport, datagrams = await loop.create_datagram_endpoint(_Datagrams, sock=udp)
         with closing(transport):
@@ -141,25 +149,28 @@ async def _from_thread(read: Callable[[], bytes | None], close: Callable[[], Non
 
 async def sound_card(source: str, rate_hz: int, channels: int) -> Connection:
     """Native float32 from the card that `soundcard:NAME` or `soundcard:NUMBER` names, or from the default one."""
+    program = [sys.executable, "-P", "-m", capture.__name__, target(source), str(rate_hz), str(channels)]
+    process = await asyncio.create_subprocess_exec(*program, stdin=DEVNULL, stdout=PIPE, stderr=PIPE)
+    assert process.stdout
+    assert process.stderr
+    cause = asyncio.create_task(_last_line(process.stderr))
     try:
-        import sounddevice
-    except ImportError:
-        raise OSError("a sound card needs `pip install '.[soundcard]'`") from None
-    loop = asyncio.get_running_loop()
-    name = target(source)
-    queue: asyncio.Queue[Received] = asyncio.Queue(QUEUED_PACKETS)
-    try:
-        with sounddevice.RawInputStream(
-            device=int(name) if name.isdigit() else name or None,
-            samplerate=rate_hz,
-            channels=channels,
-            dtype="float32",
-            blocksize=rate_hz // 10,
-            callback=lambda data, *_: loop.call_soon_threadsafe(_offer, queue, ("", bytes(data))),
-        ):
-            while True:
-                async with asyncio.timeout(CONNECT_S):  # an unplugged card only falls silent
-                    packet = await queue.get()
-                yield packet
-    except (sounddevice.PortAudioError, ValueError) as error:
-        raise OSError(error) from None
+        while True:
+            async with asyncio.timeout(2 * capture.SILENT_S):  # PortAudio can hang on a card that was unplugged
+                data = await process.stdout.read(CHUNK_BYTES)
+            if not data:
+                await process.wait()
+                raise OSError(await cause)
+            yield "", data
+    finally:
+        with suppress(ProcessLookupError):
+            process.kill()
+        await process.stdout.read()
+        await process.wait()
+
+
+async def _last_line(stream: asyncio.StreamReader) -> str:
+    last = b""
+    async for line in stream:
+        last = line
+    return last.decode(errors="replace").strip()
