@@ -145,6 +145,20 @@ def test_echoes_wait_for_sound_that_is_late():
     assert [each.observations[0].range_m for each in scans(*late)[-2:]] == [None, 700]
 
 
+@pytest.mark.parametrize("step_s", [-3600, -100, 3600])
+@pytest.mark.parametrize("echo_steps_first", [False, True])
+def test_a_clock_step_does_not_make_echoes_wait_for_a_hydrophone_that_fails_later(step_s, echo_steps_first):
+    events = []
+    for second in range(130):
+        if second < 110:
+            events.append(scan(second + step_s * (second >= 10 + 4 * echo_steps_first)))
+        if second % 4 == 0:
+            events.append(echo(second + 0.5 + step_s * (second >= 12), 10, 500))
+    alone = [each for each in scans(*events) if 110 <= each.time - START - step_s < 130]
+    assert alone[0].time - START - step_s <= 124
+    assert alone[0].observations[0].range_m == 500
+
+
 def test_the_same_echoes_fed_again_start_afresh():
     events = [echo(0.5, 10, 500), echo(100.5, 50, 900), echo(0.5, 10, 500)]
     *_, reset, again = FrontEnd(classifier()).step(events)

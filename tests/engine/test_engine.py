@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from halocline.config import Config
 from halocline.engine import engine as module
-from halocline.events import Tick
+from halocline.events import Tick, VesselReport
 from halocline.runtime.pipeline import Pipeline, load_classifier
 from live import SHIP, START, noisy, scan
 
@@ -67,6 +67,24 @@ def test_a_stalled_or_late_platform_holds_up_no_other(new_pipeline):
         ("12:00:10Z", False),
         ("10:00:10Z", False),
     ]
+
+
+@pytest.mark.parametrize("ahead_s", [600, 7200])
+def test_a_platform_whose_clock_is_ahead_moves_no_vessel_for_the_others(new_pipeline, ahead_s):
+    pipeline = new_pipeline()
+    for second in range(20):
+        ship = VesselReport(time=START + second, received=WALL + second, mmsi=1, lat=48.41, lon=-125.1)
+        pipeline.step([ship, heard(second, second), heard(second + ahead_s, second, "ahead"), tick(second)])
+        pipeline.step([heard(second - 100, second, "late")])
+    assert [pipeline.engine.traffic_time(each) - START for each in (None, "ahead", "late")] == [19, 19, -81]
+
+
+def test_live_ais_is_shown_though_the_only_platform_is_ahead_of_it(new_pipeline):
+    pipeline = new_pipeline()
+    for second in range(3):
+        ship = VesselReport(time=START + second, received=START + second, mmsi=1, lat=48.41, lon=-125.1)
+        pipeline.step([ship, scan(second + 7200, received=START + second)])
+    assert pipeline.engine.traffic_time() == START + 2
 
 
 def test_a_fleets_scans_of_one_second_share_a_picture(new_pipeline):

@@ -41,6 +41,18 @@ def test_a_harbour_is_sorted_out_within_thirty_seconds():
     assert auv["reason"].endswith("favour underwater; AIS is healthy and no vessel has followed this bearing")
 
 
+@pytest.mark.parametrize("earlier", [[], [-200, -199]])
+def test_a_first_scan_is_one_second_of_listening_also_after_a_pause(earlier):
+    fuser = Fuser()
+    movers = [replace(ferry(), range_m=1500), crossing(200, 2000, sound=SHIP), *traffic(3)]
+    broadcast(fuser, movers, -240, 30)
+    for second in earlier:
+        fuser.fuse(scan([], second))
+    pictures = [fuser.fuse(scan(movers, second)) for second in range(30)]
+    assert not any(each["vessel"] or each["dark"] for contacts in pictures[:13] for each in contacts)
+    assert (mmsi(pictures[-1][0]), pictures[-1][1]["dark"]) == (1, True)
+
+
 def test_paper_takes_a_far_ship_in_line_for_the_source():
     movers = [crossing(275, 700, speed_kn=3, sound=NOTHING), crossing(276, 25000, mmsi=2)]
     assert mmsi(listen(Fuser("paper"), movers, 15)[-1][0]) == 2
@@ -299,7 +311,8 @@ def test_an_upload_meets_the_ais_of_its_own_time():
 def test_one_packet_from_a_glider_is_enough_for_a_label_and_a_name():
     fuser, movers = Fuser(), [ferry(), crossing(200, 800, sound=VEHICLE)]
     broadcast(fuser, movers, -600, 600)
-    assert [(c["label"], mmsi(c)) for c in fuser.fuse(scan(movers, 0))] == [("surface", 1), ("underwater", None)]
+    contacts = [fuser.recount([scan([mover], 0)], None, None)[0] for mover in movers]
+    assert [(each["label"], mmsi(each)) for each in contacts] == [("surface", 1), ("underwater", None)]
 
 
 def test_an_echo_alone_gives_a_label_and_a_match():
@@ -322,7 +335,7 @@ def test_a_source_that_drops_out_fades():
 @pytest.mark.parametrize(("method", "unmatched"), [(PAPER, "underwater"), (FIELD, "uncertain")])
 def test_ais_alone_is_a_method_too(method, unmatched):
     movers = [ferry(VEHICLE), crossing(90, 900, sound=SHIP)]
-    contacts = listen(Fuser(replace(method, sources=("ais",))), movers, 5)[-1]
+    contacts = listen(Fuser(replace(method, sources=("ais",))), movers, 20)[-1]
     assert [contact["label"] for contact in contacts] == ["surface", unmatched]
 
 

@@ -24,6 +24,8 @@ SAME_PING_S = 0.5
 WAIT_S = 10.0
 """How long echoes wait for the platform's passive sound before they make scans of their own."""
 MAX_LAG_S = 600.0
+LAG_PINGS = 16
+"""Echoes wait longer for sound that has come late, as in files, at any of the last so many echoes."""
 MAX_TRACKS = 256
 MAX_WAITING = 4096
 
@@ -81,7 +83,8 @@ class _PlatformTracks:
         """Passive tracks that came to an echo's contact, and go by its name."""
         self._passive: set[str] = set()
         self._passive_time = self._own_time = -math.inf
-        self._lag_s = 0.0
+        self._lags_s: deque[float] = deque(maxlen=LAG_PINGS)
+        self._echo_is_new = False
         self._echoes_alone = False
 
     def shown_as(self, track: str) -> str:
@@ -92,9 +95,11 @@ class _PlatformTracks:
             self._tracks = []
             self._own_time = -math.inf
             self._waiting.clear()
+            self._lags_s.clear()
+        self._echo_is_new |= not (self._newest and abs(detection.time - self._newest.time) < SAME_PING_S)
         self._newest = detection
         self._waiting.append(detection)
-        self._echoes_alone = abs(detection.time - self._passive_time) > WAIT_S + 2 * self._lag_s
+        self._echoes_alone = abs(detection.time - self._passive_time) > WAIT_S + 2 * max(self._lags_s, default=0)
         if self._echoes_alone:
             yield from self._own_scan(detection, detection.time, detection.received)
 
@@ -105,10 +110,12 @@ class _PlatformTracks:
             yield from self._own_scan(newest, newest.time + since_s, tick.received)
 
     def join(self, scan: Scan) -> Iterator[Scan]:
+        if scan.time < self._passive_time:  # the newest echo may be from before the clock was set back
+            self._lags_s.clear()
+        elif self._newest and self._echo_is_new:
+            self._lags_s.append(min(max(self._newest.time - scan.time, 0), MAX_LAG_S))
         self._passive_time = scan.time
-        self._echoes_alone = False
-        if self._newest:
-            self._lag_s = min(max(self._lag_s, self._newest.time - scan.time), MAX_LAG_S)
+        self._echoes_alone = self._echo_is_new = False
         if not 0 <= self._own_time - scan.time < WAIT_S:  # else that second has had its scan already
             yield self._joined(scan, scan.time)
 

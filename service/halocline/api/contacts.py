@@ -109,11 +109,11 @@ async def withdraw(id: str, service: Live) -> None:
 
 
 @router.get("/vessels", response_model=Vessels)
-async def vessels(service: Live) -> Json:
-    """AIS vessels at the time of the picture or, while no platform is fresh, of the last AIS message."""
+async def vessels(service: Live, platform: str | None = None) -> Json:
+    """AIS vessels at the time of `platform` or of the picture or, while no platform is fresh, of the last message."""
 
     def look(worker: Worker) -> Json:
-        at = worker.pipeline.engine.traffic_time
+        at = worker.pipeline.engine.traffic_time(platform)
         if at is None:
             return Json(Vessels(time=None, vessels=[]))
         return Json(Vessels(time=stamp(at), vessels=worker.pipeline.engine.fuser.vessels(at)))

@@ -23,13 +23,15 @@ from halocline.evidence.method import Method
 from halocline.evidence.navigation_error import NavigationError
 from halocline.evidence.sources import AIS_SOURCE
 
+SCAN_S = 1.0
 _SILENT = Coverage(0.0, "silent")
 
 
 class PlatformContacts:
     """Every array has a row for each observation of `scan`."""
 
-    def __init__(self, method: Method, store: AisStore) -> None:
+    def __init__(self, method: Method, store: AisStore, summarised: bool = False) -> None:
+        """`summarised` says that its scans are samples of unbroken listening, as a packet's are."""
         self.method = method
         self.scan = Scan(time=-math.inf, platform="")
         self.navigation = NavigationError()
@@ -47,6 +49,8 @@ class PlatformContacts:
         self.dark: Bools = np.empty(0, bool)
 
         self._store = store
+        self._summarised = summarised
+        self._interval_s = SCAN_S
         self._step_time = -math.inf
         self._tracks: list[str] = []
         self._detected_s: Floats = np.empty(0)
@@ -90,9 +94,12 @@ class PlatformContacts:
 
     def _fuse_field(self, is_step: bool, elapsed_s: float) -> None:
         coasting = np.array([observation.coasting for observation in self.scan.observations], bool)
-        acoustic = self.sound.average(coasting, elapsed_s)
+        # A scan stands for its stream's usual interval, and not for a pause that came before it.
+        listened_s = min(elapsed_s, SUMMARY_S, math.inf if self._summarised else self._interval_s)
+        self._interval_s = max(elapsed_s, SCAN_S)
+        acoustic = self.sound.average(coasting, elapsed_s, listened_s)
         by_sound = dempster(acoustic)[0]
-        self._detected_s += ~coasting * min(elapsed_s, SUMMARY_S)
+        self._detected_s += ~coasting * listened_s
         if is_step:
             association = self._associate(by_sound)
             self.ais = field_evidence(

@@ -23,6 +23,7 @@ from halocline.picture import Contact, Noise, Picture, stamp
 STALE_S = 5.0  # a platform that has missed this many scans is no longer shown as fresh
 END_S = 45.0  # and its contacts end after this much silence, or thrice `sound_dead_s` for a feed that comes in bursts
 LAST_AIS = 16  # the newest of so many messages is the AIS's time, which one late message then cannot drag back
+AHEAD_S = 60.0  # more than a live AIS feed is delayed
 MISWIRED_AGAIN_S = 6 * 3600.0  # a platform raises this alarm no more often
 MAX_CONTACTS = 4096  # over all platforms
 
@@ -96,6 +97,7 @@ class Engine:
         self.stations: dict[str, Station] = {}
         self.picture = Picture(type="picture", time=None, sequence=0, contacts=[], noise=[])
         self._ais_times: deque[float] = deque(maxlen=LAST_AIS)
+        self._ais_arrived = 0.0
         self._settings = settings
         self._fixes = CrossFixes()
         self._contact_alarms = ContactAlarms(settings, self._fixes.target)
@@ -112,11 +114,21 @@ class Engine:
         scans = [(not each.stale, each.scan.time) for each in self.stations.values() if each.scan]
         return max(scans)[1] if scans else None
 
-    @property
-    def traffic_time(self) -> float | None:
-        """When to show the vessels: with the picture while a platform is fresh, and else as AIS last had them."""
-        fresh = any(not each.stale for each in self.stations.values())
-        return self.time if fresh else max(self._ais_times, default=None)
+    def traffic_time(self, platform: str | None = None) -> float | None:
+        """When to show the vessels: with the named platform or else the newest, while that is fresh.
+
+        A platform whose clock is ahead of the AIS is passed over, since no vessel is known at its time.
+        """
+        times = {name: each.scan.time for name, each in self.stations.items() if each.scan and not each.stale}
+        ais_time = max(self._ais_times, default=None)
+        if ais_time is None or not times:
+            return max(times.values(), default=ais_time)
+        ais_now = ais_time + self.now - self._ais_arrived
+        covered = {name: time for name, time in times.items() if time <= ais_now + AHEAD_S}
+        if covered:
+            return covered.get(platform or "", max(covered.values()))
+        is_live = self._received is not None and abs(ais_now - self._received) <= AHEAD_S
+        return ais_now if is_live else min(times.values())
 
     def step(self, events: Iterable[Event], results: Results) -> None:
         """Takes what the front end gives, and adds to `results`."""
@@ -126,6 +138,7 @@ class Engine:
                 if fault := self.fuser.take(event):
                     results.faults.append(fault)
                 self._ais_times.append(event.time)
+                self._ais_arrived = self.now
                 self._feeds.note("AIS", None, self.now)
             elif isinstance(event, Scan):
                 self._scan(event, results)

@@ -108,7 +108,7 @@ class Fuser:
 
         `label` is one that stood at the end, by more of its past than the scans hold.
         """
-        state = PlatformContacts(self.method, self._store)
+        state = PlatformContacts(self.method, self._store, summarised=True)
         for scan in scans:
             state.update(scan)
         if label is not None:

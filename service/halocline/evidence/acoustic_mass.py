@@ -14,7 +14,7 @@ from halocline.evidence.sources import AIS_SOURCE, DEMON_SOURCE, LOFAR_SOURCE
 MAX_ACOUSTIC_SOURCES = 8
 """A platform's further sources are ignored."""
 SUMMARY_S = 15.0
-"""A scan with none shortly before it, as over a thin link, stands for so many seconds of sound."""
+"""The most seconds of sound that one scan stands for, as it does over a thin link."""
 
 
 class AcousticMasses:
@@ -46,17 +46,17 @@ class AcousticMasses:
         self.present = is_mass(masses)
         self.given = normalised(np.where(self.present[..., None], masses, VACUOUS))
 
-    def average(self, coasting: Bools, elapsed_s: float) -> Floats:
+    def average(self, coasting: Bools, elapsed_s: float, listened_s: float) -> Floats:
         """Adds the masses last read to the running mean, and gives that mean discounted. This is for `field`.
 
         Successive masses come from overlapping sound. A mean, unlike Dempster's rule, leaves a weak guess weak however
         often it is repeated. It begins with a contact's first mass that is not vacuous, and a source that drops out
-        fades from it.
+        fades from it. Of the time since the last scan, this one stands for `listened_s`.
         """
         begun = self.heard_s > 0
         informative = (self.given[..., UNCERTAIN] < 1).any(axis=1)
         counted = np.where(begun.any(axis=1), ~coasting, informative)
-        new_s = (counted[:, None] & (self.present | begun)) * min(elapsed_s, SUMMARY_S)
+        new_s = (counted[:, None] & (self.present | begun)) * listened_s
 
         # Exponential forgetting: W = exp(-elapsed / memory) W + w, and mean += (w / W) (mass - mean).
         kept = math.exp(-elapsed_s / self._method.memory_s)

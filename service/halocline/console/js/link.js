@@ -31,7 +31,9 @@ export function connect() {
   poll(STATUS_MS, () => lookAtStatus().then(reached, missed));
   poll(VESSELS_MS, async () => {
     if (document.hidden || !state.link.open) return;
-    ({ vessels: state.vessels, time: state.vesselsTime } = await request("vessels"));
+    ({ vessels: state.vessels, time: state.vesselsTime } = await request(
+      `vessels?platform=${encodeURIComponent(state.platform ?? "")}`,
+    ));
     changed("vessels");
     await sleep(MS_PER_VESSEL * state.vessels.length);
   });
