@@ -17,6 +17,8 @@ SEARCH_ELEVATION_DEG = 25.0
 SLANT = 0.15
 """A flat array tells elevation too, as it pitches or as a ray steepens. This share of its spread counts as height."""
 SEARCH_BEARINGS = (24, 360)
+MOST_SEARCH_ROWS = 4
+"""Elevations searched on each side of the horizon. Without a bound, memory would grow with the array's size."""
 LOADING = 0.01
 """Diagonal loading, as a share of the trace. It is the tolerance for an array that is not quite as described."""
 PLACE_ERROR = 0.01
@@ -78,7 +80,7 @@ class Aperture:
         if self.axis_deg is not None:  # one side of a line shows all that it can hear
             return geometry.directions(self.axis_deg + bearings_deg[: count // 2 + 1])
         upward_deg = self._resolution_deg(self.elements_m[:, 2].var() + SLANT * self._horizontal_m2)
-        rows = round(SEARCH_ELEVATION_DEG / (2 * upward_deg))
+        rows = min(round(SEARCH_ELEVATION_DEG / (2 * upward_deg)), MOST_SEARCH_ROWS)
         elevations_deg = SEARCH_ELEVATION_DEG * np.arange(-rows, rows + 1) / (rows + 0.5)
         return geometry.directions(bearings_deg, elevations_deg[:, None]).reshape(-1, 3)
 
