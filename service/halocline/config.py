@@ -29,6 +29,8 @@ from halocline.picture import Label, Profile
 
 MAX_BYTES = 1 << 20  # a fleet of a thousand platforms fits; a log or a recording given by mistake does not
 MAX_CHANNELS = 512
+MAX_ELEMENTS = 64  # an array's work grows as the cube of its elements: with so many, it takes up to a core
+MAX_SAMPLES_HZ = 4 << 20  # over all channels of a stream: 64 at 48 kHz fit, as do 8 at 384 kHz and 512 at 8 kHz
 DEVIATION_TERMS = 5
 MAX_MACHINES = 3  # each costs an array one of its elements' dimensions
 RATES_HZ = (1_000, 768_000)  # an octave beyond what recorders offer at each end
@@ -186,7 +188,7 @@ class PlatformConfig(Table):
     echoes: RelativePath | None = None
     nav: Logs = ()
     position: Position | None = None
-    elements_m: tuple[tuple[Metres, Metres, Metres], ...] = Field(default=(), max_length=MAX_CHANNELS)
+    elements_m: tuple[tuple[Metres, Metres, Metres], ...] = ()
     beams_deg: tuple[Degrees, ...] = Field(default=(), max_length=MAX_CHANNELS)
     beams_relative: bool = True
     channels: Annotated[tuple[Annotated[int, Field(ge=0, lt=MAX_CHANNELS)], ...], OneOrMore] = ()
@@ -224,6 +226,16 @@ class PlatformConfig(Table):
         if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", name):
             raise ValueError("may hold only the letters A to Z, digits, dots, hyphens and underscores")
         return name
+
+    @field_validator("elements_m")
+    @classmethod
+    def _few(cls, elements_m: tuple[object, ...]) -> tuple[object, ...]:
+        if len(elements_m) > MAX_ELEMENTS:
+            raise ValueError(
+                f"lists {len(elements_m)} elements, and the limit is {MAX_ELEMENTS}. "
+                "Pick some with `channels`, or give the sonar's own beams"
+            )
+        return elements_m
 
     @field_validator("audio")
     @classmethod
@@ -281,6 +293,8 @@ class PlatformConfig(Table):
             sent = self.pcm.channels or self.width
             if (max(self.channels) >= sent) if self.channels else (sent != self.width):
                 raise ValueError(f"`pcm.channels` is {sent}, which does not fit `elements_m` and `channels`")
+            if self.width * self.pcm.rate_hz > MAX_SAMPLES_HZ:
+                raise ValueError(f"has over {MAX_SAMPLES_HZ:,} samples a second in all. Lower `pcm.rate_hz`")
         elif self.pcm:
             raise ValueError("`pcm` is for a socket, standard input or a sound card; files have headers")
         if self.start and kind:

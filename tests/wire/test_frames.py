@@ -86,6 +86,11 @@ def test_samples_are_interleaved_and_little_endian():
 ONE = {"channels": 1, "data": bytes(8)}
 
 
+def silence(kind, channels, rate_hz, samples=1):
+    sound = {"channels": channels, "data": bytes(4 * channels * samples)}
+    return {"time": 1, kind: {"platform": "a", "rate_hz": rate_hz, "samples": sound}}
+
+
 @pytest.mark.parametrize(
     ("event", "cause"),
     [
@@ -96,10 +101,11 @@ ONE = {"channels": 1, "data": bytes(8)}
         ({"time": 1, "audio": {"platform": "a", "samples": ONE}}, "`rate_hz` is missing"),
         ({"time": 1, "audio": {"platform": "a", "rate_hz": 8, "samples": ONE}}, "`rate_hz` is 8"),
         ({"time": 1, "audio": {"platform": "a", "rate_hz": 8000, "samples": ONE | {"channels": 3}}}, "3 channels"),
-        (
-            {"time": 1, "audio": {"platform": "a", "rate_hz": 8e3, "samples": {"channels": 600, "data": bytes(2400)}}},
-            "512",
-        ),
+        (silence("beams", 513, 8e3), "513 channels, and the limit is 512"),
+        (silence("audio", 65, 8e3), "65 channels, and the limit is 64"),
+        (silence("audio", 64, 96e3), "4,194,304 samples a second"),
+        (silence("audio", 17, 1e3, 11_000), "the limit is 10 s"),
+        ({"platform": {"platform": "a", "elements_m": [{"forward": n} for n in range(65)]}}, "limit is 64"),
         ({"time": 1, "audio": {"platform": "a", "rate_hz": 1e3, "samples": ONE | {"data": bytes(10**6)}}}, "in parts"),
         ({"time": 1, "beams": {"platform": "a", "rate_hz": 8000, "samples": ONE, "bearings_deg": [1, 2]}}, "2 entries"),
         ({"pose": {"platform": "../a"}}, "letters"),

@@ -7,6 +7,7 @@ against it: a second alarm costs an operator a key press, and a missing one may 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from halocline.arrays import apart_deg
 from halocline.engine.contact_ids import GATE_SDS, RATE_SD_DEG_S, RATE_SHARE
@@ -26,7 +27,7 @@ SPEED_M_S = 5.0
 """Two ranges agree within this share, and what a target runs at this speed."""
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(frozen=True)
 class Sighting:
     """A contact in one second."""
 
@@ -36,13 +37,18 @@ class Sighting:
     """All the contacts of its platform in that second."""
     level_db: float | None
 
+    @cached_property
+    def own(self) -> Contact:
+        """The contact with only the lines and the shaft rate that are its own."""
+        return without_leaks(self.contact, self.others)
+
 
 def miss_deg(first: Sighting, last: Sighting, new: Sighting) -> float | None:
     """How far `new` is from where a lost target should be. None if it is another target.
 
     The sound may be that of the target's `first` sighting or its `last`, as lines come and go with the level.
     """
-    ours = without_leaks(new.contact, new.others)
+    ours = new.own
     gap_s = new.time - last.time
     if _is_plain(ours) and ours["bearing_deg"] is None and abs(gap_s) > BLIND_GAP_S:
         return None
@@ -56,9 +62,8 @@ def miss_deg(first: Sighting, last: Sighting, new: Sighting) -> float | None:
 
 def sounds_different(first: Sighting, last: Sighting, new: Sighting) -> bool:
     """Whether a target had lines or a shaft rate, and now has others in their place."""
-    ours, *before = (without_leaks(each.contact, each.others) for each in (new, first, last))
-    theirs = [each for each in before if not _is_plain(each)]
-    return bool(theirs and not _is_plain(ours) and association_score([ours], theirs).max() <= 0)
+    theirs = [each.own for each in (first, last) if not _is_plain(each.own)]
+    return bool(theirs and not _is_plain(new.own) and association_score([new.own], theirs).max() <= 0)
 
 
 def _is_plain(contact: Contact) -> bool:
@@ -67,7 +72,7 @@ def _is_plain(contact: Contact) -> bool:
 
 def _sound_agrees(old: Sighting, ours: Contact, level_db: float | None) -> bool:
     """It takes two shared lines, the shaft rate or the vessel, or the only line that one of them has."""
-    theirs = without_leaks(old.contact, old.others)
+    theirs = old.own
     if _is_plain(ours) and _is_plain(theirs):
         return level_db is None or old.level_db is None or abs(level_db - old.level_db) <= PLAIN_LEVEL_DB
     one_line = min(len(ours["tonals_hz"]), len(theirs["tonals_hz"])) == 1

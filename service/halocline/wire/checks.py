@@ -3,12 +3,13 @@
 import re
 from typing import Any
 
-from halocline.config import DEVIATION_TERMS, MAX_CHANNELS, MAX_MACHINES, RATES_HZ
+from halocline.config import DEVIATION_TERMS, MAX_CHANNELS, MAX_ELEMENTS, MAX_MACHINES, MAX_SAMPLES_HZ, RATES_HZ
 from halocline.errors import InputError
 from halocline.events import (
     MAX_LINES,
     MAX_LOBES,
     MAX_PEAKS,
+    Audio,
     Beams,
     Echo,
     Event,
@@ -21,7 +22,10 @@ from halocline.events import (
 
 MAX_FRAME_BYTES = 16 << 20  # a second of eight float channels at 384 kHz fits
 MAX_FRAME_EVENTS = 10_000
+MAX_FRAME_FIELDS = 400_000  # at any depth. Each can take some hundred bytes once it is read
 MAX_SOUND_S = 120.0  # of one event, which the engine cannot interrupt
+LARGE_ARRAY = 16  # elements. An event with more holds at most
+MAX_LARGE_SOUND_S = 10.0
 MAX_OBSERVATIONS = 1024
 MAX_TEXT = 1000
 PLATFORM_ID = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
@@ -64,6 +68,7 @@ _COUNTS = {
     "lines": MAX_LINES,
     **dict.fromkeys(("peaks_hz", "levels_db", "errors_hz"), MAX_PEAKS),
     "masses": 8,
+    "elements_m": MAX_ELEMENTS,
     "noise": 64,
     "deviation_deg": DEVIATION_TERMS,
     "machines_m": MAX_MACHINES,
@@ -137,11 +142,18 @@ def _check_gains(platform: Platform) -> None:
 
 def _check_sound(sound: Sound) -> None:
     channels = sound.samples.shape[1]
-    if channels > MAX_CHANNELS:
-        raise InputError(f"It has {channels} channels, and the limit is {MAX_CHANNELS}.")
-    seconds = sound.end - sound.time
-    if seconds > MAX_SOUND_S:
-        raise InputError(f"It holds {seconds:.0f} s of sound, and the limit is {MAX_SOUND_S:.0f} s. Send it in parts.")
+    most = MAX_ELEMENTS if isinstance(sound, Audio) else MAX_CHANNELS
+    if channels > most:
+        raise InputError(f"It has {channels} channels, and the limit is {most}.")
+    if channels * sound.rate_hz > MAX_SAMPLES_HZ:
+        raise InputError(
+            f"It has {channels} channels at {sound.rate_hz:g} Hz, and the limit is {MAX_SAMPLES_HZ:,} samples a second "
+            "in all. Lower the rate."
+        )
+    seconds = len(sound.samples) / sound.rate_hz
+    most_s = MAX_LARGE_SOUND_S if isinstance(sound, Audio) and channels > LARGE_ARRAY else MAX_SOUND_S
+    if seconds > most_s:
+        raise InputError(f"It holds {seconds:.0f} s of sound, and the limit is {most_s:.0f} s. Send it in parts.")
     if isinstance(sound, Beams):
         for name in ("bearings_deg", "tracks", "ranges_m"):
             count = len(getattr(sound, name))
