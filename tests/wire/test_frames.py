@@ -88,7 +88,8 @@ ONE = {"channels": 1, "data": bytes(8)}
 
 def silence(kind, channels, rate_hz, samples=1):
     sound = {"channels": channels, "data": bytes(4 * channels * samples)}
-    return {"time": 1, kind: {"platform": "a", "rate_hz": rate_hz, "samples": sound}}
+    beams = {"bearings_deg": [0]} if kind == "beams" else {}
+    return {"time": 1, kind: {"platform": "a", "rate_hz": rate_hz, "samples": sound, **beams}}
 
 
 @pytest.mark.parametrize(
