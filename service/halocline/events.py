@@ -213,6 +213,17 @@ class Tick(Event):
 
 
 @dataclass(slots=True, kw_only=True)
+class Recall(Event):
+    """Stored events that the service has processed before, and brings back. They are no news, and make no picture."""
+
+    events: list[Event] = field(default_factory=list)
+    """AIS, or the last scans of `platform`, which take the place of what the stages hold of it."""
+    platform: str | None = None
+    ids: dict[str, str] = field(default_factory=dict)
+    """The id of each track's contact."""
+
+
+@dataclass(slots=True, kw_only=True)
 class Line:
     """A steady tone, as it is tracked."""
 

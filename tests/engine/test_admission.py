@@ -1,7 +1,7 @@
 import numpy as np
 
 from halocline.engine import admission
-from halocline.events import Audio, Fault, Gap, VesselReport
+from halocline.events import Audio, Fault, Gap, Tick, VesselReport
 from live import START, scan
 
 YEAR_S = 365 * 86400
@@ -37,6 +37,16 @@ def test_an_absurd_first_frame_does_not_set_the_clock():
 
 def test_a_jump_that_lasts_loses_nothing():
     assert through(map(sound, [0, 1, 3600, 3601, 0, 1])) == [0, 1, "gap", 3600, 3601, 0, 1]
+
+
+def test_a_jump_forward_that_nothing_contradicts_is_believed_unless_it_is_into_the_future():
+    def events(second, waited_s):
+        now = START + 86400
+        return [scan(0, received=now), scan(second, received=now), Tick(time=START - 1, received=now + waited_s)]
+
+    assert through(events(900, 1)) == [0, -1]
+    assert through(events(900, 6)) == [0, 900, -1]
+    assert through(events(YEAR_S, 6)) == through(events(-900, 6)) == [0, -1]
 
 
 def test_a_feed_that_resumes_on_time_is_not_held():

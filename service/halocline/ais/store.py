@@ -49,6 +49,8 @@ class AisStore:
 
     def __init__(self, keep_s: float) -> None:
         self.details: dict[int, VesselDetails] = {}
+        self.evicted: set[int] = set()
+        """The half hours that have made room for others, by their numbers from 1970."""
         self._max_buckets = math.ceil(keep_s / BUCKET_S) + 2
         self._tracks: dict[int, list[VesselTrack]] = {}
         self._buckets: dict[int, TimeBucket] = {}
@@ -166,6 +168,7 @@ class AisStore:
         buckets = self._buckets
         while len(buckets) >= self._max_buckets or (len(buckets) > 2 and self._at_capacity()):
             number = min(buckets, key=lambda number: (len(buckets[number].alive) > 2, buckets[number].written))
+            self.evicted.add(number)
             for track in {track for group in buckets.pop(number).cells.values() for track in group}:
                 track.erase(number * BUCKET_S, (number + 1) * BUCKET_S)
                 siblings = self._tracks.get(track.mmsi, [])

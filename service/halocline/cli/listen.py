@@ -48,6 +48,8 @@ def command(
     with closing(Outbox(outbox)) as box, ThreadPoolExecutor(1) as thread, ExitStack() as ending:
         run = OnboardRun(settings, box, queued=bool(client))
         sending = client and thread.submit(forward, box, client, abandoned, finished.is_set)
+        if sending:
+            sending.add_done_callback(lambda _: stopped.set())  # before the end only a failure does, which is raised
         if client:
             ending.callback(client.close)  # wakes a sender that waits on a dead link
             ending.callback(abandoned.set)
@@ -57,7 +59,7 @@ def command(
                 if stopped.is_set():
                     break
         else:
-            asyncio.run(run_live(settings, run.step, stopped.is_set))
+            asyncio.run(run_live(settings, run, stopped.is_set))
         run.finish()
         finished.set()
         while sending and wait([sending], GRACE_S).not_done and not stopped.is_set():

@@ -4,7 +4,21 @@ from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from halocline.events import AisHeard, Echo, Event, Fault, Gap, Platform, Pose, Scan, Sound, VesselDetails, VesselReport
+from halocline.events import (
+    AisHeard,
+    Echo,
+    Event,
+    Fault,
+    Gap,
+    Platform,
+    Pose,
+    Recall,
+    Scan,
+    Sound,
+    Tick,
+    VesselDetails,
+    VesselReport,
+)
 from halocline.picture import stamp
 from halocline.sonar.framing import JOIN_S
 
@@ -13,6 +27,7 @@ MAX_CLOCKS = 1024
 IDLE_S = 3600.0  # a platform that has been silent this long gives its place to a new one
 SOUND_JUMP_S = 10.0  # far beyond the jitter of any recorder's stamps
 REPORT_JUMP_S = 600.0  # AIS, fixes and scans may be minutes apart
+HOLD_S = 5.0  # with no next event for this long, a jump forward to a time that has come is believed
 
 AT_CAPACITY = "too_many_platforms", f"The limit is {MAX_PLATFORMS} platforms heard in an hour."
 
@@ -40,6 +55,10 @@ class Admission:
         now = event.time if event.received is None else event.received
         if isinstance(event, AIS):
             return self._time(("ais", event.source), event, now)
+        if isinstance(event, Tick):
+            return [*self._release(now), event]
+        if isinstance(event, Recall) and event.platform:
+            self._resume(event.platform, event.events)
         if not isinstance(event, Platform | Sound | Echo | Pose | Scan | Gap):
             return [event]
         if not self.register(event.platform, now):
@@ -49,6 +68,27 @@ class Admission:
         if isinstance(event, Platform | Gap) or (isinstance(event, Pose) and event.moored):
             return [event]
         return self._time(("sound" if isinstance(event, Sound) else type(event).__name__, event.platform), event, now)
+
+    @property
+    def held(self) -> list[Event]:
+        return [clock.held for clock in self._clocks.values() if clock.held]
+
+    def _release(self, now: float) -> list[Event]:
+        passed = []
+        for clock in self._clocks.values():
+            held = clock.held
+            if held and clock.time < held.time <= now and now - (held.received or now) >= HOLD_S:
+                clock.held = None
+                held.received = now
+                passed += _advance(clock, held, now)
+        return passed
+
+    def _resume(self, platform: str, scans: list[Event]) -> None:
+        """The platform's clocks go on from its last scan, so that sound which is missing since then is a Gap."""
+        for kind in ("sound", "Scan"):
+            self._clocks.pop((kind, platform), None)
+            for last in scans[-1:]:
+                self._clocks[kind, platform] = _Clock(last.time, last.received or last.time, started=True)
 
     def holds(self, platform: str) -> bool:
         return platform in self._platforms

@@ -6,13 +6,26 @@ from typing_extensions import TypedDict
 
 from halocline.picture import stamp
 
-Kind = Literal["underwater", "close_pass", "dark", "conflict", "miswired", "feed_dead", "falling_behind", "disk_full"]
+Kind = Literal[
+    "underwater",
+    "close_pass",
+    "dark",
+    "conflict",
+    "miswired",
+    "feed_dead",
+    "falling_behind",
+    "disk_full",
+    "damaged",
+    "platform_in_use",
+]
 
 PRIORITY: dict[Kind, int] = {
     "underwater": 1,
     "close_pass": 2,
     "feed_dead": 2,
     "disk_full": 2,
+    "damaged": 2,
+    "platform_in_use": 2,
     "dark": 3,
     "conflict": 3,
     "miswired": 3,

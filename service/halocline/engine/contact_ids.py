@@ -1,8 +1,10 @@
 """The ids of one platform's contacts. A target that is lost and found again gets its old id back."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 
 from halocline.arrays import apart_deg
 from halocline.events import Scan
@@ -31,6 +33,8 @@ UNLIKE_SCORE = -1.0
 """Below this, a new track is not the lost contact, and need wait no longer."""
 HOLD_BACK_S = 9.0
 """The longest that a new track is kept from view. Most are decided within five seconds, by lines or by AIS."""
+HAND_OVER_S = 3.0
+"""Across a restart that loses no more sound than this, the bearing alone tells which contact a track is."""
 
 
 @dataclass(slots=True, eq=False)
@@ -46,7 +50,9 @@ class _Track:
 
 
 class ContactIds:
-    def __init__(self, numbers: Iterator[int], remember: bool) -> None:
+    def __init__(self, numbers: Iterator[int], remember: bool, known: Mapping[str, str] | None = None) -> None:
+        """`known` has the ids that tracks were given when they were first fused."""
+        self._known = dict(known or {})
         self._numbers = numbers
         self._remember = remember
         self._tracks: dict[str, _Track] = {}
@@ -67,7 +73,9 @@ class ContactIds:
 
         `vessel_of` gives the vessel that a row fits, which may be too new to be named yet.
         """
+        self._hand_over(scan, contacts)
         self._follow(scan, contacts)
+        returned = self._give_known_ids() if self._known else []
         waiting = {row: track for row, track in enumerate(self._tracks.values()) if track.id is None}
         gated: set[int] = set()
         found: dict[int, _Track] = {}
@@ -80,7 +88,32 @@ class ContactIds:
                 self._lost.remove(found[row])
             elif row not in gated or scan.time - track.born >= HOLD_BACK_S:
                 track.id = f"{scan.platform}-{next(self._numbers)}"
-        return list(found)
+        return [*returned, *found]
+
+    def _hand_over(self, scan: Scan, contacts: list[Contact]) -> None:
+        """A recalled track that bears its id as its name is from a front end which has since started again."""
+        old = [each for name, each in self._tracks.items() if name == each.id and scan.time - each.heard <= HAND_OVER_S]
+        if not old:
+            return
+        new = [pair for pair in zip(scan.observations, contacts, strict=True) if pair[0].track not in self._tracks]
+        fits = [
+            (observation.track, track.contact["id"])
+            for track in old
+            for observation, contact in new
+            if _motion_agrees(track.contact, contact, scan.time - track.heard)
+        ]
+        counts = Counter(chain(*fits))
+        self._known |= {name: contact_id for name, contact_id in fits if counts[name] == counts[contact_id] == 1}
+
+    def _give_known_ids(self) -> list[int]:
+        """Gives the rows whose ids are those of lost contacts."""
+        returned = []
+        for row, (name, track) in enumerate(self._tracks.items()):
+            if track.id is None and name in self._known and self._known[name] not in self.ids:
+                track.id = self._known.pop(name)
+                returned += [row] if track.id in self.lost_ids else []
+                self._lost = [each for each in self._lost if each.id != track.id]
+        return returned
 
     def _follow(self, scan: Scan, contacts: list[Contact]) -> None:
         before = self._tracks

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from halocline.active.detection import detect
 from halocline.active.tracker import ActiveTracker
 from halocline.classify.classifier import Classifier
-from halocline.events import Echo, Event, Platform, Pose, Reset, Scan, Sound
-from halocline.passive.processor import PassiveProcessor, TrackSpectra
+from halocline.events import Echo, Event, Platform, Pose, Recall, Reset, Scan, Sound
+from halocline.passive.processor import REPEAT_S, PassiveProcessor, TrackSpectra
 from halocline.passive.scans import ScanBuilder
 from halocline.picture import stamp
+
+RUN_UP_S = 30.0  # of a watched folder is heard again after a restart, so that its tracks have formed by the new sound
 
 
 class FrontEnd:
@@ -20,6 +22,8 @@ class FrontEnd:
         self._builders: dict[str, ScanBuilder] = {}
         self._active = ActiveTracker()
         self._scan_times: dict[str, float] = {}
+        self._recalled: set[str] = set()
+        """The platforms that have had no new scan since their last were recalled."""
 
     def step(self, events: Iterable[Event], display: bool = False) -> list[Event]:
         """Passes events on in order, with sound and echoes replaced by the scans, displays and faults they give."""
@@ -68,9 +72,17 @@ class FrontEnd:
         Sound, echoes and scans from elsewhere all meet here, and Admission has refused the jumps that did not last.
         """
         for event in events:
+            if isinstance(event, Recall) and event.platform:
+                self._scan_times.pop(event.platform, None)
+                if event.events:
+                    self._scan_times[event.platform] = event.events[-1].time
+                self._recalled.add(event.platform)
             if isinstance(event, Scan):
                 platform = event.platform
                 last = self._scan_times.get(platform)
+                if platform in self._recalled and last is not None and is_run_up(event, last):
+                    continue
+                self._recalled.discard(platform)
                 if last is not None and event.time <= last:
                     step = f"from {stamp(last)} to {stamp(event.time)}"
                     message = f"The time of {platform} went back {step}. It starts afresh."
@@ -89,3 +101,8 @@ class FrontEnd:
             self._processors[platform] = PassiveProcessor(Platform(time=0, platform=platform))
             self._builders[platform] = ScanBuilder(self._classifier)
         return self._processors[platform]
+
+
+def is_run_up(event: Event, heard_until: float) -> bool:
+    """Whether it comes of sound that was heard before a restart, and is being heard again."""
+    return 0 <= heard_until - event.time < REPEAT_S + (RUN_UP_S if event.source.startswith("watch:") else 0)

@@ -4,7 +4,7 @@ import asyncio
 import re
 import sys
 import time
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from contextlib import aclosing
 from functools import partial
 from typing import NamedTuple
@@ -41,11 +41,14 @@ class _Ending(NamedTuple):
     why: str
 
 
-async def follow(config: Config, emit: Emit, sound_ended: Callable[[], object] = lambda: None) -> None:
+async def follow(
+    config: Config, emit: Emit, sound_ended: Callable[[], object] = lambda: None, heard_until: Mapping[str, float] = {}
+) -> None:
     """Runs until it is cancelled. Each event has its `source`, and the wall time as `received`.
 
     Files are left to `recorded`. While `emit` waits, so does the source whose events it was given.
     `sound_ended` is called when a source of sound ends for good, as only the standard input does.
+    `heard_until` has, by platform, the time from which a watched folder goes on.
     """
 
     async def deliver(events: list[Event]) -> None:
@@ -64,17 +67,18 @@ async def follow(config: Config, emit: Emit, sound_ended: Callable[[], object] =
                 tasks.create_task(_reconnect(log.source, owner, partial(_sentences, log, owner), deliver))
         for platform in config.platforms:
             if platform.audio and not platform.recorded:
-                sound = tasks.create_task(_reconnect(platform.audio[0], platform, _sound(platform), deliver))
+                session = _sound(platform, heard_until.get(platform.id))
+                sound = tasks.create_task(_reconnect(platform.audio[0], platform, session, deliver))
                 sound.add_done_callback(lambda _: sound_ended())
         if folder := config.service.inbox:
             tasks.create_task(_reconnect(f"watch:{folder}", None, partial(_packets, Inbox(folder)), deliver))
         await asyncio.Future()
 
 
-def _sound(platform: PlatformConfig) -> Callable[[], Session]:
+def _sound(platform: PlatformConfig, heard_until: float | None) -> Callable[[], Session]:
     """The place in a folder, or the clock of a stream, lasts from one connection to the next."""
     if scheme(platform.audio[0]) == "watch":
-        return partial(_files, GrowingFolder(platform))
+        return partial(_files, GrowingFolder(platform, heard_until))
     return partial(_samples, platform, SampleClock(platform))
 
 
@@ -111,14 +115,14 @@ async def _reconnect(
 async def _sentences(log: Log, platform: PlatformConfig | None) -> Session:
     readers: dict[str, NmeaReader] = {}
     async with aclosing(transports.connect(log.source, shared=True)) as connection:
-        async for sender, data in connection:
+        async for sender, data, shed in connection:
             if sender not in readers:
                 if len(readers) >= MAX_SENDERS:
                     del readers[next(iter(readers))]
                 readers[sender] = new_reader(log, platform)
             if sender and _WHOLE_SENTENCE.fullmatch(data):  # many send a sentence a datagram, with no line ending
                 data += b"\n"
-            yield readers[sender].read(data, time.time())
+            yield [*_shed(log.source, shed), *readers[sender].read(data, time.time())]
     for reader in readers.values():
         if events := reader.read(b"\n", time.time()):
             yield events
@@ -137,14 +141,20 @@ async def _samples(platform: PlatformConfig, clock: SampleClock) -> Session:
     arrivals = ArrivalClock(clock, pcm.rate_hz)
     async with aclosing(connection):
         try:
-            async for _, data in connection:
-                yield arrivals.push(decoder.decode(data), time.time() + platform.clock_offset_s)
+            async for _, data, shed in connection:
+                sound = arrivals.push(decoder.decode(data), time.time() + platform.clock_offset_s)
+                yield [*_shed(source, shed), *sound]
         except OSError:
             if events := arrivals.close():
                 yield events
             raise
     if events := arrivals.close():
         yield events
+
+
+def _shed(source: str, count: int) -> list[Fault]:
+    message = f"The service cannot keep up, and has shed {count} packets from {source}."
+    return [Fault(time=time.time(), source=source, reason="shed", message=message)] if count else []
 
 
 async def _packets(inbox: Inbox) -> Session:

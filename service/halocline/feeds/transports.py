@@ -9,7 +9,7 @@ import threading
 from collections.abc import AsyncGenerator, Callable
 from contextlib import closing, suppress
 from subprocess import DEVNULL, PIPE
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import serial
@@ -19,16 +19,23 @@ from halocline.feeds.audio import capture
 
 CHUNK_BYTES = 1 << 16
 CONNECT_S = 5.0
-QUEUED_PACKETS = 4096  # seconds of the fastest source; beyond it, packets are lost as on the wire
+QUEUED_PACKETS = 4096  # seconds of the fastest source; beyond it, packets are shed
 UDP_BUFFER_BYTES = 1 << 22
 SHARE_PORT = socket.SO_REUSEPORT if sys.platform == "darwin" else socket.SO_REUSEADDR
 # A pulled cable closes nothing, and a quiet receiver sends nothing, so only probes tell them apart: within 25 s.
-KEEPALIVE = {"TCP_KEEPIDLE": 10, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3}
+KEEPALIVE = {"TCP_KEEPALIVE" if sys.platform == "darwin" else "TCP_KEEPIDLE": 10, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3}
 SERIAL_BAUD = 38_400  # of AIS receivers, by IEC 61162-2
 SERIAL_WAIT_S = 0.2
 
-Received = tuple[str, bytes]
-"""The sender, where a source can have several, and what it sent."""
+
+class Received(NamedTuple):
+    sender: str
+    """Where a source can have several."""
+    data: bytes
+    shed: int = 0
+    """How many packets have found no room since the last was read."""
+
+
 Connection = AsyncGenerator[Received, None]
 
 
@@ -53,7 +60,7 @@ async def _tcp(source: str) -> Connection:
             if hasattr(socket, name):
                 connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
         while data := await reader.read(CHUNK_BYTES):
-            yield "", data
+            yield Received("", data)
 
 
 async def _accept(host: str | None, port: int | None) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
@@ -70,17 +77,21 @@ async def _accept(host: str | None, port: int | None) -> tuple[asyncio.StreamRea
         return await accepted
 
 
-def _offer(queue: "asyncio.Queue[Received]", packet: Received) -> None:
-    with suppress(asyncio.QueueFull):
-        queue.put_nowait(packet)
-
-
 class _Datagrams(asyncio.DatagramProtocol):
     def __init__(self) -> None:
-        self.queue: asyncio.Queue[Received] = asyncio.Queue(QUEUED_PACKETS)
+        self._queue: asyncio.Queue[tuple[str, bytes]] = asyncio.Queue(QUEUED_PACKETS)
+        self._shed = 0
 
     def datagram_received(self, data: bytes, addr: tuple[Any, ...]) -> None:
-        _offer(self.queue, (addr[0], data))
+        try:
+            self._queue.put_nowait((addr[0], data))
+        except asyncio.QueueFull:
+            self._shed += 1
+
+    async def next(self) -> Received:
+        received = Received(*await self._queue.get(), self._shed)
+        self._shed = 0
+        return received
 
 
 async def _udp(source: str, shared: bool) -> Connection:
@@ -98,7 +109,7 @@ async def _udp(source: str, shared: bool) -> Connection:
         transport, datagrams = await loop.create_datagram_endpoint(_Datagrams, sock=udp)
         with closing(transport):
             while True:
-                yield await datagrams.queue.get()
+                yield await datagrams.next()
 
 
 async def _serial(source: str) -> Connection:
@@ -118,20 +129,20 @@ def _stdin(source: str) -> Connection:
 async def _from_thread(read: Callable[[], bytes | None], close: Callable[[], None]) -> Connection:
     """Calls a blocking `read` until it gives None. The thread is a daemon, so a silent source holds up no exit."""
     loop = asyncio.get_running_loop()
-    queue: asyncio.Queue[bytes | OSError | None] = asyncio.Queue()
+    queue: asyncio.Queue[bytes | Exception | None] = asyncio.Queue()
     room = threading.Semaphore(64)
     stopped = threading.Event()
 
     def pump() -> None:
-        last: OSError | None = None
+        last: Exception | None = None
         with suppress(RuntimeError):  # the loop has closed
             try:
                 while not stopped.is_set() and (data := read()) is not None:
                     if data and room.acquire():
                         loop.call_soon_threadsafe(queue.put_nowait, data)
-            except OSError as error:
+            except Exception as error:  # the reader raises it, and would else wait for ever
                 last = error
-            finally:
+            with suppress(OSError):
                 close()
             loop.call_soon_threadsafe(queue.put_nowait, last)
 
@@ -139,7 +150,7 @@ async def _from_thread(read: Callable[[], bytes | None], close: Callable[[], Non
     try:
         while isinstance(item := await queue.get(), bytes):
             room.release()
-            yield "", item
+            yield Received("", item)
         if item:
             raise item
     finally:
@@ -161,7 +172,7 @@ async def sound_card(source: str, rate_hz: int, channels: int) -> Connection:
             if not data:
                 await process.wait()
                 raise OSError(await cause)
-            yield "", data
+            yield Received("", data)
     finally:
         with suppress(ProcessLookupError):
             process.kill()

@@ -10,8 +10,8 @@ from pydantic import TypeAdapter
 
 from halocline.config import Config, ServiceSettings, scheme
 from halocline.engine.admission import AIS
+from halocline.engine.frontend import is_run_up
 from halocline.events import Event, Fault, Gap, Packet, Pose, Reset, Scan
-from halocline.feeds.audio.folder import BACKLOG_S
 from halocline.feeds.live import follow
 from halocline.onboard.outbox import Outbox
 from halocline.picture import serialise, stamp
@@ -70,15 +70,20 @@ class OnboardRun:
     def finish(self) -> None:
         self._store([], [(name, packet) for name, each in self._summarisers.items() for packet in each.finish()], {})
 
+    def heard_until(self) -> dict[str, float]:
+        """For each platform on a watched folder, the time of the last scan that an earlier run stored."""
+        places = {each.id: _place(Scan, each.id, each.audio[0]) for each in self._config.platforms if each.audio}
+        return {platform: float(self._before[name]) for platform, name in places.items() if name in self._before}
+
     def _is_new(self, event: Event, notes: dict[str, bytes | None]) -> bool:
-        """Files are read again after a restart, and the outbox remembers how far each had come."""
+        """After a restart, files and a folder's last seconds are read again. The outbox knows how far each had come."""
         if scheme(event.source) not in (None, "watch"):
             return True
-        name = f"read {type(event).__name__} {getattr(event, 'platform', None)} {event.source}"
-        behind_s = float(self._before.get(name, "-inf")) - event.time
-        set_back = scheme(event.source) == "watch" and behind_s > 2 * BACKLOG_S  # no watch starts so far back
+        name = _place(type(event), getattr(event, "platform", None), event.source)
+        until = float(self._before.get(name, "-inf"))
         # AIS messages share their seconds, and one that comes again changes nothing.
-        if (behind_s > 0 if isinstance(event, AIS) else behind_s >= 0) and not set_back:
+        read_before = event.time < until if isinstance(event, AIS) else event.time <= until
+        if is_run_up(event, until) if scheme(event.source) else read_before:
             return False
         notes[name] = serialise(event.time)
         return True
@@ -118,12 +123,17 @@ class OnboardRun:
         return budget
 
 
-async def run_live(config: Config, step: Callable[[list[Event]], None], stopped: Callable[[], bool]) -> None:
+def _place(kind: type[Event], platform: str | None, source: str) -> str:
+    """The name of the note that says how far a source has been read."""
+    return f"read {kind.__name__} {platform} {source}"
+
+
+async def run_live(config: Config, run: OnboardRun, stopped: Callable[[], bool]) -> None:
     """Until it is stopped, or the standard input that brings the sound ends."""
     queue = EventQueue()
     ended = asyncio.Event()
     feeds_only = config.model_copy(update={"service": ServiceSettings()})
-    sources = asyncio.create_task(follow(feeds_only, queue.emit, ended.set))
+    sources = asyncio.create_task(follow(feeds_only, queue.emit, ended.set, run.heard_until()))
     while True:
         await asyncio.sleep(0 if queue.full else GATHER_S)
         if sources.done():
@@ -131,7 +141,7 @@ async def run_live(config: Config, step: Callable[[list[Event]], None], stopped:
         events = [event for batch in queue.take() for event in batch.events]
         last = ended.is_set() and not queue.weight
         if events:
-            await asyncio.to_thread(step, events)
+            await asyncio.to_thread(run.step, events)
         if stopped() or last:
             break
     sources.cancel()

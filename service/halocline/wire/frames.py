@@ -88,9 +88,9 @@ def decode(data: bytes, source: str, arrival: float) -> Frame:
     events: list[ev.Event] = []
     for number, packed in enumerate(frame.events, 1):
         try:
+            if packed.WhichOneof("kind") in ("tick", "recall"):
+                raise InputError("Only the service makes ticks and recalls.")
             event = unpack(packed, arrival)
-            if isinstance(event, ev.Tick):
-                raise InputError("Only the service makes ticks.")
             event.source = event.source[:MAX_TEXT] or source
             event.received = None
             events.append(event)
@@ -194,6 +194,7 @@ def _unpack_samples(samples: pb.Samples) -> Floats:
 _PACKERS: dict[str, Callable[[Any], Any]] = {
     "samples": _pack_samples,
     "ping": _pack_samples,
+    "events": lambda events: list(map(pack, events)),
     "spectrum": _pack_fields,
     **dict.fromkeys(_PLACES, lambda places: [pb.Element(forward=x, starboard=y, down=z) for x, y, z in places]),
     "ranges_m": lambda ranges: [math.nan if each is None else each for each in ranges],
@@ -202,6 +203,8 @@ _PACKERS: dict[str, Callable[[Any], Any]] = {
 _UNPACKERS: dict[str, Callable[[Any], Any]] = {
     "samples": _unpack_samples,
     "ping": _unpack_samples,
+    "events": lambda events: list(map(unpack, events)),
+    "ids": dict,
     **dict.fromkeys(_PLACES, lambda places: tuple((each.forward, each.starboard, each.down) for each in places)),
     "ranges_m": lambda ranges: tuple(None if math.isnan(each) else each for each in ranges),
     "masses": lambda masses: {  # sorted, since a protobuf map's order changes from run to run

@@ -17,7 +17,7 @@ class Frame(_message.Message):
     def __init__(self, events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ..., acknowledge: _Optional[bool] = ...) -> None: ...
 
 class Event(_message.Message):
-    __slots__ = ("time", "source", "received", "serial", "platform", "audio", "beams", "pose", "nmea", "vessel_report", "vessel_details", "ais_heard", "gap", "fault", "scan", "tick", "echo", "packet")
+    __slots__ = ("time", "source", "received", "serial", "platform", "audio", "beams", "pose", "nmea", "vessel_report", "vessel_details", "ais_heard", "gap", "fault", "scan", "tick", "echo", "packet", "recall")
     TIME_FIELD_NUMBER: _ClassVar[int]
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     RECEIVED_FIELD_NUMBER: _ClassVar[int]
@@ -36,6 +36,7 @@ class Event(_message.Message):
     TICK_FIELD_NUMBER: _ClassVar[int]
     ECHO_FIELD_NUMBER: _ClassVar[int]
     PACKET_FIELD_NUMBER: _ClassVar[int]
+    RECALL_FIELD_NUMBER: _ClassVar[int]
     time: float
     source: str
     received: float
@@ -54,7 +55,8 @@ class Event(_message.Message):
     tick: Tick
     echo: Echo
     packet: Packet
-    def __init__(self, time: _Optional[float] = ..., source: _Optional[str] = ..., received: _Optional[float] = ..., serial: _Optional[int] = ..., platform: _Optional[_Union[Platform, _Mapping]] = ..., audio: _Optional[_Union[Audio, _Mapping]] = ..., beams: _Optional[_Union[Beams, _Mapping]] = ..., pose: _Optional[_Union[Pose, _Mapping]] = ..., nmea: _Optional[_Union[Nmea, _Mapping]] = ..., vessel_report: _Optional[_Union[VesselReport, _Mapping]] = ..., vessel_details: _Optional[_Union[VesselDetails, _Mapping]] = ..., ais_heard: _Optional[_Union[AisHeard, _Mapping]] = ..., gap: _Optional[_Union[Gap, _Mapping]] = ..., fault: _Optional[_Union[Fault, _Mapping]] = ..., scan: _Optional[_Union[Scan, _Mapping]] = ..., tick: _Optional[_Union[Tick, _Mapping]] = ..., echo: _Optional[_Union[Echo, _Mapping]] = ..., packet: _Optional[_Union[Packet, _Mapping]] = ...) -> None: ...
+    recall: Recall
+    def __init__(self, time: _Optional[float] = ..., source: _Optional[str] = ..., received: _Optional[float] = ..., serial: _Optional[int] = ..., platform: _Optional[_Union[Platform, _Mapping]] = ..., audio: _Optional[_Union[Audio, _Mapping]] = ..., beams: _Optional[_Union[Beams, _Mapping]] = ..., pose: _Optional[_Union[Pose, _Mapping]] = ..., nmea: _Optional[_Union[Nmea, _Mapping]] = ..., vessel_report: _Optional[_Union[VesselReport, _Mapping]] = ..., vessel_details: _Optional[_Union[VesselDetails, _Mapping]] = ..., ais_heard: _Optional[_Union[AisHeard, _Mapping]] = ..., gap: _Optional[_Union[Gap, _Mapping]] = ..., fault: _Optional[_Union[Fault, _Mapping]] = ..., scan: _Optional[_Union[Scan, _Mapping]] = ..., tick: _Optional[_Union[Tick, _Mapping]] = ..., echo: _Optional[_Union[Echo, _Mapping]] = ..., packet: _Optional[_Union[Packet, _Mapping]] = ..., recall: _Optional[_Union[Recall, _Mapping]] = ...) -> None: ...
 
 class Platform(_message.Message):
     __slots__ = ("platform", "elements_m", "sound_speed_m_s", "mount_deg", "heading_sd_deg", "mmsi", "mount_pitch_deg", "mount_roll_deg", "gains", "deviation_deg", "machines_m")
@@ -374,3 +376,20 @@ class Mass(_message.Message):
 class Tick(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
+
+class Recall(_message.Message):
+    __slots__ = ("events", "platform", "ids")
+    class IdsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    PLATFORM_FIELD_NUMBER: _ClassVar[int]
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    events: _containers.RepeatedCompositeFieldContainer[Event]
+    platform: str
+    ids: _containers.ScalarMap[str, str]
+    def __init__(self, events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ..., platform: _Optional[str] = ..., ids: _Optional[_Mapping[str, str]] = ...) -> None: ...

@@ -8,6 +8,9 @@ from halocline.events import Fault
 
 MAX_REPORTS = 100
 NOT_STORED = "not_stored"
+IN_USE = "platform_in_use"
+INTERNAL_ERROR = "internal_error"
+DAMAGED = "damaged"
 
 
 class Report(TypedDict):

@@ -6,15 +6,17 @@ from math import inf
 from pathlib import Path
 
 from halocline.config import PlatformConfig, target
+from halocline.engine.frontend import RUN_UP_S
 from halocline.errors import InputError
 from halocline.events import Event
 from halocline.feeds.audio.audio_file import AudioFile, open_audio
 from halocline.feeds.audio.catalogue import Problem, Segment, arrange, is_audio, no_start
 from halocline.feeds.audio.filename_times import Start, find_start
-from halocline.feeds.audio.sample_clock import SampleClock
+from halocline.feeds.audio.sample_clock import JOIN_S, SampleClock
 from halocline.feeds.paths import find_files
 
 BACKLOG_S = 300.0  # of what was recorded before the first look; the rest is for a replay
+CATCH_UP_S = 6 * 3600.0  # of what was recorded since the last run. More would keep the live sound waiting too long
 LATE_SEGMENTS = 2  # in a row, show a clock that was set back and not a file that was held up
 PATIENCE = 5  # looks, before a file is called bad and not merely unfinished
 
@@ -35,8 +37,10 @@ class _Seen:
 class GrowingFolder:
     """WAV files are read as they grow. Others are read whenever they stop growing."""
 
-    def __init__(self, platform: PlatformConfig) -> None:
+    def __init__(self, platform: PlatformConfig, resume: float | None = None) -> None:
+        """`resume` is the time up to which an earlier run has heard the folder."""
         self._platform = platform
+        self._resume = resume
         self._folder = target(platform.audio[0])
         self._clock = SampleClock(platform)
         self._seen: dict[Path, _Seen] = {}
@@ -61,7 +65,9 @@ class GrowingFolder:
                 self._reported.add(problem)
                 yield self._clock.fault(*problem, now)
         if self._earliest is None:
-            self._earliest = segments[-1].end - BACKLOG_S if segments else -inf
+            if self._resume is not None and not segments:  # as on a drive that is not yet mounted
+                return
+            self._earliest = self._begin(segments)
         for segment in segments:
             if segment is segments[-1] and any(seen.still < PATIENCE for seen in pending):
                 if len(segment.present) < len(segment.files) and not waited:
@@ -69,6 +75,17 @@ class GrowingFolder:
                 frames = min(file.frames for file in segment.present)
                 segment = replace(segment, files=tuple(file and replace(file, frames=frames) for file in segment.files))
             yield from self._play(segment, self._earliest)
+
+    def _begin(self, segments: list[Segment]) -> float:
+        """The time of the first sound to read. A place beyond all the files is from before their clock was set back."""
+        newest = segments[-1].end if segments else -inf
+        if self._resume is None or self._resume > newest + JOIN_S:
+            return newest - BACKLOG_S
+        earliest = max(self._resume - RUN_UP_S, newest - CATCH_UP_S)
+        first = next(segment for segment in segments if segment.end > earliest)
+        if max(earliest, first.start) > self._resume:
+            self._clock.restart(self._resume, first.rate_hz)  # so that what is missing is a Gap
+        return earliest
 
     def _pending(self, problems: list[Problem]) -> list[_Seen]:
         """The files that may hold sound not yet read, with fresh headers."""

@@ -20,6 +20,8 @@ const KINDS = {
   feed_dead: ["bad", "Feed lost"],
   falling_behind: ["warning", "Falling behind"],
   disk_full: ["bad", "Disk full"],
+  damaged: ["bad", "Damaged file"],
+  platform_in_use: ["bad", "Two senders"],
 };
 
 const ranked = () =>
