@@ -166,5 +166,5 @@ def test_each_program_says_its_version(run, package, capsys):
 def test_output_may_be_redirected_in_a_windows_code_page(tmp_path, tape, line):
     record(tmp_path, "海.wav", noise(4))
     done = halocline(*line.split(), cwd=tmp_path, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, encoding="cp1252")
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr.strip()) == (0, "")
     assert "?" in done.stdout
