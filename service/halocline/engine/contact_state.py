@@ -18,10 +18,13 @@ from halocline.evidence.ais_mass import DarkShare, field_evidence
 from halocline.evidence.field import field_fusion
 from halocline.evidence.fusion import Fusion, dve_nds
 from halocline.evidence.fuzzy import paper_evidence
+from halocline.evidence.likelihood import Ranges
 from halocline.evidence.masses import SURFACE, UNCERTAIN, UNDERWATER, dempster, signed_support
 from halocline.evidence.method import Method
 from halocline.evidence.navigation_error import NavigationError
 from halocline.evidence.sources import AIS_SOURCE
+from halocline.localisation.estimate import Estimate
+from halocline.localisation.motion import MotionAnalysis
 
 SCAN_S = 1.0
 _SILENT = Coverage(0.0, "silent")
@@ -38,6 +41,9 @@ class PlatformContacts:
         self.history = ContactHistory(method.step_s)
         self.bearing_rate_deg_s: Floats = np.empty(0)
         """As of the history's last step. NaN where it is unknown."""
+        self.motion = MotionAnalysis()
+        self.estimates: list[Estimate | None] = []
+        """By motion analysis, which takes nothing from AIS."""
         self.sound = AcousticMasses(method)
         self.ais = paper_evidence(Association.empty(0, _SILENT), method)
         self.dark_share = DarkShare()
@@ -55,8 +61,11 @@ class PlatformContacts:
         self._tracks: list[str] = []
         self._detected_s: Floats = np.empty(0)
 
-    def update(self, scan: Scan) -> None:
-        """Takes a scan that is no older than the last, in which no track comes twice."""
+    def update(self, scan: Scan, told: Estimate | None = None) -> None:
+        """Takes a scan that is no older than the last, in which no track comes twice.
+
+        `told` is what motion analysis elsewhere has found of the scan's only contact.
+        """
         elapsed_s = scan.time - self.scan.time
         self.scan = scan
         changed = self._reorder()
@@ -65,6 +74,9 @@ class PlatformContacts:
         if is_step and self._tracks:
             self.history.add(scan)
             self.bearing_rate_deg_s = bearing_rate_deg_s(self.history.since(scan.time - RATE_WINDOW_S))
+        self.estimates = self.motion.update(scan)
+        if told and self.estimates:
+            self.estimates = [told.at(scan.time)]
         self.sound.read(scan.observations)
         if self.method.profile == "paper":
             self._fuse_paper(is_step)
@@ -139,7 +151,11 @@ class PlatformContacts:
         if not (self._tracks and self.method.counts(AIS_SOURCE)):
             return Association.empty(len(self._tracks), _SILENT)
         dark_share = self.dark_share.value
-        return associate(self.scan, self.history, self._store, self.method, by_sound, dark_share, self.navigation)
+        ranges = [each and each.range for each in self.estimates]
+        analysed = Ranges(*np.array([(each.m, each.sd_m) if each else (math.nan,) * 2 for each in ranges]).T)
+        return associate(
+            self.scan, self.history, self._store, self.method, by_sound, dark_share, self.navigation, analysed
+        )
 
     def _reorder(self) -> bool:
         """Follows a change in the list of contacts, and tells whether there was one."""
@@ -155,4 +171,5 @@ class PlatformContacts:
         self.ais = self.ais.reordered(rows)
         self.sound.reorder(rows)
         self.history.reorder(rows)
+        self.motion.reorder(rows)
         return True

@@ -8,11 +8,11 @@ import numpy as np
 from halocline.engine.explanation import DIGITS
 from halocline.engine.reasons import CONFLICT
 from halocline.events import Scan
-from halocline.evidence.likelihood import BEARING_SD_DEG, RANGE_SD
+from halocline.evidence.likelihood import BEARING_SD_DEG
 from halocline.evidence.method import FIELD
 from halocline.evidence.track_to_track import association_score, support_of
 from halocline.geodesy import inverse
-from halocline.localisation.range_bearing import SDS_IN_95
+from halocline.localisation.estimate import position, range_of
 from halocline.localisation.triangulation import REACH_M, BearingLine, cross
 from halocline.picture import Belief, Contact, Position, bearings_deg
 
@@ -160,37 +160,41 @@ class CrossFixes:
         one_per_platform = len(contacts) == len({each["platform"] for each in contacts})
         if len(contacts) < 2 or not one_per_platform:
             return
-        position = self._position(contacts, scan.time)
-        if position:
-            self._shared |= {each["id"]: each for each in _as_one(contacts, position)}
+        place = self._position(contacts, scan.time)
+        if place:
+            ranged = [_with_range(self._scans[each["platform"]], each, place) for each in contacts]
+            self._shared |= {each["id"]: each for each in _as_one(ranged, place)}
 
     def _position(self, contacts: list[Contact], time: float) -> Position | None:
         lines = [line for each in contacts if (line := _bearing_line(self._scans[each["platform"]], each, time))]
         found = cross(lines) if len(lines) == len(contacts) else None
         if found is None:
             return None
-        return Position(
-            lat=round(found.lat, 6),
-            lon=round(found.lon, 6),
-            major_m=round(SDS_IN_95 * found.major_sd_m, 0),
-            minor_m=round(SDS_IN_95 * found.minor_sd_m, 0),
-            major_deg=round(found.major_deg, 1) % 180,
-            platforms=[each["platform"] for each in contacts],
-        )
+        sds_m = found.major_sd_m, found.minor_sd_m
+        return position(found.lat, found.lon, sds_m, found.major_deg, [each["platform"] for each in contacts])
 
 
 def _bearing_line(scan: Scan, contact: Contact, time: float) -> BearingLine | None:
     """None without the platform's position and a single true bearing."""
     bearing_deg = contact["bearing_deg"]
-    range_m = contact["range_m"]
     if scan.lat is None or scan.lon is None or scan.relative or bearing_deg is None or len(bearings_deg(contact)) > 1:
         return None
     sd_m = float(np.hypot(scan.position_sd_m or 1, SPEED_M_S * (time - scan.time)))
     sd_deg = contact["bearing_sd_deg"] or BEARING_SD_DEG
-    return BearingLine(scan.lat, scan.lon, sd_m, bearing_deg, sd_deg, range_m, RANGE_SD * (range_m or 0))
+    # A range from AIS is left out, so that the fix stays a check on AIS.
+    range_m = None if contact["range_by"] == "ais" else contact["range_m"]
+    return BearingLine(scan.lat, scan.lon, sd_m, bearing_deg, sd_deg, range_m, contact["range_sd_m"] or 0)
 
 
-def _as_one(contacts: list[Contact], position: Position) -> list[Contact]:
+def _with_range(scan: Scan, contact: Contact, place: Position) -> Contact:
+    """The fix holds all that motion analysis knew, so it gives the range unless that is measured or from AIS."""
+    if contact["range_by"] not in (None, "motion") or scan.lat is None or scan.lon is None:
+        return contact
+    away = range_of(place, scan.lat, scan.lon, scan.position_sd_m or 0)
+    return {**contact, "range_m": round(away.m, 0), "range_sd_m": round(away.sd_m, 0), "range_by": away.by}
+
+
+def _as_one(contacts: list[Contact], place: Position) -> list[Contact]:
     """All take the belief of the surest, discounted by the strongest support against it.
 
     This is not Dempster's rule, because the platforms share their AIS and their networks, and so their mistakes.
@@ -209,7 +213,7 @@ def _as_one(contacts: list[Contact], position: Position) -> list[Contact]:
     return [
         {
             **each,
-            "position": position,
+            "position": place,
             "same_as": [name for name in names if name != each["id"]],
             "label": label,
             "belief": belief,

@@ -199,6 +199,7 @@ class Engine:
         self.changed = True
         self._feeds.note("sound", scan.platform, self.now)
         contacts = self._fixes.take(scan, station.contacts)
+        self.fuser.take_fixes(scan.platform, contacts)
         results.scans.append((scan, contacts))
         results.alarms += self._contact_alarms.look(scan, contacts)
 

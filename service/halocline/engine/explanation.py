@@ -14,7 +14,8 @@ from halocline.evidence.detection_probability import USUAL_DETECTION_RANGE_M
 from halocline.evidence.likelihood import SPREADING_DB
 from halocline.evidence.masses import dempster
 from halocline.evidence.sources import AIS_SOURCE
-from halocline.picture import Belief, Profile
+from halocline.localisation.best_turn import Turn
+from halocline.picture import Belief, Profile, stamp
 
 DIGITS = 4
 SHOWN_DEG = 30.0
@@ -47,6 +48,8 @@ class Candidate(TypedDict):
     named: bool
     unresolved: bool
     """It is not the named vessel, but could be heard, and the sonar cannot tell it from this contact."""
+    misplaced: bool
+    """It would be named, but that AIS puts it at another range than the contact's own."""
     audible: float
     """The probability of detection."""
     bearing_deg: float
@@ -80,6 +83,13 @@ class TrackedLine(TypedDict):
     age_s: int
 
 
+class MotionWorking(TypedDict):
+    turned_time: str | None
+    """When the contact turned, if motion analysis is sure that it did."""
+    best_turn: Turn | None
+    """The turn of the platform that would settle the range soonest, while there is none."""
+
+
 class Working(TypedDict):
     profile: Profile
     sources: list[Source]
@@ -90,6 +100,7 @@ class Working(TypedDict):
     """What Dempster's rule alone makes of the sources that were used."""
     belief: Belief
     ais: Ais
+    motion: MotionWorking
     lines: list[TrackedLine]
     """The strongest first."""
 
@@ -138,12 +149,23 @@ def working(state: PlatformContacts, row: int, store: AisStore) -> Working:
                 or association.degree[row, column] > UNRESOLVED_PROBABILITY
             ],
         },
+        "motion": _motion(state, row),
         "lines": list(map(_line, state.scan.observations[row].lines)),
     }
 
 
 def _rounded(value: float | np.floating, digits: int = DIGITS) -> float:
     return round(float(value), digits)
+
+
+def _motion(state: PlatformContacts, row: int) -> MotionWorking:
+    observation = state.scan.observations[row]
+    turned_time = state.motion.turned_time(row)
+    has_range = state.estimates[row] or state.ais.named[row] or observation.range_m is not None
+    turn = None
+    if observation.bearing_deg is not None and not (has_range or state.scan.relative):
+        turn = state.motion.best_turn(row, observation.bearing_deg)
+    return {"turned_time": None if turned_time is None else stamp(round(turned_time)), "best_turn": turn}
 
 
 def _line(line: Line) -> TrackedLine:
@@ -185,6 +207,7 @@ def _candidate(state: PlatformContacts, pair: tuple[int, int], store: AisStore) 
         "degree": _rounded(association.degree[pair]),
         "named": named,
         "unresolved": bool(merged and not named and association.detection_probability[pair] >= UNRESOLVED_PROBABILITY),
+        "misplaced": bool(association.misplaced[pair]),
         "audible": _rounded(association.detection_probability[pair], 2),
         "bearing_deg": _rounded(vessels.bearing_deg[pair], 2) % 360,
         "bearing_off_deg": known(association.off_deg[pair], 2),

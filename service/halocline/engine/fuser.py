@@ -14,13 +14,15 @@ from halocline.engine import reasons
 from halocline.engine.contact_ids import ContactIds
 from halocline.engine.contact_state import PlatformContacts
 from halocline.engine.explanation import DIGITS, Working, known, name_of, working
+from halocline.engine.kinematics import kinematics, reported
 from halocline.events import AisHeard, Fault, Scan, VesselDetails, VesselReport
-from halocline.evidence.masses import signed_support
+from halocline.evidence.ais_evidence import Association
+from halocline.evidence.masses import UNDERWATER, signed_support
 from halocline.evidence.method import Method, method_of
 from halocline.evidence.navigation_error import CompassBias
 from halocline.evidence.sources import AIS_SOURCE
-from halocline.localisation.range_bearing import by_range
-from halocline.picture import LABELS, NO_MOTION, Contact, Profile, VesselName, stamp
+from halocline.localisation.estimate import Estimate, Range
+from halocline.picture import LABELS, Contact, Profile, VesselName, stamp
 
 RATE_DIGITS = 3
 """A ship at 12 knots and 10 km moves by 0.035° a second."""
@@ -88,6 +90,14 @@ class Fuser:
         platform.shown = scan
         return contacts
 
+    def take_fixes(self, platform: str, contacts: list[Contact]) -> None:
+        """Takes the platform's contacts as cross-fixes have left them. Their ranges then give a course and speed."""
+        held = self._platforms[platform]
+        for contact in contacts:
+            if contact["range_by"] == "fix":
+                fix = Range(contact["range_m"] or 0, contact["range_sd_m"] or 0, "fix")
+                held.state.motion.take_fix(held.ids.ids.index(contact["id"]), fix)
+
     def shown(self, platform: str) -> Scan:
         """The last scan as its contacts show it: corrected for navigation error, with an observation for each."""
         return self._platforms[platform].shown
@@ -103,17 +113,19 @@ class Fuser:
         """Of the platform's contacts that have ended, and may come back."""
         return self._platforms[platform].ids.lost_ids if platform in self._platforms else []
 
-    def recount(self, scans: list[Scan], contact_id: str | None, label: int | None) -> tuple[Contact, Working]:
+    def recount(
+        self, scans: list[Scan], contact_id: str | None, label: int | None, estimate: Estimate | None = None
+    ) -> tuple[Contact, Working]:
         """Fuses the scans of one past contact, apart from what its platform holds now. With no id it gets a new one.
 
-        `label` is one that stood at the end, by more of its past than the scans hold.
+        `label` is one that stood at the end, by more of its past than the scans hold. So is `estimate`.
         """
         state = PlatformContacts(self.method, self._store, summarised=True)
         for scan in scans:
-            state.update(scan)
+            state.update(scan, estimate)
         if label is not None:
             state.labels[0] = label
-            state.update(scans[-1])
+            state.update(scans[-1], estimate)
         contact = next(self._contacts(state, state.scan))
         contact["id"] = contact_id or f"{state.scan.platform}-{next(self._numbers())}"
         return contact, working(state, 0, self._store)
@@ -165,6 +177,11 @@ class Fuser:
     def _name(self, track: VesselTrack | None) -> VesselName | None:
         return None if track is None else VesselName(mmsi=track.mmsi, name=name_of(self._store, track.mmsi))
 
+    def _misplaced(self, association: Association, pair: tuple[int, int]) -> str:
+        mmsi = association.tracks[association.candidates[pair]].mmsi
+        vessel = VesselName(mmsi=mmsi, name=name_of(self._store, mmsi))
+        return reasons.misplaced_clause(vessel, association.vessels.range_m[pair])
+
     def _contacts(self, state: PlatformContacts, scan: Scan) -> Iterator[Contact]:
         """One for each observation of the state's scan, of which `scan` is the corrected form. They have no id yet."""
         fusion = state.fusion
@@ -183,6 +200,13 @@ class Fuser:
         confirmed = ais.confirmed.tolist()
         unexplained = ais.unexplained.tolist()
         rates_deg_s = state.bearing_rate_deg_s.round(RATE_DIGITS).tolist()
+        # In `field`, a contact that is underwater is not the vessel that it lies under or in line with.
+        named = [
+            None if profile == "field" and label == UNDERWATER else each
+            for label, each in zip(labels, ais.named, strict=True)
+        ]
+        by_vessel = reported(scan, named, self._store.horizon(scan.time), state.motion.own_m_s)
+        misplaced = {int(row): int(column) for row, column in np.argwhere(ais.association.misplaced)}
         for row, observation in enumerate(scan.observations):
             label = LABELS[labels[row]]
             bearing_deg = _bearing(observation.bearing_deg)
@@ -192,9 +216,12 @@ class Fuser:
             hidden = confirmed[row] and min(supports[row]) <= -reasons.FAVOURS
             by_sound = reasons.sound_clause(state.sources, supports[row], replaced[row])
             by_ais = reasons.ais_clause(profile, coverage, vessel, confirmed[row], unexplained[row], has_bearing)
+            if row in misplaced and not confirmed[row]:
+                by_ais = self._misplaced(ais.association, (row, misplaced[row]))
             if observation.lobes_deg and profile == "field":
                 by_ais = reasons.AMBIGUOUS
             surface, underwater, uncertain = beliefs[row]
+            fields, position = kinematics(scan, observation, state.estimates[row], by_vessel.get(row))
             yield {
                 "id": "",
                 "platform": scan.platform,
@@ -206,13 +233,12 @@ class Fuser:
                 "bearing_relative": scan.relative,
                 "mirror_deg": _bearing(observation.mirror_deg),
                 "lobes_deg": [each for each in map(_bearing, observation.lobes_deg) if each is not None],
-                **NO_MOTION,  # type: ignore[typeddict-item]
-                "range_m": known(observation.range_m, 0),
-                "position": by_range(scan, observation),
+                **fields,  # type: ignore[typeddict-item]
+                "position": position,
                 "label": label,
                 "belief": {"surface": surface, "underwater": underwater, "uncertain": uncertain},
                 "conflict": conflicts[row],
-                "vessel": None if label == "underwater" and profile == "field" else vessel,
+                "vessel": vessel if named[row] else None,
                 "dark": dark[row],
                 "reason": reasons.reason(by_sound, by_ais if uses_ais else None, label, conflicts[row], hidden),
                 "shaft_hz": observation.shaft_hz,

@@ -43,6 +43,7 @@ def associate(
     sound: Floats,
     dark_share: float,
     navigation: NavigationError,
+    analysed: likelihood.Ranges,
 ) -> Association:
     """The last step of `history` is `scan`. `sound` is each contact's mass by its sound alone.
 
@@ -92,6 +93,7 @@ def associate(
         degree=unscored,
         identity=unscored,
         detection_probability=detection_probability(excess_db)[candidates],
+        misplaced=unscored.astype(bool),
     )
 
     # The candidates over the whole window.
@@ -108,7 +110,8 @@ def associate(
     by_fit = likelihood.TrendFit.mix(ratios)
     by_bearing = by_fit + likelihood.overlap_ratio(window.own.sd_m, past, error)
     adrift = past._replace(sd_m=np.hypot(past.sd_m, lasting_sd_m(window.own.sd_m)))
-    association = jpda(gated, window, adrift, by_bearing, excess_db, sound, dark_share)
+    by_range = likelihood.range_ratio(window.measured, analysed, adrift, length_m[candidates])
+    association = jpda(gated, window, adrift, by_bearing, by_range, excess_db, sound, dark_share)
     _learn(navigation, scan, mmsis, association.identity * by_fit / (by_bearing + TINY), fit, ratios)
     return association
 

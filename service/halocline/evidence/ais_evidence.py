@@ -26,6 +26,8 @@ class Association:
     identity: Floats
     """In `field`, that probability given the contact's sound as well."""
     detection_probability: Floats
+    misplaced: Bools
+    """The vessel would be the source, but that AIS puts it at another range."""
     performance_db: float | None = None
     """How much better than usual the platform detects ships."""
 
@@ -33,7 +35,7 @@ class Association:
     def empty(cls, contacts: int, coverage: Coverage) -> "Association":
         none = np.empty((contacts, 0))
         vessels = VesselGeometry._make(none for _ in VesselGeometry._fields)
-        return cls(coverage, [], none.astype(int), vessels, none, none, none, none)
+        return cls(coverage, [], none.astype(int), vessels, none, none, none, none, none.astype(bool))
 
 
 @dataclass(frozen=True, slots=True)

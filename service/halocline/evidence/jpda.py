@@ -25,6 +25,10 @@ PERFORMANCE_SD_DB = 6.0
 """How much better than usual a platform may detect ships, by its array and the weather, and the prior's deviation."""
 ROUNDS = 6
 """Of belief propagation. More change no probability by a hundredth."""
+FALSE_POSITION = 0.05
+"""The odds that a vessel which follows a contact's bearing is not where the contact is."""
+REFUTED = 0.25
+"""A pair is misplaced if it is this improbable with its range, and as probable without."""
 
 _LOG_PRIOR = (PERFORMANCES_DB / PERFORMANCE_SD_DB) ** 2 / -2
 
@@ -34,20 +38,20 @@ def jpda(
     window: Window,
     vessels: VesselGeometry,
     by_bearing: Floats,
+    by_range: Floats,
     excess_db: Floats,
     sound: Floats,
     dark_share: float,
 ) -> Association:
     """Gives the `gated` pairs their probabilities.
 
-    `vessels` holds each pair's vessel over the window. `by_bearing` is each pair's likelihood ratio from its bearings.
+    `vessels` holds each pair's vessel over the window. `by_bearing` and `by_range` are its likelihood ratios.
     `excess_db` has an entry for each of `gated.tracks`. `sound` is each contact's mass by its sound alone.
     """
     own, measured = window
     candidates = gated.candidates
     has_bearing = (measured.detected * ~np.isnan(measured.bearing_deg)).any(axis=1)
     omnidirectional = np.isnan(measured.bearing_deg).all(axis=1)
-    by_range = likelihood.range_ratio(measured, vessels)
     unlisted_ships = (1 - CLUTTER_SHARE) * (1 - (1 - dark_share) * gated.coverage.share)
     unlisted_share = unlisted_ships + CLUTTER_SHARE
     unlisted_count = (len(candidates) + EXTRA_CONTACTS) * unlisted_share
@@ -68,7 +72,11 @@ def jpda(
     as_clutter = 1 - sound[:, SURFACE, None]
     by_sound = as_ship * unlisted_share / (unlisted_ships * as_ship + CLUTTER_SHARE * as_clutter)
     odds *= _unclaimed(odds * by_sound, candidates)
-    return replace(gated, degree=_probability(odds), identity=_probability(odds * by_sound))
+    # A false position may be made to fit any bearings, so no fit of bearings outweighs a range that refutes it.
+    genuine = np.minimum(by_range * (1 + FALSE_POSITION) / (by_range + FALSE_POSITION), 1)
+    degree = genuine * _probability(odds)
+    misplaced = (degree < REFUTED) & (_probability(odds / by_range) > 1 - REFUTED)
+    return replace(gated, degree=degree, identity=genuine * _probability(odds * by_sound), misplaced=misplaced)
 
 
 def _marginalised(ratios: Floats, candidates: Ints, excess_db: Floats, unlisted_count: float) -> tuple[Floats, float]:

@@ -35,7 +35,9 @@ NEAREST_M = 50.0
 
 RANGE_SD = 0.15
 RANGE_SPREAD = float(np.log(100))
-"""In logarithms: a sonar's range is good to 15%, and an unknown source lies anywhere from 200 m to 20 km."""
+"""In logarithms: a range with no stated error is good to 15%, and an unknown source lies from 200 m to 20 km."""
+LEAST_RANGE_SD = 0.03
+"""The speed of sound is never known exactly, and its path is not straight."""
 SPREADING_DB = 18.0
 """Lost to each tenfold range: between spherical and cylindrical."""
 LEVEL_SD_DB = 2.0
@@ -171,13 +173,28 @@ def level_ratio(times: Floats, measured: Measurements, vessels: VesselGeometry) 
     return fit.mix(density(miss, np.sqrt(variance)).prod(axis=-1) / unknown)
 
 
-def range_ratio(measured: Measurements, vessels: VesselGeometry) -> Floats:
-    """From the sonar's own ranges. It is 1 for a contact that has none."""
+class Ranges(NamedTuple):
+    """Each contact's range by motion analysis, which owes nothing to AIS. NaN where it has none."""
+
+    m: Floats
+    sd_m: Floats
+
+
+def range_ratio(measured: Measurements, analysed: Ranges, vessels: VesselGeometry, length_m: Floats) -> Floats:
+    """From the sonar's own ranges, or else from motion analysis. It is 1 for a contact that has neither."""
     ranged = (measured.range_m > 0)[:, None]
-    count = ranged.sum(axis=-1)
-    off = np.log(np.where(ranged, measured.range_m[:, None] / (vessels.range_m + 1), 1)).sum(axis=-1) / count.clip(1)
-    sd = np.hypot(RANGE_SD, vessels.sd_m[..., -1] / (vessels.range_m[..., -1] + 1))
-    return np.where(count > 0, RANGE_SPREAD * density(off, sd), 1)
+    weights = ranged / ranged.sum(axis=-1, keepdims=True).clip(1)
+    range_m = np.where(ranged, measured.range_m[:, None], 1)
+    shares = np.where(ranged, np.nan_to_num(measured.range_sd_m[:, None] / range_m, nan=RANGE_SD), 0)
+    is_measured = ranged.any(axis=-1)
+    vessel_m = vessels.range_m + 1
+    off = np.where(
+        is_measured, np.vecdot(weights, np.log(range_m / vessel_m)), np.log(analysed.m[:, None] / vessel_m[..., -1])
+    )
+    share = np.where(is_measured, np.vecdot(weights, shares), (analysed.sd_m / analysed.m)[:, None])
+    vessel_share = np.hypot(vessels.sd_m[..., -1], STERN_SHARE * length_m) / vessel_m[..., -1]
+    sd = np.sqrt(share**2 + vessel_share**2 + LEAST_RANGE_SD**2)
+    return np.where(np.isnan(off), 1, RANGE_SPREAD * density(off, sd))
 
 
 class TrendFit:

@@ -119,8 +119,8 @@ class NavigationError:
         if scan.relative:
             return None
         if not self._is_corroborated:
-            return None if scan.heading_deg is None else CompassBias(0.0, _heading_sd_deg(scan))
-        row = _heading_sd_deg(scan) * _deviation_terms(np.array(scan.heading_deg or 0.0))
+            return None if scan.heading_deg is None else CompassBias(0.0, stated_heading_sd_deg(scan))
+        row = stated_heading_sd_deg(scan) * deviation_terms(np.array(scan.heading_deg or 0.0))
         estimate_deg = float(row @ self._mean[COMPASS])
         variance = float(row @ self._covariance[COMPASS, COMPASS] @ row)
         # The non-negative garrote (Breiman, 1995) applies none of an estimate that is within its own deviation, and
@@ -181,7 +181,7 @@ class NavigationError:
 
     def bias_per_state_deg(self, own: OwnTrack) -> Floats:
         """The derivative of the compass bias. Shape (steps, 5)."""
-        return _heading_sd_deg(self._scan) * _deviation_terms(own.heading_deg)
+        return stated_heading_sd_deg(self._scan) * deviation_terms(own.heading_deg)
 
     def remainder(self, tracks: list[str], mmsis: Ints) -> Mixture:
         """What `corrected_window` has left of x, for each pair of a contact and a vessel, by all other matches.
@@ -279,11 +279,11 @@ def lasting_sd_m(stated_m: Floats) -> Floats:
     return np.asarray(np.sqrt(np.maximum(stated_m**2 - FIXED_SD_M**2, 0)))
 
 
-def _heading_sd_deg(scan: Scan) -> float:
+def stated_heading_sd_deg(scan: Scan) -> float:
     return UNSTATED_HEADING_SD_DEG if scan.heading_sd_deg is None else scan.heading_sd_deg
 
 
-def _deviation_terms(heading_deg: Floats) -> Floats:
+def deviation_terms(heading_deg: Floats) -> Floats:
     """1, sin h, cos h, sin 2h and cos 2h, with their weights, along a new last axis."""
     return np.asarray(DEVIATION_WEIGHTS * np.sin(heading_deg[..., None] * _HARMONICS_RAD + _PHASES_RAD))
 

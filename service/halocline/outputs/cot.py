@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from geographiclib.geodesic import Geodesic
 
 from halocline.geodesy import KNOT_M_S
-from halocline.localisation.range_bearing import SDS_IN_95
+from halocline.localisation.estimate import SDS_IN_95
 from halocline.picture import Contact, Position, stamp
 from halocline.wire.geojson import BEARING_LINE_M, Places, heard_from, placed, true_bearings_deg
 
