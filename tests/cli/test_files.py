@@ -142,9 +142,11 @@ def test_csv_holds_what_json_does_and_an_earlier_output_is_replaced(run, tape):
 def test_a_vessels_name_stays_text_in_a_spreadsheet():
     contact = Fuser().fuse(encounter(1)[0])[0]
     contact |= {"vessel": {"mmsi": 7, "name": ' =1+1,"x"'}, "bearing_rate_deg_s": -0.5, "tonals_hz": [50.0, 61.5]}
+    contact["packet"] = {"lat": 51.0}
     text = spreadsheet.picture_lines({"time": None, "sequence": 1, "contacts": [contact]}).decode()
     [row] = csv.DictReader(io.StringIO(text), spreadsheet.PICTURE_COLUMNS)
     assert (row["name"], row["bearing_rate_deg_s"], row["tonals_hz"]) == ('\' =1+1,"x"', "-0.5", "50.0 61.5")
+    assert (row["lat"], row["packet_lat"]) == ("", "51.0")
 
 
 def test_new_files_and_folders_are_private_unless_a_umask_is_given(run, tape, monkeypatch):

@@ -6,10 +6,11 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from halocline.picture import Belief, Contact, Picture, Position, VesselName, serialise
+from halocline.picture import Belief, Contact, Origin, Picture, Position, VesselName
 
 _FIRST = ("picture_time", "sequence", "id", "platform", "time", "stale", "label", *Belief.__annotations__)
-_NESTED = {"belief": Belief, "position": Position, "vessel": VesselName}
+_NESTED = {"belief": Belief, "position": Position, "vessel": VesselName, "packet": Origin}
+_PREFIXES = {"packet": "packet_"}  # its latitude and longitude are the platform's
 _LIVE_ONLY = ("operator",)
 
 
@@ -28,17 +29,19 @@ def _cell(value: object) -> object:
         return None
     if isinstance(value, list):
         value = " ".join(map(str, value))
-    if isinstance(value, dict):
-        value = serialise(value).decode()
     # A spreadsheet runs text that starts like a formula, and anyone can name a vessel.
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+
+
+def _prefixed(name: str, fields: dict[str, Any]) -> dict[str, Any]:
+    return {_PREFIXES.get(name, "") + field: value for field, value in fields.items()}
 
 
 def _picture_columns() -> tuple[str, ...]:
     """Every field of a contact, with the fields of a nested one in its place."""
     columns = list(_FIRST)
     for name in Contact.__annotations__:
-        columns += _NESTED[name].__annotations__ if name in _NESTED else [name]
+        columns += _prefixed(name, _NESTED[name].__annotations__) if name in _NESTED else [name]
     return tuple(name for name in dict.fromkeys(columns) if name not in _LIVE_ONLY)
 
 
@@ -51,6 +54,6 @@ def picture_lines(picture: Picture) -> bytes:
     for contact in picture["contacts"]:
         flat: dict[str, Any] = {"picture_time": picture["time"], "sequence": picture["sequence"], **contact}
         for name in _NESTED:
-            flat |= flat[name] or {}
+            flat |= _prefixed(name, flat.get(name) or {})
         rows.append([flat.get(name) for name in PICTURE_COLUMNS])
     return lines(rows)

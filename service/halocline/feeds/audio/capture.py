@@ -20,6 +20,8 @@ def capture(name: str, rate_hz: int, channels: int) -> None:
         import sounddevice
     except ImportError:
         sys.exit("a sound card needs `pip install '.[soundcard]'`")
+    except OSError as error:
+        sys.exit(f"{error}. Install it, as with `apt install libportaudio2`")
     blocks: queue.Queue[bytes] = queue.Queue(QUEUED_BLOCKS)
 
     def offer(data: bytes, *_: object) -> None:
