@@ -119,7 +119,7 @@ def test_a_contact_is_inside_the_plan_only_when_its_range_is_known(page, server)
         page.goto(server.url)
         eventually(lambda: symbol_y(page) > 0.94)
         ranges_m.append(1000.0)
-        expect(page.locator("#detail-facts")).to_contain_text("1 km")
+        expect(page.locator("#motion")).to_contain_text("1 km")
         eventually(lambda: 0.55 < symbol_y(page) < 0.75)
 
 

@@ -75,8 +75,8 @@ def test_padding_changes_nothing_and_any_damage_is_refused():
     for damaged in (*flipped, *(packet[:cut] for cut in range(len(packet))), bytes(32)):
         with pytest.raises(InputError, match="checksum"):
             decode(damaged)
-    with pytest.raises(InputError, match="has format 5"):
-        decode(sealed(b"\x50\x01"))
+    with pytest.raises(InputError, match="has format 9"):
+        decode(sealed(b"\x90\x01"))
     with pytest.raises(InputError, match="cannot be"):
         decode(encode("alpha", [replace(WHOLE, lat=100.0)], 340)[0])
 
@@ -132,6 +132,22 @@ def test_a_format_3_packet_written_from_the_layout_in_the_manual_is_read():
     assert decode(packet)[1] == [Summary(time=1_780_315_200, held_s=7, tag=3, bearing_deg=90.0, lobes_deg=(180,))]
 
 
+def test_a_format_5_packet_written_from_the_layout_in_the_manual_is_read():
+    head = "0101" + "000000" + f"{ord('g'):07b}"
+    bearing = "1" + f"{256:010b}"
+    motion = f"1{100:08b}1{10:05b}1{32:07b}1{25:08b}1{0:08b}1{140:09b}1{0:07b}"
+    bits = head + "1" + f"{1_780_315_200:032b}{7:016b}0011" + "0" * 7 + bearing + "0" * (5 + 6 + 4) + motion
+    bits += "0" * (-len(bits) % 8)
+    (read,) = decode(sealed(int(bits, 2).to_bytes(len(bits) // 8).rstrip(b"\0")))[1]
+    assert (read.analysed_m, read.range_sd_m) == pytest.approx((10 * 1.035**100, 5 * 1.25**10))
+    assert (read.course_deg, read.speed_kn, read.cpa_m, read.cpa_s, read.depth_m) == (90, 5, 10, 120, 1)
+
+
+def test_a_modems_frame_gives_up_motion_before_what_matches_ais():
+    (read,) = decode(encode("alpha", [replace(WHOLE, analysed_m=900.0, range_sd_m=90.0, speed_kn=4.0)], 32)[0])[1]
+    assert (read.speed_kn, read.full_back) == (None, -4.4)
+
+
 @pytest.mark.parametrize(("size", "placed"), [(40, True), (32, False)])
 def test_a_modems_frame_gives_up_its_position_before_a_lobe(size, placed):
     (read,) = decode(encode("unit_1042", [replace(FULLEST, lobes_deg=(0.0, 90.0, 315.0))], size)[0])[1]
@@ -149,7 +165,7 @@ def test_a_name_that_a_packet_cannot_hold_is_refused():
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)
-@given(st.sampled_from([0x10, 0x20, 0x30, 0x40]), st.binary(max_size=80))
+@given(st.sampled_from(range(0x10, 0x90, 0x10)), st.binary(max_size=80))
 def test_any_bytes_with_a_right_checksum_are_read_or_refused(head, rest):
     with suppress(InputError):
         platform, _ = decode(sealed(bytes([head]) + rest.rstrip(b"\0")))

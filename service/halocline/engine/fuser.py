@@ -122,7 +122,7 @@ class Fuser:
         """
         state = PlatformContacts(self.method, self._store, summarised=True)
         for scan in scans:
-            state.update(scan, estimate)
+            state.update(scan, estimate if scan is scans[-1] else None)
         if label is not None:
             state.labels[0] = label
             state.update(scans[-1], estimate)

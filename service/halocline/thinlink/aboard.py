@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import count, takewhile
 from typing import Any, NamedTuple
 
@@ -12,11 +13,13 @@ from halocline.arrays import wrap_deg
 from halocline.config import LinkSettings
 from halocline.contact_history import RATE_LEAST_S
 from halocline.engine.contact_state import PlatformContacts
+from halocline.engine.kinematics import kinematics
 from halocline.events import Observation, Pose, Scan
 from halocline.evidence.masses import UNCERTAIN, UNDERWATER, signed_support
 from halocline.evidence.method import FIELD
 from halocline.geodesy import degree_m
-from halocline.thinlink.codec import FULLEST, LONGEST_S, TAGS, Summary, encode
+from halocline.localisation.estimate import Estimate
+from halocline.thinlink.codec import CPA_S, FULLEST, LONGEST_S, TAGS, Summary, encode
 
 WINDOW_S = int(FIELD.window_s)
 REFRESH_S = 10  # between two summaries of a contact that is still held
@@ -53,6 +56,7 @@ class _Contact:
     past: deque[tuple[Scan, Observation]] = field(default_factory=lambda: deque(maxlen=WINDOW_S + 1))
     leans: deque[float] = field(default_factory=lambda: deque(maxlen=STEADY_S + 1))
     masses: dict[str, tuple[float, float]] = field(default_factory=dict)
+    estimate: Estimate | None = None
     underwater: float = 0.0
     label: int = UNCERTAIN
     told: int | None = None
@@ -123,6 +127,7 @@ class Summariser:
         if observation.coasting and held.past:
             return
         held.past.append((scan, observation))
+        held.estimate = contacts.estimates[row]
         held.masses = {
             source: (mean[0], mean[1])
             for source, mean, heard_s in zip(
@@ -210,7 +215,24 @@ def _summary(held: _Contact) -> Summary:
         blades=observation.blades,
         tonal_hz=next(iter(observation.tonals_hz), None),
         **values,
+        **_motion(scan, observation, held.estimate),
     )
+
+
+def _motion(scan: Scan, observation: Observation, estimate: Estimate | None) -> dict[str, Any]:
+    motion, _ = kinematics(scan, observation, estimate, None)
+    values = {
+        "analysed_m": motion["range_m"] if observation.range_m is None else None,
+        "range_sd_m": motion["range_sd_m"] if observation.range_m is None else observation.range_sd_m,
+        "course_deg": motion["course_deg"],
+        "speed_kn": motion["speed_kn"],
+        "depth_m": motion["depth_m"],
+    }
+    if motion["cpa_time"]:
+        cpa_s = datetime.fromisoformat(motion["cpa_time"]).timestamp() - int(scan.time)
+        if CPA_S[0] <= cpa_s <= CPA_S[1]:
+            values |= {"cpa_m": motion["cpa_m"], "cpa_s": cpa_s}
+    return values
 
 
 def _velocity(scans: list[Scan]) -> dict[str, float]:

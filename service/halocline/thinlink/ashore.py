@@ -3,23 +3,27 @@
 A summary is fused alone and a contact shows its newest, so the order in which packets come changes nothing.
 """
 
+import cmath
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from halocline.engine.admission import AT_CAPACITY
-from halocline.engine.explanation import Working
+from halocline.engine.explanation import Working, known
 from halocline.engine.fuser import Fuser
 from halocline.errors import InputError
 from halocline.events import Fault, Mass, Observation, Packet, Scan
 from halocline.evidence.acoustic_mass import SUMMARY_S
 from halocline.geodesy import offset
+from halocline.localisation.estimate import Estimate
 from halocline.picture import Contact, Origin, stamp
 from halocline.thinlink.aboard import WINDOW_S
 from halocline.thinlink.codec import Summary, decode
 
 KEEP_S = 6 * 3600.0  # from its packet's arrival: a contact stays in the picture through a glider's next dive
+RANGE_ROUNDING = 0.01  # the deviation of a range that is sent in steps of 3.5%
 MAX_ENTRIES = 1024
 
 
@@ -58,12 +62,14 @@ class PacketContacts:
 
     def _enter(self, platform: str, summary: Summary, now: float) -> tuple[Scan, Contact, float]:
         """The summary's own moment, the contact as it was then, and for how many seconds it was held."""
-        known = self._entries.pop((platform, summary.key), None)
+        former = self._entries.pop((platform, summary.key), None)
         scans = list(_scans(platform, summary))
-        state, working = self._fuser.recount(scans, known.contact["id"] if known else None, summary.label)
+        contact_id = former.contact["id"] if former else None
+        state, working = self._fuser.recount(scans, contact_id, summary.label, _analysed(summary))
+        _add_motion(state, summary)
         origin = Origin(first_time=stamp(summary.time - summary.held_s), lat=summary.lat, lon=summary.lon)
         contact: Contact = {**state, "stale": True, "packet": origin}
-        entry = self._entries[platform, summary.key] = known or _Entry(summary.time, contact, working)
+        entry = self._entries[platform, summary.key] = former or _Entry(summary.time, contact, working)
         entry.arrived = now
         if summary.time > entry.time:
             entry.time, entry.contact, entry.working = summary.time, contact, working
@@ -78,6 +84,25 @@ class PacketContacts:
         return len(self._entries) < before
 
 
+def _analysed(summary: Summary) -> Estimate | None:
+    if summary.analysed_m is None or summary.range_sd_m is None:
+        return None
+    offset_m = cmath.rect(summary.analysed_m, math.radians(summary.bearing_deg or 0))
+    return Estimate(summary.time, offset_m, summary.range_sd_m, "motion")
+
+
+def _add_motion(contact: Contact, summary: Summary) -> None:
+    """What was found aboard stands, unless the AIS of a named vessel has given better."""
+    if summary.depth_m is not None:
+        contact["depth_m"] = round(summary.depth_m, 0)
+    if contact["speed_kn"] is None:
+        contact["speed_kn"] = summary.speed_kn
+        contact["course_deg"] = known(summary.course_deg, 1)
+    if contact["cpa_m"] is None and summary.cpa_m is not None and summary.cpa_s is not None:
+        contact["cpa_m"] = round(summary.cpa_m, 0)
+        contact["cpa_time"] = stamp(summary.time + summary.cpa_s)
+
+
 def _scans(platform: str, summary: Summary) -> Iterator[Scan]:
     """The contact's last window, after an empty scan that says when it was not yet there."""
     span_s = min(summary.held_s, WINDOW_S)
@@ -88,6 +113,7 @@ def _scans(platform: str, summary: Summary) -> Iterator[Scan]:
         bearing_sd_deg=summary.bearing_sd_deg,
         lobes_deg=summary.lobes_deg,
         range_m=summary.range_m,
+        range_sd_m=_range_sd_m(summary),
         shaft_hz=summary.shaft_hz and round(summary.shaft_hz, 2),
         blades=summary.blades,
         tonals_hz=(round(summary.tonal_hz, 0),) if summary.tonal_hz else (),
@@ -110,6 +136,13 @@ def _scans(platform: str, summary: Summary) -> Iterator[Scan]:
                 round(float(x), 6) for x in offset(np.array(summary.lat), np.array(summary.lon), run_m)
             )
         yield scan
+
+
+def _range_sd_m(summary: Summary) -> float | None:
+    """Of a measured range, with what rounding has added."""
+    if summary.range_m is None or summary.range_sd_m is None:
+        return None
+    return math.hypot(summary.range_sd_m, RANGE_ROUNDING * summary.range_m)
 
 
 def _mass(surface: float, underwater: float) -> Mass:

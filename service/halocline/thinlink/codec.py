@@ -1,7 +1,8 @@
 """Packets for a link of a few hundred bytes. `_layout` defines a summary's bits, and the manual has them as a table.
 
 Format 1 holds the masses of the usual evidence sources. Format 2 adds the names of further ones to the header, format 3
-adds lobes to each summary, and format 4 adds both. A packet has the lowest format that holds it.
+adds lobes to each summary, and format 4 adds both. Formats 5 to 8 are those with the contact's motion as well.
+A packet has the lowest format that holds it.
 """
 
 import math
@@ -21,14 +22,14 @@ from halocline.errors import InputError
 from halocline.events import MAX_LOBES
 from halocline.wire.checks import PLATFORM_ID
 
-VERSION = 4
+VERSION = 8
 USUAL_SOURCES = ("lofar", "demon", "echo")  # part of format 1, so this never changes
 TAGS = 16
 LONGEST_S = 2**16 - 1
 
 _CHECKSUM_BYTES = 2
 _VERSION_BITS = 4
-_FORMATS = {(False, False): 1, (True, False): 2, (False, True): 3, (True, True): 4}  # by further sources, and lobes
+_FURTHER, _WITH_LOBES, _WITH_MOTION = 1, 2, 4  # a format is 1 and the sum of those that it has
 _COUNT_BITS = 6  # of the letters in a name, or of the further sources; less one
 _LETTER_BITS = 7  # ASCII
 _LEAST_SUMMARY_BYTES = 4  # its flags and its time take more than this
@@ -65,6 +66,15 @@ class Summary:
     shaft_hz: float | None = None
     blades: int | None = None
     tonal_hz: float | None = None
+    analysed_m: float | None = None
+    """The range by motion analysis, where `range_m` holds no measured one."""
+    range_sd_m: float | None = None
+    course_deg: float | None = None
+    speed_kn: float | None = None
+    cpa_m: float | None = None
+    cpa_s: float | None = None
+    """From `time` to the closest approach."""
+    depth_m: float | None = None
 
     @property
     def key(self) -> int:
@@ -119,6 +129,7 @@ class BitField(NamedTuple):
 _ANGLE = BitField(10, 0, 360 / 1024, circular=True)
 _SPEED = BitField(7, -6.4, 0.1)
 _MASS = BitField(6, 0, 1 / 63)
+_RANGE = BitField(8, 10, 1.035, ratio=True)
 _KINEMATICS = {
     "time": BitField(32, optional=False, near_bits=15),
     "held_s": BitField(16, optional=False, near_bits=11),
@@ -133,7 +144,7 @@ _KINEMATICS = {
     "bearing_deg": _ANGLE,
     "bearing_sd_deg": BitField(4, 0.5, 1.3, ratio=True),
     "mirror_deg": _ANGLE,
-    "range_m": BitField(8, 10, 1.035, ratio=True),
+    "range_m": _RANGE,
     "half_back": BitField(9, -102.4, 0.4),
     "full_back": BitField(10, -204.8, 0.4),
 }
@@ -144,9 +155,22 @@ _SIGNATURE = {
     "tonal_hz": BitField(10, 10, 1.008, ratio=True),
 }
 _LOBES = {f"lobe {number}": _ANGLE for number in range(MAX_LOBES)}
+CPA_S = (-1280, 3830)
+_MOTION = {
+    "analysed_m": _RANGE,
+    "range_sd_m": BitField(5, 5, 1.25, ratio=True),
+    "course_deg": BitField(7, 0, 360 / 128, circular=True),
+    "speed_kn": BitField(8, 0, 0.2),
+    "cpa_m": _RANGE,
+    "cpa_s": BitField(9, CPA_S[0], 10),
+    "depth_m": BitField(7, 1, 1.06, ratio=True),
+}
 _SPARE_FIELDS = (
     ("tonal_hz",),
     ("shaft_hz", "blades"),
+    ("course_deg", "speed_kn"),
+    ("cpa_m", "cpa_s"),
+    ("analysed_m", "range_sd_m", "depth_m"),
     ("north_m_s", "east_m_s"),
     ("half_back", "full_back"),
     ("mmsi",),
@@ -180,10 +204,10 @@ def decode(packet: bytes) -> tuple[str, list[Summary]]:
     version = _read(bits, _VERSION_BITS)
     if not 1 <= version <= VERSION:
         raise InputError(f"The packet has format {version}, and this Halocline reads 1 to {VERSION}.")
-    has_further, has_lobes = list(_FORMATS)[version - 1]
+    extras = version - 1
     platform = _read_name(bits)
-    further = [_read_name(bits) for _ in range(_read(bits, _COUNT_BITS) + 1)] if has_further else []
-    layout = _layout(further, has_lobes)
+    further = [_read_name(bits) for _ in range(_read(bits, _COUNT_BITS) + 1)] if extras & _FURTHER else []
+    layout = _layout(further, extras)
     codes: dict[str, int | None] = {}
     summaries = []
     while _read(bits, 1):
@@ -195,10 +219,11 @@ def decode(packet: bytes) -> tuple[str, list[Summary]]:
     return platform, summaries
 
 
-def _layout(further: Sequence[str], has_lobes: bool) -> dict[str, BitField]:
+def _layout(further: Sequence[str], extras: int) -> dict[str, BitField]:
     """The fields of each summary, in order, in a packet whose header names these further sources."""
     masses = {name: _MASS for source in (*USUAL_SOURCES, *further) for name in _mass_fields(source)}
-    return _KINEMATICS | masses | _SIGNATURE | (_LOBES if has_lobes else {})
+    lobes = _LOBES if extras & _WITH_LOBES else {}
+    return _KINEMATICS | masses | _SIGNATURE | lobes | (_MOTION if extras & _WITH_MOTION else {})
 
 
 def _mass_fields(source: str) -> tuple[str, str]:
@@ -237,13 +262,15 @@ def _without_source(summary: Summary, source: str) -> Summary:
 def _body(platform: str, summaries: Sequence[Summary]) -> bitarray:
     further = _further_sources(summaries)
     has_lobes = any(each.lobes_deg for each in summaries)
-    bits = int2ba(_FORMATS[bool(further), has_lobes], _VERSION_BITS)
+    has_motion = any(getattr(each, name) is not None for each in summaries for name in _MOTION)
+    extras = _FURTHER * bool(further) + _WITH_LOBES * has_lobes + _WITH_MOTION * has_motion
+    bits = int2ba(1 + extras, _VERSION_BITS)
     _write_name(bits, platform)
     if further:
         _write(bits, len(further) - 1, _COUNT_BITS)
         for source in further:
             _write_name(bits, source)
-    layout = _layout(further, has_lobes)
+    layout = _layout(further, extras)
     previous: dict[str, int | None] = {}
     for summary in summaries:
         values = _values(summary)
@@ -256,7 +283,7 @@ def _body(platform: str, summaries: Sequence[Summary]) -> bitarray:
 
 
 def _values(summary: Summary) -> dict[str, float | None]:
-    values = {name: getattr(summary, name) for name in _KINEMATICS | _SIGNATURE}
+    values = {name: getattr(summary, name) for name in _KINEMATICS | _SIGNATURE | _MOTION}
     for source, mass in summary.masses.items():
         values.update(zip(_mass_fields(source), mass, strict=True))
     values.update(zip(_LOBES, summary.lobes_deg, strict=False))

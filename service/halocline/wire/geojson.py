@@ -79,5 +79,5 @@ def _flat(contact: Contact) -> Json:
     merged: Json = {**contact, **contact["belief"], **(contact["vessel"] or {}), **(contact["position"] or {})}
     names = ("id", "platform", "time", "stale", "label", "surface", "underwater", "uncertain", "conflict", "dark")
     more = ("bearing_deg", "bearing_sd_deg", "range_m", "major_m", "minor_m", "major_deg", "mmsi", "name", "reason")
-    motion = ("course_deg", "speed_kn", "depth_m", "cpa_m", "cpa_time")
+    motion = ("range_sd_m", "range_by", "course_deg", "speed_kn", "depth_m", "cpa_m", "cpa_time")
     return {name: merged.get(name) for name in names + more + motion}

@@ -1,6 +1,9 @@
 // Positions on the plan.
 
 const EARTH_M = 6_371_009;
+const MILE_M = 1852;
+/** A vector on the plan shows where a craft will be in so many minutes. */
+export const VECTOR_MIN = 6;
 export const RADIANS = Math.PI / 180;
 
 /**
@@ -23,8 +26,8 @@ export const along = (from, bearingDeg, length) => ({
   y: from.y - length * Math.cos(bearingDeg * RADIANS),
 });
 
-/** Where a contact is, if several platforms have fixed it. @param {Contact} contact */
-export const fixOf = (contact) => (contact.same_as && contact.position) || null;
+/** How many metres are run in so many minutes. @param {number} speedKn @param {number} minutes */
+export const runM = (speedKn, minutes) => (speedKn * MILE_M * minutes) / 60;
 
 /** @param {Pick<Platform, "lat" | "lon"> | undefined} platform @returns {Place | null} */
 export const placeOf = (platform) =>

@@ -10,6 +10,7 @@ import "./views/demon.js";
 import "./views/evidence.js";
 import "./views/remark.js";
 import "./views/waterfall.js";
+import "./views/motion.js";
 import "./views/narrowband.js";
 import "./views/plan.js";
 import "./views/replay.js";

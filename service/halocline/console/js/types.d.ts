@@ -96,11 +96,17 @@ interface TrackedLine {
   wander_hz: number;
   age_s: number;
 }
+interface Turn {
+  course_deg: number;
+  turn_deg: number;
+  after_s: number;
+}
 interface Working {
   id: string;
   platform: string;
   sources?: Source[];
   ais?: { state: string };
+  motion?: { turned_time: string | null; best_turn: Turn | null };
   lines?: TrackedLine[];
 }
 interface Vessel extends Place {

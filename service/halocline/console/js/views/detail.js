@@ -1,17 +1,6 @@
 // The head of the selected contact: what it is, where, and why.
 
-import {
-  bearingOf,
-  clock,
-  distance,
-  duration,
-  kindOf,
-  otherBearings,
-  percent,
-  seconds,
-  TITLES,
-  vesselName,
-} from "../contact.js";
+import { bearingOf, clock, duration, kindOf, otherBearings, percent, seconds, TITLES, vesselName } from "../contact.js";
 import { byId, mark, setText } from "../dom.js";
 import { shortcut } from "../keys.js";
 import { listen, release } from "../selection.js";
@@ -28,7 +17,7 @@ function bearingRate(rateDegS) {
 
 /** @param {Contact} contact */
 function facts(contact) {
-  const { bearing_deg, bearing_sd_deg, bearing_rate_deg_s, range_m, vessel } = contact;
+  const { bearing_deg, bearing_sd_deg, bearing_rate_deg_s, vessel } = contact;
   const spread = bearing_sd_deg ? ` ± ${bearing_sd_deg.toFixed(1)}°` : "";
   const stale = isHeld() ? "Stale since" : "Ended at";
   const past = contact.packet ? `By packet, ${duration(contactAgeS(contact))} old:` : stale;
@@ -36,7 +25,6 @@ function facts(contact) {
     (!isHeld() || contact.stale) && `${past} ${clock(seconds(contact.time))}`,
     bearing_deg === null ? "No bearing" : `${bearingOf(contact)}${spread} ${otherBearings(contact)}`.trim(),
     typeof bearing_rate_deg_s === "number" && bearingRate(bearing_rate_deg_s),
-    range_m !== null && distance(range_m),
     contact.same_as && `Same as ${contact.same_as.join(", ")}`,
     vessel && vesselName(vessel),
   ];

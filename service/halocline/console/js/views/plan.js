@@ -3,7 +3,7 @@
 import { area, Labels, line, nearest, plot, pointOf, ring, roundUp, rule, write } from "../canvas.js";
 import { clock, degrees, distance, duration, seconds, vesselName } from "../contact.js";
 import { byId, mark, setText } from "../dom.js";
-import { along, fixOf, lineTo, placeOf, RADIANS } from "../geo.js";
+import { along, lineTo, placeOf, RADIANS, runM, VECTOR_MIN } from "../geo.js";
 import { shortcut } from "../keys.js";
 import { colours } from "../palette.js";
 import { pinNearest } from "../selection.js";
@@ -22,9 +22,8 @@ const NEIGHBOUR_M = 12_000;
 const FITTED_VESSELS = 4;
 /** Outside the compass ring, for the contacts' symbols. */
 const RIM = 20;
-const MILE_M = 1852;
 const UNDER_WAY_KN = 0.5;
-const [VECTOR_MIN, CROWD_VECTOR_MIN] = [6, 1];
+const CROWD_VECTOR_MIN = 1;
 /** The corners of a vessel's symbol, as angle from its course and pixels. */
 const HULL = [
   [0, 7],
@@ -73,7 +72,7 @@ function drawRings(pen, { centre, radius, perM, labels }, rangeM) {
 /** Where a vessel will be, if it is under way. @param {Chart} chart @param {Vessel} vessel @param {Point} at @param {number} minutes */
 const ahead = (chart, { cog_deg, sog_kn }, at, minutes) =>
   cog_deg !== null && sog_kn !== null && sog_kn >= UNDER_WAY_KN
-    ? along(at, cog_deg, ((sog_kn * MILE_M * minutes) / 60) * chart.perM)
+    ? along(at, cog_deg, runM(sog_kn, minutes) * chart.perM)
     : null;
 
 /** @param {Pen} pen @param {Chart} chart @param {Vessel} vessel @param {Point} at */
@@ -133,7 +132,7 @@ function rangesToFit(own, matched) {
     .map((each) => each.rangeM);
   return [
     ...own.flatMap((each) => each.range_m ?? []),
-    ...own.flatMap((each) => rangeTo(fixOf(each)) || []),
+    ...own.flatMap((each) => rangeTo(each.position ?? null) || []),
     ...vesselsByRange()
       .filter((each) => matched.has(each.vessel.mmsi))
       .map((each) => each.rangeM),

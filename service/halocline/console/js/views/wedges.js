@@ -1,8 +1,8 @@
-// Contacts on the plan. A bearing is a wedge, and only a measured range or a fix makes it a point.
+// Contacts on the plan. A bearing is a wedge, and only a position makes it a point.
 
 import { area, drawSymbol, line, nearest, ring } from "../canvas.js";
 import { bearingsOf, kindOf, tagOf } from "../contact.js";
-import { along, fixOf, placeOf, RADIANS } from "../geo.js";
+import { along, placeOf, RADIANS, runM, VECTOR_MIN } from "../geo.js";
 import { colours } from "../palette.js";
 import { state } from "../state.js";
 
@@ -21,16 +21,16 @@ function reach({ centre, radius }, from, bearingDeg) {
 }
 
 /**
- * Draws a contact's line to its fix, and the ellipse that holds it 95 times in 100.
+ * Draws a contact's line to its position, the ellipse that holds it 95 times in 100, and its vector.
  * @param {Pen} pen
  * @param {import("./plan.js").Chart} chart
  * @param {Contact} contact
  * @param {Point} from
  * @param {string} colour
- * @returns {Point | null} Null if it has no fix inside the compass ring.
+ * @returns {Point | null} Null if it has no position inside the compass ring.
  */
 function drawFix(pen, { centre, radius, perM, locate }, contact, from, colour) {
-  const fix = fixOf(contact);
+  const { position: fix, course_deg, speed_kn } = contact;
   const at = fix && locate(fix);
   if (!fix || !at || Math.hypot(at.x - centre.x, at.y - centre.y) > radius) return null;
   pen.globalAlpha = 0.6;
@@ -40,6 +40,9 @@ function drawFix(pen, { centre, radius, perM, locate }, contact, from, colour) {
   pen.ellipse(at.x, at.y, fix.minor_m * perM, fix.major_m * perM, fix.major_deg * RADIANS, 0, 2 * Math.PI);
   pen.stroke();
   pen.globalAlpha = 1;
+  // A named vessel has its own vector.
+  if (typeof course_deg === "number" && speed_kn && !contact.vessel)
+    line(pen, [at, along(at, course_deg, runM(speed_kn, VECTOR_MIN) * perM)], colour, 1.5);
   return at;
 }
 

@@ -1,0 +1,27 @@
+"""Range, course and closest approach, in a real Chromium."""
+
+import re
+
+from playwright.sync_api import expect
+
+from legs import CROSSER, scans
+
+
+def test_the_detail_advises_a_turn_and_then_gives_the_range_and_the_plan_draws_the_ellipse(page, send):
+    page.evaluate("""() => {
+        const { ellipse } = CanvasRenderingContext2D.prototype;
+        CanvasRenderingContext2D.prototype.ellipse = function (x, y, minor, major, ...rest) {
+            window.drawn = major / minor;
+            ellipse.call(this, x, y, minor, major, ...rest);
+        };
+    }""")
+    legs = list(scans([CROSSER], step_s=5, line_hz=1500, doppler=True))
+    send(legs[:13])
+    advice = r"For a range, hold this course for \d+ s, then turn 1\d\d° to starboard, onto 24\d°"
+    expect(page.locator("#motion")).to_have_text(re.compile(advice))
+    assert page.evaluate("window.drawn") is None
+
+    send(legs[13:])
+    found = r"Range 9\d0 m ± \d+ m by motion analysis .* Course (09|10)\d° .* [56]\.\d kn .* Closest .* in "
+    expect(page.locator("#motion")).to_have_text(re.compile(found))
+    page.wait_for_function("() => window.drawn > 1.2")
