@@ -19,7 +19,7 @@ RUN python3 -m venv /opt/uv && /opt/uv/bin/pip install --quiet uv \
 FROM python
 COPY --from=build /opt/halocline /opt/halocline
 RUN useradd --uid 10001 --create-home --groups dialout halocline && install -d -o halocline /data
-ENV PATH=/opt/halocline/bin:$PATH HALOCLINE_DATA=/data
+ENV PATH=/opt/halocline/bin:$PATH HALOCLINE_DATA=/data HALOCLINE_LIBRARY=/data/library.json
 USER 10001
 WORKDIR /data
 VOLUME /data

@@ -7,6 +7,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_known_craft(tmp_path_factory):
+    """Keeps the user's own library out of every test."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HALOCLINE_LIBRARY", str(tmp_path_factory.mktemp("library") / "library.json"))
+        yield
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public recordings and missions that lies beside the checkout."""

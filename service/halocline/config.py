@@ -401,6 +401,8 @@ class Config(Table):
     profile: Annotated[Profile, AnyCase] = "field"
     device: Annotated[Literal["auto", "cuda", "cpu"], AnyCase] = "auto"
     models: Models = Models()
+    library: RelativePath | None = None
+    """The file of known craft."""
     ais_keep_h: float = Field(default=24.0, gt=0, le=24 * 366)
     service: ServiceSettings = ServiceSettings()
     alarms: AlarmSettings = AlarmSettings()

@@ -46,7 +46,7 @@ def split(clips: Sequence[LabelledFile]) -> Parts:
     if sum(label != "underwater" for label, _ in vessels) < FEWEST_VESSELS:
         raise InputError(
             f"To learn from some vessels and test on others takes {FEWEST_VESSELS}, besides any underwater. "
-            "Harvest more recordings."
+            "Harvest more recordings. To recognise one craft, such as your own AUV, use `halocline learn NAME FILE`."
         )
     parts: Parts = {}
     for label in LABELS:

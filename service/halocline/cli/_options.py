@@ -17,3 +17,9 @@ CaFile = Annotated[Path | None, Option(help="A certificate to trust, such as the
 def read_token(file: Path | None) -> str | None:
     """Windows editors start a file with a byte order mark."""
     return file.read_text(encoding="utf-8-sig", errors="replace") if file else None
+
+
+LibraryFile = Annotated[
+    Path | None, Option(help="The file of known craft.", show_default="$HALOCLINE_LIBRARY or ~/.halocline/library.json")
+]
+LibraryConfig = Annotated[Path | None, Option(help="A config whose `library` to use.")]

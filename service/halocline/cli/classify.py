@@ -1,7 +1,6 @@
 """`halocline classify`"""
 
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,13 +27,13 @@ def command(
     """Classify recordings by sound alone: surface, underwater or uncertain, with shaft rate and blades."""
     from halocline.classify.classifier import Classifier
     from halocline.config import Config, config_file, load
-    from halocline.feeds.audio.audio_file import open_audio
+    from halocline.feeds.audio.audio_file import expanded, open_audio
     from halocline.runtime.inputs import model_files
 
     settings = load(config) if config else Config()
     classifier = Classifier(settings.device, settings.models.lofar, settings.models.demon)
     failed, drawn = False, set[Path]()
-    paths = list(_expanded(files))
+    paths = list(expanded(files))
     pictures = [_plot_path(plot_dir or Path(), path, drawn) if plot or plot_dir else None for path in paths]
     refuse_overwriting(drawn, [*paths, *model_files(settings), *([config_file(config)] if config else [])])
     for path, picture in zip(paths, pictures, strict=True):
@@ -48,15 +47,6 @@ def command(
             typer.echo((_as_json if json else _as_text)(audio, result, picture))
     if failed:
         raise typer.Exit(1)
-
-
-def _expanded(paths: list[Path]) -> Iterator[Path]:
-    """A folder gives its audio files. One with none gives itself, and is then refused."""
-    from halocline.feeds.audio.audio_file import SUFFIXES
-
-    for path in paths:
-        inside = (file for file in path.rglob("[!.]*") if file.suffix.lower() in SUFFIXES) if path.is_dir() else ()
-        yield from sorted(inside) or [path]
 
 
 def _plot_path(folder: Path, audio: Path, drawn: set[Path]) -> Path:

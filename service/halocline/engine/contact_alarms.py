@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from halocline.config import AlarmSettings, Sector
@@ -69,6 +69,8 @@ class ContactAlarms:
         """`same_as` gives the ids under which all platforms now hold a contact's target."""
         self._settings = settings
         self._same_as = same_as
+        self.silenced: Container[str | None] = ()
+        """The craft of the library that raise none."""
         self._watches: dict[str, _Watch] = defaultdict(_Watch)
         self._reported: dict[tuple[str, Kind], _Target] = {}
 
@@ -135,6 +137,8 @@ class ContactAlarms:
 
     def _causes(self, contact: Contact, heading_deg: float | None) -> Iterator[tuple[Kind, float, str]]:
         """Each kind that the contact now gives cause for, how long that must last, and the message."""
+        if contact["known_as"] in self.silenced:
+            return
         settings = self._settings
         rules: tuple[tuple[Kind, bool, float, str], ...] = (
             ("underwater", contact["label"] == "underwater", settings.underwater_s, "Underwater contact"),

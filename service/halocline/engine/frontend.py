@@ -6,6 +6,7 @@ from halocline.active.detection import detect
 from halocline.active.tracker import ActiveTracker
 from halocline.classify.classifier import Classifier
 from halocline.events import Echo, Event, Platform, Pose, Recall, Reset, Scan, Sound
+from halocline.library.recognition import Recogniser
 from halocline.passive.processor import REPEAT_S, PassiveProcessor, TrackSpectra
 from halocline.passive.scans import ScanBuilder
 from halocline.picture import stamp
@@ -14,13 +15,14 @@ RUN_UP_S = 30.0  # of a watched folder is heard again after a restart, so that i
 
 
 class FrontEnd:
-    """Data flows one way: sound, tracks with beams, spectra, masses, scans, and scans joined with echoes."""
+    """Data flows one way: sound, tracks with beams, spectra, masses, scans, joined with echoes and named."""
 
     def __init__(self, classifier: Classifier) -> None:
         self._classifier = classifier
         self._processors: dict[str, PassiveProcessor] = {}
         self._builders: dict[str, ScanBuilder] = {}
         self._active = ActiveTracker()
+        self.recogniser = Recogniser()
         self._scan_times: dict[str, float] = {}
         self._recalled: set[str] = set()
         """The platforms that have had no new scan since their last were recalled."""
@@ -29,12 +31,13 @@ class FrontEnd:
         """Passes events on in order, with sound and echoes replaced by the scans, displays and faults they give."""
         analysed = list(self._analyse(events, display))
         classified = self._classify(analysed, display)
-        return list(self._mark_resets(self._active.follow(classified)))
+        return list(self.recogniser.follow(self._mark_resets(self._active.follow(classified))))
 
     def forget(self, platform: str) -> None:
         for state in (self._processors, self._builders, self._scan_times):
             state.pop(platform, None)
         self._active.forget(platform)
+        self.recogniser.forget(platform)
 
     def _analyse(self, events: Iterable[Event], display: bool) -> Iterator[Event | TrackSpectra]:
         for event in events:

@@ -10,6 +10,7 @@ from halocline.feeds.audio.catalogue import is_audio
 from halocline.feeds.audio.filename_times import SIDECAR
 from halocline.feeds.logs.reader import feeds, is_log
 from halocline.feeds.paths import find_files
+from halocline.library.file import location
 from halocline.runtime.replay import is_recording
 from halocline.store import recording
 
@@ -29,6 +30,8 @@ def input_files(*paths: Path) -> Iterator[Path]:
 
 
 def model_files(config: Config) -> Iterator[Path]:
+    """With the library of known craft."""
+    yield location(config.library)
     yield from BUNDLED.glob("*.onnx")
     yield from (value for _, value in config.models if isinstance(value, Path))
 

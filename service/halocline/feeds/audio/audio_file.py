@@ -159,3 +159,10 @@ def _only_chunks_follow(file: BinaryIO, at: int, end: int) -> bool:
         if head[:3] in (b"ID3", b"TAG") or (named and start + 8 + int.from_bytes(head[4:], "little") <= end):
             return True
     return False
+
+
+def expanded(paths: list[Path]) -> Iterator[Path]:
+    """A folder gives its audio files. One with none gives itself, and is then refused."""
+    for path in paths:
+        inside = (file for file in path.rglob("[!.]*") if file.suffix.lower() in SUFFIXES) if path.is_dir() else ()
+        yield from sorted(inside) or [path]

@@ -1,0 +1,121 @@
+"""Names the contacts that sound like a craft of the library, from their line spectra as these come."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+import numpy as np
+
+from halocline.events import Event, LineSpectrum, Observation, Reset, Scan
+from halocline.library.file import MAX_CRAFT, MAX_SIGNATURES, Library
+from halocline.library.learning import LEARNT_S, LEAST_LINES
+from halocline.library.likelihood import BIAS
+from halocline.library.peaks import STEP_S
+from halocline.library.search import Index
+from halocline.library.spectrum import Spectrum
+
+PER_SIGNATURES = 0.5
+"""The threshold rises by this times the logarithm of the library's size, as each signature is a chance to err."""
+NO_ALARM_ODDS = 0.7
+"""A name that silences an alarm needs so much more."""
+NAMED_ODDS = 1.5
+"""A contact that has a name needs so much less to keep it, and so keeps it as it fades."""
+MOST_ODDS = 4.0
+KEPT = 0.7
+"""Each spectrum adds its log odds, up to MOST_ODDS, to this share of the contact's score for a craft."""
+NAMING_SCORE = 1.0
+"""It is named from this score, and until the score is negative."""
+
+
+class Matcher:
+    """A library, made ready for matching."""
+
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        signatures = [
+            (name, spectrum)
+            for name, craft in library.craft.items()
+            for each in craft.signatures
+            if len(spectrum := _prepared(each.spectrum))
+        ]
+        self._names = [name for name, _ in signatures]
+        self._index = Index([spectrum for _, spectrum in signatures])
+
+    def log_odds(self, spectrum: LineSpectrum, named: str | None = None) -> dict[str, float]:
+        """Of the craft that it may be. The one that it is `named` for is always tried."""
+        if not self._names:
+            return {}
+        always = [number for number, name in enumerate(self._names) if name == named]
+        odds: dict[str, float] = {}
+        for number, fit in self._index.fits(Spectrum(spectrum), always).items():
+            name = self._names[number]
+            each = fit.log_odds - PER_SIGNATURES * np.log(len(self._names))
+            each -= NO_ALARM_ODDS * (not self.library.craft[name].alarm)
+            if name == named:
+                each += NAMED_ODDS
+            elif np.count_nonzero(fit.rows >= 0) < LEAST_LINES:
+                each = min(each, 0)
+            odds[name] = max(odds.get(name, BIAS), min(each, MOST_ODDS))
+        return odds
+
+
+@dataclass
+class Recognition:
+    """What one contact's sound has shown."""
+
+    name: str | None = None
+    spectra: deque[LineSpectrum] = field(default_factory=lambda: deque(maxlen=LEARNT_S // STEP_S))
+    """The last, from which it can be learnt."""
+    scores: dict[str, float] = field(default_factory=dict)
+
+    def add(self, spectrum: LineSpectrum, matcher: Matcher) -> None:
+        self.spectra.append(spectrum)
+        odds = matcher.log_odds(spectrum, self.name)
+        names = [name for name in self.scores | odds if name in matcher.library.craft]
+        scores = {name: KEPT * self.scores.get(name, 0) + odds.get(name, BIAS) for name in names}
+        self.scores = {name: max(score, BIAS) for name, score in scores.items() if score > BIAS or name in odds}
+        best = max(scores, key=scores.__getitem__, default=None)
+        self.name = best if best and scores[best] >= (0 if best == self.name else NAMING_SCORE) else None
+
+
+class Recogniser:
+    """The stage that sets `known_as`, on scans from the front end and from elsewhere alike."""
+
+    def __init__(self) -> None:
+        self.matcher = Matcher(Library())
+        self._contacts: dict[str, dict[str, Recognition]] = {}
+
+    def follow(self, events: Iterable[Event]) -> Iterator[Event]:
+        for event in events:
+            if isinstance(event, Reset):
+                self.forget(event.platform)
+            yield self._name(event) if isinstance(event, Scan) else event
+
+    def _name(self, scan: Scan) -> Scan:
+        """A name that came with the scan stands, unless this library has one."""
+        before = self._contacts.get(scan.platform, {})
+        held = self._contacts[scan.platform] = {}
+        for each in scan.observations:
+            if each.spectrum or each.track in before:
+                held[each.track] = before.get(each.track) or Recognition()
+            if each.spectrum:
+                held[each.track].add(each.spectrum, self.matcher)
+        if not any(each.name for each in held.values()):
+            return scan
+        return replace(scan, observations=[_named(each, held.get(each.track)) for each in scan.observations])
+
+    def spectra(self, platform: str, track: str) -> list[LineSpectrum]:
+        held = self._contacts.get(platform, {}).get(track)
+        return list(held.spectra) if held else []
+
+    def forget(self, platform: str) -> None:
+        self._contacts.pop(platform, None)
+
+
+def _named(observation: Observation, held: Recognition | None) -> Observation:
+    return replace(observation, known_as=held.name) if held and held.name else observation
+
+
+_prepared = lru_cache(MAX_CRAFT * MAX_SIGNATURES)(Spectrum)
+"""Finding a signature's families takes milliseconds, and a change to the library leaves most as they were."""
