@@ -248,6 +248,23 @@ class LineSpectrum:
     """The standard deviation of each frequency."""
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Geometry:
+    """What the paths of a contact's sound tell: its reflection in the surface, or the Doppler curve of its pass.
+
+    The range keeps its error from second to second, so it is no measurement to be averaged.
+    """
+
+    range_m: float
+    range_sd_m: float
+    depth_m: float | None = None
+    """By the reflection. It is given only if it is surely below any keel."""
+    speed_kn: float | None = None
+    cpa_m: float | None = None
+    cpa_time: float | None = None
+    """By the Doppler curve. The speed is that against the platform."""
+
+
 @dataclass(slots=True, kw_only=True)
 class Observation:
     """One contact in one second, as its platform measures it."""
@@ -283,6 +300,7 @@ class Observation:
     """Given every few seconds."""
     known_as: str | None = None
     """The craft of the library that it sounds like."""
+    geometry: Geometry | None = None
 
     @property
     def narrowband(self) -> bool:

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 Label = Literal["surface", "underwater", "uncertain"]
 Profile = Literal["field", "paper"]
-RangeBy = Literal["echo", "sonar", "fix", "ais", "motion"]
+RangeBy = Literal["echo", "sonar", "fix", "ais", "motion", "reflection", "doppler"]
 
 LABELS: tuple[Label, Label, Label] = ("surface", "underwater", "uncertain")
 
@@ -61,7 +61,8 @@ class Motion(TypedDict):
     range_m: float | None
     range_sd_m: float | None
     range_by: RangeBy | None
-    """What settled the range: an echo, a sonar's own track, a cross-fix, the named vessel's AIS, or motion analysis."""
+    """What settled the range: an echo, a sonar's own track, a cross-fix, the named vessel's AIS, motion analysis, the
+    sound's reflection in the surface, or the Doppler curve of a pass."""
     course_deg: float | None
     speed_kn: float | None
     """Both over the ground."""

@@ -21,6 +21,7 @@ LINE = ev.Line(frequency_hz=16000.25, level_db=0.0, wander_hz=0.125, age_s=0)
 TONAL = ev.Observation(track="8", masses=HEARD.masses, bearing_deg=342.0, lobes_deg=(282.0, 0.0), lines=(LINE,) * 16)
 TONAL.spectrum = ev.LineSpectrum(band_hz=3600.0, peaks_hz=(403.5,), levels_db=(12.0,), errors_hz=(0.25,))
 TONAL.known_as = "Our AUV, nº 2"
+TONAL.geometry = ev.Geometry(range_m=410.5, range_sd_m=60.0, depth_m=45.0, speed_kn=3.5, cpa_m=0.0, cpa_time=1.78e9)
 EVENTS = [
     ev.Platform(**AT, platform="alpha", elements_m=((0.6, 0.0, 0.0), (0.0, 0.35, -0.1)), mount_deg=45.0, mmsi=1),
     ev.Audio(**AT, platform="alpha", rate_hz=8000.0, samples=NOISE),

@@ -188,7 +188,7 @@ def _bearing_line(scan: Scan, contact: Contact, time: float) -> BearingLine | No
 
 def _with_range(scan: Scan, contact: Contact, place: Position) -> Contact:
     """The fix holds all that motion analysis knew, so it gives the range unless that is measured or from AIS."""
-    if contact["range_by"] not in (None, "motion") or scan.lat is None or scan.lon is None:
+    if contact["range_by"] not in (None, "motion", "reflection") or scan.lat is None or scan.lon is None:
         return contact
     away = range_of(place, scan.lat, scan.lon, scan.position_sd_m or 0)
     return {**contact, "range_m": round(away.m, 0), "range_sd_m": round(away.sd_m, 0), "range_by": away.by}

@@ -205,7 +205,8 @@ class Fuser:
             None if profile == "field" and label == UNDERWATER else each
             for label, each in zip(labels, ais.named, strict=True)
         ]
-        by_vessel = reported(scan, named, self._store.horizon(scan.time), state.motion.own_m_s)
+        own_m_s = state.motion.own_m_s
+        by_vessel = reported(scan, named, self._store.horizon(scan.time), own_m_s)
         misplaced = {int(row): int(column) for row, column in np.argwhere(ais.association.misplaced)}
         for row, observation in enumerate(scan.observations):
             label = LABELS[labels[row]]
@@ -221,7 +222,9 @@ class Fuser:
             if observation.lobes_deg and profile == "field":
                 by_ais = reasons.AMBIGUOUS
             surface, underwater, uncertain = beliefs[row]
-            fields, position = kinematics(scan, observation, state.estimates[row], by_vessel.get(row))
+            fields, position = kinematics(scan, observation, state.estimates[row], by_vessel.get(row), own_m_s)
+            if fields["depth_m"] is not None and min(supports[row]) > -reasons.FAVOURS:
+                by_sound = reasons.DEEP_ANIMAL
             yield {
                 "id": "",
                 "platform": scan.platform,

@@ -1,6 +1,7 @@
 """A contact's range, course, speed, closest approach and position, each from the best that is known.
 
-A measured range comes first, then the named vessel's AIS, and then motion analysis. Cross-fixes follow in crossfix.py.
+A measured range comes first, then the named vessel's AIS, then motion analysis, and then the paths of the sound.
+Cross-fixes follow in crossfix.py.
 """
 
 import cmath
@@ -12,10 +13,13 @@ import numpy as np
 
 from halocline.ais.tracks import VesselTrack, motion
 from halocline.contact_history import has_position
-from halocline.events import Observation, Scan
+from halocline.events import Geometry, Observation, Scan
 from halocline.geodesy import KNOT_M_S, inverse
-from halocline.localisation.estimate import Estimate, measured_range, moving, position, position_on_bearing
+from halocline.localisation.estimate import Estimate, Range, measured_range, moving, position, position_on_bearing
 from halocline.picture import NO_MOTION, Motion, Position, stamp
+
+OWN_SPEED_SHARE = 0.15
+"""A speed against the platform passes for one over the ground while the platform's own is under this share of it."""
 
 
 class Reported(NamedTuple):
@@ -44,13 +48,13 @@ def reported(scan: Scan, named: list[VesselTrack | None], horizon: float, own_m_
 
 
 def kinematics(
-    scan: Scan, observation: Observation, analysed: Estimate | None, by_ais: Reported | None
+    scan: Scan, observation: Observation, analysed: Estimate | None, by_ais: Reported | None, own_m_s: complex
 ) -> tuple[Motion, Position | None]:
     """`scan` and its observation are corrected for navigation error."""
     measured = measured_range(observation)
     estimate = by_ais.estimate if by_ais else analysed
-    away = measured or (estimate.range if estimate else None)
-    fields = NO_MOTION.copy()
+    away = measured or (estimate.range if estimate else None) or _geometric_range(observation.geometry)
+    fields = _by_geometry(observation.geometry, own_m_s)
     place = by_ais.position if by_ais else None
     if away:
         fields["range_m"] = round(away.m, 0)
@@ -69,3 +73,23 @@ def kinematics(
         fields["cpa_m"] = round(closest[0], 0)
         fields["cpa_time"] = stamp(round(closest[1]))
     return fields, place
+
+
+def _geometric_range(geometry: Geometry | None) -> Range | None:
+    if geometry is None:
+        return None
+    return Range(geometry.range_m, geometry.range_sd_m, "doppler" if geometry.depth_m is None else "reflection")
+
+
+def _by_geometry(geometry: Geometry | None, own_m_s: complex) -> Motion:
+    fields = NO_MOTION.copy()
+    if geometry is None:
+        return fields
+    if geometry.depth_m is not None:
+        fields["depth_m"] = round(geometry.depth_m, 0)
+    if geometry.speed_kn and abs(own_m_s) < OWN_SPEED_SHARE * geometry.speed_kn * KNOT_M_S:
+        fields["speed_kn"] = round(geometry.speed_kn, 1)
+    if geometry.cpa_m is not None and geometry.cpa_time is not None:
+        fields["cpa_m"] = round(geometry.cpa_m, 0)
+        fields["cpa_time"] = stamp(round(geometry.cpa_time))
+    return fields

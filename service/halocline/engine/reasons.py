@@ -11,7 +11,7 @@ FAVOURS = 0.15
 CONFLICT = 0.5
 """From here the sentence says that the sources conflict."""
 
-TITLES = {"echo": "the echo", "lines": "the pattern of its lines"}
+TITLES = {"echo": "the echo", "geometry": "its measured depth", "lines": "the pattern of its lines"}
 NO_MATCH: dict[State, str] = {
     "healthy": "AIS is healthy, and no match is confirmed yet",
     "silent": "AIS is silent, so it abstains",
@@ -23,6 +23,7 @@ NO_MATCH: dict[State, str] = {
 }
 NEGATED = "AIS gives no match, which this profile counts towards underwater"
 """In `paper`, AIS never abstains."""
+DEEP_ANIMAL = "It is below any keel, but does not sound like a machine"
 AMBIGUOUS = "AIS abstains while the bearing is ambiguous"
 
 

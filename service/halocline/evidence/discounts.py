@@ -13,7 +13,7 @@ import numpy as np
 
 from halocline.arrays import Bools, Floats, Ints
 from halocline.evidence.masses import SURFACE, UNCERTAIN, UNDERWATER, discount, signed_support
-from halocline.evidence.sources import DEMON_SOURCE, LOFAR_SOURCE
+from halocline.evidence.sources import DEMON_SOURCE, GEOMETRY_SOURCE, LOFAR_SOURCE
 
 # On the acoustic sources.
 
@@ -26,6 +26,8 @@ DEMON_ALONE_TRUST = 0.5
 LOFAR_BACKING = (0.15, 0.5)
 """DEMON's "underwater" has this trust, which rises to 1 as LOFAR's mass on underwater goes through LOFAR_BACKING.
 Animals make a beat with no tonals, and so do a ship's engines that run nearly in step."""
+MEASURED_DEPTH = (0.3, 0.7)
+"""A source that favours surface loses its trust as geometry's mass on underwater goes through this."""
 
 # On AIS.
 
@@ -74,6 +76,9 @@ def discount_sound(masses: Floats, heard_s: Floats, sources: list[str]) -> Float
         trust[agree & ~lofar_surer, lofar] *= CORRELATED_TRUST
         backed = np.interp(masses[:, lofar, UNDERWATER], LOFAR_BACKING, (DEMON_ALONE_TRUST, 1))
         trust[:, demon] *= np.where(support[:, demon] < 0, backed, 1)
+    if GEOMETRY_SOURCE in sources:
+        credible = np.interp(masses[:, sources.index(GEOMETRY_SOURCE), UNDERWATER], MEASURED_DEPTH, (1, 0))
+        trust *= np.where(signed_support(masses) > 0, credible[:, None], 1)
     return discount(masses, trust)
 
 

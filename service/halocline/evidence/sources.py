@@ -3,4 +3,5 @@
 LOFAR_SOURCE = "lofar"
 DEMON_SOURCE = "demon"
 LINES_SOURCE = "lines"
+GEOMETRY_SOURCE = "geometry"
 AIS_SOURCE = "ais"

@@ -16,6 +16,8 @@ ATTITUDE_KEEP_S = 130.0
 TURN_AHEAD_S = 3.0
 FRESH_S = 1.0
 """A heading no older than this has no error from its age."""
+DEPTH_KEEP_S = 10.0
+"""A glider sinks by up to 3 m in this time."""
 DRIFT_M_S = 0.5
 """How fast the error of a held position grows: a glider's speed, or a current's."""
 MAX_SAMPLES = 100_000
@@ -75,8 +77,8 @@ class OwnShip:
 
     def __init__(self, deviation_deg: tuple[float, ...] = ()) -> None:
         self.deviation_deg = deviation_deg
-        self._all = [_Series() for _ in range(6)]
-        self._lat, self._lon, self._sd, self._heading, self._pitch, self._roll = self._all
+        self._all = [_Series() for _ in range(7)]
+        self._lat, self._lon, self._sd, self._heading, self._pitch, self._roll, self._depth = self._all
         self._error = PositionError()
         self.moored = False
 
@@ -89,6 +91,7 @@ class OwnShip:
         self._heading.add(pose, pose.heading_deg)
         self._pitch.add(pose, pose.pitch_deg)
         self._roll.add(pose, pose.roll_deg)
+        self._depth.add(pose, pose.depth_m)
 
     def fix(self, end: float) -> OwnPosition | None:
         lat, lon, sd = self._lat.last(end), self._lon.last(end), self._sd.last(end)
@@ -107,6 +110,13 @@ class OwnShip:
         """Pitch and roll in the middle of the second. A platform that reports none is level."""
         pitch, roll = self._pitch.angle(end - 0.5, end), self._roll.angle(end - 0.5, end)
         return pitch[0] if pitch else 0.0, roll[0] if roll else 0.0
+
+    def depth_m(self, end: float) -> float | None:
+        """None unless depth, pitch and roll are all fresh. A mooring that reports no tilt is level."""
+        depth = self._depth.last(end)
+        tilts = [self._pitch.last(end), self._roll.last(end)]
+        tilt_known = all(tilt[1] <= TURN_AHEAD_S if tilt else self.moored for tilt in tilts)
+        return depth[0] if depth and depth[1] <= DEPTH_KEEP_S and tilt_known else None
 
     def forget_before(self, end: float) -> None:
         for series in self._all:

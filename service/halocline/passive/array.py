@@ -10,6 +10,7 @@ from halocline.arrays import wrap_deg
 from halocline.events import Platform
 from halocline.passive import array_noise
 from halocline.passive.array_beams import ArrayBeams
+from halocline.passive.array_depths import ArrayDepths
 from halocline.passive.array_lines import ArrayLines
 from halocline.passive.beam_output import DEGREES, BeamOutput, observe
 from halocline.passive.input import Second
@@ -60,6 +61,7 @@ class ArrayInput:
         self._bands = covariance.bands_for(crossing_s, band_hz, len(self._elements_m))
         self._aperture = lru_cache(maxsize=1)(self._make_aperture)
         self._beams = ArrayBeams(rate_hz, len(self._elements_m))
+        self._depths = ArrayDepths()
         self._live = (True,) * len(self._elements_m)
         self._machines_m = np.array(platform.machines_m, float).reshape(-1, 3)
         self._rate_hz = rate_hz
@@ -94,10 +96,12 @@ class ArrayInput:
             waterfall_db -= np.quantile(waterfall_db, 0.25)
         heard = {track: self._sources[track] for track in contacts}
         sound, machine_sound = self._beams.form(second, heard, noises, model, fit)
+        observations = [observe(tracker, each, self._bias_deg(each, aperture), second.heading.known) for each in heard]
+        self._depths.update(second, heard, measured, model.gains, fit)
+        for track, observation in zip(contacts, observations, strict=True):
+            observation.geometry = self._depths.of(track, second.end)
         return BeamOutput(
-            observations=[
-                observe(tracker, each, self._bias_deg(each, aperture), second.heading.known) for each in contacts
-            ],
+            observations=observations,
             sound=sound,
             machine_sound=machine_sound,
             resolution_deg=aperture.resolution_deg,

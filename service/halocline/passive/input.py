@@ -13,6 +13,8 @@ from halocline.sonar.tracker import Tracker
 class Second:
     """One checked second of a platform's sound, at the working rate."""
 
+    end: int
+    """UTC."""
     sound: Floats
     """Shape (channels, samples)."""
     live: Bools
@@ -20,6 +22,8 @@ class Second:
     heading: Heading
     pitch_deg: float
     roll_deg: float
+    depth_m: float | None
+    """The platform's. None unless it is known, with pitch and roll, well enough to measure another's."""
     moored: bool
     missed_s: int
     """Whole seconds that are missing before this one."""

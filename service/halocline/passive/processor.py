@@ -145,7 +145,7 @@ class PassiveProcessor:
         platform = mounting.mounted(self.platform)
         if geometry.has_bearing(np.array(platform.elements_m)):
             return ArrayWithFallback(platform, rate_hz, band_hz, self._numbers)
-        return HydrophoneInput(rate_hz, band_hz)
+        return HydrophoneInput(rate_hz, band_hz, platform.sound_speed_m_s)
 
     def _tune(self, run: _Run, sound: Sound, channel: Floats) -> None:
         """Keeps to the band that the sound really has, which is narrow if a sound card has upsampled it.
@@ -181,11 +181,13 @@ class PassiveProcessor:
             bearings_deg = heading.deg + mounting.bearings_deg(self.platform, bearings_deg) + 360
         pitch_deg, roll_deg = self.navigation.tilt(end)
         second = Second(
+            end=end,
             sound=samples,
             live=live,
             heading=heading,
             pitch_deg=pitch_deg,
             roll_deg=roll_deg,
+            depth_m=self.navigation.depth_m(end),
             moored=self.navigation.moored,
             missed_s=0 if run.last_second is None else end - 1 - run.last_second,
             display=display,

@@ -9,6 +9,8 @@ import numpy as np
 from halocline.arrays import Floats
 from halocline.classify.classifier import Classifier
 from halocline.events import Display, Observation, Scan
+from halocline.evidence.depth_mass import depth_mass
+from halocline.evidence.sources import GEOMETRY_SOURCE
 from halocline.narrowband.heard import HeardLines
 from halocline.narrowband.tracker import SAME_HZ
 from halocline.passive import line_spectra
@@ -50,6 +52,7 @@ class ScanBuilder:
             for part in parts:
                 _list_lines(part, parts, heard)
         for part in parts:
+            _weigh_geometry(part, parts)
             if line_spectra.is_due(second.features, part.beam) and not part.observation.coasting:
                 part.observation.spectrum = line_spectra.of_part(part, parts, second)
         yield replace(second.scan, observations=[part.observation for part in parts])
@@ -73,6 +76,15 @@ def _list_lines(part: Part, parts: list[Part], heard: HeardLines) -> None:
     others_hz = heard.lines.hz[[row for other in parts if other is not part for row in other.lines]]
     contact.tonals_hz = tuple(hz for hz in contact.tonals_hz if not (abs(others_hz - hz) < SAME_HZ).any())
     contact.lines = heard.listed(part.lines)
+
+
+def _weigh_geometry(part: Part, parts: list[Part]) -> None:
+    """Of two contacts in one beam, nothing says whose it is."""
+    contact = part.observation
+    if contact.geometry and sum(other.beam == part.beam for other in parts) > 1:
+        contact.geometry = None
+    if contact.geometry and contact.geometry.depth_m is not None:
+        contact.masses = contact.masses | {GEOMETRY_SOURCE: depth_mass(contact)}
 
 
 def _display(second: TrackSpectra, parts: list[Part]) -> Display:

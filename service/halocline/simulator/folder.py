@@ -95,9 +95,8 @@ def _platform(mission: Mission, folder: str = "") -> list[str]:
     lines = ["", "[[platform]]", f'id = "{carrier.id}"', f'audio = "{folder}{AUDIO_SOURCE}"']
     if carrier.moored:
         pose = mooring(mission, mission.start)
-        lines.append(
-            f"position = {{ lat = {pose.lat:.7f}, lon = {pose.lon:.7f}, heading_deg = {pose.heading_deg:.2f} }}"
-        )
+        place = f"lat = {pose.lat:.7f}, lon = {pose.lon:.7f}, depth_m = {pose.depth_m:.1f}"
+        lines.append(f"position = {{ {place}, heading_deg = {pose.heading_deg:.2f} }}")
     else:
         lines.append(f'nav = "{folder}{NAV_SOURCE}"')
     if carrier.ping_s:

@@ -74,6 +74,7 @@ def mooring(mission: Mission, time: float) -> Pose:
         lat=fix.lat,
         lon=fix.lon,
         heading_deg=(carrier.route.course_deg + fix.convergence_deg + carrier.compass_error_deg) % 360,
+        depth_m=carrier.route.depth_m,
         moored=True,
     )
 

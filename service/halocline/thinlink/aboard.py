@@ -215,15 +215,16 @@ def _summary(held: _Contact) -> Summary:
         blades=observation.blades,
         tonal_hz=next(iter(observation.tonals_hz), None),
         **values,
-        **_motion(scan, observation, held.estimate),
+        **_motion(scan, observation, held.estimate, complex(values.get("north_m_s", 0), values.get("east_m_s", 0))),
     )
 
 
-def _motion(scan: Scan, observation: Observation, estimate: Estimate | None) -> dict[str, Any]:
-    motion, _ = kinematics(scan, observation, estimate, None)
+def _motion(scan: Scan, observation: Observation, estimate: Estimate | None, own_m_s: complex) -> dict[str, Any]:
+    motion, _ = kinematics(scan, observation, estimate, None, own_m_s)
+    analysed = motion["range_by"] == "motion"
     values = {
-        "analysed_m": motion["range_m"] if observation.range_m is None else None,
-        "range_sd_m": motion["range_sd_m"] if observation.range_m is None else observation.range_sd_m,
+        "analysed_m": motion["range_m"] if analysed else None,
+        "range_sd_m": motion["range_sd_m"] if analysed else observation.range_sd_m,
         "course_deg": motion["course_deg"],
         "speed_kn": motion["speed_kn"],
         "depth_m": motion["depth_m"],

@@ -33,7 +33,7 @@ CRAFT_NAME = r"(?!\s)[^\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]{1,64}(?<!\s)
 
 _TURN = (-360.0, 720.0)  # senders count from -180 or from 0
 _RANGES: dict[str, tuple[float, float]] = {
-    "time": (0.0, 7_258_118_400.0),  # to the year 2200: milliseconds sent for seconds fall beyond it
+    **dict.fromkeys(("time", "cpa_time"), (0.0, 7_258_118_400.0)),  # to 2200: milliseconds sent for seconds fall beyond
     "rate_hz": RATES_HZ,
     "sound_speed_m_s": (300.0, 2000.0),  # arrays are tried in air, too
     "elements_m": (-10_000.0, 10_000.0),
@@ -43,7 +43,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "depth_m": (-1000.0, 12_000.0),
     "pitch_deg": (-180.0, 180.0),
     "mmsi": (0, 2**30),
-    "sog_kn": (0.0, 1100.0),
+    **dict.fromkeys(("sog_kn", "speed_kn"), (0.0, 1100.0)),
     "length_m": (0.0, 2000.0),
     "duration_s": (0.0, 1e10),
     **dict.fromkeys(("level_db", "levels_db"), (-1000.0, 1000.0)),
@@ -58,7 +58,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     **dict.fromkeys(("mount_deg", "mount_pitch_deg", "mount_roll_deg", "roll_deg", "heading_deg", "cog_deg"), _TURN),
     **dict.fromkeys(("bearing_deg", "bearings_deg", "mirror_deg", "lobes_deg"), _TURN),
     **dict.fromkeys(("heading_sd_deg", "bearing_sd_deg", "resolution_deg", "width_deg"), (0.0, 360.0)),
-    **dict.fromkeys(("range_m", "range_sd_m", "ranges_m", "position_sd_m"), (0.0, 2e7)),
+    **dict.fromkeys(("range_m", "range_sd_m", "ranges_m", "position_sd_m", "cpa_m"), (0.0, 2e7)),
     **dict.fromkeys(("shaft_hz", "tonals_hz", "frequency_hz", "wander_hz"), (0.0, 384_000.0)),
 }
 _COUNTS = {

@@ -34,6 +34,7 @@ _PARTS: dict[tuple[type, str], tuple[type, type]] = {  # fields that hold messag
     (ev.Scan, "noise"): (list, ev.NoiseSource),
     (ev.Observation, "lines"): (tuple, ev.Line),
 }
+_SINGLE_PARTS: dict[str, type] = {"spectrum": ev.LineSpectrum, "geometry": ev.Geometry}
 
 
 class Frame(NamedTuple):
@@ -134,7 +135,9 @@ def _own_fields(kind: type[Any]) -> dict[str, bool]:
     return {field.name: field.default is MISSING and field.default_factory is MISSING for field in own}
 
 
-def _pack_fields(item: ev.Event | ev.Observation | ev.NoiseSource | ev.Line | ev.LineSpectrum) -> dict[str, Any]:
+def _pack_fields(
+    item: ev.Event | ev.Observation | ev.NoiseSource | ev.Line | ev.LineSpectrum | ev.Geometry,
+) -> dict[str, Any]:
     kind: type = type(item)
     values = {}
     for name in _own_fields(kind):
@@ -155,8 +158,8 @@ def _unpack_fields(kind: type, message: Any, checked: bool) -> dict[str, Any]:
         if (kind, name) in _PARTS:
             container, part = _PARTS[kind, name]
             value = container(part(**_unpack_fields(part, each, checked)) for each in value)
-        elif name == "spectrum":
-            value = ev.LineSpectrum(**_unpack_fields(ev.LineSpectrum, value, checked))
+        elif name in _SINGLE_PARTS:
+            value = _SINGLE_PARTS[name](**_unpack_fields(_SINGLE_PARTS[name], value, checked))
         elif name in _UNPACKERS:
             value = _UNPACKERS[name](value)
         elif field.is_repeated:
@@ -195,7 +198,7 @@ _PACKERS: dict[str, Callable[[Any], Any]] = {
     "samples": _pack_samples,
     "ping": _pack_samples,
     "events": lambda events: list(map(pack, events)),
-    "spectrum": _pack_fields,
+    **dict.fromkeys(_SINGLE_PARTS, _pack_fields),
     **dict.fromkeys(_PLACES, lambda places: [pb.Element(forward=x, starboard=y, down=z) for x, y, z in places]),
     "ranges_m": lambda ranges: [math.nan if each is None else each for each in ranges],
     "masses": lambda masses: {name: pb.Mass(**dict(zip(LABELS, mass, strict=True))) for name, mass in masses.items()},

@@ -293,7 +293,7 @@ class NoiseSource(_message.Message):
     def __init__(self, kind: _Optional[str] = ..., bearing_deg: _Optional[float] = ..., width_deg: _Optional[float] = ..., level_db: _Optional[float] = ..., range_m: _Optional[float] = ...) -> None: ...
 
 class Observation(_message.Message):
-    __slots__ = ("track", "masses", "bearing_deg", "bearing_sd_deg", "mirror_deg", "range_m", "range_sd_m", "level_db", "coasting", "shaft_hz", "blades", "tonals_hz", "elevation_deg", "frequency_hz", "lobes_deg", "lines", "spectrum", "known_as")
+    __slots__ = ("track", "masses", "bearing_deg", "bearing_sd_deg", "mirror_deg", "range_m", "range_sd_m", "level_db", "coasting", "shaft_hz", "blades", "tonals_hz", "elevation_deg", "frequency_hz", "lobes_deg", "lines", "spectrum", "known_as", "geometry")
     class MassesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -319,6 +319,7 @@ class Observation(_message.Message):
     LINES_FIELD_NUMBER: _ClassVar[int]
     SPECTRUM_FIELD_NUMBER: _ClassVar[int]
     KNOWN_AS_FIELD_NUMBER: _ClassVar[int]
+    GEOMETRY_FIELD_NUMBER: _ClassVar[int]
     track: str
     masses: _containers.MessageMap[str, Mass]
     bearing_deg: float
@@ -337,7 +338,24 @@ class Observation(_message.Message):
     lines: _containers.RepeatedCompositeFieldContainer[Line]
     spectrum: LineSpectrum
     known_as: str
-    def __init__(self, track: _Optional[str] = ..., masses: _Optional[_Mapping[str, Mass]] = ..., bearing_deg: _Optional[float] = ..., bearing_sd_deg: _Optional[float] = ..., mirror_deg: _Optional[float] = ..., range_m: _Optional[float] = ..., range_sd_m: _Optional[float] = ..., level_db: _Optional[float] = ..., coasting: _Optional[bool] = ..., shaft_hz: _Optional[float] = ..., blades: _Optional[int] = ..., tonals_hz: _Optional[_Iterable[float]] = ..., elevation_deg: _Optional[float] = ..., frequency_hz: _Optional[float] = ..., lobes_deg: _Optional[_Iterable[float]] = ..., lines: _Optional[_Iterable[_Union[Line, _Mapping]]] = ..., spectrum: _Optional[_Union[LineSpectrum, _Mapping]] = ..., known_as: _Optional[str] = ...) -> None: ...
+    geometry: Geometry
+    def __init__(self, track: _Optional[str] = ..., masses: _Optional[_Mapping[str, Mass]] = ..., bearing_deg: _Optional[float] = ..., bearing_sd_deg: _Optional[float] = ..., mirror_deg: _Optional[float] = ..., range_m: _Optional[float] = ..., range_sd_m: _Optional[float] = ..., level_db: _Optional[float] = ..., coasting: _Optional[bool] = ..., shaft_hz: _Optional[float] = ..., blades: _Optional[int] = ..., tonals_hz: _Optional[_Iterable[float]] = ..., elevation_deg: _Optional[float] = ..., frequency_hz: _Optional[float] = ..., lobes_deg: _Optional[_Iterable[float]] = ..., lines: _Optional[_Iterable[_Union[Line, _Mapping]]] = ..., spectrum: _Optional[_Union[LineSpectrum, _Mapping]] = ..., known_as: _Optional[str] = ..., geometry: _Optional[_Union[Geometry, _Mapping]] = ...) -> None: ...
+
+class Geometry(_message.Message):
+    __slots__ = ("range_m", "range_sd_m", "depth_m", "speed_kn", "cpa_m", "cpa_time")
+    RANGE_M_FIELD_NUMBER: _ClassVar[int]
+    RANGE_SD_M_FIELD_NUMBER: _ClassVar[int]
+    DEPTH_M_FIELD_NUMBER: _ClassVar[int]
+    SPEED_KN_FIELD_NUMBER: _ClassVar[int]
+    CPA_M_FIELD_NUMBER: _ClassVar[int]
+    CPA_TIME_FIELD_NUMBER: _ClassVar[int]
+    range_m: float
+    range_sd_m: float
+    depth_m: float
+    speed_kn: float
+    cpa_m: float
+    cpa_time: float
+    def __init__(self, range_m: _Optional[float] = ..., range_sd_m: _Optional[float] = ..., depth_m: _Optional[float] = ..., speed_kn: _Optional[float] = ..., cpa_m: _Optional[float] = ..., cpa_time: _Optional[float] = ...) -> None: ...
 
 class LineSpectrum(_message.Message):
     __slots__ = ("band_hz", "peaks_hz", "levels_db", "errors_hz")

@@ -32,7 +32,7 @@ interface Contact {
   lobes_deg?: number[];
   range_m: number | null;
   range_sd_m?: number | null;
-  range_by?: "echo" | "sonar" | "fix" | "ais" | "motion" | null;
+  range_by?: "echo" | "sonar" | "fix" | "ais" | "motion" | "reflection" | "doppler" | null;
   course_deg?: number | null;
   speed_kn?: number | null;
   cpa_m?: number | null;

@@ -4,7 +4,15 @@ import { clock, degrees, distance, duration, seconds } from "../contact.js";
 import { byId, setText } from "../dom.js";
 import { isHeld, state, view } from "../state.js";
 
-const SOURCES = { echo: "echo", sonar: "sonar", fix: "cross-fix", ais: "AIS", motion: "motion analysis" };
+const SOURCES = {
+  echo: "echo",
+  sonar: "sonar",
+  fix: "cross-fix",
+  ais: "AIS",
+  motion: "motion analysis",
+  reflection: "surface reflection",
+  doppler: "Doppler",
+};
 
 /** @param {Contact} contact */
 function range({ range_m, range_sd_m, range_by }) {
