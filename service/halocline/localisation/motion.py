@@ -20,7 +20,9 @@ from halocline.localisation.own_path import own_path
 STEP_S = 5.0
 STEPS = 180
 """A quarter of an hour is kept. Few craft hold a course for longer, and a glider needs no less."""
-SOLVE_EVERY_S = 15.0
+VELOCITY_STEPS = 30
+"""The platform's present velocity is read from so many, which hold two positions even if they come once a minute."""
+SOLVE_EVERY_S = 20.0
 BATCH = 16
 """Contacts that are solved together. More would no longer fit in a processor's cache."""
 
@@ -29,16 +31,18 @@ LEAST_STEPS = 12
 """Bearings alone tell range only once the platform has strayed so far from a steady course, over so many steps."""
 LEAST_RANGES = 7
 """With measured ranges, a velocity needs so many steps."""
-RANGE_SHARES = (0.3, 0.4)
+RANGE_SHARES = (0.33, 0.4)
 VELOCITY_SHARES = (0.5, 0.6)
 """An estimate is given once its deviation is the first share of it, and until that is the second.
 Beyond 0.4, the 95% ellipse would reach the platform."""
 AT_REST_M_S = 0.7
 """A speed with this deviation is given however low it is."""
 TURNED = 0.9
+"""A turn that is this probable is reported."""
 MISFIT = 2.5
 FORGET_SHARE = 0.3
-"""When no hypothesis fits, the target has turned twice or the track has changed its source. This much is forgotten."""
+"""When no hypothesis fits, the target has turned twice or the track has changed its source.
+This share of its past is then forgotten, at each solution until one fits."""
 
 
 @dataclass(slots=True)
@@ -73,12 +77,14 @@ class MotionAnalysis:
         if not has_position(scan):
             return [None] * len(self._tracks)
         last = self._step_time
-        if self._tracks and scan.time // STEP_S != last // STEP_S:
+        if scan.time // STEP_S != last // STEP_S:
             self._step_time = scan.time
             observations = [self._step(scan, *pair) for pair in zip(self._tracks, scan.observations, strict=True)]
             self._history.add(replace(scan, observations=observations))
-            if scan.time // SOLVE_EVERY_S != last // SOLVE_EVERY_S:
-                self._solve(scan)
+            if self._tracks:
+                self._follow_platform(scan.time)
+                if scan.time // SOLVE_EVERY_S != last // SOLVE_EVERY_S:
+                    self._solve(scan)
         return [track.estimate and track.estimate.at(scan.time) for track in self._tracks]
 
     def turned_time(self, row: int) -> float | None:
@@ -106,16 +112,22 @@ class MotionAnalysis:
             range_sd_m=away.sd_m if away else None,
         )
 
+    def _follow_platform(self, time: float) -> None:
+        self.own_m_s = own_path(self._history.located(VELOCITY_STEPS, need_heading=False).own).present_m_s
+        for track in self._tracks:
+            if before := track.estimate:
+                track.estimate = moving(before.at(time), before.speed_m_s, before.course_rad, self.own_m_s)
+
     def _solve(self, scan: Scan) -> None:
         window = own, measured = self._history.located(STEPS, need_heading=False)
         path = own_path(own)
-        self.own_m_s = path.present_m_s
         since = np.array([track.since for track in self._tracks])
         valid: Bools = (measured.detected > 0) & ~np.isnan(measured.bearing_deg) & (own.time >= since[:, None])
         ranged = (measured.range_m[:, -1] > 0) & ((valid & (measured.range_m > 0)).sum(axis=1) >= LEAST_RANGES)
         manoeuvred = (valid.sum(axis=1) >= LEAST_STEPS) & (path.manoeuvre_m(valid) >= LEAST_MANOEUVRE_M)
-        one_bearing = [len(each.bearings_deg) == 1 and not scan.relative for each in scan.observations]
-        solvable = (ranged | manoeuvred) & one_bearing
+        # A line array's contact is solved on its likelier side. The wrong side of a turn fits no steady course.
+        has_bearing = [each.bearing_deg is not None and not each.lobes_deg for each in scan.observations]
+        solvable = (ranged | manoeuvred) & has_bearing & (not scan.relative)
         for row in np.flatnonzero(~solvable):
             self._tracks[row].estimate = None
             self._tracks[row].turned_time = None
@@ -125,18 +137,19 @@ class MotionAnalysis:
             part = window._replace(measured=Measurements(*(values[batch] for values in measured)))
             solutions = solve(evidence(part, path, valid[batch], stated_heading_sd_deg(scan)))
             for row, solution in zip(batch, solutions, strict=True):
-                first_time = float(own.time[valid[row].argmax()])
-                self._conclude(self._tracks[row], solution, first_time, bool(ranged[row]))
+                self._conclude(self._tracks[row], solution, bool(ranged[row]))
+                if solution.misfit > MISFIT and scan.observations[row].mirror_deg is None:
+                    first_time = own.time[valid[row].argmax()]
+                    self._tracks[row].since = first_time + FORGET_SHARE * (scan.time - first_time)
 
-    def _conclude(self, track: _Track, solution: Solution, first_time: float, ranged: bool) -> None:
+    def _conclude(self, track: _Track, solution: Solution, ranged: bool) -> None:
         """Keeps what the solution supports."""
         now = self._step_time
         before = track.estimate
         track.estimate = None
         track.turned_time = now + min(solution.turn_s, 0) if solution.turned >= TURNED else None
-        if solution.misfit > MISFIT:
-            track.since = first_time + FORGET_SHARE * (now - first_time)
-        elif solution.range_sd_m <= RANGE_SHARES[before is not None] * abs(solution.place_m):
+        widest_m = RANGE_SHARES[before is not None] * abs(solution.place_m)
+        if solution.misfit <= MISFIT and solution.range_sd_m <= widest_m:
             speed_m_s, course_rad = cmath.polar(solution.velocity_m_s)
             had_course = before is not None and before.course_rad is not None
             has_course = solution.velocity_sd_m_s <= VELOCITY_SHARES[had_course] * speed_m_s

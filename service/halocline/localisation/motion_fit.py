@@ -15,17 +15,17 @@ import numpy as np
 from scipy.special import ndtr, softmax
 
 from halocline.arrays import Complexes, Floats
-from halocline.localisation.motion_series import Evidence, Series
+from halocline.localisation.estimate import SDS_IN_95
+from halocline.localisation.motion_series import SPEED_SD_M_S, Evidence, Series
 
 RANGES_M = {200.0: 0.08, 650.0: 0.25, 2000.0: 0.35, 6500.0: 0.25, 20_000.0: 0.07}
 RANGE_SD = 0.65
 """The prior on the logarithm of range is a sum of Gaussians: each one's middle and probability, and their deviation."""
-SPEED_SD_M_S = 4.5
-"""Of each of north and east."""
 TURNS = 6
 """Hypotheses of when it turned, spread evenly over the window. Each is free to move within its share."""
 TURN_S = 60.0
-TURN_EVERY_S = 1200.0
+TURN_EVERY_S = 700.0
+"""How long a turn takes, and the mean time between two."""
 CURVING = 0.1
 """The probability that it turns gently throughout."""
 STRAIGHT_SHARE = 0.02
@@ -33,14 +33,16 @@ CURVE_SHARE = 0.3
 TURN_SHARE = 1.0
 SLOWEST_M_S = 1.0
 """The deviation of Δv as a share of the speed, which counts as at least this."""
-TURN_DOUBT = 0.1
-ITERATIONS = 4
+TURN_DOUBT = 0.12
+"""No real turn has just that shape, which adds this share to the error of the range."""
+ITERATIONS = 6
+"""A straight course needs three, and the time of a turn the rest."""
 DEGREES_OF_FREEDOM = 15
 """The size of the errors is itself uncertain, so the likelihood is Student's t."""
 NEAREST_M = 10.0
-HELD = 0.97
-HELD_SDS = 2.17
-"""The stated deviation is that of a Gaussian which has this share of the posterior equally near."""
+"""A fit that strays nearer than this has no bearing to speak of."""
+HELD = 0.9856
+"""A Gaussian's 95% ellipse spans this share of its ranges. The stated deviation makes that true of the posterior."""
 
 PLACE, VELOCITY, CHANGE, WHEN = slice(0, 2), slice(2, 4), slice(4, 6), 6
 STATES = 7
@@ -116,7 +118,6 @@ def solve(evidence: Evidence) -> list[Solution]:
     # Laplace's approximation of each hypothesis's evidence. The prior on p is a density in log range and bearing.
     chi_square = np.maximum(products[..., STATES, STATES] - np.vecdot(step, products[..., :STATES, STATES]), 0)
     count = np.sum([series.filled for series in evidence if series], axis=0)[:, None]
-    range_m = np.maximum(abs(_complex(state[..., PLACE])), NEAREST_M)
     weights = softmax(
         hypotheses.log_prior
         - (DEGREES_OF_FREEDOM + count) / 2 * np.log1p(chi_square / DEGREES_OF_FREEDOM)
@@ -126,7 +127,7 @@ def solve(evidence: Evidence) -> list[Solution]:
     )
     scale = (DEGREES_OF_FREEDOM + chi_square) / (DEGREES_OF_FREEDOM + np.maximum(count - 4, 0))
     covariance = np.linalg.inv(information) * scale[..., None, None]
-    return _summary(state, covariance, weights, hypotheses, linearised_m, range_m, chi_square / count)
+    return _summary(state, covariance, weights, hypotheses, linearised_m, chi_square / count)
 
 
 def _prior(state: Floats, hypotheses: _Hypotheses, change_sd_m_s: Floats) -> Floats:
@@ -206,19 +207,34 @@ def _turn(time_s: Floats, when_s: Floats, duration_s: Floats) -> _Turn:
 
 
 def _summary(
-    state: Floats,
-    covariance: Floats,
-    weights: Floats,
-    hypotheses: _Hypotheses,
-    linearised_m: Complexes,
-    range_m: Floats,
-    misfit: Floats,
+    state: Floats, covariance: Floats, weights: Floats, hypotheses: _Hypotheses, linearised_m: Complexes, misfit: Floats
 ) -> list[Solution]:
-    """The posterior of range has long tails, so its median and its quantiles stand for it, and not its moments."""
+    place_m = _beyond_nearest(_complex(state[..., PLACE]))
     outward = _pairs(1 / _beyond_nearest(linearised_m).conj())
-    log_sd = np.sqrt(np.einsum("...i,...ij,...j->...", outward, covariance[..., PLACE, PLACE], outward).clip(1e-12))
-    log_sd = np.hypot(log_sd, TURN_DOUBT * _IS_TURN)
-    log_range = np.log(range_m)
+    log_sd = np.sqrt(np.einsum("...i,...ij,...j->...", outward, covariance[..., PLACE, PLACE], outward).clip(1e-12, 1))
+    # Bearings fix v / range and Δv / range, so the volume of tracks that fit grows as range to the power k = 1 or 2.
+    # That moves the middle of a Gaussian in log range from its peak by k σ².
+    log_range = np.log(abs(place_m)) + (1 + _IS_TURN) * log_sd**2
+    range_m, range_sd_m = _range(weights, log_range, np.hypot(log_sd, TURN_DOUBT * _IS_TURN))
+
+    now = _turn(np.zeros(1), state[..., WHEN], hypotheses.duration_s).share
+    velocity_m_s = _complex(state[..., VELOCITY]) + now * _complex(state[..., CHANGE])
+    variance = sum(
+        factor * np.trace(covariance[..., one, other], axis1=-2, axis2=-1)
+        for factor, one, other in [(1, VELOCITY, VELOCITY), (2 * now, VELOCITY, CHANGE), (now**2, CHANGE, CHANGE)]
+    )
+    mean_m_s = np.vecdot(weights, velocity_m_s)
+    velocity_sd_m_s = np.sqrt(np.vecdot(weights, variance + abs(velocity_m_s - mean_m_s[:, None]) ** 2).clip(0))
+    bearing_rad = np.angle(np.vecdot(weights, place_m / abs(place_m)))
+    turning = weights * _IS_TURN
+    turn_s = np.take_along_axis(state[..., WHEN], turning.argmax(axis=1, keepdims=True), axis=1)[:, 0]
+    middle_m = range_m * np.exp(1j * bearing_rad)
+    columns = middle_m, range_sd_m, mean_m_s, velocity_sd_m_s, turning.sum(axis=1), turn_s, misfit.min(axis=1)
+    return list(map(Solution, *(column.tolist() for column in columns)))
+
+
+def _range(weights: Floats, log_range: Floats, log_sd: Floats) -> tuple[Floats, Floats]:
+    """The range and its deviation. The sum of Gaussians has long tails, so these come from its quantiles."""
 
     def below(logs: Floats) -> Floats:
         """The probability of a log range under each of `logs`, of shape (contacts, points)."""
@@ -228,23 +244,9 @@ def _summary(
     logs = mean + np.concatenate([-_SHARES[::-3], _SHARES[::3]])
     median = _crossing(logs, below(logs), 0.5)[:, None]
     within = below(median + np.log1p(_SHARES)) - below(median + np.log(np.maximum(1 - _SHARES, 1e-6)))
-    share = _crossing(np.broadcast_to(_SHARES, within.shape), within, HELD) / HELD_SDS
-
-    # The velocity that goes with that range: hypotheses count by how well they allow it.
-    now = _turn(np.zeros(1), state[..., WHEN], hypotheses.duration_s).share
-    velocity_m_s = _complex(state[..., VELOCITY]) + now * _complex(state[..., CHANGE])
-    variance = sum(
-        factor * np.trace(covariance[..., one, other], axis1=-2, axis2=-1)
-        for factor, one, other in [(1, VELOCITY, VELOCITY), (2 * now, VELOCITY, CHANGE), (now**2, CHANGE, CHANGE)]
-    )
-    mean_m_s = np.vecdot(weights, velocity_m_s)
-    velocity_sd_m_s = np.sqrt(np.vecdot(weights, variance + abs(velocity_m_s - mean_m_s[:, None]) ** 2).clip(0))
-    towards = np.vecdot(weights, _complex(state[..., PLACE]) / range_m)
-    turning = weights * _IS_TURN
-    turn_s = np.take_along_axis(state[..., WHEN], turning.argmax(axis=1, keepdims=True), axis=1)[:, 0]
-    place_m = np.exp(median[:, 0] + 1j * np.angle(towards))
-    columns = place_m, share * abs(place_m), mean_m_s, velocity_sd_m_s, turning.sum(axis=1), turn_s, misfit.min(axis=1)
-    return list(map(Solution, *(column.tolist() for column in columns)))
+    share = _crossing(np.broadcast_to(_SHARES, within.shape), within, HELD) / SDS_IN_95
+    range_m = np.exp(median[:, 0])
+    return range_m, share * range_m
 
 
 def _crossing(points: Floats, rising: Floats, level: float) -> Floats:

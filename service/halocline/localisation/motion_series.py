@@ -17,11 +17,14 @@ from halocline.localisation.own_path import OwnPath
 
 BLOCKS = 28
 SOUND_M_S = 1500.0
+SPEED_SD_M_S = 4.5
+"""Of a target's velocity north, and east."""
 
+# The sizes and times of the errors of bearings were fitted by maximum likelihood, on simulated sound.
 JITTER_GAIN = 1.7
 JITTER_S = 9.0
 LEAST_JITTER_DEG = 0.15
-"""The tracker smooths the compass's jitter into an error that lasts for so long. Its size is read from the bearings."""
+"""The tracker smooths the compass's jitter into an error that lasts. It is so many times the bearings' scatter."""
 SLOW_DEG = 0.2
 SLOW_S = 100.0
 """The error that reflections add, which changes as their paths do."""
@@ -29,23 +32,23 @@ ARRAY_SHARE = 0.8
 ARRAY_DEG = 50.0
 """So much of a bearing's own stated error is the array's, and changes over this angle from the bow."""
 LAG_S = 0.3
-"""In a turn, bearings lag with the compass."""
-TURN_S = 0.3
+"""In a turn, bearings lag with the compass by about this. As much again changes from one turn to the next."""
 
-WANDER_GAIN = 1.0
 WANDER_S = 4.0
 LEAST_WANDER_M_S = 0.03
-"""The like for a range rate: machines hunt about their speed."""
+"""Machines hunt about their speed, which reads as a range rate. Its size is the scatter of the series."""
 DRIFT_M_S = 0.03
 DRIFT_SHARE = 0.1
 DRIFT_S = 100.0
 """They drift too, as a random walk: in this time by so much, and by this share of their hunting."""
-TRAIL_STEPS = 5
-TRAIL_SHARE = 0.5
-TRAIL_S = 20.0
-"""A faint line's tracker trails a change, by this share of what it has changed over so many steps."""
-SLIP_SHARE = 0.1
-"""And as lines are lost and found, this share of each change is lost for good."""
+TRAIL_STEPS = 8
+TRAIL_SHARE = 0.4
+TRAIL_S = 40.0
+"""A faint line's tracker trails a change, by this share of the change over so many steps, and for so long."""
+SLIP_SHARE = 0.05
+"""As lines are lost and found, this share of that change is lost for good in each step."""
+TARGETS_CHANGE = 2.5
+"""A change that is the target's doing is known only from the trailing lines, and so counts for this much more."""
 UNKNOWN_M_S = 30.0
 """The deviation of the constant in a range rate, since the emitted frequency is unknown."""
 DOPPLER_CHI_SQUARE = 12.0
@@ -121,7 +124,7 @@ class _Blocks:
 
 
 def evidence(window: Window, path: OwnPath, valid: Bools, heading_sd_deg: float) -> Evidence:
-    """From the `valid` steps, of which each contact has some. In the last of them it has no mirror."""
+    """From the `valid` steps, of which each contact has some. In the last, `bearing_deg` is taken for the true side."""
     measured = window.measured
     bearing_rad = np.radians(np.unwrap(_true_side_deg(measured, valid), period=360))
     bearings = _bearings(window, path, bearing_rad, valid, heading_sd_deg)
@@ -153,7 +156,7 @@ def _bearings(window: Window, path: OwnPath, bearing_rad: Floats, valid: Bools, 
     alike = np.exp((np.cos(from_bow_rad[:, :, None] - from_bow_rad[:, None]) - 1) / np.radians(ARRAY_DEG) ** 2)
     covariance = (
         blocks.shared(np.column_stack([heading_sd_deg * deviation_terms(own.heading_deg), LAG_S * turning_deg_s]))
-        + blocks.fading(blocks.mean(np.hypot(jitter_deg * worse, TURN_S * turning_deg_s)), JITTER_S)
+        + blocks.fading(blocks.mean(np.hypot(jitter_deg * worse, LAG_S * turning_deg_s)), JITTER_S)
         + blocks.fading(SLOW_DEG * blocks.mean(worse), SLOW_S)
         + _outer(ARRAY_SHARE * blocks.mean(stated_deg)) * alike
     )
@@ -169,11 +172,12 @@ def _range_rates(measured: Measurements, path: OwnPath, bearing_rad: Floats, val
     is_break = abs(changes) > FRESH_START / 2
     change_m_s = np.where(is_break, 0, -SOUND_M_S * changes)
     rate_m_s = change_m_s.cumsum(axis=1)
-    wander_m_s = np.hypot(WANDER_GAIN * _scatter(rate_m_s, valid), LEAST_WANDER_M_S)
+    wander_m_s = np.hypot(_scatter(rate_m_s, valid), LEAST_WANDER_M_S)
 
     # How fast the range rate changes: by the platform's doing, or by more than the lines wander.
     own_m_s = -(path.velocity_m_s * np.exp(-1j * bearing_rad)).real
-    recent_m_s = np.maximum(_recent_change(own_m_s), _recent_change(rate_m_s) - 2 * wander_m_s)
+    by_own_m_s = _recent_change(own_m_s)
+    recent_m_s = by_own_m_s + TARGETS_CHANGE * np.maximum(_recent_change(rate_m_s) - by_own_m_s - 2 * wander_m_s, 0)
     steps_s = np.gradient(path.time_s)
     walk = (DRIFT_M_S**2 + (DRIFT_SHARE * wander_m_s) ** 2) * steps_s / DRIFT_S
     walk = walk + (SLIP_SHARE * recent_m_s) ** 2 + is_break * UNKNOWN_M_S**2
@@ -197,7 +201,7 @@ def _shows_motion(rates: Series) -> Bools:
     own_m_s = -(rates.own_m_s / towards).real
     columns = rates.whitening @ np.stack([towards.real, towards.imag, rates.value - own_m_s, rates.value], axis=-1)
     products = columns.mT @ columns
-    velocity = np.linalg.solve(products[:, :2, :2] + np.eye(2) / 5.0**2, products[:, :2, 2:3])
+    velocity = np.linalg.solve(products[:, :2, :2] + np.eye(2) / SPEED_SD_M_S**2, products[:, :2, 2:3])
     if_moving = products[:, 2, 2] - np.vecdot(velocity[..., 0], products[:, :2, 2])
     return np.asarray(products[:, 3, 3] - if_moving > DOPPLER_CHI_SQUARE)
 

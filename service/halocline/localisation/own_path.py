@@ -11,6 +11,7 @@ from halocline.evidence.navigation_error import FIXED_SD_M
 from halocline.geodesy import degree_m
 
 PRESENT_STEPS = 3
+"""The present velocity is the mean over so many steps, which evens out the noise of the fixes."""
 JUMP_M_S = 3.0
 """A step whose velocity is so far from that of its neighbours is a correction, and no motion."""
 
@@ -24,7 +25,6 @@ class OwnPath(NamedTuple):
 
     @property
     def present_m_s(self) -> complex:
-        """Over the last few steps, which evens out the noise of the fixes."""
         return complex(self.velocity_m_s[-PRESENT_STEPS:].mean())
 
     def manoeuvre_m(self, valid: Bools) -> Floats:
