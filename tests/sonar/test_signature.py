@@ -11,9 +11,9 @@ from halocline.sonar.spectra import Spectra
 RATE_HZ = 8000
 
 
-def beaten(seconds, depths, seed=0):
+def beaten(seconds, depths, seed=0, rate_hz=RATE_HZ):
     """Noise that swells at each of `depths`, which maps a frequency to a depth of modulation."""
-    rng, time_s = np.random.default_rng(seed), np.arange(seconds * RATE_HZ) / RATE_HZ
+    rng, time_s = np.random.default_rng(seed), np.arange(seconds * rate_hz) / rate_hz
     swell = 1 + sum(depth * np.cos(2 * np.pi * (hz * time_s + rng.random())) for hz, depth in depths.items())
     return (swell * rng.standard_normal(len(time_s))).astype(np.float32)
 
@@ -23,8 +23,8 @@ def screw(shaft_hz, blades):
     return depths | {blades * shaft_hz: 0.2, 2 * blades * shaft_hz: 0.08}
 
 
-def read(sound):
-    (features,) = deque(spectra([sound], RATE_HZ), maxlen=1)
+def read(sound, rate_hz=RATE_HZ):
+    (features,) = deque(spectra([sound], rate_hz), maxlen=1)
     return features.signatures()[0]
 
 
@@ -43,6 +43,39 @@ def test_a_series_with_no_strong_member_gives_a_shaft_and_no_blades():
 
 def test_one_line_could_be_a_shaft_or_a_blade_rate_so_neither_is_claimed():
     assert read(beaten(20, {7.4: 0.2})).shaft_hz is None
+
+
+def test_a_line_too_slow_for_a_blade_rate_is_the_shaft():
+    assert read(beaten(20, {1.9: 0.1})).shaft_hz == pytest.approx(1.9, rel=0.01)
+
+
+def test_a_blade_rate_with_its_harmonic_is_not_called_the_shaft():
+    assert read(beaten(20, {7.4: 0.2, 14.8: 0.07})).shaft_hz is None
+
+
+def in_bands(*bands):
+    """20 s at 16 kHz, in which each band, from and to a frequency, has its own depths of modulation."""
+    hz = np.fft.rfftfreq(20 * 16_000, 1 / 16_000)
+    parts = [
+        np.fft.rfft(beaten(20, depths, seed, 16_000)) * ((hz >= low) & (hz < high))
+        for seed, (low, high, depths) in enumerate(bands)
+    ]
+    return np.fft.irfft(sum(parts))
+
+
+def test_a_beat_that_is_only_above_4_khz_is_read():
+    found = read(in_bands((0, 4200, {}), (4200, 8000, screw(1.4, 5))), 16_000)
+    assert (found.shaft_hz, found.blades) == (pytest.approx(1.4, rel=0.01), 5)
+
+
+def test_shaft_lines_under_1_khz_explain_a_blade_line_above():
+    found = read(in_bands((0, 1000, {1.7: 0.12, 3.4: 0.08}), (1000, 8000, {8.5: 0.1})), 16_000)
+    assert (found.shaft_hz, found.blades) == (pytest.approx(1.7, rel=0.01), 5)
+
+
+def test_two_bands_with_different_beats_give_no_rate():
+    bands = (0, 1000, {}), (1000, 4000, screw(1.4, 5)), (4000, 8000, screw(1.9, 4))
+    assert read(in_bands(*bands), 16_000).shaft_hz is None
 
 
 @pytest.mark.parametrize("seconds", [3, 10, 32])

@@ -34,9 +34,9 @@ NOTABLE_S = 2 * MEMORY_S
 class Reading(NamedTuple):
     shaft_hz: float | None
     blades: int | None
-    envelope: Floats
+    envelopes: Floats
     seconds: int
-    """How much of the envelope's end holds sound."""
+    """How much of each envelope's end holds sound."""
 
 
 @dataclass(frozen=True)
@@ -160,8 +160,9 @@ class _Votes:
         return blades
 
     def _read(self, features: Features) -> Reading:
-        seconds, envelope = int(features.seconds[0]), features.envelope[0]
-        reading = Reading(*propeller.propeller(envelope, seconds), envelope, min(seconds, ENVELOPE_S))
+        seconds = int(features.seconds[0])
+        envelopes = features.envelopes[0]
+        reading = Reading(*propeller.propeller(envelopes, seconds), envelopes, min(seconds, ENVELOPE_S))
         weight, self._read_s = min(seconds - self._read_s, READ_EVERY_S), seconds
         self._total += weight
         if reading.shaft_hz:

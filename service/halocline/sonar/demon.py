@@ -10,10 +10,12 @@ from halocline.sonar.interference import Interferers
 from halocline.sonar.normalisation import contrast, log_bins, split_window
 
 SLICE_HZ = 1000
-SLICES = 4
-"""Each slice is demodulated by one short inverse FFT. The first makes the low envelope, and the rest the high."""
+"""Each slice is demodulated by one short inverse FFT."""
 LOWEST_HZ = 200
 """Below this a small array cannot tell one contact from another."""
+EDGES_HZ = (LOWEST_HZ, 1000, 4000, 8000)
+"""Of the low, the high and the top band, each of which has an envelope. Only the shaft rate is read from the top."""
+NETWORK_BANDS = 2
 ENVELOPE_HZ = 500
 ENVELOPE_S = 32
 """How much of the envelope is kept, for a fine look at the shaft rate."""
@@ -44,22 +46,29 @@ _WINDOW = np.sin(np.pi * (np.arange(WINDOW_S * ENVELOPE_HZ) + 0.5) / (WINDOW_S *
 
 
 class Demon(NamedTuple):
-    """What each track carries from one second to the next. An axis of two is the low band, then the high."""
+    """What each track carries from one second to the next. The bands are the first two, and the top if it is heard."""
 
     overlap: Complexes
-    """Shape (tracks, SLICES, SLICE_HZ / 2): the half frame that waits for its successor."""
+    """Shape (tracks, slices, SLICE_HZ / 2): the half frame that waits for its successor."""
     level: Floats
-    """Shape (tracks, 2, 1): the running mean of the envelope."""
+    """Shape (tracks, bands, 1): the running mean of the envelope."""
     envelope: Floats
-    """Shape (tracks, 2, ENVELOPE_S * ENVELOPE_HZ), less its mean, newest last."""
+    """Shape (tracks, bands, ENVELOPE_S * ENVELOPE_HZ), less its mean, newest last."""
     power: Floats
-    """Shape (tracks, 2, bins): the running mean of its spectrum."""
+    """Shape (tracks, NETWORK_BANDS, bins): the running mean of its spectrum."""
 
 
-def start(tracks: int) -> Demon:
+def bands_heard(top_hz: int) -> int:
+    """The low band, and each other of which the sensor has over half a slice."""
+    return 1 + sum(top_hz > edge_hz + SLICE_HZ / 2 for edge_hz in EDGES_HZ[1:-1])
+
+
+def start(tracks: int, top_hz: int) -> Demon:
+    bands = max(bands_heard(top_hz), NETWORK_BANDS)
+    shapes = [(bands, 1), (bands, ENVELOPE_S * ENVELOPE_HZ), (NETWORK_BANDS, GRID.bins)]
     return Demon(
-        np.zeros((tracks, SLICES, SLICE_HZ // 2), np.complex64),
-        *(np.zeros((tracks, 2, size), np.float32) for size in (1, ENVELOPE_S * ENVELOPE_HZ, GRID.bins)),
+        np.zeros((tracks, EDGES_HZ[bands] // SLICE_HZ, SLICE_HZ // 2), np.complex64),
+        *(np.zeros((tracks, *shape), np.float32) for shape in shapes),
     )
 
 
@@ -68,9 +77,9 @@ def advance(past: Demon, frames: Complexes, scale: Floats, weight: Floats) -> De
     squared, overlap = _square_law(frames, scale, past.overlap)
 
     # Sum the slices of each band, scale noise to unit power, and compress: y = L log(1 + x / L).
-    top_hz = min(scale.shape[-1], SLICES * SLICE_HZ)
-    widths_hz = np.array([[min(top_hz, SLICE_HZ) - LOWEST_HZ], [max(top_hz - SLICE_HZ, 1)]], np.float32)
-    bands = np.add.reduceat(squared, [0, 1], axis=1)
+    edges_hz = np.array(EDGES_HZ[: past.level.shape[1] + 1])
+    widths_hz = np.diff(np.minimum(edges_hz, scale.shape[-1])).clip(1).astype(np.float32)[:, None]
+    bands = np.add.reduceat(squared, edges_hz[:-1] // SLICE_HZ, axis=1)
     latest = np.log1p(bands / (WHITE_POWER * SOFT_LIMIT * (widths_hz / SLICE_HZ))) * SOFT_LIMIT
 
     # Remove the running mean. Overlap-add runs half a second late, so a new track's first half second is empty.
@@ -80,18 +89,18 @@ def advance(past: Demon, frames: Complexes, scale: Floats, weight: Floats) -> De
     level = past.level + weight * (mean - past.level)
     envelope = np.concatenate([past.envelope[..., ENVELOPE_HZ:], (latest - level) * begun], axis=-1)
 
-    spectrum = fft.rfft(envelope[..., -len(_WINDOW) :] * _WINDOW, norm="ortho")[..., : GRID.bins]
+    spectrum = fft.rfft(envelope[:, :NETWORK_BANDS, -len(_WINDOW) :] * _WINDOW, norm="ortho")[..., : GRID.bins]
     power = past.power + weight * (spectrum.real**2 + spectrum.imag**2 - past.power)
     return Demon(overlap, level, envelope, power)
 
 
 def _square_law(frames: Complexes, scale: Floats, overlap: Complexes) -> tuple[Floats, Complexes]:
     """|z|² at ENVELOPE_HZ, where z is the analytic signal of each whitened slice; and the next second's `overlap`."""
-    tracks = len(frames)
-    band = slice(LOWEST_HZ, min(scale.shape[-1], SLICES * SLICE_HZ))
-    white = np.zeros((tracks, 2, SLICES * SLICE_HZ), np.complex64)
+    tracks, slices, _ = overlap.shape
+    band = slice(LOWEST_HZ, min(scale.shape[-1], slices * SLICE_HZ))
+    white = np.zeros((tracks, 2, slices * SLICE_HZ), np.complex64)
     white[..., band] = frames[..., band] * (1 / scale[:, None, band])
-    early, late = fft.ifft(white.reshape(tracks, 2, SLICES, SLICE_HZ), norm="ortho").swapaxes(0, 1)
+    early, late = fft.ifft(white.reshape(tracks, 2, slices, SLICE_HZ), norm="ortho").swapaxes(0, 1)
     half = SLICE_HZ // 2
     analytic = np.concatenate([overlap + early[..., :half], early[..., half:] + late[..., :half]], axis=-1)
     squared = analytic.real**2 + analytic.imag**2

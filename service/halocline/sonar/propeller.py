@@ -1,14 +1,18 @@
-"""Shaft rate and blade count, from the DEMON envelope.
+"""Shaft rate and blade count, from the DEMON envelopes.
 
 A propeller puts lines in the envelope's spectrum at multiples of its shaft rate, most often strongest at multiples of
 the blade rate. A plain comb confuses these with half and double. Here each propeller that could be (rate, blades,
 pattern, strength) is weighed by the lines that it explains and by those that it predicts in vain, and a rate is given
 only when it holds most of the posterior probability.
+
+The beat may show in any carrier band, and so may an engine's firing or a sonar's pings. So the bands are weighed apart:
+those that agree strengthen each other, and two that show different beats give no answer.
 """
 
 from functools import cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from halocline.arrays import Floats, Ints
@@ -22,24 +26,31 @@ STEP = 0.0025
 """Of the logarithmic frequency axis, on which a harmonic is a fixed number of steps above its fundamental."""
 LINE_WIDTH = 0.012
 """The share of its frequency that a line wanders over in half a minute."""
-HARMONICS = 24
-CANDIDATES = 128
+HARMONICS = 32
+"""With fewer, a multiple of a slow shaft's rate wins by explaining lines that the true rate does not reach."""
+CANDIDATES = 48
 """Only the rates with the most under their combs are weighed in full."""
 
 LEVELS_DB = np.arange(-6, 40, 4)
 """The energies that a line may have, over that of the noise in one bin."""
-STRENGTHS_DB = np.arange(6, 40, 6)
-"""The same for a propeller's strongest line."""
-SCATTER_DB = 5.0
+FAINTEST_DB = -12
+"""A line that is expected to be fainter counts as none. Else noise would choose between patterns that show alike."""
+STRENGTHS_DB = np.arange(9, 34, 6)
+"""The energies that a propeller's strongest line may have."""
+SCATTER_DB = 4.0
 """How far real lines stray from a pattern."""
 MISSING = 0.1
 """The share of lines that are not there at all."""
-STRAY = 0.002
+STRAY = 0.005
 """The share of frequencies that hold a line of something else: an engine, a second shaft, an animal."""
-STRAY_DB = 20.0
+STRAY_DB = 12.0
 """A stray line that is this much stronger is ten times as rare."""
-NO_PROPELLER = 30.0
+NO_PROPELLER = 10.0
 """The odds against a beat before any evidence. They are long because the sea's own envelope is far from Gaussian."""
+IN_BAND = 0.7
+"""The probability that a propeller's beat shows in a given band."""
+FOREIGN = (0.03, 0.001, 0.001)
+"""The odds that each band holds the beat of something else. An engine's lines beat with each other in the lowest."""
 SURE = 0.75
 """The posterior probability from which a rate or a blade count is given."""
 SAME_RATE = 0.03
@@ -51,14 +62,21 @@ FAST_HZ = 15.0
 """A shaft is slow up to the first, as a merchant ship's, and fast from the second, as a boat's."""
 RATE_PRIOR = ((SHAFT_HZ[0], 1, SLOW_HZ, FAST_HZ), (0.1, 1, 1, 0.4))
 """Shaft rates in Hz, and how common each is."""
-SHAFT_DECAY_DB = 10
 BLADE_DECAY_DB = 14
-"""How far the harmonics of the shaft rate, and of the blade rate, fall for each tenfold order."""
-SHAFT_LINES_DB = {-2: 0.3, -8: 0.3, -16: 0.15}
-"""How far the other lines lie under the blade rate's, with the share of propellers. The rest favour no blade rate."""
-ROLL_OFFS = (8, 16)
-"""The harmonics at which a series may die away: the sharper the pulse of cavitation, the later."""
+"""How far the harmonics of the blade rate fall for each tenfold order."""
+BLADED = {(-2, 10): 0.15, (-2, 25): 0.15, (-8, 10): 0.15, (-16, 10): 0.15, (-28, 10): 0.15}
+"""The share of propellers with each pattern: the shaft line's level against the blade line's, and how far its other
+harmonics fall for each tenfold order, in dB. The last shows the blade rate alone, as many a merchant ship does."""
+PLAIN = {10: (0.15, 0.15), 35: (0.2, 0.005)}
+"""The rest favour no blade rate. By that fall, their share under and over SLOWEST_BLADES_HZ: a lone line that is too
+slow for a blade rate is a shaft's, and a faster one seldom is."""
+SLOWEST_BLADES_HZ = (2.7, 3.5)
+ROLL_OFFS = (1.7, 3.5, 7)
+"""The multiples of the blade rate at which a series may die away: the sharper the pulse of cavitation, the later."""
+USUAL_BLADES = 4
 
+LIMIT = 2.2
+"""The envelope is softly limited at this many times its median deviation, so that clicks and pings count for little."""
 BACKGROUND_BINS = 16
 BACKGROUND_SHARE = 0.08
 """To each side, the background is averaged over so many independent bins, or this share of the frequency if more."""
@@ -70,39 +88,61 @@ _RATES_HZ = AXIS_HZ[SHAFT_HZ[1] >= AXIS_HZ]
 _ORDERS = np.arange(1, HARMONICS + 1)
 _SHIFTS = np.rint(np.log(_ORDERS) / STEP).astype(int)
 _FFT_S = 2 * ENVELOPE_S
+_SPARSELY = 7
+"""A median of one sample in so many is near enough."""
 
 
-def propeller(envelope: Floats, seconds: int) -> tuple[float | None, int | None]:
-    """Shaft rate in Hz and blade count, each None when unsure, from an envelope whose last `seconds` hold sound."""
+def propeller(envelopes: Floats, seconds: int) -> tuple[float | None, int | None]:
+    """Shaft rate in Hz and blade count, each None when unsure.
+
+    `envelopes` has a row for each carrier band, the lowest first. Their last `seconds` hold sound.
+    """
     if seconds < SHORTEST_S:
         return None, None
-    evidence = _evidence(*lines(envelope, seconds))
+    spectra = [lines(envelope, seconds) for envelope in envelopes]
+    evidence = np.pad([_evidence(*each) for each in spectra], ((0, 0), (0, 0), (0, _SHIFTS[-1])))
 
-    # Shortlist the rates by a plain comb.
-    best = np.pad(evidence.max(axis=0), (0, HARMONICS + _SHIFTS[-1]))
-    combed = sum(best[shift : shift + len(_RATES_HZ)].clip(1) for shift in _SHIFTS)
+    # Shortlist the rates by a plain comb. Its teeth shorten with their order, or the slowest rates would always lead.
+    best = evidence.max(axis=1).clip(1).sum(axis=0)
+    combed = _ORDERS**-0.5 @ sliding_window_view(best, len(_RATES_HZ))[_SHIFTS]
     rates = np.argpartition(combed, -CANDIDATES)[-CANDIDATES:]
 
-    # Bayes' rule: log odds(propeller, rate) = log prior + Σ over harmonics of the log likelihood ratio.
-    patterns, blades, log_prior = _propellers()
-    under_comb = np.pad(evidence, ((0, 0), (0, _SHIFTS[-1]))).take(_SHIFTS[:, None] + rates, axis=1)
-    log_odds = (patterns @ under_comb.reshape(-1, CANDIDATES) + log_prior[:, rates]).astype(float)
-    odds = np.exp(log_odds)
+    # Bayes' rule: odds(pattern, rate) = prior · Π over bands of (1 - q + q L / (1 + c Σ prior L)), where q is IN_BAND,
+    # c is FOREIGN, and L is the product of the harmonics' likelihood ratios, averaged over strengths and roll-offs.
+    expected, blades, priors = _propellers()
+    prior = priors[:, rates]
+    odds = prior
+    for band, foreign in zip(evidence, FOREIGN if len(evidence) > 1 else FOREIGN[1:], strict=False):
+        under_comb = band.take(_SHIFTS[:, None] + rates, axis=1).reshape(-1, CANDIDATES)
+        ratio = np.exp(expected @ under_comb, dtype=float).reshape(len(prior), -1, CANDIDATES).mean(axis=1)
+        odds = odds * (1 - IN_BAND + IN_BAND * ratio / (1 + foreign * np.sum(prior * ratio)))
     posterior = odds / (odds.sum() + NO_PROPELLER)
 
     by_rate = posterior.sum(axis=0)
-    same = abs(rates - rates[by_rate.argmax()]) * STEP <= SAME_RATE
+    likeliest = rates[by_rate.argmax()]
+    same = abs(rates - likeliest) * STEP <= SAME_RATE
     if by_rate[same].sum() < SURE:
         return None, None
     by_blades = np.bincount(blades, posterior[:, same].sum(axis=1))
     count = int(by_blades.argmax()) if by_blades.max() >= SURE else 0
-    return round(float(np.average(_RATES_HZ[rates[same]], weights=by_rate[same])), 2), count or None
+    return _centred_hz(likeliest, np.sum([power - 1 for power, _ in spectra], axis=0)), count or None
+
+
+def _centred_hz(rate: int, excess: Floats) -> float:
+    """The rate nearby with the most power under its comb. A strong line's skirt is as likely as its peak."""
+    reach = round(SAME_RATE / STEP)
+    near = np.arange(max(rate - reach, 0), rate + reach + 1)
+    combed = excess.take(_SHIFTS[:, None] + near, mode="clip").sum(axis=0)
+    weights = np.maximum(combed - np.quantile(combed, 0.8), 1e-9)
+    return round(float(np.average(AXIS_HZ[near], weights=weights)), 2)
 
 
 def lines(envelope: Floats, seconds: int) -> tuple[Floats, Floats]:
     """On AXIS_HZ: the power over the background within a line's width, and how many independent bins that averages."""
     seconds = min(seconds, ENVELOPE_S)
     samples = envelope[-seconds * ENVELOPE_HZ :]
+    samples = samples - np.median(samples[::_SPARSELY])
+    samples = np.tanh(samples / (LIMIT * np.median(abs(samples[::_SPARSELY])) + np.float32(1e-9)))
     taper = np.minimum(1, 8 * (1 - abs(np.linspace(-1, 1, len(samples), dtype=np.float32))))
     power = abs(fft.rfft((samples - samples.mean()) * taper, _FFT_S * ENVELOPE_HZ)) ** 2 + np.float32(1e-12)
     # The background's window is even about each frequency, so that a slope does not pass for a line.
@@ -146,19 +186,26 @@ def _mixtures() -> Floats:
 
 @cache
 def _propellers() -> tuple[Floats, Ints, Floats]:
-    """For each propeller: the level that it expects of each harmonic, one-hot; its blades, or 0; its prior by rate."""
-    fast = np.interp(np.log(_RATES_HZ), np.log([SLOW_HZ, FAST_HZ]), [0, 1])
-    shapes = [(0, -SHAFT_DECAY_DB * np.log10(_ORDERS), np.full(len(fast), 1 - sum(SHAFT_LINES_DB.values())))]
-    for count, (when_slow, when_fast) in BLADE_SHARES.items():
-        for under_db, share in SHAFT_LINES_DB.items():
-            blade_db = -BLADE_DECAY_DB * np.log10(_ORDERS / count)
-            shaft_db = under_db - SHAFT_DECAY_DB * np.log10(_ORDERS)
-            prior = share * (when_slow + fast * (when_fast - when_slow))
-            shapes.append((count, np.where(_ORDERS % count, shaft_db, blade_db), prior))
-    envelopes_db = [top_db - 10 * np.log10(1 + (_ORDERS / last) ** 8) for top_db in STRENGTHS_DB for last in ROLL_OFFS]
-    blades, shape_db, priors = (np.repeat(column, len(envelopes_db), axis=0) for column in zip(*shapes, strict=True))
-    expected_db = shape_db + np.tile(envelopes_db, (len(shapes), 1))
-    nearest = abs(expected_db[:, None] - LEVELS_DB[:, None]).argmin(axis=1, keepdims=True)
-    patterns = (nearest == np.arange(len(LEVELS_DB))[:, None]).reshape(len(blades), -1)
+    """The level expected of each harmonic, one-hot, for each pattern at each strength and roll-off.
+
+    And for each pattern: its blades, or 0; and its prior by rate.
+    """
+    decades = np.log10(_ORDERS)
+    patterns = [
+        (0, -decay_db * decades, np.interp(_RATES_HZ, SLOWEST_BLADES_HZ, shares)) for decay_db, shares in PLAIN.items()
+    ]
+    for count, shares in BLADE_SHARES.items():
+        common = np.interp(np.log(_RATES_HZ), np.log([SLOW_HZ, FAST_HZ]), shares)
+        blade_db = -BLADE_DECAY_DB * np.log10(_ORDERS / count)
+        for (shaft_db, decay_db), share in BLADED.items():
+            patterns.append((count, np.where(_ORDERS % count, shaft_db - decay_db * decades, blade_db), share * common))
+    blades, shape_db, priors = map(np.array, zip(*patterns, strict=True))
+    blade_orders = _ORDERS / np.where(blades, blades, USUAL_BLADES)[:, None]
+    rolled_db = [shape_db - 10 * np.log10(1 + (blade_orders / last) ** 8) for last in ROLL_OFFS]
+    expected_db = np.stack([top_db + each for top_db in STRENGTHS_DB for each in rolled_db], 1).reshape(
+        -1, 1, HARMONICS
+    )
+    nearest = abs(expected_db - LEVELS_DB[:, None]).argmin(axis=1, keepdims=True)
+    expected = (nearest == np.arange(len(LEVELS_DB))[:, None]) & (expected_db > FAINTEST_DB)
     priors = priors * np.interp(_RATES_HZ, *RATE_PRIOR)
-    return patterns.astype(np.float32), blades, np.log(priors / priors.sum() + 1e-30).astype(np.float32)
+    return expected.reshape(len(expected), -1).astype(np.float32), blades, priors / priors.sum()

@@ -26,7 +26,7 @@ class Signatures:
     def __init__(self) -> None:
         self._held: dict[str, tuple[int, Signature]] = {}
 
-    def read(self, tracks: Sequence[str], seconds: Ints, envelope: Floats, lofar_db: Floats) -> list[Signature]:
+    def read(self, tracks: Sequence[str], seconds: Ints, envelopes: Floats, lofar_db: Floats) -> list[Signature]:
         held = self._held
         self._held = {}
         for row, (track, age_s) in enumerate(zip(tracks, seconds.tolist(), strict=True)):
@@ -35,6 +35,6 @@ class Signatures:
             its_turn = age_s != read_s and (age_s + row) % period_s == 0  # tracks born together are not read together
             if its_turn or not 0 <= age_s - read_s < period_s:
                 read_s = age_s
-                signature = Signature(*propeller(envelope[row], age_s), tonals(lofar_db[row], age_s))
+                signature = Signature(*propeller(envelopes[row], age_s), tonals(lofar_db[row], age_s))
             self._held[track] = read_s, signature
         return [signature for _, signature in self._held.values()]

@@ -77,9 +77,9 @@ class Features:
         return level_db - demon.GRID.spread(background_db)
 
     @property
-    def envelope(self) -> Floats:
-        """Shape (tracks, samples) at demon.ENVELOPE_HZ, newest last, and zero before a track began."""
-        return self.demon.envelope[:, self._best_band]
+    def envelopes(self) -> Floats:
+        """Shape (tracks, bands heard, samples) at demon.ENVELOPE_HZ, newest last, and zero before a track began."""
+        return self.demon.envelope[:, : demon.bands_heard(self.grid.bins)]
 
     def network_inputs(self) -> tuple[Floats, Floats]:
         """The inputs of the LOFAR and the DEMON network. Each track's also describe its loudest neighbours."""
@@ -106,12 +106,12 @@ class Features:
 
     def signatures(self) -> list[Signature]:
         """Shaft rate, blade count and the strongest tonals of each track."""
-        return self.readings.read(self.tracks, self.seconds, self.envelope, self.lofar_db)
+        return self.readings.read(self.tracks, self.seconds, self.envelopes, self.lofar_db)
 
     @property
     def _best_band(self) -> int:
-        """The high band, if the sensor has at least half a slice of it."""
-        return int(self.grid.bins > 1.5 * demon.SLICE_HZ)
+        """The high band, if the sensor hears it."""
+        return int(demon.bands_heard(self.grid.bins) > 1)
 
 
 class _Stream(NamedTuple):
@@ -134,7 +134,7 @@ class Spectra:
         self._machine_lines = MachineLines(self._window)
         self._stream = _Stream(np.zeros(0, int), np.zeros((0, rate_hz // 2), np.float32))
         self._lofar = lofar.start(0, self._grid)
-        self._demon = demon.start(0)
+        self._demon = demon.start(0, self._grid.bins)
 
     def push(self, tracks: Sequence[str], sound: Floats, machines: Floats | None = None) -> Features:
         """Takes the next second of each track, shape (tracks, rate_hz). Tracks that are not listed are forgotten.
