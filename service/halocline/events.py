@@ -185,6 +185,8 @@ class Fault(Event):
     """A fixed name in snake case, such as `bad_checksum`."""
     message: str
     platform: str | None = None
+    repeats: int = 0
+    """How many more like it this one stands for."""
 
     @classmethod
     def of(cls, event: Event, reason: str, message: str) -> "Fault":

@@ -23,6 +23,16 @@ def ais(**fields):
     return pyais.encode_dict(fields, talker_id="AI", sentence_type="VDM")
 
 
+def test_junk_is_counted_in_full_but_takes_less_room_in_a_recording_than_it_came_in(tmp_path):
+    junk = b"x\n$GPRMC,1*00\n" * 20_000
+    with hosted(tmp_path, service={"record": tmp_path / "recording"}) as server:
+        receipt = server.http.post("/ingest/nmea", content=junk).json()
+        counts = {"not_nmea": 20_000, "bad_checksum": 20_000}
+        assert {each["reason"]: each["count"] for each in receipt["faults"]} == counts
+        assert server.http.get("/platforms").json()["feeds"][0]["rejects"] == counts
+    assert sum(each.stat().st_size for each in (tmp_path / "recording").iterdir()) < len(junk)
+
+
 def test_a_posted_frame_is_in_the_picture_when_the_answer_comes(server):
     answer = server.http.post("/ingest", content=frames.encode(encounter(5)))
     assert (answer.status_code, answer.json()["faults"]) == (200, [])

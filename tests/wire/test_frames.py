@@ -150,6 +150,22 @@ def test_a_bad_event_costs_no_other():
     assert list(map(type, decode(frame.SerializeToString()))) == [ev.Pose, ev.Fault, ev.VesselReport]
 
 
+@pytest.mark.parametrize(
+    "frame",
+    [
+        lambda count: pb.Frame(events=[{}]).SerializeToString() * count,
+        lambda count: pb.Frame(events=[{"scan": {"observations": [{}] * (count - 2)}}]).SerializeToString(),
+        lambda count: pb.Frame(events=[{"time": 1, "beams": {"tracks": ["a"] * (count - 3)}}]).SerializeToString(),
+    ],
+)
+def test_fields_are_counted_at_any_depth_before_a_frame_is_built(frame, monkeypatch):
+    monkeypatch.setattr(frames, "MAX_FRAME_FIELDS", 300)
+    assert "fields" not in decode(frame(300))[0].message
+    monkeypatch.setattr(pb.Frame, "FromString", None)
+    (fault,) = decode(frame(301))
+    assert (fault.reason, "300 fields" in fault.message) == ("too_large", True)
+
+
 def test_too_many_events_are_refused_whole():
     (fault,) = decode(frames.encode([EVENTS[7]] * (checks.MAX_FRAME_EVENTS + 1)))
     assert fault.reason == "too_large"

@@ -101,9 +101,10 @@ class Health:
         for fault in results.faults:
             feed = self._feed(fault, now)
             reason = fault.reason if fault.reason in feed.rejects or len(feed.rejects) < MAX_REASONS else "other"
-            feed.rejects[reason] += 1
+            before = feed.rejects[reason]
+            count = feed.rejects[reason] = before + 1 + fault.repeats
             feed.last_reject = fault.message
-            if math.log10(count := feed.rejects[reason]).is_integer():  # a month of one fault is a few lines
+            if not before or len(str(count)) > len(str(before)):  # a month of one fault is a few lines
                 log.warning(fault.message, extra={"source": fault.source, "reason": reason, "count": count})
 
     def _feed(self, event: Event, now: float) -> _Feed:

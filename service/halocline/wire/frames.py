@@ -14,7 +14,16 @@ from halocline.arrays import Floats
 from halocline.errors import InputError
 from halocline.picture import LABELS
 from halocline.wire import ingest_pb2 as pb
-from halocline.wire.checks import MAX_FRAME_BYTES, MAX_FRAME_EVENTS, MAX_TEXT, check_count, check_event, check_field
+from halocline.wire.checks import (
+    MAX_FRAME_BYTES,
+    MAX_FRAME_EVENTS,
+    MAX_FRAME_FIELDS,
+    MAX_TEXT,
+    check_count,
+    check_event,
+    check_field,
+)
+from halocline.wire.fields import has_more_fields
 from halocline.wire.pcm import to_float
 
 KINDS: dict[str, type[ev.Event]] = {
@@ -76,6 +85,9 @@ def decode(data: bytes, source: str, arrival: float) -> Frame:
     def refusal(reason: str, message: str) -> ev.Fault:
         return ev.Fault(time=arrival, source=source, reason=reason, message=message)
 
+    if has_more_fields(data, pb.Frame.DESCRIPTOR, MAX_FRAME_FIELDS):
+        message = f"The frame has over {MAX_FRAME_FIELDS:,} fields, which is the limit. Send it in parts."
+        return Frame([refusal("too_large", message)], True)  # its sender may be waiting for a receipt
     try:
         frame = pb.Frame.FromString(data)
     except DecodeError:

@@ -243,14 +243,16 @@ class Gap(_message.Message):
     def __init__(self, platform: _Optional[str] = ..., duration_s: _Optional[float] = ...) -> None: ...
 
 class Fault(_message.Message):
-    __slots__ = ("reason", "message", "platform")
+    __slots__ = ("reason", "message", "platform", "repeats")
     REASON_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     PLATFORM_FIELD_NUMBER: _ClassVar[int]
+    REPEATS_FIELD_NUMBER: _ClassVar[int]
     reason: str
     message: str
     platform: str
-    def __init__(self, reason: _Optional[str] = ..., message: _Optional[str] = ..., platform: _Optional[str] = ...) -> None: ...
+    repeats: int
+    def __init__(self, reason: _Optional[str] = ..., message: _Optional[str] = ..., platform: _Optional[str] = ..., repeats: _Optional[int] = ...) -> None: ...
 
 class Scan(_message.Message):
     __slots__ = ("platform", "observations", "lat", "lon", "position_sd_m", "heading_deg", "relative", "resolution_deg", "mmsi", "noise", "heading_sd_deg")

@@ -46,7 +46,13 @@ class Tally:
             each
             for each in faults
             if self.add(
-                Report(reason=each.reason, source=each.source, platform=each.platform, count=1, message=each.message)
+                Report(
+                    reason=each.reason,
+                    source=each.source,
+                    platform=each.platform,
+                    count=1 + each.repeats,
+                    message=each.message,
+                )
             )
         ]
 

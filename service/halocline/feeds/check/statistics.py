@@ -79,12 +79,12 @@ class FeedStatistics:
                 self.sound.add(event.time)
                 self.sound_s += event.end - event.time
             case Fault():
-                self._reject(event.reason, event.message)
+                self._reject(event.reason, event.message, 1 + event.repeats)
             case Gap():
                 self._reject("gap", f"{event.duration_s:.1f} s of sound is missing.")
 
-    def _reject(self, reason: str, message: str) -> None:
-        self.rejects[reason] += 1
+    def _reject(self, reason: str, message: str, count: int = 1) -> None:
+        self.rejects[reason] += count
         self.examples.setdefault(reason, message)
 
     def lines(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from math import isnan, nan
 
@@ -73,7 +73,7 @@ class _Feed:
             if not isnan(event.time):
                 yield event
             elif isinstance(event, Fault):
-                yield Fault.of(nmea, event.reason, event.message)
+                yield replace(event, time=nmea.time)
             else:
                 yield Fault.of(nmea, "no_time", "A line comes long before its log's first time, and is left out.")
 

@@ -1,6 +1,7 @@
 """A stream of NMEA bytes to events."""
 
 import re
+from collections import defaultdict
 from math import isnan, nan
 
 from halocline.errors import InputError
@@ -11,6 +12,7 @@ from halocline.feeds.nmea.sentences import LINE, Prefixes, Reject, announcement,
 from halocline.feeds.timestamps import DAY_S, ROLLOVER_S, TimeWindow, ZoneError, rollovers
 
 MAX_LINE_BYTES = 2048  # the standard allows 82, and loggers add a few hundred at most
+MAX_FAULTS = 20  # of one reason in one read. The last stands for the rest, so junk takes no more room than it came in
 STAMPS_FOLLOW_S = 600.0  # a stamp so near the last shows a running clock, which lines between stamps may borrow
 DISAGREEMENTS = 3  # in a row, so that one damaged line blames no clock
 UNSET_UNTIL = 1e9  # 2001. With no fix, a receiver may count from 1980 or 1999, and is then not believed
@@ -57,6 +59,7 @@ class NmeaReader:
         self._checksums = False
         self._disagreements = 0
         self._said: set[str] = set()
+        self._faults: defaultdict[str, list[Fault]] = defaultdict(list)  # of the present read, by reason
 
     def read(self, data: bytes, arrival: float | None = None) -> list[Event]:
         """The events of the lines that `data` completes. A line is complete at its CR or LF.
@@ -66,6 +69,7 @@ class NmeaReader:
         lines = (self._rest + data).replace(b"\r", b"\n").split(b"\n")
         self._rest = lines.pop()[: MAX_LINE_BYTES + 1]
         events: list[Event] = []
+        self._faults.clear()
         for line in lines:
             while line:
                 try:
@@ -73,7 +77,7 @@ class NmeaReader:
                 except Reject as reject:
                     reason, message = reject.args
                     self.lines_refused += 1
-                    self._fault(reason, f"{message}: {repr(line[:120])[1:]}", self._now(arrival), events)
+                    self._fault(reason, message, self._now(arrival), events, line)
                     break
         return events
 
@@ -85,8 +89,15 @@ class NmeaReader:
     def _now(self, arrival: float | None) -> float:
         return self.clock if arrival is None else arrival
 
-    def _fault(self, reason: str, message: str, time: float, events: list[Event]) -> None:
-        events.append(Fault(time=time, source=self._source, reason=reason, message=message, platform=self._platform))
+    def _fault(self, reason: str, message: str, time: float, events: list[Event], line: bytes = b"") -> None:
+        earlier = self._faults[reason]
+        if len(earlier) == MAX_FAULTS:
+            earlier[-1].repeats += 1
+            return
+        if line:
+            message += f": {repr(line[:120])[1:]}"
+        earlier.append(Fault(time=time, source=self._source, reason=reason, message=message, platform=self._platform))
+        events.append(earlier[-1])
 
     def _say_once(self, reason: str, message: str, time: float, events: list[Event]) -> None:
         if reason not in self._said:
