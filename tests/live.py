@@ -112,8 +112,7 @@ def spawned(*arguments, cwd, port=0):
 
 def fill_disk(server, full=True):
     """Makes every write to a hosted service's history fail, or work again."""
-    writer = server.service.worker.database._writer
-    server.service._thread.submit(writer.execute, f"PRAGMA query_only = {full}").result()
+    server.service.worker.database.file.write(lambda writer: writer.execute(f"PRAGMA query_only = {full}"))
 
 
 def metric(server, name):

@@ -138,7 +138,7 @@ def test_a_sender_that_is_made_to_wait_and_grows_late_raises_the_alarm(server):
 def test_a_flood_that_cannot_wait_is_shed_counted_and_alarmed(tmp_path, monkeypatch):
     monkeypatch.setattr(queue, "SHED_WEIGHT", 100_000)
 
-    async def flood(config, emit):
+    async def flood(config, emit, **_):
         for n in range(20):
             await emit(
                 [

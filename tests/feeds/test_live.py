@@ -30,10 +30,11 @@ from feeds.making import (
 from feeds.wiring import following, free_port, in_loop, sound_cards, until
 from halocline.config import PlatformConfig
 from halocline.events import Fault, Gap, Platform, Pose, Sound, VesselReport
-from halocline.feeds import live
+from halocline.feeds import live, transports
 from halocline.feeds.audio.arrival_clock import ArrivalClock
 from halocline.feeds.audio.folder import PATIENCE, GrowingFolder
 from halocline.feeds.audio.sample_clock import SampleClock
+from halocline.feeds.packet_inbox import Inbox
 
 SOUND = noise(2.5, channels=4)
 PCM = (SOUND * 32768).astype("<i2").tobytes()
@@ -289,3 +290,49 @@ def test_a_watch_follows_a_recorder_whose_clock_is_set_back(tmp_path):
         events += looks(folder)
     assert [sound.time - NOON for sound in only(Sound, events)] == [3600, 0, 1, 2]
     assert reasons(events)["clock_step"] == 1
+
+
+def test_a_watch_resumes_however_long_ago_it_stopped_and_tells_what_it_skips(tmp_path):
+    for start_s in (0, 400, 8 * 3600):
+        record(tmp_path / "audio", NOON + start_s, noise(400))
+        (platform,) = configure(tmp_path, 'audio = "watch:audio"').platforms
+        events = looks(GrowingFolder(platform, resume=NOON + 100))
+        if start_s == 400:
+            assert [sound.time - NOON for sound in only(Sound, events)] == list(range(70, 800))
+    (gap,) = only(Gap, events)
+    assert (gap.time, gap.time + gap.duration_s) == (NOON + 100, NOON + 8 * 3600)
+
+
+def test_a_packet_file_that_cannot_be_read_is_named_once(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(13, "Permission denied")
+
+    (tmp_path / "dive.sbd").write_bytes(b"packet")
+    inbox = Inbox(tmp_path)
+    with monkeypatch.context() as locked:
+        locked.setattr("halocline.feeds.packet_inbox.packet_of", refuse)
+        (fault,) = [event for _ in range(20) for event in inbox.look()]
+    assert "dive.sbd cannot be read: Permission denied" in fault.message
+    assert [event.data for event in inbox.look()] == [b"packet"]
+
+
+@in_loop
+async def test_datagrams_that_find_no_room_are_counted(tmp_path, monkeypatch):
+    monkeypatch.setattr(transports, "QUEUED_PACKETS", 2)
+    port = free_port(socket.SOCK_DGRAM)
+    events = []
+    free = asyncio.Event()
+
+    async def slow(batch):
+        events.extend(batch)
+        await free.wait()
+
+    task = asyncio.create_task(live.follow(configure(tmp_path, None, f'ais = "udp://127.0.0.1:{port}"'), slow))
+    with socket.socket(type=socket.SOCK_DGRAM) as sender:
+        await until(lambda: events, lambda: sender.sendto(report().encode(), ("127.0.0.1", port)))
+        for _ in range(10):
+            sender.sendto(report().encode(), ("127.0.0.1", port))
+            await asyncio.sleep(0.01)
+    free.set()
+    await until(lambda: reasons(events)["shed"])
+    task.cancel()

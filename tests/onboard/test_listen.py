@@ -244,4 +244,4 @@ def test_what_a_service_held_only_in_memory_reaches_it_again_after_a_restart(tmp
             eventually(lambda: len(taken) == 40)
     with hosted(tmp_path / "data") as server:
         run("forward", tmp_path / "outbox", "--to", server.url)
-        assert [each["kind"] for each in server.http.get("/alarms").json()["alarms"]] == ["underwater"]
+        assert [each["kind"] for each in server.http.get("/alarms").json()["alarms"]] == ["underwater", "disk_full"]

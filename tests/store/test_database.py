@@ -9,10 +9,12 @@ import pytest
 from halocline.engine.alarms import notice
 from halocline.engine.fuser import Fuser
 from halocline.errors import InputError
+from halocline.picture import stamp
 from halocline.store import alarms, database
 from halocline.store.alarms import AlarmLog
-from halocline.store.database import Database, StoreError
+from halocline.store.database import Database
 from halocline.store.history import History, Search
+from halocline.store.sqlite import StoreError
 from live import SHIP, START, scan
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -36,27 +38,27 @@ def test_a_history_of_format_1_still_opens(stored):
     assert [(each["kind"], each["contact"]) for each in AlarmLog(stored).latest(10)] == [("underwater", "alpha-2")]
 
 
-def test_a_later_format_or_a_damaged_file_is_refused_and_left_alone(tmp_path):
+def test_a_later_format_is_refused_and_a_file_of_junk_is_set_aside(tmp_path):
     path = tmp_path / "history.sqlite"
     with closing(sqlite3.connect(path)) as later:
         later.execute("PRAGMA user_version = 99")
     with pytest.raises(InputError, match="has format 99"):
         Database(tmp_path)
     path.write_bytes(b"?" * 5000)
-    with pytest.raises(InputError, match="backup"):
-        Database(tmp_path)
-    assert path.read_bytes() == b"?" * 5000
+    Database(tmp_path).close()
+    assert (tmp_path / "history.sqlite.damaged-1").read_bytes() == b"?" * 5000
 
 
 def test_two_services_cannot_share_a_folder(stored):
     with pytest.raises(InputError, match="Another service"):
-        Database(stored.path.parent)
+        Database(stored.file.path.parent)
 
 
 def test_retention_goes_by_when_it_was_stored_and_spares_open_alarms(stored):
     history, log = History(stored), AlarmLog(stored)
     for before, left in ((1e9, 2), (time.time() + 1e9, 0)):
-        history.prune(before)
+        while history.prune(before):
+            stored.commit()
         log.prune(before)
         stored.commit()
         assert len(list(history.contacts(Search()))) == left
@@ -64,12 +66,17 @@ def test_retention_goes_by_when_it_was_stored_and_spares_open_alarms(stored):
     assert len(log.latest(10)) == 1
 
 
+def limit_pages(opened, count):
+    """Beyond them, SQLite gives its own "disk is full"."""
+    opened.file.write(lambda writer: writer.execute(f"PRAGMA max_page_count = {count}").fetchall())
+
+
 def test_alarms_outlast_a_full_disk_and_an_acknowledgement_is_refused_meanwhile(tmp_path, monkeypatch):
     monkeypatch.setattr(database, "RETRY_S", 0)
     monkeypatch.setattr(alarms, "RECENT", 5)
     with closing(Database(tmp_path)) as full:
         log = AlarmLog(full)
-        full._writer.execute("PRAGMA max_page_count = 1")  # SQLite's own "disk is full"
+        limit_pages(full, 1)
         for _ in range(20):
             log.add(notice("dark", 0, "x" * 9000))
             full.commit()
@@ -77,7 +84,7 @@ def test_alarms_outlast_a_full_disk_and_an_acknowledgement_is_refused_meanwhile(
         with pytest.raises(StoreError):
             log.acknowledge(1)
         assert [(each["id"], each["acknowledged"]) for each in log.changes(0)] == [(n, None) for n in range(1, 21)]
-        full._writer.execute("PRAGMA max_page_count = 1000000")
+        limit_pages(full, 1_000_000)
     with closing(Database(tmp_path)) as mended:
         assert len(AlarmLog(mended).latest(100, acknowledged=False)) == 20
 
@@ -103,6 +110,41 @@ def fill(opened, first, seconds, tracks):
         history.note(heard, fuser.fuse(heard))
     opened.commit()
     return history
+
+
+def test_retention_trims_a_contact_that_is_still_held_and_keeps_up_with_many(tmp_path, monkeypatch):
+    with closing(Database(tmp_path)) as opened:
+        with monkeypatch.context() as past:
+            past.setattr(time, "time", lambda: 1e9)
+            history = fill(opened, 1, 2, 500)
+        heard = scan(20, ship0=(0.0, SHIP))
+        History(opened).note(heard, Fuser().fuse(heard))
+        opened.commit()
+        steps = 0
+        while history.prune(1.1e9):
+            opened.commit()
+            steps += 1
+        assert [(each["id"], each["time"]) for each in history.states(Search())] == [("alpha-1", stamp(START + 20))]
+        assert len(opened.rows("SELECT id FROM contacts")) == 1
+    assert steps <= 4  # the service takes one at least each second
+
+
+@pytest.mark.parametrize("lost", ["history.sqlite", "spare"])
+def test_no_id_is_used_again_after_a_crash_on_a_full_disk_though_a_file_is_lost(tmp_path, lost):
+    (tmp_path / "crashed").mkdir()
+    with closing(Database(tmp_path / "running")) as full:
+        log = AlarmLog(full)
+        full.commit()
+        limit_pages(full, 1)
+        last = [log.add(notice("dark", 0, "x" * 9000)) for _ in range(5)][-1]
+        full.commit()
+        for path in (tmp_path / "running").iterdir():
+            if not path.name.startswith(lost):
+                shutil.copy(path, tmp_path / "crashed")
+    with closing(Database(tmp_path / "crashed")) as again:
+        new = AlarmLog(again).add(notice("dark", 0, ""))
+    assert new["id"] > last["id"]
+    assert new["cursor"] > last["cursor"]
 
 
 @pytest.mark.parametrize("what", ["states", "contacts"])

@@ -10,7 +10,7 @@ from mcap.reader import make_reader
 
 import halocline
 from halocline.errors import InputError
-from halocline.events import Platform
+from halocline.events import Fault, Platform
 from halocline.store import recording
 from halocline.store.recording import Recorder
 from live import START, encounter
@@ -24,7 +24,8 @@ def library_reads(path):
 
 
 def times(folder):
-    return [event.time - START for path in sorted(folder.glob("*.mcap")) for event in recording.read(path)]
+    events = (event for path in sorted(folder.glob("*.mcap")) for event in recording.read(path))
+    return [event.time - START for event in events if not isinstance(event, Fault)]
 
 
 def test_any_mcap_reader_decodes_a_file_by_its_own_schema_while_it_is_still_being_written(tmp_path):
@@ -60,8 +61,29 @@ def test_a_file_cut_in_a_write_gives_its_whole_events_and_is_mended_at_the_next_
     (path,) = tmp_path.iterdir()
     os.truncate(path, path.stat().st_size - lost)
     assert times(tmp_path) in (list(range(count)) for count in (8, 9, 10))
+    whole = times(tmp_path)
     Recorder(tmp_path, {})
-    assert len(library_reads(path)) == (10 if lost <= 50 else 9)
+    assert sum(channel.topic == "/scan" for _, channel, _ in library_reads(path)) == len(whole)
+
+
+@pytest.mark.parametrize("block", [0, 1, 5], ids=["head", "schema", "middle"])
+def test_a_zeroed_block_costs_only_its_events_and_the_file_is_kept(tmp_path, block):
+    recorder = Recorder(tmp_path, {"config": "{}", "first_number": "1"})
+    recorder.write(encounter(150))
+    recorder.close()
+    (path,) = tmp_path.iterdir()
+    whole = path.read_bytes()
+    path.write_bytes(damaged := whole[: 4096 * block] + bytes(4096) + whole[4096 * (block + 1) :])
+    scans = [message.data for _, _, message in make_reader(io.BytesIO(whole)).iter_messages(log_time_order=False)]
+    intact = [second for second, data in enumerate(scans) if data in damaged]
+    assert list(halocline.replay(tmp_path))[-1]["time"] >= "2026-06-01T12:02:28Z"
+
+    assert len(Recorder(tmp_path, {}).damage) == 1
+    assert path.with_name(f"{path.name}.damaged-1").read_bytes() == damaged
+    assert set(times(tmp_path)) <= set(intact)
+    assert len(times(tmp_path)) >= len(intact) - 2  # one on either side of the hole
+    assert {channel.topic for _, channel, _ in library_reads(path)} == {"/scan", "/fault"}
+    assert not Recorder(tmp_path, {}).damage
 
 
 @pytest.mark.parametrize("writes", [1, 2, 3])
@@ -112,11 +134,11 @@ def test_retention_deletes_only_its_own_old_files(tmp_path):
 
 
 def test_a_later_format_and_a_foreign_file_are_refused(tmp_path):
-    recorder = Recorder(tmp_path / "later", {"version": "2"})
+    recorder = Recorder(tmp_path / "later", {"version": "3"})
     recorder.write(encounter(1))
     recorder.close()
     (tmp_path / "other.mcap").write_text("not a recording at all")
-    with pytest.raises(InputError, match="has format 2"):
+    with pytest.raises(InputError, match="has format 3"):
         next(halocline.replay(tmp_path / "later"))
     with pytest.raises(InputError, match="MCAP"):
         next(halocline.replay(tmp_path / "other.mcap"))

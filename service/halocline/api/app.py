@@ -13,7 +13,7 @@ from starlette.requests import HTTPConnection
 from halocline.api import access, alarms, contacts, display, history, ingest, limits, playback, status
 from halocline.api.context import Json
 from halocline.runtime.service import Service
-from halocline.store.database import StoreError
+from halocline.store.sqlite import StoreError
 
 CONSOLE = Path(__file__).parents[1] / "console"
 ROUTERS = (

@@ -88,10 +88,8 @@ class Host:
 
         service = self.service
         async with service.running() as sequencer:
-            tasks = [
-                asyncio.create_task(work)
-                for work in (follow(service.config, service.queue.emit), *outputs(service), *(f() for f in alongside))
-            ]
+            following = follow(service.config, service.queue.emit, heard_until=service.worker.heard_until)
+            tasks = [asyncio.create_task(work) for work in (following, *outputs(service), *(f() for f in alongside))]
             for task in (sequencer, *tasks):
                 task.add_done_callback(ended)
             details = {"url": self.url, "data": self.data, "provider": service.worker.classifier.provider}

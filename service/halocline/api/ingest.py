@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Query, Request, WebSocket
+from fastapi import APIRouter, HTTPException, Query, Request, WebSocket, status
 from starlette.requests import ClientDisconnect, HTTPConnection
 
 from halocline.api import sockets
@@ -14,6 +14,7 @@ from halocline.config import Offset
 from halocline.events import Event, Fault, Packet
 from halocline.feeds.nmea.ingest import PostedNmea
 from halocline.picture import serialise
+from halocline.runtime.claims import Connection
 from halocline.runtime.service import Service
 from halocline.wire import frames
 from halocline.wire.checks import MAX_TEXT, PLATFORM_ID
@@ -98,6 +99,7 @@ async def socket_frames(socket: WebSocket, service: Live, source: Source = None)
                 yield serialise(Receipt(type="faults", frame=count, faults=tally.take())).decode()
                 await asyncio.sleep(FAULTS_S)
 
+    connection = Connection()
     await sockets.accept(socket)
     # Apart from the reading, so that a sender that never reads, or leaves at once, still has all its frames taken.
     teller = asyncio.create_task(sockets.send_all(socket, faults()))
@@ -109,10 +111,12 @@ async def socket_frames(socket: WebSocket, service: Live, source: Source = None)
                 frame = frames.Frame([Fault(time=time.time(), source=name, reason="bad_frame", message=text)], False)
             else:
                 frame = await _decode(message["bytes"], name)
-            await service.submit(frame.events, on_faults)
+            await service.submit(frame.events, on_faults, connection)
             if frame.acknowledge:
                 await sockets.send(socket, serialise(await _settled(service, name, count, tally)).decode())
+        connection.finished = message.get("code") == status.WS_1000_NORMAL_CLOSURE
     finally:
+        connection.closed = True
         teller.cancel()
 
 

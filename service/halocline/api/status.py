@@ -94,7 +94,7 @@ class _Figures(Collector):
         )
         yield _metric("contacts", "Contacts held.", {(label,): labels[label] for label in LABELS}, "label")
         yield _metric("pictures_total", "Pictures drawn.", {(): picture["sequence"]})
-        yield _metric("alarms_total", "Alarms raised in this data folder.", {(): service.worker.alarms.last_id})
+        yield _metric("alarms_total", "Alarms raised.", {(): service.worker.alarms.raised})
         yield _metric("clients", "Connected.", {(kind,): each.taken for kind, each in self._clients.items()}, "kind")
         yield _metric("backlog_bytes", "Work that waits, as bytes of sound.", {(): service.queue.weight})
         yield _metric("busy_seconds_total", "Time spent processing. At a rate of 1 it is full.", {(): service.busy_s})

@@ -73,28 +73,32 @@ class ContactIds:
 
         `vessel_of` gives the vessel that a row fits, which may be too new to be named yet.
         """
-        self._hand_over(scan, contacts)
+        handed = self._hand_over(scan, contacts)
+        self._known |= handed
         self._follow(scan, contacts)
-        returned = self._give_known_ids() if self._known else []
         waiting = {row: track for row, track in enumerate(self._tracks.values()) if track.id is None}
         gated: set[int] = set()
         found: dict[int, _Track] = {}
         if waiting and self._lost:
             new = {row: without_leaks(contacts[row], contacts) for row in list(waiting)[:MAX_LOST]}
             gated, found = self._recognise(scan, {row: {**new[row], "vessel": vessel_of(row)} for row in new})
+        resumed = []
         for row, track in waiting.items():
-            if row in found:
-                track.id = found[row].id
-                self._lost.remove(found[row])
-            elif row not in gated or scan.time - track.born >= HOLD_BACK_S:
-                track.id = f"{scan.platform}-{next(self._numbers)}"
-        return [*returned, *found]
+            name = scan.observations[row].track
+            if row in found or name in handed or row not in gated or scan.time - track.born >= HOLD_BACK_S:
+                old_ids = (self._known.pop(name, None), found[row].id if row in found else None)
+                old_id = next((each for each in old_ids if each and each not in self.ids), None)
+                track.id = old_id or f"{scan.platform}-{next(self._numbers)}"
+                if old_id in self.lost_ids or name in handed:
+                    self._lost = [each for each in self._lost if each.id != old_id]
+                    resumed.append(row)
+        return resumed
 
-    def _hand_over(self, scan: Scan, contacts: list[Contact]) -> None:
-        """A recalled track that bears its id as its name is from a front end which has since started again."""
+    def _hand_over(self, scan: Scan, contacts: list[Contact]) -> dict[str, str]:
+        """The ids that new tracks take over from a front end which has started again. Its tracks are named by id."""
         old = [each for name, each in self._tracks.items() if name == each.id and scan.time - each.heard <= HAND_OVER_S]
         if not old:
-            return
+            return {}
         new = [pair for pair in zip(scan.observations, contacts, strict=True) if pair[0].track not in self._tracks]
         fits = [
             (observation.track, track.contact["id"])
@@ -103,17 +107,7 @@ class ContactIds:
             if _motion_agrees(track.contact, contact, scan.time - track.heard)
         ]
         counts = Counter(chain(*fits))
-        self._known |= {name: contact_id for name, contact_id in fits if counts[name] == counts[contact_id] == 1}
-
-    def _give_known_ids(self) -> list[int]:
-        """Gives the rows whose ids are those of lost contacts."""
-        returned = []
-        for row, (name, track) in enumerate(self._tracks.items()):
-            if track.id is None and name in self._known and self._known[name] not in self.ids:
-                track.id = self._known.pop(name)
-                returned += [row] if track.id in self.lost_ids else []
-                self._lost = [each for each in self._lost if each.id != track.id]
-        return returned
+        return {name: contact_id for name, contact_id in fits if counts[name] == counts[contact_id] == 1}
 
     def _follow(self, scan: Scan, contacts: list[Contact]) -> None:
         before = self._tracks

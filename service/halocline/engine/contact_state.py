@@ -1,6 +1,7 @@
 """One platform's contacts, and the evidence on them from scan to scan."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -91,6 +92,15 @@ class PlatformContacts:
         association = self.ais.association
         sure = association.candidates[row][association.identity[row] >= self.method.confirm]
         return association.tracks[sure[0]] if len(sure) else None
+
+    def learnt(self) -> tuple[float, ...]:
+        """What takes hours to learn, and so is worth keeping over a restart."""
+        return self.dark_share.dark_s, self.dark_share.total_s, *self.navigation.learnt()
+
+    def restore(self, learnt: Sequence[float]) -> None:
+        self.dark_share.dark_s, self.dark_share.total_s, *navigation = learnt
+        self.navigation.advance(self.scan)
+        self.navigation.restore(navigation)
 
     def resume(self, rows: list[int]) -> None:
         """These contacts have been held before, and need not wait to be named or called dark."""

@@ -16,7 +16,7 @@ from halocline.engine.crossfix import CrossFixes
 from halocline.engine.explanation import known
 from halocline.engine.feed_alarms import FeedAlarms
 from halocline.engine.fuser import Fuser
-from halocline.events import Display, Event, Fault, Gap, Packet, Platform, Pose, Reset, Scan, Tick
+from halocline.events import Display, Event, Fault, Gap, Packet, Platform, Pose, Recall, Reset, Scan, Tick
 from halocline.evidence.navigation_error import CompassBias
 from halocline.picture import Contact, Noise, Picture, stamp
 
@@ -26,6 +26,19 @@ LAST_AIS = 16  # the newest of so many messages is the AIS's time, which one lat
 AHEAD_S = 60.0  # more than a live AIS feed is delayed
 MISWIRED_AGAIN_S = 6 * 3600.0  # a platform raises this alarm no more often
 MAX_CONTACTS = 4096  # over all platforms
+CLOCK_STEP = "clock", "clock_step"  # the source and reason of the Fault which says that the runtime's clock was set
+
+
+@dataclass(slots=True)
+class Recalled:
+    """Where a platform's Recall has left it."""
+
+    platform: str
+    time: float
+    scan: Scan | None = None
+    contacts: list[Contact] = field(default_factory=list)
+    alarms: dict[str, Notice] = field(default_factory=dict)
+    """The last notice of each key. They have been raised before."""
 
 
 @dataclass(slots=True)
@@ -43,6 +56,7 @@ class Results:
     gaps: list[Gap] = field(default_factory=list)
     displays: list[Display] = field(default_factory=list)
     resets: list[Reset] = field(default_factory=list)
+    recalled: list[Recalled] = field(default_factory=list)
 
     @property
     def notices(self) -> list[Notice]:
@@ -98,6 +112,8 @@ class Engine:
         self.picture = Picture(type="picture", time=None, sequence=0, contacts=[], noise=[])
         self._ais_times: deque[float] = deque(maxlen=LAST_AIS)
         self._ais_arrived = 0.0
+        self._recalled_time: float | None = None
+        """Of the newest AIS from before a restart."""
         self._settings = settings
         self._fixes = CrossFixes()
         self._contact_alarms = ContactAlarms(settings, self._fixes.target)
@@ -120,7 +136,7 @@ class Engine:
         A platform whose clock is ahead of the AIS is passed over, since no vessel is known at its time.
         """
         times = {name: each.scan.time for name, each in self.stations.items() if each.scan and not each.stale}
-        ais_time = max(self._ais_times, default=None)
+        ais_time = max(self._ais_times, default=self._recalled_time)
         if ais_time is None or not times:
             return max(times.values(), default=ais_time)
         ais_now = ais_time + self.now - self._ais_arrived
@@ -133,6 +149,8 @@ class Engine:
     def step(self, events: Iterable[Event], results: Results) -> None:
         """Takes what the front end gives, and adds to `results`."""
         for event in events:
+            if isinstance(event, Fault) and (event.source, event.reason) == CLOCK_STEP:
+                self._received = None
             self._pass_time(event.received)
             if isinstance(event, AIS):
                 if fault := self.fuser.take(event):
@@ -159,6 +177,8 @@ class Engine:
                 results.gaps.append(event)
             elif isinstance(event, Display):
                 results.displays.append(self._turned(event))
+            elif isinstance(event, Recall):
+                self._recall(event, results)
             elif isinstance(event, Reset):
                 self.fuser.forget(event.platform)
                 results.alarms += self._contact_alarms.forget(event.platform)
@@ -202,6 +222,26 @@ class Engine:
         self.fuser.take_fixes(scan.platform, contacts)
         results.scans.append((scan, contacts))
         results.alarms += self._contact_alarms.look(scan, contacts)
+
+    def _recall(self, recall: Recall, results: Results) -> None:
+        if recall.platform is None:
+            for event in (each for each in recall.events if isinstance(each, AIS)):
+                self.fuser.take(event)
+                self._recalled_time = max(event.time, self._recalled_time or event.time)
+            return
+        self.fuser.resume(recall.platform, recall.ids)
+        self._fixes.forget(recall.platform)
+        self._contact_alarms.forget(recall.platform)
+        recalled = Recalled(recall.platform, recall.time)
+        scans = [event for event in recall.events if isinstance(event, Scan)]
+        for scan in scans:
+            recalled.contacts = self.fuser.fuse(scan)
+            recalled.scan = self.fuser.shown(scan.platform)
+            recalled.time = scan.time
+            recalled.alarms |= {
+                each["key"]: each for each in self._contact_alarms.look(recalled.scan, recalled.contacts)
+            }
+        results.recalled.append(recalled)
 
     def _turned(self, display: Display) -> Display:
         """The waterfall and the lines move with the contacts that are drawn on them."""
@@ -247,7 +287,7 @@ class Engine:
             if silent_s > STALE_S and not station.stale:
                 station.contacts = [{**contact, "stale": True} for contact in station.contacts]
                 station.stale = self.changed = True
-            if silent_s > max(END_S, 3 * self._settings.sound_dead_s) and station.scan and station.in_picture:
+            if silent_s > end_s(self._settings) and station.scan and station.in_picture:
                 self.fuser.end(platform)
                 self._fixes.forget(platform)
                 results.alarms += self._contact_alarms.end(platform)
@@ -276,6 +316,11 @@ class Engine:
             noise=[each for station in self.stations.values() for each in station.noise],
         )
         results.pictures.append(self.picture)
+
+
+def end_s(settings: AlarmSettings) -> float:
+    """The silence after which a platform's contacts end."""
+    return max(END_S, 3 * settings.sound_dead_s)
 
 
 def _noise(scan: Scan) -> list[Noise]:

@@ -1,7 +1,7 @@
 """The last stage: scans and AIS in, contacts with their beliefs out."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -58,6 +58,7 @@ class Fuser:
         self.next_number = first_number
         self._store = AisStore(ais_keep_s)
         self._platforms: dict[str, _Platform] = {}
+        self._known_ids: dict[str, Mapping[str, str]] = {}
 
     def take(self, event: VesselReport | VesselDetails | AisHeard) -> Fault | None:
         """Takes AIS in any order. Gives a Fault for what it refuses."""
@@ -73,7 +74,8 @@ class Fuser:
             scan = replace(scan, observations=list(tracks.values()))
         platform = self._platforms.get(scan.platform)
         if platform is None or scan.time < platform.state.scan.time:
-            ids = ContactIds(self._numbers(), remember=self.method.profile == "field")
+            known_ids = self._known_ids.pop(scan.platform, None)
+            ids = ContactIds(self._numbers(), remember=self.method.profile == "field", known=known_ids)
             platform = self._platforms[scan.platform] = _Platform(PlatformContacts(self.method, self._store), ids, scan)
         state = platform.state
         state.update(scan)
@@ -150,6 +152,24 @@ class Fuser:
 
     def forget(self, platform: str) -> None:
         self._platforms.pop(platform, None)
+
+    def resume(self, platform: str, ids: Mapping[str, str]) -> None:
+        """Starts a platform afresh, on scans whose tracks have been given these ids before."""
+        self.forget(platform)
+        self._known_ids[platform] = ids
+
+    def learnt(self, platform: str) -> tuple[float, ...]:
+        """What is known of its compass and of the traffic around it, for `restore` to take after a restart."""
+        return self._platforms[platform].state.learnt() if platform in self._platforms else ()
+
+    def restore(self, platform: str, learnt: Sequence[float]) -> None:
+        self._platforms[platform].state.restore(learnt)
+
+    def evicted_ais(self) -> set[int]:
+        """The half hours of AIS that have left memory since the last call."""
+        evicted = self._store.evicted
+        self._store.evicted = set()
+        return evicted
 
     def _numbers(self) -> Iterator[int]:
         while True:

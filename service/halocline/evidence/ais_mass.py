@@ -78,13 +78,13 @@ class DarkShare:
     """Of the time spent tracking ships under healthy AIS, the share in which AIS did not list them."""
 
     def __init__(self) -> None:
-        self._dark_s = self._total_s = 0.0
+        self.dark_s = self.total_s = 0.0
 
     @property
     def value(self) -> float:
-        return (self._dark_s + DARK_PRIOR * DARK_PRIOR_S) / (self._total_s + DARK_PRIOR_S)
+        return (self.dark_s + DARK_PRIOR * DARK_PRIOR_S) / (self.total_s + DARK_PRIOR_S)
 
     def count(self, listed: int, dark: int, elapsed_s: float) -> None:
         kept = math.exp(-elapsed_s / DARK_MEMORY_S)
-        self._dark_s = kept * self._dark_s + dark * elapsed_s
-        self._total_s = kept * self._total_s + (listed + dark) * elapsed_s
+        self.dark_s = kept * self.dark_s + dark * elapsed_s
+        self.total_s = kept * self.total_s + (listed + dark) * elapsed_s

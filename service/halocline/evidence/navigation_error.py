@@ -12,6 +12,7 @@ a match that turns out wrong is taken back, and a match can be judged without it
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
@@ -164,6 +165,18 @@ class NavigationError:
         while len(self._matches) > MAX_VESSELS:
             self._retire(min(self._matches, key=lambda mmsi: self._matches[mmsi].time))
         self._estimate()
+
+    def learnt(self) -> list[float]:
+        """What outlasts the present matches: the lasting information, and the MMSIs that gave it."""
+        return [*self._lasting.ravel().tolist(), *self._former]
+
+    def restore(self, learnt: Sequence[float]) -> None:
+        """Call it after `advance`."""
+        size = self._lasting.size
+        self._lasting = np.reshape(learnt[:size], self._lasting.shape).astype(float)
+        self._former = set(map(int, learnt[size:]))
+        if self._lasting.any():
+            self._estimate()
 
     def corrected_window(self, window: Window) -> Window:
         """With the mean of the estimate taken out. The compass's part is taken out of `bearing_sd_deg` as well."""

@@ -14,7 +14,7 @@ from halocline.engine.admission import AT_CAPACITY
 from halocline.errors import InputError
 from halocline.feeds.packet_inbox import packet_of
 from halocline.onboard.outbox import Outbox, platform_of
-from halocline.wire.receipt import NOT_STORED, Tally
+from halocline.wire.receipt import IN_USE, INTERNAL_ERROR, NOT_STORED, Tally
 
 BATCH = 500  # events to an acknowledgement
 POLL_S = 0.25  # between looks at an empty outbox
@@ -49,7 +49,7 @@ def forward(outbox: Outbox, client: Client, stop: Event, finished: Callable[[], 
             if retrying.statistics["attempt_number"] > 1:
                 log.info("%s is taking the outbox again.", client.url)
         elif last_round and delivery.refused:
-            raise InputError(delivery.no_room())
+            raise InputError(delivery.why_refused())
         elif last_round:
             return False
         if not events:
@@ -76,8 +76,8 @@ class _Delivery:
 
     def __init__(self, outbox: Outbox, client: Client) -> None:
         self.sent = 0
-        self.refused: set[str] = set()
-        """The platforms for which the service has no room. Packets go by the empty name."""
+        self.refused: dict[str, str] = {}
+        """The platforms that the service does not take now, each with why. Packets go by the empty name."""
         self.unstored_serial: int | None = None
         """While the service cannot store: the last serial that was sent all the same, to keep its picture alive."""
         self._outbox = outbox
@@ -86,6 +86,8 @@ class _Delivery:
         self._admitted: set[str] = set()
         self._logged = Tally()
         self._retry_at = 0.0
+        self._failed_serial = 0
+        """The last of the events that were kept for a second try, after the service had failed on one of them."""
 
     def rewind(self) -> None:
         """Starts again from the oldest event that waits."""
@@ -110,20 +112,23 @@ class _Delivery:
         self._client.send(events)
         reports = self._client.flush()
         for report in reports:
-            at_capacity = report["reason"] == AT_CAPACITY[0]
-            if at_capacity:
-                self.refused.add(report["platform"] or "")
+            refusal = report["reason"] in (AT_CAPACITY[0], IN_USE)
+            if refusal:
+                self.refused[report["platform"] or ""] = report["message"]
                 self._retry_at = time.monotonic() + RETRY_S[1]
             if self._logged.add(report):
-                log.warning("%s: %s", report["reason"], self.no_room() if at_capacity else report["message"])
+                log.warning("%s: %s", report["reason"], self.why_refused() if refusal else report["message"])
+        reasons = {report["reason"] for report in reports}
         taken = [each for each in events if platform_of(each) not in self.refused]
         self._admitted.update(map(platform_of, filter(_needs_room, taken)))
-        if any(report["reason"] == NOT_STORED for report in reports):
+        if NOT_STORED in reasons:
             self.unstored_serial = max([self.unstored_serial or 0, *(each.serial or 0 for each in events)])
         elif self.unstored_serial is not None:
             log.info("%s is storing again.", self._client.url)
             self._logged.take()
             self.rewind()  # only the service knows what it has lost meanwhile, and it passes over the rest
+        elif INTERNAL_ERROR in reasons and events and (events[0].serial or 0) > self._failed_serial:
+            self._failed_serial = events[-1].serial or 0
         else:
             self.sent += len(taken)
             if events is not self._files:
@@ -131,12 +136,12 @@ class _Delivery:
             elif taken:
                 self._files = []
 
-    def no_room(self) -> str:
+    def why_refused(self) -> str:
         names = ", ".join(sorted(name or "its packets" for name in self.refused))
         return (
-            f"{self._client.url} has no room for {names}. {AT_CAPACITY[1]} "
+            f"{self._client.url} has no room for {names}. {' '.join(dict.fromkeys(self.refused.values()))} "
             f"What it refused waits in {self._outbox.folder}: "
-            "forward that to another service, or to this one once a platform has left."
+            "forward that to another service, or to this one later."
         )
 
 

@@ -1,18 +1,22 @@
 """What `listen` has heard and not yet delivered. When `store` returns, all of it is on the disk."""
 
 import json
+import logging
 import sqlite3
+import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from threading import Lock
 
-from halocline.atomic import atomic_write
+from google.protobuf.message import DecodeError
+
+from halocline.atomic import aside, atomic_write
 from halocline.errors import InputError
-from halocline.events import Event
-from halocline.store.sqlite import open_database, statements
+from halocline.events import Event, Fault
+from halocline.store.sqlite import SqliteFile, StoreError, statements
 from halocline.wire import ingest_pb2 as pb
 from halocline.wire.frames import pack, unpack
+from halocline.wire.receipt import DAMAGED
 
 NAME = "outbox.sqlite"
 
@@ -37,6 +41,16 @@ def _name_the_sources(database: sqlite3.Connection) -> None:
 
 MIGRATIONS = [_FORMAT_1, _name_the_sources]
 
+log = logging.getLogger(__name__)
+
+
+def _skip_serials(database: sqlite3.Connection) -> None:
+    """Serials go on from the clock's milliseconds, so that a salvaged or restored outbox uses none again."""
+    rows = database.execute("SELECT seq FROM sqlite_sequence WHERE name = 'events'").fetchall()
+    database.execute("DELETE FROM sqlite_sequence WHERE name = 'events'")
+    last = max([int(time.time() * 1000), *(seq for (seq,) in rows)])
+    database.execute("INSERT INTO sqlite_sequence VALUES ('events', ?)", [last])
+
 
 def platform_of(event: Event) -> str:
     """Empty for AIS and for packets."""
@@ -49,39 +63,63 @@ class Outbox:
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
-        self._lock = Lock()
-        self._database = open_database(folder / NAME, MIGRATIONS)
-        self._database.execute("PRAGMA synchronous = FULL")
+        self._file = SqliteFile(folder / NAME, MIGRATIONS, _skip_serials)
+        self._has_stored = False
         self.source = self.notes()["source"].decode()
         """Its name to a service, which remembers the last serial that it took from it."""
+        self._tell_damage()
 
     def store(self, events: Iterable[Event], notes: Mapping[str, bytes | None]) -> None:
         """Adds events, and sets the onboard run's notes of how far it has come. None deletes a note."""
         rows = [(platform_of(event), pack(event).SerializeToString()) for event in events]
-        with self._explained(), self._database as database:
+
+        def add(database: sqlite3.Connection) -> None:
+            if not self._has_stored:
+                _skip_serials(database)
             database.executemany("INSERT INTO events (platform, event) VALUES (?, ?)", rows)
             database.executemany("REPLACE INTO notes VALUES (?, ?)", (each for each in notes.items() if each[1]))
             database.executemany("DELETE FROM notes WHERE name = ?", ([name] for name in notes if not notes[name]))
 
+        with self._explained():
+            self._file.write(add)
+        self._has_stored = True
+        self._tell_damage()
+
     def notes(self) -> dict[str, bytes]:
         with self._explained():
-            return dict(self._database.execute("SELECT name, value FROM notes"))
+            return {row["name"]: row["value"] for row in self._file.rows("SELECT name, value FROM notes")}
 
     def oldest(self, count: int, but: Collection[str] = (), after: int = 0) -> list[Event]:
-        """`but` names platforms to pass over, and `after` is a serial."""
+        """`but` names platforms to pass over, and `after` is a serial. Damage is sent on as a Fault."""
         where = f"serial > ? AND platform NOT IN ({', '.join('?' * len(but))})"
-        sql = f"SELECT serial, event FROM events WHERE {where} ORDER BY serial LIMIT ?"
+        sql = f"SELECT serial, platform, event FROM events WHERE {where} ORDER BY serial LIMIT ?"
         with self._explained():
-            rows = self._database.execute(sql, [after, *but, count])
-            numbered = [(serial, unpack(pb.Event.FromString(packed))) for serial, packed in rows]
-        for serial, event in numbered:
-            event.source = self.source
-            event.serial = serial
-        return [event for _, event in numbered]
+            events = [self._event(**row) for row in self._file.rows(sql, [after, *but, count])]
+        self._tell_damage()
+        return events
+
+    def _tell_damage(self) -> None:
+        while self._file.damage:
+            self.store([_damage(self._file.damage.pop())], {})
+
+    def _event(self, serial: int, platform: str, event: bytes) -> Event:
+        try:
+            whole = unpack(pb.Event.FromString(event))
+        except (DecodeError, InputError, TypeError):
+            kept = aside(self.folder / f"event-{serial}")
+            self.file(kept.name, event if isinstance(event, bytes) else str(event).encode())
+            whole = _damage(f"An event in {self._file.path} was damaged. It is kept as {kept.name}.", platform)
+            values = [pack(whole).SerializeToString(), serial]
+            self._file.write(lambda database: database.execute("UPDATE events SET event = ? WHERE serial = ?", values))
+        whole.source = self.source
+        whole.serial = serial
+        return whole
 
     def discard(self, events: Iterable[Event]) -> None:
-        with self._explained(), self._database as database:
-            database.executemany("DELETE FROM events WHERE serial = ?", ([each.serial] for each in events))
+        serials = [[each.serial] for each in events]
+        with self._explained():
+            self._file.write(lambda database: database.executemany("DELETE FROM events WHERE serial = ?", serials))
+        self._tell_damage()
 
     def file(self, name: str, data: bytes) -> None:
         """Puts a file into the folder, where a modem's script never sees a part of it."""
@@ -89,14 +127,17 @@ class Outbox:
             draft.write_bytes(data)
 
     def close(self) -> None:
-        with self._lock:
-            self._database.close()
+        self._file.close()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
-            with self._lock:
-                yield
-        except sqlite3.DatabaseError as error:
+            yield
+        except (StoreError, OSError) as error:
             advice = "Check the free space and its permissions, or name another with --outbox"
-            raise InputError(f"The outbox {self.folder} cannot be used: {error}. {advice}.") from None
+            raise InputError(f"The outbox cannot be used. {str(error).rstrip('.')}. {advice}.") from None
+
+
+def _damage(message: str, platform: str = "") -> Fault:
+    log.error(message)
+    return Fault(time=time.time(), platform=platform or None, reason=DAMAGED, message=message)

@@ -1,13 +1,14 @@
-"""What a link delivers twice is taken once, across restarts too."""
+"""What a link delivers twice is taken once, across restarts too. What was not taken may come again."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from halocline.errors import InputError
 from halocline.events import Event, Fault, Packet
 from halocline.store.database import Database
 from halocline.thinlink import codec
+from halocline.wire.receipt import IN_USE, INTERNAL_ERROR
 
 MAX_REMEMBERED = 10_000  # in memory; the rest is looked up
 
@@ -15,39 +16,57 @@ MAX_REMEMBERED = 10_000  # in memory; the rest is looked up
 class SerialLog:
     """Its marks are stored in the same commit as the history and alarms that the events gave."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, went_back: Callable[[str], object]) -> None:
+        """`went_back` is told of a platform whose sender is sending again what was processed, but then lost."""
         self._database = database
+        self._went_back = went_back
         self._marks: dict[str, int] = {}
-        self._passed: dict[tuple[str, str | None], int] = {}
-        """The marks that this batch would move, by name and platform."""
+        self._passed: dict[str, tuple[str, str | None, int]] = {}
+        """The marks that this step would move, each with its source, platform and number."""
+        self._second_tries: dict[str, int] = {}
+        """By mark: the number up to which events have failed once already."""
 
-    def screen(self, events: list[Event]) -> list[Event]:
-        """A Fault stands in the place of each repeat."""
-        return list(map(self._screen, events))
-
-    def mark(self, admitted: Callable[[str], bool]) -> None:
-        """Ends a batch. What came from a platform that found no room was not taken, so it may come again."""
-        if len(self._marks) > MAX_REMEMBERED:
-            self._marks.clear()
-        for (name, platform), number in self._passed.items():
-            if platform is None or admitted(platform):
-                self._marks[name] = number
-                self._database.set_mark(name, number)
-        self._passed.clear()
-
-    def _screen(self, event: Event) -> Event:
+    def screen(self, event: Event) -> Event:
+        """The event, or a Fault in its place if it is a repeat."""
         if not (numbered := _numbered(event)):
             return event
         name, platform, number = numbered
         if name in self._database.void and number <= self._marks.get(name, 0):
-            self._database.void.remove(name)  # its sender has gone back for what a full disk lost
-            del self._marks[name]
+            self._database.void.remove(name)
+            self._marks.pop(name)
+            if platform and not isinstance(event, Packet):
+                self._went_back(platform)
         if name not in self._marks:
             self._marks[name] = self._database.counter(name) or 0
-        if number <= self._passed.get((name, platform), self._marks[name]):
+        if number <= (self._passed[name][2] if name in self._passed else self._marks[name]):
             return Fault.of(event, "duplicate", f"{event.source} has sent again what was already taken.")
-        self._passed[name, platform] = number
+        self._passed[name] = event.source, platform, number
         return event
+
+    def mark(self, faults: Iterable[Fault], admitted: Callable[[str], bool]) -> None:
+        """Ends a step. A platform that found no room, or is another sender's, was not taken.
+
+        Nor is a step in which a stage failed, the first time. The second time, only the failing event is lost.
+        """
+        if len(self._marks) > MAX_REMEMBERED:
+            self._marks = {name: each for name, each in self._marks.items() if name in self._database.void}
+        faults = list(faults)
+        refused = {(fault.source, fault.platform) for fault in faults if fault.reason == IN_USE}
+        failed = {fault.source for fault in faults if fault.reason == INTERNAL_ERROR}
+        for name, (source, platform, number) in self._passed.items():
+            if (source, platform) in refused or not (platform is None or admitted(platform)):
+                continue
+            if source in failed and self._marks.get(name, 0) >= self._second_tries.get(name, 0):
+                self._second_tries[name] = number
+                self._database.make_void(name)
+            self._marks[name] = number
+            self._database.set_mark(name, number)
+        self._passed.clear()
+
+
+def mark_of(event: Event) -> str | None:
+    """The name under which its sender's last serial is stored."""
+    return None if event.serial is None else f"serial {getattr(event, 'platform', None)} {event.source}"
 
 
 def _numbered(event: Event) -> tuple[str, str | None, int] | None:
@@ -56,5 +75,5 @@ def _numbered(event: Event) -> tuple[str, str | None, int] | None:
         with suppress(InputError):  # a damaged packet was never taken, so it is no repeat however often it comes
             digest = hashlib.sha256(event.data.rstrip(bytes(1))).hexdigest()[:24]
             return f"packet {digest}", codec.decode(event.data)[0], 1
-    platform = getattr(event, "platform", None)
-    return None if event.serial is None else (f"serial {platform} {event.source}", platform, event.serial)
+    name = mark_of(event)
+    return (name, getattr(event, "platform", None), event.serial) if name and event.serial else None

@@ -52,28 +52,28 @@ class Pipeline:
     def detect(self, events: Iterable[Event]) -> Iterator[Event]:
         """Stops before the engine: the events, with scans in the place of sound and echoes."""
         for batch in batches(events, BATCH_WEIGHT):
-            with _thread_pools().limit(limits=1):
-                detected = self._detect(self.decode(batch), display=False)
-            yield from detected
+            yield from self.step_front_end(self.decode(batch), display=False)
 
     def step(self, events: Iterable[Event], display: bool = False) -> Results:
         """Runs one batch through every stage."""
         results = Results()
-        self.step_decoded(self.decode(events), display, results)
+        self.step_engine(self.step_front_end(self.decode(events), display), results)
         return results
 
     def decode(self, events: Iterable[Event]) -> list[Event]:
-        """The first half of a step. The live service records what it gives."""
+        """The first part of a step. The live service records what it gives."""
         return self._lines.decode(events)
 
-    def step_decoded(self, events: Iterable[Event], display: bool, results: Results) -> None:
-        """The second half of a step, which adds to `results`."""
-        with _thread_pools().limit(limits=1):  # the matrices are small: more threads only spin
-            self.engine.step(self._detect(events, display), results)
-
-    def _detect(self, events: Iterable[Event], display: bool) -> list[Event]:
+    def step_front_end(self, events: Iterable[Event], display: bool) -> list[Event]:
+        """The second part."""
         admitted = [each for event in events for each in self.admission.admit(event)]
-        return self.front_end.step(admitted, display)
+        with _thread_pools().limit(limits=1):  # the matrices are small: more threads only spin
+            return self.front_end.step(admitted, display)
+
+    def step_engine(self, events: Iterable[Event], results: Results) -> None:
+        """The last part, which adds to `results`."""
+        with _thread_pools().limit(limits=1):
+            self.engine.step(events, results)
 
     def _forget(self, platform: str) -> None:
         self.front_end.forget(platform)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from halocline.config import Config, load
 from halocline.errors import InputError
-from halocline.events import Echo, Event, Gap, Scan, Sound, Tick
+from halocline.events import Echo, Event, Gap, Recall, Scan, Sound, Tick
 from halocline.feeds.recorded import recorded, span
 from halocline.runtime.replay import MAX_GROUP, is_recording, moments
 from halocline.runtime.service import Service
@@ -74,7 +74,7 @@ class Player:
         self.target: float | None = None
         """The point that is being sought."""
         self._touched = asyncio.Event()
-        service.worker.serials = None
+        service.worker.live = False
         service.worker.clock = lambda: self.time
 
     def set(self, paused: bool | None, speed: float | None, time: float | None) -> None:
@@ -135,6 +135,8 @@ def _seconds(events: Iterable[Event], first: float) -> Iterator[tuple[float, lis
     for event in events:
         came = math.ceil(event.received or first)
         if isinstance(event, Tick) or (came < first and isinstance(event, Sound | Echo | Scan | Gap)):
+            continue
+        if isinstance(event, Recall) and event.platform:  # the player has gone on through the restart, with its own ids
             continue
         if group and (came > second or len(group) >= MAX_GROUP):
             yield second, group

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from halocline.events import Echo, Event, Fault, Gap, Nmea, Packet, Platform, Pose, Scan, Sound
+from halocline.runtime.claims import Connection
 from halocline.wire.frames import cut_lines
 
 # An event's weight is about the bytes of sound that take as long to process.
@@ -48,6 +49,7 @@ class Batch:
     on_faults: Callable[[list[Fault]], object] | None = None
     done: asyncio.Future[str | None] | None = None
     """Set once the events are processed and published: to None, or to why they could not be stored."""
+    connection: Connection | None = None
     since: float = field(default_factory=time.monotonic)
     weight: int = 0
 

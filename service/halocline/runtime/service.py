@@ -14,6 +14,7 @@ from halocline.engine.engine import Results
 from halocline.events import Event, Fault
 from halocline.picture import serialise
 from halocline.runtime.broadcast import Broadcast
+from halocline.runtime.claims import Connection
 from halocline.runtime.queue import Batch, EventQueue, batches
 from halocline.runtime.worker import Worker
 
@@ -42,10 +43,15 @@ class Service:
         """Each is shown every step's results, on the event loop."""
         self._thread = ThreadPoolExecutor(1, "engine")
 
-    async def submit(self, events: Iterable[Event], on_faults: Callable[[list[Fault]], object] | None = None) -> None:
+    async def submit(
+        self,
+        events: Iterable[Event],
+        on_faults: Callable[[list[Fault]], object] | None = None,
+        connection: Connection | None = None,
+    ) -> None:
         """Queues events, waiting while the queue is full."""
         for batch in batches(events):
-            await self.queue.put(Batch(batch, on_faults))
+            await self.queue.put(Batch(batch, on_faults, connection=connection))
 
     async def settle(self) -> str | None:
         """Returns once everything submitted so far is processed and published: None if it is stored, else why not."""
@@ -102,9 +108,10 @@ class Service:
     async def _step(self, taken: list[Batch], tick: bool, busy: bool) -> bool:
         """Says whether a scan now waits for its picture."""
         events = [batch.events for batch in taken]
+        connections = [batch.connection for batch in taken]
         watchdog = asyncio.get_running_loop().call_later(STALLED_S, self._show_stalled)
         try:
-            outcome = await self.call(lambda worker: worker.process(events, tick, busy))
+            outcome = await self.call(lambda worker: worker.process(events, tick, busy, connections))
         finally:
             watchdog.cancel()
         told: set[tuple[object, int]] = set()  # one fault may fit several batches of its sender

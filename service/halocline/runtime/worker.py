@@ -2,16 +2,18 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, zip_longest
 from pathlib import Path
 
 from halocline.config import Config
-from halocline.engine.alarms import Incident, Kind, Notice
-from halocline.engine.engine import Results
-from halocline.events import Event, Fault, Tick
+from halocline.engine.alarms import Incident, Kind, Notice, notice
+from halocline.engine.engine import CLOCK_STEP, Results
+from halocline.events import Event, Fault, Recall, Tick
 from halocline.picture import Annotation, Contact, Picture, serialise
+from halocline.runtime.claims import Claims, Connection
+from halocline.runtime.continuity import Continuity
 from halocline.runtime.health import Health
 from halocline.runtime.idempotency import SerialLog
 from halocline.runtime.pipeline import Pipeline, load_classifier
@@ -19,11 +21,16 @@ from halocline.store.alarms import AlarmLog
 from halocline.store.database import Database
 from halocline.store.history import History
 from halocline.store.recording import Recorder
+from halocline.wire.receipt import DAMAGED, IN_USE, INTERNAL_ERROR
 
 BEHIND_S = 20.0  # of delay gained on a platform's data in one unbroken stretch of work
 CLEAR_S = 60.0  # trouble that stays away this long has ended
 AGAIN_S = 3600.0  # and it raises a new alarm if it comes back after this long
 PRUNE_S = 60.0
+CLOCK_STEP_S = 2.0  # a clock that is being steered moves far less between two steps
+TRUST_CLOCK_S = 3600.0  # nothing is pruned for so long after a step, which may be a mistake
+ALARMING: dict[str, Kind] = {"shed": "falling_behind", IN_USE: "platform_in_use", DAMAGED: "damaged"}
+"""The alarm that each of these faults raises."""
 
 log = logging.getLogger(__name__)
 
@@ -52,35 +59,51 @@ class Worker:
         self.database = Database(data)
         self.history, self.alarms, self.health = History(self.database), AlarmLog(self.database), Health()
         self.pipeline = Pipeline(config, self.classifier, first_number=self.history.first_number)
-        self.history.reserve(self.history.first_number)
         self.recorder: Recorder | None = None
         if config.service.record:
             settings = {"config": _replayable(config), "first_number": str(self.history.first_number)}
             self.recorder = Recorder(config.service.record, settings)
         self.picture = self.pipeline.engine.picture
         """The engine's last, with what operators have said."""
-        self.serials: SerialLog | None = SerialLog(self.database)
-        """A replay, which goes over the same events again, has none."""
+        self.live = True
+        """A replay is not. It goes over the same events again, so it refuses no repeats and picks nothing up."""
+        self._continuity = Continuity(self.database, config)
+        self._serials = SerialLog(self.database, went_back=self._continuity.forget)
+        self._claims = Claims(self._continuity.last_scan)
+        self.heard_until = {
+            each.id: scan.time
+            for each in config.platforms
+            if (scan := self._continuity.last_scan(each.id)) and scan.source in each.audio
+        }
+        """For each platform of the config, how far the last run had come in its sound."""
         self._annotations: dict[str, Annotation] = {}
         self._least_delay_s: dict[str, float] = {}
         self._troubles: dict[str, float] = {}
         self._incidents: dict[str, Incident] = {}
-        self._pruned = self._failed_at = 0.0
+        self._failed_at = self._prune_at = 0.0
+        self._dropped = 0
+        self._clock_offset_s = time.time() - time.monotonic()
+        self.database.commit()  # the ids that this run may use
 
-    def process(self, batches: list[list[Event]], tick: bool, busy: bool) -> Outcome:
-        """`busy` says that more work was already waiting when the last step ended."""
+    def process(
+        self, batches: list[list[Event]], tick: bool, busy: bool, connections: Sequence[Connection | None] = ()
+    ) -> Outcome:
+        """`busy` says that more work was already waiting when the last step ended. Each batch may have a connection."""
         now = self.clock()
         for event in chain(*batches):
             event.received = now
-        batches = [self._decode(batch, now) for batch in batches]
+        batches = [self._decode(batch, connection, now) for batch, connection in zip_longest(batches, connections)]
+        self.health.count(chain(*batches), now)
+        lead = self._lead(list(chain(*batches)), now) if self.live else []
         ticks: list[Event] = [Tick(time=now, received=now)] if tick else []
-        events = list(chain(*batches, ticks))
-        self.health.count(events, now)
+        events = list(chain(lead, *batches, ticks))
         if self.recorder:
             self.recorder.write(events)
-        results = self._step(batches, ticks, now)
-        if self.serials:
-            self.serials.mark(self.pipeline.admission.holds)
+        results = Results()
+        detected = self._step([lead, *batches], ticks, now, results)
+        if self.live:
+            self._serials.mark(results.faults, self.pipeline.admission.holds)
+            self._continuity.note(events, detected, results, self.pipeline)
         self.health.count_troubles(results, now)
         self._check_delay(results, busy, now)
         self._store(results, now)
@@ -91,6 +114,7 @@ class Worker:
             engine = self.pipeline.engine
             live = [contact["id"] for contact in self.picture["contacts"]]
             live += [name for platform in engine.stations for name in engine.fuser.lost_ids(platform)]
+            live += self._continuity.contact_ids()
             self._annotations = {key: self._annotations[key] for key in live if key in self._annotations}
         given = {id(event) for event in events}
         made = [fault for fault in results.faults if id(fault) not in given]
@@ -99,23 +123,64 @@ class Worker:
         unstored = self.database.error if self.database.unsaved else None
         return Outcome(results, self.picture, self.pipeline.engine.changed, texts, faults, unstored)
 
-    def _decode(self, events: list[Event], now: float) -> list[Event]:
+    def _decode(self, events: list[Event], connection: Connection | None, now: float) -> list[Event]:
         try:
-            return self.pipeline.decode(self.serials.screen(events) if self.serials else events)
+            if self.live:
+                events = [self._claims.screen(self._serials.screen(event), connection) for event in events]
+            return self.pipeline.decode(events)
         except Exception:
             return [*_failed(events, now)]
 
-    def _step(self, batches: list[list[Event]], ticks: list[Event], now: float) -> Results:
-        """A bug of ours must not end a month's run. After one, batches go singly, so its feed harms no other."""
-        results = Results()
+    def _lead(self, events: list[Event], now: float) -> list[Event]:
+        """What goes ahead of a step's events."""
+        lead = [*self._clock_step(now), *self._continuity.lead(events, now)]
+        for recall in lead:
+            if isinstance(recall, Recall) and recall.platform:
+                self._annotations |= self.history.annotations(recall.ids.values())
+        return lead
+
+    def _clock_step(self, now: float) -> list[Fault]:
+        offset_s = time.time() - time.monotonic()
+        step_s = offset_s - self._clock_offset_s
+        self._clock_offset_s = offset_s
+        if abs(step_s) < CLOCK_STEP_S:
+            return []
+        self._prune_at = time.monotonic() + TRUST_CLOCK_S
+        self._least_delay_s.clear()
+        self._troubles = {name: seen + step_s for name, seen in self._troubles.items()}
+        message = f"The service's clock has stepped by {step_s:+.0f} s."
+        return [Fault(time=now, received=now, source=CLOCK_STEP[0], reason=CLOCK_STEP[1], message=message)]
+
+    def _step(self, batches: list[list[Event]], ticks: list[Event], now: float, results: Results) -> list[Event]:
+        """Gives what the front end gave.
+
+        A bug of ours must not end a month's run. After one, batches go singly, so its feed harms no other.
+        """
+        detected = []
         careful = abs(now - self._failed_at) < CLEAR_S
         for events in (*batches, ticks) if careful else (list(chain(*batches)), ticks):
             try:
-                self.pipeline.step_decoded(events, display=True, results=results)
+                detected += self.pipeline.step_front_end(events, display=True)
             except Exception:
                 self._failed_at = now
                 results.faults += _failed(events, now)
-        return results
+        self._fuse(detected, now, results)
+        return detected
+
+    def _fuse(self, events: list[Event], now: float, results: Results) -> None:
+        """An event on which the engine fails costs no other."""
+        begun: list[Event] = []
+
+        def rest() -> Iterator[Event]:
+            for event in events[len(begun) :]:
+                begun.append(event)
+                yield event
+
+        while len(begun) < len(events):
+            try:
+                self.pipeline.step_engine(rest(), results)
+            except Exception:
+                results.faults += _failed(begun[-1:], now)
 
     def _check_delay(self, results: Results, busy: bool, now: float) -> None:
         """A sender that is made to wait loses nothing, but its contacts grow late."""
@@ -126,36 +191,64 @@ class Worker:
             if delay_s - least_s > BEHIND_S:
                 message = f"The service cannot keep up: {platform} has fallen {delay_s - least_s:.0f} s behind."
                 self._trouble("falling_behind", "falling_behind", message, now)
-        for fault in results.faults:
-            if fault.reason == "shed":
-                self._trouble("falling_behind", "falling_behind", fault.message, now)
 
     def _store(self, results: Results, now: float) -> None:
+        for recalled in results.recalled:
+            if recalled.scan:
+                self.history.resume(recalled.scan, recalled.contacts)
+            self._tell(self.alarms.resume(recalled.platform, recalled.time, recalled.alarms.values()))
         for scan, contacts in results.scans:
             self.history.note(scan, contacts)
         for scan, contact in results.summaries:
             self.history.add(scan, contact)
         self.history.reserve(self.pipeline.engine.fuser.next_number)
         self._tell(results.alarms)
+        for fault in results.faults:
+            if kind := ALARMING.get(fault.reason):
+                self._trouble(kind, kind, fault.message, now, fault.platform)
         for name, seen in self._troubles.items():
             if abs(now - seen) > CLEAR_S:
                 self._tell(self._incidents[name].release(name, seen))
-        if self.config.service.keep_days and abs(now - self._pruned) >= PRUNE_S:
-            self._pruned = now
-            for store in (self.history, self.alarms, self.recorder):
-                if store:
-                    store.prune(now - self.config.service.keep_days * 86400)
+        if self.live and time.monotonic() >= self._prune_at and not self.database.error:
+            self._prune_at = time.monotonic() + (0 if self._prune(now) else PRUNE_S)
+        self.database.commit()
+        cursor = self.alarms.cursor
+        self._check_stores(now)
+        if self.alarms.cursor != cursor:
+            self.database.commit()
+
+    def _prune(self, now: float) -> bool:
+        """Does a part of the work, and says whether there may be more."""
+        if self._continuity.ais.prune(now):
+            return True
+        if not self.config.service.keep_days:
+            return False
+        before = now - self.config.service.keep_days * 86400
+        if self.history.prune(before):
+            return True
+        for store in (self.alarms, self._continuity.scans, self.recorder):
+            if store:
+                store.prune(before)
+        return False
+
+    def _check_stores(self, now: float) -> None:
         if self.recorder and self.recorder.error:
             self._trouble("recording_stopped", "disk_full", self.recorder.error, now)
-        self.database.commit()
         if self.database.error:
             self._trouble("history_stopped", "disk_full", self.database.error, now)
+        if self.database.dropped > self._dropped:
+            self._dropped = self.database.dropped
+            message = "The disk has been full for so long that history is being lost, but for what is sent again."
+            self._trouble("history_lost", "disk_full", message, now)
+        for messages in (self.database.file.damage, self.recorder.damage if self.recorder else None):
+            while messages:
+                self._tell([notice("damaged", now, messages.pop())], logging.ERROR)
 
-    def _trouble(self, name: str, kind: Kind, message: str, now: float) -> None:
+    def _trouble(self, name: str, kind: Kind, message: str, now: float, platform: str | None = None) -> None:
         if name not in self._troubles or abs(now - self._troubles[name]) > AGAIN_S:
             self._incidents[name] = Incident(kind)
         self._troubles[name] = now
-        self._tell(self._incidents[name].hold(name, now, message), logging.ERROR)
+        self._tell(self._incidents[name].hold(name, now, message, platform), logging.ERROR)
 
     def _tell(self, notices: list[Notice], level: int = logging.WARNING) -> None:
         """An alarm that was withheld from a known contact is raised once its target is no longer marked as known."""
@@ -194,13 +287,13 @@ class Worker:
     def reset(self) -> None:
         """Forgets every platform and vessel. The pictures' sequence goes on."""
         first_number = self.pipeline.engine.fuser.next_number
-        self.history.finish(first_number)
+        self.history.finish()
         self.pipeline = Pipeline(self.config, self.classifier, first_number=first_number)
         self.pipeline.engine.picture["sequence"], self.pipeline.engine.changed = self.picture["sequence"], True
         self._annotations.clear()
 
     def close(self) -> None:
-        self.history.finish(self.pipeline.engine.fuser.next_number)
+        self.history.finish()
         self.database.close()
         if self.recorder:
             self.recorder.close()
@@ -217,9 +310,7 @@ def _failed(events: list[Event], now: float) -> list[Fault]:
     log.exception("A batch of %d events was lost to an internal error.", len(events))
     message = "The service failed on this input, and lost the events that came with it. Its log has the cause."
     sources = {event.source for event in events if not isinstance(event, Tick)}
-    return [
-        Fault(time=now, received=now, source=source, reason="internal_error", message=message) for source in sources
-    ]
+    return [Fault(time=now, received=now, source=source, reason=INTERNAL_ERROR, message=message) for source in sources]
 
 
 def _faults_of(batch: list[Event], made: list[Fault]) -> list[Fault]:

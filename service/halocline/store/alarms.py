@@ -5,6 +5,8 @@ acts on each open alarm that it is sent does so once.
 """
 
 import time
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 from typing import Any, Literal, cast
 
 from halocline.engine.alarms import PRIORITY, AlarmState, Notice
@@ -25,10 +27,20 @@ class Alarm(AlarmState):
     acknowledged: str | None
 
 
-_UPDATED = ("message", "platform", "contact", "count", "updated", "ended")
-_COLUMNS = ("id", "cursor", "kind", "time", *_UPDATED, "acknowledged")
+_COLUMNS = (
+    "id",
+    "cursor",
+    "kind",
+    "time",
+    "message",
+    "platform",
+    "contact",
+    "count",
+    "updated",
+    "ended",
+    "acknowledged",
+)
 _REPLACE = f"REPLACE INTO alarms ({', '.join(_COLUMNS)}, stored) VALUES ({', '.join('?' * (len(_COLUMNS) + 1))})"
-_UPDATE = f"UPDATE alarms SET {' = ?, '.join(_UPDATED)} = ?, stored = ? WHERE id = ?"
 _PRIORITY = "CASE kind " + " ".join(f"WHEN '{kind}' THEN {rank}" for kind, rank in PRIORITY.items()) + " END"
 
 
@@ -45,6 +57,25 @@ class AlarmLog:
         """By the key of each alarm's notices."""
         self._followed: dict[int, tuple[int, Alarm]] = {}
         """By id: the revision of each alarm's last update, or 0, and the alarm."""
+        self._resumable: dict[tuple[str, str | None], int] = {}
+        """Ids, by kind and contact."""
+        self._earlier_counts: dict[int, int] = {}
+        """By id: how many beginnings of a resumed alarm's cause its notices do not count."""
+        self.raised = 0
+        """In this run."""
+        self._count_ids()
+        self._restore([_alarm(values) for values in database.waiting(_REPLACE)])
+
+    def _restore(self, waiting: list[Alarm]) -> None:
+        """Those that a full disk kept the last run from storing are served from memory, with all changes since."""
+        if waiting:
+            floor = min(alarm["cursor"] for alarm in waiting) - 1
+            changed = {each["id"]: each for each in (*self._select("cursor > ?", [floor], -1), *waiting)}
+            self._recent = floor, sorted(changed.values(), key=lambda alarm: alarm["cursor"])
+
+    def _count_ids(self) -> None:
+        self._database.count_ids("alarm", self.last_id)
+        self._database.count_ids("alarm_cursor", self.cursor)
 
     def add(self, notice: Notice) -> Alarm:
         alarm = Alarm(
@@ -56,21 +87,52 @@ class AlarmLog:
             acknowledged=None,
         )
         self._follow(notice["key"], alarm, 0)
-        self._database.queue(_REPLACE, _values(alarm), keep=True)
-        self._database.set_counter("alarm", alarm["id"])
-        self._database.set_counter("alarm_cursor", alarm["cursor"])
+        self._database.keep(_REPLACE, _values(alarm), alarm["id"])
+        self.raised += 1
         self._remember(alarm)
         return alarm
 
     def update(self, notice: Notice) -> bool:
         """False if the notice is no update of an alarm that was added."""
-        if notice["updated"] is None or notice["key"] not in self._ids:
+        if not ((notice["updated"] is not None and notice["key"] in self._ids) or self._adopt(notice)):
             return False
-        alarm: Alarm = {**self._followed[self._ids[notice["key"]]][1], **_state(notice)}
-        self._database.queue(_UPDATE, [*map(alarm.get, _UPDATED), time.time(), alarm["id"]])
+        earlier = self._followed[self._ids[notice["key"]]][1]
+        alarm: Alarm = {**earlier, **_state(notice), "time": earlier["time"]}
+        alarm["count"] = max(earlier["count"], notice["count"] + self._earlier_counts.get(alarm["id"], 0))
+        self._database.keep(_REPLACE, _values(alarm), alarm["id"])
         self._follow(notice["key"], alarm, self.revision + 1)
         self.revision += 1
         return True
+
+    def resume(self, platform: str, until: float, notices: Iterable[Notice]) -> list[Notice]:
+        """Takes the notices of scans that were fused a second time, up to `until`, and gives those that are new.
+
+        Each of the others goes on with the alarm of its kind and contact. So will a notice of the scans that follow,
+        if that alarm was open then, or was raised later by scans that a full disk has lost.
+        """
+        alarms = [each for each in self.latest(RECENT)[::-1] if each["platform"] == platform and each["contact"]]
+        self._resumable |= {(alarm["kind"], alarm["contact"]): alarm["id"] for alarm in alarms}
+        new = []
+        for notice in notices:
+            alarm = self._adopt(notice)
+            if alarm is None:
+                new.append(notice)
+            elif not _is_after(alarm["updated"], until):
+                self._earlier_counts[alarm["id"]] = max(alarm["count"] - notice["count"], 0)
+        over = {each["id"] for each in alarms if each["ended"] and not _is_after(each["ended"], until - 1)}
+        self._resumable = {key: alarm_id for key, alarm_id in self._resumable.items() if alarm_id not in over}
+        return new
+
+    def _adopt(self, notice: Notice) -> Alarm | None:
+        alarm_id = self._resumable.pop((notice["kind"], notice["contact"]), None)
+        alarm = None if alarm_id is None else self._find(alarm_id)
+        if alarm:
+            self._ids = {key: each for key, each in self._ids.items() if each != alarm_id}
+            self._follow(notice["key"], alarm, 0)
+        return alarm
+
+    def _find(self, alarm_id: int) -> Alarm | None:
+        return next((each for each in self.latest(1, before=alarm_id + 1) if each["id"] == alarm_id), None)
 
     def updates(self, revision: int) -> list[Alarm]:
         """Each alarm that was updated after a revision, as it is now."""
@@ -87,12 +149,11 @@ class AlarmLog:
 
     def acknowledge(self, alarm_id: int) -> Alarm | None:
         """Returns once it is on the disk, and raises StoreError if it cannot be."""
-        alarm = next((each for each in self.latest(1, before=alarm_id + 1) if each["id"] == alarm_id), None)
+        alarm = self._find(alarm_id)
         if alarm and not alarm["acknowledged"]:
             alarm = alarm.copy()
             alarm["acknowledged"] = stamp(time.time())
             alarm["cursor"] = self.cursor + 1
-            self._database.set_counter("alarm_cursor", alarm["cursor"])
             self._database.write((_REPLACE, _values(alarm)))
             if alarm_id in self._followed:
                 self._followed[alarm_id] = self._followed[alarm_id][0], alarm
@@ -108,6 +169,7 @@ class AlarmLog:
         self._recent = floor, recent
         self.cursor = alarm["cursor"]
         self.last_id = max(self.last_id, alarm["id"])
+        self._count_ids()
 
     def changes(self, cursor: int) -> list[Alarm]:
         """The next alarms raised or acknowledged after a cursor, in order."""
@@ -146,11 +208,20 @@ class AlarmLog:
         sql = (
             f"SELECT 'alarm' AS type, {_PRIORITY} AS priority, {', '.join(_COLUMNS)} FROM alarms WHERE {where} LIMIT ?"
         )
-        return cast(list[Alarm], self._database.rows(sql, [*values, limit]))
+        return cast(list[Alarm], self._database.recall(sql, [*values, limit]))
 
 
 def _state(alarm: AlarmState) -> AlarmState:
     return cast(AlarmState, {name: alarm.get(name) for name in AlarmState.__annotations__})
+
+
+def _is_after(moment: str | None, time: float) -> bool:
+    return moment is not None and datetime.fromisoformat(moment).timestamp() > time
+
+
+def _alarm(values: Sequence[Any]) -> Alarm:
+    stored = dict(zip(_COLUMNS, values, strict=False))
+    return cast(Alarm, {"type": "alarm", "priority": PRIORITY[stored["kind"]], **stored})
 
 
 def _values(alarm: Alarm) -> list[object]:

@@ -3,18 +3,20 @@
 import sqlite3
 import time
 from collections import deque
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from halocline.errors import InputError
-from halocline.store.sqlite import open_database, statements
+from halocline.store.spare import SpareFile
+from halocline.store.sqlite import SqliteFile, StoreError, statements
 
 RETRY_S = 5.0  # between tries to write to a full disk
-MAX_UNSAVED = 50_000  # statements of history held through a full disk: some 25 MB, or hours of a few contacts
+MAX_UNSAVED = 50_000  # statements of history and AIS held through a full disk: some 25 MB
+RESERVED_IDS = 100_000  # are written down ahead of use, so that even a crash on a full disk repeats none
 
 _FORMAT_1 = statements(
     "CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL)",
@@ -44,8 +46,40 @@ _FORMAT_2 = statements(
     "ALTER TABLE alarms ADD COLUMN count INTEGER NOT NULL DEFAULT 1",
     "ALTER TABLE alarms ADD COLUMN updated TEXT",
     "ALTER TABLE alarms ADD COLUMN ended TEXT",
+    "ALTER TABLE states ADD COLUMN stored INTEGER",  # a state of format 1 has none, and goes with its contact
+    "CREATE INDEX states_by_age ON states (stored) WHERE stored IS NOT NULL",
+    """CREATE TABLE ais (
+        time REAL NOT NULL, mmsi INTEGER NOT NULL, lat REAL, lon REAL, sog_kn REAL, cog_deg REAL,
+        class_b INTEGER, coarse INTEGER, PRIMARY KEY (time, mmsi)
+    ) WITHOUT ROWID""",
+    "CREATE TABLE ais_half_hours (number INTEGER PRIMARY KEY, stored REAL NOT NULL)",
+    """CREATE TABLE vessels (
+        mmsi INTEGER PRIMARY KEY, name TEXT, ship_type INTEGER, length_m REAL, stored REAL NOT NULL
+    )""",
+    """CREATE TABLE scans (
+        platform TEXT NOT NULL, slot INTEGER NOT NULL, event BLOB NOT NULL, ids TEXT NOT NULL, stored REAL NOT NULL,
+        UNIQUE (platform, slot)
+    )""",
+    """CREATE TABLE new_tracks (
+        platform TEXT NOT NULL, source TEXT NOT NULL, track TEXT NOT NULL, id TEXT NOT NULL,
+        PRIMARY KEY (platform, source, track)
+    ) WITHOUT ROWID""",
+    "CREATE TABLE learnt (platform TEXT PRIMARY KEY, sensor INTEGER NOT NULL, numbers TEXT NOT NULL)",
+    "CREATE TABLE held (event BLOB NOT NULL)",
 )
 MIGRATIONS = [_FORMAT_1, _FORMAT_2]
+
+_PLATFORM_OF_ID = "substr(id, 1, length(rtrim(id, '0123456789')) - 1)"
+_MEND = statements(
+    # A contact is what its states say, and no counter is behind the ids that are in use.
+    f"""INSERT INTO contacts SELECT id, {_PLATFORM_OF_ID}, min(time), max(time), strftime('%s') FROM states GROUP BY id
+        ON CONFLICT (id) DO UPDATE SET last_time = excluded.last_time""",
+    """INSERT INTO counters SELECT * FROM (
+            SELECT 'next_contact', max(CAST(substr(id, length(platform) + 2) AS INTEGER)) + 1 AS value FROM contacts
+            UNION SELECT 'alarm', max(id) FROM alarms UNION SELECT 'alarm_cursor', max(cursor) FROM alarms
+        ) WHERE value IS NOT NULL ON CONFLICT (name) DO UPDATE SET value = max(value, excluded.value)""",
+    "INSERT OR IGNORE INTO ais_half_hours SELECT DISTINCT CAST(time / 1800 AS INTEGER), strftime('%s') FROM ais",
+)
 
 _SET_COUNTER = "REPLACE INTO counters VALUES (?, ?)"
 
@@ -56,21 +90,26 @@ class FolderInUseError(InputError):
     """Another service holds the data folder."""
 
 
-class StoreError(Exception):
-    """The disk took no more. The service goes on without it."""
-
-
 class Database:
+    """What waits for the next commit is of three kinds, which a full disk treats differently.
+
+    What is queued is dropped, oldest first, when memory is full. What vouches for it is then dropped too. What is to
+    be kept goes into a spare file, and from there into the next run.
+    """
+
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self.path = folder / "history.sqlite"
         self.error: str | None = None
         """Why the last commit failed."""
+        self.dropped = 0
+        """How many queued statements have been dropped."""
         self.void: set[str] = set()
-        """Marks that are not being stored, since history that they would vouch for was dropped."""
-        self._marks: dict[str, int] = {}
-        self._kept: list[Statement] = []
+        """Marks that are not being stored, since history that they would vouch for was lost."""
         self._queued: deque[Statement] = deque(maxlen=MAX_UNSAVED)
+        self._vouching: dict[str | None, dict[Hashable, Statement]] = {}
+        self._kept: dict[tuple[str, Hashable], Sequence[Any]] = {}
+        self._used: dict[str, int] = {}
+        self._reserved: dict[str, int] = {}
         self._retry_at = 0.0
         self._lock = FileLock(folder / "lock", blocking=False, thread_local=False)
         try:
@@ -80,67 +119,116 @@ class Database:
         except OSError as error:
             raise InputError(f"The data folder {folder} cannot be used: {error}. Name another with --data.") from None
         try:
-            self._writer = open_database(self.path, MIGRATIONS)
+            self.file = SqliteFile(folder / "history.sqlite", MIGRATIONS, _MEND)
         except BaseException:
             self._lock.release()
             raise
+        self._spare = SpareFile(folder / "spare")
+        self._reserved_before: dict[str, int] = self._spare.content.get("reserved", {})
+        for sql, key, values in self._spare.content.get("kept", []):
+            self.keep(sql, values, key)
 
-    def queue(self, sql: str, values: Sequence[Any], keep: bool = False) -> None:
-        """Writes at the next commit. While the disk is full the oldest are dropped, but never those to `keep`."""
-        if not keep and len(self._queued) == MAX_UNSAVED:
-            self.void.update(self._marks)
-            self._marks.clear()
-        (self._kept if keep else self._queued).append((sql, values))
+    def queue(self, sql: str, values: Sequence[Any]) -> None:
+        if len(self._queued) == MAX_UNSAVED:
+            self.dropped += 1
+            for mark in filter(None, list(self._vouching)):
+                self.make_void(mark)
+        self._queued.append((sql, values))
+
+    def keep(self, sql: str, values: Sequence[Any], key: str | int | None = None) -> None:
+        """It takes the place of one that waits with the same SQL and `key`. The values must fit into JSON."""
+        name = sql, repr(list(values)) if key is None else key
+        self._kept.pop(name, None)
+        self._kept[name] = values
+
+    def waiting(self, sql: str) -> list[Sequence[Any]]:
+        """The values of each statement of this SQL that is to be kept, and is not yet stored."""
+        return [values for (each, _), values in self._kept.items() if each == sql]
+
+    def vouch(self, mark: str | None, key: Hashable, statement: Statement) -> None:
+        """It is stored with all that is queued, or, if it has a `mark`, not at all. It replaces one of the same key."""
+        if mark not in self.void:
+            waiting = self._vouching.setdefault(mark, {})
+            waiting.pop(key, None)
+            waiting[key] = statement
+
+    def set_mark(self, name: str, value: int) -> None:
+        """Sets a counter that says how far the history is complete."""
+        self.vouch(name, name, (_SET_COUNTER, [name, value]))
+
+    def make_void(self, mark: str) -> None:
+        self.void.add(mark)
+        self._vouching.pop(mark, None)
 
     @property
     def unsaved(self) -> bool:
-        return bool(self._kept or self._queued or self._marks)
+        return bool(self._kept or self._queued or self._vouching)
 
     def commit(self) -> None:
-        """Stores what is queued, or sets `error` and tries again later."""
+        """Stores what waits, or sets `error` and tries again later."""
         if self.unsaved and time.monotonic() >= self._retry_at:
-            try:
+            with suppress(StoreError):
                 self.write()
-            except StoreError:
-                self._retry_at = time.monotonic() + RETRY_S
+        self._write_spare()
 
     def write(self, *statements: Statement) -> None:
-        """Stores what is queued and then these, or raises. All but plain history is flushed through to the disk."""
+        """Stores what waits and then these, or raises. All but plain history is flushed through to the disk."""
+
+        def execute(writer: sqlite3.Connection) -> None:
+            kept = ((sql, values) for (sql, _), values in self._kept.items())
+            vouching = (statement for each in self._vouching.values() for statement in each.values())
+            for sql, values in (*kept, *self._queued, *statements, *vouching):
+                writer.execute(sql, values)
+
         try:
-            flushed = statements or self._kept or self._marks
-            self._writer.execute(f"PRAGMA synchronous = {'FULL' if flushed else 'NORMAL'}")
-            with self._writer:
-                for sql, values in (*self._kept, *self._queued, *statements):
-                    self._writer.execute(sql, values)
-                self._writer.executemany(_SET_COUNTER, self._marks.items())
-        except sqlite3.DatabaseError as error:
-            self.error = f"{self.path} cannot be written: {error}."
-            raise StoreError(self.error) from error
+            self.file.write(execute, flush=bool(statements or self._kept or any(self._vouching)))
+        except StoreError as error:
+            self.error = str(error)
+            self._retry_at = time.monotonic() + RETRY_S
+            raise
         self._kept.clear()
         self._queued.clear()
-        self._marks.clear()
+        self._vouching.clear()
         self.error = None
         self._retry_at = 0.0
+        self._write_spare()
+
+    def _write_spare(self) -> None:
+        """It holds the ids in use too, so that none is repeated though the database is lost or restored."""
+        kept = [[sql, key, list(values)] for (sql, key), values in self._kept.items()]
+        self._spare.write({"reserved": self._reserved_before | self._reserved, "kept": kept})
 
     def rows(self, sql: str, values: Sequence[Any] | dict[str, Any] = ()) -> list[dict[str, Any]]:
-        """Reads on a connection of its own, and all at once: while a read is open, the write-ahead log only grows."""
-        with closing(sqlite3.connect(self.path)) as reader:
-            reader.row_factory = sqlite3.Row
-            return list(map(dict, reader.execute(sql, values)))
+        """Raises StoreError if the file cannot be read."""
+        return self.file.rows(sql, values)
+
+    def recall(self, sql: str, values: Sequence[Any] = ()) -> list[dict[str, Any]]:
+        """For what the service can go on without: a file that cannot be read gives no rows."""
+        try:
+            return self.file.rows(sql, values)
+        except StoreError:
+            return []
 
     def counter(self, name: str) -> int | None:
-        return next((row["value"] for row in self.rows("SELECT value FROM counters WHERE name = ?", [name])), None)
+        stored = [row["value"] for row in self.recall("SELECT value FROM counters WHERE name = ?", [name])]
+        others = [self._kept.get((_SET_COUNTER, name), [None])[-1], self._reserved_before.get(name)]
+        return max((each for each in (*stored, *others) if each is not None), default=None)
 
     def set_counter(self, name: str, value: int) -> None:
-        self.queue(_SET_COUNTER, [name, value], keep=True)
+        self.keep(_SET_COUNTER, [name, value], name)
 
-    def set_mark(self, name: str, value: int) -> None:
-        """Sets a counter that says how far the history is complete. It is stored with all of that, or not at all."""
-        if name not in self.void:
-            self._marks[name] = value
+    def count_ids(self, name: str, value: int) -> None:
+        """Notes how far a counter of ids has come. The next run reads this value, or after a crash a greater one."""
+        self._used[name] = value
+        if value + RESERVED_IDS // 2 > self._reserved.get(name, 0):
+            self._reserved[name] = value + RESERVED_IDS
+            self.set_counter(name, self._reserved[name])
 
     def close(self) -> None:
+        self._reserved = self._used
+        for name, value in self._used.items():
+            self.set_counter(name, value)
         self._retry_at = 0.0
         self.commit()
-        self._writer.close()
+        self.file.close()
         self._lock.release()

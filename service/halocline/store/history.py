@@ -1,9 +1,10 @@
 """Contacts as they were, and what operators said of them."""
 
+import json
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass
-from math import inf, nextafter
+from math import ceil, inf, nextafter
 from typing import Any, cast
 
 from typing_extensions import TypedDict
@@ -13,8 +14,8 @@ from halocline.picture import LABELS, Annotation, Belief, Contact, Label, Vessel
 from halocline.store.database import Database
 
 INTERVAL_S = 10.0
-RESERVED_NUMBERS = 100_000  # ids written down ahead of use, so that even a crash on a full disk repeats none
-PRUNE_CONTACTS = 100  # at a time, which keeps the pause short
+PRUNE_CONTACTS = 200  # at a time, which keeps the pause short
+PRUNE_STATES = 10_000
 PAGE = 500  # rows read at a time, so that an export which stalls has no read open
 
 
@@ -70,7 +71,7 @@ class _Latest:
 _STATE_COLUMNS = (
     *("id", "time", "label", *LABELS, "conflict", "reason"),
     *("bearing_deg", "bearing_relative", "mirror_deg", "range_m", "lat", "lon", "platform_lat", "platform_lon"),
-    *("mmsi", "name", "dark", "shaft_hz", "blades", "lobes_deg"),
+    *("mmsi", "name", "dark", "shaft_hz", "blades", "lobes_deg", "stored"),
 )
 _REPLACE_STATE = f"REPLACE INTO states ({', '.join(_STATE_COLUMNS)}) VALUES ({', '.join('?' * len(_STATE_COLUMNS))})"
 _COLUMNS = """s.*, c.platform, c.first_time, a.label AS a_label, a.note AS a_note, a.known AS a_known, a.time AS a_time
@@ -83,7 +84,8 @@ class History:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._latest: dict[str, dict[str, _Latest]] = {}
-        self.first_number = self._reserved = database.counter("next_contact") or 1
+        self.first_number = database.counter("next_contact") or 1
+        self.reserve(self.first_number)
 
     def note(self, scan: Scan, contacts: list[Contact]) -> None:
         before = self._latest.pop(scan.platform, {})
@@ -91,43 +93,46 @@ class History:
         for contact in contacts:
             last = before.pop(contact["id"], None)
             latest = now[contact["id"]] = _Latest(scan, contact, last.stored_time if last else 0.0)
-            if not last or scan.time - last.stored_time >= INTERVAL_S or _verdict(contact) != _verdict(last.contact):
+            # On the clock's tens of seconds, so that scans which are fused a second time give the same rows.
+            due = scan.time // INTERVAL_S != latest.stored_time // INTERVAL_S
+            if not last or due or _verdict(contact) != _verdict(last.contact):
                 self._store(latest)
         for ended in before.values():
             self._store(ended)
         if now:
             self._latest[scan.platform] = now
 
+    def resume(self, scan: Scan, contacts: list[Contact]) -> None:
+        """Goes on from a scan that was noted before."""
+        self._latest[scan.platform] = {contact["id"]: _Latest(scan, contact, scan.time) for contact in contacts}
+
     def add(self, scan: Scan, contact: Contact) -> None:
         """One moment of a contact's past, in any order."""
         self._store(_Latest(scan, contact, scan.time))
 
     def reserve(self, next_number: int) -> None:
-        if next_number > self._reserved - RESERVED_NUMBERS // 2:
-            self._reserved = next_number + RESERVED_NUMBERS
-            self._database.set_counter("next_contact", self._reserved)
+        self._database.count_ids("next_contact", next_number)
 
-    def finish(self, next_number: int) -> None:
-        """Stores every contact's last state, and gives back the ids that were not used."""
+    def finish(self) -> None:
+        """Stores every contact's last state."""
         for contacts in self._latest.values():
             for latest in contacts.values():
                 self._store(latest)
         self._latest.clear()
-        self._reserved = next_number
-        self._database.set_counter("next_contact", next_number)
 
     def _store(self, latest: _Latest) -> None:
         scan, contact = latest.scan, latest.contact
         latest.stored_time = scan.time
+        now = time.time()
         self._database.queue(
             "INSERT INTO contacts VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE"
             " SET first_time = min(first_time, excluded.first_time), last_time = max(last_time, excluded.last_time),"
             " stored = excluded.stored",
-            (contact["id"], scan.platform, scan.time, scan.time, time.time()),
+            (contact["id"], scan.platform, scan.time, scan.time, now),
         )
         row: dict[str, Any] = {**contact, **contact["belief"], **(contact["vessel"] or {})}
         row |= contact["position"] or {}
-        row |= {"time": scan.time, "platform_lat": scan.lat, "platform_lon": scan.lon}
+        row |= {"time": scan.time, "platform_lat": scan.lat, "platform_lon": scan.lon, "stored": ceil(now)}
         row["lobes_deg"] = spaced(contact["lobes_deg"])
         self._database.queue(_REPLACE_STATE, [row.get(name) for name in _STATE_COLUMNS])
 
@@ -139,11 +144,27 @@ class History:
             values = [contact_id, annotation["label"], annotation["note"], annotation["known"], annotation["time"]]
             self._database.write(("REPLACE INTO annotations VALUES (?, ?, ?, ?, ?)", values))
 
-    def prune(self, before: float) -> None:
-        """Deletes contacts last stored before a wall time. The data's own time may be far older."""
-        old = f"SELECT id FROM contacts WHERE stored < ? ORDER BY rowid LIMIT {PRUNE_CONTACTS}"
+    def annotations(self, contact_ids: Collection[str]) -> dict[str, Annotation]:
+        rows = self._database.recall(
+            "SELECT * FROM annotations WHERE id IN (SELECT value FROM json_each(?))", [json.dumps(list(contact_ids))]
+        )
+        return {row.pop("id"): cast(Annotation, row) | {"known": bool(row["known"])} for row in rows}
+
+    def prune(self, before: float) -> bool:
+        """Deletes some of what was stored before a wall time, and says whether there was any.
+
+        The data's own time may be far older. A contact goes with its last state.
+        """
+        states = f"SELECT id, time FROM states WHERE stored < ? LIMIT {PRUNE_STATES}"
+        if self._database.recall(f"SELECT 1 FROM ({states}) LIMIT 1", [before]):
+            self._database.queue(f"DELETE FROM states WHERE (id, time) IN ({states})", [before])
+            return True
+        contacts = f"SELECT id FROM contacts WHERE stored < ? ORDER BY rowid LIMIT {PRUNE_CONTACTS}"
+        if not self._database.recall(contacts, [before]):
+            return False
         for table in ("states", "annotations", "contacts"):
-            self._database.queue(f"DELETE FROM {table} WHERE id IN ({old})", [before])
+            self._database.queue(f"DELETE FROM {table} WHERE id IN ({contacts})", [before])
+        return True
 
     def knows(self, contact_id: str) -> bool:
         return any(self._database.rows("SELECT 1 FROM contacts WHERE id = ?", [contact_id]))

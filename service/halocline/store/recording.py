@@ -4,14 +4,15 @@ Each write ends with the file's footer and the next starts on top of it, so a fi
 it grows, and after a crash.
 """
 
-import os
+import re
 import shutil
 import struct
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from io import FileIO
+from io import BytesIO, FileIO
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
@@ -23,14 +24,15 @@ from mcap.records import Channel, DataEnd, Footer, Header, McapRecord, Message, 
 from mcap.stream_reader import StreamReader
 from mcap.writer import MCAP0_MAGIC
 
-from halocline.atomic import atomic_write
+from halocline.atomic import aside, atomic_write, flush
 from halocline.errors import InputError
-from halocline.events import Event
+from halocline.events import Event, Fault
 from halocline.wire import ingest_pb2 as pb
 from halocline.wire.frames import KIND_NAMES, pack, unpack
 from halocline.wire.latched import LatchedEvents
 
-VERSION = "1"
+VERSION = "2"  # which added the event `Recall`
+READABLE = ("1", VERSION)
 ROTATE_BYTES = 256 << 20
 ROTATE_S = 3600.0
 RESERVE_BYTES = 100 << 20  # left free for history and alarms, which matter more
@@ -39,6 +41,10 @@ RETRY_S = 5.0
 _NAMES = f"halocline-{'[0-9]' * 6}-{'[0-9]' * 8}T{'[0-9]' * 6}Z.mcap"  # a copy under another name is the user's own
 _CHANNELS = {kind: number for number, kind in enumerate(KIND_NAMES, 1)}
 _RECORD_HEAD = struct.Struct("<BQ")
+# A message as we write it: opcode, length, channel, a sequence of 0, and one time twice. By this it is found in debris.
+_MESSAGE_HEAD = re.compile(rb"\x05.{4}\0{4}[^\0]\0{5}((?!\0{8}).{8})\1", re.DOTALL)
+_OPCODES = set(Opcode)
+_UNREADABLE = (McapError, struct.error, UnicodeDecodeError)
 
 
 def _bytes(records: Iterable[McapRecord]) -> bytes:
@@ -58,6 +64,8 @@ class Recorder:
         self.folder = folder
         self.error: str | None = None
         """Why events are not being recorded."""
+        self.damage: list[str] = []
+        """A message for each file that was salvaged, for the owner to take and pass on."""
         self._settings = {"version": VERSION, "run": datetime.now(UTC).isoformat(), **settings}
         self._latched = LatchedEvents()
         self._file: FileIO | None = None
@@ -65,7 +73,7 @@ class Recorder:
         self._opened = self._retry_at = 0.0
         if earlier := sorted(folder.glob(_NAMES)):
             self._number = int(earlier[-1].name.split("-")[1])
-            _repair(earlier[-1])
+            self._repair(earlier[-1])
 
     def write(self, events: list[Event]) -> None:
         """Hands the events to the system, or sets `error`. It never raises."""
@@ -87,15 +95,7 @@ class Recorder:
 
     def _begin(self) -> FileIO:
         """A file repeats the latched events of earlier ones, so that it can be replayed without them."""
-        descriptors = FileDescriptorSet()
-        descriptors.file.add().ParseFromString(pb.DESCRIPTOR.serialized_pb)
-        head = [
-            Header(profile="", library="halocline"),
-            Metadata("halocline", self._settings),
-            Schema(id=1, name="halocline.v1.Event", encoding="protobuf", data=descriptors.SerializeToString()),
-            *(Channel(number, f"/{KIND_NAMES[kind]}", "protobuf", {}, 1) for kind, number in _CHANNELS.items()),
-            *(_message(event, repeated=True) for event in self._latched),
-        ]
+        head = [*_head(self._settings), *(_message(event, repeated=True) for event in self._latched)]
         path = self.folder / f"halocline-{self._number + 1:06d}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.mcap"
         with atomic_write(path) as draft:
             size = draft.write_bytes(MCAP0_MAGIC + _bytes(head) + _TRAILER)
@@ -119,6 +119,27 @@ class Recorder:
             raise
         self._end += len(data)
 
+    def _repair(self, path: Path) -> None:
+        """Makes the last run's last file one that any reader opens. A file that had lost records is kept as it was."""
+        try:
+            extents = list(_extents(path))
+            if all(extents) and (footer := extents[-1]):
+                if path.stat().st_size != footer.stop + len(MCAP0_MAGIC):  # a kill came as the next footer was written
+                    with FileIO(path, "r+") as file:
+                        _finish(file, footer.stop + len(MCAP0_MAGIC) - len(_TRAILER))
+                return
+            kept = aside(path)
+            settings = _settings(path) or {**self._settings, "run": path.name}
+            with atomic_write(path) as draft:
+                with draft.open("wb") as salvaged:
+                    salvaged.write(MCAP0_MAGIC + _bytes(_head(settings)))
+                    salvaged.writelines(_bytes([_message(event)]) for event in read(path))
+                    salvaged.write(_TRAILER)
+                path.rename(kept)
+            self.damage.append(f"{path} was damaged, and has been salvaged. The damaged file is kept as {kept.name}.")
+        except OSError as error:
+            self.damage.append(f"{path} may be damaged, and is left as it is: {error}. A replay reads what it can.")
+
     def prune(self, before: float) -> None:
         """Deletes files last written before a wall time, but never the newest."""
         for path in sorted(self.folder.glob(_NAMES))[:-1]:
@@ -132,7 +153,18 @@ class Recorder:
         self._end = 0
         if file:
             with file, suppress(OSError):
-                os.fsync(file.fileno())
+                flush(file.fileno())
+
+
+def _head(settings: dict[str, str]) -> list[McapRecord]:
+    descriptors = FileDescriptorSet()
+    descriptors.file.add().ParseFromString(pb.DESCRIPTOR.serialized_pb)
+    return [
+        Header(profile="", library="halocline"),
+        Metadata("halocline", settings),
+        Schema(id=1, name="halocline.v1.Event", encoding="protobuf", data=descriptors.SerializeToString()),
+        *(Channel(number, f"/{KIND_NAMES[kind]}", "protobuf", {}, 1) for kind, number in _CHANNELS.items()),
+    ]
 
 
 def _message(event: Event, repeated: bool = False) -> Message:
@@ -149,59 +181,86 @@ def _finish(file: FileIO, end: int) -> None:
     file.truncate()
 
 
-def _repair(path: Path) -> None:
-    """Cuts off whatever a crash or a power cut left after the last whole record, and puts the footer there."""
-    size = path.stat().st_size
-    end = len(MCAP0_MAGIC)
-    with path.open("rb") as file:
-        while end + _RECORD_HEAD.size <= size:
-            file.seek(end)
-            opcode, length = _RECORD_HEAD.unpack(file.read(_RECORD_HEAD.size))
-            if opcode in (0, Opcode.DATA_END) or end + _RECORD_HEAD.size + length > size:
-                break
-            end += _RECORD_HEAD.size + length
-        file.seek(end)
-        if file.read(len(_TRAILER) + 1) == _TRAILER:
-            return
-    if end == len(MCAP0_MAGIC):
-        path.rename(path.with_suffix(".damaged"))  # no record reached the disk, and it must not stop a replay
-        return
-    with FileIO(path, "r+") as raw:
-        _finish(raw, end)
-
-
 def runs(path: Path) -> list[tuple[dict[str, str], list[Path]]]:
     """The runs of the service that a file or folder holds, each as its settings and its files."""
     found: dict[str, tuple[dict[str, str], list[Path]]] = {}
+    settings = {"version": VERSION, "run": "", "config": "{}", "first_number": "1"}
     for file in sorted(path.glob("*.mcap")) if path.is_dir() else [path]:
-        metadata = (each.metadata for each in _records(file) if isinstance(each, Metadata) and each.name == "halocline")
-        settings = next(metadata, None)
-        if settings is None:
-            raise InputError(f"{file} was not recorded by `halocline serve --record`.")
-        version = settings.get("version")
-        if version != VERSION:
+        if own := _settings(file):
+            settings = own
+        elif not file.match(_NAMES):  # one of ours that has lost its head goes with the file before it
+            raise InputError(f"{file} is no MCAP file that was recorded by `halocline serve --record`.")
+        if (version := settings.get("version")) not in READABLE:
             raise InputError(f"{file} has format {version}, and this Halocline reads {VERSION}. Install a newer one.")
         found.setdefault(settings["run"], (settings, []))[1].append(file)
     return list(found.values())
 
 
 def read(path: Path) -> Iterator[Event]:
-    """A file's events. One that was cut short gives those that are whole."""
+    """A file's events. A Fault stands in the place of each part that is damaged or cut off."""
+    time = 0.0
     last: Message | None = None
     for record in _records(path):
-        if last:  # only the record after it shows that a message is whole
-            try:
-                yield unpack(pb.Event.FromString(last.data))
-            except (DecodeError, InputError) as error:
-                raise InputError(f"{path} is damaged: {error}") from None
+        event = _event(last) if last and record else None  # only the record after it shows that a message is whole
+        if event:
+            time = event.time
+            yield event
+        elif last or not record:
+            message = f"Events are missing from {path.name}, which is damaged or cut short."
+            yield Fault(time=time, source=path.name, reason="unreadable_file", message=message)
         last = record if isinstance(record, Message) else None
 
 
-def _records(path: Path) -> Iterator[McapRecord]:
+def _event(message: Message) -> Event | None:
+    try:
+        return unpack(pb.Event.FromString(message.data))
+    except (DecodeError, InputError):
+        return None
+
+
+def _settings(path: Path) -> dict[str, str] | None:
+    with path.open("rb") as file, suppress(*_UNREADABLE):
+        for record in StreamReader(file, record_size_limit=ROTATE_BYTES).records:
+            if isinstance(record, Metadata) and record.name == "halocline":
+                return record.metadata
+    return None
+
+
+def _records(path: Path) -> Iterator[McapRecord | None]:
+    """With None wherever some are missing."""
     with path.open("rb") as file:
-        try:
-            yield from StreamReader(file, record_size_limit=ROTATE_BYTES).records
-        except (EndOfFile, struct.error):
-            return
-        except (McapError, UnicodeDecodeError) as error:
-            raise InputError(f"{path} is not a whole MCAP file: {error}") from None
+        for extent in _extents(path):
+            if extent is None:
+                yield None
+                continue
+            file.seek(extent.start)
+            try:
+                yield from StreamReader(BytesIO(file.read(len(extent))), skip_magic=True).records
+            except EndOfFile:
+                continue
+            except _UNREADABLE:
+                yield None
+
+
+def _extents(path: Path) -> Iterator[range | None]:
+    """The bytes that each record takes. After damage it gives None, and goes on at the next message that it finds."""
+    if not path.stat().st_size:
+        yield None
+        return
+    with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
+        at = len(MCAP0_MAGIC)
+        while True:
+            opcode, length = _RECORD_HEAD.unpack(data[at : at + _RECORD_HEAD.size].ljust(_RECORD_HEAD.size, b"\xff"))
+            end = at + _RECORD_HEAD.size + length
+            whole = opcode in _OPCODES and length and end <= len(data)
+            if whole:
+                yield range(at, end)
+            if whole and opcode != Opcode.FOOTER:
+                at = end
+            elif found := _MESSAGE_HEAD.search(data, at + 1):
+                at = found.start()
+                yield None
+            else:
+                if not whole and path.stat().st_size == len(data):  # a file that has grown has moved its footer
+                    yield None
+                return
