@@ -32,21 +32,21 @@ from halocline.sonar.ray_pairs import PairFinder
 EFFECTS = ("reflections", "yaw", "pitch-roll", "compass", "tolerances")
 TILT_SD_DEG = 1.0
 """Of the array against the attitude sensor, in pitch and in roll."""
-DURATION_S = 60
+DURATION_S = {"vehicles": 45, "ships": 30, "whales": 45}
 REFRACTED_LOOKS = 8
-"""As in a minute."""
 SHIPS = 3
 """In a mission that has no vehicle."""
 PASS_TIMES = 2.5
 """A pass is heard from so many times d / v before its closest approach d, until as long after."""
 
 
-def near_tetrahedron(kind, seed, duration_s=DURATION_S):
+def near_tetrahedron(kind, seed):
     """The platform and sea of a `rough` mission. One in four has own noise and a coast, and one in five deep water."""
+    duration_s = DURATION_S[kind]
     builder = ScenarioBuilder(Mission(seed=seed, duration_s=duration_s), kind)
     rng = builder.rng
     kept = EFFECTS + (("own-noise", "sectors") if seed % 4 == 0 else ())
-    rate_hz = None if seed % 3 == 0 else 8000
+    rate_hz = None if seed % 7 == 0 else 8000
     mission = rough.draw(seed, kept, array="tetrahedron", rate_hz=rate_hz, duration_s=duration_s)
     water = replace(mission.water, depth_m=log_uniform(rng, 200, 2000)) if seed % 5 == 0 else mission.water
     builder.mission = replace(mission, targets=(), vessels=(), water=water, reception=Reception(history_s=0))

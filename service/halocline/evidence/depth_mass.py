@@ -1,26 +1,27 @@
 """The mass of a contact that is measurably below any keel.
 
-Whales are as deep as vehicles, so depth supports underwater only as far as the sound is a machine's. Whether it is
-a ship's or a vehicle's does not matter here.
+Whales are as deep as vehicles, so depth supports underwater only if the sound is a machine's: it has a steady tone, or
+a propeller's beat. LOFAR's opinion does not count, since it may take the fringes of the reflection for a ship.
 """
-
-import numpy as np
 
 from halocline.events import Mass, Observation
 from halocline.evidence.masses import UNCERTAIN
+from halocline.evidence.sources import DEMON_SOURCE
 
 DEEP_MACHINE = 0.9
-"""It outweighs the networks. Against a confirmed match on AIS it makes a conflict, unless the sound agrees."""
+"""On underwater. Against a confirmed match on AIS it makes a conflict, unless the sound agrees."""
+DEEP_SOUND = 0.05
+"""For any other sound. It is too little for a label, but rules out surface (discounts.MEASURED_DEPTH)."""
 STEADY_S = 20
-"""No call holds a tone for so long."""
-TONE_DB = 10.0
-"""A fainter line may be a fringe of the reflection itself."""
-RECOGNISED = (0.5, 0.8)
-"""Without such a tone, the sound is a machine's as a network's mass on either kind of craft goes through this."""
+TONE_DB = 7.0
+"""No call holds a tone for so long, and no fringe is so loud."""
+BEAT = 0.7
+"""DEMON has found a propeller if it has so much mass on either kind of craft."""
 
 
 def depth_mass(observation: Observation) -> Mass:
-    steady = any(line.age_s >= STEADY_S and line.level_db >= TONE_DB for line in observation.lines)
-    recognised = max((1 - mass[UNCERTAIN] for mass in observation.masses.values()), default=0.0)
-    underwater = DEEP_MACHINE * (1.0 if steady else float(np.interp(recognised, RECOGNISED, (0, 1))))
+    has_tone = any(line.age_s >= STEADY_S and line.level_db >= TONE_DB for line in observation.lines)
+    demon = observation.masses.get(DEMON_SOURCE)
+    has_beat = demon is not None and 1 - demon[UNCERTAIN] >= BEAT
+    underwater = DEEP_MACHINE if has_tone or has_beat else DEEP_SOUND
     return 0.0, underwater, 1 - underwater

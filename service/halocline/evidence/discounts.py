@@ -26,7 +26,7 @@ DEMON_ALONE_TRUST = 0.5
 LOFAR_BACKING = (0.15, 0.5)
 """DEMON's "underwater" has this trust, which rises to 1 as LOFAR's mass on underwater goes through LOFAR_BACKING.
 Animals make a beat with no tonals, and so do a ship's engines that run nearly in step."""
-MEASURED_DEPTH = (0.3, 0.7)
+MEASURED_DEPTH = (0.01, 0.04)
 """A source that favours surface loses its trust as geometry's mass on underwater goes through this."""
 
 # On AIS.
