@@ -223,6 +223,8 @@ class Recall(Event):
     platform: str | None = None
     ids: dict[str, str] = field(default_factory=dict)
     """The id of each track's contact."""
+    learnt: tuple[float, ...] = ()
+    """What the Fuser had learnt of the platform by the last scan."""
 
 
 @dataclass(slots=True, kw_only=True)

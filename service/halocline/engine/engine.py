@@ -241,6 +241,9 @@ class Engine:
             recalled.alarms |= {
                 each["key"]: each for each in self._contact_alarms.look(recalled.scan, recalled.contacts)
             }
+            # At the end too, or these scans would count twice.
+            if recall.learnt and (scan is scans[0] or scan is scans[-1]):
+                self.fuser.restore(scan.platform, recall.learnt)
         results.recalled.append(recalled)
 
     def _turned(self, display: Display) -> Display:

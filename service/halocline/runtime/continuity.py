@@ -107,7 +107,7 @@ class Continuity:
         if not (kept or ids):
             return None
         scans: list[Event] = [each.scan for each in kept]
-        return Recall(time=first.time, platform=first.platform, events=scans, ids=ids)
+        return Recall(time=first.time, platform=first.platform, events=scans, ids=ids, learnt=learnt or ())
 
     def _sensor(self, platform: str) -> int:
         """A digest of its description."""

@@ -398,7 +398,7 @@ class Tick(_message.Message):
     def __init__(self) -> None: ...
 
 class Recall(_message.Message):
-    __slots__ = ("events", "platform", "ids")
+    __slots__ = ("events", "platform", "ids", "learnt")
     class IdsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -409,7 +409,9 @@ class Recall(_message.Message):
     EVENTS_FIELD_NUMBER: _ClassVar[int]
     PLATFORM_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
+    LEARNT_FIELD_NUMBER: _ClassVar[int]
     events: _containers.RepeatedCompositeFieldContainer[Event]
     platform: str
     ids: _containers.ScalarMap[str, str]
-    def __init__(self, events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ..., platform: _Optional[str] = ..., ids: _Optional[_Mapping[str, str]] = ...) -> None: ...
+    learnt: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ..., platform: _Optional[str] = ..., ids: _Optional[_Mapping[str, str]] = ..., learnt: _Optional[_Iterable[float]] = ...) -> None: ...
