@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from halocline.localisation.doppler import STEPS, fit
+from halocline.localisation.doppler import STEPS, PassFinder, fit
+from halocline.narrowband.tracker import Lines
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -58,3 +59,20 @@ def test_a_machine_whose_speed_strays_is_seldom_a_pass():
 def test_steady_lines_and_none_give_nothing():
     assert found(heard([400, 800], speed_m_s=0)) is None
     assert found(np.zeros((0, STEPS))) is None
+
+
+def test_each_of_two_passes_is_given_after_it_and_then_forgotten():
+    """The second is slower, and too long for the first window. A few seconds of it are missing."""
+    finder = PassFinder(1500)
+    given = {}
+    for second in (second for second in range(1, 2700) if not 1300 <= second < 1310):
+        speed_m_s, distance_m, time = (8, 160, 100) if second < 600 else (2, 400, 1400)
+        along_m = speed_m_s * (second - time)
+        hz = np.array([700, 1500]) * (1 - speed_m_s * along_m / np.hypot(distance_m, along_m) / 1500)
+        loud = np.full(2, 100)
+        lines = Lines(hz, *[loud] * 8, history_hz=np.tile(hz[:, None], 3))
+        finder.push(second, lines, np.full(2, -1) if second in (1, 600) else np.arange(2), 10 * (second == 1310))
+        given[second] = finder.found and finder.found[:3]
+    assert given[200] == pytest.approx((8, 160, 100), rel=0.1)
+    assert given[2000] == pytest.approx((2, 400, 1400), rel=0.1)
+    assert given[90] is given[500] is given[1390] is given[2600] is None

@@ -42,6 +42,9 @@ DISTANCE_SD = 0.2
 """A pass is given once its deviations are under these shares of its speed and distance."""
 PAST_WIDTHS = 0.5
 """It must also have been heard for so many times d / v before and after, in which 45% of the fall happens."""
+KEPT_WIDTHS = 5
+LEAST_KEPT_S = 120
+"""After so many times d / v the source is 14 dB fainter, and what is heard may be another."""
 SPEEDS_M_S = (0.3, 25.0)
 """A smaller fall may be a machine's drift, and a greater one is its throttle."""
 PATHS_SD = 0.15
@@ -56,6 +59,10 @@ class Pass(NamedTuple):
     distance_sd: float
     """As a share."""
 
+    @property
+    def width_s(self) -> float:
+        return self.distance_m / self.speed_m_s
+
     def range_m(self, time: float) -> tuple[float, float]:
         """With its deviation, if the source has held its course and speed."""
         range_m = math.hypot(self.distance_m, self.speed_m_s * (time - self.time))
@@ -67,7 +74,7 @@ class PassFinder:
 
     def __init__(self, sound_speed_m_s: float) -> None:
         self.found: Pass | None = None
-        """The latest pass, for as long as a window shows one."""
+        """The latest pass."""
         self._sound_speed_m_s = sound_speed_m_s
         self._windows = [_Window() for _ in range(WINDOWS)]
         self._numbers: Ints = np.zeros(0, int)
@@ -92,13 +99,12 @@ class PassFinder:
             window.add(numbers, log_hz)
             if window.steps % FIT_STEPS == 0:
                 found = fit(window.log_hz, time, STEP_S * MERGED**level, self._sound_speed_m_s)
-                window.shows_pass = found is not None
                 if found and _supersedes(found, self.found):
                     self.found = found
             if window.steps % MERGED:
                 break
             numbers, log_hz = window.last_merged()
-        if not any(window.shows_pass for window in self._windows):
+        if self.found and time - self.found.time > max(KEPT_WIDTHS * self.found.width_s, LEAST_KEPT_S):
             self.found = None
 
 
@@ -106,7 +112,7 @@ def _supersedes(new: Pass, old: Pass | None) -> bool:
     """It is a later pass, or the same one better measured."""
     if old is None:
         return True
-    later = (new.time - old.time) * old.speed_m_s / old.distance_m
+    later = (new.time - old.time) / old.width_s
     return later > 1 or (later > -1 and new.distance_sd < old.distance_sd)
 
 
@@ -115,7 +121,6 @@ class _Window:
         self.log_hz: Floats = np.zeros((0, STEPS))
         """A row for each line, the newest step last. NaN where it was not heard."""
         self.steps = 0
-        self.shows_pass = False
         self._numbers: Ints = np.zeros(0, int)
 
     def add(self, numbers: Ints, log_hz: Floats) -> None:
