@@ -10,12 +10,11 @@ from scipy import signal
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
-import onnx.reference  # noqa: E402
+import onnx  # noqa: E402
 
 from halocline import terminal  # noqa: E402
 from halocline.arrays import wrap_deg  # noqa: E402
-from halocline.classify.classifier import SOURCES  # noqa: E402
-from halocline.classify.model import BUNDLED  # noqa: E402
+from halocline.classify.model import BUNDLED, CPU, Model, feature_channels  # noqa: E402
 from halocline.client import Client  # noqa: E402
 from halocline.engine.engine import Results  # noqa: E402
 from halocline.engine.fuser import Fuser  # noqa: E402
@@ -31,12 +30,12 @@ from halocline_models.passive.recordings import LabelledFile  # noqa: E402
 from halocline_models.passive.training import PassiveRecipe  # noqa: E402
 from halocline_models.site import (  # noqa: E402
     comparison,
+    correction,
     examples,
     finetune,
 )
 from halocline_models.site.annotations import OperatorLabels  # noqa: E402
 from halocline_models.site.harvest import cut, harvest  # noqa: E402
-from halocline_models.site.weights import restore  # noqa: E402
 from live import HALOCLINE, SHIP, VEHICLE, hosted, plotted, scan  # noqa: E402
 
 TONE_HZ = 1234
@@ -115,20 +114,41 @@ def test_the_command_names_a_data_folder_that_has_no_history(recorded_site, tmp_
     assert not any(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("source", SOURCES)
-def test_a_restored_network_has_the_scores_of_the_bundled_model(source):
-    rng, spectra, time = np.random.default_rng(0), Spectra(8000, 4000), np.arange(8000) / 8000
-    depths = np.linspace(0.1, 0.5, 6)[:, None]
-    for _ in range(6):
-        sound = rng.standard_normal((6, 8000)) * (1 + depths * np.sin(2 * np.pi * 9 * time))
-        features = spectra.push(list("abcdef"), (sound + depths * np.sin(2 * np.pi * 900 * time)).astype("f"))
-    planes = features.network_inputs()[SOURCES.index(source)]
-    model = onnx.load(BUNDLED / f"{source}.onnx")
-    scores = [node.output[0] for node in model.graph.node if node.op_type == "Gemm"][-1:]
-    (expected,) = onnx.reference.ReferenceEvaluator(model).run(scores, {model.graph.input[0].name: planes})
-    with torch.no_grad():
-        found = restore(source, BUNDLED / f"{source}.onnx")(torch.from_numpy(planes))
-    np.testing.assert_allclose(found, expected, atol=1e-3)
+def tones(rng, series_hz):
+    """The LOFAR network's input for each row of frequencies, in noise."""
+    time = np.arange(4 * 8000) / 8000
+    sound = 0.5 * np.sin(2 * np.pi * series_hz[..., None] * time).sum(axis=1) + rng.normal(
+        size=(len(series_hz), 32_000)
+    )
+    spectra = Spectra(8000, 4000)
+    for second in np.split(sound.astype(np.float32), 4, axis=1):
+        features = spectra.push([str(row) for row in range(len(sound))], second)
+    return np.concatenate([features.of(np.array([row])).network_inputs()[0] for row in range(len(sound))])
+
+
+def corrected(base, planes, label, path):
+    """Writes `base` with a correction that calls all of `planes` by `label`, and opens it as the service does."""
+    model = onnx.load(base)
+    frozen = correction.FrozenModel(model)
+    channels = [feature_channels("lofar").index(name) for name in Model("lofar", base, CPU).channels]
+    everywhere = np.ones(len(planes), bool)
+    wanted = np.eye(3)[[label] * len(planes)]
+    tuned = frozen.corrected(correction.fit(*frozen(planes[:, channels]), wanted, 1.0 * everywhere, everywhere, 60, 0))
+    tuned.metadata_props.extend(model.metadata_props)
+    onnx.save(tuned, path)
+    return Model("lofar", path, CPU)
+
+
+@pytest.mark.parametrize("base", [BUNDLED / "lofar.onnx", Path(__file__).parents[1] / "store/samples/v1-lofar.onnx"])
+def test_a_correction_holds_near_its_examples_and_nowhere_else(base, tmp_path):
+    rng = np.random.default_rng(0)
+    site = tones(rng, rng.uniform(1400, 1500, (24, 1)) + 60 * np.arange(-1, 2))
+    engines = tones(rng, rng.uniform(20, 40, (4, 1)) * np.arange(1, 40))
+    tuned = corrected(base, site[:20], 2, tmp_path / "once.onnx")
+    assert tuned(site[20:])[:, 2].mean() > 0.7
+    np.testing.assert_allclose(tuned(engines), Model("lofar", base, CPU)(engines), atol=0.03)
+    again = corrected(tmp_path / "once.onnx", site[:20], 0, tmp_path / "twice.onnx")  # the next season
+    assert again(site[20:])[:, 0].mean() > 0.7
 
 
 def test_the_vessels_that_appear_last_are_held_out_whole():
@@ -175,7 +195,5 @@ def test_tuning_learns_that_a_sites_whine_is_a_ship(tmp_path, monkeypatch):
     assert report["held_out"] == ["surface/6", "surface/7"]
     assert report["scores"]["held-out vessels"]["old"]["errors"] > 0.8
     assert report["scores"]["held-out vessels"]["new"]["errors"] < 0.2
-    for source in SOURCES:
-        restore(source, tmp_path / f"out/{source}.onnx")  # the next season starts from these
     with pytest.raises(InputError, match="already holds models"):
         learn()

@@ -34,9 +34,9 @@ def passive(
     ] = None,
     scenes: Annotated[
         int | None,
-        typer.Option(min=400, max=50_000, help="Each gives about 15 examples.", show_default="16,000; 800 with --from"),
+        typer.Option(min=400, max=50_000, help="Each gives about 15 examples.", show_default="16,000; 400 with --from"),
     ] = None,
-    epochs: Annotated[int | None, typer.Option(min=1, show_default="12; 10 with --from")] = None,
+    epochs: Annotated[int | None, typer.Option(min=1, show_default="12; 100 with --from")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
     network: Annotated[Literal["compact", "paper"], typer.Option(help="paper is its Table 2.")] = "compact",
     schedule: Annotated[Literal["cosine", "paper"], typer.Option(help="paper is its Section 3.3.")] = "cosine",

@@ -21,10 +21,8 @@ from halocline_models.passive.recordings import LabelledFile
 from halocline_models.passive.sources import SourceSampler
 from halocline_models.site.neighbours import Neighbours
 
-TRAIN, VALIDATION, TEST = range(3)
+TRAIN, TEST = range(2)
 TESTED_SHARE = 0.25
-VALIDATED_EVERY = 6
-"""Of the vessels that are not tested on, and of the standard scenes, one in this many ranks the heads."""
 FEWEST_VESSELS = 4
 EVERY_S = 2
 """The spectra are running averages, so neighbouring seconds say much the same."""
@@ -53,7 +51,7 @@ def split(clips: Sequence[LabelledFile]) -> Parts:
         own = [vessel for vessel in vessels if vessel[0] == label]
         learnt = max(math.floor(len(own) * (1 - TESTED_SHARE)), 1)
         for number, vessel in enumerate(own, 1):
-            parts[vessel] = TEST if number > learnt else TRAIN if number % VALIDATED_EVERY else VALIDATION
+            parts[vessel] = TEST if number > learnt else TRAIN
     return parts
 
 
