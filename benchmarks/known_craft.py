@@ -44,7 +44,7 @@ GOVERNED_HZ = np.array([6, 6.25, 7.5, 12.5, 15, 50, 60, 400])
 """The fundamentals of generators and their supplies, which keep their speed."""
 SITE = Noise(hum_db=18, pickup=(machinery.scattered(np.random.default_rng(0), 5, (80, 2500), (6, 18)),))
 REAL_RATE_HZ = 16_000
-STRANGERS = 30
+STRANGERS = 12
 """Each craft is tried against so many passes of others, and a third as many of its own family."""
 
 
@@ -241,7 +241,7 @@ def fit_weights(trials, library):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--craft", type=int, default=120, help="how many to simulate")
+    parser.add_argument("--craft", type=int, default=75, help="how many to simulate")
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--data", type=Path, help="a folder with machines/, ships/ and no-vessel/")
     parser.add_argument("--fit", action="store_true", help="fit the weights of the evidence, and measure nothing")

@@ -30,7 +30,7 @@ def command(
     from halocline.feeds.audio.audio_file import expanded, open_audio
     from halocline.library import file
     from halocline.library.learning import signature
-    from halocline.library.recognition import Matcher
+    from halocline.library.recognition import KEPT, NAMING_SCORE, Matcher
     from halocline.offline.known_craft import read_spectra
 
     file.check_name(name)
@@ -58,7 +58,7 @@ def command(
         strongest = ", ".join(f"{hz:.0f}" for hz, _, _ in sorted(learnt.lines[:SHOWN_LINES]))
         typer.echo(f"{learnt.source}: {len(learnt.lines)} lines, the strongest at {strongest} Hz.")
         for other, odds in matcher.log_odds(learnt.spectrum).items():
-            if other != name and odds > 0:
+            if other != name and odds >= (1 - KEPT) * NAMING_SCORE:
                 typer.echo(f"  It sounds like {other}, and may be taken for it.")
     typer.echo(
         f"{name} is in {typer.format_filename(path)}, and raises {'' if changed.named(name).alarm else 'no '}alarms."

@@ -19,9 +19,9 @@ LEAST_ODDS = 1.0
 """The log odds against chance at which lines are taken for a series."""
 SIGMAS = 3.0
 """A line lies on a series within so many deviations."""
-REACH = 0.45
-"""Sidebands lie within this share of their carrier."""
-LONE_PAIR = 0.1
+REACH = 0.3
+"""Sidebands lie within this share of their carrier. At a third, a line and its octave would pass for a pair."""
+LONE_PAIR = 0.04
 """Two lines with no others to bear them out are sidebands only within this share."""
 CENTRES = 60
 """So many pairs are tried as the middle of a cluster."""
@@ -42,6 +42,8 @@ class Families(NamedTuple):
 
     numbers: Ints
     """The same for the lines of one machine, counted from 0."""
+    parts: Ints
+    """The same for the lines of one series, or of one carrier, counted from 0."""
     carriers_hz: Floats
     """The frequency about which it is a sideband, or zero."""
 
@@ -51,16 +53,18 @@ def families(peaks: Peaks) -> Families:
     # The lines of one machine wander together, so their ratios are sharper than their frequencies.
     errors_hz = np.maximum(peaks.errors_hz / 2, LEAST_ERROR_HZ)
     carriers_hz, spacings_hz = _sidebands(peaks.hz, peaks.strengths, errors_hz)
+    parts = np.where(carriers_hz > 0, np.unique(carriers_hz, return_inverse=True)[1], -1 - np.arange(len(carriers_hz)))
     related = (carriers_hz > 0) & np.isclose(spacings_hz, spacings_hz[:, None], rtol=SAME_SPACING)
     left = np.arange(len(peaks.hz))
     while len(left) > 1:
         members = _series(peaks.hz[left], errors_hz[left])
-        if not members.any():
+        if members.sum() < 2:
             break
         rows = left[members]
         related[np.ix_(rows, rows)] = True
+        parts[rows[carriers_hz[rows] == 0]] = -1 - rows[0]
         left = left[~members]
-    return Families(connected_components(related)[1], carriers_hz)
+    return Families(connected_components(related)[1], np.unique(parts, return_inverse=True)[1], carriers_hz)
 
 
 def is_hum(peaks: Peaks) -> Bools:
@@ -127,9 +131,11 @@ def _sidebands(hz: Floats, strengths: Floats, errors_hz: Floats) -> tuple[Floats
         inside[rows] = True
         around = ~inside & (offsets_hz < 2 * reach_hz + errors_hz)
         if strengths[around].sum() < ISOLATED * strengths[inside].sum():
+            inside |= (offsets_hz < reach_hz + spacing_hz) & (carriers_hz == 0)
             carriers_hz[inside] = centre_hz
             spacings_hz[inside] = spacing_hz
 
     # A carrier's multiple is a carrier too, though its sidebands be too faint to show.
-    lone = (carriers_hz == 0) & harmonic(hz, np.unique(carriers_hz[carriers_hz > 0])).any(axis=1)
+    found_hz = np.unique(carriers_hz[carriers_hz > 0])
+    lone = (carriers_hz == 0) & (harmonic(hz, found_hz) & (hz[:, None] > found_hz)).any(axis=1)
     return np.where(lone, hz, carriers_hz), np.where(lone, hz, spacings_hz)

@@ -13,7 +13,9 @@ from halocline.arrays import Bools, Floats, Ints
 from halocline.library.spectrum import Spectrum, normal
 
 WAYS = np.array([0.6, 0.25, 0.5])
-"""The prior odds that a family of lines follows the shaft, that it stays, and that it keeps its carriers."""
+"""The prior odds that a series or a cluster follows the shaft, that it stays, and that it keeps its carriers."""
+STRAY_ODDS = 3.0
+"""The log odds against a line going another way than its part."""
 SLACK = 6e-4
 """The share of its frequency by which one machine strays from another's speed. A fixed line strays a third as far."""
 SIGMAS = 3.0
@@ -36,7 +38,7 @@ CORRELATIONS = np.array([0.3, 0.6, 0.85, 0.96])
 LEVEL_SD_DB = 5.0
 LEVEL_SD_WEIGHT = 3
 """The spread of a craft's levels is drawn towards this, as if so many more lines had shown it."""
-TRUSTED_SHARE = 0.7
+TRUSTED_SHARE = 0.6
 TRUSTED_SD = 0.08
 """Lines that have not moved may be the site's own. They count once this share of the signature is heard."""
 PLACE_SCALE = 8.0
@@ -54,10 +56,10 @@ class Evidence(NamedTuple):
     """The lines' distance from their places, in deviations."""
 
 
-WEIGHTS = Evidence(places=0.2, levels=0.55, overlap=4.7, misfit=-0.3)
+WEIGHTS = Evidence(places=0.16, levels=0.55, overlap=4.9, misfit=-0.5)
 """Rounded from a logistic regression, which `benchmarks/known_craft.py --fit` repeats."""
-BIAS = -3.2
-"""The log odds are then positive for about one other craft in 200."""
+BIAS = -2.3
+"""The log odds are then positive for about one other craft in 100."""
 NO_EVIDENCE = Evidence(0, 0, 0, 0)
 
 
@@ -85,7 +87,7 @@ class _Placed(NamedTuple):
 def fit(learnt: Spectrum, heard: Spectrum, speeds: Floats, dopplers: Floats) -> Fit:
     """The best of the given pairs of speed and Doppler factor."""
     hz, _, errors_hz = learnt.peaks
-    numbers, carriers_hz = learnt.families
+    _, parts, carriers_hz = learnt.families
 
     # The shape is (pairs, ways, lines).
     fixed_hz = np.stack([np.zeros_like(hz), hz, carriers_hz]) + np.zeros((len(speeds), 1, 1))
@@ -99,11 +101,13 @@ def fit(learnt: Spectrum, heard: Spectrum, speeds: Floats, dopplers: Floats) -> 
     odds = (-np.square(sigmas) / 2 - np.log(by_chance)).clip(0) * (sigmas < SIGMAS)
     placed = _Placed(expected_hz, fixed_hz, rows, sd_hz, odds)
 
-    # Each family goes the way that places it best.
-    by_way = odds @ (numbers[:, None] == np.unique(numbers)) + np.log(WAYS)[:, None]
-    ways = by_way.argmax(axis=1)[:, numbers]
+    # Each part goes the way that places it best. A line that is in it by chance may go another, at a price.
+    by_way = odds @ (parts[:, None] == np.unique(parts)) + np.log(WAYS)[:, None]
+    strays = np.arange(len(WAYS))[:, None] != by_way.argmax(axis=1)[:, None, parts]
+    priced = odds - STRAY_ODDS * strays
+    ways = priced.argmax(axis=1)
     fits = []
-    for pair in np.argsort(-by_way.max(axis=1).sum(axis=1), kind="stable")[:WEIGHED]:
+    for pair in np.argsort(-priced.max(axis=1).sum(axis=1), kind="stable")[:WEIGHED]:
         chosen = _Placed(*(values[pair, ways[pair], np.arange(len(hz))] for values in placed))
         fits.append(_weighed(learnt, heard, chosen, speeds[pair], dopplers[pair]))
     return max(fits, key=lambda each: each.log_odds)
@@ -123,10 +127,11 @@ def _weighed(learnt: Spectrum, heard: Spectrum, placed: _Placed, speed: float, d
     expected = learnt.peaks.strengths**2 * np.maximum(heard.audible(placed.expected_hz, levels_db + gain_db), found / 2)
     recall = expected[found].sum() / expected.sum()
 
-    numbers = learnt.families.numbers
-    moved = np.isin(numbers, numbers[found & (abs(heard_hz - hz) > SIGMAS * placed.sd_hz)])
+    moved = abs(heard_hz - hz) > SIGMAS * placed.sd_hz
     trust = np.where(moved, 1.0, expit((recall - TRUSTED_SHARE) / TRUSTED_SD)) * found
-    present = heard.peaks.strengths**2 * (heard.peaks.hz < learnt.band_hz * min(speed, 1))
+    # A heard line counts against the craft only if it would have been learnt.
+    as_learnt_db = heard.peaks.levels_db - gains_db.mean()
+    present = heard.peaks.strengths**2 * learnt.audible(heard.peaks.hz / min(speed, 1), as_learnt_db)
     present[placed.rows[found]] = (trust * heard.peaks.strengths[placed.rows] ** 2)[found]
     explained = present[placed.rows[found]].sum()
 
@@ -150,7 +155,7 @@ def _one_to_one(placed: _Placed) -> Bools:
 
 def _by_family(learnt: Spectrum, placed: _Placed, trust: Floats) -> float:
     """A family says no more than that another craft is unlikely to have one with just its fundamental, or carrier."""
-    numbers, carriers_hz = learnt.families
+    numbers, _, carriers_hz = learnt.families
     members = (numbers == np.unique(numbers)[:, None]) * trust
     sharpest = np.where(members > 0, placed.sd_hz / placed.expected_hz, 1).min(axis=1)
     has_sidebands = members @ (carriers_hz > 0) > 1

@@ -19,12 +19,12 @@ PER_SIGNATURES = 0.5
 """The threshold rises by this times the logarithm of the library's size, as each signature is a chance to err."""
 NO_ALARM_ODDS = 0.7
 """A name that silences an alarm needs so much more."""
-NAMED_ODDS = 1.5
+NAMED_ODDS = 1.2
 """A contact that has a name needs so much less to keep it, and so keeps it as it fades."""
 MOST_ODDS = 4.0
 KEPT = 0.7
 """Each spectrum adds its log odds, up to MOST_ODDS, to this share of the contact's score for a craft."""
-NAMING_SCORE = 1.0
+NAMING_SCORE = 2.5
 """It is named from this score, and until the score is negative."""
 
 
