@@ -26,8 +26,7 @@ from halocline.library.peaks import STEP_S
 from halocline.library.recognition import Matcher, Recognition
 from halocline.library.search import Index
 from halocline.library.spectrum import Spectrum
-from halocline.offline.recording import tracks
-from halocline.passive import line_spectra
+from halocline.offline.known_craft import spectra_of
 from halocline.simulator import machinery, propagation, render, sources
 from halocline.simulator.motion import Route, polar
 from halocline.simulator.scene import Carrier, Mission, Noise, Recording, Target
@@ -54,11 +53,6 @@ class Trial(NamedTuple):
     """The family and the seed of a simulated craft. Real ones that share a name may be one model of machine."""
     learnt: list
     passes: list
-
-
-def heard(blocks, rate_hz):
-    """The line spectra that the front end gives of one hydrophone's sound."""
-    return [line_spectra.of_channel(each) for each in tracks(blocks, rate_hz) if line_spectra.is_due(each.features, 0)]
 
 
 def at_speed(lines, speed, rng):
@@ -94,7 +88,7 @@ def simulated_pass(craft, rng, seconds, snr_db):
     mission = Mission(
         seed=int(rng.integers(2**31)), duration_s=seconds, water=water, noise=noise, carrier=carrier, targets=(target,)
     )
-    return heard((second[:, 0] for second in render.sound(mission)), carrier.rate_hz)
+    return spectra_of((second[:, 0] for second in render.sound(mission)), carrier.rate_hz)
 
 
 def simulated(seed):
@@ -127,7 +121,7 @@ def real_pass(voice, speed, noises, rng, snr_db, in_air):
     band = slice(*(hz * 4 for hz in SNR_BAND_HZ))
     sound_level, noise_level = (np.median(abs(np.fft.rfft(each[: 4 * REAL_RATE_HZ]))[band]) for each in (sound, noise))
     mixed = noise / noise_level + sound / sound_level * 10 ** (rng.uniform(*snr_db) / 20)
-    return heard([mixed / abs(mixed).max() / 2], REAL_RATE_HZ)
+    return spectra_of([mixed / abs(mixed).max() / 2], REAL_RATE_HZ)
 
 
 def real(data):

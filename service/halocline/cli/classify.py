@@ -13,6 +13,7 @@ from halocline.overwriting import refuse_overwriting
 if TYPE_CHECKING:
     from halocline.classify.classifier import Classifier
     from halocline.feeds.audio.audio_file import AudioFile
+    from halocline.library.recognition import Matcher
     from halocline.offline.classify_file import FileClassification
 
 
@@ -22,16 +23,19 @@ def command(
     plot: Annotated[bool, typer.Option("--plot", help="Draw each file as NAME.halocline.png.")] = False,
     plot_dir: Annotated[Path | None, typer.Option(help="Draw into this folder, not the current one.")] = None,
     channel: Annotated[int | None, typer.Option(help="Counted from 0. By default, the first that is alive.")] = None,
-    config: Annotated[Path | None, typer.Option(help="A config whose models and device to use.")] = None,
+    config: Annotated[Path | None, typer.Option(help="A config whose models, library and device to use.")] = None,
 ) -> None:
     """Classify recordings by sound alone: surface, underwater or uncertain, with shaft rate and blades."""
     from halocline.classify.classifier import Classifier
     from halocline.config import Config, config_file, load
     from halocline.feeds.audio.audio_file import expanded, open_audio
+    from halocline.library.file import location, read
+    from halocline.library.recognition import Matcher
     from halocline.runtime.inputs import model_files
 
     settings = load(config) if config else Config()
     classifier = Classifier(settings.device, settings.models.lofar, settings.models.demon)
+    matcher = Matcher(read(location(settings.library)))
     failed, drawn = False, set[Path]()
     paths = list(expanded(files))
     pictures = [_plot_path(plot_dir or Path(), path, drawn) if plot or plot_dir else None for path in paths]
@@ -39,7 +43,7 @@ def command(
     for path, picture in zip(paths, pictures, strict=True):
         try:
             audio = open_audio(path)
-            result = _classify(audio, classifier, channel, picture)
+            result = _classify(audio, classifier, matcher, channel, picture)
         except (InputError, OSError) as error:
             failed = True
             print(f"Error: {error}" if str(path) in str(error) else f"Error: {path}: {error}", file=sys.stderr)
@@ -61,7 +65,7 @@ def _plot_path(folder: Path, audio: Path, drawn: set[Path]) -> Path:
 
 
 def _classify(
-    audio: "AudioFile", classifier: "Classifier", channel: int | None, picture: Path | None
+    audio: "AudioFile", classifier: "Classifier", matcher: "Matcher", channel: int | None, picture: Path | None
 ) -> "FileClassification":
     from rich.markup import escape
 
@@ -75,7 +79,7 @@ def _classify(
     with terminal.progress() as bar:
         task = bar.add_task(escape(audio.path.name), total=audio.duration_s)
         subscribers = [lambda features, belief: bar.advance(task), *([sheet.add] if sheet else [])]
-        result = classify_file(audio, classifier, channel, subscribers)
+        result = classify_file(audio, classifier, channel, subscribers, matcher)
     if sheet and picture:
         sheet.save(result, typer.format_filename(audio.path.name), picture)
     return result
@@ -92,6 +96,7 @@ def _as_json(audio: "AudioFile", result: "FileClassification", picture: Path | N
             "shaft_hz": result.reading.shaft_hz,
             "blades": result.reading.blades,
             "tonals_hz": result.tonals_hz,
+            "known_as": result.known_as,
             "duration_s": round(audio.duration_s, 3),
             "rate_hz": audio.rate_hz,
             "channel": result.channel,
@@ -105,4 +110,7 @@ def _as_text(audio: "AudioFile", result: "FileClassification", picture: Path | N
     shares = " ".join(f"{letter} {share:.2f}" for letter, share in zip("SU?", result.belief, strict=True))
     shaft = f"{result.reading.shaft_hz:.2f} Hz" if result.reading.shaft_hz else "-"
     line = f"{result.label:10}  {shares}  shaft {shaft:8}  blades {result.reading.blades or '-'}  {audio.path}"
-    return typer.format_filename("\n  ".join([line, *result.notes, *([f"Drawn in {picture}"] if picture else [])]))
+    known = [f"Known as {result.known_as}"] if result.known_as else []
+    return typer.format_filename(
+        "\n  ".join([line, *known, *result.notes, *([f"Drawn in {picture}"] if picture else [])])
+    )

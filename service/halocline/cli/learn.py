@@ -31,7 +31,8 @@ def command(
     from halocline.library import file
     from halocline.library.learning import signature
     from halocline.library.recognition import KEPT, NAMING_SCORE, Matcher
-    from halocline.offline.known_craft import read_spectra
+    from halocline.offline import channels
+    from halocline.offline.known_craft import spectra_of
 
     file.check_name(name)
     path = library or file.location(load(config).library if config else None)
@@ -41,7 +42,11 @@ def command(
     with terminal.progress() as bar:
         for each in bar.track(paths, description="Learning"):
             try:
-                spectra = read_spectra(open_audio(each), channel)
+                audio = open_audio(each)
+                notes = [audio.warning] if audio.warning else []
+                spectra = spectra_of(channels.samples(audio, channels.chosen(audio, channel), notes), audio.rate_hz)
+                for note in notes:
+                    print(f"{each}: {note}", file=sys.stderr)
                 signatures.append(signature(spectra, typer.format_filename(each.name), datetime.now(UTC)))
             except (InputError, OSError) as error:
                 print(f"Error: {error}", file=sys.stderr)

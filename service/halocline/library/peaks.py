@@ -52,9 +52,8 @@ class Peaks(NamedTuple):
 
     @classmethod
     def of(cls, spectrum: LineSpectrum) -> "Peaks":
-        return cls(
-            np.array(spectrum.peaks_hz), np.array(spectrum.levels_db), np.array(spectrum.errors_hz).clip(LEAST_ERROR_HZ)
-        )
+        hz, levels_db, errors_hz = np.array([spectrum.peaks_hz, spectrum.levels_db, spectrum.errors_hz], float)
+        return cls(hz, levels_db, errors_hz.clip(LEAST_ERROR_HZ))
 
     @property
     def strengths(self) -> Floats:

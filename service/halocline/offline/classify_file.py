@@ -1,7 +1,7 @@
 """What sound alone says of one audio file, however long, in flat memory."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple
@@ -12,17 +12,16 @@ from halocline.arrays import Floats
 from halocline.classify.classifier import SHORTEST_S, Classifier
 from halocline.errors import InputError
 from halocline.feeds.audio.audio_file import AudioFile
-from halocline.offline import recording
+from halocline.library.file import Library
+from halocline.library.recognition import Matcher
+from halocline.offline import channels, recording
+from halocline.offline.known_craft import FileRecognition
 from halocline.picture import LABELS, Label
 from halocline.sonar import lofar, propeller, tonals
 from halocline.sonar.demon import ENVELOPE_S
 from halocline.sonar.spectra import MEMORY_S, USABLE_BAND, Features
 
 LOWEST_FULL_RATE_HZ = 4000
-DEAD_CHANNEL = 0.1
-"""A channel with less than this share of the loudest one's amplitude is passed over."""
-CLIPPED = 0.01
-"""The share of samples at full scale that is worth a note."""
 READ_EVERY_S = 8
 """The propeller is read this often, from the half minute before."""
 LEAST_VOTE = 0.25
@@ -45,6 +44,7 @@ class FileClassification:
     belief: Floats
     reading: Reading
     tonals_hz: tuple[float, ...]
+    known_as: str | None
     channel: int
     notes: list[str]
 
@@ -54,20 +54,22 @@ def classify_file(
     classifier: Classifier,
     channel: int | None = None,
     subscribers: Sequence[Callable[[Features, Floats], None]] = (),
+    matcher: Matcher | None = None,
 ) -> FileClassification:
     """With no `channel`, the first that is alive is used. Each subscriber gets each second's features and belief."""
     if audio.duration_s < SHORTEST_S - 1 + recording.NEARLY_A_SECOND:
         raise InputError(
             f"{audio.path} holds {audio.duration_s:.1f} s of sound, and at least {SHORTEST_S} s are needed."
         )
-    if channel is None:
-        channel = _live_channel(audio)
-    if not 0 <= channel < audio.channels:
-        raise InputError(f"{audio.path} has no channel {channel}: its channels are 0 to {audio.channels - 1}.")
+    channel = channels.chosen(audio, channel)
     notes = [audio.warning] if audio.warning else []
     verdict, stretches, votes = recording.Verdict(), _Stretches(), _Votes()
     features, summed_db, weights = None, np.zeros(1), 0
-    for features, masses in recording.seconds(_samples(audio, channel, notes), audio.rate_hz, classifier):
+    recognition = FileRecognition(matcher or Matcher(Library()))
+    for second in recording.tracks(channels.samples(audio, channel, notes), audio.rate_hz):
+        features = second.features
+        masses = classifier.masses([features])
+        recognition.add(second)
         verdict.add(masses)
         belief = recording.fuse_sound(masses).belief[0]
         if not features.seconds[0]:  # silence before the sound begins counts for nothing
@@ -87,7 +89,8 @@ def classify_file(
         )
     tonals_hz = tonals.tonals(summed_db / max(weights, 1), sound_s)
     notes += _band_notes(features.grid.bins * features.lofar_step_hz) + stretches.notes(verdict.label)
-    return FileClassification(verdict.label, verdict.belief, votes.result(features), tonals_hz, channel, notes)
+    reading = votes.result(features)
+    return FileClassification(verdict.label, verdict.belief, reading, tonals_hz, recognition.name, channel, notes)
 
 
 def _band_notes(top_hz: float) -> list[str]:
@@ -98,34 +101,6 @@ def _band_notes(top_hz: float) -> list[str]:
         "propeller's beat, and the motor tones of an AUV, which may therefore be missed. "
         f"Record at a sample rate of {LOWEST_FULL_RATE_HZ:,} Hz or more."
     ]
-
-
-def _live_channel(audio: AudioFile) -> int:
-    if audio.channels > 1:
-        for block in audio.blocks():
-            spread = np.nan_to_num(block, posinf=0, neginf=0).std(axis=0, dtype=float)
-            if spread.any():
-                return int((spread >= DEAD_CHANNEL * spread.max()).argmax())
-    return 0
-
-
-def _samples(audio: AudioFile, channel: int, notes: list[str]) -> Iterator[Floats]:
-    """One channel, as far as it can be read. What is wrong with it is added to `notes` at the end."""
-    clipped = broken = 0
-    try:
-        for block in audio.blocks():
-            samples = block[:, channel]
-            clipped += int(np.count_nonzero(abs(abs(samples) - 1) < 1e-4))
-            broken += int(np.count_nonzero(~np.isfinite(samples)))
-            yield samples
-    except InputError as error:
-        notes.append(f"{error} The sound before that is classified.")
-    if clipped > CLIPPED * audio.frames:
-        notes.append(
-            f"{clipped / audio.frames:.0%} of the samples are clipped, which makes false lines. Lower the gain."
-        )
-    if broken:
-        notes.append(f"{broken:,} samples are not numbers, and were taken as zero.")
 
 
 class _Votes:

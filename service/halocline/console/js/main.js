@@ -9,6 +9,7 @@ import "./views/lines.js";
 import "./views/demon.js";
 import "./views/evidence.js";
 import "./views/remark.js";
+import "./views/learn.js";
 import "./views/waterfall.js";
 import "./views/motion.js";
 import "./views/narrowband.js";

@@ -32,6 +32,7 @@ function describe(contact) {
   const { stale, vessel, range_m, operator } = contact;
   const parts = [
     contact.packet ? `${duration(contactAgeS(contact))} old` : stale && "Stale",
+    contact.known_as,
     (contact.conflict ?? 0) >= CONFLICT && "Conflict",
     !(vessel && contact.label === "surface") && TITLES[kindOf(contact)],
     vessel && vesselName(vessel),

@@ -23,6 +23,7 @@ function facts(contact) {
   const past = contact.packet ? `By packet, ${duration(contactAgeS(contact))} old:` : stale;
   const parts = [
     (!isHeld() || contact.stale) && `${past} ${clock(seconds(contact.time))}`,
+    contact.known_as && `Known as ${contact.known_as}`,
     bearing_deg === null ? "No bearing" : `${bearingOf(contact)}${spread} ${otherBearings(contact)}`.trim(),
     typeof bearing_rate_deg_s === "number" && bearingRate(bearing_rate_deg_s),
     contact.same_as && `Same as ${contact.same_as.join(", ")}`,

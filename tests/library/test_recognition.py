@@ -1,0 +1,88 @@
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+
+import craft
+from craft import HUM, SITE, auv, library, spectrum
+from halocline.errors import InputError
+from halocline.events import Beams, Scan
+from halocline.library.learning import signature
+from halocline.library.recognition import Matcher, Recognition
+from halocline.offline.known_craft import spectra_of
+from halocline.runtime.pipeline import Pipeline
+from live import START
+
+NOW = datetime(2026, 6, 1, tzinfo=UTC)
+
+
+def names(held, *spectra):
+    matcher = Matcher(held)
+    recognition = Recognition()
+    return [recognition.add(each, matcher) or recognition.name for each in spectra]
+
+
+@pytest.mark.parametrize(("speed", "doppler"), [(0.8, 1.002), (0.85, 1), (1, 0.995), (1, 1), (1.15, 0.997), (1.25, 1)])
+def test_a_craft_is_known_at_another_speed_though_its_carrier_and_pump_stay(speed, doppler):
+    assert names(library(ours=auv()), spectrum(auv(speed, doppler) | HUM)) == ["ours"]
+
+
+def test_a_far_pass_that_shows_only_the_strongest_lines_is_known():
+    far = spectrum(auv(1.15), gain_db=-15)
+    assert len(far.peaks_hz) == 4
+    assert names(library(ours=auv()), far, far, far)[-1] == "ours"
+
+
+def test_other_craft_of_its_kind_are_not_taken_for_it():
+    rng = np.random.default_rng(0)
+    others = [auv(carrier_hz=rng.uniform(1000, 3300), shaft_hz=rng.uniform(8, 33)) for _ in range(40)]
+    assert not any(names(library(ours=auv()), *[spectrum(each)] * 3)[-1] for each in others)
+
+
+def test_the_right_one_of_two_hundred_is_found():
+    rng = np.random.default_rng(1)
+    builds = [{"carrier_hz": rng.uniform(1000, 3300), "shaft_hz": rng.uniform(8, 33)} for _ in range(200)]
+    held = library(**{str(number): auv(**each) for number, each in enumerate(builds)})
+    for number in range(0, 200, 25):
+        assert names(held, *[spectrum(auv(0.86, 1.002, **builds[number]))] * 3)[-1] == str(number)
+
+
+def test_a_sites_lines_in_the_signature_name_neither_the_site_nor_a_stranger_there():
+    held = library(ours=auv() | SITE)
+    assert names(held, *[spectrum(SITE)] * 8)[-1] is None
+    assert names(held, *[spectrum(SITE | auv(carrier_hz=1900, shaft_hz=12))] * 8)[-1] is None
+
+
+def test_lines_that_were_there_before_the_pass_are_not_learnt():
+    before = [spectrum(SITE | HUM)] * 8
+    learnt = signature(before + [spectrum(SITE | HUM | auv(doppler=1 - n / 4000)) for n in range(12)], "pass", NOW)
+    assert sorted(hz for hz, _, _ in learnt.lines) == pytest.approx(sorted(auv()), rel=0.003)
+
+
+def test_hum_and_one_tone_cannot_be_learnt():
+    with pytest.raises(InputError, match=r"1 steady line.*closer"):
+        signature([spectrum(HUM | {733.0: 30})] * 5, "pass.wav", NOW)
+
+
+def test_a_name_goes_when_another_craft_takes_over_the_contact():
+    heard = names(library(ours=auv()), *[spectrum(auv())] * 10, *[spectrum(auv(carrier_hz=1900, shaft_hz=12))] * 6)
+    assert (heard[9], heard[-1]) == ("ours", None)
+
+
+def test_peaks_give_each_tones_frequency_and_level_and_noise_gives_none():
+    rng = np.random.default_rng(2)
+    last = spectra_of([craft.sound(auv(), 20, rng)], 8000)[-1]
+    hz, levels_db = np.array(sorted(zip(last.peaks_hz, last.levels_db, strict=True))).T
+    assert hz == pytest.approx(sorted(auv()), abs=0.3)
+    assert levels_db == pytest.approx([db - 1.5 for _, db in sorted(auv().items())], abs=2.5)  # a Hann bin is 1.5 Hz
+    assert [each.peaks_hz for each in spectra_of([craft.sound({}, 20, rng)], 8000)] == [()] * 5
+
+
+def test_each_formed_beam_is_recognised_apart():
+    rng = np.random.default_rng(3)
+    samples = np.column_stack([craft.sound(each, 12, rng) for each in (auv(carrier_hz=1900, shaft_hz=12), auv(1.15))])
+    beams = Beams(time=START, platform="a", rate_hz=8000, samples=samples, bearings_deg=(10, 90), tracks=("x", "y"))
+    pipeline = Pipeline()
+    pipeline.front_end.recogniser.matcher = Matcher(library(ours=auv()))
+    last = [each for each in pipeline.detect([beams]) if isinstance(each, Scan)][-1]
+    assert [each.known_as for each in last.observations] == [None, "ours"]
