@@ -83,6 +83,6 @@ def test_each_formed_beam_is_recognised_apart():
     samples = np.column_stack([craft.sound(each, 12, rng) for each in (auv(carrier_hz=1900, shaft_hz=12), auv(1.15))])
     beams = Beams(time=START, platform="a", rate_hz=8000, samples=samples, bearings_deg=(10, 90), tracks=("x", "y"))
     pipeline = Pipeline()
-    pipeline.front_end.recogniser.matcher = Matcher(library(ours=auv()))
+    pipeline.recognise_by(Matcher(library(ours=auv())))
     last = [each for each in pipeline.detect([beams]) if isinstance(each, Scan)][-1]
     assert [each.known_as for each in last.observations] == [None, "ours"]

@@ -10,7 +10,7 @@ from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from starlette.requests import HTTPConnection
 
-from halocline.api import access, alarms, contacts, display, history, ingest, limits, playback, status
+from halocline.api import access, alarms, contacts, display, history, ingest, library, limits, playback, status
 from halocline.api.context import Json
 from halocline.runtime.service import Service
 from halocline.store.sqlite import StoreError
@@ -20,6 +20,7 @@ ROUTERS = (
     contacts.router,
     alarms.router,
     history.router,
+    library.router,
     ingest.router,
     status.router,
     access.router,

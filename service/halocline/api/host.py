@@ -15,6 +15,7 @@ import uvicorn
 
 from halocline.api import access
 from halocline.api.app import create_app
+from halocline.api.library import follow_file
 from halocline.config import Config, ServiceSettings
 from halocline.errors import InputError
 from halocline.feeds.live import follow
@@ -90,6 +91,7 @@ class Host:
         async with service.running() as sequencer:
             following = follow(service.config, service.queue.emit, heard_until=service.worker.heard_until)
             tasks = [asyncio.create_task(work) for work in (following, *outputs(service), *(f() for f in alongside))]
+            tasks.append(asyncio.create_task(follow_file(service)))
             for task in (sequencer, *tasks):
                 task.add_done_callback(ended)
             details = {"url": self.url, "data": self.data, "provider": service.worker.classifier.provider}

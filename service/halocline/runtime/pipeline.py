@@ -15,6 +15,8 @@ from halocline.engine.fuser import Fuser
 from halocline.events import Event
 from halocline.evidence.method import Method
 from halocline.feeds.nmea.ingest import LineDecoder
+from halocline.library import file
+from halocline.library.recognition import Matcher
 from halocline.runtime.queue import batches
 from halocline.thinlink.ashore import PacketContacts
 
@@ -43,6 +45,11 @@ class Pipeline:
         self.front_end = FrontEnd(classifier or load_classifier(config))
         self.thin_link = PacketContacts(fuser, self.admission.register)
         self.engine = Engine(fuser, self.thin_link, config.alarms, redraw)
+        self.recognise_by(Matcher(file.read(file.location(config.library))))
+
+    def recognise_by(self, matcher: Matcher) -> None:
+        """Takes up a library of known craft, or a change to it."""
+        self.front_end.recogniser.matcher = matcher
 
     def play(self, events: Iterable[Event], display: bool = False) -> Iterator[Results]:
         """Runs any number of events through every stage, a batch at a time."""
