@@ -30,7 +30,7 @@ def spectrum(tones, gain_db=0):
 def library(**craft):
     held = Library()
     for name, tones in craft.items():
-        held.add(name, signature([spectrum(tones)] * 5, "test", datetime(2026, 6, 1, tzinfo=UTC)))
+        held.add(name, signature([spectrum(tones)], "test", datetime(2026, 6, 1, tzinfo=UTC)))
     return held
 
 

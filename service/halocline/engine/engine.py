@@ -116,7 +116,7 @@ class Engine:
         """Of the newest AIS from before a restart."""
         self._settings = settings
         self._fixes = CrossFixes()
-        self._contact_alarms = ContactAlarms(settings, self._fixes.target)
+        self.contact_alarms = ContactAlarms(settings, self._fixes.target)
         self._feeds = FeedAlarms(settings)
         self._unshown: dict[str, float] = {}
         self.changed = False
@@ -181,14 +181,14 @@ class Engine:
                 self._recall(event, results)
             elif isinstance(event, Reset):
                 self.fuser.forget(event.platform)
-                results.alarms += self._contact_alarms.forget(event.platform)
+                results.alarms += self.contact_alarms.forget(event.platform)
                 results.resets.append(event)
                 results.faults.append(Fault.of(event, "started_afresh", event.message))
 
     def forget(self, platform: str) -> None:
         self.fuser.forget(platform)
         self._fixes.forget(platform)
-        self._contact_alarms.forget(platform)
+        self.contact_alarms.forget(platform)
         self.stations.pop(platform, None)
 
     def _pass_time(self, received: float | None) -> None:
@@ -221,7 +221,7 @@ class Engine:
         contacts = self._fixes.take(scan, station.contacts)
         self.fuser.take_fixes(scan.platform, contacts)
         results.scans.append((scan, contacts))
-        results.alarms += self._contact_alarms.look(scan, contacts)
+        results.alarms += self.contact_alarms.look(scan, contacts)
 
     def _recall(self, recall: Recall, results: Results) -> None:
         if recall.platform is None:
@@ -231,7 +231,7 @@ class Engine:
             return
         self.fuser.resume(recall.platform, recall.ids)
         self._fixes.forget(recall.platform)
-        self._contact_alarms.forget(recall.platform)
+        self.contact_alarms.forget(recall.platform)
         recalled = Recalled(recall.platform, recall.time)
         scans = [event for event in recall.events if isinstance(event, Scan)]
         for scan in scans:
@@ -239,7 +239,7 @@ class Engine:
             recalled.scan = self.fuser.shown(scan.platform)
             recalled.time = scan.time
             recalled.alarms |= {
-                each["key"]: each for each in self._contact_alarms.look(recalled.scan, recalled.contacts)
+                each["key"]: each for each in self.contact_alarms.look(recalled.scan, recalled.contacts)
             }
             # At the end too, or these scans would count twice.
             if recall.learnt and (scan is scans[0] or scan is scans[-1]):
@@ -277,7 +277,7 @@ class Engine:
             station = self._station(scan.platform)
             self.changed = True
             results.summaries.append((scan, contact))
-            results.alarms += self._contact_alarms.report(scan, contact, held_s)
+            results.alarms += self.contact_alarms.report(scan, contact, held_s)
             if station.stale and not station.in_picture and (station.scan is None or scan.time > station.scan.time):
                 station.scan = scan
                 station.updated = self.now - max(arrival - scan.time, 0)
@@ -293,7 +293,7 @@ class Engine:
             if silent_s > end_s(self._settings) and station.scan and station.in_picture:
                 self.fuser.end(platform)
                 self._fixes.forget(platform)
-                results.alarms += self._contact_alarms.end(platform)
+                results.alarms += self.contact_alarms.end(platform)
                 if station.contacts:
                     results.scans.append((station.scan, []))
                 station.contacts = []

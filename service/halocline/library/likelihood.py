@@ -41,7 +41,7 @@ LEVEL_SD_WEIGHT = 3
 TRUSTED_SHARE = 0.6
 TRUSTED_SD = 0.08
 """Lines that have not moved may be the site's own. They count once this share of the signature is heard."""
-PLACE_SCALE = 8.0
+PLACE_SCALE = 6.0
 """The log ratio of places counts in full up to about this, and then by its logarithm: no model holds to 1 in 10⁹."""
 
 
@@ -56,10 +56,14 @@ class Evidence(NamedTuple):
     """The lines' distance from their places, in deviations."""
 
 
-WEIGHTS = Evidence(places=0.16, levels=0.55, overlap=4.9, misfit=-0.5)
-"""Rounded from a logistic regression, which `benchmarks/known_craft.py --fit` repeats."""
-BIAS = -2.3
-"""The log odds are then positive for about one other craft in 100."""
+WEIGHTS = Evidence(places=0.3, levels=0.55, overlap=4.9, misfit=-0.5)
+"""From a logistic regression, which `benchmarks/known_craft.py --fit` repeats. `places` has twice its fitted weight,
+since it is what tells apart two craft of one design."""
+BIAS = -3.3
+"""It sets how many other craft are taken for a learnt one."""
+LEAST_OVERLAP = 0.35
+SHORTFALL_WEIGHT = 6.0
+"""Two craft may share a part, such as a drive. An overlap under LEAST_OVERLAP costs this much more."""
 NO_EVIDENCE = Evidence(0, 0, 0, 0)
 
 
@@ -70,7 +74,8 @@ class Fit(NamedTuple):
 
     @property
     def log_odds(self) -> float:
-        return float(np.dot(WEIGHTS, self.evidence)) + BIAS
+        shortfall = max(LEAST_OVERLAP - self.evidence.overlap, 0)
+        return float(np.dot(WEIGHTS, self.evidence)) - SHORTFALL_WEIGHT * shortfall + BIAS
 
 
 class _Placed(NamedTuple):

@@ -21,9 +21,10 @@ NO_ALARM_ODDS = 0.7
 """A name that silences an alarm needs so much more."""
 NAMED_ODDS = 1.2
 """A contact that has a name needs so much less to keep it, and so keeps it as it fades."""
-MOST_ODDS = 4.0
+FULL_ODDS = 4.0
+"""One spectrum's log odds count in full up to about this, and then by their logarithm, so that a name can be lost."""
 KEPT = 0.7
-"""Each spectrum adds its log odds, up to MOST_ODDS, to this share of the contact's score for a craft."""
+"""Each spectrum adds its log odds to this share of the contact's score for a craft."""
 NAMING_SCORE = 2.5
 """It is named from this score, and until the score is negative."""
 
@@ -56,7 +57,7 @@ class Matcher:
                 each += NAMED_ODDS
             elif np.count_nonzero(fit.rows >= 0) < LEAST_LINES:
                 each = min(each, 0)
-            odds[name] = max(odds.get(name, BIAS), min(each, MOST_ODDS))
+            odds[name] = max(odds.get(name, BIAS), FULL_ODDS * float(np.arcsinh(each / FULL_ODDS)))
         return odds
 
 
