@@ -45,10 +45,11 @@ def test_craft_of_its_very_design_are_seldom_taken_for_it():
 
 def test_the_right_one_of_sixty_is_found():
     rng = np.random.default_rng(1)
-    builds = [{"carrier_hz": rng.uniform(1000, 3300), "shaft_hz": rng.uniform(8, 33)} for _ in range(60)]
-    held = library(**{str(number): auv(**each) for number, each in enumerate(builds)})
-    for number in range(0, 60, 12):
-        assert names(held, *[spectrum(auv(0.86, 1.002, **builds[number]))] * 3)[-1] == str(number)
+    craft_tones = [dict(zip(rng.uniform(70, 2700, 9), rng.uniform(8, 30, 9), strict=True)) for _ in range(59)]
+    held = library(ours=auv(), **{str(number): each for number, each in enumerate(craft_tones)})
+    assert names(held, spectrum(auv(0.86, 1.002))) == ["ours"]
+    for number in range(0, 59, 12):
+        assert names(held, spectrum({1.15 * hz: db for hz, db in craft_tones[number].items()})) == [str(number)]
 
 
 def test_a_sites_lines_in_the_signature_name_neither_the_site_nor_a_stranger_there():

@@ -75,7 +75,8 @@ class Peaks(NamedTuple):
         return Peaks(*map(np.concatenate, zip(self, other, strict=True)))
 
     def away_from(self, hz: Floats, reach_hz: Floats) -> "Peaks":
-        return self.at((abs(self.hz[:, None] - hz) > reach_hz + 2 * self.errors_hz[:, None]).all(axis=1))
+        apart = abs(self.hz[:, None] - hz) > reach_hz + 2 * self.errors_hz[:, None]
+        return self.at(np.flatnonzero(apart.all(axis=1)))
 
 
 def line_spectrum(lofar_db: Floats | None, seconds: int, own: Lines, foreign: Lines, band_hz: float) -> LineSpectrum:

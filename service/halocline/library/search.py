@@ -25,7 +25,7 @@ DOPPLERS = 2
 """So many of the best are tried."""
 PAIRED = 12
 """Sidebands are looked for among so many of the strongest lines."""
-SHORTLIST = 5
+SHORTLIST = 8
 """So many signatures are tested in full."""
 VOTES_PER_NAT = 10
 """Votes are small whole numbers, which add quickly."""
