@@ -303,7 +303,8 @@ def _replayable(config: Config) -> str:
     """The settings that shape pictures and alarms. Addresses stay out, as a recording gets passed around."""
     kept = config.model_dump(include={"profile", "ais_keep_h", "alarms"}, exclude={"alarms": {"webhook"}})
     models = {name: each.resolve() if isinstance(each, Path) else each for name, each in config.models if each}
-    return serialise({**kept, "models": models}).decode()
+    library = config.library.resolve() if config.library else None
+    return serialise({**kept, "models": models, "library": library}).decode()
 
 
 def _failed(events: list[Event], now: float) -> list[Fault]:
