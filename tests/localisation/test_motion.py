@@ -1,7 +1,9 @@
 """Motion analysis through the Fuser, against the exact geometry of legs.py."""
 
 import cmath
+import json
 import math
+from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
 
@@ -14,6 +16,9 @@ from halocline.events import Packet
 from halocline.picture import NO_MOTION
 from halocline.runtime.replay import play_events
 from halocline.simulator.motion import Route, on_earth
+from halocline.store.database import Database
+from halocline.store.export import as_geojson
+from halocline.store.history import History, Search
 from halocline.thinlink.ashore import PacketContacts
 from legs import CROSSER, KNOT_M_S, ORIGIN, START, STRAIGHT, ZIGZAG, offset_m, report, scans
 from thin import packets_of
@@ -234,3 +239,17 @@ def test_the_estimate_comes_ashore_by_thin_link():
     assert time_of(ashore["cpa_time"]) == pytest.approx(time_of(aboard["cpa_time"]), abs=5)
     assert ashore["range_by"] == "motion"
     assert sds_off(ashore, CROSSER, 420) < 1
+
+
+def test_the_estimate_is_in_history_and_its_export(tmp_path):
+    *earlier, last = scans([CROSSER], step_s=5, line_hz=1500, doppler=True)
+    contact = fused([*earlier, last])[-1]
+    with closing(Database(tmp_path)) as database:
+        history = History(database)
+        history.note(last, [contact])
+        database.commit()
+        (feature,) = json.loads(b"".join(as_geojson(history.states(Search()))))["features"]
+    expected = {name: contact[name] for name in NO_MOTION} | {"major_m": contact["position"]["major_m"]}
+    assert contact["cpa_time"]
+    assert expected.items() <= feature["properties"].items()
+    assert feature["geometry"]["coordinates"] == [contact["position"]["lon"], contact["position"]["lat"]]

@@ -31,7 +31,7 @@ def test_a_history_of_format_1_still_opens(stored):
     history = History(stored)
     (vehicle,) = history.contacts(Search(label="underwater"))
     assert (vehicle["id"], vehicle["bearing_deg"], vehicle["operator"]["note"]) == ("alpha-2", 200, "Our own AUV")
-    assert vehicle["lobes_deg"] == []
+    assert (vehicle["lobes_deg"], vehicle["range_by"]) == ([], None)
     assert history.first_number == 3
     with closing(sqlite3.connect(f"{(SAMPLES / 'v1.sqlite').as_uri()}?immutable=1", uri=True)) as sample:
         assert len(list(history.states(Search()))) == sample.execute("SELECT count(*) FROM states").fetchone()[0]

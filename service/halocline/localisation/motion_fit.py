@@ -137,10 +137,12 @@ def _prior(state: Floats, hypotheses: _Hypotheses, change_sd_m_s: Floats) -> Flo
     rows[..., 0, PLACE] = _pairs(1 / place_m.conj()) / RANGE_SD
     rows[..., 0, STATES] = (_LOG_RANGES - np.log(abs(place_m))) / RANGE_SD
     rows[..., 1, PLACE] = _pairs(1j / place_m.conj()) / np.pi
-    sds = np.stack(np.broadcast_arrays(*[SPEED_SD_M_S] * 2, *[change_sd_m_s] * 2, hypotheses.when_sd_s), axis=-1)
-    rest = np.arange(2, STATES)
-    rows[..., rest, rest] = 1 / sds
-    rows[..., rest, STATES] = -state[..., rest] / sds
+    sds = np.full(state.shape, SPEED_SD_M_S)
+    sds[..., CHANGE] = change_sd_m_s[..., None]
+    sds[..., WHEN] = hypotheses.when_sd_s
+    rest = np.arange(VELOCITY.start, STATES)
+    rows[..., rest, rest] = 1 / sds[..., rest]
+    rows[..., rest, STATES] = -(state / sds)[..., rest]
     rows[..., WHEN, STATES] += hypotheses.when_s / hypotheses.when_sd_s
     return np.asarray(rows.mT @ rows)
 
@@ -259,8 +261,8 @@ def _beyond_nearest(offset_m: Complexes) -> Complexes:
 
 
 def _complex(pairs: Floats) -> Complexes:
-    return np.asarray(pairs[..., 0] + 1j * pairs[..., 1])
+    return pairs.view(complex)[..., 0]
 
 
 def _pairs(values: Complexes) -> Floats:
-    return np.stack([values.real, values.imag], axis=-1)
+    return values[..., None].view(float)

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from halocline.arrays import Bools, Complexes, Floats, wrap_deg
 from halocline.contact_history import OwnTrack
@@ -58,7 +57,11 @@ def own_path(own: OwnTrack) -> OwnPath:
 def _without_jumps(time_s: Floats, place_m: Complexes, sd_m: Floats) -> Complexes:
     """A jump shows the error of the position before it. Earlier ones had a share of it, as their stated errors had."""
     velocity_m_s = np.diff(place_m) / np.diff(time_s)
-    north_m_s, east_m_s = (median_filter(part, 5, mode="mirror") for part in (velocity_m_s.real, velocity_m_s.imag))
+    # The median of the five nearest steps.
+    steps = len(velocity_m_s)
+    first = (np.arange(steps) - 2).clip(0, max(steps - 5, 0))
+    nearby_m_s = velocity_m_s[(first[:, None] + np.arange(5)) % steps]
+    north_m_s, east_m_s = np.sort([nearby_m_s.real, nearby_m_s.imag])[..., 2]
     surplus_m_s = velocity_m_s - (north_m_s + 1j * east_m_s)
     is_fix = sd_m[:-1] > np.maximum(2 * sd_m[1:], FIXED_SD_M)
     place_m = place_m.copy()

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from halocline.picture import serialise
-from halocline.store.history import State, spaced
+from halocline.store.history import MOTION_COLUMNS, State, spaced
 from halocline.wire import geojson, spreadsheet
 
 _PIECE = 500
@@ -14,6 +14,7 @@ _COLUMNS = (
     *("bearing_deg", "bearing_relative", "mirror_deg", "range_m", "lat", "lon", "platform_lat", "platform_lon"),
     *("mmsi", "name", "dark", "shaft_hz", "blades", "reason", "operator_label", "operator_note", "operator_known"),
     "lobes_deg",
+    *MOTION_COLUMNS,
 )
 
 

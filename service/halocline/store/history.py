@@ -7,10 +7,8 @@ from dataclasses import asdict, dataclass
 from math import ceil, inf, nextafter
 from typing import Any, cast
 
-from typing_extensions import TypedDict
-
 from halocline.events import Scan
-from halocline.picture import LABELS, Annotation, Belief, Contact, Label, VesselName, stamp
+from halocline.picture import LABELS, Annotation, Belief, Contact, Label, Motion, VesselName, stamp
 from halocline.store.database import Database
 
 INTERVAL_S = 10.0
@@ -19,7 +17,7 @@ PRUNE_STATES = 10_000
 PAGE = 500  # rows read at a time, so that an export which stalls has no read open
 
 
-class State(TypedDict):
+class State(Motion):
     id: str
     platform: str
     time: str
@@ -30,10 +28,12 @@ class State(TypedDict):
     bearing_relative: bool
     mirror_deg: float | None
     lobes_deg: list[float]
-    range_m: float | None
     lat: float | None
     lon: float | None
-    """The contact's own position, from a range or a fix."""
+    major_m: float | None
+    minor_m: float | None
+    major_deg: float | None
+    """The contact's own position, and its ellipse."""
     platform_lat: float | None
     platform_lon: float | None
     vessel: VesselName | None
@@ -68,7 +68,12 @@ class _Latest:
     stored_time: float
 
 
+MOTION_COLUMNS = (
+    *("range_sd_m", "range_by", "course_deg", "speed_kn", "cpa_m", "cpa_time", "depth_m"),
+    *("major_m", "minor_m", "major_deg"),
+)
 _STATE_COLUMNS = (
+    *MOTION_COLUMNS,
     *("id", "time", "label", *LABELS, "conflict", "reason"),
     *("bearing_deg", "bearing_relative", "mirror_deg", "range_m", "lat", "lon", "platform_lat", "platform_lon"),
     *("mmsi", "name", "dark", "shaft_hz", "blades", "lobes_deg", "stored"),
