@@ -341,6 +341,10 @@ class AlarmSettings(Table):
     underwater_s: float = Field(default=10.0, ge=0)
     dark_s: float = Field(default=30.0, ge=0)
     conflict_s: float = Field(default=20.0, ge=0)
+    close_pass_m: float | None = Field(default=None, ge=0, le=20_000)
+    """0 turns the alarm off. With none, it is off only for a moored platform, which no ship can hit."""
+    close_pass_s: float = Field(default=600.0, ge=0, le=3600)
+    """How far ahead it looks."""
     sound_dead_s: float = Field(default=15.0, gt=0)
     feed_dead_s: float = Field(default=400.0, gt=0)
     muted: Annotated[tuple[Sector, ...], OneOrMore] = ()

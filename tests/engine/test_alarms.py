@@ -2,13 +2,13 @@ import pytest
 
 from halocline.config import AlarmSettings
 from halocline.engine.contact_alarms import ContactAlarms
-from halocline.engine.feed_alarms import FeedAlarms
+from halocline.engine.feed_alarms import Feed, FeedAlarms
 from halocline.events import Observation, Scan
 from halocline.picture import NO_MOTION
 
 QUIET = {"id": "alpha-1", "platform": "alpha", "label": "surface", "dark": False, "conflict": 0.0, "reason": "why"}
 QUIET |= {"bearing_deg": 5.0, "bearing_relative": False, "mirror_deg": None, "lobes_deg": []}
-QUIET |= {**NO_MOTION, "vessel": None, "tonals_hz": [], "shaft_hz": None}
+QUIET |= {**NO_MOTION, "vessel": None, "known_as": None, "tonals_hz": [], "shaft_hz": None}
 UNDERWATER = QUIET | {"label": "underwater"}
 
 
@@ -96,9 +96,9 @@ def feed_alarms(seconds, sound_at, ais_at=()):
     raiser, told = FeedAlarms(AlarmSettings()), []
     for second in range(seconds):
         if second in sound_at:
-            raiser.note("sound", "alpha", second)
+            raiser.note(Feed("sound", "alpha"), second)
         if second in ais_at:
-            raiser.note("AIS", None, second)
+            raiser.note(Feed("AIS"), second)
         told += [(second, each) for each in raiser.look(second, second)]
     return told
 
@@ -119,3 +119,13 @@ def test_a_recorders_regular_pauses_stop_raising_alarms_but_its_death_raises_one
     assert (first, second) == (74, 374)
     assert 6000 < death < 6150
     assert max(each["count"] for _, each in told) == 19
+
+
+def test_each_configured_source_is_watched_by_itself():
+    raiser, told = FeedAlarms(AlarmSettings()), []
+    for source in ("udp://:1", "udp://:2"):
+        raiser.expect(Feed("AIS", None, source), 0)
+    for second in range(0, 450, 10):
+        raiser.note(Feed("AIS", None, "udp://:1"), second)
+        told += raiser.look(second, second)
+    assert [each["message"] for each in told] == ["No AIS from udp://:2 for 400 s."]

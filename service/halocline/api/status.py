@@ -6,17 +6,20 @@ from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 from typing import Any, Literal
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Metric, ProcessCollector, generate_latest
 from prometheus_client.registry import Collector
 from typing_extensions import TypedDict
 
-from halocline.api.context import Json, Live
+from halocline.api.context import Json, Live, problems
 from halocline.api.limits import ClientCount
+from halocline.engine.feed_alarms import Missing
 from halocline.picture import LABELS, Profile
 from halocline.runtime.health import FeedHealth, PlatformHealth, platform_health
 from halocline.runtime.service import STALLED_S, Service
+from halocline.runtime.worker import Worker
+from halocline.store.sqlite import StoreError
 
 VERSION = version("halocline")
 RECENT_S = 10.0
@@ -36,6 +39,7 @@ class Health(TypedDict):
 class Platforms(TypedDict):
     platforms: list[PlatformHealth]
     feeds: list[FeedHealth]
+    missing: list[Missing]
 
 
 @router.get("/health", response_model=Health, responses={503: {"model": Health}})
@@ -59,7 +63,26 @@ async def platforms(service: Live) -> Platforms:
     engine = service.worker.pipeline.engine
     feeds = service.worker.health.feeds(service.worker.clock(), service.queue.shed)
     stations = engine.stations.copy().items()
-    return Platforms(platforms=[platform_health(*each, engine.now, feeds) for each in stations], feeds=feeds)
+    listed = [platform_health(*each, engine.now, feeds) for each in stations]
+    return Platforms(platforms=listed, feeds=feeds, missing=engine.feeds.missing(engine.now))
+
+
+@router.delete("/platforms/{id}", status_code=204, responses=problems(404, 409, 507))
+async def retire(id: str, service: Live) -> None:
+    """Retires a silent platform. It is expected again once it is heard, or at a restart if the config names it."""
+
+    def mark(worker: Worker) -> None:
+        station = worker.pipeline.engine.stations.get(id)
+        if station is None:
+            raise HTTPException(404, f"There is no platform {id!r}.")
+        if not station.stale:
+            raise HTTPException(409, f"{id} is still sending. Stop it first.")
+        if worker.database.error:
+            raise StoreError(worker.database.error)
+        station.retired = True
+
+    await service.call(mark)
+    await service.settle()
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

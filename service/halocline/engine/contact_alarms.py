@@ -2,16 +2,18 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from halocline.config import AlarmSettings, Sector
 from halocline.engine.alarms import Incident, Kind, Notice
 from halocline.engine.reasons import CONFLICT
-from halocline.engine.same_target import Sighting, miss_deg, sounds_different
+from halocline.engine.same_target import Sighting, miss_deg, sounds_different, takes_over
 from halocline.events import Scan
 from halocline.picture import Contact, bearings_deg
 
+CLOSE_PASS_S = 10.0
+"""The delay of `close_pass`."""
 LAPSE_S = 30.0
 """An alarm ends when its contact does, or when its cause has been absent for so long."""
 FORGET_LISTENED_S = 900.0
@@ -74,8 +76,8 @@ class ContactAlarms:
         self._watches: dict[str, _Watch] = defaultdict(_Watch)
         self._reported: dict[tuple[str, Kind], _Target] = {}
 
-    def look(self, scan: Scan, contacts: Sequence[Contact]) -> list[Notice]:
-        """Takes a contact for each of the scan's observations."""
+    def look(self, scan: Scan, contacts: Sequence[Contact], passes: Mapping[str, str] | None = None) -> list[Notice]:
+        """Takes a contact for each of the scan's observations. `passes` says, by id, why some will pass close."""
         watch = self._watches[scan.platform]
         watch.listened_s += min(max(scan.time - watch.time, 0), PAUSE_S)
         watch.time = scan.time
@@ -87,7 +89,7 @@ class ContactAlarms:
                 held.replaced = False
         for observation, contact in zip(scan.observations, contacts, strict=True):
             held = watch.held[contact["id"]]
-            causes = list(self._causes(contact, scan.heading_deg))
+            causes = list(self._causes(contact, scan.heading_deg, passes.get(contact["id"]) if passes else None))
             held.since = {kind: held.since.get(kind, scan.time) for kind, _, _ in causes}
             for kind, least_s, message in causes:
                 seen = Sighting(scan.time, contact, contacts, observation.level_db)
@@ -102,7 +104,7 @@ class ContactAlarms:
         seen = Sighting(scan.time, contact, [contact], None)
         held = _Held(scan.time - held_s, scan.time)
         notices = []
-        for kind, least_s, message in self._causes(contact, None):
+        for kind, least_s, message in self._causes(contact, None, None):
             if held_s < least_s:
                 continue
             target = self._reported.pop((contact["id"], kind), None)
@@ -135,19 +137,22 @@ class ContactAlarms:
         del self._watches[platform]
         return notices
 
-    def _causes(self, contact: Contact, heading_deg: float | None) -> Iterator[tuple[Kind, float, str]]:
+    def _causes(
+        self, contact: Contact, heading_deg: float | None, passing: str | None
+    ) -> Iterator[tuple[Kind, float, str]]:
         """Each kind that the contact now gives cause for, how long that must last, and the message."""
-        if contact["known_as"] in self.silenced:
-            return
+        is_silenced = contact["known_as"] in self.silenced
         settings = self._settings
         rules: tuple[tuple[Kind, bool, float, str], ...] = (
             ("underwater", contact["label"] == "underwater", settings.underwater_s, "Underwater contact"),
+            ("close_pass", passing is not None, CLOSE_PASS_S, "Close pass by"),
             ("dark", contact["dark"], settings.dark_s, "Dark ship"),
             ("conflict", contact["conflict"] >= CONFLICT, settings.conflict_s, "Sources in conflict on"),
         )
         for kind, holds, least_s, title in rules:
-            if holds and not self._muted(contact, heading_deg):
-                yield kind, least_s, f"{title} {contact['id']}{_whereabouts(contact)}: {contact['reason']}"
+            if holds and (kind == "close_pass" or not is_silenced) and not self._muted(contact, heading_deg):
+                why = passing if kind == "close_pass" else contact["reason"]
+                yield kind, least_s, f"{title} {contact['id']}{_whereabouts(contact)}: {why}"
 
     def _hold(
         self, watch: _Watch, held: _Held, kind: Kind, least_s: float, message: str, seen: Sighting
@@ -236,6 +241,8 @@ def _recognised(targets: Sequence[_Target], held: _Held, seen: Sighting) -> _Tar
     misses = {}
     for target in reversed(targets):
         if target.last.contact["id"] == seen.contact["id"] and not sounds_different(target.first, target.last, seen):
+            return target
+        if target.incident.kind == "close_pass" and target.ended and takes_over(target.last, seen):
             return target
         if _apart_s(target.held, held) > 0 and (miss := miss_deg(target.first, target.last, seen)) is not None:
             misses[target] = miss

@@ -11,10 +11,11 @@ import numpy as np
 from halocline.config import AlarmSettings
 from halocline.engine.admission import AIS
 from halocline.engine.alarms import Notice, notice
+from halocline.engine.close_pass import ClosePasses
 from halocline.engine.contact_alarms import ContactAlarms
 from halocline.engine.crossfix import CrossFixes
 from halocline.engine.explanation import known
-from halocline.engine.feed_alarms import FeedAlarms
+from halocline.engine.feed_alarms import Feed, FeedAlarms
 from halocline.engine.fuser import Fuser
 from halocline.events import Display, Event, Fault, Gap, Packet, Platform, Pose, Recall, Reset, Scan, Tick
 from halocline.evidence.navigation_error import CompassBias
@@ -25,6 +26,7 @@ END_S = 45.0  # and its contacts end after this much silence, or thrice `sound_d
 LAST_AIS = 16  # the newest of so many messages is the AIS's time, which one late message then cannot drag back
 AHEAD_S = 60.0  # more than a live AIS feed is delayed
 MISWIRED_AGAIN_S = 6 * 3600.0  # a platform raises this alarm no more often
+QUIET_AIS = "duplicate", "own_ship"  # these faults show that a receiver works
 MAX_CONTACTS = 4096  # over all platforms
 CLOCK_STEP = "clock", "clock_step"  # the source and reason of the Fault which says that the runtime's clock was set
 
@@ -81,6 +83,7 @@ class ThinLink(Protocol):
 class Station:
     """What is known of one platform."""
 
+    passes: ClosePasses
     scan: Scan | None = None
     """Its last, corrected for navigation error."""
     compass_bias: CompassBias | None = None
@@ -94,6 +97,8 @@ class Station:
     """Its newest scan came in a packet, and `updated` is when that was made."""
     miswired_time: float = -inf
     """Of its last `miswired` alarm."""
+    retired: bool = False
+    """It is forgotten at the next Tick."""
 
     @property
     def in_picture(self) -> bool:
@@ -117,7 +122,7 @@ class Engine:
         self._settings = settings
         self._fixes = CrossFixes()
         self.contact_alarms = ContactAlarms(settings, self._fixes.target)
-        self._feeds = FeedAlarms(settings)
+        self.feeds = FeedAlarms(settings)
         self._unshown: dict[str, float] = {}
         self.changed = False
         self.now = 0.0
@@ -157,7 +162,7 @@ class Engine:
                     results.faults.append(fault)
                 self._ais_times.append(event.time)
                 self._ais_arrived = self.now
-                self._feeds.note("AIS", None, self.now)
+                self.feeds.note(Feed("AIS", None, event.source), self.now)
             elif isinstance(event, Scan):
                 self._scan(event, results)
             elif isinstance(event, Packet):
@@ -165,12 +170,10 @@ class Engine:
             elif isinstance(event, Tick):
                 self._tick(event, results)
             elif isinstance(event, Pose):
-                station = self._station(event.platform)
-                station.fix = station.fix if event.lat is None else event
-                if not event.moored:
-                    self._feeds.note("navigation", event.platform, self.now)
-            elif isinstance(event, Platform) and self._station(event.platform).scan is None:
-                self._feeds.note("sound", event.platform, self.now)
+                self._pose(event, results)
+            elif isinstance(event, Platform):
+                self.expect(event.platform)
+                self.stations[event.platform].passes.mmsi = event.mmsi
             elif isinstance(event, Fault):
                 self._fault(event, results)
             elif isinstance(event, Gap):
@@ -189,7 +192,21 @@ class Engine:
         self.fuser.forget(platform)
         self._fixes.forget(platform)
         self.contact_alarms.forget(platform)
+        self.feeds.forget(platform)
         self.stations.pop(platform, None)
+
+    @property
+    def expected(self) -> dict[str, bool]:
+        """The platforms that should be heard from, and whether each reports by thin link."""
+        stations = self.stations.items()
+        return {name: each.thin for name, each in stations if each.thin or Feed("sound", name) in self.feeds}
+
+    def expect(self, platform: str, thin: bool = False) -> None:
+        """Lists a platform before it is heard. Over a thin link, silence is usual and raises no alarm."""
+        station = self._station(platform)
+        station.thin |= thin
+        if not station.thin:
+            self.feeds.expect(Feed("sound", platform), self.now)
 
     def _pass_time(self, received: float | None) -> None:
         if received is not None:
@@ -198,7 +215,7 @@ class Engine:
 
     def _station(self, platform: str) -> Station:
         if platform not in self.stations:
-            self.stations[platform] = Station()
+            self.stations[platform] = Station(ClosePasses(self._settings, self.fuser.store))
         return self.stations[platform]
 
     def _scan(self, scan: Scan, results: Results) -> None:
@@ -217,11 +234,23 @@ class Engine:
         station.stale = station.thin = False
         self._unshown[scan.platform] = scan.time
         self.changed = True
-        self._feeds.note("sound", scan.platform, self.now)
+        self.feeds.note(Feed("sound", scan.platform), self.now)
         contacts = self._fixes.take(scan, station.contacts)
         self.fuser.take_fixes(scan.platform, contacts)
         results.scans.append((scan, contacts))
-        results.alarms += self.contact_alarms.look(scan, contacts)
+        station.passes.mmsi = scan.mmsi or station.passes.mmsi
+        results.alarms += station.passes.of_vessels(scan, contacts)
+        results.alarms += self.contact_alarms.look(scan, contacts, station.passes.of_contacts(scan, contacts))
+
+    def _pose(self, pose: Pose, results: Results) -> None:
+        station = self._station(pose.platform)
+        if pose.lat is not None:
+            station.fix = pose
+            station.passes.moored = pose.moored
+        if not pose.moored:
+            self.feeds.note(Feed("navigation", pose.platform, pose.source), self.now)
+        if station.stale and not pose.moored:  # a glider at the surface may have its hydrophones off
+            results.alarms += station.passes.of_vessels(pose)
 
     def _recall(self, recall: Recall, results: Results) -> None:
         if recall.platform is None:
@@ -262,6 +291,11 @@ class Engine:
     def _fault(self, fault: Fault, results: Results) -> None:
         """A front end that starts afresh finds the same miswiring again, which is no news to the operator."""
         results.faults.append(fault)
+        receiver = Feed("AIS", None, fault.source)
+        if fault.reason in QUIET_AIS and receiver in self.feeds:
+            self.feeds.note(receiver, self.now)
+        if fault.reason == "disconnected":
+            self.feeds.note_disconnected(fault.source)
         station = self.stations.get(fault.platform or "")
         if fault.reason == "miswired" and station and fault.time >= station.miswired_time + MISWIRED_AGAIN_S:
             station.miswired_time = fault.time
@@ -282,15 +316,16 @@ class Engine:
                 station.scan = scan
                 station.updated = self.now - max(arrival - scan.time, 0)
                 station.thin = True
+                self.feeds.forget(scan.platform)
 
     def _tick(self, tick: Tick, results: Results) -> None:
         self.changed |= self._thin_link.expire(self.now)
-        for platform, station in self.stations.items():
+        for platform, station in list(self.stations.items()):
             silent_s = self.now - station.updated
             if silent_s > STALE_S and not station.stale:
                 station.contacts = [{**contact, "stale": True} for contact in station.contacts]
                 station.stale = self.changed = True
-            if silent_s > end_s(self._settings) and station.scan and station.in_picture:
+            if (station.retired or silent_s > end_s(self._settings)) and station.scan and station.in_picture:
                 self.fuser.end(platform)
                 self._fixes.forget(platform)
                 results.alarms += self.contact_alarms.end(platform)
@@ -299,7 +334,9 @@ class Engine:
                 station.contacts = []
                 station.noise = []
                 self.changed = True
-        results.alarms += self._feeds.look(self.now, tick.time)
+            if station.retired:
+                self.forget(platform)
+        results.alarms += self.feeds.look(self.now, tick.time)
         if self.changed:
             self._draw(results)
 

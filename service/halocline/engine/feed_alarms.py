@@ -2,13 +2,12 @@
 
 from collections import deque
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
+
+from typing_extensions import TypedDict
 
 from halocline.config import AlarmSettings
 from halocline.engine.alarms import Incident, Notice
-
-What = Literal["sound", "navigation", "AIS", "data"]
-"""A platform's sound or navigation, AIS as a whole, or anything at all from one source."""
 
 HABIT_S = 2 * 3600.0
 """A feed that has fallen silent twice, and does so again within this time, is taken to come in bursts."""
@@ -16,10 +15,31 @@ USUAL_SHARE = 1.5
 """A silence of such a feed is news once it has lasted so many times the usual one."""
 
 
+class Feed(NamedTuple):
+    what: Literal["sound", "navigation", "AIS"]
+    platform: str | None = None
+    source: str | None = None
+    """Only a source in the config is watched by itself. All others count together."""
+
+
+class Missing(TypedDict):
+    """Input that is expected, and is not coming."""
+
+    what: str
+    platform: str | None
+    source: str | None
+    overdue: bool
+    """It has raised `feed_dead`. Otherwise it has sent nothing yet, but still has time."""
+    message: str
+
+
 @dataclass(slots=True)
-class _Feed:
+class _State:
     last: float
     """Its last input, or when it was first expected."""
+    heard: bool = False
+    unreachable: bool = False
+    """It has never been heard, and could not be connected to."""
     silent: bool = False
     incident: Incident | None = None
     usual_s: float = 0.0
@@ -30,56 +50,92 @@ class _Feed:
 
 
 class FeedAlarms:
-    """A silence raises an alarm. The regular pauses of a feed that comes in bursts only update it."""
+    """A silence raises an alarm. The regular pauses of a feed that comes in bursts only update it.
+
+    Each `now` is on the engine's clock.
+    """
 
     def __init__(self, settings: AlarmSettings) -> None:
         self._settings = settings
-        self._feeds: dict[tuple[What, str | None], _Feed] = {}
-        self._returned: list[Incident] = []
+        self._states: dict[Feed, _State] = {}
+        self._over: list[Incident] = []
 
-    def expect(self, what: What, origin: str | None, now: float) -> None:
+    def __contains__(self, feed: Feed) -> bool:
+        return feed in self._states
+
+    def expect(self, feed: Feed, now: float) -> None:
         """From now on its silence counts, though it has sent nothing yet."""
-        self._feeds.setdefault((what, origin), _Feed(now))
+        self._states.setdefault(feed, _State(now))
 
-    def note(self, what: What, origin: str | None, now: float) -> None:
-        feed = self._feeds.get((what, origin)) or self._feeds.setdefault((what, origin), _Feed(now))
-        if feed.silent and feed.incident:
-            feed.silences_s.append(now - feed.last)
-            feed.silent = False
-            feed.back = now
-            self._returned.append(feed.incident)
-        feed.last = now
+    def note(self, feed: Feed, now: float) -> None:
+        """Takes a sign of life."""
+        state = self._states.get(feed) or self._states.setdefault(Feed(feed.what, feed.platform), _State(now))
+        if state.silent and state.incident:
+            state.silences_s.append(now - state.last)
+            state.silent = False
+            state.back = now
+            self._over.append(state.incident)
+        state.last = now
+        state.heard = True
+        state.unreachable = False
 
-    def forget(self, what: What, origin: str | None) -> None:
-        feed = self._feeds.pop((what, origin), None)
-        if feed and feed.incident:
-            self._returned.append(feed.incident)
+    def note_disconnected(self, source: str) -> None:
+        """A source that has never sent anything is then given no more time than sound is."""
+        for feed, state in self._states.items():
+            state.unreachable |= feed.source == source and not state.heard
+
+    def forget(self, platform: str) -> None:
+        for feed in [each for each in self._states if each.platform == platform]:
+            if incident := self._states.pop(feed).incident:
+                self._over.append(incident)
+
+    def missing(self, now: float) -> list[Missing]:
+        """Another thread may ask."""
+        return [
+            Missing(
+                what=feed.what,
+                platform=feed.platform,
+                source=feed.source,
+                overdue=state.silent,
+                message=_message(feed, now - state.last),
+            )
+            for feed, state in self._states.copy().items()
+            if state.silent or not state.heard
+        ]
 
     def look(self, now: float, time: float) -> list[Notice]:
-        """`now` is on the engine's clock, and `time` is what the alarms show."""
-        notices = [each for incident in self._returned for each in incident.release("", time)]
-        self._returned = []
-        for (what, origin), feed in self._feeds.items():
-            silent_s = now - feed.last
-            if silent_s < (self._settings.sound_dead_s if what == "sound" else self._settings.feed_dead_s):
+        """`time` is what the alarms show."""
+        notices = [each for incident in self._over for each in incident.release("", time)]
+        self._over = []
+        for feed, state in self._states.items():
+            silent_s = now - state.last
+            is_quick = feed.what == "sound" or state.unreachable
+            if silent_s < (self._settings.sound_dead_s if is_quick else self._settings.feed_dead_s):
                 continue
-            if not feed.silent:
-                feed.silent = True
-                if feed.last - feed.back > HABIT_S:
-                    feed.silences_s.clear()
-                feed.usual_s = USUAL_SHARE * min(feed.silences_s) if len(feed.silences_s) == 2 else 0.0
-                feed.incident = feed.incident if feed.usual_s else None
-            if feed.incident and 0 < feed.usual_s < silent_s:
-                notices += feed.incident.release("", time)
-                feed.incident = None
-                feed.usual_s = 0.0
-            feed.incident = feed.incident or Incident("feed_dead")
-            message = f"No {what}{f' from {origin}' if origin else ''} for {_duration(silent_s)}."
-            notices += feed.incident.hold("", time, message, origin if what in ("sound", "navigation") else None)
+            if not state.silent:
+                _fall_silent(state)
+            if state.incident and 0 < state.usual_s < silent_s:
+                notices += state.incident.release("", time)
+                state.incident = None
+                state.usual_s = 0.0
+            state.incident = state.incident or Incident("feed_dead")
+            notices += state.incident.hold("", time, _message(feed, silent_s), feed.platform)
         return notices
 
 
-def _duration(seconds: float) -> str:
-    if seconds < 600:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+def _fall_silent(state: _State) -> None:
+    """It keeps its last alarm only if such silences are usual. One long outage does not make them so."""
+    state.silent = True
+    if state.last - state.back > HABIT_S:
+        state.silences_s.clear()
+    state.usual_s = USUAL_SHARE * min(state.silences_s) if len(state.silences_s) == state.silences_s.maxlen else 0.0
+    if not state.usual_s:
+        state.incident = None
+
+
+def _message(feed: Feed, silent_s: float) -> str:
+    origin = " at ".join(filter(None, (feed.platform, feed.source)))
+    duration = f"{silent_s:.0f} s" if silent_s < 600 else f"{silent_s / 60:.0f} min"
+    if silent_s >= 7200:
+        duration = f"{silent_s / 3600:.1f} h"
+    return f"No {feed.what}{f' from {origin}' if origin else ''} for {duration}."

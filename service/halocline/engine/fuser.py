@@ -56,13 +56,13 @@ class Fuser:
     def __init__(self, profile: Profile | Method = "field", ais_keep_s: float = 86400, first_number: int = 1) -> None:
         self.method = method_of(profile)
         self.next_number = first_number
-        self._store = AisStore(ais_keep_s)
+        self.store = AisStore(ais_keep_s)
         self._platforms: dict[str, _Platform] = {}
         self._known_ids: dict[str, Mapping[str, str]] = {}
 
     def take(self, event: VesselReport | VesselDetails | AisHeard) -> Fault | None:
         """Takes AIS in any order. Gives a Fault for what it refuses."""
-        return self._store.take(event)
+        return self.store.take(event)
 
     def fuse(self, scan: Scan) -> list[Contact]:
         """The platform's contacts, in the scan's order. A scan older than its last starts the platform afresh.
@@ -76,7 +76,7 @@ class Fuser:
         if platform is None or scan.time < platform.state.scan.time:
             known_ids = self._known_ids.pop(scan.platform, None)
             ids = ContactIds(self._numbers(), remember=self.method.profile == "field", known=known_ids)
-            platform = self._platforms[scan.platform] = _Platform(PlatformContacts(self.method, self._store), ids, scan)
+            platform = self._platforms[scan.platform] = _Platform(PlatformContacts(self.method, self.store), ids, scan)
         state = platform.state
         state.update(scan)
         scan = state.navigation.corrected(scan)
@@ -122,7 +122,7 @@ class Fuser:
 
         `label` is one that stood at the end, by more of its past than the scans hold. So is `estimate`.
         """
-        state = PlatformContacts(self.method, self._store, summarised=True)
+        state = PlatformContacts(self.method, self.store, summarised=True)
         for scan in scans:
             state.update(scan, estimate if scan is scans[-1] else None)
         if label is not None:
@@ -130,18 +130,18 @@ class Fuser:
             state.update(scans[-1], estimate)
         contact = next(self._contacts(state, state.scan))
         contact["id"] = contact_id or f"{state.scan.platform}-{next(self._numbers())}"
-        return contact, working(state, 0, self._store)
+        return contact, working(state, 0, self.store)
 
     def working(self, contact_id: str) -> Working | None:
         """None for a contact that has ended, or never was."""
         platform = self._platforms.get(contact_id.rpartition("-")[0])
         if platform is None or contact_id not in platform.ids.ids:
             return None
-        return working(platform.state, platform.ids.ids.index(contact_id), self._store)
+        return working(platform.state, platform.ids.ids.index(contact_id), self.store)
 
     def vessels(self, time: float) -> list[Vessel]:
-        horizon = self._store.horizon(time)
-        tracks = sorted(self._store.everywhere(time, horizon), key=lambda track: track.mmsi)
+        horizon = self.store.horizon(time)
+        tracks = sorted(self.store.everywhere(time, horizon), key=lambda track: track.mmsi)
         rows = np.hstack(motion(tracks, np.array([time]), horizon)).tolist()
         return [self._vessel(track, *row) for track, row in zip(tracks, rows, strict=True)]
 
@@ -167,8 +167,8 @@ class Fuser:
 
     def evicted_ais(self) -> set[int]:
         """The half hours of AIS that have left memory since the last call."""
-        evicted = self._store.evicted
-        self._store.evicted = set()
+        evicted = self.store.evicted
+        self.store.evicted = set()
         return evicted
 
     def _numbers(self) -> Iterator[int]:
@@ -179,7 +179,7 @@ class Fuser:
     def _vessel(
         self, track: VesselTrack, lat: float, lon: float, sog_kn: float, cog_deg: float, sd_m: float, age_s: float
     ) -> Vessel:
-        details = self._store.details.get(track.mmsi) or VesselDetails(time=0, mmsi=track.mmsi)
+        details = self.store.details.get(track.mmsi) or VesselDetails(time=0, mmsi=track.mmsi)
         return {
             "mmsi": track.mmsi,
             "name": details.name,
@@ -195,11 +195,11 @@ class Fuser:
         }
 
     def _name(self, track: VesselTrack | None) -> VesselName | None:
-        return None if track is None else VesselName(mmsi=track.mmsi, name=name_of(self._store, track.mmsi))
+        return None if track is None else VesselName(mmsi=track.mmsi, name=name_of(self.store, track.mmsi))
 
     def _misplaced(self, association: Association, pair: tuple[int, int]) -> str:
         mmsi = association.tracks[association.candidates[pair]].mmsi
-        vessel = VesselName(mmsi=mmsi, name=name_of(self._store, mmsi))
+        vessel = VesselName(mmsi=mmsi, name=name_of(self.store, mmsi))
         return reasons.misplaced_clause(vessel, association.vessels.range_m[pair])
 
     def _contacts(self, state: PlatformContacts, scan: Scan) -> Iterator[Contact]:
@@ -226,7 +226,7 @@ class Fuser:
             for label, each in zip(labels, ais.named, strict=True)
         ]
         own_m_s = state.motion.own_m_s
-        by_vessel = reported(scan, named, self._store.horizon(scan.time), own_m_s)
+        by_vessel = reported(scan, named, self.store.horizon(scan.time), own_m_s)
         misplaced = {int(row): int(column) for row, column in np.argwhere(ais.association.misplaced)}
         for row, observation in enumerate(scan.observations):
             label = LABELS[labels[row]]

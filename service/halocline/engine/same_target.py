@@ -8,6 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 from halocline.arrays import apart_deg
 from halocline.engine.contact_ids import GATE_SDS, RATE_SD_DEG_S, RATE_SHARE
@@ -22,6 +23,7 @@ PLAIN_LEVEL_DB = 8.0
 """With nothing else to judge the sound by, a level that differs by more is another target's."""
 BLIND_GAP_S = 300.0
 """The longest gap that is bridged with neither bearing nor lines."""
+TAKE_OVER_S = 60.0
 RANGE_SHARE = 0.3
 SPEED_M_S = 5.0
 """Two ranges agree within this share, and what a target runs at this speed."""
@@ -58,6 +60,13 @@ def miss_deg(first: Sighting, last: Sighting, new: Sighting) -> float | None:
     if miss is None or not any(_sound_agrees(old, ours, new.level_db) for old in (first, last)):
         return None
     return miss
+
+
+def takes_over(last: Sighting, new: Sighting) -> bool:
+    """Whether a contact is where one was lost a moment ago, whatever it sounds like. Close ships change tracks."""
+    pairs = product(bearings_deg(last.contact), bearings_deg(new.contact))
+    is_near = min((apart_deg(*pair) for pair in pairs), default=0) <= LINES_GATE_DEG
+    return bool(is_near and new.time - last.time <= TAKE_OVER_S)
 
 
 def sounds_different(first: Sighting, last: Sighting, new: Sighting) -> bool:

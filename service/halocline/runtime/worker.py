@@ -17,6 +17,7 @@ from halocline.runtime.continuity import Continuity
 from halocline.runtime.health import Health
 from halocline.runtime.idempotency import SerialLog
 from halocline.runtime.pipeline import Pipeline, load_classifier
+from halocline.runtime.roster import Roster
 from halocline.store.alarms import AlarmLog
 from halocline.store.database import Database
 from halocline.store.history import History
@@ -59,6 +60,8 @@ class Worker:
         self.database = Database(data)
         self.history, self.alarms, self.health = History(self.database), AlarmLog(self.database), Health()
         self.pipeline = Pipeline(config, self.classifier, first_number=self.history.first_number)
+        self._roster = Roster(self.database)
+        self._roster.announce(config, self.pipeline)
         self.recorder: Recorder | None = None
         if config.service.record:
             settings = {"config": _replayable(config), "first_number": str(self.history.first_number)}
@@ -202,6 +205,7 @@ class Worker:
         for scan, contact in results.summaries:
             self.history.add(scan, contact)
         self.history.reserve(self.pipeline.engine.fuser.next_number)
+        self._roster.store(self.pipeline)
         self._tell(results.alarms)
         for fault in results.faults:
             if kind := ALARMING.get(fault.reason):

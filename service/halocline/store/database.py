@@ -71,6 +71,7 @@ _FORMAT_2 = statements(
     ) WITHOUT ROWID""",
     "CREATE TABLE learnt (platform TEXT PRIMARY KEY, sensor INTEGER NOT NULL, numbers TEXT NOT NULL)",
     "CREATE TABLE held (event BLOB NOT NULL)",
+    "CREATE TABLE platforms (id TEXT PRIMARY KEY, thin INTEGER NOT NULL) WITHOUT ROWID",
 )
 MIGRATIONS = [_FORMAT_1, _FORMAT_2]
 

@@ -4,7 +4,7 @@ Two bytes can stand for a whole message, so a frame of 16 MiB can grow to gigaby
 The encoding is described at https://protobuf.dev/programming-guides/encoding/.
 """
 
-from google.protobuf.descriptor import Descriptor
+from google.protobuf.message import Message
 
 LEAST_FIELD_BYTES = 2  # a tag, and a value or a length
 _VARINT = 0
@@ -13,11 +13,11 @@ _FIXED_BYTES = {1: 8, 5: 4}  # by wire type
 _MOST_VARINT_BYTES = 10
 
 
-def has_more_fields(data: bytes, descriptor: Descriptor, limit: int) -> bool:
+def has_more_fields(data: bytes, kind: type[Message], limit: int) -> bool:
     """Counts those of nested messages too. Where the encoding is broken, the parser will stop as well."""
     if len(data) <= limit * LEAST_FIELD_BYTES:
         return False
-    open_messages = [(descriptor, len(data))]
+    open_messages = [(kind.DESCRIPTOR, len(data))]
     at = 0
     for _ in range(limit):
         tag, at = _varint(data, at)

@@ -85,7 +85,7 @@ def decode(data: bytes, source: str, arrival: float) -> Frame:
     def refusal(reason: str, message: str) -> ev.Fault:
         return ev.Fault(time=arrival, source=source, reason=reason, message=message)
 
-    if has_more_fields(data, pb.Frame.DESCRIPTOR, MAX_FRAME_FIELDS):
+    if has_more_fields(data, pb.Frame, MAX_FRAME_FIELDS):
         message = f"The frame has over {MAX_FRAME_FIELDS:,} fields, which is the limit. Send it in parts."
         return Frame([refusal("too_large", message)], True)  # its sender may be waiting for a receipt
     try:

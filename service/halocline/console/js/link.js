@@ -73,12 +73,12 @@ function missed(error) {
 async function lookAtStatus() {
   const sequence = state.picture.sequence;
   const asksPlayback = state.playback || !state.platforms || !state.link.open;
-  const [{ platforms, feeds }, health, playback] = await Promise.all([
+  const [{ platforms, feeds, missing }, health, playback] = await Promise.all([
     request("platforms"),
     request("health"),
     asksPlayback ? request("replay") : null,
   ]);
-  Object.assign(state, { platforms, feeds, health, playback });
+  Object.assign(state, { platforms, feeds, missing, health, playback });
   changed("platforms", "feeds", "health", "playback");
   takePlatforms(platforms, sequence === state.picture.sequence);
 }

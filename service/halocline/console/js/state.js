@@ -15,6 +15,8 @@ export const state = {
   platforms: null,
   /** @type {Feed[]} */
   feeds: [],
+  /** @type {Missing[]} */
+  missing: [],
   /** @type {Health | null} */
   health: null,
   /** @type {Playback | null} */

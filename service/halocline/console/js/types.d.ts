@@ -126,6 +126,13 @@ interface Platform {
   lon: number | null;
   heading_deg: number | null;
 }
+interface Missing {
+  what: "sound" | "navigation" | "AIS";
+  platform: string | null;
+  source: string | null;
+  overdue: boolean;
+  message: string;
+}
 interface Feed {
   source: string;
   platforms: string[];

@@ -22,9 +22,14 @@ const AIS_STATES = {
 /** @param {Feed[]} feeds */
 const leastAge = (feeds) => Math.min(...feeds.map((feed) => feed.age_s ?? Infinity));
 
+/** @param {string} id */
+const isLost = (id) => state.missing.some((each) => each.overdue && each.what === "sound" && each.platform === id);
+
 /** @returns {Sign} */
 function aisSign() {
   const ageS = leastAge(state.feeds.filter((feed) => AIS_EVENTS.some((name) => feed.events[name])));
+  const lost = state.missing.find((each) => each.overdue && each.what === "AIS" && each.source);
+  if (lost) return { name: "AIS", kind: "bad", text: `nothing from ${lost.source}` };
   if (ageS === Infinity) return { name: "AIS", kind: "idle", text: "no feed" };
   const [kind, text] = AIS_STATES[ageS > AIS_SILENT_S ? "silent" : (state.working?.ais?.state ?? "")] ?? ["good", ""];
   const count = `${state.vessels.length} vessel${state.vessels.length === 1 ? "" : "s"}`;
@@ -33,7 +38,8 @@ function aisSign() {
 
 /** @param {Platform} platform @returns {Sign} */
 function platformSign({ id, time, stale, thin, age_s, lat, heading_deg }) {
-  if (!time) return { name: id, kind: "idle", text: "waiting for sound" };
+  if (!time && isLost(id)) return { name: id, kind: "bad", text: "no sound since the service started" };
+  if (!time) return { name: id, kind: "idle", text: thin ? "waiting for a packet" : "waiting for sound" };
   if (thin) return { name: id, kind: "idle", text: `by packet, ${duration(age_s ?? 0)} old` };
   if (stale) return { name: id, kind: "bad", text: `no sound for ${duration(age_s ?? 0)}` };
   if (lat === null) return { name: id, kind: "warning", text: "no position" };

@@ -1,15 +1,18 @@
 // The top of the page: the platforms, the clock, and whether the picture can be trusted.
 
+import { request } from "../api.js";
 import { clock, duration, seconds } from "../contact.js";
-import { byId, list, make, mark, setText, symbol } from "../dom.js";
+import { byId, complain, list, make, mark, setText, symbol } from "../dom.js";
 import { shortcut } from "../keys.js";
 import { isNight, setNight } from "../palette.js";
 import { showPlatform } from "../selection.js";
 import { chimes, isAllowed, setChimes } from "../sound.js";
-import { shownPlatform, state, view } from "../state.js";
+import { mayWrite, shownPlatform, state, view } from "../state.js";
 
 /** A browser keeps a page silent until it has been touched. */
 const ASLEEP = "Enable chime";
+/** The banner names so many lost feeds. */
+const NAMED = 3;
 const DATE = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
 
 const [linkSymbol, linkText] = [symbol(), make("span")];
@@ -31,8 +34,8 @@ function standing() {
   }
   if (playback?.seeking) return { kind: "idle", title: "Seeking" };
   if (platform?.thin) {
-    const warning = `${platform.id} reports by packet. The newest of its contacts is ${duration(platform.age_s ?? 0)} old.`;
-    return { kind: "warning", title: "Thin link", warning };
+    const newest = platform.time ? `The newest of its contacts is ${duration(platform.age_s ?? 0)} old.` : "";
+    return { kind: "warning", title: "Thin link", warning: `${platform.id} reports by packet. ${newest}` };
   }
   if (platform?.stale && platform.time) {
     const warning = `Nothing from ${platform.id} for ${duration(platform.age_s ?? 0)}. Its picture is that of ${clock(seconds(platform.time))} UTC.`;
@@ -44,11 +47,29 @@ function standing() {
       title: playback.ended ? "Replay ended" : playback.paused ? "Replay paused" : `Replay ${playback.speed}×`,
     };
   }
+  const overdue = state.missing.filter((each) => each.overdue);
+  if (overdue.length) {
+    const more = overdue.length > NAMED ? ` And ${overdue.length - NAMED} more.` : "";
+    const warning = overdue.slice(0, NAMED).map((each) => each.message);
+    return { kind: "bad", title: "Feed lost", warning: warning.join(" ") + more };
+  }
   if (!picture.time && state.rows.length) {
     const warning = "The service has started afresh and heard nothing since. The waterfall is from before.";
     return { kind: "warning", title: "Stale picture", link: "stale", warning };
   }
-  return platform?.time ? { kind: "good", title: "Live" } : { kind: "idle", title: "No sonar yet" };
+  if (!platform?.time) return { kind: "idle", title: "No sonar yet" };
+  const [awaited] = state.missing;
+  if (awaited)
+    return { kind: "idle", title: `Waiting for ${awaited.what === "sound" ? awaited.platform : awaited.what}` };
+  return { kind: "good", title: "Live" };
+}
+
+/** The platform that the banner is about, if it is silent. */
+function retirable() {
+  const platform = shownPlatform();
+  if (state.playback || !mayWrite()) return null;
+  if (platform?.stale && (platform.time || platform.thin)) return platform.id;
+  return state.missing.find((each) => each.overdue && each.what === "sound")?.platform ?? null;
 }
 
 const showTabs = list(
@@ -75,6 +96,10 @@ const again = view(["link", "session", "picture", "platforms", "platform", "play
   byId("banner").hidden = !warning;
   setText(byId("banner-title"), warning ? title : "");
   setText(byId("banner-text"), warning ?? "");
+  const silent = retirable();
+  byId("retire").hidden = !silent;
+  setText(byId("retire"), silent ? `Retire ${silent}` : "");
+  byId("retire").onclick = () => request(`platforms/${silent}`, "DELETE").catch(complain("It is not retired."));
 
   const time = state.picture.time;
   setText(byId("clock-time"), time ? clock(seconds(time)) : "");
