@@ -47,6 +47,7 @@ class Summary:
             last, vessel = life.last, life.last["vessel"]
             doubt = "?" if len(bearings_deg(last)) > 1 else ""
             relative = " rel" if last["bearing_relative"] else ""
+            by_ais = (vessel["name"] or str(vessel["mmsi"])) if vessel else "dark" * last["dark"]
             table.add_row(
                 last["id"],
                 life.first[11:19],
@@ -54,7 +55,7 @@ class Summary:
                 "-" if last["bearing_deg"] is None else f"{last['bearing_deg']:.0f}°{doubt}{relative}",
                 Text(last["label"], "bold red" if last["label"] == "underwater" else ""),
                 *(f"{last['belief'][label]:.2f}" for label in LABELS),
-                Text(_printable(vessel["name"] or str(vessel["mmsi"])) if vessel else "dark" * last["dark"]),
+                Text(_printable(", ".join(filter(None, (last["known_as"], by_ais))))),
             )
         return table
 
