@@ -16,8 +16,10 @@ import numpy as np
 from halocline.arrays import wrap_deg
 from halocline.config import Config
 from halocline.localisation.depth import DepthFit
+from halocline.localisation.doppler import PassFinder
+from halocline.narrowband.finder import LineFinder
 from halocline.runtime.replay import play_events
-from halocline.simulator import ambient, bellhop, effects, rough, sources
+from halocline.simulator import ambient, bellhop, effects, render, rough, sources
 from halocline.simulator.mission import events
 from halocline.simulator.motion import passing, polar
 from halocline.simulator.propagation import KNOT_M_S, random_water
@@ -194,20 +196,22 @@ def report_depths(rows):
 
 
 def pass_rows(seed):
-    """The last pass that a picture showed, against the distance in a straight line."""
-    mission = replace(past_hydrophone(seed), reception=Reception(history_s=0))
-    target = mission.targets[0]
+    """The last pass that was found, against the distance in a straight line. Passes are long, so no network is run."""
+    mission = past_hydrophone(seed)
+    route = mission.targets[0].route
     at_s = mission.duration_s / 2
-    distance_m = np.hypot(abs(target.route.place_at(at_s)), target.route.depth_m - mission.carrier.route.depth_m)
-    contacts = [contact for picture in pictures_of(mission)[0] for contact in picture["contacts"]]
-    given = [contact for contact in contacts if contact["range_by"] == "doppler"]
-    row = {"seed": seed, "kind": target.voice.kind}
-    if given:
-        row["speed_error"] = abs(given[-1]["speed_kn"] / target.voice.speed_kn - 1)
-        row["distance_error"] = abs(given[-1]["cpa_m"] / distance_m - 1)
-        row["time_error_s"] = abs(datetime.fromisoformat(given[-1]["cpa_time"]).timestamp() - mission.start - at_s)
-        first_s = datetime.fromisoformat(given[0]["time"]).timestamp() - mission.start
-        row["after_widths"] = (first_s - at_s) * target.route.speed_m_s / distance_m
+    distance_m = np.hypot(abs(route.place_at(at_s)), route.depth_m - mission.carrier.route.depth_m)
+    finder = LineFinder(mission.carrier.rate_hz, mission.carrier.rate_hz / 2)
+    passes = PassFinder(1500)
+    row = {"seed": seed, "kind": mission.targets[0].voice.kind}
+    for second, samples in enumerate(render.sound(mission), 1):
+        lines, former_rows, _ = finder.push(samples.T, follows=True)
+        passes.push(second, lines, former_rows)
+        if passes.found:
+            row["speed_error"] = abs(passes.found.speed_m_s / route.speed_m_s - 1)
+            row["distance_error"] = abs(passes.found.distance_m / distance_m - 1)
+            row["time_error_s"] = abs(passes.found.time - at_s)
+            row.setdefault("after_widths", (second - at_s) * route.speed_m_s / distance_m)
     return [row]
 
 
