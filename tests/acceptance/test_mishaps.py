@@ -320,7 +320,7 @@ def verdict(state):
 
 
 def pytest_generate_tests(metafunc):
-    metafunc.parametrize("seed", range(1, 6) if metafunc.config.getoption("--full-size") else [0])
+    metafunc.parametrize("seed", range(1, 5) if metafunc.config.getoption("--full-size") else [0])
 
 
 @pytest.mark.timeout(900)

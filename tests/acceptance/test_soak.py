@@ -6,8 +6,9 @@ array sound in each hour. One client follows the stream, and another asks for ve
 """
 
 import random
+import sqlite3
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import count
 
@@ -87,7 +88,12 @@ def test_memory_stays_level_once_the_service_is_warm(tmp_path, full_size):
     follower.join()
 
     days = hours / 24
-    history_mb = (tmp_path / "data/history.sqlite").stat().st_size / 1e6
+    history = tmp_path / "data/history.sqlite"
+    whole_mb = history.stat().st_size / 1e6
+    with closing(sqlite3.connect(history)) as database:
+        database.executescript("DROP TABLE ais; VACUUM")
+    history_mb = history.stat().st_size / 1e6
     print(f"History takes {history_mb / days / CONTACTS:.1f} MB a day for each contact held.")
+    print(f"AIS takes {(whole_mb - history_mb) / days:.0f} MB a day.")
     assert max(memory_mb) <= 1.1 * memory_mb[1]
     assert max(memory_mb) < 400

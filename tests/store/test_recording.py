@@ -10,7 +10,7 @@ from mcap.reader import make_reader
 
 import halocline
 from halocline.errors import InputError
-from halocline.events import Fault, Platform
+from halocline.events import Fault, Platform, Recall
 from halocline.store import recording
 from halocline.store.recording import Recorder
 from live import START, encounter
@@ -84,6 +84,18 @@ def test_a_zeroed_block_costs_only_its_events_and_the_file_is_kept(tmp_path, blo
     assert len(times(tmp_path)) >= len(intact) - 2  # one on either side of the hole
     assert {channel.topic for _, channel, _ in library_reads(path)} == {"/scan", "/fault"}
     assert not Recorder(tmp_path, {}).damage
+
+
+def test_a_zeroed_block_within_one_long_event_is_found(tmp_path):
+    recorder = Recorder(tmp_path, {})
+    recorder.write([Recall(time=START, events=encounter(200)), *encounter(3)])
+    recorder.close()
+    (path,) = tmp_path.iterdir()
+    with path.open("r+b") as file:
+        file.seek(5 * 4096)
+        file.write(bytes(4096))
+    assert Recorder(tmp_path, {}).damage
+    assert times(tmp_path) == [0, 1, 2]
 
 
 @pytest.mark.parametrize("writes", [1, 2, 3])

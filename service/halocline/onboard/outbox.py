@@ -5,7 +5,7 @@ import logging
 import sqlite3
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from google.protobuf.message import DecodeError
@@ -99,7 +99,7 @@ class Outbox:
         return events
 
     def _tell_damage(self) -> None:
-        while self._file.damage:
+        with suppress(IndexError):  # there is none, or another thread has taken it
             self.store([_damage(self._file.damage.pop())], {})
 
     def _event(self, serial: int, platform: str, event: bytes) -> Event:

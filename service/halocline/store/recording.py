@@ -37,6 +37,7 @@ ROTATE_BYTES = 256 << 20
 ROTATE_S = 3600.0
 RESERVE_BYTES = 100 << 20  # left free for history and alarms, which matter more
 RETRY_S = 5.0
+SECTOR_BYTES = 512  # the least that a disk loses
 
 _NAMES = f"halocline-{'[0-9]' * 6}-{'[0-9]' * 8}T{'[0-9]' * 6}Z.mcap"  # a copy under another name is the user's own
 _CHANNELS = {kind: number for number, kind in enumerate(KIND_NAMES, 1)}
@@ -123,7 +124,7 @@ class Recorder:
         """Makes the last run's last file one that any reader opens. A file that had lost records is kept as it was."""
         try:
             extents = list(_extents(path))
-            if all(extents) and (footer := extents[-1]):
+            if all(extents) and (footer := extents[-1]) and _long_messages_decode(path, filter(None, extents)):
                 if path.stat().st_size != footer.stop + len(MCAP0_MAGIC):  # a kill came as the next footer was written
                     with FileIO(path, "r+") as file:
                         _finish(file, footer.stop + len(MCAP0_MAGIC) - len(_TRAILER))
@@ -209,6 +210,20 @@ def read(path: Path) -> Iterator[Event]:
             message = f"Events are missing from {path.name}, which is damaged or cut short."
             yield Fault(time=time, source=path.name, reason="unreadable_file", message=message)
         last = record if isinstance(record, Message) else None
+
+
+def _long_messages_decode(path: Path, extents: Iterable[range]) -> bool:
+    """A lost sector may lie wholly within one. Within samples of sound it cannot be told from silence."""
+    with path.open("rb") as file:
+        for extent in (each for each in extents if len(each) > SECTOR_BYTES):
+            file.seek(extent.start)
+            record = file.read(len(extent))
+            try:
+                if head := _MESSAGE_HEAD.match(record):
+                    pb.Event.FromString(record[head.end() :])
+            except DecodeError:
+                return False
+    return True
 
 
 def _event(message: Message) -> Event | None:
