@@ -280,7 +280,8 @@ def service_clock_steps(voyage, events):
     voyage.deliver(events)
     for step_s in voyage.rng.sample([7200, -7200], 2):
         voyage.clock_offset_s.value += step_s
-        voyage.client.flush()
+        with Client(voyage.client.url) as client:
+            client.flush()  # which waits for a tick
 
 
 def sender_clock_jumps(voyage, events):

@@ -162,6 +162,15 @@ def test_a_recording_of_format_1_still_replays():
     assert [(each["bearing_deg"], each["label"]) for each in last["contacts"]] == [(40, "surface"), (200, "underwater")]
 
 
+def test_a_recording_of_format_2_replays_with_the_contacts_that_it_recalled():
+    first = next(picture for picture in halocline.replay(SAMPLES / "v2.mcap") if picture["contacts"])
+    assert first["time"] == "2026-06-01T12:00:20Z"
+    assert [(each["id"], each["label"]) for each in first["contacts"]] == [
+        ("alpha-1", "surface"),
+        ("alpha-2", "underwater"),
+    ]
+
+
 def test_a_file_that_the_user_renamed_is_neither_in_the_way_nor_deleted(tmp_path):
     kept = [tmp_path / name for name in ("halocline-000000-the-auv.mcap", "halocline-2026.mcap")]
     for path in kept:
