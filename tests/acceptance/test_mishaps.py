@@ -45,7 +45,10 @@ REPORTS = {"disk_full", "damaged", "platform_in_use"}
 
 
 def mission(rng, seconds):
-    """The events of each second. Two ships on AIS fade and return. Dark ships and vehicles come and go elsewhere."""
+    """The events of each second. Two ships on AIS and a vehicle fade and return. Others come and go.
+
+    Each craft has a line of its own. Without one, whether it takes over an old alarm can turn on a tenth of a degree.
+    """
 
     def bearing_deg(lane, second):
         return 70 * lane + math.degrees(math.atan2(SPEED_M_S * second, RANGE_M))
@@ -57,16 +60,20 @@ def mission(rng, seconds):
             yield VesselReport(time=START + second, mmsi=316_000_000 + lane, **motion)
 
     tracks = [{} for _ in range(seconds)]
+    lines_hz = {}
     for lane in range(5):
         first = rng.randrange(60)
         while first < seconds:
             mass = VEHICLE if lane == 2 or (lane == 3 and rng.random() < 0.5) else SHIP
-            offset_deg = rng.uniform(0, 30) if lane > 1 else 0
+            offset_deg = rng.uniform(0, 30) if lane > 2 else 0
+            lines_hz[f"{lane}.{first}"] = 100 * 1.1 ** (lane if lane <= 2 else len(lines_hz) + 3)
             last = min(first + rng.randrange(90, 400), seconds)
             for second in range(first, last):
                 tracks[second][f"{lane}.{first}"] = bearing_deg(lane, second) + offset_deg + rng.gauss(0, 0.3), mass
             first = last + rng.randrange(5, 60)
     events = [[*(reports(n) if n % 10 == 0 else ()), scan(n, **tracks[n])] for n in range(seconds)]
+    for observation in (each for second in events for each in second[-1].observations):
+        observation.tonals_hz = (lines_hz[observation.track],)
     names = [VesselDetails(time=START - 300, mmsi=316_000_000 + lane, name=f"FERRY {lane}") for lane in (0, 1)]
     events[0][:0] = [*names, *(each for second in range(-300, 0, 10) for each in reports(second))]
     return events

@@ -61,6 +61,8 @@ class AlarmLog:
         """Ids, by kind and contact."""
         self._earlier_counts: dict[int, int] = {}
         """By id: how many beginnings of a resumed alarm's cause its notices do not count."""
+        self._unmatched: set[str] = set()
+        """The keys of notices that were fused a second time, and fit no alarm."""
         self.raised = 0
         """In this run."""
         self._count_ids()
@@ -78,6 +80,10 @@ class AlarmLog:
         self._database.count_ids("alarm_cursor", self.cursor)
 
     def add(self, notice: Notice) -> Alarm:
+        if notice["key"] in self._unmatched and notice["updated"]:  # to the operator, it begins now
+            self._unmatched.remove(notice["key"])
+            self._earlier_counts[self.last_id + 1] = 1 - notice["count"]
+            notice = {**notice, "time": notice["updated"], "count": 1, "updated": None}
         alarm = Alarm(
             type="alarm",
             id=self.last_id + 1,
@@ -117,6 +123,7 @@ class AlarmLog:
             alarm = self._adopt(notice)
             if alarm is None:
                 new.append(notice)
+                self._unmatched.add(notice["key"])
             elif not _is_after(alarm["updated"], until):
                 self._earlier_counts[alarm["id"]] = max(alarm["count"] - notice["count"], 0)
         over = {each["id"] for each in alarms if each["ended"] and not _is_after(each["ended"], until - 1)}
