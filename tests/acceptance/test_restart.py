@@ -20,7 +20,7 @@ from halocline.onboard.outbox import NAME, Outbox
 from halocline.picture import stamp
 from halocline.simulator.folder import write
 from halocline.simulator.scenarios import scenario
-from live import HALOCLINE, SHIP, START, encounter, eventually, fill_disk, hosted, scan
+from live import HALOCLINE, SHIP, START, comings, encounter, eventually, fill_disk, hosted, scan
 from thin import ais, dive, packets_of
 
 
@@ -67,6 +67,26 @@ def test_a_held_scan_that_was_acknowledged_outlasts_a_crash(tmp_path, monkeypatc
     with hosted(tmp_path / "crashed") as server, Client(server.url) as client:
         eventually(lambda: client.get("/history", since=stamp(START + 900))["contacts"], 10)
         assert deliver(client, scans) == {"duplicate"}
+
+
+def test_an_absurd_time_that_was_held_at_a_restart_costs_no_id(tmp_path):
+    with hosted(tmp_path) as server, Client(server.url) as client:
+        deliver(client, [*encounter(), scan(-START)])
+    with hosted(tmp_path) as server, Client(server.url) as client:
+        client.flush()
+        deliver(client, encounter(5, first=40))
+        assert [each["id"] for each in client.picture()["contacts"]] == ["alpha-1", "alpha-2"]
+
+
+def test_an_alarm_that_passed_to_a_new_contact_on_a_full_disk_is_not_raised_again(tmp_path):
+    scans = [replace(each, source="buoy", serial=number) for number, each in enumerate(comings(2), 1)]
+    with hosted(tmp_path) as server, Client(server.url) as client:
+        deliver(client, scans[:18])
+        fill_disk(server)
+        deliver(client, scans[18:])
+    with hosted(tmp_path) as server, Client(server.url) as client:
+        deliver(client, scans[18:])
+        assert kinds(client).count("underwater") == 1
 
 
 def test_a_packet_meets_the_ais_from_before_a_restart_or_a_long_upload(tmp_path):

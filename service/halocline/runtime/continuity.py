@@ -94,6 +94,8 @@ class Continuity:
         kept = self.scans.last(first.platform)
         until = kept[-1].scan.time if kept else 0.0
         onward = [event.time for event in heard if event.time > until or is_run_up(event, until)]
+        if any(first is each for each in self._held):  # its time is in doubt, and is judged by these scans again
+            onward = [until]
         learnt = self.scans.learnt(first.platform, self._sensor(first.platform))
         if not onward:  # as when the same files are sent again
             kept = []

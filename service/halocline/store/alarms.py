@@ -118,9 +118,17 @@ class AlarmLog:
         """
         alarms = [each for each in self.latest(RECENT)[::-1] if each["platform"] == platform and each["contact"]]
         self._resumable |= {(alarm["kind"], alarm["contact"]): alarm["id"] for alarm in alarms}
+        notices = list(notices)
+        # The lost scans may have passed an alarm on to a later contact of its target.
+        named = {(notice["kind"], notice["contact"]) for notice in notices}
+        moved = [each for each in alarms if _is_after(each["updated"], until) and not _is_after(each["time"], until)]
+        moved = [each for each in moved if (each["kind"], each["contact"]) not in named]
         new = []
         for notice in notices:
+            fitting = [each for each in moved if each["kind"] == notice["kind"] and not notice["ended"]]
             alarm = self._adopt(notice)
+            if alarm is None and len(fitting) == 1:
+                alarm = self._adopt({**notice, "contact": fitting[0]["contact"]})
             if alarm is None:
                 new.append(notice)
                 self._unmatched.add(notice["key"])

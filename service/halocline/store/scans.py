@@ -84,9 +84,9 @@ class ScanLog:
 
     def set_held(self, events: Iterable[Event]) -> None:
         """Stores the events that were taken, but wait to go through the stages."""
-        self._database.queue("DELETE FROM held", [])
-        for event in events:
-            self._database.queue("INSERT INTO held (event) VALUES (?)", [_packed(event)])
+        self._database.vouch(None, "held", ("DELETE FROM held", []))
+        for number, event in enumerate(events):
+            self._database.vouch(None, ("held", number), ("INSERT INTO held (event) VALUES (?)", [_packed(event)]))
 
     def held(self) -> list[Event]:
         rows = self._database.recall("SELECT event FROM held ORDER BY rowid")
