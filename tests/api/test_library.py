@@ -1,3 +1,6 @@
+import csv
+import io
+
 import pytest
 
 from craft import auv, library, scans
@@ -37,6 +40,20 @@ def test_a_learnt_contact_is_known_when_it_returns_and_only_a_stranger_raises_an
     assert server.http.delete("/library/Our%2FAUV").status_code == 204
     assert server.http.delete("/library/Our%2FAUV").status_code == 404
     assert server.http.get("/library").json() == {"craft": []}
+
+
+def test_history_has_a_name_from_the_second_in_which_it_was_given(server):
+    server.send(scans(auv(), 4))
+    server.http.post("/contacts/alpha-1/learn", json={"name": "=ours"}).raise_for_status()
+    server.send(scans(auv(), 4, first=4))
+
+    def names():
+        text = server.http.get("/history/states?format=csv").content.decode("utf-8-sig")
+        return [row["known_as"] for row in csv.DictReader(io.StringIO(text))]
+
+    eventually(lambda: "'=ours" in names())
+    assert names()[0] == ""
+    assert server.http.get("/history").json()["contacts"][0]["known_as"] == "=ours"
 
 
 def test_a_contact_with_no_spectrum_is_refused(server):

@@ -43,7 +43,7 @@ _FORMAT_1 = statements(
 )
 _FORMAT_2 = statements(
     "ALTER TABLE states ADD COLUMN lobes_deg TEXT",  # with spaces between them
-    *(f"ALTER TABLE states ADD COLUMN {name} TEXT" for name in ("range_by", "cpa_time")),
+    *(f"ALTER TABLE states ADD COLUMN {name} TEXT" for name in ("range_by", "cpa_time", "known_as")),
     *(
         f"ALTER TABLE states ADD COLUMN {name} REAL"
         for name in ("range_sd_m", "course_deg", "speed_kn", "cpa_m", "depth_m", "major_m", "minor_m", "major_deg")

@@ -15,6 +15,7 @@ _COLUMNS = (
     *("mmsi", "name", "dark", "shaft_hz", "blades", "reason", "operator_label", "operator_note", "operator_known"),
     "lobes_deg",
     *MOTION_COLUMNS,
+    "known_as",
 )
 
 

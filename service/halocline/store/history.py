@@ -37,6 +37,7 @@ class State(Motion):
     platform_lat: float | None
     platform_lon: float | None
     vessel: VesselName | None
+    known_as: str | None
     dark: bool
     shaft_hz: float | None
     blades: int | None
@@ -76,7 +77,7 @@ _STATE_COLUMNS = (
     *MOTION_COLUMNS,
     *("id", "time", "label", *LABELS, "conflict", "reason"),
     *("bearing_deg", "bearing_relative", "mirror_deg", "range_m", "lat", "lon", "platform_lat", "platform_lon"),
-    *("mmsi", "name", "dark", "shaft_hz", "blades", "lobes_deg", "stored"),
+    *("mmsi", "name", "known_as", "dark", "shaft_hz", "blades", "lobes_deg", "stored"),
 )
 _REPLACE_STATE = f"REPLACE INTO states ({', '.join(_STATE_COLUMNS)}) VALUES ({', '.join('?' * len(_STATE_COLUMNS))})"
 _COLUMNS = """s.*, c.platform, c.first_time, a.label AS a_label, a.note AS a_note, a.known AS a_known, a.time AS a_time
@@ -84,7 +85,7 @@ _COLUMNS = """s.*, c.platform, c.first_time, a.label AS a_label, a.note AS a_not
 
 
 class History:
-    """A contact is stored when it starts, when its label, vessel or darkness changes, every 10 s, and as it ends."""
+    """A contact is stored when it starts, when its label, names or darkness change, every 10 s, and as it ends."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -211,7 +212,7 @@ def _where(search: Search) -> str:
 
 
 def _verdict(contact: Contact) -> object:
-    return contact["label"], contact["vessel"], contact["dark"]
+    return contact["label"], contact["vessel"], contact["known_as"], contact["dark"]
 
 
 def _state(row: dict[str, Any]) -> State:
