@@ -9,9 +9,11 @@ import typer
 import craft
 from craft import auv, spectrum
 from halocline.cli import classify, learn, library
+from halocline.config import Config
 from halocline.errors import InputError
 from halocline.library import file
 from halocline.library.recognition import Matcher
+from halocline.runtime.pipeline import Pipeline
 
 SAMPLE = Path(__file__).parent / "samples/v1.json"
 
@@ -47,6 +49,19 @@ def test_a_file_that_cannot_be_read_is_refused_and_kept(tmp_path, old, new, mess
     with pytest.raises(InputError, match=message), file.changing(tmp_path / "library.json"):
         pass
     assert (tmp_path / "library.json").read_text() == text
+
+
+def test_a_run_listens_though_its_library_was_only_half_copied(path, caplog):
+    path.parent.mkdir()
+    path.write_text(SAMPLE.read_text()[:100])
+    assert not Pipeline(Config()).engine.contact_alarms.silenced
+    assert f"No craft will be recognised. {path}" in caplog.text
+
+
+def test_the_users_library_silences_nothing_in_an_evaluation(monkeypatch):
+    monkeypatch.setenv("HALOCLINE_LIBRARY", str(SAMPLE))
+    assert Pipeline(Config()).engine.contact_alarms.silenced == {"Our AUV"}
+    assert not Pipeline().engine.contact_alarms.silenced
 
 
 def test_a_craft_is_learnt_classified_listed_and_removed(path, tmp_path, capsys):

@@ -1,6 +1,7 @@
 """The library as it is stored: one JSON file, which can be copied to a vehicle, and changed while it is in use."""
 
 import json
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,6 +27,8 @@ MAX_BYTES = 64 << 20
 """A full library has about half of this."""
 LOCK_S = 5.0
 """Another program's change takes a fraction of this."""
+
+log = logging.getLogger(__name__)
 
 
 def _checked(name: str) -> str:
@@ -87,7 +90,8 @@ class Library(_Entry):
     version: Literal[1] = VERSION
     craft: dict[Annotated[str, AfterValidator(_checked)], Craft] = Field(default_factory=dict, max_length=MAX_CRAFT)
 
-    def add(self, name: str, signature: Signature) -> None:
+    def add(self, name: str, signature: Signature) -> list[Signature]:
+        """Returns the signatures that gave way to it."""
         check_name(name)
         if name not in self.craft and len(self.craft) >= MAX_CRAFT:
             raise InputError(
@@ -95,7 +99,9 @@ class Library(_Entry):
             )
         craft = self.craft.setdefault(name, Craft(signatures=[]))
         others = [each for each in craft.signatures if each.lines != signature.lines]
-        craft.signatures = [*others, signature][-MAX_SIGNATURES:]
+        every = [*others, signature]
+        craft.signatures = every[-MAX_SIGNATURES:]
+        return every[:-MAX_SIGNATURES]
 
     def named(self, name: str) -> Craft:
         if name not in self.craft:
@@ -156,6 +162,15 @@ def read(path: Path) -> Library:
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(f"{path} is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}. {advice}") from None
+
+
+def read_or_empty(path: Path) -> Library:
+    """For a run, which must listen even if its library is damaged. With no craft known, no alarm is silenced."""
+    try:
+        return read(path)
+    except (InputError, OSError) as error:
+        log.warning("No craft will be recognised. %s", error)
+        return Library()
 
 
 @contextmanager

@@ -26,7 +26,7 @@ _thread_pools = cache(ThreadpoolController)
 
 
 class Pipeline:
-    """Synchronous, with no clock, file or socket of its own. How events are cut into steps changes no result."""
+    """Synchronous, with no clock or socket of its own. How events are cut into steps changes no result."""
 
     def __init__(
         self,
@@ -37,7 +37,11 @@ class Pipeline:
         first_number: int = 1,
         redraw: bool = True,
     ) -> None:
-        """`classifier` and `method` replace the config's models and profile. For `redraw`, see Engine."""
+        """`classifier` and `method` replace the config's models and profile. For `redraw`, see Engine.
+
+        With no config it knows no craft, so that training and evaluation do not depend on the user's library.
+        """
+        library = file.read_or_empty(file.location(config.library)) if config else file.Library()
         config = config or Config()
         fuser = Fuser(method or config.profile, config.ais_keep_h * 3600, first_number)
         self._lines = LineDecoder(config.platforms)
@@ -45,7 +49,7 @@ class Pipeline:
         self.front_end = FrontEnd(classifier or load_classifier(config))
         self.thin_link = PacketContacts(fuser, self.admission.register)
         self.engine = Engine(fuser, self.thin_link, config.alarms, redraw)
-        self.recognise_by(Matcher(file.read(file.location(config.library))))
+        self.recognise_by(Matcher(library))
 
     def recognise_by(self, matcher: Matcher) -> None:
         """Takes up a library of known craft, or a change to it."""
