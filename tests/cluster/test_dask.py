@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import soundfile
 
+import craft
 from halocline.cli.replay import command as replay
 from halocline.cluster import chunks
 from halocline.config import load
@@ -16,6 +17,7 @@ from halocline.errors import InputError
 from halocline.events import Audio, Gap
 from halocline.feeds.audio.catalogue import catalogue
 from halocline.feeds.recorded import recorded
+from halocline.runtime.pipeline import Pipeline
 from halocline.simulator import folder
 from halocline.simulator.scenarios import scenario
 
@@ -117,6 +119,19 @@ def test_a_slice_of_other_sound_or_other_models_is_never_taken(recorder, tmp_pat
     Path.unlink(part.paths[0])
     with pytest.raises(InputError, match="same path"):
         chunks.process(part, code)
+
+
+def test_a_slice_holds_no_name_that_could_outlast_its_craft(tmp_path):
+    sound = craft.sound(craft.auv(), 12, np.random.default_rng(0))
+    soundfile.write(tmp_path / "REC_20260601T120000Z.wav", sound, 8000)
+    (tmp_path / "craft.json").write_text(craft.library(ours=craft.auv()).model_dump_json())
+    (tmp_path / "mission.toml").write_text('library = "craft.json"\n[[platform]]\nid = "a"\naudio = "*.wav"')
+    config = load(tmp_path)
+    (part,) = chunks.cut(config, config.platforms[0], 60)
+    (tmp_path / "slice").write_bytes(chunks.process(part, chunks.fingerprint(config)))
+    scans, _ = chunks.read(tmp_path / "slice")
+    assert not any(each.known_as for scan in scans for each in scan.observations)
+    assert Pipeline(config).step(scans).scans[-1][1][0]["known_as"] == "ours"
 
 
 def test_a_change_of_code_within_one_version_changes_the_fingerprint(recorder, tmp_path, monkeypatch):

@@ -20,6 +20,8 @@ from halocline.events import Event, Fault, Gap, Pose, Scan
 from halocline.feeds.audio.catalogue import Segment, catalogue
 from halocline.feeds.audio.sample_clock import SampleClock, describe
 from halocline.feeds.recorded import recorded
+from halocline.library.file import Library
+from halocline.library.recognition import Matcher
 from halocline.runtime.pipeline import Pipeline
 
 LEAD_S = 120
@@ -113,7 +115,9 @@ def process(chunk: Chunk, code: str) -> bytes:
     if fingerprint(chunk.config) != code:
         raise InputError("A worker has another release of Halocline, or other models. Install the same everywhere.")
     sound = takewhile(lambda event: (event.received or event.time) <= chunk.end, _sound(chunk))
-    detected = list(Pipeline(chunk.config).detect(chain(chunk.navigation, sound)))
+    pipeline = Pipeline(chunk.config)
+    pipeline.recognise_by(Matcher(Library()))  # scans are named where they are fused, by the library that is there
+    detected = list(pipeline.detect(chain(chunk.navigation, sound)))
     scans = [event for event in detected if isinstance(event, Scan)]
     faults = [event for event in detected if isinstance(event, Fault) and (event.received or 0) > chunk.start]
     return gzip.compress(_STORED.dump_json((scans, faults), exclude_defaults=True), compresslevel=3)
