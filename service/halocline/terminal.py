@@ -21,6 +21,11 @@ def progress() -> Progress:
     return Progress(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False)
 
 
+def printable(text: str) -> str:
+    """Others' text, with a space for each character that a terminal would obey."""
+    return "".join(each if each.isprintable() else " " for each in text)
+
+
 def run(package: str) -> None:
     """Runs a program that has one subcommand for each module of `package`: that module's `command`."""
     if isinstance(sys.stdout, io.TextIOWrapper):

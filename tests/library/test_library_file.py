@@ -81,6 +81,17 @@ def test_a_craft_is_learnt_classified_listed_and_removed(path, tmp_path, capsys)
     assert file.read(path).craft == {}
 
 
+def test_a_signature_that_gives_way_is_named_and_its_source_stays_text(path, tmp_path, capsys):
+    with file.changing(path) as held:
+        for number in range(file.MAX_SIGNATURES):
+            (learnt,) = craft.library(it=auv(1 + number / 50)).craft["it"].signatures
+            held.add("ours", learnt.model_copy(update={"source": f"pass\r{number}"}))
+    learn.command("ours", [recorded(tmp_path / "new.wav", auv(), 8)])
+    assert "these were dropped: pass 0." in capsys.readouterr().out
+    library.command()
+    assert "alarms     pass 1 (9 lines)" in capsys.readouterr().out
+
+
 def test_noise_and_a_bad_name_are_refused(path, tmp_path, capsys):
     noise = recorded(tmp_path / "noise.wav", {}, 8)
     with pytest.raises(typer.Exit):
@@ -88,4 +99,6 @@ def test_noise_and_a_bad_name_are_refused(path, tmp_path, capsys):
     assert "noise.wav has 0 steady line" in capsys.readouterr().err
     with pytest.raises(InputError, match="one line"):
         learn.command("two\nlines", [noise])
+    with pytest.raises(InputError, match="name first"):
+        learn.command("first.WAV", [noise])
     assert not path.exists()

@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from halocline.picture import LABELS, Contact, Label, Picture, bearings_deg
+from halocline.terminal import printable
 from halocline.wire.receipt import Report
 
 MAX_ROWS = 40
@@ -55,7 +56,7 @@ class Summary:
                 "-" if last["bearing_deg"] is None else f"{last['bearing_deg']:.0f}°{doubt}{relative}",
                 Text(last["label"], "bold red" if last["label"] == "underwater" else ""),
                 *(f"{last['belief'][label]:.2f}" for label in LABELS),
-                Text(_printable(", ".join(filter(None, (last["known_as"], by_ais))))),
+                Text(printable(", ".join(filter(None, (last["known_as"], by_ais))))),
             )
         return table
 
@@ -68,8 +69,4 @@ def show_faults(reports: list[Report], console: Console) -> None:
         line = (
             f"{report['count']} × {report['reason']} in {report['source'] or report['platform']}: {report['message']}"
         )
-        console.print(Text(_printable(line), "yellow"), soft_wrap=True)
-
-
-def _printable(text: str) -> str:
-    return "".join(each if each.isprintable() else " " for each in text)
+        console.print(Text(printable(line), "yellow"), soft_wrap=True)

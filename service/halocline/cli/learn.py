@@ -27,13 +27,15 @@ def command(
     from datetime import UTC, datetime
 
     from halocline.config import load
-    from halocline.feeds.audio.audio_file import expanded, open_audio
+    from halocline.feeds.audio.audio_file import SUFFIXES, expanded, open_audio
     from halocline.library import file
     from halocline.library.learning import signature
     from halocline.library.recognition import KEPT, NAMING_SCORE, Matcher
     from halocline.offline import channels
     from halocline.offline.known_craft import spectra_of
 
+    if Path(name).suffix.lower() in SUFFIXES:
+        raise InputError(f"{name} is a recording's name. Give the craft's name first, and then its recordings.")
     file.check_name(name)
     path = library or file.location(load(config).library if config else None)
     matcher = Matcher(file.read(path))
@@ -55,8 +57,7 @@ def command(
 
     signatures.sort(key=lambda each: sum(level_db for _, level_db, _ in each.lines))  # the weakest give way first
     with file.changing(path) as changed:
-        for learnt in signatures:
-            changed.add(name, learnt)
+        dropped = [older for learnt in signatures for older in changed.add(name, learnt)]
         if alarm is not None:
             changed.named(name).alarm = alarm
     for learnt in signatures[-file.MAX_SIGNATURES :]:
@@ -65,6 +66,9 @@ def command(
         for other, odds in matcher.log_odds(learnt.spectrum).items():
             if other != name and odds >= (1 - KEPT) * NAMING_SCORE:
                 typer.echo(f"  It sounds like {other}, and may be taken for it.")
+    if dropped:
+        sources = terminal.printable(", ".join(each.source for each in dropped))
+        typer.echo(f"A craft keeps {file.MAX_SIGNATURES} signatures, so these were dropped: {sources}.")
     typer.echo(
         f"{name} is in {typer.format_filename(path)}, and raises {'' if changed.named(name).alarm else 'no '}alarms."
     )

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from halocline.cli._options import LibraryConfig, LibraryFile
+from halocline.terminal import printable
 
 
 def command(
@@ -35,7 +36,7 @@ def command(
         typer.echo(f"{len(held.craft)} craft in {typer.format_filename(path)}")
     for name in held.craft:
         listed = held.listed(name)
-        passes = ", ".join(f"{each['source']} ({each['lines']} lines)" for each in listed["signatures"])
+        passes = ", ".join(f"{printable(each['source'])} ({each['lines']} lines)" for each in listed["signatures"])
         typer.echo(
             serialise(listed) if json else f"{name:24}  {'alarms' if listed['alarm'] else 'no alarms':9}  {passes}"
         )
