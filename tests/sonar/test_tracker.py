@@ -57,6 +57,22 @@ def test_a_line_array_gives_both_sides_until_it_turns(bearing_deg):
     assert after.bearing_deg == pytest.approx(bearing_deg, abs=1)
 
 
+@pytest.mark.parametrize("turn_deg_s", [1.5, 3, 5])
+@pytest.mark.parametrize("bearing_deg", [20, 35, 50, 215])
+def test_a_line_array_knows_the_side_after_a_turn_that_takes_a_source_through_endfire(bearing_deg, turn_deg_s):
+    rng = np.random.default_rng(0)
+    tracker = Tracker(itertools.count(1))
+    for second in range(int(25 + 100 / turn_deg_s)):
+        heading_deg = min(max(second - 15, 0) * turn_deg_s, 100)
+        tracker.filter.predict(heading_deg + rng.normal(0, 0.3))
+        cosine = np.clip(np.cos(np.radians([bearing_deg - heading_deg])) + rng.normal(0, 0.005), -1, 1)
+        cone_deg = np.degrees(np.arccos(cosine))
+        sd_deg = np.degrees(0.005 / np.sqrt(1.005 - cosine**2))
+        confirmed = tracker.update(Detections(cone_deg, sd_deg, np.array([2.5]), np.array([10.0]), -cone_deg), 3)
+    (track,) = confirmed
+    assert tracker.filter.bearings_deg[[side.row for side in track.sides]] == pytest.approx([bearing_deg], abs=2)
+
+
 def test_a_sound_of_two_seconds_is_no_contact():
     heard, _ = listen([audio(sea(10, lambda t: steady((30, 20))(t) if t in (3, 4) else []))])
     assert not tracks(heard)

@@ -349,23 +349,32 @@ class Tracker:
         for row in sorted(chosen, key=lambda row: cost[row, chosen[row]]):
             track, index = self.tracks[row], chosen[row]
             alone = track.number is None or len(track.sides) > 1
-            for side, nearest in zip(track.sides, nearer[row, :, index], strict=False):
+            taken = nearer[row, :, index]
+            for side, nearest in zip(track.sides, taken, strict=False):
                 side_nis = self.filter.observe(side.row, sides_deg[nearest, index], variance[index], alone)
                 haste = (self.filter.rates_deg_s[side.row] / MAX_SIDE_RATE_DEG_S) ** 2
                 side.cost += (min(side_nis, MOST_NIS) + min(haste, MOST_NIS / 4)) / 2
-            self._choose_side(track, sides_deg[:, index], variance[index], resolution_deg)
+            self._choose_side(track, sides_deg[:, index], variance[index], resolution_deg, taken[0] == taken[1])
             track.hit(float(found.strength[index]), float(found.level_db[index]))
         return set(chosen.values())
 
-    def _choose_side(self, track: BearingTrack, sides_deg: Floats, variance: float, resolution_deg: float) -> None:
-        """Drops the mirror image once a turn has shown it up, and takes it back where the two sides meet."""
+    def _choose_side(
+        self, track: BearingTrack, sides_deg: Floats, variance: float, resolution_deg: float, together: bool
+    ) -> None:
+        """Drops the mirror image once a turn has shown it up, and takes it back where the two sides meet.
+
+        `together` says that the track's sides took the same bearing. Two that stayed so could never be told apart,
+        so the less likely one goes back to the mirror image.
+        """
         track.sides.sort(key=lambda side: side.cost)
         first, last = track.sides[0], track.sides[-1]
         if len(sides_deg) == 1 or last.cost - first.cost > SIDE_LOG_ODDS:
             track.sides = [first]
-        elif first is last and abs(wrap_deg(sides_deg[0] - sides_deg[1])) < 2 * _endfire_deg(resolution_deg):
+            return
+        at_endfire = abs(wrap_deg(sides_deg[0] - sides_deg[1])) < 2 * _endfire_deg(resolution_deg)
+        if together and (at_endfire or first is not last):
             other_deg = sides_deg[abs(wrap_deg(sides_deg - self.relative_deg([track]))).argmax()]
-            track.sides.append(self._side(other_deg, variance, first.cost))
+            track.sides = [first, self._side(other_deg, variance, last.cost)]
 
 
 def _endfire_deg(resolution_deg: float) -> float:
