@@ -63,12 +63,16 @@ def test_two_turns_give_range_course_and_speed_and_the_first_leg_gives_nothing()
     assert time_of(last["cpa_time"]) == pytest.approx(cpa_time, abs=90)
 
 
-def test_the_ellipse_holds_the_truth_with_a_compass_whose_errors_last():
+def test_the_ellipse_holds_the_truth_with_a_compass_whose_errors_last_and_targets_that_turn():
     rng = np.random.default_rng(0)
     off, errors = [], []
     for seed in range(8):
         places = rng.uniform(900, 2000, 6) * np.exp(2j * np.pi * rng.random(6))
         targets = [Route(place=each, course_deg=rng.uniform(0, 360), speed_m_s=rng.uniform(1, 3)) for each in places]
+        targets += [
+            replace(each, turns=((start, 3), (start + 30, 0)))
+            for each, start in zip(targets, (90, 210, 330), strict=False)
+        ]
         fuser = Fuser()
         *_, contacts = map(fuser.fuse, scans(targets, seed=seed, step_s=5))
         ranged = [(each, target) for each, target in zip(contacts, targets, strict=True) if each["position"]]
@@ -141,6 +145,28 @@ def mirrored(scan):
 def test_the_range_outlasts_a_jump_at_a_fix_sparse_positions_and_a_wrong_side(spoilt):
     clean = fused(scans([CROSSER], step_s=5))[-1]
     assert fused(map(spoilt, scans([CROSSER], step_s=5)))[-1]["range_m"] == pytest.approx(clean["range_m"], rel=0.04)
+
+
+def scattered(events, sd_m):
+    """Each position has an error of its own, as from acoustic positioning."""
+    rng = np.random.default_rng(1)
+    for scan in events:
+        place = on_earth((scan.lat, scan.lon), complex(*rng.normal(0, sd_m, 2)))
+        yield replace(scan, lat=place.lat, lon=place.lon)
+
+
+def test_positions_that_scatter_by_three_metres_still_give_a_range_with_doppler():
+    contacts = fused(scattered(scans([CROSSER], step_s=5, line_hz=1500, doppler=True), 3))
+    assert all(each["range_m"] for each in contacts[-20:])
+    assert sds_off(contacts[-1], CROSSER, 420) < 1
+
+
+def test_a_buoy_whose_positions_scatter_has_no_range_and_is_not_told_to_turn():
+    fuser = Fuser()
+    for scan in scattered(scans([CROSSER], Route(), step_s=5, line_hz=1500, doppler=True), 10):
+        (contact,) = fuser.fuse(scan)
+        assert contact["range_m"] is None
+    assert fuser.working(contact["id"])["motion"]["best_turn"] is None
 
 
 def test_the_advised_turn_gives_a_surer_range_than_other_turns():

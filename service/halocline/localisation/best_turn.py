@@ -16,6 +16,8 @@ from halocline.localisation.own_path import OwnPath
 LEG_S = 120.0
 """A leg needs so long to show its bearing rate through a compass's errors."""
 UNDER_WAY_M_S = 0.1
+UNDER_WAY_JITTER_M_S = 0.5
+"""Positions that scatter add up to this to the speed that a buoy seems to have."""
 NEW_LEG = 0.7
 """A leg began when v⊥ last differed from the present one by this share of the speed."""
 
@@ -31,7 +33,7 @@ class Turn(TypedDict):
 def best_turn(path: OwnPath, bearing_deg: float, held_s: float) -> Turn | None:
     """None for a platform that is not under way."""
     speed_m_s, course_rad = cmath.polar(path.present_m_s)
-    if speed_m_s < UNDER_WAY_M_S:
+    if speed_m_s < UNDER_WAY_M_S + min(path.jitter_m_s, UNDER_WAY_JITTER_M_S):
         return None
     towards = cmath.rect(1, math.radians(bearing_deg))
     across_m_s = (path.present_m_s / towards).imag

@@ -29,6 +29,8 @@ BATCH = 16
 LEAST_MANOEUVRE_M = 10.0
 LEAST_STEPS = 12
 """Bearings alone tell range only once the platform has strayed so far from a steady course, over so many steps."""
+MANOEUVRE_SCATTERS = 3.0
+"""It must also have strayed so many times as far as its positions scatter."""
 LEAST_RANGES = 7
 """With measured ranges, a velocity needs so many steps."""
 RANGE_SHARES = (0.33, 0.4)
@@ -124,7 +126,8 @@ class MotionAnalysis:
         since = np.array([track.since for track in self._tracks])
         valid: Bools = (measured.detected > 0) & ~np.isnan(measured.bearing_deg) & (own.time >= since[:, None])
         ranged = (measured.range_m[:, -1] > 0) & ((valid & (measured.range_m > 0)).sum(axis=1) >= LEAST_RANGES)
-        manoeuvred = (valid.sum(axis=1) >= LEAST_STEPS) & (path.manoeuvre_m(valid) >= LEAST_MANOEUVRE_M)
+        least_m = max(LEAST_MANOEUVRE_M, MANOEUVRE_SCATTERS * path.jitter_m_s * STEP_S)
+        manoeuvred = (valid.sum(axis=1) >= LEAST_STEPS) & (path.manoeuvre_m(valid) >= least_m)
         # A line array's contact is solved on its likelier side. The wrong side of a turn fits no steady course.
         has_bearing = [each.bearing_deg is not None and not each.lobes_deg for each in scan.observations]
         solvable = (ranged | manoeuvred) & has_bearing & (not scan.relative)

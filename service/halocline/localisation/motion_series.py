@@ -184,25 +184,31 @@ def _range_rates(measured: Measurements, path: OwnPath, bearing_rad: Floats, val
 
     blocks = _Blocks(path, bearing_rad, valid)
     walked = blocks.mean(walk.cumsum(axis=1))
+    by_positions = blocks.shared(path.velocity_errors_m_s)
     covariance = (
         blocks.fading(blocks.mean(wander_m_s), WANDER_S)
         + blocks.fading(blocks.mean(TRAIL_SHARE * recent_m_s), TRAIL_S)
         + np.minimum(walked[:, :, None], walked[:, None])
+        + by_positions
         + UNKNOWN_M_S**2
     )
     series = blocks.series(blocks.mean(rate_m_s), covariance)
-    usable = _shows_motion(series)
+    usable = _shows_motion(series, by_positions)
     return series._replace(whitening=series.whitening * usable[:, None, None]) if usable.any() else None
 
 
-def _shows_motion(rates: Series) -> Bools:
-    """At any range, range rate = (v - own velocity) · the unit vector of the bearing. That is linear in v."""
+def _shows_motion(rates: Series, by_positions: Floats) -> Bools:
+    """At any range, range rate = (v - own velocity) · the unit vector of the bearing. That is linear in v.
+
+    The errors of the own velocity, of covariance P, add tr(W P Wᵀ) to its chi-square and nothing to a constant's.
+    """
     towards = np.exp(1j * rates.bearing_rad)
     own_m_s = -(rates.own_m_s / towards).real
     columns = rates.whitening @ np.stack([towards.real, towards.imag, rates.value - own_m_s, rates.value], axis=-1)
     products = columns.mT @ columns
     velocity = np.linalg.solve(products[:, :2, :2] + np.eye(2) / SPEED_SD_M_S**2, products[:, :2, 2:3])
     if_moving = products[:, 2, 2] - np.vecdot(velocity[..., 0], products[:, :2, 2])
+    if_moving -= (rates.whitening @ by_positions * rates.whitening).sum(axis=(1, 2))
     return np.asarray(products[:, 3, 3] - if_moving > DOPPLER_CHI_SQUARE)
 
 

@@ -9,10 +9,14 @@ from halocline.contact_history import OwnTrack
 from halocline.evidence.navigation_error import FIXED_SD_M
 from halocline.geodesy import degree_m
 
-PRESENT_STEPS = 3
-"""The present velocity is the mean over so many steps, which evens out the noise of the fixes."""
+PRESENT_STEPS = (3, 18)
+PRESENT_JITTER_M_S = 0.1
+"""The present velocity is the mean over as many steps, within those limits, as bring the jitter down to this."""
 JUMP_M_S = 3.0
-"""A step whose velocity is so far from that of its neighbours is a correction, and no motion."""
+JUMP_JITTERS = 8.0
+"""A step whose velocity is further than both from that of its neighbours is a correction, and no motion."""
+LEAST_DIFFERENCES = 9
+"""One jump spoils three third differences, so the median of fewer may be the jump's."""
 
 
 class OwnPath(NamedTuple):
@@ -21,10 +25,18 @@ class OwnPath(NamedTuple):
     time_s: Floats
     place_m: Complexes
     velocity_m_s: Complexes
+    jitter_m_s: float = 0.0
+    """The scatter of the positions along one axis, over the time between two."""
 
     @property
     def present_m_s(self) -> complex:
-        return complex(self.velocity_m_s[-PRESENT_STEPS:].mean())
+        steps = int(np.clip(self.jitter_m_s / PRESENT_JITTER_M_S, *PRESENT_STEPS))
+        return complex(self.velocity_m_s[-steps:].mean())
+
+    @property
+    def velocity_errors_m_s(self) -> Floats:
+        """Along one axis, of the shape (steps, steps). Each column is what the scatter of one position adds."""
+        return np.asarray(self.jitter_m_s * np.gradient(np.eye(len(self.time_s)), axis=0))
 
     def manoeuvre_m(self, valid: Bools) -> Floats:
         """For each row of steps, the root mean square of the distance from the steady course that fits them best."""
@@ -45,16 +57,26 @@ def own_path(own: OwnTrack) -> OwnPath:
     if len(fresh) < 2:
         return OwnPath(time_s, np.zeros_like(stated_m), np.zeros_like(stated_m))
     fresh_s = time_s[fresh]
-    fresh_m = _without_jumps(fresh_s, stated_m[fresh], own.sd_m[fresh])
+    jitter_m_s = _jitter_m_s(fresh_s, stated_m[fresh])
+    fresh_m = _without_jumps(fresh_s, stated_m[fresh], own.sd_m[fresh], max(JUMP_M_S, JUMP_JITTERS * jitter_m_s))
 
     # It has gone on as before since the last fresh position, until the next was due.
     knots_s = np.append(fresh_s, 2 * fresh_s[-1] - fresh_s[-2])
     knots_m = np.append(fresh_m, 2 * fresh_m[-1] - fresh_m[-2])
     place_m = np.interp(time_s, knots_s, knots_m)
-    return OwnPath(time_s, place_m - place_m[-1], np.gradient(place_m, time_s))
+    return OwnPath(time_s, place_m - place_m[-1], np.gradient(place_m, time_s), jitter_m_s)
 
 
-def _without_jumps(time_s: Floats, place_m: Complexes, sd_m: Floats) -> Complexes:
+def _jitter_m_s(time_s: Floats, place_m: Complexes) -> float:
+    """From the third differences of the positions, which leave out a steady turn.
+
+    For white noise they have 20 times its variance, and their median length is √(2 ln 2) times their deviation.
+    """
+    third_m_s = np.diff(np.diff(place_m) / np.diff(time_s), 2)
+    return float(np.median(abs(third_m_s)) / np.sqrt(40 * np.log(2))) if len(third_m_s) >= LEAST_DIFFERENCES else 0.0
+
+
+def _without_jumps(time_s: Floats, place_m: Complexes, sd_m: Floats, jump_m_s: float) -> Complexes:
     """A jump shows the error of the position before it. Earlier ones had a share of it, as their stated errors had."""
     velocity_m_s = np.diff(place_m) / np.diff(time_s)
     # The median of the five nearest steps.
@@ -65,7 +87,7 @@ def _without_jumps(time_s: Floats, place_m: Complexes, sd_m: Floats) -> Complexe
     surplus_m_s = velocity_m_s - (north_m_s + 1j * east_m_s)
     is_fix = sd_m[:-1] > np.maximum(2 * sd_m[1:], FIXED_SD_M)
     place_m = place_m.copy()
-    for step in np.flatnonzero(is_fix | (abs(surplus_m_s) > JUMP_M_S)):
+    for step in np.flatnonzero(is_fix | (abs(surplus_m_s) > jump_m_s)):
         share = np.minimum(sd_m[: step + 1] / sd_m[step], 1) if is_fix[step] else 1
         place_m[: step + 1] += share * surplus_m_s[step] * (time_s[step + 1] - time_s[step])
     return place_m
