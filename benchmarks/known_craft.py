@@ -196,7 +196,7 @@ def measure_alone(trials, library, count):
 
 
 def measure_together(trials, library):
-    """With every other craft in one library, and the rest as strangers."""
+    """With every other simulated craft in one library, and the rest as strangers."""
     matcher = Matcher(Library(craft={name: each for name, each in library.craft.items() if int(name) % 2}))
     outcomes = defaultdict(list)
     for row, trial in enumerate(trials):
@@ -207,14 +207,16 @@ def measure_together(trials, library):
             else:
                 outcomes["strangers named"].append(any(trials[int(each)].name != trial.name for each in named if each))
     shares = ", ".join(f"{title} {np.mean(each):.1%}" for title, each in outcomes.items())
-    print(f"{len(matcher.library.craft)} craft in one library: {shares}")
+    print(f"{len(matcher.library.craft)} simulated craft in one library: {shares}")
 
     crowd = dict(zip(map(str, range(200)), cycle(library.craft.values())))
     matcher = Matcher(Library(craft=crowd))
+    timed = trials[:20]
     started_s = time.process_time()
-    for trial in trials[:20]:
+    for trial in timed:
         names(trial.passes[0], matcher)
-    print(f"200 craft cost {(time.process_time() - started_s) / (20 * PASS_S) * 1000:.1f} ms a second for each contact")
+    cost_s = (time.process_time() - started_s) / (len(timed) * PASS_S)
+    print(f"200 craft cost {cost_s * 1000:.1f} ms a second for each contact")
 
 
 def fit_weights(trials, library):
@@ -247,7 +249,7 @@ def main():
         fit_weights(trials, library)
     else:
         measure_alone(trials, library, STRANGERS)
-        measure_together(trials, library)
+        measure_together(trials[: options.craft], library_of(trials[: options.craft]))
 
 
 if __name__ == "__main__":
