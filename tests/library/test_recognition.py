@@ -33,6 +33,13 @@ def test_a_far_pass_that_shows_only_the_strongest_lines_is_known():
     assert names(library(ours=auv()), far, far, far)[-1] == "ours"
 
 
+@pytest.mark.parametrize(("second_hz", "name"), [(1013.0, "ours"), (622.0, None)])
+def test_two_lines_give_a_name_unless_one_is_the_harmonic_of_the_other(second_hz, name):
+    held = library(ours={311.0: 25, second_hz: 22, 1789.0: 7})
+    far = spectrum({1.15 * 311: 17, 1.15 * second_hz: 14})
+    assert names(held, *[far] * 5)[-1] == name
+
+
 def test_craft_of_its_very_design_are_seldom_taken_for_it():
     rng = np.random.default_rng(0)
     builds = rng.uniform([1000, 8], [3300, 33], (40, 2))

@@ -10,7 +10,7 @@ import numpy as np
 from halocline.events import Event, LineSpectrum, Observation, Reset, Scan
 from halocline.library.file import MAX_CRAFT, MAX_SIGNATURES, Library
 from halocline.library.learning import LEARNT_S, LEAST_LINES
-from halocline.library.likelihood import BIAS
+from halocline.library.likelihood import BIAS, Fit
 from halocline.library.peaks import STEP_S
 from halocline.library.search import Index
 from halocline.library.spectrum import Spectrum
@@ -55,10 +55,16 @@ class Matcher:
             each -= NO_ALARM_ODDS * (not self.library.craft[name].alarm)
             if name == named:
                 each += NAMED_ODDS
-            elif np.count_nonzero(fit.rows >= 0) < LEAST_LINES:
+            elif not _is_enough(self._index.signatures[number], fit):
                 each = min(each, 0)
             odds[name] = max(odds.get(name, BIAS), FULL_ODDS * float(np.arcsinh(each / FULL_ODDS)))
         return odds
+
+
+def _is_enough(learnt: Spectrum, fit: Fit) -> bool:
+    """Whether enough lines are heard to give a name. Two will do if they are not of one series or one drive."""
+    families = learnt.families.numbers[fit.rows >= 0]
+    return len(families) >= LEAST_LINES or len(set(families)) > 1
 
 
 @dataclass
