@@ -41,6 +41,17 @@ def test_a_packet_of_format_1_gives_the_same_summaries_and_they_give_the_same_by
     assert encode(PACKETS[name]["platform"], expected, 340) == (packet, len(expected))
 
 
+def test_a_packet_of_format_8_gives_its_further_source_lobes_and_motion():
+    packet = (SAMPLES / "v8-motion.sbd").read_bytes()
+    platform, (summary,) = decode(packet)
+    motion = {"analysed_m": 1500, "range_sd_m": 180, "course_deg": 135, "speed_kn": 3.2, "cpa_m": 400, "cpa_s": 300}
+    assert {name: getattr(summary, name) for name in motion} == pytest.approx(motion, rel=0.02)
+    assert summary.depth_m == pytest.approx(40, rel=0.03)
+    assert summary.lobes_deg == (90, 270)
+    assert summary.masses == {"lines": pytest.approx((0.1, 0.8), abs=0.008)}
+    assert encode(platform, [summary], 340) == (packet, 1)
+
+
 @pytest.fixture
 def outbox(tmp_path):
     shutil.copy(SAMPLES / "v1-outbox.sqlite", tmp_path / "outbox.sqlite")
