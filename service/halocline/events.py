@@ -356,6 +356,8 @@ class Scan(Event):
     """Sources closer together than this are one contact."""
     mmsi: int | None = None
     """The platform's own."""
+    moored: bool | None = None
+    """None leaves it to the platform's poses."""
 
 
 @dataclass(slots=True, kw_only=True)

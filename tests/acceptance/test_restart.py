@@ -1,5 +1,6 @@
 """What a service has been told outlasts it, and what it refuses stays with the sender."""
 
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -14,13 +15,14 @@ import soundfile
 from halocline import Client, replay
 from halocline.config import load
 from halocline.errors import InputError
-from halocline.events import Audio, VesselDetails, VesselReport
+from halocline.events import Audio, Platform, Pose, Scan, VesselDetails, VesselReport
 from halocline.onboard import forwarding
 from halocline.onboard.outbox import NAME, Outbox
 from halocline.picture import stamp
+from halocline.runtime.pipeline import Pipeline
 from halocline.simulator.folder import write
 from halocline.simulator.scenarios import scenario
-from live import HALOCLINE, SHIP, START, comings, encounter, eventually, fill_disk, hosted, scan
+from live import HALOCLINE, SHIP, START, VEHICLE, comings, encounter, eventually, fill_disk, hosted, scan
 from thin import ais, dive, packets_of
 
 
@@ -268,3 +270,45 @@ def test_a_live_listener_whose_sender_fails_stops_and_says_why(tmp_path):
         with subprocess.Popen([*command, "--to", server.url], **options) as process:
             assert process.wait(60) == 1
             assert "unreadable.sbd" in process.stderr.read()
+
+
+def test_old_recordings_are_pruned_while_the_disk_is_too_full_for_history(tmp_path, monkeypatch):
+    monkeypatch.setattr("halocline.runtime.worker.PRUNE_S", 0)
+    settings = {"service": {"record": tmp_path / "tape", "keep_days": 1}}
+    with hosted(tmp_path, **settings) as server, Client(server.url) as client:
+        deliver(client, encounter(1))
+    (old,) = (tmp_path / "tape").iterdir()
+    with hosted(tmp_path, **settings) as server, Client(server.url) as client:
+        fill_disk(server)
+        assert "not_stored" in deliver(client, encounter(1, first=1))
+        os.utime(old, (0, 0))
+        client.flush()
+        assert not old.exists()
+
+
+@pytest.mark.parametrize("restart_s", [75, 115])
+def test_two_vehicles_in_turn_on_one_hydrophone_keep_their_own_alarms_over_a_restart(tmp_path, restart_s):
+    scans = [scan(n, hydrophone=(None, VEHICLE)) for n in range(130)]
+    for second, each in enumerate(scans):
+        each.observations[0].tonals_hz = (470.0, 820.0) if 40 <= second < 80 else (110.0, 330.0)
+    for part in (scans[:restart_s], scans[restart_s:]):
+        with hosted(tmp_path) as server, Client(server.url) as client:
+            deliver(client, part)
+            alarms = client.get("/alarms")["alarms"]
+    assert [(each["id"], each["count"], bool(each["ended"])) for each in alarms] == [(2, 1, True), (1, 2, False)]
+
+
+def test_the_scans_of_a_mooring_say_so_and_it_raises_no_close_pass_though_no_pose_is_sent(tmp_path):
+    def close_passes(moored):
+        sound = np.random.default_rng(0).normal(0, 0.01, (25 * 8000, 1)).astype(np.float32)
+        aboard = [
+            Platform(time=START, platform="alpha"),
+            Pose(time=START, platform="alpha", lat=48.4, lon=-125.1, moored=moored),
+            Audio(time=START, platform="alpha", rate_hz=8000, samples=sound),
+        ]
+        ship = VesselReport(time=START, mmsi=316_000_001, lat=48.41, lon=-125.1, sog_kn=10, cog_deg=180)
+        with hosted(tmp_path / str(moored)) as server, Client(server.url) as client:
+            deliver(client, [ship, *(each for each in Pipeline().detect(aboard) if isinstance(each, Scan))])
+            return kinds(client).count("close_pass")
+
+    assert (close_passes(moored=True), close_passes(moored=False)) == (0, 1)

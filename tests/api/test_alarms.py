@@ -124,3 +124,17 @@ def test_a_webhook_that_was_down_gets_every_alarm_once_in_order(tmp_path, hook, 
     assert [call for call in hook.calls if call != (503, 1)][-2:] == [(200, 1), (200, 2)]
     assert "status 503" in caplog.text
     assert "s3cret" not in caplog.text
+
+
+def test_an_underwater_alarm_goes_ahead_of_the_webhooks_backlog_and_is_sent_once(tmp_path, hook, monkeypatch):
+    monkeypatch.setattr("halocline.outputs.webhook.FIRST_RETRY_S", 60)
+    alarms = {"webhook": f"http://127.0.0.1:{hook.server_port}"}
+    with hosted(tmp_path, alarms=alarms) as server, Client(server.url) as client:
+        raise_lesser(server, 3)
+        eventually(lambda: hook.calls)
+        hook.status = 200
+        client.send(encounter())
+        eventually(lambda: (200, 3) in hook.calls, 10)
+        raise_lesser(server, 1)
+        eventually(lambda: (200, 5) in hook.calls)
+    assert hook.calls == [(503, 1), (200, 4), (200, 1), (200, 2), (200, 3), (200, 5)]

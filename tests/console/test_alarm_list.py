@@ -36,3 +36,15 @@ def test_the_console_is_not_live_while_a_platform_is_missing_until_that_is_retir
         page.get_by_role("button", name="Retire bravo").click()
         expect(page.locator("#link")).to_have_text("Live")
         expect(page.locator("#platforms")).to_have_text("alpha")
+
+
+def test_the_clock_is_that_of_the_shown_platform_though_another_is_hours_ahead(page, tmp_path):
+    with hosted(tmp_path) as server, Client(server.url) as client:
+        now = server.service.worker.clock()
+        server.service.worker.clock = lambda: now
+        client.send(encounter(2) + encounter(2, "bravo", first=7200))
+        client.flush()
+        page.goto(server.url)
+        for platform, shown in (("bravo", "14:00:01"), ("alpha", "12:00:01")):
+            page.locator("#platforms").get_by_role("button", name=platform).click()
+            expect(page.locator("#clock-time")).to_have_text(shown)

@@ -239,6 +239,8 @@ class Engine:
         self.fuser.take_fixes(scan.platform, contacts)
         results.scans.append((scan, contacts))
         station.passes.mmsi = scan.mmsi or station.passes.mmsi
+        if scan.moored is not None:
+            station.passes.moored = scan.moored
         results.alarms += station.passes.of_vessels(scan, contacts)
         results.alarms += self.contact_alarms.look(scan, contacts, station.passes.of_contacts(scan, contacts))
 

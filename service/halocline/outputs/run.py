@@ -30,5 +30,4 @@ def outputs(service: Service) -> Iterator[Coroutine[Any, Any, None]]:
         for address in getattr(settings, name):
             yield sockets.send(address, new_encoder(settings, platforms), service.broadcast, settings.tls)
     if url := service.config.alarms.webhook:
-        stored = service.worker.database.counter("webhook")
-        yield webhook.deliver(str(url), service, service.worker.alarms.last_id if stored is None else stored)
+        yield webhook.Webhook(url, service).deliver()

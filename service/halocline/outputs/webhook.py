@@ -1,11 +1,13 @@
-"""Posts each alarm to the user's URL, in order, and keeps trying while that is down."""
+"""Posts each alarm to the user's URL, and keeps trying while that is down. They go in order, underwater ones first."""
 
+import asyncio
 import logging
-from functools import partial
+from contextlib import suppress
 
 import httpx
 from tenacity import AsyncRetrying, RetryCallState, retry_if_result, wait_exponential
 
+from halocline.engine.alarms import PRIORITY
 from halocline.picture import serialise
 from halocline.runtime.service import Service
 from halocline.runtime.worker import Worker
@@ -14,26 +16,65 @@ from halocline.store.alarms import Alarm
 TIMEOUT_S = 10.0
 FIRST_RETRY_S = 1.0
 LAST_RETRY_S = 60.0
+URGENT = PRIORITY["underwater"]
 _REFUSALS = (400, 413, 415, 422)  # the receiver objects to this one alarm, and would for ever
 
 log = logging.getLogger(__name__)
 
 
-async def deliver(url: str, service: Service, sent: int) -> None:
-    """Runs for ever, from the alarm after `sent`. Its place is stored, so a restart skips none."""
-    backoff = wait_exponential(FIRST_RETRY_S, max=LAST_RETRY_S)
-    retrying = AsyncRetrying(retry=retry_if_result(bool), wait=backoff, before_sleep=_warn)
-    async with httpx.AsyncClient(timeout=TIMEOUT_S, headers={"Content-Type": "application/json"}) as http:
-        while True:
-            await service.call(partial(_store_place, sent=sent))
-            while sent >= service.worker.alarms.last_id or not (alarm := service.worker.alarms.following(sent)):
-                await service.broadcast.news()
-            await retrying(_post, http, url, alarm)
-            sent = alarm["id"]
+class Webhook:
+    """Its place among the alarms is stored, so a restart skips none."""
 
+    def __init__(self, url: str, service: Service) -> None:
+        self._url = url
+        self._service = service
+        self._alarms = service.worker.alarms
+        stored = service.worker.database.counter("webhook")
+        self._sent = self._alarms.last_id if stored is None else stored
+        """Every alarm up to this id has been delivered."""
+        self._urgent_sent = service.worker.database.counter("webhook_urgent") or 0
+        """So has every urgent one up to this."""
+        self._trying_urgent = False
 
-def _store_place(worker: Worker, sent: int) -> None:
-    worker.database.set_counter("webhook", sent)
+    async def deliver(self) -> None:
+        """Runs for ever."""
+        backoff = wait_exponential(FIRST_RETRY_S, max=LAST_RETRY_S)
+        retrying = AsyncRetrying(retry=retry_if_result(bool), wait=backoff, sleep=self._rest, before_sleep=_warn)
+        async with httpx.AsyncClient(timeout=TIMEOUT_S, headers={"Content-Type": "application/json"}) as http:
+            while True:
+                await self._service.call(self._store_place)
+                await retrying(self._post_next, http)
+
+    async def _post_next(self, http: httpx.AsyncClient) -> str | None:
+        while self._sent >= self._alarms.last_id or not (alarm := self._urgent() or self._alarms.following(self._sent)):
+            await self._service.broadcast.news()
+        self._trying_urgent = alarm["priority"] == URGENT
+        went_ahead = self._trying_urgent and alarm["id"] <= self._urgent_sent
+        if not went_ahead and (failure := await _post(http, self._url, alarm)):
+            return f"{failure}, on alarm {alarm['id']}"
+        if self._trying_urgent and not went_ahead:
+            self._urgent_sent = alarm["id"]
+        else:
+            self._sent = alarm["id"]
+        return None
+
+    def _urgent(self) -> Alarm | None:
+        return self._alarms.following(max(self._sent, self._urgent_sent), URGENT)
+
+    async def _rest(self, seconds: float) -> None:
+        """Between two tries. An urgent alarm does not wait out the rest of a lesser one."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while True:
+                    newest = self._alarms.last_id
+                    if not self._trying_urgent and self._urgent():
+                        return
+                    while self._alarms.last_id == newest:
+                        await self._service.broadcast.news()
+
+    def _store_place(self, worker: Worker) -> None:
+        worker.database.set_counter("webhook", self._sent)
+        worker.database.set_counter("webhook_urgent", self._urgent_sent)
 
 
 async def _post(http: httpx.AsyncClient, url: str, alarm: Alarm) -> str | None:
@@ -50,8 +91,5 @@ async def _post(http: httpx.AsyncClient, url: str, alarm: Alarm) -> str | None:
 
 
 def _warn(state: RetryCallState) -> None:
-    *_, alarm = state.args
     failure = state.outcome and state.outcome.result()
-    log.warning(
-        "The webhook failed (%s). Next try in %.0f s.", failure, state.upcoming_sleep, extra={"alarm": alarm["id"]}
-    )
+    log.warning("The webhook failed (%s). Next try in %.0f s.", failure, state.upcoming_sleep)

@@ -218,6 +218,7 @@ class PassiveProcessor:
             relative=not heading.known and any(each.bearing_deg is not None for each in beams.observations),
             resolution_deg=beams.resolution_deg,
             mmsi=self.platform.mmsi,
+            moored=second.moored,
         )
         tracks = [observation.track for observation in beams.observations]
         features = run.spectra.push(tracks, beams.sound, beams.machine_sound)

@@ -213,7 +213,7 @@ class Worker:
         for name, seen in self._troubles.items():
             if abs(now - seen) > CLEAR_S:
                 self._tell(self._incidents[name].release(name, seen))
-        if self.live and time.monotonic() >= self._prune_at and not self.database.error:
+        if self.live and time.monotonic() >= self._prune_at:
             self._prune_at = time.monotonic() + (0 if self._prune(now) else PRUNE_S)
         self.database.commit()
         cursor = self.alarms.cursor
@@ -223,16 +223,20 @@ class Worker:
 
     def _prune(self, now: float) -> bool:
         """Does a part of the work, and says whether there may be more."""
+        keep_days = self.config.service.keep_days
+        before = now - keep_days * 86400 if keep_days else 0.0
+        if self.recorder and keep_days:  # first, as only this makes room on a full disk
+            self.recorder.prune(before)
+        if self.database.error:
+            return False
         if self._continuity.ais.prune(now):
             return True
-        if not self.config.service.keep_days:
+        if not keep_days:
             return False
-        before = now - self.config.service.keep_days * 86400
         if self.history.prune(before):
             return True
-        for store in (self.alarms, self._continuity.scans, self.recorder):
-            if store:
-                store.prune(before)
+        self.alarms.prune(before)
+        self._continuity.scans.prune(before)
         return False
 
     def _check_stores(self, now: float) -> None:

@@ -5,6 +5,7 @@ acts on each open alarm that it is sent does so once.
 """
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, Literal, cast
@@ -117,8 +118,12 @@ class AlarmLog:
         if that alarm was open then, or was raised later by scans that a full disk has lost.
         """
         alarms = [each for each in self.latest(RECENT)[::-1] if each["platform"] == platform and each["contact"]]
-        self._resumable |= {(alarm["kind"], alarm["contact"]): alarm["id"] for alarm in alarms}
-        notices = list(notices)
+        # A contact may have had several alarms of a kind. They are paired with its notices from the newest back.
+        ids: dict[tuple[str, str | None], list[int]] = defaultdict(list)
+        for each in alarms:
+            ids[each["kind"], each["contact"]].append(each["id"])
+        self._resumable |= {key: each.pop() for key, each in ids.items()}
+        notices = list(notices)[::-1]
         # The lost scans may have passed an alarm on to a later contact of its target.
         named = {(notice["kind"], notice["contact"]) for notice in notices}
         moved = [each for each in alarms if _is_after(each["updated"], until) and not _is_after(each["time"], until)]
@@ -126,6 +131,9 @@ class AlarmLog:
         new = []
         for notice in notices:
             fitting = [each for each in moved if each["kind"] == notice["kind"] and not notice["ended"]]
+            key = notice["kind"], notice["contact"]
+            if key not in self._resumable and ids[key]:
+                self._resumable[key] = ids[key].pop()
             alarm = self._adopt(notice)
             if alarm is None and len(fitting) == 1:
                 alarm = self._adopt({**notice, "contact": fitting[0]["contact"]})
@@ -136,7 +144,7 @@ class AlarmLog:
                 self._earlier_counts[alarm["id"]] = max(alarm["count"] - notice["count"], 0)
         over = {each["id"] for each in alarms if each["ended"] and not _is_after(each["ended"], until - 1)}
         self._resumable = {key: alarm_id for key, alarm_id in self._resumable.items() if alarm_id not in over}
-        return new
+        return new[::-1]
 
     def _adopt(self, notice: Notice) -> Alarm | None:
         alarm_id = self._resumable.pop((notice["kind"], notice["contact"]), None)
@@ -192,10 +200,10 @@ class AlarmLog:
         stored = self._select("cursor > ? AND cursor <= ? ORDER BY cursor", [cursor, floor]) if cursor < floor else []
         return stored or [self._current(each) for each in recent if each["cursor"] > cursor]
 
-    def following(self, alarm_id: int) -> Alarm | None:
+    def following(self, alarm_id: int, priority: int | None = None) -> Alarm | None:
         """The alarm that was raised next."""
-        found = self._merged(self._select("id > ? ORDER BY id", [alarm_id], 1))
-        return next((each for each in found if each["id"] > alarm_id), None)
+        found = self._merged(self._select("id > ? AND coalesce(? = priority, 1) ORDER BY id", [alarm_id, priority], 1))
+        return next((each for each in found if each["id"] > alarm_id and priority in (None, each["priority"])), None)
 
     def latest(
         self, limit: int, before: int | None = None, acknowledged: bool | None = None, priority: int | None = None

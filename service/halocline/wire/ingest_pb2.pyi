@@ -255,7 +255,7 @@ class Fault(_message.Message):
     def __init__(self, reason: _Optional[str] = ..., message: _Optional[str] = ..., platform: _Optional[str] = ..., repeats: _Optional[int] = ...) -> None: ...
 
 class Scan(_message.Message):
-    __slots__ = ("platform", "observations", "lat", "lon", "position_sd_m", "heading_deg", "relative", "resolution_deg", "mmsi", "noise", "heading_sd_deg")
+    __slots__ = ("platform", "observations", "lat", "lon", "position_sd_m", "heading_deg", "relative", "resolution_deg", "mmsi", "noise", "heading_sd_deg", "moored")
     PLATFORM_FIELD_NUMBER: _ClassVar[int]
     OBSERVATIONS_FIELD_NUMBER: _ClassVar[int]
     LAT_FIELD_NUMBER: _ClassVar[int]
@@ -267,6 +267,7 @@ class Scan(_message.Message):
     MMSI_FIELD_NUMBER: _ClassVar[int]
     NOISE_FIELD_NUMBER: _ClassVar[int]
     HEADING_SD_DEG_FIELD_NUMBER: _ClassVar[int]
+    MOORED_FIELD_NUMBER: _ClassVar[int]
     platform: str
     observations: _containers.RepeatedCompositeFieldContainer[Observation]
     lat: float
@@ -278,7 +279,8 @@ class Scan(_message.Message):
     mmsi: int
     noise: _containers.RepeatedCompositeFieldContainer[NoiseSource]
     heading_sd_deg: float
-    def __init__(self, platform: _Optional[str] = ..., observations: _Optional[_Iterable[_Union[Observation, _Mapping]]] = ..., lat: _Optional[float] = ..., lon: _Optional[float] = ..., position_sd_m: _Optional[float] = ..., heading_deg: _Optional[float] = ..., relative: _Optional[bool] = ..., resolution_deg: _Optional[float] = ..., mmsi: _Optional[int] = ..., noise: _Optional[_Iterable[_Union[NoiseSource, _Mapping]]] = ..., heading_sd_deg: _Optional[float] = ...) -> None: ...
+    moored: bool
+    def __init__(self, platform: _Optional[str] = ..., observations: _Optional[_Iterable[_Union[Observation, _Mapping]]] = ..., lat: _Optional[float] = ..., lon: _Optional[float] = ..., position_sd_m: _Optional[float] = ..., heading_deg: _Optional[float] = ..., relative: _Optional[bool] = ..., resolution_deg: _Optional[float] = ..., mmsi: _Optional[int] = ..., noise: _Optional[_Iterable[_Union[NoiseSource, _Mapping]]] = ..., heading_sd_deg: _Optional[float] = ..., moored: _Optional[bool] = ...) -> None: ...
 
 class NoiseSource(_message.Message):
     __slots__ = ("kind", "bearing_deg", "width_deg", "level_db", "range_m")

@@ -13,6 +13,8 @@ import { mayWrite, shownPlatform, state, view } from "../state.js";
 const ASLEEP = "Enable chime";
 /** The banner names so many lost feeds. */
 const NAMED = 3;
+/** A platform's time is polled, so it may lag the picture's by this much though their clocks agree. */
+const APART_S = 5;
 const DATE = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
 
 const [linkSymbol, linkText] = [symbol(), make("span")];
@@ -64,6 +66,14 @@ function standing() {
   return { kind: "good", title: "Live" };
 }
 
+/** The picture's time is that of the platform that is furthest ahead, which need not be the one that is shown. */
+function shownTime() {
+  const { time } = state.picture;
+  const platform = shownPlatform();
+  if (!time || !platform?.time || platform.stale || state.playback) return time;
+  return seconds(time) - seconds(platform.time) > APART_S ? platform.time : time;
+}
+
 /** The platform that the banner is about, if it is silent. */
 function retirable() {
   const platform = shownPlatform();
@@ -101,7 +111,7 @@ const again = view(["link", "session", "picture", "platforms", "platform", "play
   setText(byId("retire"), silent ? `Retire ${silent}` : "");
   byId("retire").onclick = () => request(`platforms/${silent}`, "DELETE").catch(complain("It is not retired."));
 
-  const time = state.picture.time;
+  const time = shownTime();
   setText(byId("clock-time"), time ? clock(seconds(time)) : "");
   setText(byId("clock-date"), time ? `UTC · ${DATE.format(Date.parse(time))}` : "");
   setText(byId("palette"), isNight() ? "Day" : "Night");
