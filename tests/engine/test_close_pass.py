@@ -1,6 +1,7 @@
 """Ships on exact straight courses, whose closest approach is known in closed form."""
 
 import math
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
@@ -10,9 +11,10 @@ from geographiclib.geodesic import Geodesic
 from halocline.config import AlarmSettings, Config
 from halocline.engine.close_pass import ClosePasses
 from halocline.engine.engine import Results
-from halocline.events import Platform, Pose, VesselDetails
+from halocline.events import Packet, Platform, Pose, Tick, VesselDetails
 from halocline.picture import NO_MOTION, stamp
 from halocline.runtime.pipeline import Pipeline
+from halocline.thinlink.codec import Summary, encode
 from seascape import LAT, LON, SHIP, START, Mover, scan
 
 SPEED_M_S = 12 * 1852 / 3600
@@ -76,6 +78,33 @@ def test_a_ship_that_is_both_heard_and_on_ais_is_one_alarm():
     assert alarm["contact"] == "alpha-1"
 
 
+@pytest.mark.parametrize("hears", [False, True])
+def test_a_vessels_alarm_ends_when_the_platform_falls_silent_or_loses_its_position(hears):
+    def own(second):
+        if second < 60:
+            return replace(fix(second), received=START + second)
+        if hears and second % 10:
+            return replace(scan([], second), lat=None, lon=None, received=START + second)
+        return Tick(time=START + second, received=START + second)
+
+    ((_, alarm),) = alarms([ship(300, 300, mmsi=1)], 200, own)
+    assert alarm["ended"] == stamp(START + 50)
+
+
+@pytest.mark.parametrize(
+    ("cpa_m", "late_s", "own_m_s", "count"),
+    [(200, 30, 0.3, 1), (1500, 30, 0.3, 0), (200, 7200, 0.3, 0), (200, 30, 0, 0)],
+)
+def test_a_packet_raises_the_alarm_unless_it_is_long_overdue_or_from_a_mooring(cpa_m, late_s, own_m_s, count):
+    own = {"lat": LAT, "lon": LON, "north_m_s": own_m_s, "east_m_s": 0}
+    motion = {"bearing_deg": 10, "analysed_m": 2000, "range_sd_m": 200, "cpa_m": cpa_m, "cpa_s": 300}
+    summary = Summary(time=int(START), held_s=400, tag=0, masses={"lofar": SHIP[:2]}, **own, **motion)
+    packet = Packet(time=START + late_s, data=encode("alpha", [summary], 340)[0])
+    raised = alarms([], 10, lambda second: packet)
+    assert len(raised) == count
+    assert all("it will pass 200 m off in 5 min (by packet" in each["message"] for _, each in raised)
+
+
 def heard(movers, bearings=True):
     rng = np.random.default_rng(2)
 
@@ -117,6 +146,8 @@ def test_an_engine_that_starts_is_no_approach():
         (300, 900, 5000, 50, None),
         (300, -240, 1500, 50, None),
         (300, -20, 320, 50, "it will pass 320 m off now"),
+        (None, 0, 320, 50, "it is 320 m off now"),
+        (None, 0, 1500, 50, None),
     ],
 )
 def test_a_contact_with_a_closest_approach_is_judged_by_that_and_its_error(cpa_m, after_s, range_m, sd_m, cause):

@@ -109,6 +109,17 @@ class ClosePasses:
                 del self._vessels[mmsi]
         return notices
 
+    def end(self) -> list[Notice]:
+        """Ends the alarms of AIS vessels, for a platform whose position is no longer known."""
+        return [each for vessel in self._vessels.values() for each in vessel.incident.release("", vessel.time)]
+
+    def of_summary(self, scan: Scan, contact: Contact, age_s: float) -> str | None:
+        """How close a contact that came by packet will pass, and when. None if the packet is too old to warn of it."""
+        has_alarm = contact["vessel"] and contact["vessel"]["mmsi"] in self._vessels
+        if has_alarm or not self.limit_m or age_s > self.settings.close_pass_s:
+            return None
+        return self._by_range(scan.time, contact)
+
     def of_contacts(self, scan: Scan, contacts: Sequence[Contact]) -> dict[str, str]:
         """For each contact that will pass close, by its id: how close, and when."""
         if not self.limit_m:
@@ -171,12 +182,16 @@ class ClosePasses:
             )
 
     def _by_range(self, time: float, contact: Contact) -> str | None:
-        """The distance is in proportion to the range, so it takes the benefit of that one's error."""
+        """The distance is in proportion to the range, so it takes the benefit of that one's error.
+
+        With no closest approach, the range alone decides. An underwater contact then has only its own alarm.
+        """
         distance_m = contact["cpa_m"]
-        if distance_m is None or contact["cpa_time"] is None:
-            return None
-        after_s = datetime.fromisoformat(contact["cpa_time"]).timestamp() - time
         range_m = contact["range_m"] or math.inf
+        if distance_m is None or contact["cpa_time"] is None:
+            is_close = range_m <= self.limit_m and contact["label"] != "underwater"
+            return f"it is {_how(range_m, 0)}" if is_close else None
+        after_s = datetime.fromisoformat(contact["cpa_time"]).timestamp() - time
         share = 1 - min((contact["range_sd_m"] or 0) / range_m, 0.5)
         is_coming = share * distance_m <= self.limit_m and 0 <= after_s <= self.settings.close_pass_s
         if is_coming or range_m <= self.limit_m:
@@ -193,7 +208,7 @@ class ClosePasses:
         ):
             return None
         steady = " on a steady bearing" if contact["bearing_rate_deg_s"] is not None else ""
-        return f"it is growing louder{steady}, and its range is unknown"
+        return f"it is growing louder{steady}, and its course is unknown"
 
 
 def _how(distance_m: float, after_s: float) -> str:

@@ -99,12 +99,12 @@ class ContactAlarms:
                     notices += _end(watch, target)
         return notices
 
-    def report(self, scan: Scan, contact: Contact, held_s: float) -> list[Notice]:
+    def report(self, scan: Scan, contact: Contact, held_s: float, passing: str | None = None) -> list[Notice]:
         """Takes a contact that came by packet. Packets come in any order, and some come twice."""
         seen = Sighting(scan.time, contact, [contact], None)
         held = _Held(scan.time - held_s, scan.time)
         notices = []
-        for kind, least_s, message in self._causes(contact, None, None):
+        for kind, least_s, message in self._causes(contact, None, passing):
             if held_s < least_s:
                 continue
             target = self._reported.pop((contact["id"], kind), None)

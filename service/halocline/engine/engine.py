@@ -11,7 +11,7 @@ import numpy as np
 from halocline.config import AlarmSettings
 from halocline.engine.admission import AIS
 from halocline.engine.alarms import Notice, notice
-from halocline.engine.close_pass import ClosePasses
+from halocline.engine.close_pass import LAPSE_S, ClosePasses
 from halocline.engine.contact_alarms import ContactAlarms
 from halocline.engine.crossfix import CrossFixes
 from halocline.engine.explanation import known
@@ -92,6 +92,8 @@ class Station:
     contacts: list[Contact] = field(default_factory=list)
     noise: list[Noise] = field(default_factory=list)
     updated: float = 0.0
+    located: float = 0.0
+    """When a scan or pose last gave its position."""
     stale: bool = True
     thin: bool = False
     """Its newest scan came in a packet, and `updated` is when that was made."""
@@ -231,6 +233,8 @@ class Engine:
         station.compass_bias = self.fuser.compass_bias(scan.platform)
         station.noise = _noise(scan)
         station.updated = self.now
+        if scan.lat is not None:
+            station.located = self.now
         station.stale = station.thin = False
         self._unshown[scan.platform] = scan.time
         self.changed = True
@@ -248,6 +252,7 @@ class Engine:
         station = self._station(pose.platform)
         if pose.lat is not None:
             station.fix = pose
+            station.located = self.now
             station.passes.moored = pose.moored
         if not pose.moored:
             self.feeds.note(Feed("navigation", pose.platform, pose.source), self.now)
@@ -313,7 +318,10 @@ class Engine:
             station = self._station(scan.platform)
             self.changed = True
             results.summaries.append((scan, contact))
-            results.alarms += self.contact_alarms.report(scan, contact, held_s)
+            if station.stale and scan.moored is not None:
+                station.passes.moored = scan.moored
+            passing = station.passes.of_summary(scan, contact, arrival - scan.time)
+            results.alarms += self.contact_alarms.report(scan, contact, held_s, passing)
             if station.stale and not station.in_picture and (station.scan is None or scan.time > station.scan.time):
                 station.scan = scan
                 station.updated = self.now - max(arrival - scan.time, 0)
@@ -336,6 +344,8 @@ class Engine:
                 station.contacts = []
                 station.noise = []
                 self.changed = True
+            if station.retired or self.now - station.located > max(LAPSE_S, end_s(self._settings)):
+                results.alarms += station.passes.end()
             if station.retired:
                 self.forget(platform)
         results.alarms += self.feeds.look(self.now, tick.time)

@@ -130,6 +130,8 @@ def _scans(platform: str, summary: Summary) -> Iterator[Scan]:
             observation.range_m = None if back else summary.range_m
         scan = Scan(time=summary.time - back * span_s, platform=platform, observations=[observation], mmsi=summary.mmsi)
         scan.relative, scan.position_sd_m = bool(summary.relative), summary.position_sd_m
+        if summary.north_m_s is not None:
+            scan.moored = not velocity_m_s
         if summary.lat is not None:
             run_m = np.array(-back * span_s * velocity_m_s)
             scan.lat, scan.lon = (
