@@ -313,6 +313,11 @@ def stored(client):
     return page["states"], client.get("/alarms")["alarms"][::-1]
 
 
+def stored_ais(folder):
+    with closing(sqlite3.connect(folder / "history.sqlite")) as database:
+        return set(database.execute("SELECT * FROM ais"))
+
+
 def undisturbed(folder, events):
     """The contacts of each second, the history and the alarms."""
     held = {}
@@ -373,6 +378,8 @@ def test_history_and_alarms_equal_those_of_an_undisturbed_run(tmp_path, seed, fu
     for _, moment in missing:
         on_lost_page = any(int(moment).to_bytes(4) in page for page in voyage.lost_pages)
         assert on_lost_page or moment in voyage.lost_scans, moment - START
+
+    assert stored_ais(tmp_path / "data") == stored_ais(tmp_path / "undisturbed")
 
     def facts(alarm, name):
         return alarm["kind"], alarm["time"], name(alarm["contact"]), alarm["count"], alarm["ended"]

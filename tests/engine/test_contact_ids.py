@@ -88,3 +88,20 @@ def test_of_two_alike_side_by_side_neither_takes_an_id():
     minute = [vehicle(100), vehicle(112)], [LINES_HZ, LINES_HZ]
     (_, second), _ = record(minute, minute)
     assert second[-1] == ["alpha-3", "alpha-4"]
+
+
+def test_a_ship_that_once_missed_its_old_id_keeps_the_new_one():
+    ship = crossing(0, 4000, speed_kn=6, mmsi=1, sound=SHIP)
+    engine = Pipeline().engine
+    broadcast(engine.fuser, [ship, *traffic(3)], -240, 300)
+    results = Results()
+    ids = []
+    for second in range(270):
+        heard = scan([ship] if second % 90 < 70 else [], second)
+        for observation in heard.observations:
+            observation.track += f" of turn {second // 90}"
+            observation.bearing_deg += 90 * (second == 90)  # a wild first bearing fits no lost contact
+        engine.step([heard], results)
+        if second % 90 == 69:
+            ids += [(each["id"], each["vessel"]["mmsi"]) for each in results.scans[-1][1]]
+    assert ids == [("alpha-1", 1), ("alpha-2", 1), ("alpha-2", 1)]

@@ -1,6 +1,8 @@
 import random
 import sqlite3
 import struct
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -116,3 +118,15 @@ def test_a_file_that_another_process_has_salvaged_is_opened_again(tmp_path, whol
         writer.write(lambda database: database.execute("INSERT INTO logs VALUES (99, 'new', NULL)"))
         assert (99, "new", None) in everything(reader)
     assert (len(reader.damage), writer.damage) == (1, [])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+def test_a_file_that_is_new_or_just_salvaged_can_be_read_once_the_disk_is_full(tmp_path):
+    program = """if True:
+        import pathlib, resource
+        from halocline.store.sqlite import SqliteFile, statements
+        file = SqliteFile(pathlib.Path("new.sqlite"), [statements("CREATE TABLE ships AS SELECT 'FERRY' AS name")])
+        resource.setrlimit(resource.RLIMIT_FSIZE, (8192, 8192))
+        assert file.rows("SELECT * FROM ships") == [{"name": "FERRY"}]
+    """
+    subprocess.run([sys.executable, "-B", "-c", program], cwd=tmp_path, check=True)

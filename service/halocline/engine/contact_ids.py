@@ -123,7 +123,7 @@ class ContactIds:
             track.contact = without_leaks(track.contact, track.others)
             track.others = []
             if track.id and _is_recognisable(track.contact):
-                self._lost.append(track)
+                self._lose(track)
         for track in self._lost:
             track.scans_lost += 1
         self._lost = [
@@ -131,6 +131,13 @@ class ContactIds:
             for track in self._lost[-MAX_LOST:]
             if track.scans_lost <= REMEMBER_SCANS and scan.time - track.heard <= REMEMBER_S
         ]
+
+    def _lose(self, track: _Track) -> None:
+        """A vessel returns to its last id. Were two lost contacts named for it, they would be rivals at each return."""
+        for earlier in self._lost:
+            if earlier.contact["vessel"] == track.contact["vessel"] and earlier.heard < track.born:
+                earlier.contact = {**earlier.contact, "vessel": None}
+        self._lost.append(track)
 
     def _recognise(self, scan: Scan, new: dict[int, Contact]) -> tuple[set[int], dict[int, _Track]]:
         """The rows that may be a lost contact, and for those that surely are, which.

@@ -16,8 +16,8 @@ MAX_REMEMBERED = 10_000  # in memory; the rest is looked up
 class SerialLog:
     """Its marks are stored in the same commit as the history and alarms that the events gave."""
 
-    def __init__(self, database: Database, went_back: Callable[[str], object]) -> None:
-        """`went_back` is told of a platform whose sender is sending again what was processed, but then lost."""
+    def __init__(self, database: Database, went_back: Callable[[str | None], object]) -> None:
+        """`went_back` is told the platform, if any, whose sender is sending again what was processed, but then lost."""
         self._database = database
         self._went_back = went_back
         self._marks: dict[str, int] = {}
@@ -34,7 +34,7 @@ class SerialLog:
         if name in self._database.void and number <= self._marks.get(name, 0):
             self._database.void.remove(name)
             self._marks.pop(name)
-            if platform and not isinstance(event, Packet):
+            if not isinstance(event, Packet):
                 self._went_back(platform)
         if name not in self._marks:
             self._marks[name] = self._database.counter(name) or 0

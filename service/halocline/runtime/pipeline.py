@@ -44,7 +44,7 @@ class Pipeline:
         library = file.read_or_empty(file.location(config.library)) if config else file.Library()
         config = config or Config()
         fuser = Fuser(method or config.profile, config.ais_keep_h * 3600, first_number)
-        self._lines = LineDecoder(config.platforms)
+        self.lines = LineDecoder(config.platforms)
         self.admission = Admission(self._forget)
         self.front_end = FrontEnd(classifier or load_classifier(config))
         self.thin_link = PacketContacts(fuser, self.admission.register)
@@ -74,7 +74,7 @@ class Pipeline:
 
     def decode(self, events: Iterable[Event]) -> list[Event]:
         """The first part of a step. The live service records what it gives."""
-        return self._lines.decode(events)
+        return self.lines.decode(events)
 
     def step_front_end(self, events: Iterable[Event], display: bool) -> list[Event]:
         """The second part."""

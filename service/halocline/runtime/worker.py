@@ -71,7 +71,7 @@ class Worker:
         self.live = True
         """A replay is not. It goes over the same events again, so it refuses no repeats and picks nothing up."""
         self._continuity = Continuity(self.database, config)
-        self._serials = SerialLog(self.database, went_back=self._continuity.forget)
+        self._serials = SerialLog(self.database, went_back=self._go_back)
         self._claims = Claims(self._continuity.last_scan)
         self.heard_until = {
             each.id: scan.time
@@ -133,6 +133,11 @@ class Worker:
             return self.pipeline.decode(events)
         except Exception:
             return [*_failed(events, now)]
+
+    def _go_back(self, platform: str | None) -> None:
+        self.pipeline.lines.forget_reports()
+        if platform:
+            self._continuity.forget(platform)
 
     def _lead(self, events: list[Event], now: float) -> list[Event]:
         """What goes ahead of a step's events."""

@@ -120,6 +120,7 @@ class SqliteFile:
             writer.execute("PRAGMA fullfsync = ON")  # without it, macOS leaves a commit in the drive's cache
             _migrate(writer, self.path, self._migrations)
             writer.executescript(f"PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = {WAL_BYTES}")
+            writer.execute("PRAGMA user_version")  # a read makes the log's index, which readers need on a full disk
             undo.pop_all()
         self._inode = self.path.stat().st_ino
         self._writer = writer

@@ -41,6 +41,10 @@ class LineDecoder:
         decoded = (each for event in events for each in (self._read(event) if isinstance(event, Nmea) else [event]))
         return list(map(self._duplicates.screen, decoded))
 
+    def forget_reports(self) -> None:
+        """Those that were lost before they were stored may then come again."""
+        self._duplicates = Duplicates()
+
     def _read(self, nmea: Nmea) -> Iterator[Event]:
         variation_deg = self._variations_deg.get(nmea.platform)
         clock_offset_s = 0.0
