@@ -312,3 +312,15 @@ def test_the_scans_of_a_mooring_say_so_and_it_raises_no_close_pass_though_no_pos
             return kinds(client).count("close_pass")
 
     assert (close_passes(moored=True), close_passes(moored=False)) == (0, 1)
+
+
+def test_an_old_alarm_counts_each_return_once_though_a_full_disk_lost_some_scans(tmp_path, monkeypatch):
+    monkeypatch.setattr("halocline.store.scans.SPARSE_S", 50)  # so that a restart recalls only the last returns
+    scans = [replace(each, source="buoy", serial=number) for number, each in enumerate(comings(6), 1)]
+    with hosted(tmp_path) as server, Client(server.url) as client:
+        deliver(client, scans[:108])
+        fill_disk(server)
+        deliver(client, scans[108:140])
+    with hosted(tmp_path) as server, Client(server.url) as client:
+        deliver(client, scans[108:])
+        assert [each["count"] for each in client.get("/alarms")["alarms"] if each["contact"]] == [6]

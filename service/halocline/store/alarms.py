@@ -8,6 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from math import inf
 from typing import Any, Literal, cast
 
 from halocline.engine.alarms import PRIORITY, AlarmState, Notice
@@ -62,6 +63,8 @@ class AlarmLog:
         """Ids, by kind and contact."""
         self._earlier_counts: dict[int, int] = {}
         """By id: how many beginnings of a resumed alarm's cause its notices do not count."""
+        self._counted_until: dict[int, float] = {}
+        """By id: the time up to which a resumed alarm has counted them. Scans that were lost come again up to then."""
         self._unmatched: set[str] = set()
         """The keys of notices that were fused a second time, and fit no alarm."""
         self.raised = 0
@@ -105,6 +108,8 @@ class AlarmLog:
             return False
         earlier = self._followed[self._ids[notice["key"]]][1]
         alarm: Alarm = {**earlier, **_state(notice), "time": earlier["time"]}
+        if _seconds(notice["updated"] or notice["time"]) <= self._counted_until.get(alarm["id"], -inf):
+            self._align_counts(earlier, notice)
         alarm["count"] = max(earlier["count"], notice["count"] + self._earlier_counts.get(alarm["id"], 0))
         self._database.keep(_REPLACE, _values(alarm), alarm["id"])
         self._follow(notice["key"], alarm, self.revision + 1)
@@ -140,11 +145,15 @@ class AlarmLog:
             if alarm is None:
                 new.append(notice)
                 self._unmatched.add(notice["key"])
-            elif not _is_after(alarm["updated"], until):
-                self._earlier_counts[alarm["id"]] = max(alarm["count"] - notice["count"], 0)
+            else:
+                self._counted_until[alarm["id"]] = _seconds(alarm["updated"] or alarm["time"])
+                self._align_counts(alarm, notice)
         over = {each["id"] for each in alarms if each["ended"] and not _is_after(each["ended"], until - 1)}
         self._resumable = {key: alarm_id for key, alarm_id in self._resumable.items() if alarm_id not in over}
         return new[::-1]
+
+    def _align_counts(self, alarm: Alarm, notice: Notice) -> None:
+        self._earlier_counts[alarm["id"]] = max(alarm["count"] - notice["count"], 0)
 
     def _adopt(self, notice: Notice) -> Alarm | None:
         alarm_id = self._resumable.pop((notice["kind"], notice["contact"]), None)
@@ -239,7 +248,11 @@ def _state(alarm: AlarmState) -> AlarmState:
 
 
 def _is_after(moment: str | None, time: float) -> bool:
-    return moment is not None and datetime.fromisoformat(moment).timestamp() > time
+    return moment is not None and _seconds(moment) > time
+
+
+def _seconds(moment: str) -> float:
+    return datetime.fromisoformat(moment).timestamp()
 
 
 def _alarm(values: Sequence[Any]) -> Alarm:
