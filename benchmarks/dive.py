@@ -22,7 +22,7 @@ def draw(seed):
     builder.glider()
     rng = builder.rng
     for kind in (kind for kind, count in PASSES.items() for _ in range(count)):
-        families = {"vehicle": sources.UNDERWATER, "animal": ("whale", "fish")}.get(kind, sources.SURFACE)
+        families = {"vehicle": sources.MISSION_VEHICLES, "animal": ("whale", "fish")}.get(kind, sources.SURFACE)
         source = sources.draw(str(rng.choice(list(families))), rng)
         half_s, middle_s, bearing_deg = rng.uniform(90, 360), rng.uniform(100, DIVE_S - 100), rng.uniform(0, 360)
         range_m = rng.uniform(1000, 4000) if "ship" in kind else rng.uniform(400, 1500)

@@ -57,7 +57,7 @@ class Trial(NamedTuple):
 
 def at_speed(lines, speed, rng):
     """Series and gears follow the shaft. Generators, pumps and a drive's carriers stay where they are."""
-    if np.any(getattr(lines, "fixed_hz", 0)):
+    if np.any(lines.fixed_hz):
         return replace(lines, hz=lines.fixed_hz + speed * (lines.hz - lines.fixed_hz))
     steps = np.diff(lines.hz, prepend=0)
     if np.allclose(steps, steps[0]):

@@ -30,7 +30,7 @@ def line(count, spacing_m):
     return tuple((spacing_m * i, 0, 0) for i in range(count))
 
 
-def target(rng, bearing_deg, snr_db, families=(*sources.SURFACE, *sources.UNDERWATER), range_m=None, **route):
+def target(rng, bearing_deg, snr_db, families=(*sources.SURFACE, *sources.MISSION_VEHICLES), range_m=None, **route):
     source = sources.draw(str(rng.choice(families)), rng)
     route = {"course_deg": rng.uniform(0, 360), "speed_m_s": rng.uniform(1, 6), "depth_m": source.depth_m} | route
     place = polar(range_m or rng.uniform(2000, 5000), bearing_deg)

@@ -57,3 +57,11 @@ def test_cavitation_noise_beats_at_the_blade_rate():
     hiss = signal.sosfilt(signal.butter(4, 1500, "high", fs=8000, output="sos"), ship.sound(8000, 30, rng))
     hz, power = signal.welch(hiss**2, 8000, nperseg=80_000)
     assert hz[5 + power[5:].argmax()] == pytest.approx(ship.shaft_hz * ship.blades, rel=0.03)
+
+
+def test_a_drives_carrier_stands_still_while_its_sidebands_follow_the_motor():
+    lines = Lines(np.array([2000.0, 2500.0]), np.full(2, 40.0), drift=0.02, drift_s=2, fading_db=0, fixed_hz=2000.0)
+    source = Source(kind="underwater", continuum_db=np.zeros(len(GRID_HZ)), lines=[lines])
+    loud_hz = np.flatnonzero(spectrum_db(source.sound(8000, 30, np.random.default_rng(0)), 8000) > 15)
+    assert np.ptp(loud_hz[loud_hz < 2200]) <= 2
+    assert np.ptp(loud_hz[loud_hz > 2200]) >= 20

@@ -111,6 +111,37 @@ def pinger(rng: Generator) -> Source:
     return _over_weather(rng, pings, (-8, 25))
 
 
+def sonar(rng: Generator) -> Source:
+    """Long pings, of tones and sweeps, one after another: a naval sonar, a modem or a tomography source."""
+    pings = partial(
+        _repeated,
+        hz=log_uniform(rng, 150, 14_000),
+        length_s=log_uniform(rng, 0.3, 10),
+        notes=int(rng.integers(1, 7)),
+        spread=log_uniform(rng, 0.01, 0.2),
+        sweep=rng.choice([0, 0, log_uniform(rng, 0.005, 0.3)]),
+        harmonics=int(rng.choice([1, 1, 2, 4])),
+        duty=rng.uniform(0.15, 0.95),
+    )
+    return _over_weather(rng, pings, (-15, 30))
+
+
+def moan(rng: Generator) -> Source:
+    """Calls that hold their pitch and are repeated alike: a blue whale's, a humpback's phrase or a minke's boing."""
+    hz = log_uniform(rng, 14, 2500)
+    calls = partial(
+        _repeated,
+        hz=hz,
+        length_s=log_uniform(rng, 0.5, 20 if hz < 120 else 5),
+        notes=int(rng.integers(1, 4)),
+        spread=log_uniform(rng, 0.01, 0.4),
+        sweep=log_uniform(rng, 0.003, 0.08),
+        harmonics=round(log_uniform(rng, 2, 16)),
+        duty=rng.uniform(0.25, 0.9),
+    )
+    return _over_weather(rng, calls, (-10, 30))
+
+
 def hum(rng: Generator) -> Source:
     """Mains pick-up, or a recorder's calibration tone."""
     if rng.random() < 0.2:
@@ -181,8 +212,42 @@ def _calls(
             sound[start : start + length] += (
                 weight * envelope * np.sin(order * phase) * (order * glide_hz < rate_hz / 2)
             )
+    return _reverberant(rng, sound, rate_hz)
+
+
+def _repeated(
+    rng: Generator,
+    rate_hz: int,
+    count: int,
+    hz: float,
+    length_s: float,
+    notes: int,
+    spread: float,
+    sweep: float,
+    harmonics: int,
+    duty: float,
+) -> Floats:
+    """A phrase of `notes` about `hz`, which lasts `length_s` and sounds for a share `duty` of the time."""
+    time_s = np.arange(count, dtype=np.float32) / rate_hz + rng.uniform(0, length_s)
+    note, along = np.divmod(time_s % (length_s / duty) * (notes / length_s), 1)
+    pitches = np.exp(spread * rng.normal(size=notes) + np.log(hz)).astype(np.float32)
+    slopes = (sweep * rng.normal(size=notes)).astype(np.float32)
+    sounding = np.flatnonzero(note < notes)
+    note, along = note[sounding].astype(int), along[sounding]
+    glide_hz = pitches[note] * np.exp(slopes[note] * (along - 0.5))
+    phase = (2 * np.pi * (np.cumsum(glide_hz, dtype=float) / rate_hz % 1)).astype(np.float32)
+    weights = rng.lognormal(0, 0.8, harmonics) / np.arange(1, harmonics + 1) ** rng.uniform(0.3, 2.5)
+    orders = enumerate(weights.tolist(), 1)
+    wave = sum(weight * np.sin(order * phase) * (order * glide_hz < rate_hz / 2) for order, weight in orders)
+    sound = np.zeros(count, np.float32)
+    sound[sounding] = wave * np.minimum(log_uniform(rng, 4, 40) * np.minimum(along, 1 - along), 1)
+    return _reverberant(rng, sound, rate_hz, longest_s=2)
+
+
+def _reverberant(rng: Generator, sound: Floats, rate_hz: int, longest_s: float = 0.3) -> Floats:
+    count = len(sound)
     tail = coloured(rng, np.zeros(len(GRID_HZ)), rate_hz, count)
-    tail *= np.exp(-np.minimum(np.arange(count, dtype=np.float32) / (rate_hz * log_uniform(rng, 0.02, 0.3)), 30))
+    tail *= np.exp(-np.minimum(np.arange(count, dtype=np.float32) / (rate_hz * log_uniform(rng, 0.02, longest_s)), 30))
     tail *= log_uniform(rng, 0.05, 1) / np.linalg.norm(tail)
     echoed: Floats = fft.irfft(fft.rfft(sound) * (1 + fft.rfft(tail)), count)
     return echoed

@@ -1,5 +1,7 @@
 """The tones that machines make, whatever hull they are in."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.random import Generator
 
@@ -46,6 +48,52 @@ def sidebands(rng: Generator, carriers_hz: list[float], spacing_hz: float, top_d
     over_db += rng.normal(0, rng.uniform(0, 3.5), hz.shape)
     drift = log_uniform(rng, 3e-6, 2e-3)
     return Lines(hz.ravel(), over_db.ravel(), drift, log_uniform(rng, 2, 20), rng.uniform(0, 2))
+
+
+def gear(rng: Generator, shaft_hz: float, mesh_hz: float, top_db: float) -> Lines:
+    """Multiples of the mesh, each with sidebands from a wheel that is never quite true. They are far from even."""
+    meshes = np.arange(1, rng.integers(2, 9))[:, None]
+    reach = round(log_uniform(rng, 1, 9))
+    sides = np.arange(-reach, reach + 1)
+    mesh_db = top_db - rng.uniform(0, 12) * np.log10(meshes) + rng.normal(0, rng.uniform(2, 8), meshes.shape)
+    over_db = mesh_db - rng.uniform(0, 12) * (sides != 0) - rng.uniform(5, 22) * abs(sides) / reach
+    over_db += rng.normal(0, rng.uniform(2, 5), over_db.shape)
+    return Lines((meshes * mesh_hz + sides * shaft_hz).ravel(), over_db.ravel())
+
+
+def bearing(rng: Generator, shaft_hz: float, top_db: float) -> Lines:
+    """Balls that pass a flaw, at no whole multiple of the shaft rate. The knocks ring a resonance of the housing."""
+    pass_hz = shaft_hz * rng.uniform(2.5, 7.5)
+    resonance_hz = log_uniform(rng, 600, 6000)
+    hz = pass_hz * np.arange(1, min(2 * resonance_hz / pass_hz, 60) + 2)
+    over_db = top_db - rng.uniform(5, 25) * np.minimum(abs(np.log2(hz / resonance_hz)), 1)
+    if rng.random() < 0.4:  # a flaw that turns with the shaft goes in and out of the load
+        hz = np.r_[hz, hz - shaft_hz, hz + shaft_hz]
+        over_db = np.r_[over_db, np.tile(over_db - rng.uniform(3, 10), 2)]
+    return Lines(hz, over_db + rng.normal(0, 4, len(hz)))
+
+
+def rotor(rng: Generator, shaft_hz: float, poles: int, top_db: float) -> Lines:
+    """Every order of the shaft, from imbalance and uneven magnets. Commutation makes six pulses in a pair of poles."""
+    orders = np.arange(1, log_uniform(rng, 6, 120))
+    over_db = top_db - rng.uniform(8, 26) * (orders % (3 * poles) != 0) + rng.uniform(0, 10) * (orders % poles == 0)
+    return Lines(orders * shaft_hz, np.minimum(over_db, top_db) + rng.normal(0, rng.uniform(3, 6), len(orders)))
+
+
+def drive(rng: Generator, carrier_hz: float, electrical_hz: float, top_db: float) -> Lines:
+    """Multiples of a PWM carrier, with sidebands at multiples of the motor's electrical frequency."""
+    lines = sidebands(rng, [carrier_hz * order for order in range(1, rng.integers(2, 5))], electrical_hz, top_db)
+    return replace(lines, fixed_hz=carrier_hz * np.maximum(np.rint(lines.hz / carrier_hz), 1))
+
+
+def on_one_shaft(rng: Generator, parts: list[Lines]) -> Lines:
+    """The parts' tones, which then wander together. Now and then the speed is being changed."""
+    hz, over_db = (np.concatenate([getattr(each, name) for each in parts]) for name in ("hz", "over_db"))
+    fixed_hz = np.concatenate([np.broadcast_to(each.fixed_hz, each.hz.shape) for each in parts])
+    changing = rng.random() < 0.15
+    drift = log_uniform(rng, 3e-3, 2e-2) if changing else log_uniform(rng, 3e-5, 3e-3)
+    drift_s = log_uniform(rng, 15, 60) if changing else log_uniform(rng, 1, 20)
+    return Lines(hz, over_db, drift, drift_s, rng.uniform(0, 3), fixed_hz=fixed_hz)
 
 
 def propeller(rng: Generator, shaft_hz: float, blades: int, depth: float, crackle: float) -> Beat:

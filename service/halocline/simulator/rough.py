@@ -277,7 +277,7 @@ def _set_own_noise_over_targets(builder: ScenarioBuilder) -> None:
 
 
 def _vehicle(builder: ScenarioBuilder) -> Candidate:
-    source = sources.draw(str(builder.rng.choice(list(sources.UNDERWATER))), builder.rng)
+    source = sources.draw(str(builder.rng.choice(sources.MISSION_VEHICLES)), builder.rng)
     return source, (1000, 3000) if (source.length_m or 0) > 20 else (RANGE_M[0], 1500)
 
 

@@ -129,7 +129,7 @@ class ScenarioBuilder:
         return self.hear(self.next_recording() or source, route, self.rng.uniform(0, 12), mmsi)
 
     def vehicle(self, family: str | None = None) -> Target:
-        source = sources.draw(family or str(self.rng.choice(list(sources.UNDERWATER))), self.rng)
+        source = sources.draw(family or str(self.rng.choice(sources.MISSION_VEHICLES)), self.rng)
         range_m = (1000, 3000) if (source.length_m or 0) > 20 else (400, 1200)
         return self.hear(source, self.clear_route(source, range_m), self.rng.uniform(-2, 8))
 

@@ -20,7 +20,15 @@ def hybrid(rng: Generator) -> Source:
 
 
 SURFACE: dict[str, Family] = {name: partial(vessels.vessel, hull) for name, hull in vessels.HULLS.items()}
-UNDERWATER: dict[str, Family] = {"auv": vehicles.auv, "thruster": vehicles.thruster, "submarine": vehicles.submarine}
+UNDERWATER: dict[str, Family] = {
+    "auv": vehicles.auv,
+    "thruster": vehicles.thruster,
+    "submarine": vehicles.submarine,
+    "geared": vehicles.geared,
+    "brushless": vehicles.brushless,
+}
+MISSION_VEHICLES = ("auv", "thruster", "submarine")
+"""A mission draws from these unless it names another. Adding to them would change the mission of every seed."""
 UNCERTAIN: dict[str, Family] = {
     "weather": ambient.weather,
     "shrimp": ambient.shrimp,
@@ -28,6 +36,8 @@ UNCERTAIN: dict[str, Family] = {
     "fish": ambient.fish,
     "bang": ambient.bang,
     "pinger": ambient.pinger,
+    "sonar": ambient.sonar,
+    "moan": ambient.moan,
     "hum": ambient.hum,
     "self-noise": ambient.self_noise,
     "hybrid": hybrid,

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import fft
 
-from halocline.arrays import Complexes, Floats
+from halocline.arrays import Bools, Complexes, Floats
 from halocline.picture import Label
 
 GRID_HZ: Floats = np.geomspace(2, 48_000, 400)
@@ -42,6 +42,15 @@ class Lines:
     fading_db: float = 1.0
     throb_hz: float = 0.0
     """The tones swell at this rate, as a singing propeller does once a turn."""
+    fixed_hz: Floats | float = 0.0
+    """The part of each frequency that does not follow the speed: a drive's carrier comes from a crystal."""
+
+    def only(self, kept: Bools) -> "Lines":
+        fixed_hz = np.broadcast_to(self.fixed_hz, self.hz.shape)
+        return replace(self, hz=self.hz[kept], over_db=self.over_db[kept], fixed_hz=fixed_hz[kept])
+
+    def raised(self, by_db: Floats | float) -> "Lines":
+        return replace(self, over_db=self.over_db + by_db)
 
 
 @dataclass(frozen=True)
@@ -84,7 +93,7 @@ class Source:
 
     def lines_alone(self, under_hz: float = np.inf) -> "Source":
         kept = [(lines, lines.hz < under_hz) for lines in self.lines]
-        raised = [replace(lines, hz=lines.hz[low], over_db=lines.over_db[low] + SUNK_DB) for lines, low in kept]
+        raised = [lines.only(low).raised(SUNK_DB) for lines, low in kept]
         return Source(kind=self.kind, continuum_db=self.continuum_db - SUNK_DB, lines=raised)
 
     def sound(self, rate_hz: int, seconds: float, rng: Generator) -> Floats:
@@ -162,16 +171,17 @@ def _swell(rng: Generator, beat: Beat, rate_hz: int, count: int) -> Floats:
 
 def _add_lines(rng: Generator, spectrum: Complexes, lines: Lines, continuum_db: Floats, seconds: float) -> None:
     """Draws each tone at baseband, where a few dozen samples a second hold it, and moves it to its place."""
-    heard = (lines.hz > 0) & (lines.hz * seconds < len(spectrum))
-    hz = lines.hz[heard]
+    lines = lines.only((lines.hz > 0) & (lines.hz * seconds < len(spectrum)))
+    hz = lines.hz
     if not len(hz):
         return
-    width_hz = min(8 + 8 * lines.drift * hz.max() + 10 * lines.throb_hz, 512)
+    moving_hz = hz - lines.fixed_hz
+    width_hz = min(8 + 8 * lines.drift * abs(moving_hz).max() + 10 * lines.throb_hz, 512)
     points = fft.next_fast_len(int(width_hz * seconds) + 4)
     time = np.arange(points) * (seconds / points)
     lead_s = np.cumsum(wander(rng, points, seconds / lines.drift_s)[0]) * (lines.drift * seconds / points)
-    phase = (2 * np.pi * (np.outer(hz, lead_s) + rng.random((len(hz), 1)))).astype(np.float32)
-    level_db = (np.interp(hz, GRID_HZ, continuum_db) + lines.over_db[heard]).astype(np.float32)
+    phase = (2 * np.pi * (np.outer(moving_hz, lead_s) + rng.random((len(hz), 1)))).astype(np.float32)
+    level_db = (np.interp(hz, GRID_HZ, continuum_db) + lines.over_db).astype(np.float32)
     level_db = level_db[:, None] + lines.fading_db * wander(rng, points, seconds / 4, len(hz))
     amplitude = np.exp(level_db * np.float32(np.log(10) / 20)) * np.float32(np.sqrt(0.5))
     if lines.throb_hz:

@@ -1,6 +1,6 @@
 """Underwater vehicles: too deep to cavitate, so mostly tones on a faint, smooth continuum.
 
-No recording of one is public. The ranges are therefore wide, and come from the physics of each kind of drive.
+Next to no recording of one is public. The ranges are therefore wide, and come from the physics of each kind of drive.
 """
 
 from dataclasses import replace
@@ -53,6 +53,44 @@ def submarine(rng: Generator) -> Source:
     return _vehicle(rng, lines, shaft_hz, blades, level_db=(95, 115), depth_m=(40, 300), length_m=(50, 110))
 
 
+def geared(rng: Generator) -> Source:
+    """A motor that turns the propeller through gears, as in a diver's scooter, a torpedo or an ROV."""
+    shaft_hz = log_uniform(rng, 400, 2400) / 60
+    motor_hz = shaft_hz * rng.uniform(1, 6)
+    top_db = rng.uniform(17, 38)
+    parts = [machinery.gear(rng, shaft_hz, shaft_hz * round(log_uniform(rng, 14, 70)), top_db)]
+    if rng.random() < 0.3:  # a second stage
+        parts.append(machinery.gear(rng, motor_hz, motor_hz * rng.integers(9, 30), top_db - rng.uniform(0, 10)))
+    if rng.random() < 0.5:
+        parts.append(machinery.rotor(rng, motor_hz, int(rng.choice([2, 4, 6])), top_db - rng.uniform(0, 12)))
+    if rng.random() < 0.25:
+        parts.append(machinery.bearing(rng, motor_hz, top_db - rng.uniform(3, 15)))
+    if rng.random() < 0.3:
+        parts.append(machinery.drive(rng, log_uniform(rng, 4000, 40_000), motor_hz, top_db))
+    return _housed(rng, parts, shaft_hz)
+
+
+def brushless(rng: Generator, carrier_hz: float | None = None) -> Source:
+    """A motor on the propeller's own shaft. Its drive switches at `carrier_hz`, or anywhere from 1 to 40 kHz."""
+    shaft_hz = log_uniform(rng, 500, 4000) / 60
+    poles = int(rng.choice([2, 4, 4, 6, 8, 12, 14]))
+    top_db = rng.uniform(17, 38)
+    parts = [
+        machinery.drive(rng, carrier_hz or log_uniform(rng, 1000, 40_000), shaft_hz * poles / 2, rng.uniform(18, 44)),
+        machinery.rotor(rng, shaft_hz, poles, top_db),
+    ]
+    if rng.random() < 0.4:
+        parts.append(machinery.bearing(rng, shaft_hz, top_db - rng.uniform(0, 12)))
+    return _housed(rng, parts, shaft_hz)
+
+
+def _housed(rng: Generator, parts: list[Lines], shaft_hz: float) -> Source:
+    """A small vehicle whose housing has resonances, which its machinery's noise rings."""
+    lines = [machinery.on_one_shaft(rng, parts)]
+    vehicle = _vehicle(rng, lines, shaft_hz, int(rng.integers(2, 6)), (90, 112), (10, 150), (0.8, 6))
+    return replace(vehicle, continuum_db=vehicle.continuum_db + humps_db(rng, 40, rng.uniform(0, 4), (0.03, 0.3)))
+
+
 def _motor(rng: Generator, hz: float, count: int) -> Lines:
     return machinery.series(rng, hz, count, rng.uniform(17, 38), log_uniform(rng, 2e-5, 3e-3), rng.uniform(1, 5))
 
@@ -75,7 +113,7 @@ def _vehicle(
         lines.append(machinery.series(rng, order_hz, count, rng.uniform(8, 28), log_uniform(rng, 5e-5, 3e-3)))
     if rng.random() < 0.12:  # a slow, faired hull makes next to no flow noise
         quiet_db = rng.uniform(5, 18)
-        lines = [replace(each, over_db=each.over_db + quiet_db) for each in lines]
+        lines = [each.raised(quiet_db) for each in lines]
     beat = machinery.propeller(rng, shaft_hz, blades, log_uniform(rng, 0.04, 0.4), 0.0)
     return Source(
         kind="underwater",
