@@ -20,7 +20,7 @@ from halocline.evidence.field import field_fusion
 from halocline.evidence.fusion import Fusion, dve_nds
 from halocline.evidence.fuzzy import paper_evidence
 from halocline.evidence.likelihood import Ranges
-from halocline.evidence.masses import SURFACE, UNCERTAIN, UNDERWATER, dempster, signed_support
+from halocline.evidence.masses import SURFACE, UNCERTAIN, dempster, signed_support
 from halocline.evidence.method import Method
 from halocline.evidence.navigation_error import NavigationError
 from halocline.evidence.sources import AIS_SOURCE
@@ -135,8 +135,7 @@ class PlatformContacts:
         self.fusion = field_fusion(masses, present, self.method, anchored)
 
         sound_support = signed_support(by_sound)
-        self.labels = self.fusion.labels(self.labels)
-        self.labels[(self.labels == UNDERWATER) & (sound_support > -discounts.UNDERWATER_SOUND_SUPPORT)] = UNCERTAIN
+        self.labels = discounts.backed_by_sound(self.fusion.labels(self.labels), by_sound)
         # The conflict between sound and AIS is reported in full, even where AIS was discounted for it.
         self.conflict = np.maximum(self.fusion.conflict, -sound_support * signed_support(self.ais.masses))
 

@@ -1,8 +1,7 @@
 """The hand-set rules of the `field` profile, in the order in which they act between the networks and the label.
 
-Rules of the same kind that are set elsewhere:
+benchmarks/rules.py measures what each is worth. Rules of the same kind that are set elsewhere:
 - A model file holds its own calibration (halocline_models.passive.calibration).
-- The classifier doubts "underwater" for mains hum alone (sonar.lofar.hum_alone).
 - The reliability of AIS, and a label's margin, majority and slack, are parameters of `Method`.
 - A contact that several platforms hold is labelled in engine.crossfix.
 """
@@ -12,7 +11,7 @@ import math
 import numpy as np
 
 from halocline.arrays import Bools, Floats, Ints
-from halocline.evidence.masses import SURFACE, UNCERTAIN, UNDERWATER, discount, signed_support
+from halocline.evidence.masses import UNCERTAIN, UNDERWATER, discount, signed_support
 from halocline.evidence.sources import DEMON_SOURCE, GEOMETRY_SOURCE, LOFAR_SOURCE
 
 # On the acoustic sources.
@@ -57,8 +56,6 @@ DOUBTFUL_CONFLICT = (0.45, 1.0)
 
 # On the label.
 
-SURFACE_CAUTION = 0.75
-"""The margin for surface grows by this share of the doubtful conflict, as that label ends a search."""
 UNDERWATER_SOUND_SUPPORT = 0.15
 """The sound alone must support underwater by so much for that label. Missing AIS is never enough."""
 
@@ -111,9 +108,10 @@ def discount_conflict(belief: Floats, conflict: Floats) -> Floats:
     return discount(belief, np.interp(conflict, DOUBTFUL_CONFLICT, (1, 0)))
 
 
-def extra_margin(side: Ints, conflict: Floats) -> Floats:
-    """What a label for `side` needs beyond the margin of `Method`."""
-    return np.asarray(SURFACE_CAUTION * (side == SURFACE) * np.maximum(conflict - DOUBTFUL_CONFLICT[0], 0))
+def backed_by_sound(labels: Ints, sound: Floats) -> Ints:
+    """Underwater becomes uncertain where the sound alone does not support it."""
+    unbacked = (labels == UNDERWATER) & (signed_support(sound) > -UNDERWATER_SOUND_SUPPORT)
+    return np.where(unbacked, UNCERTAIN, labels)
 
 
 def _log_odds(probability: Floats | float) -> Floats:
