@@ -104,7 +104,7 @@ def test_a_plot_or_a_simulation_takes_the_place_of_nothing(run, mission):
     ("line", "written"),
     [
         ("train passive --data set", "demon.onnx"),
-        ("train lines --data set", "lines.onnx"),
+        ("train passive --data set", "lines.onnx"),
         ("train echo --data set", "report.json"),
         ("evaluate --lofar set/surface/20260601T120000Z.wav", "report.html"),
         ("harvest mission.toml", "surface/ship/clip.wav"),

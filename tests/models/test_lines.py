@@ -3,19 +3,25 @@ import pytest
 
 pytest.importorskip("torch", reason="needs the train extra")
 
-from halocline.classify.lines import LineModel
+import torch
+
+from halocline.classify.lines import DESCRIPTION, LineModel
 from halocline.classify.model import BUNDLED
 from halocline.errors import InputError
-from halocline_models import lines
+from halocline_models.export import write_onnx
+from halocline_models.passive import line_network, line_scenes
 
 
 @pytest.fixture(scope="module")
 def examples():
-    return lines.examples([], range(1_000_000, 1_000_024), jobs=1)
+    rng = np.random.default_rng(1_000_000)
+    return [
+        np.array(part) for part in zip(*(each for _ in range(24) for each in line_scenes.scene(rng, [])), strict=True)
+    ]
 
 
 def accuracy(model, inputs, labels):
-    right = [model(x).argmax(axis=1) == y[y != lines.NO_LINE] for x, y in zip(inputs, labels, strict=True)]
+    right = [model(x).argmax(axis=1) == y[y != line_scenes.NO_LINE] for x, y in zip(inputs, labels, strict=True)]
     return np.concatenate(right).mean()
 
 
@@ -24,7 +30,8 @@ def test_the_bundled_model_knows_whose_lines_are_whose_in_new_scenes(examples):
 
 
 def test_training_writes_a_model_that_the_service_runs(examples, tmp_path):
-    lines.train(*examples, tmp_path / "lines.onnx", epochs=60)
+    network = line_network.fit(*examples, epochs=100, seed=0, device="cpu")
+    write_onnx(network, torch.from_numpy(examples[0]), DESCRIPTION, tmp_path / "lines.onnx")
     assert accuracy(LineModel(tmp_path / "lines.onnx"), *examples) > 0.9
 
 

@@ -23,6 +23,7 @@ from halocline_models.passive import (  # noqa: E402
     recordings,
     rough_missions,
     run,
+    trials,
     validation,
 )
 from halocline_models.passive.calibration import CalibratedNetwork  # noqa: E402
@@ -30,6 +31,7 @@ from halocline_models.passive.mixing import MixFormat  # noqa: E402
 from halocline_models.passive.training import SCHEDULES, PassiveRecipe, fit  # noqa: E402
 
 ALL = np.ones(300, bool)
+FOLD = np.arange(300) % 4
 
 
 @pytest.fixture
@@ -59,7 +61,7 @@ def test_own_recordings_become_models_with_which_the_service_knows_their_ships(l
         tmp_path / "work", found, PassiveRecipe(scenes=16, epochs=12), "cpu", Progress(disable=True)
     )
     paths = training.build()
-    scored = list(validation.score_real(Classifier("cpu", **paths), found))
+    scored = list(validation.score(Classifier("cpu", **paths), trials.recorded(found)))
     ships, vehicles, weather = (np.mean([each.belief for each in scored if each.truth == k], axis=0) for k in LABELS)
     assert ships[0] > 0.5 > max(vehicles[0], weather[0])
     assert vehicles[1] > ships[1]
@@ -121,7 +123,7 @@ def test_a_stopped_run_ends_with_the_same_weights(tmp_path):
         raise KeyboardInterrupt
 
     def run(name, advance=lambda: None):
-        return fit("demon", *toy(), ALL, PassiveRecipe(epochs=3), tmp_path / name, "cpu", advance).state_dict()
+        return fit("demon", *toy(), ALL, FOLD, PassiveRecipe(epochs=3), tmp_path / name, "cpu", advance).state_dict()
 
     with pytest.raises(KeyboardInterrupt):
         run("stopped.pt", stop)
@@ -141,7 +143,7 @@ def test_the_papers_network_and_schedule_are_as_published():
 def test_input_unlike_any_in_training_goes_to_uncertain(tmp_path, kind):
     planes, labels = toy()
     network = fit(
-        "lofar", planes, labels, ALL, PassiveRecipe(0, 12, 0, *kind), tmp_path / "toy.pt", "cpu", lambda: None
+        "lofar", planes, labels, ALL, FOLD, PassiveRecipe(0, 12, 0, *kind), tmp_path / "toy.pt", "cpu", lambda: None
     )
     masses, ships = CalibratedNetwork("lofar", network, planes, labels), torch.from_numpy(planes[labels == 0]).float()
     with torch.no_grad():
@@ -158,6 +160,55 @@ def test_each_member_of_a_network_learns_alone_and_the_score_is_their_mean():
     assert moved.tolist() == [True, False, False, False]
 
 
+def test_a_member_learns_nothing_from_its_own_fold(tmp_path):
+    """Only fold 0 has the third class, so its member alone must miss that."""
+    planes, labels = toy()
+    folds = np.where(labels == 2, 0, 1 + FOLD % 3)
+    network = fit(
+        "demon", planes, labels, ALL, folds, PassiveRecipe(epochs=25), tmp_path / "toy.pt", "cpu", lambda: None
+    )
+    third = torch.from_numpy(planes[labels == 2]).float()
+    found = [(network.alone(member)(third).argmax(1) == 2).float().mean().item() for member in range(4)]
+    assert found == pytest.approx([0, 1, 1, 1], abs=0.05)
+
+
+def test_machines_are_found_under_their_folders_and_split_by_machine(tmp_path):
+    for name in ("machines/electric/fan__1", "machines/electric/fan__2", "machines/electric/pump__1", "combustion/car"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        soundfile.write(tmp_path / f"{name}.wav", np.zeros(32_000), 8000)
+    folds = recordings.folds(recordings.find([tmp_path]), 2)
+    assert [[(each.site, each.label, each.in_air) for each in fold] for fold in folds] == [
+        [("fan", "underwater", True), ("fan", "underwater", True), ("car", "surface", True)],
+        [("pump", "underwater", True)],
+    ]
+
+
+def looped_tone(mix):
+    """A tone at 500 Hz, 30 dB over noise that repeats every 2 s."""
+    noise = np.random.default_rng(0).standard_normal(2 * mix.rate_hz)
+    tone = np.sqrt(4000 / mix.rate_hz) * np.sin(2 * np.pi * 500 * np.arange(mix.count) / mix.rate_hz)
+    return mix.spectrum((np.resize(noise, mix.count) + tone).astype(np.float32))
+
+
+def welch_db(mix, spectrum):
+    return 10 * np.log10(signal.welch(mix.sound(spectrum), mix.rate_hz, nperseg=mix.rate_hz)[1])
+
+
+def test_lifting_keeps_a_line_and_sinks_the_rest():
+    mix = MixFormat(8000, 20)
+    before, after = (welch_db(mix, each) for each in (looped_tone(mix), mix.lifted(looped_tone(mix), 0, 20)))
+    assert after[500] == pytest.approx(before[500], abs=0.1)
+    assert np.median(before - after) == pytest.approx(20, abs=1)
+
+
+def test_unfrozen_noise_averages_out_and_its_line_stays():
+    mix = MixFormat(8000, 20)
+    unfrozen = mix.unfrozen(np.random.default_rng(0), looped_tone(mix))
+    before, after = (welch_db(mix, each) for each in (looped_tone(mix), unfrozen))
+    assert after[500] == pytest.approx(before[500], abs=0.1)
+    assert after[600:3500].std() < 0.65 * before[600:3500].std()
+
+
 def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
     def scored(right):
         truths = ["surface"] * right + ["uncertain"] * (10 - right)
@@ -169,6 +220,6 @@ def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
 def test_a_vehicle_at_0_db_doubles_the_median_level():
     rng = np.random.default_rng(0)
     vehicle, background = 1e4 * rng.standard_normal(80_000), rng.standard_normal(80_000)
-    mixes = [validation.over(MixFormat(8000, 10), vehicle, background, snr_db) for snr_db in (-100, 0)]
+    mixes = [trials.over(MixFormat(8000, 10), vehicle, background, snr_db) for snr_db in (-100, 0)]
     without, mixed = (np.median(signal.welch(each, 8000, nperseg=8000)[1][300:3000]) for each in mixes)
     assert mixed / without == pytest.approx(2, rel=0.1)

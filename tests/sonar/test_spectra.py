@@ -9,6 +9,7 @@ from halocline.sonar.normalisation import split_window
 from halocline.sonar.spectra import Spectra, working_rate_hz
 
 RATE_HZ = 8000
+NEIGHBOURS_CHANNELS = ("neighbours' peak", "lead of peak", "lead of background")
 
 
 def noise(seconds, seed=0, rate_hz=RATE_HZ):
@@ -102,7 +103,7 @@ def test_a_beam_that_has_gone_dead_is_no_neighbour():
 
 def test_a_contact_with_no_neighbour_reads_none():
     lines, beats = heard(noise(4) + sine(440, 4)).network_inputs()
-    assert not lines[0, lofar.FEATURE_CHANNELS.index("neighbours' peak") :].any()
+    assert not lines[0, [lofar.FEATURE_CHANNELS.index(name) for name in NEIGHBOURS_CHANNELS]].any()
     assert not beats[0, demon.FEATURE_CHANNELS.index("neighbours' low peak") :].any()
 
 
@@ -124,3 +125,33 @@ def test_no_band_is_lost_to_the_working_rate():
 def test_a_rate_too_low_to_use_is_refused():
     with pytest.raises(InputError, match="200 Hz"):
         Spectra(8000, 100)
+
+
+def channel(features, name, hz):
+    return features.network_inputs()[0][0, lofar.FEATURE_CHANNELS.index(name), features.grid.holding(hz)]
+
+
+def test_a_ping_comes_and_goes_and_a_machine_stays():
+    pinging = np.arange(12 * RATE_HZ) // RATE_HZ % 4 < 2
+    features = heard(noise(12) + sine(700, 12) + pinging * sine(1500, 12))
+    machine_db, ping_db = 4 * np.sinh(channel(features, "second's spread", [700, 1500]))
+    assert machine_db < 2
+    assert ping_db > 8
+    machine_db, ping_db = 4 * np.sinh(channel(features, "least peak", [700, 1500]))
+    assert machine_db > 25
+    assert ping_db < 10
+
+
+def test_a_drives_sidebands_at_38_khz_are_counted_and_their_spacing_is_read():
+    rate_hz = 96_000
+    grid = lofar.axis(lofar.HIGHEST_HZ)
+    carrier_hz = grid.starts[grid.holding(38_000)] + 150
+    drive = sum(0.2 * sine(carrier_hz + side * 45, 6, rate_hz) for side in range(-2, 3))
+    features = heard(noise(6, rate_hz=rate_hz) + drive, rate_hz)
+    assert np.expm1(channel(features, "lines", carrier_hz)) == pytest.approx(5)
+    assert np.expm1(2 * channel(features, "spacing", carrier_hz)) == pytest.approx(45)
+
+
+def test_lofar_reads_a_beat_at_its_own_frequency():
+    features = heard(noise(10) * (1 + 0.5 * sine(23, 10)))
+    assert channel(features, "beat", np.arange(3, 200)).argmax() == pytest.approx(20, abs=1)

@@ -18,12 +18,12 @@ command.command("echo-bundled")(_echo.train_bundled)
 
 @command.command()
 def passive(
-    out: Annotated[Path, typer.Option(help="Where to write lofar.onnx and demon.onnx.")] = Path(
+    out: Annotated[Path, typer.Option(help="Where to write lofar.onnx, demon.onnx and lines.onnx.")] = Path(
         "halocline-data/models"
     ),
     data: Annotated[
         list[Path] | None,
-        typer.Option(help="A folder with surface/, underwater/ or uncertain/ recordings to mix in. May be repeated."),
+        typer.Option(help="Holds surface/, underwater/, uncertain/, electric/ or combustion/ sound. May be repeated."),
     ] = None,
     work: Annotated[Path, typer.Option(help="Keeps every step, so that a stopped run goes on.")] = Path(
         "halocline-data/training"
@@ -34,9 +34,9 @@ def passive(
     ] = None,
     scenes: Annotated[
         int | None,
-        typer.Option(min=400, max=50_000, help="Each gives about 15 examples.", show_default="16,000; 400 with --from"),
+        typer.Option(min=400, max=50_000, help="Each gives about 15 examples.", show_default="10,000; 400 with --from"),
     ] = None,
-    epochs: Annotated[int | None, typer.Option(min=1, show_default="12; 100 with --from")] = None,
+    epochs: Annotated[int | None, typer.Option(min=1, show_default="10; 100 with --from")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
     network: Annotated[Literal["compact", "paper"], typer.Option(help="paper is its Table 2.")] = "compact",
     schedule: Annotated[Literal["cosine", "paper"], typer.Option(help="paper is its Section 3.3.")] = "cosine",
@@ -48,7 +48,7 @@ def passive(
         bool, typer.Option("--cross-validate", help="Also score on sites and vehicles left out of training.")
     ] = False,
 ) -> None:
-    """Trains the LOFAR and DEMON networks on simulated sound, mixed with your recordings, or tunes them to a site."""
+    """Trains the passive networks on simulated sound, mixed with your recordings, or tunes them to a site."""
     from halocline_models.passive import recordings, validation
     from halocline_models.passive.run import TrainingRun
     from halocline_models.passive.training import PassiveRecipe
@@ -67,7 +67,7 @@ def passive(
         return
     if base:
         raise InputError("--base names the models to fine-tune, so it needs --from.")
-    refuse_overwriting([out / "lofar.onnx", out / "demon.onnx"], (each.path for each in found))
+    refuse_overwriting([out / f"{name}.onnx" for name in ("lofar", "demon", "lines")], (each.path for each in found))
     if not found:
         typer.echo("No --data: models that were trained only on simulated sound often mistake real sound.", err=True)
     out.mkdir(parents=True, exist_ok=True)
@@ -81,28 +81,3 @@ def passive(
     typer.echo("\n".join(f"Wrote {path}" for path in written))
     if scored:
         typer.echo(validation.report(scored))
-
-
-@command.command()
-def lines(
-    out: Annotated[Path, typer.Option(help="Where to write lines.onnx.")] = Path("halocline-data/models"),
-    data: Annotated[
-        list[Path] | None,
-        typer.Option(help="A folder with surface/ or uncertain/ recordings to mix in. May be repeated."),
-    ] = None,
-    scenes: Annotated[int | None, typer.Option(min=40, max=100_000, show_default="10,000")] = None,
-    epochs: Annotated[int | None, typer.Option(min=1, show_default="20")] = None,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, max=60, help="Processes that render scenes. Left out, one for each core.")
-    ] = None,
-) -> None:
-    """Trains the network that says of each line whether a ship or a vehicle makes it."""
-    from halocline_models import lines as network
-    from halocline_models.passive import recordings
-
-    found = recordings.find(data or [])
-    refuse_overwriting([out / "lines.onnx"], (each.path for each in found))
-    inputs, labels = network.examples(found, range(scenes or network.SCENES), jobs)
-    out.mkdir(parents=True, exist_ok=True)
-    network.train(inputs, labels, out / "lines.onnx", epochs or network.EPOCHS)
-    typer.echo(f"Wrote {out / 'lines.onnx'}")

@@ -5,13 +5,25 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 from scipy import fft
+from scipy.ndimage import maximum_filter1d
 
 from halocline.arrays import Complexes, Floats
-from halocline.simulator.propagation import Channel, response
+from halocline.simulator.propagation import Channel, phasors, response
 from halocline.simulator.synthesis import GRID_HZ, SNR_BAND_HZ, gains, humps_db, log_uniform
+from halocline.sonar import lofar
+from halocline.sonar.normalisation import split_window
 
 AUDIBLE = 5.0
 """A line is audible when its power in 2 Hz is this many times that of all else."""
+CLEAR = 8.0
+"""That of a recording needs more, as the resonances of a room or a housing reach AUDIBLE."""
+LOWEST_HZ = 30
+"""Below this, the slope of the spectrum passes for a line."""
+UNFREEZING_HZ = 4
+LINE_DB = (4.5, 8)
+"""Between these levels over the background, a bin goes from noise to line."""
+DEEPEST_DIP_DB = 20
+"""Flattening raises nothing by more than this, so that it does not make sound of an empty band."""
 
 
 @dataclass(frozen=True)
@@ -54,12 +66,45 @@ class MixFormat:
         sound: Floats = fft.irfft(spectrum, self.count, norm="ortho")
         return sound
 
-    def audible_lines(self, target: Complexes, rest: Complexes, band_hz: float) -> int:
+    def lifted(self, spectrum: Complexes, flattened: float, sunk_db: float) -> Complexes:
+        """A machine's lines, lifted off its room.
+
+        The share `flattened` of the background's shape is taken out, and all that is no line sinks by `sunk_db`.
+        """
+        background_db, is_line = self._lines(spectrum)
+        gain_db = -flattened * np.maximum(background_db, -DEEPEST_DIP_DB) - sunk_db * (1 - is_line)
+        return spectrum * self._by_bin(10 ** (gain_db / 20))
+
+    def unfrozen(self, rng: Generator, spectrum: Complexes) -> Complexes:
+        """A looped recording whose noise averages out as the sea's does. Left frozen, its peaks pass for lines.
+
+        All that is no line is moved in frequency by a few Hz, and by another few each second. That keeps its envelope.
+        """
+        lines = spectrum * self._by_bin(self._lines(spectrum)[1])
+        analytic = fft.ifft(2 * (spectrum - lines), self.count, norm="ortho")
+        shift_hz = rng.uniform(-UNFREEZING_HZ, UNFREEZING_HZ, self.seconds)
+        turns = (np.cumsum(shift_hz) - shift_hz)[:, None] + np.outer(shift_hz, np.arange(self.rate_hz) / self.rate_hz)
+        return lines + self.transform((analytic * phasors(2 * np.pi * turns.ravel())).real)
+
+    def _lines(self, spectrum: Complexes) -> tuple[Floats, Floats]:
+        """For each Hz: the background in dB, and from 0 to 1 how surely a line stands on it."""
+        grid = lofar.axis(self.rate_hz / 2)
+        used = spectrum[: grid.bins * self.seconds].reshape(grid.bins, self.seconds)
+        level_db = 10 * np.log10((used.real**2 + used.imag**2).mean(axis=1) + lofar.TINY)
+        background_db = grid.spread(split_window(grid.mean(level_db), lofar.BACKGROUND_REACH, gap=1))
+        return background_db, maximum_filter1d(np.interp(level_db - background_db, LINE_DB, (0, 1)), 3)
+
+    def _by_bin(self, each_hz: Floats) -> Floats:
+        """Zero above the last that is given."""
+        by_bin = np.repeat(each_hz.astype(np.float32), self.seconds)
+        return np.pad(by_bin, (0, self.count // 2 + 1 - len(by_bin)))
+
+    def audible_lines(self, target: Complexes, rest: Complexes, band_hz: float, least: float = AUDIBLE) -> int:
         """How many of the target's lines stand over its own continuum and all other sound."""
         width = 2 * self.seconds
         bins = int(0.9 * band_hz) // 2 // 25 * 25
         own, other = ((abs(each[: bins * width]) ** 2).reshape(-1, 25, width).mean(axis=-1) for each in (target, rest))
-        audible = (own > AUDIBLE * (other + np.median(own, axis=-1, keepdims=True))).ravel()
+        audible = (own > least * (other + np.median(own, axis=-1, keepdims=True))).ravel()[LOWEST_HZ // 2 :]
         return int(np.sum(audible[1:] & ~audible[:-1]))
 
 

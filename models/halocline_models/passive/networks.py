@@ -1,5 +1,6 @@
 """The networks. Each turns planes over frequency into an embedding, and that into three scores."""
 
+import copy
 from itertools import pairwise
 
 import torch
@@ -8,11 +9,13 @@ from torch import Tensor, nn
 from halocline.picture import LABELS
 from halocline_models.betl import Network
 
-SHAPES = {"lofar": (4, (16, 32, 32, 48, 64)), "demon": (1, (16, 16, 32, 32))}
-"""The members of each compact network, and the widths of a member's stages.
+FOLDS = 4
+"""A compact network has a member for each fold of the recordings, which never hears that fold.
 
-With so few recordings, each network learns quirks of its own about real sound. In a mean of several they cancel."""
-EMBEDDING = 32
+With so few recordings, each member learns quirks of its own about real sound. In their mean they cancel."""
+WIDTHS = {"lofar": (32, 32, 48, 64, 96), "demon": (16, 24, 32, 48)}
+"""Of a member's stages."""
+EMBEDDING = 48
 PLAIN_STAGES = 2
 """The first stages have the most cells, so a second convolution would cost the most there."""
 
@@ -21,13 +24,20 @@ class Ensemble(Network):
     """The body is so many networks side by side, and the head takes the mean of their scores."""
 
     def __init__(self, body: nn.Module, width: int, members: int = 1) -> None:
-        super().__init__(body, nn.Linear(members * width, len(LABELS)))
+        super().__init__(body, nn.Linear(members * width, len(LABELS), bias=False))
         self.members = members
 
     def opinions(self, planes: Tensor) -> Tensor:
         """Each member's own scores, shape (batch, 3, members). Trained on these, they stay independent."""
         embeddings, weights = (each.unflatten(1, (self.members, -1)) for each in (self.body(planes), self.head.weight))
-        return self.members * torch.einsum("bme,cme->bcm", embeddings, weights) + self.head.bias[:, None]
+        return self.members * torch.einsum("bme,cme->bcm", embeddings, weights)
+
+    def alone(self, member: int) -> "Ensemble":
+        """A copy whose scores are that one member's."""
+        network = copy.deepcopy(self)
+        shares = self.members * (torch.arange(self.members) == member)
+        network.head.weight.data.unflatten(1, (self.members, -1)).mul_(shares[:, None])
+        return network
 
 
 def _convolution(before: int, after: int, size: int, stride: int, groups: int) -> nn.Sequential:
@@ -77,8 +87,7 @@ class _Compact(nn.Module):
 
 
 def compact(source: str, planes: int, cells: int) -> Ensemble:
-    members, widths = SHAPES[source]
-    return Ensemble(_Compact(planes, cells, members, widths), EMBEDDING, members)
+    return Ensemble(_Compact(planes, cells, FOLDS, WIDTHS[source]), EMBEDDING, FOLDS)
 
 
 def paper(source: str, planes: int, cells: int) -> Ensemble:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,8 @@ FOLDERS: dict[str, Label] = {
     "uncertain": "uncertain",
     "no-vessel": "uncertain",
 }
+MACHINE_FOLDERS: dict[str, Label] = {"electric": "underwater", "combustion": "surface"}
+"""Machines that were recorded out of the sea, and the craft that each stands for. They may lie under machines/."""
 PIECE_S = 120
 """Long files are read a piece at a time, so that hours of sound need no more memory than minutes."""
 FADE_S = 0.2
@@ -37,6 +40,7 @@ class LabelledFile:
     site: str
     rate_hz: float
     duration_s: float
+    in_air: bool = False
 
     def piece(self, index: int = 0) -> Floats:
         """The first channel, from `index` times PIECE_S on."""
@@ -70,24 +74,26 @@ def find(roots: Iterable[Path]) -> list[LabelledFile]:
     for root in roots:
         if not root.is_dir():
             raise InputError(f"{root} is not a folder.")
+        labels = FOLDERS | MACHINE_FOLDERS
+        folders = [(folder, folder.name.lower()) for folder in sorted([*root.iterdir(), *root.glob("machines/*")])]
         found = [
-            read(path, FOLDERS[folder.name.lower()], site(path.relative_to(folder)))
-            for folder in sorted(root.iterdir())
-            if folder.name.lower() in FOLDERS
+            read(path, labels[name], site(path.relative_to(folder)), in_air=name in MACHINE_FOLDERS)
+            for folder, name in folders
+            if name in labels
             for path in sorted(folder.rglob("[!.]*"))
             if path.suffix.lower() in SUFFIXES
         ]
         if not found:
-            raise InputError(f"{root} holds no labelled sound. Put audio files in folders named {', '.join(FOLDERS)}.")
+            raise InputError(f"{root} holds no labelled sound. Put audio files in folders named {', '.join(labels)}.")
         recordings += found
     return recordings
 
 
-def read(path: Path, label: Label, site: str) -> LabelledFile:
+def read(path: Path, label: Label, site: str, in_air: bool = False) -> LabelledFile:
     audio = open_audio(path)
     if audio.duration_s < SHORTEST_S:
         raise InputError(f"{path} lasts {audio.duration_s:.1f} s, and training needs {SHORTEST_S} s. Take it out.")
-    return LabelledFile(path, label, site, audio.rate_hz, audio.duration_s)
+    return LabelledFile(path, label, site, audio.rate_hz, audio.duration_s, in_air)
 
 
 def site(path: Path) -> str:
@@ -99,7 +105,13 @@ def site(path: Path) -> str:
 
 
 def folds(recordings: Sequence[LabelledFile], count: int) -> list[list[LabelledFile]]:
-    """Splits whole sites into groups with about as many craft each."""
+    """Splits whole sites, and whole machines of each kind, into groups with about as many craft each."""
+    kinds = [[each for each in recordings if each.in_air and each.label == label] for label in MACHINE_FOLDERS.values()]
+    kinds.append([each for each in recordings if not each.in_air])
+    return [list(chain(*parts)) for parts in zip(*(_balanced(kind, count) for kind in kinds), strict=True)]
+
+
+def _balanced(recordings: Sequence[LabelledFile], count: int) -> list[list[LabelledFile]]:
     craft = Counter(each.site for each in recordings if each.label != "uncertain")
     files = Counter(each.site for each in recordings)
     groups: list[list[LabelledFile]] = [[] for _ in range(count)]

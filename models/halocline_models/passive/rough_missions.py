@@ -6,6 +6,7 @@ ghosts, and what is left of a machine's lines.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
@@ -29,7 +30,7 @@ from halocline_models.passive.sources import LEAST_LINES, choose
 SEEDS = (100_000, 1 << 40)
 """Clear of those on which the service is scored."""
 DURATION_S = 28
-EVERY_S = 3
+EVERY_S = 2
 ARRAYS = {"tetrahedron": 0.35, "cross": 0.25, "ring": 0.3, "towed": 0.1}
 """Small arrays leak the most, and cost the least."""
 EFFECTS = [effect for effect in rough.EFFECTS if effect not in ("sparse-attitude", "drift")]
@@ -50,13 +51,13 @@ DOPPLER = 0.005
 
 
 def draw(rng: Generator, recordings: Sequence[LabelledFile]) -> Mission:
-    recorded = [each for each in recordings if each.label == "surface"]
+    recorded = [each for each in recordings if each.label == "surface" and not each.in_air]
     ships = [
         Recording(ship.piece(), ship.rate_hz * log_uniform(rng, 0.7, 1.4))
         for ship in (recorded[index] for index in rng.permutation(len(recorded))[:2])
         if rng.random() < RECORDED_SHARE
     ]
-    return rough.draw(
+    mission = rough.draw(
         int(rng.integers(*SEEDS)),
         [effect for effect in EFFECTS if rng.random() < EFFECT_SHARE],
         array=choose(rng, ARRAYS),
@@ -64,6 +65,9 @@ def draw(rng: Generator, recordings: Sequence[LabelledFile]) -> Mission:
         duration_s=DURATION_S,
         ships=ships,
     )
+    voice = sources.draw(str(rng.choice(list(sources.UNDERWATER))), rng)
+    targets = (replace(each, voice=voice) if each.voice.kind == "underwater" else each for each in mission.targets)
+    return replace(mission, targets=tuple(targets))
 
 
 def labelled(mission: Mission) -> Iterator[tuple[Floats, Floats, Label, str]]:
@@ -86,7 +90,7 @@ def labelled(mission: Mission) -> Iterator[tuple[Floats, Floats, Label, str]]:
             continue
         for row, inputs in enumerate(zip(*second.features.network_inputs(), strict=True)):
             target, *others = set(followed[observations[row].track][-STEADY_S:])
-            if others or target is None or second.features.seconds[row] < SHORTEST_S:
+            if others or target is None or observations[row].narrowband or second.features.seconds[row] < SHORTEST_S:
                 continue
             if label := _label(mission.targets[target - 1].voice, second.features, row) if target else "uncertain":
                 yield *inputs, label, families

@@ -13,25 +13,34 @@ from halocline.arrays import Complexes, Floats
 from halocline.picture import Label
 from halocline.simulator.synthesis import GRID_HZ, log_uniform, median_db, wander
 from halocline_models.passive.arrays import passed
-from halocline_models.passive.mixing import MixFormat, colour_db, gain, recorder_db
+from halocline_models.passive.mixing import AUDIBLE, CLEAR, MixFormat, colour_db, gain, recorder_db
 from halocline_models.passive.recordings import LabelledFile
 from halocline_models.passive.sources import SourceSampler, SourceSpectrum, choose
 
-SENSORS = {(8000, 4000): 0.60, (8000, 2000): 0.13, (8000, 1000): 0.03, (16_000, 6000): 0.01, (16_000, 8000): 0.05}
-SENSORS |= {(32_000, 11_025): 0.01, (32_000, 16_000): 0.02, (48_000, 22_050): 0.03, (48_000, 24_000): 0.12}
+SENSORS = {(8000, 4000): 0.50, (8000, 2000): 0.12, (8000, 1000): 0.03, (16_000, 6000): 0.04, (16_000, 8000): 0.11}
+SENSORS |= {(32_000, 12_000): 0.03, (32_000, 16_000): 0.02, (48_000, 22_050): 0.03, (48_000, 24_000): 0.09}
+SENSORS |= {(96_000, 32_000): 0.005, (96_000, 48_000): 0.025}
 """The share of scenes at each working rate and band, in Hz. Wide bands cost more to render."""
-NARROW_S = (4, 5, 5, 5, 6, 8, 10, 12, 16, 20, 24)
-WIDE_S = (4, 4, 5, 5, 8, 12, 18)
+NARROW_S = (4, 4, 5, 5, 5, 6, 8, 10, 12, 16, 22)
+WIDE_S = (4, 4, 4, 5, 5, 6, 9, 16)
 ARRAYS = 2
+FAINT_SHIPS = 2
+"""A scene has so many further ships. A faint one shows a few lines and no continuum, much as a vehicle does."""
+SMOOTH_SHARE = 0.4
+PASSING = ("whale", "moan", "fish", "shrimp", "bang", "pinger", "sonar", "self-noise", "recorded")
+"""The families of natural sound that may be heard beside a craft, or have a beam of their own."""
 TWINNED_SHARE = 0.06
 """Of platforms on which a second track follows one of the sources, as for a while after a crossing."""
-DISTANT_DB = (-4, 8)
+DISTANT_DB = (-7, 4)
 """Between these levels a ship under other real sound goes from uncertain to surface. Whoever names a recording for its
 whales passes over a distant ship."""
+FAINT_DB = (-12, -4)
+ENGINE_LINES = 8
+"""Over plain noise it does so between these, unless it shows so many lines."""
 SWAMPED_DB = 6
 """A target is lost under neighbours that leak so much over it."""
 
-UNSEEN_DB = {"surface": (-15, -2), "underwater": (-22, -10), "uncertain": (-15, 0)}
+UNSEEN_DB = {"surface": (-20, -4), "underwater": (-22, -8), "uncertain": (-15, 0)}
 """The level of a source that has no beam of its own, over the target's. A louder one would have been the contact."""
 
 
@@ -58,19 +67,22 @@ def scene(rng: Generator, recordings: Sequence[LabelledFile]) -> Scene:
     sampler = SourceSampler(rng, mix, recordings)
     sea = sampler.sea()
     natural = sampler.natural()
-    ships = [sampler.real_ship(), sampler.any_simulated("surface")]
-    vehicles = [sampler.vehicle(), sampler.vehicle()]
+    ships = [sampler.real_ship(), sampler.other_ship()]
+    vehicles = [sampler.vehicle(), sampler.machine("underwater") if rng.random() < 0.75 else sampler.vehicle()]
     mixer = _Mixer(rng, mix, band_hz, sampler, sea)
-    animals = [natural] if natural.family in ("whale", "fish", "shrimp", "bang", "pinger", "self-noise") else []
+    animals = [natural] if natural.family in PASSING else []
     lone = [
         mixer.lone(sea if rng.random() < 0.95 else mixer.weather, rng.uniform(5, 35)),
         mixer.lone(natural, rng.uniform(-5, 25)),
         mixer.lone(ships[0], rng.uniform(-4, 10) if rng.random() < 0.4 else rng.uniform(10, 35), animals + vehicles),
         mixer.lone(ships[1], rng.uniform(-2, 25), animals + vehicles),
-        mixer.lone(vehicles[0], rng.uniform(-25, -8) if rng.random() < 0.2 else rng.uniform(-8, 5), animals + ships),
-        mixer.lone(vehicles[1], rng.uniform(-3, 20), animals + ships),
+        mixer.lone(ships[rng.integers(2)], rng.uniform(-22, -2)),
+        *(mixer.lone(sampler.any_ship(), rng.uniform(-26, -4)) for _ in range(FAINT_SHIPS)),
+        mixer.lone(sampler.smooth_ship(), rng.uniform(0, 30)) if rng.random() < SMOOTH_SHARE else None,
+        mixer.lone(vehicles[0], rng.uniform(-22, -6) if rng.random() < 0.2 else rng.uniform(-6, 15), animals + ships),
+        mixer.lone(vehicles[1], rng.uniform(-8, 22), animals + ships),
     ]
-    platforms = [[beam] for beam in lone if beam.label]
+    platforms = [[beam] for beam in lone if beam and beam.label]
     pool = [*ships, *vehicles, *animals, *[sea] * (rng.random() < 0.4)]
     for count in rng.choice([2, 2, 3, 3, 3, 4], ARRAYS):
         drawn = [pool[index] for index in rng.permutation(len(pool))]
@@ -99,10 +111,10 @@ class _Mixer:
         rng = self._rng
         mix = self._mix
         rest = self.weather.spectrum
+        least_db = rng.uniform(*FAINT_DB)
         if rng.random() < 0.7:
             rest = self._sea.spectrum + rest * gain(rng.uniform(-40, -5))
-            if target.label == "surface" and snr_db < rng.uniform(*DISTANT_DB):
-                target = replace(target, label="uncertain")
+            least_db = rng.uniform(*DISTANT_DB)
         rest = rest + self._interference
         if rng.random() < 0.25:
             rest = mix.filtered(rest, passed(rng, np.array([snr_db]), mix.rate_hz).noise_db[0])
@@ -112,6 +124,9 @@ class _Mixer:
         own = mix.filtered(target.spectrum, colour_db(rng, 0.6) + snr_db)
         if rng.random() < 0.15:  # a recorder's own noise, which hides all but the loudest part of the spectrum
             rest += mix.noise(rng) * own.std() * gain(rng.uniform(-25, 0))
+        distant = target.label == "surface" and snr_db < least_db
+        if distant and mix.audible_lines(own, rest, self._band_hz) < ENGINE_LINES:
+            target = replace(target, label="uncertain", needs_lines=0)
         return self._beam(target, faint, own, rest, recorder_db(rng), if_inaudible=None)
 
     def beams(self, targets: Sequence[SourceSpectrum], unseen: Sequence[SourceSpectrum]) -> list[BeamSound]:
@@ -122,7 +137,7 @@ class _Mixer:
         rng = self._rng
         mix = self._mix
         sources = [*targets, *unseen]
-        levels_db = rng.uniform(-5, 10 if rng.random() < 0.7 else 25, len(targets))
+        levels_db = rng.uniform(-5 if rng.random() < 0.8 else -14, 10 if rng.random() < 0.7 else 25, len(targets))
         levels_db += [0 if source.label == "underwater" else 3 for source in targets]
         through = passed(rng, levels_db, mix.rate_hz, len(unseen))
         levels_db = np.r_[levels_db, [levels_db.min() + rng.uniform(*UNSEEN_DB[source.label]) for source in unseen]]
@@ -159,8 +174,11 @@ class _Mixer:
     ) -> BeamSound:
         """`if_inaudible` is the label of a target that needs lines, if none is audible."""
         mix = self._mix
-        lines = mix.audible_lines(own, rest, self._band_hz) if target.needs_lines else 0
-        label = target.label if lines >= target.needs_lines else None if lines else if_inaudible
+        least = CLEAR if target.family == "recorded" else AUDIBLE
+        lines = mix.audible_lines(own, rest, self._band_hz, least) if target.needs_lines else 0
+        # A recorded machine with no clear line is a roar that could be anything.
+        guess = lines or target.family == "recorded"
+        label = target.label if lines >= target.needs_lines else None if guess else if_inaudible
         sound = _mishandled(self._rng, mix.sound(mix.filtered(own + rest, sensor_db)), mix.rate_hz)
         return BeamSound(sound, label, tuple(source.family for source in (target, *others)))
 

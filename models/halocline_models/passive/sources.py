@@ -21,15 +21,27 @@ NATURAL = {
     "whale": 4,
     "fish": 5,
     "bang": 1,
-    "pinger": 2,
-    "hum": 2.5,
+    "pinger": 1.5,
+    "sonar": 3,
+    "moan": 3.5,
+    "hum": 4,
     "self-noise": 2,
     "hybrid": 0.4,
 }
 """How often each family of sound that is no craft is drawn."""
-REFITTED_SHARE = 0.4
+REFITTED_SHARE = 0.3
+DRIVE_SHARE = 0.3
+"""Of vehicles, which have other tones than their family's; and of the rest, which a wide band hears by a drive."""
 LEAST_LINES = 2
 """A craft that does not cavitate is known by its tones, and one tone alone could be anything."""
+LEAST_REAL_LINES = 3
+FROZEN_SHARE = 0.15
+"""Of looped recordings, in every class alike, which stay as a simulated mission would play them."""
+SPEEDS: dict[Label, tuple[float, float]] = {"surface": (0.5, 2), "underwater": (0.5, 2.5), "uncertain": (0.5, 2.2)}
+"""A recording is played at these speeds, and so stands for larger and smaller craft, or for other animals."""
+LIFTED_SHARE = 0.45
+LIFTED_SHIP_SHARE = 0.1
+"""Of machines, and of real ships. A far ship on an array is its lines alone, too."""
 
 Choice = TypeVar("Choice")
 
@@ -59,6 +71,8 @@ class SourceSampler:
         source = sources.draw(family, rng)
         if source.kind == "underwater" and rng.random() < REFITTED_SHARE:
             source = _refitted(rng, source)
+        elif source.kind == "underwater" and mix.rate_hz > 8000 and rng.random() < DRIVE_SHARE:
+            source = drive_alone(rng, source, log_uniform(rng, mix.rate_hz / 6, 0.43 * mix.rate_hz))
         sound = source.sound(mix.rate_hz, mix.seconds, rng)
         travelled = rng.random() < {"weather": 0, "hum": 0, "self-noise": 0, "shrimp": 0}.get(family, 0.6)
         channel = random_channel(rng, source.kind == "underwater") if travelled else None
@@ -69,21 +83,42 @@ class SourceSampler:
         shares = {"surface": dict.fromkeys(sources.SURFACE, 1), "underwater": dict.fromkeys(sources.UNDERWATER, 1)}
         return self.simulated(choose(self._rng, shares.get(label, NATURAL)))
 
-    def real(self, label: Label) -> SourceSpectrum:
+    def real(self, label: Label, in_air: bool = False) -> SourceSpectrum:
         """A recording, at another speed and through another sea. With none of that label, a simulated sound."""
         rng = self._rng
         mix = self._mix
-        recordings = [each for each in self._recordings if each.label == label]
+        recordings = [each for each in self._recordings if (each.label, each.in_air) == (label, in_air)]
         if not recordings:
             return self.simulated("weather") if label == "uncertain" else self.any_simulated(label)
-        speed = log_uniform(rng, 0.6, 1.7) if rng.random() < 0.75 else 1.0
-        # Looped noise never averages out, and its peaks pass for lines: a recording that is too short is rarely drawn.
-        rarity = 3 if label == "uncertain" else 1.5
-        fits = {each: min(each.duration_s / (speed * mix.seconds), 1) ** rarity for each in recordings}
+        speed = log_uniform(rng, *SPEEDS[label]) if rng.random() < 0.75 else 1.0
+        # A recording that is too short must be looped, so it is drawn less often.
+        fits = {each: min(each.duration_s / (speed * mix.seconds), 1) for each in recordings}
         recording = choose(rng, fits)
         sound = recording.excerpt(rng, mix.rate_hz, mix.seconds, speed)[:: rng.choice([1, 1, 1, -1])]
-        channel = random_channel(rng, label == "underwater") if rng.random() < 0.3 else None
-        return SourceSpectrum(mix.spectrum(sound, channel, speed * recording.rate_hz / 2), label, "recorded")
+        channel = random_channel(rng, label == "underwater") if rng.random() < (0.6 if in_air else 0.3) else None
+        spectrum = mix.spectrum(sound, channel, speed * recording.rate_hz / 2)
+        if fits[recording] < 0.85 and rng.random() > FROZEN_SHARE:
+            spectrum = mix.unfrozen(rng, spectrum)
+        return SourceSpectrum(spectrum, label, "recorded", LEAST_REAL_LINES * (label == "underwater"))
+
+    def machine(self, label: Label) -> SourceSpectrum:
+        """An electric machine as a vehicle, or an engine as a ship. Both are treated alike, so the room is no cue."""
+        rng = self._rng
+        machine = self.real(label, in_air=True)
+        if rng.random() < LIFTED_SHARE:
+            return self._lifted(machine)
+        return machine
+
+    def _lifted(self, source: SourceSpectrum) -> SourceSpectrum:
+        """Its lines, over the continuum of a simulated craft of its kind."""
+        rng = self._rng
+        mix = self._mix
+        sunk_db = rng.uniform(3, 25)
+        lines = mix.lifted(source.spectrum, rng.random(), sunk_db) * gain(rng.uniform(0, min(sunk_db, 15)))
+        families = sources.SURFACE if source.label == "surface" else sources.UNDERWATER
+        craft = replace(sources.draw(str(rng.choice(list(families))), rng), lines=[])
+        spectrum = lines + mix.spectrum(craft.sound(mix.rate_hz, mix.seconds, rng)) * gain(rng.uniform(-15, 3))
+        return replace(source, spectrum=spectrum / mix.level(spectrum))
 
     def plain_noise(self) -> SourceSpectrum:
         """White to brown, as a noisy amplifier gives, and as the paper adds."""
@@ -100,7 +135,9 @@ class SourceSampler:
 
     def natural(self) -> SourceSpectrum:
         lot = self._rng.random()
-        return self.artificial() if lot < 0.03 else self.rumble() if lot < 0.12 else self.any_simulated("uncertain")
+        if lot < 0.15:
+            return self.real("uncertain")
+        return self.artificial() if lot < 0.19 else self.rumble() if lot < 0.25 else self.any_simulated("uncertain")
 
     def sea(self) -> SourceSpectrum:
         """A recording with no craft, at times with the few faint, low lines that carry from beyond the horizon."""
@@ -118,6 +155,8 @@ class SourceSampler:
         rng = self._rng
         mix = self._mix
         ship = self.real("surface")
+        if rng.random() < LIFTED_SHIP_SHARE:
+            return self._lifted(ship)
         if rng.random() < 0.7:
             return ship
         spectrum = ship.spectrum + mix.filtered(self.real("surface").spectrum, colour_db(rng, 3))
@@ -133,9 +172,25 @@ class SourceSampler:
         wave += 1e-4 * rng.standard_normal(mix.count, np.float32)
         return SourceSpectrum(mix.spectrum(wave), "uncertain", "artificial")
 
+    def other_ship(self) -> SourceSpectrum:
+        return self.machine("surface") if self._rng.random() < 0.35 else self.any_simulated("surface")
+
+    def any_ship(self) -> SourceSpectrum:
+        return self.real_ship() if self._rng.random() < 0.4 else self.other_ship()
+
+    def smooth_ship(self) -> SourceSpectrum:
+        """Many a large ship is a roar of cavitation, which covers its lines."""
+        rng = self._rng
+        mix = self._mix
+        family = str(rng.choice(["merchant", "ferry", "tug"]))
+        ship = sources.draw(family, rng)
+        ship = replace(ship, lines=[each.raised(-rng.uniform(12, 35)) for each in ship.lines])
+        sound = ship.sound(mix.rate_hz, mix.seconds, rng)
+        return SourceSpectrum(mix.spectrum(sound, random_channel(rng, submerged=False)), "surface", family)
+
     def vehicle(self) -> SourceSpectrum:
-        recorded = any(each.label == "underwater" for each in self._recordings) and self._rng.random() < 0.4
-        return self.real("underwater") if recorded else self.any_simulated("underwater")
+        """A simulated one, or a real one where there are recordings of any."""
+        return self.real("underwater") if self._rng.random() < 0.4 else self.any_simulated("underwater")
 
     def interference(self) -> Complexes:
         """Lines that a recorder adds, over a level of 1: mains hum, or the whistle of a switching supply."""
@@ -147,21 +202,28 @@ class SourceSampler:
         if mix.rate_hz > 8000 and rng.random() < 0.3:
             count = round(log_uniform(rng, 1, 12))
             spacing_hz = log_uniform(rng, 700, 5000)
-            hz = log_uniform(rng, 4000, 20_000) + spacing_hz * np.arange(count)
+            hz = log_uniform(rng, 4000, 40_000) + spacing_hz * np.arange(count)
             lines.append(Lines(hz, rng.uniform(-25, 15) + rng.normal(0, 4, count)))
         if not lines:
             return np.zeros(mix.count // 2 + 1, np.complex64)
-        louder = [replace(each, over_db=each.over_db + 60) for each in lines]
+        louder = [each.raised(60) for each in lines]
         source = Source(kind="uncertain", continuum_db=np.zeros(len(GRID_HZ)), lines=louder)
         return mix.spectrum(source.sound(mix.rate_hz, mix.seconds, rng)) * gain(-60)
 
 
 def _refitted(rng: Generator, vehicle: Source) -> Source:
     """With some of its tones gone, and with pumps or fans of its own, so that no one pattern stands for a vehicle."""
-    lines = [replace(each, over_db=each.over_db - 40 * (rng.random(len(each.hz)) < 0.4)) for each in vehicle.lines]
+    lines = [each.only(rng.random(len(each.hz)) > 0.4) for each in vehicle.lines]
     top_db = rng.uniform(16, 34)
     extras = machinery.scattered(rng, int(rng.integers(1, 6)), (50, log_uniform(rng, 400, 3600)), (top_db - 9, top_db))
     return replace(vehicle, lines=[*lines, extras])
+
+
+def drive_alone(rng: Generator, vehicle: Source, carrier_hz: float) -> Source:
+    """The sea's noise falls with frequency, so a far vehicle may show nothing but its drive's carrier and sidebands."""
+    drive = machinery.drive(rng, carrier_hz, log_uniform(rng, 15, 400), rng.uniform(20, 44))
+    flat_db = np.maximum(vehicle.continuum_db, vehicle.level_db - 10)
+    return replace(vehicle, lines=[drive], continuum_db=flat_db)
 
 
 def choose(rng: Generator, shares: Mapping[Choice, float]) -> Choice:

@@ -5,13 +5,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from halocline.arrays import Bools, Floats, Ints
 from halocline.atomic import atomic_write
-from halocline_models.betl import Network
-from halocline_models.passive.networks import NETWORKS
+from halocline_models.passive.networks import NETWORKS, Ensemble
+
+IGNORED = -100
+"""The label that torch's cross-entropy passes over."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ def _stepped(done: float, total: int) -> float:
 
 
 SCHEDULES = {
-    "cosine": Schedule(batch=256, rate=5e-3, weight_decay=0.05, smoothing=0.02, augment=True, decay=_cosine),
+    "cosine": Schedule(batch=256, rate=4e-3, weight_decay=0.05, smoothing=0.02, augment=True, decay=_cosine),
     "paper": Schedule(batch=35, rate=0.01, weight_decay=0.0, smoothing=0.0, augment=False, decay=_stepped),
 }
 
@@ -46,8 +49,8 @@ SCHEDULES = {
 class PassiveRecipe:
     """Everything that decides the weights, but for the recordings."""
 
-    scenes: int = 16_000
-    epochs: int = 12
+    scenes: int = 10_000
+    epochs: int = 10
     seed: int = 0
     network: str = "compact"
     schedule: str = "cosine"
@@ -58,12 +61,16 @@ def fit(
     planes: Floats,
     labels: Ints,
     used: Bools,
+    folds: Ints,
     recipe: PassiveRecipe,
     checkpoint: Path,
     device: str,
     advance: Callable[[], None],
-) -> Network:
-    """Learns from the `used` examples. They are not copied out, as they may fill half of the memory."""
+) -> Ensemble:
+    """Learns from the `used` examples. They are not copied out, as they may fill half of the memory.
+
+    Of several members, each leaves out the examples of its own fold.
+    """
     schedule = SCHEDULES[recipe.schedule]
     torch.manual_seed(recipe.seed)
     network = NETWORKS[recipe.network](source, *planes.shape[1:]).to(device)
@@ -73,7 +80,9 @@ def fit(
         done, weights, moments = torch.load(checkpoint, device)
         network.load_state_dict(weights)
         optimiser.load_state_dict(moments)
-    inputs, targets, chosen = map(torch.from_numpy, (planes, labels, used.nonzero()[0]))
+    left_out = (folds[:, None] == np.arange(network.members)) & (network.members > 1)
+    by_member = np.where(left_out, IGNORED, labels[:, None])
+    inputs, targets, chosen = map(torch.from_numpy, (planes, by_member, used.nonzero()[0]))
     for epoch in range(recipe.epochs):
         if epoch >= done:
             torch.manual_seed(recipe.seed * 1000 + epoch)  # so that a resumed run gives the same weights
@@ -83,7 +92,7 @@ def fit(
                 optimiser.param_groups[0]["lr"] = schedule.rate * share
                 batch = inputs[rows].to(device).float()
                 scores = network.opinions(retuned(batch) if schedule.augment else batch)
-                wanted = targets[rows, None].to(device).expand(-1, network.members)
+                wanted = targets[rows].to(device)
                 loss = nn.functional.cross_entropy(scores, wanted, label_smoothing=schedule.smoothing)
                 optimiser.zero_grad()
                 loss.backward()  # type: ignore[no-untyped-call]
@@ -97,4 +106,4 @@ def fit(
 def retuned(planes: Tensor) -> Tensor:
     """Slides the planes a few cells along frequency, as if every machine ran a little faster or slower."""
     cells = planes.shape[-1]
-    return planes[..., (torch.arange(cells) + int(torch.randint(-4, 5, ()))).clamp(0, cells - 1)]
+    return planes[..., (torch.arange(cells, device=planes.device) + int(torch.randint(-6, 7, ()))).clamp(0, cells - 1)]

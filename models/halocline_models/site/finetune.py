@@ -17,8 +17,9 @@ from halocline.evidence.masses import UNCERTAIN, UNDERWATER
 from halocline.overwriting import refuse_overwriting
 from halocline.picture import LABELS
 from halocline_models.passive.examples import Examples
+from halocline_models.passive.networks import FOLDS
 from halocline_models.passive.recordings import LabelledFile, find
-from halocline_models.passive.run import FOLDS, TrainingRun
+from halocline_models.passive.run import TrainingRun
 from halocline_models.passive.training import PassiveRecipe
 from halocline_models.site import comparison, correction, examples
 from halocline_models.site.examples import TEST, TRAIN

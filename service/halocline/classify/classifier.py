@@ -15,7 +15,6 @@ from halocline.classify.echo import EchoModel
 from halocline.classify.lines import LineModel
 from halocline.classify.model import CPU, CUDA, Model, NoCudaError
 from halocline.errors import InputError
-from halocline.sonar.lofar import hum_alone
 from halocline.sonar.spectra import Features
 
 SOURCES = ("lofar", "demon")
@@ -66,13 +65,8 @@ class Classifier:
             return masses
         lofar, demon = zip(*(each.network_inputs() for each in features), strict=True)
         inputs = {"lofar": np.concatenate(lofar)[ready], "demon": np.concatenate(demon)[ready]}
-        # A submarine's generator and a ground loop sound alike, so mains hum alone is no evidence of a vehicle.
-        hum = hum_alone(inputs["lofar"])
         for source, model in self._models.items():
-            mass = model(inputs[source])
-            doubted = hum * mass[:, 1]
-            mass = mass + np.outer(doubted, [0, -1, 1])  # from underwater to uncertain
-            masses[source][ready] = mass / mass.sum(axis=1, keepdims=True)
+            masses[source][ready] = model(inputs[source])
         return masses
 
 

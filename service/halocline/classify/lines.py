@@ -20,7 +20,7 @@ class LineModel:
         self._session = open_session(path, CPU)
         if self._session.get_modelmeta().custom_metadata_map.get(METADATA_KEY) != json.dumps(DESCRIPTION):
             raise InputError(
-                f"{path} is not a line model. Make one with this version's `halocline-models train lines`."
+                f"{path} is not a line model. Make one with this version's `halocline-models train passive`."
             )
 
     def __call__(self, inputs: Floats) -> Floats:

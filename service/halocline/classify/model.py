@@ -32,10 +32,14 @@ def feature_channels(source: str) -> list[str]:
     return list(axis["planes"])
 
 
-def description(source: str, channels: Sequence[str] | None = None) -> dict[str, Any]:
-    """What a model for `source` carries in its metadata. It reads `channels` in that order, by default all of them."""
+def description(source: str, channels: Sequence[str] | None = None, cells: int | None = None) -> dict[str, Any]:
+    """What a model for `source` carries in its metadata.
+
+    It reads `channels` in that order, and the lowest `cells` of the axis. By default it reads all of both.
+    """
     axis: Any = SETTINGS[source]
     axis = axis | {"planes": list(feature_channels(source) if channels is None else channels)}
+    axis["cells"] = min(cells or axis["cells"], axis["cells"])
     features = {"revision": SETTINGS["revision"], "memory_s": SETTINGS["memory_s"], "axis": axis}
     return {"format": FORMAT, "source": source, "classes": list(LABELS), "features": features}
 
@@ -62,12 +66,13 @@ class Model:
         """The names of the feature channels that it reads, in its own order."""
         self._picked = [feature_channels(source).index(name) for name in self.channels]
         self._input = self._session.get_inputs()[0].name
+        self._cells = self._session.get_inputs()[0].shape[-1]
         self._bound = _warm_up(self._session) if provider == CUDA else []
 
     def __call__(self, features: Floats) -> Floats:
         """Masses, shape (tracks, 3), from all the channels that the service computes: (tracks, channels, bins)."""
         batches = (features[at : at + LARGEST_BATCH] for at in range(0, len(features), LARGEST_BATCH))
-        return np.concatenate([self._run(batch.take(self._picked, axis=1)) for batch in batches])
+        return np.concatenate([self._run(batch[..., : self._cells].take(self._picked, axis=1)) for batch in batches])
 
     def _run(self, inputs: Floats) -> Floats:
         if self._bound:
@@ -133,7 +138,8 @@ def _channels_read(path: Path, source: str, session: onnxruntime.InferenceSessio
         raise InputError(
             f"{path} does not say what features it reads, so it is not a Halocline model. {remedy}"
         ) from None
-    for key, expected in description(source, channels).items():
+    shape = session.get_inputs()[0].shape
+    for key, expected in description(source, channels, shape[-1] if isinstance(shape[-1], int) else None).items():
         if found.get(key) != expected:
             raise InputError(
                 f"{path} cannot be the {source} model: it has {key} {found.get(key)!r}, not {expected!r}. {remedy}"
@@ -144,7 +150,6 @@ def _channels_read(path: Path, source: str, session: onnxruntime.InferenceSessio
                 f"{path} reads the {source} feature {name!r}, which this Halocline does not compute. "
                 "Install the version that made the model, or a newer one."
             )
-    shape = session.get_inputs()[0].shape
     if shape[1:2] != [len(channels)]:
         raise InputError(f"{path} names {len(channels)} features, but its input has the shape {shape}. {remedy}")
     return channels

@@ -113,6 +113,13 @@ def equalised(power: Floats) -> tuple[Floats, Floats]:
     return level_db, split_window(GRID.mean(level_db), reach=BACKGROUND_REACH, gap=1)
 
 
+def per_hz(inputs: Floats) -> Floats:
+    """From a `network_input`: the greater peak and the greater level of the two bands, shape (tracks, 2, whole Hz)."""
+    channels = [[FEATURE_CHANNELS.index(f"{band} {name}") for band in ("low", "high")] for name in ("peak", "level")]
+    by_bin = GRID.spread(inputs[:, channels, : len(GRID.starts)].max(axis=2))
+    return np.maximum.reduceat(by_bin, np.arange(0, GRID.bins, WINDOW_S), axis=-1)
+
+
 def network_input(demon: Demon, age: Floats, interferers: Interferers) -> Floats:
     """Shape (tracks, FEATURE_CHANNELS, LOG_BINS)."""
     level_db, background_db = equalised(demon.power)

@@ -12,13 +12,19 @@ from halocline.sonar.normalisation import CONTRAST_DB, LogBins, contrast, log_bi
 STEP_HZ = 1.0
 LOG_BINS_PER_E_FOLD = 120
 """Log-frequency bins are 2 Hz wide at 100 Hz, where engine lines crowd, and 35 Hz wide at 4 kHz."""
-LOG_BINS = 640
-"""Enough for 24 kHz."""
+LOG_BINS = 704
+HIGHEST_HZ = 42_000
+"""The top of those bins. No vehicle's drive is known to sound higher."""
 FEATURE_CHANNELS = (
     *("peak", "steady peak", "steady mean", "peak off mains", "shape", "unsteadiness", "heard", "age"),
     *("neighbours' peak", "lead of peak", "lead of background"),
+    *("second's peak", "second's spread", "last peak", "least peak"),
+    *("lines", "sharpness", "spacing", "beat", "beat level"),
 )
-"""Model files store these names. `heard` is 1 within the sensor's band. A `lead` is a level over the neighbours'."""
+"""Model files store these names. `heard` is 1 within the sensor's band. A `lead` is a level over the neighbours'.
+
+The third row is of each single second's peak: a machine's is always there, and a call's or a ping's comes and goes.
+The fourth keeps what wide bins would hide of the lines, and sets the envelope's spectrum beside them."""
 SHAPE_DB = 30
 """The network reads the background's shape as tanh(dB / SHAPE_DB), so that a steep filter gives no extreme values."""
 
@@ -43,8 +49,6 @@ BACKGROUND_REACH = 14
 NOMINAL_MAINS_HZ = (50, 60)
 MAINS_HZ = np.outer(NOMINAL_MAINS_HZ, 1 + 2.5e-4 * np.arange(-20, 21)).ravel()
 """The fundamentals that are tried. A power grid strays by up to 0.2 Hz in ordinary running."""
-MAINS_BAND_HZ = (48, 63)
-"""Holds both fundamentals."""
 MAINS_ORDERS = 30
 """The harmonics from which the fundamental is estimated."""
 LOW_ORDERS = 7
@@ -64,12 +68,14 @@ SKIRT_DB = 60
 """The Hann window's skirt falls by this much for each tenfold distance from a line."""
 NOISE_PEAK_DB = 10.0
 """Noise peaks stay under this in a new track, and fall with its age."""
-CLEAR_DB = 3.0
-"""A line is certain when it stands this far over the noise peaks."""
 MOST_REACH = 30
 """The most bins to each side of a line that are taken out with it."""
-LOWEST_LINE_HZ = 28
-"""Below this, the bend of a high-pass filter passes for a line."""
+LEAST_RISE_DB = 1.0
+"""The least peak forgets a quiet second by this much each second."""
+SKIRT_BINS = np.array([-3, -2, -1, 1, 2, 3])
+"""A line is higher than these neighbours. Its sharpness is its level over the outermost."""
+EVEN_BINS = 1
+"""A line is one of a comb if the gaps on its two sides differ by no more than this."""
 
 
 class Lofar(NamedTuple):
@@ -81,6 +87,8 @@ class Lofar(NamedTuple):
     """Shape (tracks, bins): the geometric mean."""
     background_db: Floats
     """Shape (tracks, log bins): what lies under the lines of `steady_db`."""
+    peaks_db: Floats
+    """Shape (tracks, 4, log bins): the mean, variance, last and least of each second's peak over the background."""
 
 
 def axis(top_hz: float) -> LogBins:
@@ -88,7 +96,8 @@ def axis(top_hz: float) -> LogBins:
 
 
 def start(tracks: int, grid: LogBins) -> Lofar:
-    return Lofar(*(np.zeros((tracks, size), np.float32) for size in (grid.bins, grid.bins, len(grid.starts))))
+    shapes = [(grid.bins,), (grid.bins,), (len(grid.starts),), (4, len(grid.starts))]
+    return Lofar(*(np.zeros((tracks, *shape), np.float32) for shape in shapes))
 
 
 def advance(past: Lofar, amplitude: Floats, weight: Floats, grid: LogBins) -> Lofar:
@@ -103,7 +112,19 @@ def advance(past: Lofar, amplitude: Floats, weight: Floats, grid: LogBins) -> Lo
     latest = np.maximum((amplitude[:, 0] + amplitude[:, 1]) / 2, np.exp(floor.mean(axis=1)))
     latest = np.minimum(latest, LOUDEST * np.exp(steady_db / DB_PER_NEPER))
     mean = past.mean + weight * (latest - past.mean)
-    return Lofar(mean, steady_db, split_window(grid.mean(steady_db), reach=BACKGROUND_REACH, gap=1))
+    background_db = split_window(grid.mean(steady_db), reach=BACKGROUND_REACH, gap=1)
+    peaks_db = _advance_peaks(past.peaks_db, grid.peak(latest_db) - background_db, weight)
+    return Lofar(mean, steady_db, background_db, peaks_db)
+
+
+def _advance_peaks(past_db: Floats, peak_db: Floats, weight: Floats) -> Floats:
+    mean_db, variance, _, least_db = past_db.swapaxes(0, 1)
+    # With d = x - mean: mean += w d, and variance = (1 - w) (variance + w d²).
+    off_db = peak_db - mean_db
+    mean_db = mean_db + weight * off_db
+    variance = (1 - weight) * (variance + weight * off_db**2)
+    least_db = np.where(weight < 1, np.minimum(peak_db, least_db + LEAST_RISE_DB), peak_db)
+    return np.where(weight[:, None] > 0, np.stack([mean_db, variance, peak_db, least_db], axis=1), past_db)
 
 
 def without(lofar: Lofar, grid: LogBins, hz: Floats, reach_hz: Floats, foreign: Bools) -> Lofar:
@@ -113,11 +134,17 @@ def without(lofar: Lofar, grid: LogBins, hz: Floats, reach_hz: Floats, foreign: 
     around = np.rint(hz[lines, None] / STEP_HZ).astype(int) + steps
     within = (abs(steps) <= np.ceil(reach_hz[lines, None] / STEP_HZ)) & (around >= 0) & (around < grid.bins)
     rows, bins = tracks[np.nonzero(within)[0]], around[within]
-    background_db = lofar.background_db[rows, np.searchsorted(grid.starts, bins, side="right") - 1]
+    cells = grid.holding(bins)
+    background_db = lofar.background_db[rows, cells]
     mean, steady_db = lofar.mean.copy(), lofar.steady_db.copy()
     mean[rows, bins] = np.minimum(mean[rows, bins], np.exp((background_db + RAYLEIGH_DB) / DB_PER_NEPER))
     steady_db[rows, bins] = np.minimum(steady_db[rows, bins], background_db)
-    return Lofar(mean, steady_db, lofar.background_db)
+
+    # A log bin that held such a line takes the peaks of the nearest below it that held none.
+    clear = np.tile(np.arange(len(grid.starts)), (len(mean), 1))
+    clear[rows, cells] = 0
+    peaks_db = np.take_along_axis(lofar.peaks_db, np.maximum.accumulate(clear, axis=1)[:, None], axis=2)
+    return Lofar(mean, steady_db, lofar.background_db, peaks_db)
 
 
 def mean_db(lofar: Lofar) -> Floats:
@@ -133,8 +160,11 @@ def reference_db(lofar: Lofar, grid: LogBins) -> Floats:
     return level_db
 
 
-def network_input(lofar: Lofar, age: Floats, grid: LogBins, interferers: Interferers) -> Floats:
-    """Shape (tracks, FEATURE_CHANNELS, LOG_BINS). The gain cancels, and bins above the band are zero."""
+def network_input(lofar: Lofar, age: Floats, grid: LogBins, interferers: Interferers, beats: Floats) -> Floats:
+    """Shape (tracks, FEATURE_CHANNELS, LOG_BINS). The gain cancels, and bins above the band are zero.
+
+    `beats` is `demon.per_hz`.
+    """
     background_db = lofar.background_db
     level_db = mean_db(lofar)
     steady_peak_db = grid.peak(lofar.steady_db)
@@ -142,45 +172,63 @@ def network_input(lofar: Lofar, age: Floats, grid: LogBins, interferers: Interfe
     off_mains_db = np.maximum(grid.peak(lofar.steady_db - _mains_blanks_db(lofar, grid)), background_db)
     shape_db = background_db - reference_db(lofar, grid)[:, None]
     steady_peak = contrast(steady_peak_db, background_db)
-    features: dict[str, Floats | int] = {
+    second_db, variance, last_db, least_db = lofar.peaks_db.swapaxes(0, 1)
+    beat_grid = axis(min(beats.shape[-1], grid.bins))
+    beat, beat_level = beat_grid.peak(beats[..., : beat_grid.bins]).swapaxes(0, 1)
+    features: dict[str, Floats] = {
         "peak": contrast(grid.peak(level_db), background_db),
         "steady peak": steady_peak,
         "steady mean": contrast(steady_mean_db, background_db),
         "peak off mains": contrast(off_mains_db, background_db),
         "shape": np.tanh(shape_db / SHAPE_DB),
         "unsteadiness": _compressed(grid.mean(level_db) - steady_mean_db),
-        "heard": 1,
-        "age": age,
+        "heard": np.ones_like(shape_db),
+        "age": np.broadcast_to(age, shape_db.shape),
         "neighbours' peak": interferers.loudest(steady_peak) * interferers.present,
         "lead of peak": _compressed(interferers.lead(steady_peak_db)),
         "lead of background": _compressed(interferers.lead(background_db)),
+        "second's peak": np.arcsinh(second_db / CONTRAST_DB),
+        "second's spread": np.arcsinh(np.sqrt(variance) / CONTRAST_DB),
+        "last peak": np.arcsinh(last_db / CONTRAST_DB),
+        "least peak": np.arcsinh(least_db / CONTRAST_DB),
+        **_line_channels(lofar, age, grid),
+        "beat": beat,
+        "beat level": beat_level,
     }
     out = np.zeros((len(age), len(FEATURE_CHANNELS), LOG_BINS), np.float32)
     for channel, name in enumerate(FEATURE_CHANNELS):
-        out[:, channel, : len(grid.starts)] = features[name]
+        out[:, channel, : features[name].shape[1]] = features[name]
     in_band = np.logical_or.accumulate((shape_db > DEAD_DB)[:, ::-1], axis=1)[:, ::-1]
     out[:, :, : len(grid.starts)] *= in_band[:, None]
     return out
 
 
+def _line_channels(lofar: Lofar, age: Floats, grid: LogBins) -> dict[str, Floats]:
+    """For each log bin: how many lines it holds, how sharp the sharpest is, and the spacing of any comb."""
+    steady_db = lofar.steady_db
+    rows, bins = np.nonzero(steady_db > grid.spread(lofar.background_db + (NOISE_PEAK_DB * age).astype(np.float32)))
+    around = (bins[:, None] + SKIRT_BINS).clip(0, grid.bins - 1)
+    over_db = steady_db[rows, bins, None] - steady_db[rows[:, None], around]
+    is_line = (over_db > 0).all(axis=1)
+    rows, bins, over_db = rows[is_line], bins[is_line], over_db[is_line]
+    at = rows, grid.holding(bins)
+
+    gaps = np.where(np.diff(rows, prepend=-1, append=-1), np.nan, np.diff(bins, prepend=0, append=0))
+    even = abs(np.diff(gaps)) <= EVEN_BINS
+    count, sharpness_db, spacing_hz = np.zeros((3, *lofar.background_db.shape), np.float32)
+    np.add.at(count, at, 1)
+    np.maximum.at(sharpness_db, at, over_db[:, [0, -1]].min(axis=1))
+    np.maximum.at(spacing_hz, at, np.where(even, gaps[1:] * STEP_HZ, 0))
+    return {
+        "lines": np.log1p(count),
+        "sharpness": np.arcsinh(sharpness_db / CONTRAST_DB),
+        "spacing": np.log1p(spacing_hz) / 2,
+    }
+
+
 def _compressed(difference_db: Floats) -> Floats:
     """Brings a difference of levels to about the size of the other feature channels."""
     return np.arcsinh(difference_db) / 2
-
-
-def hum_alone(inputs: Floats) -> Floats:
-    """From 0 to 1: how surely each track of a `network_input` has a line at 50 or 60 Hz, and none off that series.
-
-    The fundamental must be there, because a motor that switches at a round 2,000 Hz also lies on the series.
-    """
-    lowest, first, last = np.searchsorted(axis(2 * MAINS_BAND_HZ[1]).starts, [LOWEST_LINE_HZ, *MAINS_BAND_HZ])
-    at_mains = inputs[:, FEATURE_CHANNELS.index("steady peak"), first:last].max(axis=1)
-    elsewhere = inputs[:, FEATURE_CHANNELS.index("peak off mains"), lowest:].max(axis=1)
-    lines_db = CONTRAST_DB * np.sinh([at_mains, elsewhere])
-    noise_db = NOISE_PEAK_DB * inputs[:, FEATURE_CHANNELS.index("age"), 0]
-    hum, other_lines = ((lines_db - noise_db) / CLEAR_DB).clip(0, 1)
-    alone: Floats = (hum - other_lines).clip(0)
-    return alone
 
 
 def _mains_blanks_db(lofar: Lofar, grid: LogBins) -> Floats:

@@ -31,6 +31,10 @@ class LogBins:
     def peak(self, values: Floats) -> Floats:
         return np.maximum.reduceat(values, self.starts, axis=-1)
 
+    def holding(self, bins: Ints) -> Ints:
+        """The group that each of these FFT bins is in."""
+        return np.searchsorted(self.starts, bins, side="right") - 1
+
     def spread(self, values: Floats) -> Floats:
         """Each group's value, repeated for each of its FFT bins."""
         return np.repeat(values, self.widths, axis=-1)

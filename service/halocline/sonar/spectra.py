@@ -18,8 +18,6 @@ from halocline.sonar.signature import Signature, Signatures
 
 WORKING_RATES_HZ = (8000, 16_000, 32_000, 48_000, 96_000)
 """The top one holds the highest tones that a vehicle's drive is known to make."""
-HIGHEST_HZ = 24_000
-"""Of LOFAR. Only the line tracker reads higher."""
 RATE_SLACK = 1.05
 """A rate so little over a working rate loses only its filter's skirt there."""
 LOWEST_RATE_HZ = 500
@@ -85,7 +83,8 @@ class Features:
         """The inputs of the LOFAR and the DEMON network. Each track's also describe its loudest neighbours."""
         age = np.sqrt(YOUNGEST_S / self.seconds.clip(YOUNGEST_S, 2 * MEMORY_S))[:, None]
         others = interferers(lofar.reference_db(self.lofar, self.grid), self.sounding)
-        return lofar.network_input(self.lofar, age, self.grid, others), demon.network_input(self.demon, age, others)
+        beats = demon.network_input(self.demon, age, others)
+        return lofar.network_input(self.lofar, age, self.grid, others, demon.per_hz(beats)), beats
 
     def of(self, rows: Ints) -> "Features":
         """These tracks, as if there were no others."""
@@ -127,7 +126,7 @@ class Spectra:
         if band_hz < LOWEST_RATE_HZ / 2:
             raise InputError(f"Sound sampled at {2 * band_hz:g} Hz cannot be classified: record at 4,000 Hz or more.")
         self._rate_hz = rate_hz
-        self._grid = lofar.axis(USABLE_BAND * min(band_hz, rate_hz / 2, HIGHEST_HZ))
+        self._grid = lofar.axis(min(USABLE_BAND * min(band_hz, rate_hz / 2), lofar.HIGHEST_HZ))
         self._window = (np.hanning(rate_hz + 1)[:-1] / rate_hz).astype(np.float32)
         self._tracks: list[str] = []
         self._readings = Signatures()
