@@ -36,7 +36,7 @@ class Ensemble(Network):
         """A copy whose scores are that one member's."""
         network = copy.deepcopy(self)
         shares = self.members * (torch.arange(self.members) == member)
-        network.head.weight.data.unflatten(1, (self.members, -1)).mul_(shares[:, None])
+        network.head.weight.data *= shares.repeat_interleave(self.head.in_features // self.members)
         return network
 
 

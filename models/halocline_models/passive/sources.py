@@ -117,7 +117,9 @@ class SourceSampler:
         lines = mix.lifted(source.spectrum, rng.random(), sunk_db) * gain(rng.uniform(0, min(sunk_db, 15)))
         families = sources.SURFACE if source.label == "surface" else sources.UNDERWATER
         craft = replace(sources.draw(str(rng.choice(list(families))), rng), lines=[])
-        spectrum = lines + mix.spectrum(craft.sound(mix.rate_hz, mix.seconds, rng)) * gain(rng.uniform(-15, 3))
+        spectrum: Complexes = lines + mix.spectrum(craft.sound(mix.rate_hz, mix.seconds, rng)) * gain(
+            rng.uniform(-15, 3)
+        )
         return replace(source, spectrum=spectrum / mix.level(spectrum))
 
     def plain_noise(self) -> SourceSpectrum:

@@ -36,7 +36,7 @@ class OwnPath(NamedTuple):
     @property
     def velocity_errors_m_s(self) -> Floats:
         """Along one axis, of the shape (steps, steps). Each column is what the scatter of one position adds."""
-        return np.asarray(self.jitter_m_s * np.gradient(np.eye(len(self.time_s)), axis=0))
+        return self.jitter_m_s * np.asarray(np.gradient(np.eye(len(self.time_s)), axis=0))
 
     def manoeuvre_m(self, valid: Bools) -> Floats:
         """For each row of steps, the root mean square of the distance from the steady course that fits them best."""
