@@ -74,7 +74,7 @@ def test_every_route_with_data_needs_a_token_and_every_change_a_read_write_one(g
     assert len(routes) > 12
     for method, path in routes:
         statuses = [
-            guarded.http.request(method, path.format(id=1), headers=headers).status_code
+            guarded.http.request(method, path.format(id=1, name="x"), headers=headers).status_code
             for headers in ({}, {"Authorization": "Bearer wrong"}, bearer(guarded, "read"), bearer(guarded, "write"))
         ]
         assert statuses[:2] == [401, 401], path
