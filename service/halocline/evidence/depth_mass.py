@@ -15,12 +15,15 @@ DEEP_SOUND = 0.05
 STEADY_S = 20
 TONE_DB = 7.0
 """No call holds a tone for so long, and no fringe is so loud."""
+LOWEST_TONE_HZ = 200
+"""A small array cannot tell whose a lower tone is, so it may be a ship's."""
 BEAT = 0.7
 """DEMON has found a propeller if it has so much mass on either kind of craft."""
 
 
 def depth_mass(observation: Observation) -> Mass:
-    has_tone = any(line.age_s >= STEADY_S and line.level_db >= TONE_DB for line in observation.lines)
+    placed = [line for line in observation.lines if line.frequency_hz >= LOWEST_TONE_HZ]
+    has_tone = any(line.age_s >= STEADY_S and line.level_db >= TONE_DB for line in placed)
     demon = observation.masses.get(DEMON_SOURCE)
     has_beat = demon is not None and 1 - demon[UNCERTAIN] >= BEAT
     underwater = DEEP_MACHINE if has_tone or has_beat else DEEP_SOUND
