@@ -34,6 +34,7 @@ WITHOUT = {
     "leaving out a source that abstains": {"ABSTAINING_MASS": 2},
     "the majority that replaces a source": {"outvoted": lambda support, used: np.ones_like(used)},
     "conflict moving belief to uncertain": {"discount_conflict": lambda belief, conflict: belief},
+    "conflict raising the bar for surface": {"SURFACE_CAUTION": 0},
     "the sound's own support for underwater": {"UNDERWATER_SOUND_SUPPORT": -2},
 }
 """What to put in `discounts`, so that a rule does nothing."""

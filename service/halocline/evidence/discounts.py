@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from halocline.arrays import Bools, Floats, Ints
-from halocline.evidence.masses import UNCERTAIN, UNDERWATER, discount, signed_support
+from halocline.evidence.masses import SURFACE, UNCERTAIN, UNDERWATER, discount, signed_support
 from halocline.evidence.sources import DEMON_SOURCE, GEOMETRY_SOURCE, LOFAR_SOURCE
 
 # On the acoustic sources.
@@ -56,6 +56,8 @@ DOUBTFUL_CONFLICT = (0.45, 1.0)
 
 # On the label.
 
+SURFACE_CAUTION = 0.75
+"""The margin for surface grows by this share of the doubtful conflict, as that label ends a search."""
 UNDERWATER_SOUND_SUPPORT = 0.15
 """The sound alone must support underwater by so much for that label. Missing AIS is never enough."""
 
@@ -106,6 +108,11 @@ def outvoted(support: Floats, used: Bools) -> Bools:
 
 def discount_conflict(belief: Floats, conflict: Floats) -> Floats:
     return discount(belief, np.interp(conflict, DOUBTFUL_CONFLICT, (1, 0)))
+
+
+def extra_margin(side: Ints, conflict: Floats) -> Floats:
+    """What a label for `side` needs beyond the margin of `Method`."""
+    return np.asarray(SURFACE_CAUTION * (side == SURFACE) * np.maximum(conflict - DOUBTFUL_CONFLICT[0], 0))
 
 
 def backed_by_sound(labels: Ints, sound: Floats) -> Ints:

@@ -21,7 +21,7 @@ class FieldFusion(Fusion):
         side = np.where(support > 0, SURFACE, UNDERWATER)
         over_margin = np.abs(support) - method.margin
         over_majority = self.belief[..., :UNCERTAIN].max(axis=-1) - method.majority
-        surplus = np.minimum(over_margin, over_majority)
+        surplus = np.minimum(over_margin, over_majority) - discounts.extra_margin(side, self.conflict)
         return np.where(surplus >= -method.slack * (side == before), side, UNCERTAIN)
 
 
