@@ -87,7 +87,9 @@ def _ship(rng: Generator, sampler: SourceSampler) -> Complexes:
     ship = sampler.real_ship() if rng.random() < REAL_SHARE else sampler.other_ship()
     if rng.random() > AUXILIARY_SHARE:
         return ship.spectrum
-    auxiliary = sampler.machine("underwater") if rng.random() < 0.6 else sampler.simulated("geared")
+    auxiliary = sampler.machine("underwater") if rng.random() < 0.6 else None
+    if not auxiliary or auxiliary.family != "recorded":  # a simulated drive beside a ship is a vehicle's
+        auxiliary = sampler.simulated("geared")
     return ship.spectrum + auxiliary.spectrum * gain(rng.uniform(*AUXILIARY_DB))
 
 
