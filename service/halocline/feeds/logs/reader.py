@@ -10,8 +10,8 @@ from halocline.config import Config, Log, PlatformConfig
 from halocline.errors import InputError
 from halocline.events import Event, Fault
 from halocline.feeds.audio import audio_file
+from halocline.feeds.logs import ais_table, exports
 from halocline.feeds.logs.compression import LogFile, open_logs
-from halocline.feeds.logs.exports import NAMES, Export
 from halocline.feeds.logs.tables import find_header
 from halocline.feeds.nmea.reader import NmeaReader
 from halocline.feeds.paths import find_files
@@ -89,9 +89,13 @@ def _read_file(
     file: LogFile, log: Log, platform: PlatformConfig | None, window: TimeWindow, near: float
 ) -> Iterator[Event]:
     head = b"".join(islice(file.chunks(), HEAD_CHUNKS))
-    if not _SENTENCE.search(head) and (header := find_header(file.lines(), NAMES)):
-        yield from Export(file.lines, header, log, platform, window).events()
-        return
+    if not _SENTENCE.search(head):
+        if platform and (header := find_header(file.lines(), exports.NAMES)):
+            yield from exports.Export(file.lines, header, log, platform, window).events()
+            return
+        if not platform and (header := find_header(file.lines(), ais_table.NAMES)):
+            yield from ais_table.AisTable(file.lines, header, log, window).events()
+            return
     dated = b"RMC," in head or b"ZDA," in head  # then not even its first line may borrow the sound's date
     reader = new_reader(log, platform, window, nan if dated else near)
     yield from read_nmea(file.chunks(), reader)
