@@ -1,14 +1,12 @@
-"""The config file: one for live and recorded use. Paths in it are relative to it."""
+"""The tables and keys of a config: one for live and recorded use."""
 
 import re
-import tomllib
 from collections import Counter
 from datetime import UTC, datetime
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -17,17 +15,14 @@ from pydantic import (
     ConfigDict,
     Field,
     SecretStr,
-    ValidationError,
     ValidationInfo,
     field_validator,
     model_validator,
 )
-from pydantic_core import ErrorDetails
 
-from halocline.errors import InputError
+from halocline.config.sources import LOG_SCHEMES, PCM_SCHEMES, SOUND_SCHEMES, locate, outlet, resolve, scheme
 from halocline.picture import Label, Profile
 
-MAX_BYTES = 1 << 20  # a fleet of a thousand platforms fits; a log or a recording given by mistake does not
 MAX_CHANNELS = 512
 MAX_ELEMENTS = 64  # an array's work grows as the cube of its elements: with so many, it takes up to a core
 MAX_SAMPLES_HZ = 4 << 20  # over all channels of a stream: 64 at 48 kHz fit, as do 8 at 384 kHz and 512 at 8 kHz
@@ -36,57 +31,7 @@ MAX_MACHINES = 3  # each costs an array one of its elements' dimensions
 RATES_HZ = (1_000, 768_000)  # an octave beyond what recorders offer at each end
 PACKET_BYTES = (32, 1960)  # an acoustic modem's frame, and the longest Iridium message
 
-LOG_SCHEMES = ("tcp", "udp", "serial")
-SOUND_SCHEMES = ("tcp", "udp", "stdin", "soundcard", "watch")
-PCM_SCHEMES = ("tcp", "udp", "stdin", "soundcard")
-
-SECRET_KEYS = ("webhook", "password")  # an error never shows their values, since it may go into a log
-
 PcmFormat = Literal["u8", "s16le", "s16be", "s24le", "s24be", "s32le", "s32be", "f32le", "f32be", "f64le"]
-
-
-def scheme(source: str) -> str | None:
-    """The kind of a live source, such as `tcp`. None for a path; a drive letter is no scheme."""
-    found = re.match(r"([A-Za-z][\w+-]+)://|(stdin|soundcard|watch):", source, re.IGNORECASE)
-    return (found[1] or found[2]).lower() if found else None
-
-
-def target(source: str) -> str:
-    """What follows the scheme of a live source."""
-    return source.partition(":")[2].removeprefix("//")
-
-
-def _resolve(path: str | Path, info: ValidationInfo) -> Path:
-    if re.search(r"[\0-\x1f]", str(path)):
-        raise ValueError("holds a control character. Write paths with forward slashes, or in single quotes.")
-    folder = (info.context or {}).get("folder", Path())
-    return Path(folder, Path(str(path).replace("\\", "/")).expanduser())
-
-
-def _refuse_login(address: str) -> None:
-    """Addresses appear in logs and in the API."""
-    if re.match(r"[\w+-]+://[^/]*@", address):
-        raise ValueError("holds a user name or a password before an @, which is never sent. Remove it")
-
-
-def _locate(source: str, info: ValidationInfo, schemes: tuple[str, ...]) -> str:
-    """Checks a live source, or makes a path relative to the config file."""
-    _refuse_login(source)
-    source = "stdin:" if source == "-" else source
-    kind = scheme(source)
-    if not source:
-        raise ValueError("is empty; give a path or a live source")
-    if kind is None:
-        return str(_resolve(source, info))
-    if kind not in schemes:
-        raise ValueError(f'"{source}" is not a path, nor one of {", ".join(name + ":" for name in schemes)}')
-    if kind == "watch":
-        return f"watch:{_resolve(target(source), info)}"
-    if kind in ("tcp", "udp") and not urlsplit(source).port:
-        raise ValueError(f'"{source}" needs a port, as in "{kind}://192.168.1.20:10110"')
-    if kind == "serial" and not re.fullmatch(r"[^?]+(\?baud=[1-9]\d{2,6})?", target(source)):
-        raise ValueError(f'"{source}" should read like "serial:///dev/ttyUSB0?baud=38400" or "serial://COM3"')
-    return kind + source[len(kind) :]
 
 
 def normal_key(key: str) -> str:
@@ -101,7 +46,7 @@ def _lowered(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-RelativePath = Annotated[Path, AfterValidator(_resolve)]
+RelativePath = Annotated[Path, AfterValidator(resolve)]
 AnyCase = BeforeValidator(_lowered)
 OneOrMore = BeforeValidator(_listed)
 Metres = Annotated[float, Field(ge=-10_000, le=10_000)]
@@ -156,7 +101,7 @@ class Log(Table):
     @field_validator("source")
     @classmethod
     def _located(cls, source: str, info: ValidationInfo) -> str:
-        return _locate(source, info, LOG_SCHEMES)
+        return locate(source, info, LOG_SCHEMES)
 
 
 def _as_table(value: object) -> object:
@@ -240,7 +185,7 @@ class PlatformConfig(Table):
     @field_validator("audio")
     @classmethod
     def _located(cls, sources: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
-        located = tuple(_locate(source, info, SOUND_SCHEMES) for source in sources)
+        located = tuple(locate(source, info, SOUND_SCHEMES) for source in sources)
         if len(located) > 1 and any(map(scheme, located)):
             raise ValueError("a live source must be the platform's only source of sound")
         return located
@@ -359,16 +304,8 @@ class LinkSettings(Table):
     """Packets wait while the platform is deeper than this."""
 
 
-def _outlet(address: str, schemes: tuple[str, ...]) -> str:
-    _refuse_login(address)
-    parts = urlsplit(address)
-    if parts.scheme not in schemes or not parts.hostname or not parts.port:
-        raise ValueError(f'"{address}" should read {", ".join(name + "://HOST:PORT" for name in schemes)}')
-    return address
-
-
-NmeaOutlet = Annotated[str, AfterValidator(partial(_outlet, schemes=("udp", "tcp", "listen")))]
-CotOutlet = Annotated[str, AfterValidator(partial(_outlet, schemes=("udp", "tcp", "listen", "tls", "atak")))]
+NmeaOutlet = Annotated[str, AfterValidator(partial(outlet, schemes=("udp", "tcp", "listen")))]
+CotOutlet = Annotated[str, AfterValidator(partial(outlet, schemes=("udp", "tcp", "listen", "tls", "atak")))]
 TargetNumber = Annotated[int, Field(ge=0, le=99_999)]  # beyond that, OpenCPN takes it for another kind of target
 
 
@@ -422,66 +359,3 @@ class Config(Table):
             if count > 1:
                 raise ValueError(f"two platforms have {name}")
         return self
-
-
-def config_file(path: str | Path) -> Path:
-    """A mission's folder stands for the `mission.toml` in it."""
-    return Path(path, "mission.toml") if Path(path).is_dir() else Path(path)
-
-
-def load(path: str | Path) -> Config:
-    """Reads and checks a config file."""
-    path = config_file(path)
-    if not path.exists():
-        raise InputError(f"{path} does not exist. `halocline init` writes a config to start from.")
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is over 1 MB, so it is no config. Give the TOML file that names it.")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        return Config.model_validate(tomllib.loads(text), context={"folder": path.parent})
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it with the encoding UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.{_syntax_advice(text, str(error))}") from None
-    except RecursionError:
-        raise InputError(f"{path} nests its lists or tables too deeply.") from None
-    except ValidationError as error:
-        raise InputError("\n".join(f"{path}: {_explain(detail)}" for detail in error.errors()[:10])) from None
-
-
-SLIPS = {
-    r"[“”‘’]": 'Use straight quotes (").',
-    r"[\u00a0\u200b\u2212\u2013]": "It holds a no-break space or a typographic dash; type it again.",
-    r'"[^"]*\\': "Write paths with forward slashes, or in single quotes.",
-    r"=\s*-?\d+,\d": "Write numbers with a decimal point.",
-    r"=\s*(True|False|TRUE|FALSE)": "Write true and false in lower case.",
-    r"^\s*\w+\s*:": "Write key = value.",
-    r"=\s*[A-Za-z/.]": "Put text in quotes.",
-}
-
-
-def _syntax_advice(text: str, error: str) -> str:
-    """Shows the line that the parser stopped at, and names the usual slip in it."""
-    found = re.search(r"at line (\d+)", error)
-    line = text.split("\n")[int(found[1]) - 1 if found else -1][:200]
-    advice = next((advice for slip, advice in SLIPS.items() if re.search(slip, line)), "")
-    line = re.sub(rf"(?i)({'|'.join(SECRET_KEYS)}|://(?=[^/]*@)).*", r"\1...", line)
-    return f"\n    {line}\n{advice}".rstrip()
-
-
-def _explain(detail: ErrorDetails) -> str:
-    where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in detail["loc"]).lstrip(".")
-    if "elements_m" in detail["loc"][:-1]:
-        what = "each element is three numbers, [forward, starboard, down] in metres"
-    elif "machines_m" in detail["loc"][:-1]:
-        what = "each machine is three numbers, as in machines_m = [[-1.6, 0, 0]]"
-    elif detail["type"] == "value_error":
-        what = detail["msg"].removeprefix("Value error, ")
-    elif detail["type"] == "missing":
-        what = "is missing"
-    elif any(key in f"{where} {detail['input']}".lower() for key in SECRET_KEYS):
-        what = detail["msg"].removeprefix("Input ")
-    else:
-        expected = {"model_type": "should be a table", "tuple_type": "should be a list"}.get(detail["type"])
-        what = f"{expected or detail['msg'].removeprefix('Input ')}, but is {repr(detail['input'])[:80]}"
-    return f"{where}: {what}" if where else what

@@ -1,0 +1,51 @@
+"""A mission's config: `schema` has its keys, `sources` its paths and addresses, and `file` reads it."""
+
+from halocline.config.file import config_file, load
+from halocline.config.schema import (
+    DEVIATION_TERMS,
+    MAX_CHANNELS,
+    MAX_ELEMENTS,
+    MAX_MACHINES,
+    MAX_SAMPLES_HZ,
+    PACKET_BYTES,
+    RATES_HZ,
+    AlarmSettings,
+    Config,
+    LinkSettings,
+    Log,
+    Offset,
+    OutputSettings,
+    PlatformConfig,
+    Sector,
+    ServiceSettings,
+    Table,
+    TlsSettings,
+    normal_key,
+)
+from halocline.config.sources import scheme, target
+
+__all__ = [
+    "DEVIATION_TERMS",
+    "MAX_CHANNELS",
+    "MAX_ELEMENTS",
+    "MAX_MACHINES",
+    "MAX_SAMPLES_HZ",
+    "PACKET_BYTES",
+    "RATES_HZ",
+    "AlarmSettings",
+    "Config",
+    "LinkSettings",
+    "Log",
+    "Offset",
+    "OutputSettings",
+    "PlatformConfig",
+    "Sector",
+    "ServiceSettings",
+    "Table",
+    "TlsSettings",
+    "config_file",
+    "load",
+    "normal_key",
+    "scheme",
+    "target",
+]
