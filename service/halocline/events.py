@@ -52,6 +52,8 @@ class Platform(Event):
     """Of the compass's bias. The default is that of a magnetic compass on a vehicle."""
     mmsi: int | None = None
     """The platform's own, which is never a match."""
+    sensitivity_db: float | None = None
+    """The pressure of a sample of 1, in dB re 1 µPa. It overrides the sound's own."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -62,6 +64,8 @@ class Sound(Event):
     rate_hz: float
     samples: Floats
     """Shape (samples, channels), float32."""
+    sensitivity_db: float | None = None
+    """The pressure of a sample of 1, in dB re 1 µPa, if the recorder states it."""
 
     @property
     def end(self) -> float:

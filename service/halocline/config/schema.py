@@ -29,6 +29,7 @@ MAX_SAMPLES_HZ = 4 << 20  # over all channels of a stream: 64 at 48 kHz fit, as 
 DEVIATION_TERMS = 5
 MAX_MACHINES = 3  # each costs an array one of its elements' dimensions
 RATES_HZ = (1_000, 768_000)  # an octave beyond what recorders offer at each end
+SENSITIVITIES_DB = (60, 280)  # full scale in dB re 1 µPa. Real recorders lie between 120 and 240
 PACKET_BYTES = (32, 1960)  # an acoustic modem's frame, and the longest Iridium message
 
 PcmFormat = Literal["u8", "s16le", "s16be", "s24le", "s24be", "s32le", "s32be", "f32le", "f32be", "f64le"]
@@ -140,6 +141,8 @@ class PlatformConfig(Table):
     sound_speed_m_s: float = Field(default=1500.0, ge=300, le=2000)  # air is allowed, for tests on the bench
     gains: tuple[Annotated[float, Field(ge=-1000, le=1000)], ...] = ()
     """A factor for each element, after `channels`. -1 mends a reversed one, and 0 leaves one out."""
+    sensitivity_db: float | None = None
+    """The pressure of a sample at full scale, in dB re 1 µPa."""
     mount_deg: Degrees = 0.0
     mount_pitch_deg: Degrees = 0.0
     mount_roll_deg: Degrees = 0.0
@@ -181,6 +184,16 @@ class PlatformConfig(Table):
                 "Pick some with `channels`, or give the sonar's own beams"
             )
         return elements_m
+
+    @field_validator("sensitivity_db")
+    @classmethod
+    def _full_scale(cls, level_db: float | None) -> float | None:
+        if level_db is not None and not SENSITIVITIES_DB[0] <= level_db <= SENSITIVITIES_DB[1]:
+            raise ValueError(
+                f"is {level_db:g}, but must be full scale in dB re 1 µPa, such as a SoundTrap's 176. For a hydrophone "
+                "of -165 dB re 1 V/µPa, with 12 dB of gain and full scale at 2 V, it is 165 - 12 + 20 log10(2) = 159"
+            )
+        return level_db
 
     @field_validator("audio")
     @classmethod

@@ -3,7 +3,15 @@
 import re
 from typing import Any
 
-from halocline.config import DEVIATION_TERMS, MAX_CHANNELS, MAX_ELEMENTS, MAX_MACHINES, MAX_SAMPLES_HZ, RATES_HZ
+from halocline.config import (
+    DEVIATION_TERMS,
+    MAX_CHANNELS,
+    MAX_ELEMENTS,
+    MAX_MACHINES,
+    MAX_SAMPLES_HZ,
+    RATES_HZ,
+    SENSITIVITIES_DB,
+)
 from halocline.errors import InputError
 from halocline.events import (
     MAX_LINES,
@@ -35,6 +43,7 @@ _TURN = (-360.0, 720.0)  # senders count from -180 or from 0
 _RANGES: dict[str, tuple[float, float]] = {
     **dict.fromkeys(("time", "cpa_time"), (0.0, 7_258_118_400.0)),  # to 2200: milliseconds sent for seconds fall beyond
     "rate_hz": RATES_HZ,
+    "sensitivity_db": SENSITIVITIES_DB,
     "sound_speed_m_s": (300.0, 2000.0),  # arrays are tried in air, too
     "elements_m": (-10_000.0, 10_000.0),
     "machines_m": (-10_000.0, 10_000.0),

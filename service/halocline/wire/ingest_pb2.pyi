@@ -59,7 +59,7 @@ class Event(_message.Message):
     def __init__(self, time: _Optional[float] = ..., source: _Optional[str] = ..., received: _Optional[float] = ..., serial: _Optional[int] = ..., platform: _Optional[_Union[Platform, _Mapping]] = ..., audio: _Optional[_Union[Audio, _Mapping]] = ..., beams: _Optional[_Union[Beams, _Mapping]] = ..., pose: _Optional[_Union[Pose, _Mapping]] = ..., nmea: _Optional[_Union[Nmea, _Mapping]] = ..., vessel_report: _Optional[_Union[VesselReport, _Mapping]] = ..., vessel_details: _Optional[_Union[VesselDetails, _Mapping]] = ..., ais_heard: _Optional[_Union[AisHeard, _Mapping]] = ..., gap: _Optional[_Union[Gap, _Mapping]] = ..., fault: _Optional[_Union[Fault, _Mapping]] = ..., scan: _Optional[_Union[Scan, _Mapping]] = ..., tick: _Optional[_Union[Tick, _Mapping]] = ..., echo: _Optional[_Union[Echo, _Mapping]] = ..., packet: _Optional[_Union[Packet, _Mapping]] = ..., recall: _Optional[_Union[Recall, _Mapping]] = ...) -> None: ...
 
 class Platform(_message.Message):
-    __slots__ = ("platform", "elements_m", "sound_speed_m_s", "mount_deg", "heading_sd_deg", "mmsi", "mount_pitch_deg", "mount_roll_deg", "gains", "deviation_deg", "machines_m")
+    __slots__ = ("platform", "elements_m", "sound_speed_m_s", "mount_deg", "heading_sd_deg", "mmsi", "mount_pitch_deg", "mount_roll_deg", "gains", "deviation_deg", "machines_m", "sensitivity_db")
     PLATFORM_FIELD_NUMBER: _ClassVar[int]
     ELEMENTS_M_FIELD_NUMBER: _ClassVar[int]
     SOUND_SPEED_M_S_FIELD_NUMBER: _ClassVar[int]
@@ -71,6 +71,7 @@ class Platform(_message.Message):
     GAINS_FIELD_NUMBER: _ClassVar[int]
     DEVIATION_DEG_FIELD_NUMBER: _ClassVar[int]
     MACHINES_M_FIELD_NUMBER: _ClassVar[int]
+    SENSITIVITY_DB_FIELD_NUMBER: _ClassVar[int]
     platform: str
     elements_m: _containers.RepeatedCompositeFieldContainer[Element]
     sound_speed_m_s: float
@@ -82,7 +83,8 @@ class Platform(_message.Message):
     gains: _containers.RepeatedScalarFieldContainer[float]
     deviation_deg: _containers.RepeatedScalarFieldContainer[float]
     machines_m: _containers.RepeatedCompositeFieldContainer[Element]
-    def __init__(self, platform: _Optional[str] = ..., elements_m: _Optional[_Iterable[_Union[Element, _Mapping]]] = ..., sound_speed_m_s: _Optional[float] = ..., mount_deg: _Optional[float] = ..., heading_sd_deg: _Optional[float] = ..., mmsi: _Optional[int] = ..., mount_pitch_deg: _Optional[float] = ..., mount_roll_deg: _Optional[float] = ..., gains: _Optional[_Iterable[float]] = ..., deviation_deg: _Optional[_Iterable[float]] = ..., machines_m: _Optional[_Iterable[_Union[Element, _Mapping]]] = ...) -> None: ...
+    sensitivity_db: float
+    def __init__(self, platform: _Optional[str] = ..., elements_m: _Optional[_Iterable[_Union[Element, _Mapping]]] = ..., sound_speed_m_s: _Optional[float] = ..., mount_deg: _Optional[float] = ..., heading_sd_deg: _Optional[float] = ..., mmsi: _Optional[int] = ..., mount_pitch_deg: _Optional[float] = ..., mount_roll_deg: _Optional[float] = ..., gains: _Optional[_Iterable[float]] = ..., deviation_deg: _Optional[_Iterable[float]] = ..., machines_m: _Optional[_Iterable[_Union[Element, _Mapping]]] = ..., sensitivity_db: _Optional[float] = ...) -> None: ...
 
 class Element(_message.Message):
     __slots__ = ("forward", "starboard", "down")
@@ -113,17 +115,19 @@ class Samples(_message.Message):
     def __init__(self, channels: _Optional[int] = ..., encoding: _Optional[_Union[Samples.Encoding, str]] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class Audio(_message.Message):
-    __slots__ = ("platform", "rate_hz", "samples")
+    __slots__ = ("platform", "rate_hz", "samples", "sensitivity_db")
     PLATFORM_FIELD_NUMBER: _ClassVar[int]
     RATE_HZ_FIELD_NUMBER: _ClassVar[int]
     SAMPLES_FIELD_NUMBER: _ClassVar[int]
+    SENSITIVITY_DB_FIELD_NUMBER: _ClassVar[int]
     platform: str
     rate_hz: float
     samples: Samples
-    def __init__(self, platform: _Optional[str] = ..., rate_hz: _Optional[float] = ..., samples: _Optional[_Union[Samples, _Mapping]] = ...) -> None: ...
+    sensitivity_db: float
+    def __init__(self, platform: _Optional[str] = ..., rate_hz: _Optional[float] = ..., samples: _Optional[_Union[Samples, _Mapping]] = ..., sensitivity_db: _Optional[float] = ...) -> None: ...
 
 class Beams(_message.Message):
-    __slots__ = ("platform", "rate_hz", "samples", "bearings_deg", "relative", "tracks", "ranges_m")
+    __slots__ = ("platform", "rate_hz", "samples", "bearings_deg", "relative", "tracks", "ranges_m", "sensitivity_db")
     PLATFORM_FIELD_NUMBER: _ClassVar[int]
     RATE_HZ_FIELD_NUMBER: _ClassVar[int]
     SAMPLES_FIELD_NUMBER: _ClassVar[int]
@@ -131,6 +135,7 @@ class Beams(_message.Message):
     RELATIVE_FIELD_NUMBER: _ClassVar[int]
     TRACKS_FIELD_NUMBER: _ClassVar[int]
     RANGES_M_FIELD_NUMBER: _ClassVar[int]
+    SENSITIVITY_DB_FIELD_NUMBER: _ClassVar[int]
     platform: str
     rate_hz: float
     samples: Samples
@@ -138,7 +143,8 @@ class Beams(_message.Message):
     relative: bool
     tracks: _containers.RepeatedScalarFieldContainer[str]
     ranges_m: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, platform: _Optional[str] = ..., rate_hz: _Optional[float] = ..., samples: _Optional[_Union[Samples, _Mapping]] = ..., bearings_deg: _Optional[_Iterable[float]] = ..., relative: _Optional[bool] = ..., tracks: _Optional[_Iterable[str]] = ..., ranges_m: _Optional[_Iterable[float]] = ...) -> None: ...
+    sensitivity_db: float
+    def __init__(self, platform: _Optional[str] = ..., rate_hz: _Optional[float] = ..., samples: _Optional[_Union[Samples, _Mapping]] = ..., bearings_deg: _Optional[_Iterable[float]] = ..., relative: _Optional[bool] = ..., tracks: _Optional[_Iterable[str]] = ..., ranges_m: _Optional[_Iterable[float]] = ..., sensitivity_db: _Optional[float] = ...) -> None: ...
 
 class Echo(_message.Message):
     __slots__ = ("platform", "rate_hz", "samples", "bearing_deg", "range_m", "relative", "bearing_sd_deg", "ping")

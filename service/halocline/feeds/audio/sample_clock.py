@@ -40,6 +40,7 @@ def describe(platform: PlatformConfig, time: float) -> list[Event]:
             machines_m=platform.machines_m,
             heading_sd_deg=platform.heading_sd_deg,
             mmsi=platform.mmsi,
+            sensitivity_db=platform.sensitivity_db,
         )
     ]
     if at := platform.position:

@@ -1,0 +1,89 @@
+"""Sound levels: decidecade bands (ISO 18405), and a ship's radiated level (ISO 17208-1).
+
+A power is a mean square, with full scale at 1. So a sine of full scale has a level of -3.01 dB re full scale.
+"""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft, sparse
+
+from halocline.arrays import Floats
+
+WINDOW_S = 2
+"""A new one begins each second. With 1 s, a tone in the middle of the 10 Hz band would read 0.5 dB low."""
+LOWEST_BAND = 10
+"""Band n is centred on 10^(n/10) Hz."""
+PARTS = 10
+"""A decidecade is measured as so many centidecades, which are the rows of a long-term spectral average."""
+SILENCE = 1e-30
+"""The power that stands for none, so that every level is a number."""
+LEAST_EXCESS_DB = 3.0
+"""ISO 17208-1 discards a level that is less than this over the background."""
+RADIATED_RULE = "received level + 20 log10(slant range in m): spherical spreading, as in ISO 17208-1"
+
+
+def decibels(power: Floats) -> Floats:
+    return 10 * np.log10(np.maximum(power, SILENCE))
+
+
+def mean_db(levels_db: Floats) -> Floats:
+    """The level of the mean power along the first axis (Leq)."""
+    return decibels(np.mean(10 ** (levels_db / 10), axis=0))
+
+
+def centres_hz(count: int) -> Floats:
+    """Of the lowest `count` decidecades: 10, 12.6, 15.8, 20 and so on."""
+    return np.asarray(10 ** ((LOWEST_BAND + np.arange(count)) / 10))
+
+
+def edges_hz(count: int) -> Floats:
+    """The `count` + 1 edges of the lowest centidecades. Every tenth is an edge of a decidecade."""
+    return np.asarray(10 ** ((LOWEST_BAND - 0.5 + np.arange(count + 1) / PARTS) / 10))
+
+
+def centidecades(samples: Floats, rate_hz: int) -> Floats:
+    """The power in each band, for each whole window of one channel. Shape (windows, bands).
+
+    The last column is the rest: from the top of the highest whole decidecade to half the sample rate.
+    """
+    window, shares = _analysis(rate_hz)
+    windows = sliding_window_view(samples, len(window))[::rate_hz]
+    spectra = fft.rfft(windows * window, overwrite_x=True)
+    return np.array([shares @ np.square(np.abs(spectrum)) for spectrum in spectra], float)
+
+
+def decidecades(powers: Floats) -> Floats:
+    """Sums the columns of `centidecades`, without the rest."""
+    return np.asarray(powers[:, :-1].reshape(len(powers), -1, PARTS).sum(axis=2))
+
+
+@lru_cache(maxsize=4)
+def _analysis(rate_hz: int) -> tuple[Floats, sparse.csr_array]:
+    """A Hann window, scaled so that a one-sided spectrum sums to the power; and each bin's share in a band."""
+    size = WINDOW_S * rate_hz
+    window = np.hanning(size + 1)[:-1]
+    window *= np.sqrt(2 / (size * np.sum(window**2)))
+
+    bands = math.floor(10 * math.log10(rate_hz / 2) - LOWEST_BAND + 0.5)
+    band_edges = np.append(edges_hz(bands * PARTS), rate_hz / 2) * WINDOW_S  # in bins
+    cuts = np.union1d(band_edges, np.arange(size // 2) + 0.5)
+    cuts = cuts[cuts >= band_edges[0]]
+    middles = (cuts[:-1] + cuts[1:]) / 2  # each piece lies in one band and one bin
+    places = (np.searchsorted(band_edges, middles) - 1, np.rint(middles).astype(int))
+    return window.astype(np.float32), sparse.csr_array((np.diff(cuts).astype(np.float32), places))
+
+
+def radiated_level_db(received_db: float, slant_range_m: float, background_db: float | None = None) -> float | None:
+    """In dB re 1 µPa m, by RADIATED_RULE, once the background's power is taken off. None if it drowns the ship.
+
+    In water that is shallow against the range, sound spreads less than this, and the result is too high.
+    """
+    if background_db is not None:
+        excess_db = received_db - background_db
+        if excess_db < LEAST_EXCESS_DB:
+            return None
+        received_db += 10 * math.log10(1 - 10 ** (-excess_db / 10))
+    return received_db + 20 * math.log10(max(slant_range_m, 1.0))
