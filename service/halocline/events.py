@@ -155,7 +155,7 @@ class VesselReport(Event):
     cog_deg: float | None = None
     class_b: bool = False
     coarse: bool = False
-    """A long-range report (type 27), good to a tenth of a minute of arc."""
+    """A long-range report (type 27), good to a tenth of a minute of arc, or a position with no GNSS fix behind it."""
 
 
 @dataclass(slots=True, kw_only=True)

@@ -10,6 +10,7 @@ from itertools import product
 
 import numpy as np
 
+from halocline.ais.stations import is_ship
 from halocline.ais.tracks import DEGREE_M, ReportedPosition, VesselTrack
 from halocline.arrays import Floats
 from halocline.events import AisHeard, Fault, VesselDetails, VesselReport
@@ -58,17 +59,18 @@ class AisStore:
         self._newest = math.nan, TimeBucket()
 
     def take(self, event: VesselReport | VesselDetails | AisHeard) -> Fault | None:
-        """Stores an event, or says why not."""
+        """Stores an event, or says why not. A station that is no ship only shows that the feed is alive."""
         time, bucket = self._newest
         if event.time != time:
             if not math.isfinite(event.time):
                 return _fault(event, "bad_time", "An AIS message has no usable time.")
             bucket = self._mark_alive(event.time)
             self._newest = event.time, bucket
+        if isinstance(event, AisHeard) or not is_ship(event.mmsi):
+            return None
         if isinstance(event, VesselReport):
             return self._add_position(event, bucket)
-        if isinstance(event, VesselDetails):
-            self._add_details(event)
+        self._add_details(event)
         return None
 
     def horizon(self, time: float) -> float:

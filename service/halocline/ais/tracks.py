@@ -15,7 +15,7 @@ from halocline.geodesy import EQUATOR_M, KNOT_M_S, degree_m, offset
 PRECISE_SD_M = 10.0
 """A ship's GNSS, and a second or so of doubt in the report's time."""
 COARSE_SD_M = 150.0
-"""Type 27 is cut to a tenth of a minute of arc, 185 m."""
+"""Type 27 is cut to a tenth of a minute of arc, 185 m. A position with no GNSS fix behind it is no better."""
 PRECISE_FOR_S = 360.0
 """For so long, dead reckoning from a precise fix makes a coarse one needless."""
 REPEAT_S = 30.0

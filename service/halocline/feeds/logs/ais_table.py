@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import islice
 from math import nan
 
+from halocline.ais.stations import NO_SPEED_KN
 from halocline.config import Log
 from halocline.errors import InputError
 from halocline.events import AisHeard, Event, Fault, VesselDetails, VesselReport
 from halocline.feeds.duplicates import Duplicates
 from halocline.feeds.logs.tables import Header, number, rows, ungrouped
-from halocline.feeds.nmea.ais import NO_SPEED_KN
 from halocline.feeds.nmea.sentences import Reject
 from halocline.feeds.timestamps import NUMERIC_DATE, TimeWindow, day_comes_first
 

@@ -7,6 +7,7 @@ from pyais import bit_vector
 from pyais.messages import MSG_CLASS, MessageType24PartA, MessageType24PartB
 from pyais.util import is_auxiliary_craft
 
+from halocline.ais import stations
 from halocline.events import AisHeard, Event, Fault, Pose, VesselDetails, VesselReport
 from halocline.feeds import duplicates
 from halocline.feeds.nmea.sentences import Reject, station
@@ -15,13 +16,9 @@ FRAGMENT_LIFE_S = 10.0  # the parts of a message are sent in adjacent slots, and
 MAX_UNFINISHED = 100  # bounds memory, and stands in for age in a log with no times
 
 ARMOUR = bytes([*range(48, 88), *range(96, 120)])
-POSITIONS = frozenset((1, 2, 3, 18, 19, 27))
-NAMING = frozenset((5, 19, 24))
 # Characters of payload, of six bits each. Transponders are known to send type 5 short and type 27 in a full slot.
 LENGTHS = {1: (28, 30), 2: (28, 30), 3: (28, 30), 5: (70, 73), 18: (28, 30), 19: (52, 54), 24: (27, 30), 27: (16, 30)}
 SHORTEST = 7  # a type and an MMSI
-NO_SPEED_KN = 102.3
-NO_COARSE_SPEED_KN = 63
 
 Key = tuple[bytes, bytes, bytes, bytes, bytes]
 """What the fragments of one message share: talker, count, sequence id, channel and receiver."""
@@ -41,6 +38,18 @@ LAYOUTS = {
 }
 """By type and part."""
 PART = LAYOUTS[24, 0]["partno"]
+MMSI = LAYOUTS[5, 0]["mmsi"]
+SECONDS = {kind: _layout(MSG_CLASS[kind])["second"] for kind in (1, 2, 3, 18, 19)}
+
+
+def fix_second(body: bytes) -> int | None:
+    """The second of the minute at which a position report's fix was made. None for any other sentence."""
+    fields = body.split(b",")
+    if len(fields) < 7 or fields[1] != b"1" or len(fields[5]) < LENGTHS[1][0] or fields[5].translate(None, ARMOUR):
+        return None
+    place = SECONDS.get(fields[5][0] - 48)
+    second = bit_vector(fields[5]).get(*place) if place else 60
+    return second if second < 60 else None
 
 
 class AisDecoder:
@@ -83,7 +92,10 @@ class AisDecoder:
             events.append(Fault(time=time, source=self._source, reason="duplicate", message=duplicates.MESSAGE))
             return
         bits = bit_vector(payload)
-        if kind in POSITIONS:
+        if not own and not stations.is_ship(bits.get(*MMSI)):
+            events.append(AisHeard(time=time, source=self._source))
+            return
+        if kind in stations.POSITION_TYPES:
             message: Any = MSG_CLASS[kind].from_vector(bits)
             if own:
                 self._own_ship(kind, message, time, events)
@@ -91,7 +103,7 @@ class AisDecoder:
                 raise Reject("own_ship", "The platform's own report came back as another vessel's")
             else:
                 self._report(kind, message, time, events)
-        if kind in NAMING and not own:
+        if kind in stations.NAMING_TYPES and not own:
             events.append(self._details(kind, bits, time))
 
     def _join(
@@ -133,7 +145,8 @@ class AisDecoder:
         if not (-90 <= lat <= 90 and -180 <= lon <= 180):
             events.append(AisHeard(time=time, source=self._source))
             raise Reject("no_position", f"Vessel {message.mmsi} reports that it has no position")
-        coarse = kind == 27
+        long_range = kind == stations.LONG_RANGE_TYPE
+        no_speed_kn = stations.NO_LONG_RANGE_SPEED_KN if long_range else stations.NO_SPEED_KN
         events.append(
             VesselReport(
                 time=time,
@@ -141,10 +154,10 @@ class AisDecoder:
                 mmsi=message.mmsi,
                 lat=lat,
                 lon=lon,
-                sog_kn=speed if speed < (NO_COARSE_SPEED_KN if coarse else NO_SPEED_KN) else None,
+                sog_kn=speed if speed < no_speed_kn else None,
                 cog_deg=course if course < 360 else None,
-                class_b=kind == 18 or kind == 19,
-                coarse=coarse,
+                class_b=kind in stations.CLASS_B_TYPES,
+                coarse=long_range or message.second in stations.NO_FIX_SECONDS,
             )
         )
 
@@ -153,7 +166,7 @@ class AisDecoder:
         layout = LAYOUTS.get((kind, bits.get(*PART) if kind == 24 else 0))
         if layout is None:
             raise Reject("malformed", "An AIS message of type 24 is part A or part B")
-        details = VesselDetails(time=time, source=self._source, mmsi=bits.get(*layout["mmsi"]))
+        details = VesselDetails(time=time, source=self._source, mmsi=bits.get(*MMSI))
         if "shipname" in layout:
             details.name = bits.get_str(*layout["shipname"]).partition("@")[0].strip() or None
         if "ship_type" in layout:
@@ -167,7 +180,7 @@ class AisDecoder:
         if self._platform is None:
             raise Reject("own_ship", "VDO is the receiver's own ship. To use its position, give this source as `nav`")
         self._own_mmsi = message.mmsi
-        if kind != 27 and -90 <= message.lat <= 90 and -180 <= message.lon <= 180:
+        if kind != stations.LONG_RANGE_TYPE and -90 <= message.lat <= 90 and -180 <= message.lon <= 180:
             heading_deg = float(message.heading) if message.heading < 360 else None
             events.append(
                 Pose(
@@ -176,6 +189,7 @@ class AisDecoder:
                     platform=self._platform,
                     lat=message.lat,
                     lon=message.lon,
+                    dead_reckoned=message.second in stations.NO_FIX_SECONDS,
                     heading_deg=heading_deg,
                 )
             )

@@ -6,9 +6,10 @@ from math import isnan, nan
 
 from halocline.errors import InputError
 from halocline.events import Event, Fault, Pose
-from halocline.feeds.nmea import navigation
+from halocline.feeds.nmea import ais_catcher, navigation
 from halocline.feeds.nmea.ais import AisDecoder
-from halocline.feeds.nmea.sentences import LINE, Prefixes, Reject, announcement, checksum, written_time
+from halocline.feeds.nmea.sentences import LINE, Prefixes, Reject, announcement, checksum
+from halocline.feeds.nmea.trailers import Trailers
 from halocline.feeds.timestamps import DAY_S, ROLLOVER_S, TimeWindow, ZoneError, rollovers
 
 MAX_LINE_BYTES = 2048  # the standard allows 82, and loggers add a few hundred at most
@@ -46,11 +47,11 @@ class NmeaReader:
         self._window = window
         self._platform = platform
         self._offset_s = clock_offset_s
-        self._day_first = day_first
         self._near = near
         self._ais = AisDecoder(source, platform)
         self._navigator = navigation.Navigator(variation_deg)
         self._prefixes = Prefixes(day_first)
+        self._trailers = Trailers(day_first)
         self._rest = b""
         self._stamped = nan  # the latest time that a logger wrote
         self._running = nan  # the latest that followed on from the one before
@@ -66,20 +67,27 @@ class NmeaReader:
 
         A line with no time of its own takes `arrival`, else the latest time in the stream, else NaN.
         """
-        lines = (self._rest + data).replace(b"\r", b"\n").split(b"\n")
+        data = self._rest + data
+        lines = data.replace(b"\r", b"\n").split(b"\n")
         self._rest = lines.pop()[: MAX_LINE_BYTES + 1]
         events: list[Event] = []
         self._faults.clear()
-        for line in lines:
-            while line:
-                try:
-                    line = self._read_sentence(line, arrival, events)
-                except Reject as reject:
-                    reason, message = reject.args
-                    self.lines_refused += 1
-                    self._fault(reason, message, self._now(arrival), events, line)
-                    break
+        self._read_lines(lines, arrival, events, wrapped=ais_catcher.MARK in data)
         return events
+
+    def _read_lines(self, lines: list[bytes], arrival: float | None, events: list[Event], wrapped: bool) -> None:
+        """`wrapped` says that some may be AIS-catcher's JSON."""
+        for line in lines:
+            try:
+                if wrapped and ais_catcher.MARK in line and len(line) <= MAX_LINE_BYTES:
+                    self._read_lines(ais_catcher.unwrap_line(line), arrival, events, wrapped=False)
+                    continue
+                while line:
+                    line = self._read_sentence(line, arrival, events)
+            except Reject as reject:
+                reason, message = reject.args
+                self.lines_refused += 1
+                self._fault(reason, message, self._now(arrival), events, line)
 
     @property
     def clock(self) -> float:
@@ -110,6 +118,8 @@ class NmeaReader:
             raise Reject("long_line", f"A line is over {MAX_LINE_BYTES} bytes long")
         found = LINE.match(line)
         if line[0] == 35 or not found:  # 35 is the # of a comment
+            if line[0] == 123:  # {
+                raise Reject("not_nmea", "The line is JSON with no sentence in it. Have the receiver send NMEA")
             if line[0] != 35 and line.strip(b" \t\0\x1a"):
                 raise Reject("not_nmea", "The line holds no NMEA sentence")
             return b""
@@ -127,10 +137,12 @@ class NmeaReader:
         if not is_ais and kind is None:
             self.sentences += given is not None
             if b"g:" in prefix:  # the first line of a group has the time of all
-                self._stamp(prefix, b"")
+                self._stamp(prefix, body, b"")
             return rest or _resumed(found)
         self.sentences += 1
-        stamp = self._stamp(prefix, trailer) if prefix or trailer else None
+        stamp = self._stamp(prefix, body, trailer) if prefix or trailer else None
+        if stamp and trailer and self._trailers.doubt:
+            self._say_once("two_times", self._trailers.doubt, stamp, events)
         # Where feeds are spliced, another's line may come between. With a GPS in the stream, it has a better time.
         if self._announced and (isnan(self._gps) or self._announced[1] == given):
             stamp = stamp or self._announced[0]
@@ -156,12 +168,12 @@ class NmeaReader:
             raise Reject("malformed", f"A field of the {kind} sentence is missing or out of range") from None
         return rest
 
-    def _stamp(self, prefix: bytes, trailer: bytes) -> float | None:
+    def _stamp(self, prefix: bytes, body: bytes, trailer: bytes) -> float | None:
         """The time that a logger wrote around the sentence."""
         try:
             time = self._prefixes.time(prefix) if prefix else None
             if time is None and trailer:
-                time = written_time(trailer, self._day_first)
+                time = self._trailers.time(trailer, body)
         except InputError as error:
             reason = "unknown_zone" if isinstance(error, ZoneError) else "ambiguous_date"
             raise Reject(reason, str(error).rstrip(".")) from None

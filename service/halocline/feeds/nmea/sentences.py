@@ -18,10 +18,15 @@ _TAG_TIME = re.compile(rb"(?:^|,)c:(\d+(?:\.\d+)?)")
 _TAG_GROUP = re.compile(rb"(?:^|,)(?:g:\d+-\d+-|\d+G\d+:)(\d+)")
 _TAG_STATION = re.compile(rb"(?:^|,)s:([^,]*)")
 _STATION = re.compile(rb",([rb][^,]+)")
-_EPOCH = re.compile(rb"(?:^|[\s,;\[(\"])(\d{9,19}(?:\.\d+)?)(?=$|[\s,;:\])\"])")
+# Seconds since 1970 to nanoseconds, or YYYYMMDDhhmmss, and its label if it has one. Nine digits are an MMSI.
+_EPOCH = re.compile(
+    rb"(?:^|[\s,;\[(\"]|(?<![\w-])([A-Za-z_]+)\"? ?[:=] ?\"?)((?:\d{10}(?:\d{3}){0,3}|\d{14})(?:\.\d+)?)"
+    rb"(?=$|[\s,;:\])}\"])"
+)
+_NO_TIME = re.compile(rb"(?i).*(?:mmsi|id|imo|seq|serial|station|count|block|ipv4|phone|index|idx|number)")
 _ISO = re.compile(rb"((?:19[7-9]|20\d)\d-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?)Z?[\s,;]*")
 _DATE_AND_TIME = re.compile(
-    rb"(?:\d{4}[-/.]?\d\d[-/.]?\d\d|\d\d?[-/.](?:\d\d?|[A-Za-z]{3})[-/.]\d{2,4})[T _,;\t]+"
+    rb"(?<!\d)(?:\d{4}[-/.]?\d\d[-/.]?\d\d|\d\d?[-/.](?:\d\d?|[A-Za-z]{3})[-/.]\d{2,4})[T _,;\t]+"
     rb"\d\d?[:.-]?\d\d[:.-]?\d\d(?:[.,]\d+)?(?: ?[AP]M(?![A-Z]*T))?"
     rb"(?P<offset>Z|(?: ?UTC| ?GMT| )?[+-]\d\d:?\d\d|(?: ?UTC| ?GMT)?[+-][01]?\d(?::\d\d)?(?!\d))?"
 )
@@ -54,8 +59,8 @@ def written_time(text: bytes, day_first: bool | None) -> float | None:
         time = parse_time(spelled.decode(), day_first)
         if time is not None:
             return time
-    for count in reversed(_EPOCH.findall(text)):
-        time = parse_time(count.decode())
+    for label, count in reversed(_EPOCH.findall(text)):
+        time = None if _NO_TIME.fullmatch(label) else parse_time(count.decode())
         if time is not None:
             return time
     return None
