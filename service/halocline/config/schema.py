@@ -90,6 +90,31 @@ class Table(BaseModel):
         return f'The nearest known key is "{nearest}".'
 
 
+class Quantities(Table):
+    """A text for any of the quantities that a table of navigation or AIS may hold."""
+
+    time: str | None = None
+    date: str | None = None
+    lat: str | None = None
+    lon: str | None = None
+    gps_lat: str | None = None
+    gps_lon: str | None = None
+    depth: str | None = None
+    heading: str | None = None
+    pitch: str | None = None
+    roll: str | None = None
+    variation: str | None = None
+    mmsi: str | None = None
+    sog: str | None = None
+    cog: str | None = None
+    name: str | None = None
+    ship_type: str | None = None
+    length: str | None = None
+
+    def given(self) -> dict[str, str]:
+        return self.model_dump(exclude_none=True)
+
+
 class Log(Table):
     """A source of AIS or navigation. A plain string stands for `{ source = "..." }`."""
 
@@ -98,6 +123,10 @@ class Log(Table):
     """Added to the times that the source gives, to make them UTC."""
     day_first: bool | None = None
     """How to read a date such as 01/02/2024."""
+    columns: Quantities = Quantities()
+    """The name of each quantity's column. An empty name leaves the quantity out."""
+    units: Quantities = Quantities()
+    """They overrule what the file says."""
 
     @field_validator("source")
     @classmethod

@@ -24,6 +24,7 @@ from halocline.feeds.check.statistics import FeedStatistics, Times
 from halocline.feeds.clock_diagnosis import SLACK_S, Span, apart, between, duration, why_apart, zone_offset
 from halocline.feeds.echoes import detections
 from halocline.feeds.live import follow
+from halocline.feeds.logs.inventory import Inventory
 from halocline.feeds.logs.reader import feeds, read_log
 from halocline.feeds.recorded import extent, left_out, no_time
 from halocline.picture import stamp
@@ -62,13 +63,14 @@ def check(config: Config, listen_s: float = 0.0) -> Iterator[Finding]:
             yield from _live(heard.get(log.source), listen_s)
             continue
         survey = FeedStatistics()
+        inventory = Inventory()
         try:
-            for event in read_log(log, owner, near=near):
+            for event in read_log(log, owner, near=near, inventory=inventory):
                 survey.add(event)
         except InputError as error:
             yield "problem", str(error)
             continue
-        yield from (("found", line) for line in survey.lines())
+        yield from (("found", line) for line in (*inventory.lines(), *survey.lines()))
         kinds = (survey.ais, survey.positions, survey.headings)
         if not any(times.count for times in kinds):
             yield "problem", "It holds neither AIS nor navigation that can be used."

@@ -34,6 +34,8 @@ class LogFile:
     def __init__(self, opener: Callable[[], Any]) -> None:
         self._opener = opener
         self.damage: str | None = None
+        self.notes: list[str] = []
+        """What its reader took it for: the format, and then the columns."""
 
     def chunks(self) -> Iterator[bytes]:
         with self._noting_damage(), self._opener() as file:

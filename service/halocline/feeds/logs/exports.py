@@ -101,11 +101,7 @@ class Export:
         clock = header.columns["time"]
         numbered = islice(enumerate(rows(self.lines(), header.delimiter), 1), header.line + 1, None)
         for line, row in numbered:
-            if len(row) > clock and row[clock][:1].isdigit():
-                yield line, row
-            elif line == header.line + 2 and len(row) == len(header.cells) and not re.search(r"\d", "".join(row[1:])):
-                header.note_units(row)
-            elif (
+            if (len(row) > clock and row[clock][:1].isdigit()) or (
                 "".join(row).strip(" \t\x1a")
                 and not re.match(r"#(?![A-Z/0]+[!?]?$)", row[0])
                 and row[1:] != header.cells[1:]

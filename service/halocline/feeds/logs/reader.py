@@ -12,6 +12,7 @@ from halocline.events import Event, Fault
 from halocline.feeds.audio import audio_file
 from halocline.feeds.logs import ais_table, exports
 from halocline.feeds.logs.compression import LogFile, open_logs
+from halocline.feeds.logs.inventory import Inventory
 from halocline.feeds.logs.tables import find_header
 from halocline.feeds.nmea.reader import NmeaReader
 from halocline.feeds.paths import find_files
@@ -50,7 +51,11 @@ def new_reader(
 
 
 def read_log(
-    log: Log, platform: PlatformConfig | None = None, window: TimeWindow | None = None, near: float = nan
+    log: Log,
+    platform: PlatformConfig | None = None,
+    window: TimeWindow | None = None,
+    near: float = nan,
+    inventory: Inventory | None = None,
 ) -> Iterator[Event]:
     """The events of a file or folder. One that has no time has NaN. Messages outside `window` may be left out.
 
@@ -59,6 +64,7 @@ def read_log(
     paths = find_files(log.source, is_log)
     if not paths:
         raise InputError(f"{log.source} holds no NMEA logs or CSV files.")
+    inventory = inventory or Inventory()
     errors = []
     for path in paths:
         time = nan
@@ -70,6 +76,7 @@ def read_log(
                     time = event.time
                     found = True
                     yield event
+                inventory.use(path.name, file.notes)
                 trouble = trouble or file.damage
         except InputError as error:
             trouble = str(error)
@@ -96,6 +103,7 @@ def _read_file(
         if not platform and (header := find_header(file.lines(), ais_table.NAMES)):
             yield from ais_table.AisTable(file.lines, header, log, window).events()
             return
+    file.notes = ["NMEA"]
     dated = b"RMC," in head or b"ZDA," in head  # then not even its first line may borrow the sound's date
     reader = new_reader(log, platform, window, nan if dated else near)
     yield from read_nmea(file.chunks(), reader)

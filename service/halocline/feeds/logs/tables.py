@@ -1,111 +1,81 @@
-"""CSV as spreadsheets and exports write it. Columns are found by their names."""
+"""Tables of text, as spreadsheets and exports write them."""
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
-from math import isfinite
+from math import isfinite, nan
+from typing import TypeVar
 
+from halocline.config import Log
 from halocline.errors import InputError
+from halocline.events import Fault
+from halocline.feeds.logs.header import Header, Names, ungrouped
 from halocline.feeds.nmea.sentences import Reject
-from halocline.feeds.timestamps import DAY_S, parse_time
+from halocline.feeds.timestamps import NUMERIC_DATE, day_comes_first
+
+__all__ = ["Header", "Table", "find_header", "number", "rows", "ungrouped"]
 
 DELIMITERS = ",;\t|"
+SPACES = " "  # the delimiter of columns that are parted by any white space
 HEADER_WITHIN = 100  # lines of titles and notes that may come before it
-ABSENT = frozenset(("", "nan", "na", "n/a", "#n/a", "null", "none", "-", "unknown", "undefined"))
+SAMPLE_ROWS = 1000  # looked at first, for how dates are written
+ABSENT = frozenset(("", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "unknown", "undefined"))
+BYTE_SIZES = frozenset("1248")  # Slocum's dbd2asc writes a row of them under the units
 
-DATED = ("basedatetime", "datetime", "timestamp")  # where 44947.5 is a spreadsheet's date, and not seconds elapsed
-SERIAL_DAY_OF_1970 = 25_569
+_NO_SECONDS = re.compile(r"[ T]\d\d?:\d\d(?![:\d])")
+_VALUE = re.compile(r"\s*[-+]?[\d.,]+(e[-+]?\d+)?\s*$|(?!.*since).*\d:\d\d:\d\d", re.IGNORECASE)
 
-_SERIAL_DAY = re.compile(r"[3-5]\d{4}([.,]\d+)?")
-_GROUPED = re.compile(r"\d{1,3}([,.'\s])\d{3}(?:\1\d{3})+")
-_UNIT = re.compile(r"(.+?)[\s_]*[(\[]?(?<![a-z])(deg(?:rees?)?\w*|°|rad(?:ians?)?|utc|gmt|ms|s|m|kn|knots|kts?)[)\]]?")
-_BRACKETS = re.compile(r"(.+?)\s*[(\[](.*)[)\]]")
-
-Names = Mapping[str, Sequence[str]]
-"""For each quantity, the names of its column in order of preference: lower case, with only letters and digits."""
+T = TypeVar("T")
 
 
-@dataclass(slots=True)
-class Header:
-    line: int
-    delimiter: str
-    cells: list[str]
-    columns: dict[str, int] = field(default_factory=dict)
-    names: dict[str, str] = field(default_factory=dict)
-    units: dict[str, str] = field(default_factory=dict)
+def find_header(lines: Iterable[str], names: Names, log: Log | None = None) -> Header | None:
+    """The line, among the first, that names the most quantities, if it names at least two.
 
-    def require(self, names: Names, *quantities: str) -> None:
-        for quantity in quantities:
-            if quantity not in self.columns:
-                found = ", ".join(self.cells)[:300]
-                raise InputError(f"has no column for {quantity}, such as {names[quantity][0]}. Its header is: {found}")
-
-    def note_units(self, row: list[str]) -> None:
-        """A row of units, as ERDDAP writes under the names, speaks for the columns whose names do not."""
-        for quantity, at in self.columns.items():
-            self.units[quantity] = self.units[quantity] or row[at].strip("()[] ").lower()
-
-    def when(self, row: list[str]) -> str:
-        """A row's time as text, also if the date has a column of its own."""
-        text = row[self.columns["time"]].strip()
-        if "date" in self.columns and self.columns["date"] != self.columns["time"] and text[1:3].count(":"):
-            return f"{row[self.columns['date']].strip()} {text}"
-        return text
-
-    def time(self, row: list[str], day_first: bool | None) -> float:
-        text = self.when(row)
-        time = parse_time(text, day_first) or parse_time(ungrouped(text), day_first)
-        if time is not None:
-            return time
-        if self.names["time"] in DATED and _SERIAL_DAY.fullmatch(text):
-            return round((float(text.replace(",", ".")) - SERIAL_DAY_OF_1970) * DAY_S, 2)
-        raise Reject("bad_time", f'"{text[:40]}" is not a date with a time of day, nor seconds since 1970')
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", name)
-
-
-def find_header(lines: Iterable[str], names: Names) -> Header | None:
-    """The line, among the first, that names the most quantities, if it names at least two."""
+    Spaces part columns only if nothing else does, since a title may name quantities too.
+    """
+    # dbd2asc lists every file that it merged.
+    numbered = (each for each in enumerate(lines) if not each[1].startswith("segment_filename_"))
+    top = dict(islice(numbered, HEADER_WITHIN))
     best = None
-    for number, line in enumerate(islice(lines, HEADER_WITHIN)):
-        for delimiter in DELIMITERS:
-            if delimiter not in line:
-                continue
-            header = Header(number, delimiter, next(rows([line], delimiter)))
-            spellings = {}
-            for index, cell in reversed(list(enumerate(header.cells))):
-                cell = cell.strip().lower()[:80]
-                if split := _BRACKETS.fullmatch(cell) or _UNIT.fullmatch(cell):
-                    spellings[_plain(split[1])] = (index, split[2])
-                spellings[_plain(cell)] = (index, "")
-            for quantity, known in names.items():
-                if name := next((name for name in known if name in spellings), None):
-                    header.names[quantity] = name
-                    header.columns[quantity], header.units[quantity] = spellings[name]
-            if len(set(header.columns.values())) > (len(set(best.columns.values())) if best else 1):
-                best = header
-    return best
+    for delimiters in (DELIMITERS, SPACES):
+        for at, line in top.items():
+            for delimiter in (each for each in delimiters if each in line):
+                header = Header(_names(line, delimiter), delimiter=delimiter, line=at)
+                header.choose(names, log)
+                if len(set(header.columns.values())) > (len(set(best.columns.values())) if best else 1):
+                    best = header
+        if best:
+            _take_units(best, list(rows([top.get(best.line + step, "") for step in (1, 2)], best.delimiter)))
+            best.choose(names, log)
+            return best
+    return None
+
+
+def _names(line: str, delimiter: str) -> list[str]:
+    if delimiter == SPACES:
+        return re.split(r"\s+(?![\s(\[])", line.strip().lstrip("#% "))
+    return next(rows([line], delimiter))
+
+
+def _take_units(header: Header, below: list[list[str]]) -> None:
+    """The row under the names holds units if none of the columns that are used has a value in it."""
+    first, second = below
+    cells = [first[at] for at in header.columns.values() if at < len(first)]
+    if len(cells) == len(header.columns) and not any(map(_VALUE.match, cells)):
+        header.unit_cells = ["" if cell.strip().lower() in ABSENT else cell for cell in first]
+        header.line += 2 if any(second) and BYTE_SIZES.issuperset(filter(None, second)) else 1
 
 
 def rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
     """A row for each line, so that a stray quote costs one row and not the rest of the file."""
     for line in lines:
         line = line.rstrip("\r\n")
-        yield (
-            next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            if '"' in line
-            else line.split(delimiter)
-        )
-
-
-def ungrouped(text: str) -> str:
-    """Without thousands separators. It takes two of them to tell them from a decimal mark."""
-    found = _GROUPED.match(text)
-    return text.replace(found[1], "") if found else text
+        if '"' in line:
+            yield next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        else:
+            yield line.split(None if delimiter == SPACES else delimiter)
 
 
 def number(text: str) -> float | None:
@@ -121,3 +91,82 @@ def number(text: str) -> float | None:
         except ValueError:
             raise Reject("malformed", f'"{text[:40]}" is not a number') from None
     return value if isfinite(value) else None
+
+
+@dataclass(slots=True)
+class Table:
+    """One with a column of times. `lines` opens it afresh at each call."""
+
+    lines: Callable[[], Iterator[str]]
+    header: Header
+    log: Log
+    platform: str | None = None
+    usually_day_first: bool | None = None
+    """What the table's format says of dates such as 01/02/2024."""
+
+    def read(self, take: Callable[[list[str], float], Iterable[T]]) -> Iterator[T | Fault]:
+        """What `take` makes of each row and its time. A row that it rejects is a Fault.
+
+        A table that cannot be understood is an InputError.
+        """
+        header = self.header
+        day_first = self.day_first()
+        time = nan
+        good = 0
+        first_reject = None
+        least = max(header.columns.values()) + 1
+        for line, row in self.rows():
+            try:
+                if len(row) < least:
+                    raise Reject("malformed", f"The row has {len(row)} cells, and the header {len(header.cells)}")
+                if len(row) > len(header.cells) and any(row[len(header.cells) :]):
+                    raise Reject("malformed", "The row has more cells than the header, as from a decimal comma")
+                time = header.time(row, day_first) + self.log.clock_offset_s
+                yield from take(row, time)
+                if not good and _NO_SECONDS.search(header.when(row)):
+                    message = "The times have no seconds, as after a spreadsheet has saved them. Use the original file."
+                    yield self.fault(time, "no_seconds", message)
+                good += 1
+            except Reject as reject:
+                reason = reject.args[0]
+                message = f"line {line}: {reject.args[1]}."
+                if reason in ("malformed", "bad_time"):
+                    first_reject = first_reject or message
+                yield self.fault(time, reason, message)
+            except InputError as error:
+                raise InputError(f"line {line}: {error}") from None
+        if first_reject and not good:
+            raise InputError(f"has no row that can be read; {first_reject}")
+
+    def fault(self, time: float, reason: str, message: str) -> Fault:
+        return Fault(time=time, source=self.log.source, reason=reason, message=message, platform=self.platform)
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Numbered from 1 as in an editor, without empty rows, notes and repeated headers."""
+        header = self.header
+        clock = header.columns["time"]
+        for line, row in islice(enumerate(rows(self.lines(), header.delimiter), 1), header.line + 1, None):
+            if (len(row) > clock and row[clock][:1].isdigit()) or (
+                "".join(row).strip(" \t\x1a")
+                and not re.match(r"#(?![A-Z/0]+[!?]?$)", row[0])
+                and row[1:] not in (header.cells[1:], header.unit_cells[1:] or None)
+            ):
+                yield line, row
+
+    def day_first(self) -> bool | None:
+        """As the config says, else as any date in the file shows, else as its header or its format has it."""
+        if self.log.day_first is not None:
+            return self.log.day_first
+        header = self.header
+        pattern = re.match(r"(dd|mm)\W(dd|mm)\Wyy", header.units.get("date") or header.units["time"])
+        usual = pattern[1] == "dd" if pattern else self.usually_day_first
+        width = max(header.columns.values())
+        numeric = False
+        for count, text in enumerate(header.when(row) for _, row in self.rows() if len(row) > width):
+            shown = day_comes_first(text)
+            if shown is not None:
+                return shown
+            numeric = numeric or bool(NUMERIC_DATE.match(text))
+            if count > SAMPLE_ROWS and (usual is not None or not numeric):
+                break
+        return usual

@@ -1,0 +1,178 @@
+"""Which column holds each quantity, and in what unit: as the config says, or else as the file does."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from halocline.config import Log
+from halocline.errors import InputError
+from halocline.feeds.logs import units
+from halocline.feeds.logs.inventory import listed
+from halocline.feeds.nmea.sentences import Reject
+from halocline.feeds.timestamps import DAY_S, EPOCH_S, ZONE, ZONES_H, parse_time
+
+DATED = ("basedatetime", "datetime", "timestamp")  # where 44947.5 is a spreadsheet's date, and not seconds elapsed
+SERIAL_DAY_OF_1970 = 25_569
+EXAMPLE_UNITS = {"deg": "rad", "m": "ft", "knot": "m/s"}
+
+_SERIAL_DAY = re.compile(r"[3-5]\d{4}([.,]\d+)?")
+_GROUPED = re.compile(r"\d{1,3}([,.'\s])\d{3}(?:\1\d{3})+")
+_COUNT = re.compile(r"-?\d+([.,]\d*)?([eE]\+?\d+)?")
+_ZONED = re.compile(rf"(?::\d\d(?:[.,]\d+)? ?(?:[+-]\d\d?(?::?\d\d)?|Z)|{ZONE}(?:[+-][\d:]+)?)$")
+_SUFFIXES = (
+    r"deg\w*|°.?|rad(?:ians?)?|ms|s|[ck]?m|met(?:er|re)s|ft|feet|dbar|kn|knots|kts?|m/s|mps|km/?h|kph"
+    rf"|(?:utc|gmt)(?: ?[+-][\d:]+)?|{'|'.join(ZONES_H).lower()}|[a-z]+[ _]since[ _].+"
+)
+_SUFFIXED = re.compile(rf"(.+?)[\s_]*(?<![a-z])({_SUFFIXES})")
+_BRACKETS = re.compile(r"(.+?)\s*[(\[](.*)[)\]]")
+
+Names = Mapping[str, Sequence[str]]
+"""For each quantity, the names of its column in order of preference: lower case, with only letters and digits.
+
+A quantity goes by its key in a source's `columns` and `units`.
+"""
+T = TypeVar("T")
+
+
+def plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def ungrouped(text: str) -> str:
+    """Without thousands separators. It takes two of them to tell them from a decimal mark."""
+    found = _GROUPED.match(text)
+    return text.replace(found[1], "") if found else text
+
+
+def _split(cell: str) -> tuple[str, str]:
+    """A plain name, and the unit that is written after it."""
+    cell = cell.strip().lower()[:120]
+    found = _BRACKETS.fullmatch(cell) or _SUFFIXED.fullmatch(cell)
+    return (plain(found[1]), found[2].strip()) if found else (plain(cell), "")
+
+
+@dataclass(slots=True)
+class Header:
+    cells: list[str]
+    unit_cells: list[str] = field(default_factory=list)
+    """A row of units, as ERDDAP writes under the names."""
+    delimiter: str = ","
+    line: int = 0
+    """The last that belongs to the header, counted from 0."""
+    columns: dict[str, int] = field(default_factory=dict)
+    names: dict[str, str] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    """In lower case. Empty where nothing states one."""
+    _epoch: "units.Epoch | None" = None
+    _zone_s: float | None = None
+
+    def spellings(self) -> dict[str, int]:
+        """The column of each plain name, with and without its unit."""
+        found: dict[str, int] = {}
+        for index, cell in enumerate(self.cells):
+            found.setdefault(plain(cell), index)
+        for index, cell in enumerate(self.cells):
+            found.setdefault(_split(cell)[0], index)
+        return found
+
+    def choose(self, names: Names, log: Log | None = None) -> None:
+        """Finds each quantity's column and unit. `require` tells of one that the config names and the file lacks."""
+        spellings = self.spellings()
+        mapped = log.columns.given() if log else {}
+        stated = log.units.given() if log else {}
+        claimed = {spellings.get(plain(name)) for name in mapped.values()}
+        self.columns, self.names, self.units = {}, {}, {}
+        self._zone_s = None
+        for quantity, known in names.items():
+            if quantity in mapped:
+                found = [name for name in [plain(mapped[quantity])] if name and name in spellings]
+            else:
+                found = [name for name in known if name in spellings and spellings[name] not in claimed]
+            if found:
+                self.names[quantity] = found[0]
+                self.columns[quantity] = spellings[found[0]]
+                said = (stated.get(quantity, "").lower(), *self.said(quantity))
+                self.units[quantity] = next((unit for unit in said if units.bare(unit)), "")
+
+    def said(self, quantity: str) -> tuple[str, str]:
+        """The units in a column's name and under it."""
+        at = self.columns[quantity]
+        name, unit = _split(self.cells[at])
+        below = self.unit_cells[at] if at < len(self.unit_cells) else ""
+        return unit if name else "", below.strip("()[] ").lower()
+
+    def name(self, quantity: str) -> str:
+        """As the file spells it."""
+        return self.cells[self.columns[quantity]].strip()[:80]
+
+    def require(self, names: Names, *quantities: str, log: Log | None = None) -> None:
+        found = ", ".join(map(str.strip, self.cells))[:300]
+        for quantity, name in (log.columns.given() if log else {}).items():
+            if name and quantity in names and quantity not in self.columns:
+                raise InputError(f'has no column "{name}", which `columns` names. Its header is: {found}')
+        for quantity in quantities:
+            if quantity not in self.columns:
+                setting = f' Name it with `columns = {{ {quantity} = "..." }}` on the source.' if log else ""
+                raise InputError(
+                    f"has no column for {quantity}, such as {names[quantity][0]}.{setting} Its header is: {found}"
+                )
+
+    def scale(self, quantity: str, wanted: str) -> float:
+        """What turns a column's numbers into `wanted`: "deg", "m" or "knot". It is 1 if no unit is stated."""
+        if not self.units.get(quantity):
+            return 1.0
+        return self._understood(quantity, lambda unit: units.factor(unit, wanted), EXAMPLE_UNITS[wanted])
+
+    def _understood(self, quantity: str, read: Callable[[str], T], example: str) -> T:
+        try:
+            return read(self.units[quantity])
+        except ValueError:
+            raise InputError(
+                f'gives {self.name(quantity)} in "{self.units[quantity][:80]}", which settles no {quantity}. '
+                f'State the unit on the source, as in `units = {{ {quantity} = "{example}" }}`.'
+            ) from None
+
+    def epoch(self) -> "units.Epoch | None":
+        """What the times count from, if their unit says."""
+        return self._understood("time", units.epoch, "seconds since 2026-06-01T12:00:00Z")
+
+    def when(self, row: Sequence[str]) -> str:
+        """A row's time as text, also if the date has a column of its own."""
+        text = row[self.columns["time"]].strip()
+        if "date" in self.columns and self.columns["date"] != self.columns["time"] and text[1:3].count(":"):
+            return f"{row[self.columns['date']].strip()} {text}"
+        return text
+
+    def time(self, row: Sequence[str], day_first: bool | None) -> float:
+        return self.seconds(self.when(row), day_first)
+
+    def seconds(self, text: str, day_first: bool | None) -> float:
+        """UTC, of a cell in the column of times."""
+        if self._zone_s is None:
+            self._epoch = self.epoch()
+            self._zone_s = 0 if self._epoch else self._understood("time", units.zone_s, "UTC+2")
+        if self._epoch and _COUNT.fullmatch(ungrouped(text)):
+            time: float | None = self._epoch.origin + self._epoch.step_s * float(ungrouped(text).replace(",", "."))
+            if time and EPOCH_S[0] <= time < EPOCH_S[1]:
+                return time
+            raise Reject("bad_time", f"{text[:40]} {self.units['time']} is no time of this age")
+        time = parse_time(text, day_first) or parse_time(ungrouped(text), day_first)
+        if time is not None:
+            local = self._zone_s and not _ZONED.search(text) and (len(text) == 14 or not _COUNT.fullmatch(text))
+            return time - self._zone_s if local else time
+        if self.names["time"] in DATED and _SERIAL_DAY.fullmatch(text):
+            return round((float(text.replace(",", ".")) - SERIAL_DAY_OF_1970) * DAY_S, 2) - self._zone_s
+        message = f'"{text[:40]}" is not a date with a time of day, nor seconds since 1970'
+        if _COUNT.fullmatch(text):
+            message += '. Say what it counts, as in `units = { time = "seconds since 2026-06-01T12:00:00Z" }`'
+        raise Reject("bad_time", message)
+
+    def notes(self, taken: Mapping[str, str]) -> Iterator[str]:
+        """A line for each column used, and one for the rest. `taken` has the units that the reader settled itself."""
+        for quantity in self.columns:
+            unit = taken.get(quantity) or self.units[quantity] or ("UTC" if quantity == "time" else "")
+            yield f"{quantity}: {self.name(quantity)}" + (f", in {unit}" if unit else "")
+        used = set(self.columns.values())
+        if left := [cell.strip()[:80] for at, cell in enumerate(self.cells) if at not in used and cell.strip()]:
+            yield f"not used: {listed(left)}"
