@@ -33,7 +33,7 @@ def socket_status(server, path, **options):
 
 
 def test_loopback_needs_no_token_but_refuses_other_hosts_and_origins(server):
-    assert server.http.get("/session").json() == {"access": "write", "token_required": False}
+    assert server.http.get("/session").json().items() >= {"access": "write", "token_required": False}.items()
     for headers, status in [
         ({"Host": "localhost:1234"}, 200),
         ({"Origin": server.url}, 200),

@@ -5,6 +5,7 @@ import pytest
 from halocline.engine.fuser import Fuser
 from halocline.store.database import Database
 from halocline.store.history import History
+from halocline.store.remarks import Remarks
 from halocline_models.site.annotations import OperatorLabels
 from live import SHIP, START, VEHICLE, scan
 
@@ -14,7 +15,6 @@ def test_an_operators_label_never_goes_to_another_contact_on_its_bearing(tmp_pat
     heard = scan(0, ship=(ship_deg, SHIP), auv=(100.0, VEHICLE))
     contacts = Fuser().fuse(heard)
     with closing(Database(tmp_path)) as database:
-        history = History(database)
-        history.note(heard, contacts)
-        history.annotate("alpha-2", {"label": "underwater", "note": "", "known": False, "time": ""})
+        History(database).note(heard, contacts)
+        Remarks(database).put(["alpha-2"], {"label": "underwater", "note": "", "known": False, "time": ""})
     assert list(OperatorLabels(tmp_path).on("alpha", START, contacts)) == labelled

@@ -38,6 +38,8 @@ class Policy:
     origins: frozenset[str]
     cookie: str
     """Browsers share cookies between the ports of a host, so each service names its own."""
+    places: dict[Level, str]
+    """Where each token is kept: a variable, or a file of the data folder."""
 
     def level(self, token: str) -> Level:
         if not self.tokens:
@@ -66,6 +68,7 @@ def policy(settings: ServiceSettings, host: str, port: int, data: Path) -> Polic
     if not is_loopback(host):
         hosts |= {host.lower(), socket.gethostname().lower(), f"{socket.gethostname().lower()}.local"}
     tokens: dict[Level, str] = {}
+    places: dict[Level, str] = {}
     if not all(map(is_loopback, hosts)) or any(map(os.environ.get, TOKEN_VARIABLES.values())):
         for level, variable in TOKEN_VARIABLES.items():
             path = data / f"{level}.token"
@@ -74,13 +77,14 @@ def policy(settings: ServiceSettings, host: str, port: int, data: Path) -> Polic
                     print(secrets.token_hex(20), file=file)
                 log.info("The new %s token is in %s.", level, path)
             tokens[level] = (os.environ.get(variable) or path.read_text(encoding="utf-8-sig")).strip()
+            places[level] = f"${variable}" if os.environ.get(variable) else f"the data folder's {path.name}"
             if len(tokens[level]) < LEAST_TOKEN or not tokens[level].isascii():
                 where = f"${variable}" if os.environ.get(variable) else path
                 raise InputError(f"The token in {where} needs {LEAST_TOKEN} ASCII characters or more. Or remove it.")
         if tokens["read"] == tokens["write"]:
             raise InputError("The read-only token is the same as the read-write one. Change either.")
     origins = frozenset(each.lower().rstrip("/") for each in settings.allowed_origins)
-    return Policy(tokens, frozenset(hosts - {""}), origins, f"halocline_{port}")
+    return Policy(tokens, frozenset(hosts - {""}), origins, f"halocline_{port}", places)
 
 
 def is_loopback(name: str) -> bool:
@@ -122,16 +126,30 @@ class Guard:
             return None
         level = self._policy.level_of(connection)
         if level == "none":
-            detail = "This service needs a token, as `Authorization: Bearer TOKEN`. It is in the service's data folder."
+            places = " or ".join(self._policy.places.values())
+            detail = f"This service needs a token, as `Authorization: Bearer TOKEN`. It is in {places}."
             return Json({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
         if level == "read" and (method not in ("GET", "HEAD") or path.startswith("/ingest")):
             return Json({"detail": "This token is read-only."}, 403)
         return None
 
 
+class Mission(TypedDict):
+    name: str | None
+    """Of a replay or a demo."""
+    key: str
+    """Differs between data folders. Ids and alarms that were learnt under another key mean nothing here."""
+    kept: bool
+    """False if history and remarks go when the service stops."""
+
+
 class Session(TypedDict):
     access: Level
     token_required: bool
+    token_places: dict[Level, str]
+    """Where the service has each token, in words."""
+    mission: Mission | None
+    """Null without access."""
 
 
 router = APIRouter(tags=["access"])
@@ -140,8 +158,7 @@ router = APIRouter(tags=["access"])
 @router.get("/session")
 async def session(request: Request) -> Session:
     """What this client may do."""
-    rules: Policy = request.app.state.policy
-    return Session(access=rules.level_of(request), token_required=bool(rules.tokens))
+    return _session(request, request.app.state.policy.level_of(request))
 
 
 @router.post("/session", responses=problems(400, 401))
@@ -155,9 +172,15 @@ async def sign_in(request: Request, response: Response, token: Annotated[str, Bo
         response.set_cookie(
             rules.cookie, rules.tokens[level], COOKIE_S, httponly=True, secure=secure, samesite="strict"
         )
-    return Session(access=level, token_required=bool(rules.tokens))
+    return _session(request, level)
 
 
 @router.delete("/session", status_code=204)
 async def sign_out(request: Request, response: Response) -> None:
     response.delete_cookie(request.app.state.policy.cookie)
+
+
+def _session(request: Request, level: Level) -> Session:
+    rules: Policy = request.app.state.policy
+    mission = None if level == "none" else request.app.state.mission
+    return Session(access=level, token_required=bool(rules.tokens), token_places=rules.places, mission=mission)

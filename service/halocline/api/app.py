@@ -30,8 +30,12 @@ ROUTERS = (
 
 DESCRIPTION = """Surface, underwater or uncertain: a belief for each sonar contact.
 
-Two WebSockets stand beside these routes. `/stream` sends the current picture, then each new one, and alarms;
-`?cursor=N` resumes the alarms. `/ingest` takes a protobuf `halocline.v1.Frame` in each binary message."""
+Three WebSockets stand beside these routes.
+
+- `/stream` sends the current picture, then each new one, and alarms. `?cursor=N` resumes the alarms.
+- `/ingest` takes a protobuf `halocline.v1.Frame` in each binary message.
+- `/display` sends what a console draws, in binary messages: `?platform=ID` gives the waterfall,
+  `?platform=ID&lines=true` the lines, `?contact=ID` the spectra, and `?contact=ID&sound=true` the beam's sound."""
 
 _DOCS_FILES = [f"/docs/files/{name}" for name in ("swagger-ui-bundle.js", "swagger-ui.css", "favicon.png")]
 _PUBLIC = ("/", "/health", "/session", "/docs", "/openapi.json", *_DOCS_FILES)
@@ -44,7 +48,7 @@ class _Bearer(HTTPBearer):
         return None
 
 
-def create_app(service: Service, policy: access.Policy) -> FastAPI:
+def create_app(service: Service, policy: access.Policy, mission: access.Mission) -> FastAPI:
     app = FastAPIOffline(
         title="Halocline",
         version=status.VERSION,
@@ -55,6 +59,7 @@ def create_app(service: Service, policy: access.Policy) -> FastAPI:
         exception_handlers={StoreError: _disk_full, RequestValidationError: _invalid},
     )
     app.state.service, app.state.policy, app.state.clients = service, policy, limits.client_counts()
+    app.state.mission = mission
     app.state.display, app.state.player = display.DisplayStreams(service), None
     for router in ROUTERS:
         app.include_router(router)

@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import APIRouter, Header, HTTPException, Query, Response, WebSocket
@@ -13,10 +14,10 @@ from halocline.api.context import Json, Live, problems
 from halocline.engine.explanation import Working
 from halocline.engine.fuser import Vessel
 from halocline.picture import Annotation, Contact, Label, Picture, serialise, stamp
+from halocline.runtime.service import Service
 from halocline.runtime.worker import Worker
+from halocline.store.remarks import MAX_NOTE, joined
 from halocline.wire import geojson
-
-MAX_NOTE = 2000
 
 router = APIRouter(tags=["picture"])
 
@@ -36,6 +37,14 @@ class Remark(BaseModel):
     label: Label | None = None
     note: str = Field("", max_length=MAX_NOTE)
     known: bool = Field(False, description="A known contact raises no more alarms.")
+
+
+class Edit(Remark):
+    """What is left out stays as it is."""
+
+    note_was: str | None = Field(
+        None, max_length=MAX_NOTE, description="The note that was edited. If someone has changed it since, both stay."
+    )
 
 
 @router.get("/contacts", response_model=Picture, responses={304: {"description": "Not changed since that ETag."}})
@@ -92,20 +101,46 @@ async def contact(id: str, service: Live) -> Json:
     raise HTTPException(404, f"No contact {id!r} is held now. For one that has ended, see /contacts/{{id}}/history.")
 
 
-@router.put("/contacts/{id}/operator", responses=problems(400, 404, 507))
-async def annotate(id: str, remark: Remark, service: Live) -> Annotation:
-    """Sets the operator's label and note on a contact, current or past. They stand beside the machine's belief."""
-    annotation = Annotation(label=remark.label, note=remark.note, known=remark.known, time=stamp(time.time()))
-    if not await service.change(lambda worker: worker.annotate(id, annotation)):
-        raise HTTPException(404, f"There is no contact {id!r}.")
-    return annotation
+@router.put("/contacts/{id}/operator", response_model=Annotation, responses=problems(400, 404, 507))
+async def annotate(id: str, remark: Remark, service: Live) -> Annotation | None:
+    """Sets the operator's label and note on a contact, current or past, and on the others of its cross-fix."""
+    return await _annotate(service, id, lambda _: _stamped(remark))
+
+
+@router.patch("/contacts/{id}/operator", responses=problems(400, 404, 409, 507))
+async def edit(id: str, change: Edit, service: Live) -> Annotation | None:
+    """Changes only the fields that are given, so that no console undoes another. Null if nothing is left."""
+
+    def edited(before: Annotation | None) -> Annotation | None:
+        remark = Remark(label=before["label"], note=before["note"], known=before["known"]) if before else Remark()
+        given = change.model_dump(exclude_unset=True, exclude={"note_was"})
+        if "note" in given and change.note_was not in (None, remark.note):
+            given["note"] = joined([remark.note, change.note], change.note_was or "")
+            if len(given["note"]) > MAX_NOTE:
+                raise HTTPException(409, f"Someone has changed the note, and both would exceed {MAX_NOTE} characters.")
+        remark = remark.model_copy(update=given)
+        return _stamped(remark) if remark.label or remark.note or remark.known else None
+
+    return await _annotate(service, id, edited)
 
 
 @router.delete("/contacts/{id}/operator", status_code=204, responses=problems(404, 507))
 async def withdraw(id: str, service: Live) -> None:
     """Removes the operator's label and note."""
-    if not await service.change(lambda worker: worker.annotate(id, None)):
-        raise HTTPException(404, f"There is no contact {id!r}.")
+    await _annotate(service, id, lambda _: None)
+
+
+def _stamped(remark: Remark) -> Annotation:
+    return Annotation(label=remark.label, note=remark.note, known=remark.known, time=stamp(time.time()))
+
+
+async def _annotate(
+    service: Service, contact_id: str, edit: Callable[[Annotation | None], Annotation | None]
+) -> Annotation | None:
+    try:
+        return await service.change(lambda worker: worker.annotate(contact_id, edit))
+    except KeyError:
+        raise HTTPException(404, f"There is no contact {contact_id!r}.") from None
 
 
 @router.get("/vessels", response_model=Vessels)

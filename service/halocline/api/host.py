@@ -1,6 +1,7 @@
 """The service on a socket, from the first bind to a clean end."""
 
 import asyncio
+import hashlib
 import logging
 import signal
 import socket
@@ -34,7 +35,10 @@ log = logging.getLogger(__name__)
 class Host:
     """Making one binds the port and loads the models, so that a mistake shows before anything is served."""
 
-    def __init__(self, config: Config, host: str = "127.0.0.1", port: int = 8000) -> None:
+    def __init__(
+        self, config: Config, host: str = "127.0.0.1", port: int = 8000, *, name: str | None = None, kept: bool = True
+    ) -> None:
+        """A console shows the mission's `name`, and says so if nothing is `kept`."""
         settings = config.service
         _check_tls(settings)
         with ExitStack() as undo:
@@ -47,7 +51,8 @@ class Host:
         reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         self.url = f"http{'s' * bool(settings.tls_cert)}://{f'[{reachable}]' if ':' in reachable else reachable}:{port}"
         framing = " ".join(["frame-ancestors 'self'", *sorted(self.policy.origins)])
-        self.app = create_app(self.service, self.policy)
+        key = hashlib.sha256(bytes(self.data.resolve())).hexdigest()[:12]
+        self.app = create_app(self.service, self.policy, access.Mission(name=name, key=key, kept=kept))
         self.server = uvicorn.Server(
             uvicorn.Config(
                 self.app,

@@ -52,11 +52,14 @@ def command(
                 client.send(group)
 
     async def feed() -> None:
-        print(f"{mission.story}\nThe console is at {server.url}. Ctrl+C stops it.", flush=True)
+        print(f"{mission.story}\nThe console is at {server.url}. Ctrl+C stops it.")
+        print("The demo keeps nothing: its history, labels and notes go when it stops.", flush=True)
         while True:
             await asyncio.to_thread(stream)
             await server.service.reset()
 
     with TemporaryDirectory(prefix="halocline-demo-") as data:
-        server = Host(Config(service=ServiceSettings(data=Path(data))), host, port)
+        server = Host(
+            Config(service=ServiceSettings(data=Path(data))), host, port, name=f"Simulation: {scenario}", kept=False
+        )
         server.run(feed)

@@ -111,10 +111,6 @@ class Fuser:
             return None
         return held.state.navigation.compass_bias(held.state.scan)
 
-    def lost_ids(self, platform: str) -> list[str]:
-        """Of the platform's contacts that have ended, and may come back."""
-        return self._platforms[platform].ids.lost_ids if platform in self._platforms else []
-
     def recount(
         self, scans: list[Scan], contact_id: str | None, label: int | None, estimate: Estimate | None = None
     ) -> tuple[Contact, Working]:

@@ -50,10 +50,6 @@ class Continuity:
     def last_scan(self, platform: str) -> Scan | None:
         return next((each.scan for each in self.scans.last(platform, 1)), None)
 
-    def contact_ids(self) -> list[str]:
-        """Of each platform's last scan, which may be a recalled one that no picture shows."""
-        return [contact_id for ids in self._ids.values() for contact_id in ids.values()]
-
     def forget(self, platform: str) -> None:
         """The platform's next event goes on from what is stored of it."""
         self._ids.pop(platform, None)

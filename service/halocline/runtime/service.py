@@ -67,7 +67,7 @@ class Service:
         """A `call` that may change the picture or an alarm."""
         result, picture = await self.call(lambda worker: (function(worker), worker.picture))
         if picture["sequence"] == self.broadcast.picture["sequence"]:
-            self.broadcast.publish(picture, [])
+            self.broadcast.publish(picture, [] if picture is self.broadcast.picture else [serialise(picture).decode()])
         return result
 
     async def reset(self) -> None:

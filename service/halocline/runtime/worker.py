@@ -10,7 +10,7 @@ from pathlib import Path
 from halocline.config import Config
 from halocline.engine.alarms import Incident, Kind, Notice, notice
 from halocline.engine.engine import CLOCK_STEP, Results
-from halocline.events import Event, Fault, Recall, Tick
+from halocline.events import Event, Fault, Tick
 from halocline.picture import Annotation, Contact, Picture, serialise
 from halocline.runtime.claims import Claims, Connection
 from halocline.runtime.continuity import Continuity
@@ -22,6 +22,7 @@ from halocline.store.alarms import AlarmLog
 from halocline.store.database import Database
 from halocline.store.history import History
 from halocline.store.recording import Recorder
+from halocline.store.remarks import Remarks
 from halocline.wire.receipt import DAMAGED, IN_USE, INTERNAL_ERROR
 
 BEHIND_S = 20.0  # of delay gained on a platform's data in one unbroken stretch of work
@@ -59,6 +60,7 @@ class Worker:
         self.classifier = load_classifier(config)
         self.database = Database(data)
         self.history, self.alarms, self.health = History(self.database), AlarmLog(self.database), Health()
+        self.remarks = Remarks(self.database)
         self.pipeline = Pipeline(config, self.classifier, first_number=self.history.first_number)
         self._roster = Roster(self.database)
         self._roster.announce(config, self.pipeline)
@@ -79,7 +81,6 @@ class Worker:
             if (scan := self._continuity.last_scan(each.id)) and scan.source in each.audio
         }
         """For each platform of the config, how far the last run had come in its sound."""
-        self._annotations: dict[str, Annotation] = {}
         self._least_delay_s: dict[str, float] = {}
         self._troubles: dict[str, float] = {}
         self._incidents: dict[str, Incident] = {}
@@ -111,14 +112,9 @@ class Worker:
         self._check_delay(results, busy, now)
         self._store(results, now)
 
-        results.pictures = [self._annotated(picture) for picture in results.pictures]
+        results.pictures = [self.remarks.shown(picture) for picture in results.pictures]
         if results.pictures:
             self.picture = results.pictures[-1]
-            engine = self.pipeline.engine
-            live = [contact["id"] for contact in self.picture["contacts"]]
-            live += [name for platform in engine.stations for name in engine.fuser.lost_ids(platform)]
-            live += self._continuity.contact_ids()
-            self._annotations = {key: self._annotations[key] for key in live if key in self._annotations}
         given = {id(event) for event in events}
         made = [fault for fault in results.faults if id(fault) not in given]
         texts = [serialise(picture).decode() for picture in results.pictures]
@@ -141,11 +137,7 @@ class Worker:
 
     def _lead(self, events: list[Event], now: float) -> list[Event]:
         """What goes ahead of a step's events."""
-        lead = [*self._clock_step(now), *self._continuity.lead(events, now)]
-        for recall in lead:
-            if isinstance(recall, Recall) and recall.platform:
-                self._annotations |= self.history.annotations(recall.ids.values())
-        return lead
+        return [*self._clock_step(now), *self._continuity.lead(events, now)]
 
     def _clock_step(self, now: float) -> list[Fault]:
         offset_s = time.time() - time.monotonic()
@@ -207,6 +199,7 @@ class Worker:
             self._tell(self.alarms.resume(recalled.platform, recalled.time, recalled.alarms.values()))
         for scan, contacts in results.scans:
             self.history.note(scan, contacts)
+            self.remarks.share(contacts)
         for scan, contact in results.summaries:
             self.history.add(scan, contact)
         self.history.reserve(self.pipeline.engine.fuser.next_number)
@@ -266,36 +259,27 @@ class Worker:
     def _tell(self, notices: list[Notice], level: int = logging.WARNING) -> None:
         """An alarm that was withheld from a known contact is raised once its target is no longer marked as known."""
         for each in notices:
-            annotation = self._annotations.get(each["contact"] or "")
-            if not (self.alarms.update(each) or each["ended"] or (annotation and annotation["known"])):
+            if not (self.alarms.update(each) or each["ended"] or self.remarks.known_since(each["contact"])):
                 log.log(level, each["message"], extra={"alarm": self.alarms.add(each)["id"], "kind": each["kind"]})
 
     def problems(self, within_s: float) -> list[str]:
         return [name for name, seen in self._troubles.copy().items() if abs(self.clock() - seen) <= within_s]
 
-    def _annotated(self, picture: Picture) -> Picture:
-        if not self._annotations:
-            return picture
-        said = self._annotations
-        contacts: list[Contact] = [
-            {**each, "operator": said[each["id"]]} if each["id"] in said else each for each in picture["contacts"]
-        ]
-        return {**picture, "contacts": contacts}
-
     def contact(self, contact_id: str) -> Contact | None:
         return next((each for each in self.picture["contacts"] if each["id"] == contact_id), None)
 
-    def annotate(self, contact_id: str, annotation: Annotation | None) -> bool:
-        """False if there never was such a contact."""
-        if not self.contact(contact_id) and not self.history.knows(contact_id):
-            return False
-        self.history.annotate(contact_id, annotation)
-        self._annotations.pop(contact_id, None)
-        may_return = contact_id in self.pipeline.engine.fuser.lost_ids(contact_id.rpartition("-")[0])
-        if annotation and (may_return or self.contact(contact_id)):
-            self._annotations[contact_id] = annotation
-        self.picture = self._annotated(self.pipeline.engine.picture)
-        return True
+    def annotate(self, contact_id: str, edit: Callable[[Annotation | None], Annotation | None]) -> Annotation | None:
+        """Changes the remark on a contact's whole target. Raises KeyError if there never was such a contact."""
+        contact = self.contact(contact_id)
+        if not contact and not self.history.knows(contact_id):
+            raise KeyError(contact_id)
+        # A former partner that is held apart from it now is another target.
+        ended = [each for each in self.history.partners(contact_id) if not (contact and self.contact(each))]
+        target = [contact_id, *(contact.get("same_as", ()) if contact else ()), *ended]
+        annotation = edit(self.remarks.of(target))
+        self.remarks.put(target, annotation)
+        self.picture = self.remarks.shown(self.picture)
+        return annotation
 
     def reset(self) -> None:
         """Forgets every platform and vessel. The pictures' sequence goes on."""
@@ -303,7 +287,6 @@ class Worker:
         self.history.finish()
         self.pipeline = Pipeline(self.config, self.classifier, first_number=first_number)
         self.pipeline.engine.picture["sequence"], self.pipeline.engine.changed = self.picture["sequence"], True
-        self._annotations.clear()
 
     def close(self) -> None:
         self.history.finish()

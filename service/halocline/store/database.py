@@ -73,7 +73,13 @@ _FORMAT_2 = statements(
     "CREATE TABLE held (event BLOB NOT NULL)",
     "CREATE TABLE platforms (id TEXT PRIMARY KEY, thin INTEGER NOT NULL) WITHOUT ROWID",
 )
-MIGRATIONS = [_FORMAT_1, _FORMAT_2]
+_FORMAT_3 = statements(
+    "CREATE TABLE links (id TEXT NOT NULL, other TEXT NOT NULL, PRIMARY KEY (id, other)) WITHOUT ROWID",
+    "CREATE TABLE evidence (id TEXT PRIMARY KEY, time REAL NOT NULL, working TEXT NOT NULL)",
+    "CREATE TABLE grams (id TEXT PRIMARY KEY, layout TEXT NOT NULL, cells BLOB NOT NULL)",
+    "CREATE TABLE acknowledgements (key TEXT PRIMARY KEY, time TEXT NOT NULL)",  # of a replay's alarms
+)
+MIGRATIONS = [_FORMAT_1, _FORMAT_2, _FORMAT_3]
 
 _PLATFORM_OF_ID = "substr(id, 1, length(rtrim(id, '0123456789')) - 1)"
 _MEND = statements(

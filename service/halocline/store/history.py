@@ -1,8 +1,7 @@
-"""Contacts as they were, and what operators said of them."""
+"""Contacts as they were."""
 
-import json
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from math import ceil, inf, nextafter
 from typing import Any, cast
@@ -141,20 +140,8 @@ class History:
         row |= {"time": scan.time, "platform_lat": scan.lat, "platform_lon": scan.lon, "stored": ceil(now)}
         row["lobes_deg"] = spaced(contact["lobes_deg"])
         self._database.queue(_REPLACE_STATE, [row.get(name) for name in _STATE_COLUMNS])
-
-    def annotate(self, contact_id: str, annotation: Annotation | None) -> None:
-        """Returns once it is on the disk, and raises StoreError if it cannot be."""
-        if annotation is None:
-            self._database.write(("DELETE FROM annotations WHERE id = ?", [contact_id]))
-        else:
-            values = [contact_id, annotation["label"], annotation["note"], annotation["known"], annotation["time"]]
-            self._database.write(("REPLACE INTO annotations VALUES (?, ?, ?, ?, ?)", values))
-
-    def annotations(self, contact_ids: Collection[str]) -> dict[str, Annotation]:
-        rows = self._database.recall(
-            "SELECT * FROM annotations WHERE id IN (SELECT value FROM json_each(?))", [json.dumps(list(contact_ids))]
-        )
-        return {row.pop("id"): cast(Annotation, row) | {"known": bool(row["known"])} for row in rows}
+        for other in contact.get("same_as", ()):
+            self._database.queue("INSERT OR IGNORE INTO links VALUES (?, ?)", (contact["id"], other))
 
     def prune(self, before: float) -> bool:
         """Deletes some of what was stored before a wall time, and says whether there was any.
@@ -168,12 +155,16 @@ class History:
         contacts = f"SELECT id FROM contacts WHERE stored < ? ORDER BY rowid LIMIT {PRUNE_CONTACTS}"
         if not self._database.recall(contacts, [before]):
             return False
-        for table in ("states", "annotations", "contacts"):
+        for table in ("states", "annotations", "links", "evidence", "grams", "contacts"):
             self._database.queue(f"DELETE FROM {table} WHERE id IN ({contacts})", [before])
         return True
 
     def knows(self, contact_id: str) -> bool:
         return any(self._database.rows("SELECT 1 FROM contacts WHERE id = ?", [contact_id]))
+
+    def partners(self, contact_id: str) -> list[str]:
+        """Other platforms' contacts with which it has been cross-fixed."""
+        return [row["other"] for row in self._database.rows("SELECT other FROM links WHERE id = ?", [contact_id])]
 
     def states(self, search: Search) -> Iterator[State]:
         """Each stored state that fits, contact by contact, oldest first."""
@@ -212,7 +203,7 @@ def _where(search: Search) -> str:
 
 
 def _verdict(contact: Contact) -> object:
-    return contact["label"], contact["vessel"], contact["known_as"], contact["dark"]
+    return contact["label"], contact["vessel"], contact["known_as"], contact["dark"], contact.get("same_as")
 
 
 def _state(row: dict[str, Any]) -> State:

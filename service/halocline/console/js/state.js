@@ -1,8 +1,15 @@
 // All that the page knows. Whoever changes a part names it to `changed`, and the views that show it are redrawn.
 
+import { clock, seconds } from "./contact.js";
+
+/** Data that is further than this from the service's clock runs on a clock of its own. */
+const APART_S = 60;
+/** These alarms come of the service and not of the data, so they bear its time. */
+const SERVICE_ALARMS = ["feed_dead", "falling_behind", "disk_full", "damaged", "platform_in_use"];
+
 export const state = {
   /** @type {Session} */
-  session: { access: "none", token_required: false },
+  session: { access: "none", token_required: false, token_places: {}, mission: null },
   /** @type {{ open: boolean, lostMs: number | null }} When it was lost is in page time. */
   link: { open: false, lostMs: null },
   /** @type {Picture} The most urgent contact is first. */
@@ -54,7 +61,7 @@ export const state = {
   listening: false,
 };
 
-/** @typedef {keyof typeof state | "palette"} Part */
+/** @typedef {keyof typeof state | "palette" | "seeks" | "remarks"} Part */
 
 /** @type {{ parts: Part[], draw: () => void }[]} */
 const views = [];
@@ -118,3 +125,22 @@ export function contactAgeS({ platform, time }) {
   const last = state.platforms?.find((each) => each.id === platform);
   return last?.time ? (last.age_s ?? 0) + (Date.parse(last.time) - Date.parse(time)) / 1000 : 0;
 }
+
+/** One contact for each target, in the picture's order: the selected one, or else the shown platform's. */
+export function listed() {
+  const rank = (/** @type {string} */ id) =>
+    id === state.contact?.id ? 0 : id.slice(0, id.lastIndexOf("-")) === state.platform ? 1 : 2;
+  const held = new Set(state.picture.contacts.map((each) => each.id));
+  return state.picture.contacts.filter(
+    ({ id, same_as }) =>
+      !same_as?.some((other) => held.has(other) && (rank(other) - rank(id) || (other < id ? -1 : 1)) < 0),
+  );
+}
+
+/** As when old files are fed to a live service. */
+export const dataHasOwnClock = () =>
+  state.feeds.some((feed) => feed.platforms.length && Math.abs(feed.clock_offset_s ?? 0) > APART_S);
+
+/** One of an alarm's times, marked if it is not the data's. @param {Alarm} alarm @param {string} stamp */
+export const alarmClock = (alarm, stamp) =>
+  clock(seconds(stamp)) + (SERVICE_ALARMS.includes(alarm.kind) && dataHasOwnClock() ? " wall clock" : "");

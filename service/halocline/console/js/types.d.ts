@@ -8,6 +8,8 @@ type Access = "none" | "read" | "write";
 interface Session {
   access: Access;
   token_required: boolean;
+  token_places: Partial<Record<Access, string>>;
+  mission: { name: string | null; key: string; kept: boolean } | null;
 }
 interface Remark {
   label: Label | null;
@@ -144,6 +146,7 @@ interface Feed {
   shed: number;
   gaps: number;
   gap_s: number;
+  clock_offset_s: number | null;
 }
 interface Health {
   status: "ok" | "degraded" | "stalled";

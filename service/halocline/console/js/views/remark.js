@@ -5,28 +5,34 @@ import { LABELS, TITLES } from "../contact.js";
 import { byId, choice, complain, setText, symbol } from "../dom.js";
 import { shortcut } from "../keys.js";
 import { changed, state, view } from "../state.js";
+import { confirmMission } from "./session.js";
+
+/** @type {(keyof Remark)[]} */
+const FIELDS = ["label", "note", "known"];
 
 const form = byId("remark");
 const note = byId("note", HTMLInputElement);
 const known = byId("known", HTMLInputElement);
 
-/** @type {Map<string, Remark>} What the service has not yet taken. It outlives a change of selection, or an outage. */
+/** @typedef {Partial<Remark> & { note_was?: string }} Edit Only what was changed, so that no other console is undone. */
+
+/** @type {Map<string, Edit>} What the service has not yet taken. It outlives a change of selection, or an outage. */
 const drafts = new Map();
-/** @type {string | null} */
-let savedId = null;
+/** @type {{ id: string, edit: Edit, stored: Remark } | null} The last that it took, and what it made of it. */
+let saved = null;
 let saving = Promise.resolve();
 
+/** @param {Remark | null | undefined} operator @returns {Remark} */
+const storedOf = (operator) => ({ label: null, note: "", known: false, ...operator });
+
 /** @param {Contact} contact @returns {Remark} */
-function remarkOf({ id, operator }) {
-  return (
-    drafts.get(id) ?? { label: operator?.label ?? null, note: operator?.note ?? "", known: operator?.known ?? false }
-  );
-}
+const remarkOf = ({ id, operator }) => ({ ...storedOf(operator), ...drafts.get(id) });
 
 /** @param {Partial<Remark>} change */
 function edit(change) {
   if (!state.contact || state.session.access !== "write") return;
-  drafts.set(state.contact.id, { ...remarkOf(state.contact), ...change });
+  const { id, operator } = state.contact;
+  drafts.set(id, { ...("note" in change && { note_was: storedOf(operator).note }), ...drafts.get(id), ...change });
   hold();
 }
 
@@ -36,16 +42,25 @@ function hold() {
   changed("contact");
 }
 
-/** @param {string} id @param {Remark} draft */
+/** @param {string} id @param {Edit} draft */
 async function send(id, draft) {
-  const path = `${contactPath(id)}/operator`;
-  const operator = await (draft.label || draft.note || draft.known
-    ? request(path, "PUT", draft)
-    : request(path, "DELETE"));
+  await confirmMission();
+  const operator = await request(`${contactPath(id)}/operator`, "PATCH", draft);
   for (const each of [state.contact, ...state.picture.contacts]) if (each?.id === id) each.operator = operator;
-  if (drafts.get(id) === draft) drafts.delete(id);
-  savedId = id;
-  changed("contact");
+  const later = drafts.get(id);
+  if (later === draft) drafts.delete(id);
+  else if (later && "note" in draft) later.note_was = draft.note;
+  saved = { id, edit: draft, stored: storedOf(operator) };
+  changed("contact", "remarks");
+}
+
+/** @param {Contact} contact */
+function standing({ id, operator }) {
+  if (drafts.has(id)) return "Not saved";
+  if (saved?.id !== id) return "";
+  const { edit, stored } = saved;
+  if (FIELDS.some((name) => name in edit && storedOf(operator)[name] !== stored[name])) return "Changed elsewhere";
+  return "note" in edit && edit.note !== stored.note ? "Saved with another's note" : "Saved";
 }
 
 /** One request at a time, so that the last edit is the one that stays. */
@@ -69,12 +84,11 @@ const showLabel = choice(
 
 view(["contact", "session"], () => {
   if (!state.contact) return;
-  const { id } = state.contact;
   const remark = remarkOf(state.contact);
   showLabel(remark.label);
   if (note.value !== remark.note) note.value = remark.note;
   known.checked = remark.known;
-  setText(byId("saved"), drafts.has(id) ? "Not saved" : id === savedId ? "Saved" : "");
+  setText(byId("saved"), standing(state.contact));
   byId("remark-fields", HTMLFieldSetElement).disabled = state.session.access !== "write";
 });
 view(["link"], () => state.link.open && save());

@@ -1,8 +1,8 @@
-// Signing in. The service puts the token into a cookie that no script can read.
+// Signing in, and which mission the page is on. The service puts the token into a cookie that no script can read.
 
 import { Refusal, request, sleep } from "../api.js";
 import { byId, complain, setText } from "../dom.js";
-import { changed, state } from "../state.js";
+import { changed, state, view } from "../state.js";
 
 const RETRY_MS = 1000;
 
@@ -11,7 +11,7 @@ export async function signIn() {
   /** @type {Session | null} */
   let session = null;
   while (!session) session = await request("session").catch(() => sleep(RETRY_MS));
-  state.session = session.access === "none" ? await askForToken() : session;
+  state.session = session.access === "none" ? await askForToken(session) : session;
   changed("session");
   const signOut = byId("sign-out");
   for (const each of [signOut, byId("token-hint")]) each.hidden = !state.session.token_required;
@@ -19,8 +19,19 @@ export async function signIn() {
     request("session", "DELETE").then(() => location.reload(), complain("You are still signed in."));
 }
 
-/** @returns {Promise<Session>} */
-function askForToken() {
+/** Another mission may have taken the port. Nothing that the page holds applies to that one, so it starts again. */
+export async function confirmMission() {
+  const { mission } = await request("session");
+  if (mission?.key === state.session.mission?.key) return;
+  location.reload();
+  throw new Error("The service now has another mission.");
+}
+
+view(["link"], () => state.link.open && confirmMission().catch(() => {}));
+
+/** @param {Session} session @returns {Promise<Session>} */
+function askForToken({ token_places }) {
+  for (const [level, place] of Object.entries(token_places)) setText(byId(`${level}-place`), place);
   const dialog = byId("sign-in", HTMLDialogElement);
   const token = byId("token", HTMLInputElement);
   dialog.onclose = () => dialog.showModal();
