@@ -12,8 +12,6 @@ from halocline.sonar import channels, levels
 from halocline.sonar.framing import JOIN_S
 
 PERCENTILES = (5, 25, 50, 75, 95)
-BATCH = 8
-"""Windows that are transformed together, which is twice as fast as one by one."""
 CHECKED_SAMPLES = 1024
 """Of each frame, to tell which elements are alive."""
 
@@ -54,7 +52,7 @@ class LevelMeter:
     def __init__(self, platform: Platform) -> None:
         self._platform = platform
         self._form: tuple[float, int, float | None] = (math.nan, 0, None)  # the minute, the rate and the sensitivity
-        self._run: list[Floats] = []  # unbroken sound that is not yet measured
+        self._run: list[Floats] = []  # the minute's sound since its last gap
         self._run_start = 0.0
         self._run_s = 0.0
         self._powers: list[Floats] = []
@@ -72,7 +70,7 @@ class LevelMeter:
             if self._form != (minute, rate_hz, sensitivity_db):
                 minutes += self.flush()
                 self._form = (minute, rate_hz, sensitivity_db)
-            count = max(round(min(minute + 60 - time, BATCH) * sound.rate_hz), 1)
+            count = max(round((minute + 60 - time) * sound.rate_hz), 1)
             self._extend(time, sound.samples[at : at + count], rate_hz)
             at += count
         return minutes
@@ -80,7 +78,6 @@ class LevelMeter:
     def flush(self) -> list[Minute]:
         """The minute that is under way, if any of it could be measured."""
         self._measure()
-        self._run = []
         if not self._powers:
             return []
         minute, _, sensitivity_db = self._form
@@ -105,13 +102,10 @@ class LevelMeter:
     def _extend(self, time: float, samples: Floats, rate_hz: int) -> None:
         if not self._run or abs(time - self._run_start - self._run_s) > JOIN_S:
             self._measure()
-            self._run = []
             self._run_start = time
             self._run_s = 0.0
         self._run.append(self._element(samples))
         self._run_s += len(samples) / rate_hz
-        if self._run_s > BATCH + levels.WINDOW_S - 1.5:
-            self._measure()
 
     def _element(self, samples: Floats) -> Floats:
         if samples.shape[1] == 1:
@@ -123,20 +117,18 @@ class LevelMeter:
             return np.asarray(samples[:, first] * gains[first])
 
     def _measure(self) -> None:
-        """Takes every whole window from the run."""
+        """Ends the run."""
         rate_hz = self._form[1]
-        if not self._run or sum(map(len, self._run)) < levels.WINDOW_S * rate_hz:
+        samples = np.concatenate(self._run or [np.zeros(0)])
+        self._run = []
+        if not samples.size or samples.size < levels.WINDOW_S * rate_hz:
             return
-        samples = np.concatenate(self._run)
         with np.errstate(all="ignore"):
             powers = levels.centidecades(samples, rate_hz)
         totals = powers.sum(axis=1)
         sound = np.flatnonzero((totals > 0) & (totals < channels.MAX_SAMPLE**2))
         self._powers += list(powers[sound])
         self._times += (self._run_start + levels.WINDOW_S / 2 + sound).tolist()
-        self._run = [samples[len(powers) * rate_hz :]]
-        self._run_start += len(powers)
-        self._run_s -= len(powers)
 
 
 def band_percentiles_db(minutes: Sequence[Minute]) -> Floats:

@@ -18,6 +18,8 @@ LOWEST_BAND = 10
 """Band n is centred on 10^(n/10) Hz."""
 PARTS = 10
 """A decidecade is measured as so many centidecades, which are the rows of a long-term spectral average."""
+BATCH = 4
+"""SciPy transforms so many rows with one set of vector instructions, in little more time than one."""
 SILENCE = 1e-30
 """The power that stands for none, so that every level is a number."""
 LEAST_EXCESS_DB = 3.0
@@ -51,8 +53,13 @@ def centidecades(samples: Floats, rate_hz: int) -> Floats:
     """
     window, shares = _analysis(rate_hz)
     windows = sliding_window_view(samples, len(window))[::rate_hz]
-    spectra = fft.rfft(windows * window, overwrite_x=True)
-    return np.array([shares @ np.square(np.abs(spectrum)) for spectrum in spectra], float)
+    batch = np.zeros((BATCH, len(window)), np.float32)
+    powers = []
+    for first in range(0, len(windows), BATCH):
+        count = min(BATCH, len(windows) - first)
+        np.multiply(windows[first : first + count], window, out=batch[:count])
+        powers += [shares @ np.square(np.abs(spectrum)) for spectrum in fft.rfft(batch)[:count]]
+    return np.array(powers, float)
 
 
 def decidecades(powers: Floats) -> Floats:
