@@ -204,6 +204,13 @@ def test_one_hydrophone_names_the_ship_that_passes_close():
     assert (contact["label"], mmsi(contact), contact["bearing_deg"]) == ("surface", 1, None)
 
 
+@pytest.mark.parametrize(("range_m", "dark"), [(13_000, False), (28_000, True)])
+def test_one_hydrophone_calls_no_ship_dark_while_ais_shows_one_within_hearing(range_m, dark):
+    coming = Mover(0, range_m, 178, mmsi=1, sound=SHIP)
+    pictures = listen(Fuser(), [coming], 90, alter=one_hydrophone)
+    assert {(contact["label"], contact["dark"]) for (contact,) in pictures[20:]} == {("surface", dark)}
+
+
 def test_one_hydrophone_tells_two_near_ships_apart_by_closest_approach():
     coming, going = Mover(0, 1200, 170, mmsi=1, sound=SHIP), Mover(90, 500, 90, mmsi=2)
     assert mmsi(listen(Fuser(), [coming, going], 90, alter=one_hydrophone)[-1][0]) == 1

@@ -94,6 +94,7 @@ def associate(
         identity=unscored,
         detection_probability=detection_probability(excess_db)[candidates],
         misplaced=unscored.astype(bool),
+        possible=unscored,
     )
 
     # The candidates over the whole window.

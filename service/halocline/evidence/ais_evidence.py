@@ -28,6 +28,8 @@ class Association:
     detection_probability: Floats
     misplaced: Bools
     """The vessel would be the source, but that AIS puts it at another range."""
+    possible: Floats
+    """`degree`, but higher for one hydrophone, which may hear a far ship that it could never be sure of."""
     performance_db: float | None = None
     """How much better than usual the platform detects ships."""
 
@@ -35,7 +37,7 @@ class Association:
     def empty(cls, contacts: int, coverage: Coverage) -> "Association":
         none = np.empty((contacts, 0))
         vessels = VesselGeometry._make(none for _ in VesselGeometry._fields)
-        return cls(coverage, [], none.astype(int), vessels, none, none, none, none, none.astype(bool))
+        return cls(coverage, [], none.astype(int), vessels, none, none, none, none, none.astype(bool), none)
 
 
 @dataclass(frozen=True, slots=True)

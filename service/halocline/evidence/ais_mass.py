@@ -57,7 +57,8 @@ def field_evidence(
     without_match = VACUOUS + (method.negation * missing)[:, None] * np.array([0, 1, -1])
     masses = np.where((trust > 0)[:, None], with_match, without_match)
 
-    unexplained = (degree < np.where(before.unexplained, method.epsilon, DARK_BELOW)) & settled & ~confirmed
+    possible = association.possible.sum(axis=1)
+    unexplained = (possible < np.where(before.unexplained, method.epsilon, DARK_BELOW)) & settled & ~confirmed
     return AisEvidence(
         association,
         np.where(coasting[:, None], before.masses, masses),

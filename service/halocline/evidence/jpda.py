@@ -76,7 +76,11 @@ def jpda(
     genuine = np.minimum(by_range * (1 + FALSE_POSITION) / (by_range + FALSE_POSITION), 1)
     degree = genuine * _probability(odds)
     misplaced = (degree < REFUTED) & (_probability(odds / by_range) > 1 - REFUTED)
-    return replace(gated, degree=degree, identity=genuine * _probability(odds * by_sound), misplaced=misplaced)
+    identity = genuine * _probability(odds * by_sound)
+    # No scene shows how well one hydrophone hears, and it may hear a deviation better than usual.
+    when_keen = np.where(omnidirectional[:, None], loudest_odds(np.array(PERFORMANCE_SD_DB)), 1)
+    possible = genuine * _probability(odds * when_keen)
+    return replace(gated, degree=degree, identity=identity, misplaced=misplaced, possible=possible)
 
 
 def _marginalised(ratios: Floats, candidates: Ints, excess_db: Floats, unlisted_count: float) -> tuple[Floats, float]:
