@@ -12,13 +12,14 @@ import tempfile
 import threading
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from distributed import Client, LocalCluster
 
 from halocline.cli.replay import command as replay
 from halocline.cluster import chunks
-from halocline.cluster.dask import Archive
+from halocline.cluster.archive import Archive
 from halocline.config import load
 from halocline.picture import serialise
 from halocline.runtime.replay import play_events
@@ -78,7 +79,7 @@ def costs(mission, kept, address):
             front_end_s, sound_s, stored = front_end_s + spent_s, sound_s + length_s, stored + len(scans)
             kept.mkdir(exist_ok=True)
             (kept / part.name(code)).write_bytes(scans)
-    archive = Archive([config], kept, 3600)
+    archive = Archive([config], kept, partial(chunks.cut, chunk_s=3600))
     archive.process(address, lambda share: None)
     began = time.process_time()
     played = play_events(archive.events(config), config)

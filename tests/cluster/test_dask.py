@@ -3,6 +3,7 @@ import os
 import shutil
 import socket
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import soundfile
 import craft
 from halocline.cli.replay import command as replay
 from halocline.cluster import chunks
+from halocline.cluster.archive import Archive
 from halocline.config import load
 from halocline.errors import InputError
 from halocline.events import Audio, Gap
@@ -57,8 +59,6 @@ def test_a_cluster_tells_the_same_story_and_leaves_nothing_behind(cluster, missi
 
 
 def test_a_killed_worker_and_an_interruption_change_nothing(cluster, mission, tmp_path, capsys):
-    from halocline.cluster.dask import Archive
-
     def trouble(share):
         if share > 0.5:
             raise KeyboardInterrupt
@@ -66,8 +66,9 @@ def test_a_killed_worker_and_an_interruption_change_nothing(cluster, mission, tm
             with distributed.Client(cluster) as client:
                 os.kill(min(client.run(os.getpid).values()), 9)
 
+    archive = Archive([load(mission)], tmp_path / "out.jsonl.slices", partial(chunks.cut, chunk_s=15))
     with pytest.raises(KeyboardInterrupt):
-        Archive([load(mission)], tmp_path / "out.jsonl.slices", 15).process(cluster.scheduler_address, trouble)
+        archive.process(cluster.scheduler_address, trouble)
     replay([mission], tmp_path / "out.jsonl", dask=cluster.scheduler_address, slice_s=15)
     assert "4 slices, 3 from an earlier run" in capsys.readouterr().err
     assert story(tmp_path / "out.jsonl") == story(mission.with_name("one.jsonl"))
@@ -98,7 +99,7 @@ def test_slices_hold_the_very_samples_of_one_process(recorder):
     parts = {
         e.received: e.samples
         for part in cut
-        for e in chunks._sound(part)
+        for e in chunks.events(part, [(part.start - chunks.LEAD_S, part.end)])
         if isinstance(e, Audio) and part.start < e.received <= part.end
     }
     (gap,) = chunks.gaps(recorder.platforms[0], catalogue(recorder.platforms[0])[0])
@@ -127,9 +128,9 @@ def test_a_slice_holds_no_name_that_could_outlast_its_craft(tmp_path):
     (tmp_path / "craft.json").write_text(craft.library(ours=craft.auv()).model_dump_json())
     (tmp_path / "mission.toml").write_text('library = "craft.json"\n[[platform]]\nid = "a"\naudio = "*.wav"')
     config = load(tmp_path)
-    (part,) = chunks.cut(config, config.platforms[0], 60)
+    (part,) = chunks.navigated(chunks.cut(config, config.platforms[0], 60))
     (tmp_path / "slice").write_bytes(chunks.process(part, chunks.fingerprint(config)))
-    scans, _ = chunks.read(tmp_path / "slice")
+    scans = chunks.read(tmp_path / "slice").scans
     assert not any(each.known_as for scan in scans for each in scan.observations)
     assert Pipeline(config).step(scans).scans[-1][1][0]["known_as"] == "ours"
 
@@ -143,8 +144,6 @@ def test_a_change_of_code_within_one_version_changes_the_fingerprint(recorder, t
 
 
 def test_another_command_that_ends_and_removes_the_folder_does_no_harm(cluster, tmp_path):
-    from halocline.cluster.dask import Archive
-
     (tmp_path / "mission.toml").write_text('[[platform]]\nid = "alpha"\naudio = "."\n')
     soundfile.write(tmp_path / "20260601T120000Z.wav", np.random.default_rng(0).uniform(-0.1, 0.1, 80_000), 4000)
     shares = []
@@ -153,5 +152,6 @@ def test_another_command_that_ends_and_removes_the_folder_does_no_harm(cluster, 
         shares.append(share)
         shutil.rmtree(tmp_path / "slices")
 
-    Archive([load(tmp_path)], tmp_path / "slices", 10).process(cluster.scheduler_address, tidy)
+    archive = Archive([load(tmp_path)], tmp_path / "slices", partial(chunks.cut, chunk_s=10))
+    archive.process(cluster.scheduler_address, tidy)
     assert shares == [0.5, 1]

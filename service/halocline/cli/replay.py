@@ -68,19 +68,16 @@ def _on_cluster(
     from rich.console import Console
 
     from halocline import terminal
+    from halocline.cluster.archive import Archive
+    from halocline.cluster.chunks import cut
     from halocline.runtime.replay import is_recording, load_mission, play_mission
-
-    try:
-        from halocline.cluster.dask import Archive
-    except ModuleNotFoundError as error:
-        raise InputError(f"--dask needs the cluster extra ({error}): pip install '.[cluster]'") from error
 
     for path, _ in missions:
         if is_recording(path):
             raise InputError(f"{path} is from `serve --record`, and replays in one process. Leave out --dask.")
     configs = [load_mission(path.absolute(), profile) for path, _ in missions]
     beside = out if out and out != STDOUT and not out.is_char_device() and not out.is_symlink() else "halocline"
-    archive = Archive(configs, keep or Path(f"{beside}.slices"), slice_s)
+    archive = Archive(configs, keep or Path(f"{beside}.slices"), partial(cut, chunk_s=slice_s))
     with terminal.progress() as bar:
         task = bar.add_task(f"Listening to {archive.total} slices", total=1)
         archive.process(address, lambda share: bar.update(task, completed=share))

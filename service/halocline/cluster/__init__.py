@@ -1,1 +1,1 @@
-"""Replay of a large archive on a Dask cluster."""
+"""A large archive in chunks, on every core or on a Dask cluster."""

@@ -104,7 +104,7 @@ class ContactIds:
             (observation.track, track.contact["id"])
             for track in old
             for observation, contact in new
-            if _motion_agrees(track.contact, contact, scan.time - track.heard)
+            if motion_agrees(track.contact, contact, scan.time - track.heard)
         ]
         counts = Counter(chain(*fits))
         return {name: contact_id for name, contact_id in fits if counts[name] == counts[contact_id] == 1}
@@ -148,7 +148,7 @@ class ContactIds:
         for place, contact in enumerate(new.values()):
             for column, lost in enumerate(self._lost):
                 same_vessel = contact["vessel"] and contact["vessel"] == lost.contact["vessel"]
-                if not (same_vessel or _motion_agrees(lost.contact, contact, scan.time - lost.heard)):
+                if not (same_vessel or motion_agrees(lost.contact, contact, scan.time - lost.heard)):
                     score[place, column] = -math.inf
         found = {}
         for place, row in enumerate(new):
@@ -164,7 +164,7 @@ def _is_recognisable(contact: Contact) -> bool:
     return bool(contact["vessel"] or len(contact["tonals_hz"]) > 1)
 
 
-def _motion_agrees(lost: Contact, new: Contact, gap_s: float) -> bool:
+def motion_agrees(lost: Contact, new: Contact, gap_s: float) -> bool:
     """Whether any bearing of the new contact lies where the lost contact should be by now."""
     if lost["bearing_deg"] is None or new["bearing_deg"] is None:
         return lost["bearing_deg"] == new["bearing_deg"]

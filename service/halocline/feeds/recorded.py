@@ -42,12 +42,12 @@ def extent(segments: list[Segment]) -> Span:
     return min(segment.start for segment in segments), max(segment.end for segment in segments)
 
 
-def recorded(config: Config, sound_events: SoundEvents | None = None) -> Iterator[Event]:
+def recorded(config: Config, sound_events: SoundEvents | None = None, during: Span | None = None) -> Iterator[Event]:
     """Every event of the config's files, each with its `source` and `received`. Live sources are left to `follow`.
 
     Platforms come first, and sound last among ties. AIS and navigation run from `ais_keep_h` before the sound to its
-    end. The logs are read and the audio's headers checked before this returns, so a config that cannot work is an
-    InputError here. After that, whatever is wrong is a Fault.
+    end, or to the end of `during`. The logs are read and the audio's headers checked before this returns, so a config
+    that cannot work is an InputError here. After that, whatever is wrong is a Fault.
 
     One thing is known earlier than it would be live: positions by dead reckoning are corrected by the next fix.
     """
@@ -59,7 +59,8 @@ def recorded(config: Config, sound_events: SoundEvents | None = None) -> Iterato
     sound = _span(segments, detections)
     start, end = -inf, inf
     if sound and len(platforms) == len(config.platforms):  # other platforms' sound may be from any time
-        start, end = sound[0] - max(config.ais_keep_h * 3600, LEAST_HISTORY_S), sound[1]
+        start, end = during or sound
+        start -= max(config.ais_keep_h * 3600, LEAST_HISTORY_S)
     logs = [(log, platform) for log, platform in feeds(config) if scheme(log.source) is None]
     logged = in_order(chain.from_iterable(_timed(log, owner, TimeWindow(start, end), sound) for log, owner in logs))
     logged = with_hindsight(logged, lambda name: _positions(logs, name, start, sound))

@@ -31,6 +31,13 @@ class HydrophoneInput:
         return replace(beams, lines=HeardLines(lines, none.astype(int), unknown, unknown, none, self._band_hz))
 
 
+class PlainChannel:
+    """For a few seconds of sound, which are too few to follow lines in."""
+
+    def process(self, second: Second) -> BeamOutput:
+        return lone_channel(second, Detector.CLASS_OR_LEVEL)
+
+
 def _geometry(found: Pass, now: float) -> Geometry:
     range_m, sd_m = found.range_m(now)
     speed_kn = found.speed_m_s / KNOT_M_S

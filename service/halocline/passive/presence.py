@@ -16,6 +16,10 @@ FLOOR_RISE_DB_S = 0.02
 """The background follows a rising level this slowly, so weather is absorbed and a passing source is not."""
 
 
+def recognised(observation: Observation) -> bool:
+    return any(mass[2] < RECOGNISED for mass in observation.masses.values())
+
+
 @dataclass
 class Presence:
     """Something is there while a network recognises it, or while it stands well above the recent background."""
@@ -28,7 +32,7 @@ class Presence:
 
     def update(self, observation: Observation) -> str | None:
         """The name of the channel's track, or None while it has none."""
-        detected = any(mass[2] < RECOGNISED for mass in observation.masses.values())
+        detected = recognised(observation)
         level_db = observation.level_db
         if self.detector is Detector.CLASS_OR_LEVEL and level_db is not None:
             self.floor_db = level_db if self.floor_db is None else min(level_db, self.floor_db + FLOOR_RISE_DB_S)

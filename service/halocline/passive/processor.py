@@ -14,7 +14,7 @@ from halocline.passive.array_fallback import ArrayWithFallback
 from halocline.passive.beam_output import BeamOutput
 from halocline.passive.fan import FanInput
 from halocline.passive.heading import NORTH, Heading
-from halocline.passive.hydrophone import HydrophoneInput
+from halocline.passive.hydrophone import HydrophoneInput, PlainChannel
 from halocline.passive.input import Input, Second
 from halocline.passive.tracked_beams import TrackedBeamsInput
 from halocline.passive.wiring_monitor import WiringMonitor
@@ -60,10 +60,11 @@ class _Run:
 
 
 class PassiveProcessor:
-    def __init__(self, platform: Platform, true_hz: float | None = None) -> None:
+    def __init__(self, platform: Platform, true_hz: float | None = None, find_lines: bool = True) -> None:
         """`true_hz` is the rate at which the sound was first sampled. Without it, that is measured as sound comes."""
         self.platform = platform
         self._true_hz = true_hz
+        self._find_lines = find_lines
         self.navigation = OwnShip(platform.deviation_deg)
         self._numbers = count(1)
         self._run: _Run | None = None
@@ -145,7 +146,7 @@ class PassiveProcessor:
         platform = mounting.mounted(self.platform)
         if geometry.has_bearing(np.array(platform.elements_m)):
             return ArrayWithFallback(platform, rate_hz, band_hz, self._numbers)
-        return HydrophoneInput(rate_hz, band_hz, platform.sound_speed_m_s)
+        return HydrophoneInput(rate_hz, band_hz, platform.sound_speed_m_s) if self._find_lines else PlainChannel()
 
     def _tune(self, run: _Run, sound: Sound, channel: Floats) -> None:
         """Keeps to the band that the sound really has, which is narrow if a sound card has upsampled it.

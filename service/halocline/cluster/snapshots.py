@@ -1,0 +1,103 @@
+"""A long recording of one hydrophone, sampled: the networks read the last seconds of each minute.
+
+A craft takes minutes to pass, and one hydrophone has no bearing to track between them. The whole front end then hears
+only the loudest part of each passage, for its shaft rate and its lines.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import numpy as np
+
+from halocline.classify.classifier import Classifier
+from halocline.events import Audio, Event, Fault, Platform, Pose, Scan
+from halocline.evidence.masses import SURFACE, UNDERWATER
+from halocline.feeds.clock_diagnosis import Span
+from halocline.passive.level_meter import Minute
+from halocline.passive.presence import LOUD_DB, recognised
+from halocline.passive.processor import PassiveProcessor, TrackSpectra
+from halocline.sonar import levels
+from halocline.sonar.framing import JOIN_S
+from halocline.sonar.spectra import MEMORY_S
+from halocline.sonar.tonals import tonals
+
+SNAPSHOT_S = MEMORY_S
+"""The networks' spectra remember no more than this."""
+CLOSE_LOOK_S = 40
+"""Enough for the envelope from which a shaft rate is read, and for a match with AIS."""
+APART_S = 1200
+"""A snapshot gets a close look if none of its kind is louder within this time."""
+SHIP_BANDS = slice(10, 26)
+"""The decidecades from 100 Hz to 3 kHz: over the noise of flow and mooring, and under that of shrimp and rain."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Snapshot(Event):
+    """It stands for the sound from `since` to `time`."""
+
+    since: float
+    scan: Scan
+    """With one observation."""
+
+
+def ship_band_db(minute: Minute) -> float:
+    return float(levels.decibels(np.sum(10 ** (minute.bands_db[SHIP_BANDS] / 10))))
+
+
+def snapshots(platform: Platform, events: Iterable[Event], classifier: Classifier) -> Iterator[Snapshot | Fault]:
+    """One for each minute that has sound, whatever is in it."""
+    processor = PassiveProcessor(platform, find_lines=False)
+    for _, minute in groupby(events, lambda event: event.time // 60):
+        frames: deque[Audio] = deque(maxlen=SNAPSHOT_S)
+        since = np.inf
+        for event in minute:
+            if isinstance(event, Pose):
+                processor.navigation.add(event)
+            elif isinstance(event, Fault):
+                yield event
+            elif isinstance(event, Audio):
+                if frames and event.time - frames[-1].end > JOIN_S:
+                    if len(frames) == SNAPSHOT_S:
+                        continue
+                    frames.clear()
+                since = min(since, event.time)
+                frames.append(event)
+        items = [item for frame in frames for item in processor.process(frame)]
+        yield from {item.reason: item for item in items if isinstance(item, Fault)}.values()
+        for second in [item for item in items if isinstance(item, TrackSpectra)][-1:]:
+            yield _snapshot(second, since, classifier)
+
+
+def _snapshot(second: TrackSpectra, since: float, classifier: Classifier) -> Snapshot:
+    features = second.features
+    observation = replace(
+        second.scan.observations[0],
+        masses={source: tuple(each[0].tolist()) for source, each in classifier.masses([features]).items()},
+        tonals_hz=tonals(features.lofar_db[0], int(features.seconds[0])),
+    )
+    return Snapshot(time=second.scan.time, since=since, scan=replace(second.scan, observations=[observation]))
+
+
+def detected(taken: list[Snapshot], minutes: list[Minute]) -> list[tuple[Snapshot, float]]:
+    """Those that a network recognises or that are far over the quietest minute, each with its level."""
+    levels_db = {minute.time: ship_band_db(minute) for minute in minutes}
+    measured = [(each, levels_db[start]) for each in taken if (start := each.since // 60 * 60) in levels_db]
+    loud_db = min(levels_db.values(), default=0) + LOUD_DB
+    return [(each, db) for each, db in measured if db > loud_db or recognised(each.scan.observations[0])]
+
+
+def close_looks(found: list[tuple[Snapshot, float]]) -> list[Span]:
+    """The seconds before the loudest snapshots. A vehicle's are not hidden by a louder ship's."""
+    times = np.array([each.time for each, _ in found])
+    levels_db = np.array([db for _, db in found])
+    kinds = np.array([_sounds_underwater(each) for each, _ in found])
+    rivals = (abs(times[:, None] - times) <= APART_S) & (kinds[:, None] == kinds)
+    loudest = ~(rivals & (levels_db > levels_db[:, None])).any(axis=1)
+    return [(time - CLOSE_LOOK_S, time) for time in times[loudest].tolist()]
+
+
+def _sounds_underwater(snapshot: Snapshot) -> bool:
+    masses = np.sum(list(snapshot.scan.observations[0].masses.values()), axis=0)
+    return bool(masses[UNDERWATER] > masses[SURFACE])
