@@ -248,10 +248,10 @@ class PlatformConfig(Table):
     @classmethod
     def _whole_time(cls, pattern: str | None) -> str | None:
         codes = re.findall("%(.?)", pattern or "")
-        if unknown := set(codes) - set("YymbdjHMSfs"):
-            raise ValueError(f"%{min(unknown)} is not one of %Y %y %m %b %d %j %H %M %S %f %s")
+        if unknown := set(codes) - set("YymbdjHMSfzsX"):
+            raise ValueError(f"%{min(unknown)} is not one of %Y %y %m %b %d %j %H %M %S %f %z %s %X")
         dated = {"Y", "y"} & set(codes) and {"d", "j"} & set(codes) and "H" in codes
-        if pattern is not None and (len(set(codes)) < len(codes) or not (dated or "s" in codes)):
+        if pattern is not None and (len(set(codes)) < len(codes) or not (dated or {"s", "X"} & set(codes))):
             raise ValueError('needs a date and a time, each field once, as in "%d%m%Y-%H%M%S"')
         return pattern
 

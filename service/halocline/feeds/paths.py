@@ -13,7 +13,7 @@ def natural(name: object) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", str(name).lower())]
 
 
-def find_files(source: str, wanted: Callable[[Path], bool]) -> list[Path]:
+def find_files(source: str, wanted: Callable[[Path], bool] = lambda _: True) -> list[Path]:
     """A file itself, or the wanted files at any depth of a folder or that a pattern matches. Hidden ones are not."""
     path = Path(source)
     if path.is_dir():

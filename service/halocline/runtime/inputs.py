@@ -6,8 +6,8 @@ from pathlib import Path
 from halocline.classify.model import BUNDLED
 from halocline.config import Config, config_file, load, scheme
 from halocline.feeds import echoes
-from halocline.feeds.audio.catalogue import is_audio
 from halocline.feeds.audio.filename_times import SIDECAR
+from halocline.feeds.audio.formats import is_audio
 from halocline.feeds.logs.reader import feeds, is_log
 from halocline.feeds.paths import find_files
 from halocline.library.file import location

@@ -1,5 +1,6 @@
 """A platform's recordings, put in order: which files sound together, and from when."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,12 +12,14 @@ import numpy as np
 from halocline.arrays import Floats
 from halocline.config import PlatformConfig
 from halocline.errors import InputError
-from halocline.feeds.audio.audio_file import SUFFIXES, AudioFile, open_audio
-from halocline.feeds.audio.filename_times import Start, find_start, share_zones
+from halocline.feeds.audio import formats
+from halocline.feeds.audio.audio_file import AudioFile, open_audio
+from halocline.feeds.audio.filename_times import Problem as Problem
+from halocline.feeds.audio.filename_times import Start
+from halocline.feeds.audio.starts import Zones, channels_needed, start_of
 from halocline.feeds.paths import find_files
 
-Problem = tuple[str, str]
-"""A Fault's reason and message."""
+TRIGGERED = re.compile(r"\d{8}_\d{6}T\.WAV$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,10 +66,6 @@ class Segment:
             yield block
 
 
-def is_audio(path: Path) -> bool:
-    return path.suffix.lower() in SUFFIXES
-
-
 def check_channels(platform: PlatformConfig, name: object, channels: int) -> None:
     """Raises an InputError unless the platform can use sound with so many channels."""
     has = f'{name} has {channels} channel{"s" * (channels != 1)}, but platform "{platform.id}"'
@@ -84,29 +83,52 @@ def check_channels(platform: PlatformConfig, name: object, channels: int) -> Non
 
 def no_start(path: Path) -> str:
     return (
-        f"{path} has no start time in its name. Give the platform a `start = 2026-06-01T12:00:00Z`, "
+        f"{path} has no start time in its name or header. Give the platform a `start = 2026-06-01T12:00:00Z`, "
         'or a `name_pattern` such as "%d%m%Y-%H%M%S".'
     )
 
 
+def open_recording(path: Path) -> AudioFile:
+    """An InputError unless its samples can be given times."""
+    if TRIGGERED.search(path.name):
+        raise InputError(
+            f"{path} is a triggered AudioMoth recording, with its silences cut out. "
+            "Expand it in the AudioMoth Configuration App first."
+        )
+    return open_audio(path)
+
+
+def listed(platform: PlatformConfig) -> tuple[list[Path], list[Path]]:
+    """The files that are read, and all the others. A file that is named itself is read, whatever its suffix."""
+    paths = list(dict.fromkeys(path for source in platform.audio for path in find_files(source)))
+    named = set(map(Path, platform.audio))
+    read = {path: formats.is_audio(path) or path in named for path in paths}
+    return [path for path in paths if read[path]], [path for path in paths if not read[path]]
+
+
 def catalogue(platform: PlatformConfig) -> tuple[list[Segment], list[Problem]]:
     """The segments in order of time, and what was wrong with the other files. If none can be used, an InputError."""
-    paths = list(dict.fromkeys(path for source in platform.audio for path in find_files(source, is_audio)))
+    paths, others = listed(platform)
     if not paths:
-        raise InputError(f"{', '.join(platform.audio)} holds no audio files ({' '.join(sorted(SUFFIXES))}).")
+        raise InputError(formats.no_audio(", ".join(platform.audio), others))
     files = []
-    problems = []
+    problems = [("other_format", message) for message in formats.unconverted(others, paths).values()]
     for path in paths:
         try:
-            file = open_audio(path)
+            file = open_recording(path)
             if not file.frames:
                 raise InputError(f"{path} holds no samples.")
             files.append(file)
         except InputError as error:
             problems.append(("unreadable_file", str(error)))
-    starts = share_zones([find_start(file.path, platform.name_pattern) for file in files])
+    zones = Zones(platform)
+    starts = [start_of(file, platform) for file in files]
+    for start in filter(None, starts):
+        zones.learn(start)
+    starts = [start and zones.settle(start) for start in starts]
     if platform.start and files:
         starts = list(_from_given_start(platform, platform.start.timestamp(), files, starts))
+    problems += [start.doubt for start in starts if start and start.doubt]
     problems += [("no_time", no_start(file.path)) for file, start in zip(files, starts, strict=True) if not start]
     segments = arrange(platform, [(start, file) for file, start in zip(files, starts, strict=True) if start], problems)
     if not segments:
@@ -123,8 +145,7 @@ def _from_given_start(
     if len(known) == len(files):
         shift_s = first - min(start.time for start in known)
         return [replace(start, time=start.time + shift_s, origin=origin) for start in known]
-    needed = max(platform.channels, default=platform.width - 1) + 1
-    if files[0].channels < needed <= sum(file.channels for file in files):
+    if files[0].channels < channels_needed(platform) <= sum(file.channels for file in files):
         return [Start(first, origin, file.path.stem) for file in files]
     return [Start(time, origin, "") for time in accumulate((f.duration_s for f in files[:-1]), initial=first)]
 
@@ -133,7 +154,10 @@ def arrange(platform: PlatformConfig, files: list[tuple[Start, AudioFile]], prob
     """Files that start together are channels of one segment, in the order of their names or of the `audio` list."""
     together: dict[float, dict[str, AudioFile]] = defaultdict(dict)
     origins = {}
-    for start, file in files:
+    parts = [
+        (replace(start, time=start.time + after_s), part) for start, file in files for after_s, part in file.parts()
+    ]
+    for start, file in parts:
         series = str(file.path.parent / start.series)
         time = _shared_start(together, start.time, series, file) if file.channels < platform.width else start.time
         if other := together[time].get(series):

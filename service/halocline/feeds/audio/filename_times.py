@@ -1,27 +1,42 @@
 """When a recording starts, from its sidecar or its name. The file's own date is never used: copying changes it."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
 from halocline.errors import InputError
-from halocline.feeds.timestamps import ZONE_STEP_S, day_comes_first, parse_time
+from halocline.feeds.audio.headers import OFFSET, offset_s
+from halocline.feeds.timestamps import ZONE_STEP_S, ZONES_H, day_comes_first, parse_time
+
+Problem = tuple[str, str]
+"""A Fault's reason and message."""
 
 SIDECAR = ".log.xml"  # beside each file of a SoundTrap
 MAX_SIDECAR_BYTES = 1 << 20  # the start is near the top
 
 _DATE = r"(?P<Y>(?:19|20)\d\d)(?P<dash>[-_.]?)(?P<m>\d\d)(?P=dash)(?P<d>\d\d)"
 _CLOCK = r"(?P<H>\d\d)(?P<colon>[-_.:]?)h?(?P<M>\d\d)(?P=colon)m?(?P<S>\d\d)"
-# PAMGuard puts milliseconds after an underscore, where others put a serial number; so only as the name's end.
-_FRACTION = r"(?:(?:\.|_(?=\d{3}Z?$))(?P<f>\d{3}(?:\d{3})?|\d+(?=Z)))?"
-_ZONE = r"(?P<z>[+](?:0\d|1[0-4])(?:00|30|45))?"
+# After an underscore others put a serial number, so a fraction is looked for there only at the name's end.
+_FRACTION = r"(?:(?:\.|_(?=(?:\d{3}|\d{6})Z?$))(?P<f>\d{1,9}))?s?"
+_WORDS = sorted(ZONES_H.keys() - {"WEST", "WET", "MET"})  # those three are likelier to name a site
+_UNCLEAR_WORDS = ("PST", "CST", "CDT", "AST", "ADT", "IST")  # each names two zones or more
+_ZONE = (
+    rf"(?:[_ ]?\(?(?P<z>(?:UTC|GMT){OFFSET}|Z(?![A-Za-z])|\+(?:0\d|1[0-4])(?:[-_:]?(?:00|30|45))?"
+    r"|-(?:0\d|1[0-2]):?(?:00|30))\)?"
+    rf"|[-_ ]?(?P<w>(?-i:{'|'.join([*_WORDS, *_UNCLEAR_WORDS])}))(?![A-Za-z]))?"
+)
+_SHORT_DATE = r"(?P<y>\d\d)(?P<m>\d\d)(?P<d>\d\d)[-_T]?"  # SoundTrap and HARP
 NAMES = (
     re.compile(rf"(?<!\d){_DATE}[-_T .$]?{_CLOCK}{_FRACTION}{_ZONE}(?!\d)", re.IGNORECASE),
-    re.compile(rf"(?<!\d)(?P<y>\d\d)(?P<m>\d\d)(?P<d>\d\d)[-_T]?{_CLOCK}(?!\d)(?![-_.]\d{{6}})"),  # SoundTrap, HARP
+    re.compile(rf"(?<!\d){_SHORT_DATE}{_CLOCK}(?![-_.]\d{{6}}){_FRACTION}{_ZONE}(?!\d)"),  # after any serial number
+    re.compile(rf"(?<!\d){_SHORT_DATE}{_CLOCK}{_FRACTION}{_ZONE}(?!\d)"),
 )
-CODES = {"Y": r"\d{4}", "j": r"\d{3}", "b": "[A-Za-z]{3}", "f": r"\d{1,6}", "s": r"\d{9,13}"}
+# An early AudioMoth's: seconds since 1970, from 2016 on. Digits alone may be a serial number, but its .WAV is its own.
+HEXADECIMAL = re.compile(r"(?i:(?=\d*[A-F])(?:5[7-9A-F]|[67][\dA-F])[\dA-F]{6}\.\w+)|(?:5[7-9]|[67]\d)\d{6}\.WAV")
+CODES = {"Y": r"\d{4}", "j": r"\d{3}", "b": "[A-Za-z]{3}", "f": r"\d{1,9}", "s": r"\d{9,13}"}
+CODES |= {"X": "[0-9A-Fa-f]{8}", "z": f"Z|{OFFSET}"}
 _SIDECAR_START = re.compile(r'SamplingStartTime(UTC|Local)\s*=\s*"([^"]*)"')
 
 
@@ -33,27 +48,22 @@ class Start:
     series: str
     """The name without its time, which the files of one channel share."""
     zone_s: int | None = None
-    """What a sidecar adds to the time in the name."""
+    """What has been added to the time in the name, to make it UTC. None if no zone is known."""
+    zone_text: str = ""
+    """The zone as the name itself spells it."""
+    by_sidecar: bool = False
+    doubt: Problem | None = None
 
 
-def find_start(path: Path, pattern: str | None = None) -> Start | None:
-    named = _from_name(path.stem, pattern)
+def find_start(path: Path, pattern: str | None = None, numbered: bool = False) -> Start | None:
+    """`numbered` says that each channel has a file, so that a `.1` after the time is no fraction of a second."""
+    named = _from_name(path, pattern or ("%X" if HEXADECIMAL.fullmatch(path.name) else None), numbered)
     sidecar = path.with_suffix(SIDECAR)
     if sidecar.is_file() and (time := _from_sidecar(sidecar, named)) is not None:
         zone_s = round((time - named.time) / ZONE_STEP_S) * ZONE_STEP_S if named else None
-        return Start(time, "SamplingStartTimeUTC in the .log.xml", named.series if named else path.stem, zone_s)
+        series = named.series if named else path.stem
+        return Start(time, "SamplingStartTimeUTC in the .log.xml", series, zone_s, by_sidecar=True)
     return named
-
-
-def share_zones(starts: list[Start | None]) -> list[Start | None]:
-    """A file whose sidecar is missing, as the last often is, is in the same zone as the others of its recorder."""
-    zones = {start.series: start.zone_s for start in starts if start and start.zone_s}
-    return [
-        replace(start, time=start.time + zones[start.series], origin="the name, in the zone of the other files")
-        if start and start.zone_s is None and start.series in zones
-        else start
-        for start in starts
-    ]
 
 
 @cache
@@ -65,27 +75,44 @@ def _compile(pattern: str) -> re.Pattern[str]:
     return re.compile(r"(?<!\d)" + re.sub("%(.)", field, re.escape(pattern)).replace(r"\*", ".*?"))
 
 
-def _from_name(stem: str, pattern: str | None) -> Start | None:
+def _from_name(path: Path, pattern: str | None, numbered: bool) -> Start | None:
+    stem = path.stem
     for expression in [_compile(pattern)] if pattern else NAMES:
         at = 0
         while found := expression.search(stem, at):
             fields = {code: text for code, text in found.groupdict().items() if len(code) == 1 and text}
-            time = _from_fields(fields)
-            if time is not None:
-                return Start(time, "the name", stem[: found.start()] + stem[found.end() :])
+            zone = fields.pop("z", "") or fields.pop("w", "")
+            number = fields.pop("f") if numbered and not (pattern or zone) and len(fields.get("f", "...")) < 3 else ""
+            clock = _from_fields(fields)
+            if clock is not None:
+                series = stem[: found.start()] + number + stem[found.end() :]
+                return _in_zone(path, clock, "UTC" if fields.keys() & {"s", "X"} else zone, series)
             at = found.start() + 1
     return None
 
 
 def _from_fields(fields: dict[str, str]) -> float | None:
+    fraction = fields.pop("f", "0")
+    if "X" in fields:
+        return int(fields["X"], 16)
     if "s" in fields:
-        return parse_time(f"{fields['s']}.{fields.get('f', '')}")
-    fields.setdefault("z", "+0000")
+        return parse_time(f"{fields['s']}.{fraction}")
     try:
         moment = datetime.strptime(" ".join(fields.values()), " ".join(f"%{code}" for code in fields))  # noqa: DTZ007
     except ValueError:
         return None
-    return moment.astimezone(UTC).timestamp()
+    return moment.replace(tzinfo=UTC).timestamp() + float(f"0.{fraction}")
+
+
+def _in_zone(path: Path, clock: float, zone: str, series: str) -> Start:
+    if not zone:
+        return Start(clock, "the name", series)
+    if zone in _UNCLEAR_WORDS:
+        message = f"{path} is taken as UTC, since {zone} names more than one zone. Set `clock_offset_s`."
+        return Start(clock, "the name", series, doubt=("unknown_zone", message))
+    offset = re.search(r"[+-].*", zone)
+    ahead_s = offset_s(offset[0][0] + re.sub(r"\D", "", offset[0])) if offset else ZONES_H.get(zone, 0) * 3600
+    return Start(clock - ahead_s, f"the name ({zone})" if ahead_s else "the name", series, -ahead_s, zone)
 
 
 def _from_sidecar(path: Path, named: Start | None) -> float | None:

@@ -73,6 +73,7 @@ class SampleClock:
         self._next = 0  # the number of the next sample, counted from 1970
         self._frame: list[Floats] = []
         self._steered = 0  # the number of the sample that last came with a time
+        self._sensitivity_db: float | None = None  # as the file that is being played states it
         self._drift_s = 0.0
         self._slip = 0  # samples to repeat or, if negative, to leave out
 
@@ -161,6 +162,7 @@ class SampleClock:
         else:
             sound = Audio(time=time, platform=platform.id, rate_hz=self._rate_hz, samples=samples)
         sound.source = self._source
+        sound.sensitivity_db = self._sensitivity_db
         sound.received = self._next / self._rate_hz
         return [sound]
 
@@ -172,6 +174,9 @@ class SampleClock:
 
     def play(self, segment: Segment, skip: int = 0) -> Iterator[Event]:
         """A segment's sound from sample `skip` on. Damage costs the rest of that segment."""
+        if (sensitivity_db := segment.present[0].header.sensitivity_db) != self._sensitivity_db:
+            yield from self.flush()
+            self._sensitivity_db = sensitivity_db
         try:
             for block in segment.blocks(skip):
                 yield from self.extend(block)

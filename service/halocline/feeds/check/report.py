@@ -16,7 +16,8 @@ from halocline.config import Config, PlatformConfig, scheme
 from halocline.errors import InputError
 from halocline.events import Audio, Event, Sound
 from halocline.feeds.audio import sampling
-from halocline.feeds.audio.catalogue import Segment, catalogue
+from halocline.feeds.audio.catalogue import Segment, catalogue, listed
+from halocline.feeds.audio.formats import tally
 from halocline.feeds.audio.sample_clock import tolerance_s
 from halocline.feeds.check import wiring
 from halocline.feeds.check.finding import Finding
@@ -117,10 +118,16 @@ def _recordings(platform: PlatformConfig, found: dict[str, list[Segment]]) -> It
     files = [file for take in takes for file in take.present]
     shapes = Counter(f"{take.channels} channel{'s' * (take.channels > 1)} at {take.rate_hz} Hz" for take in takes)
     length = duration(sum(take.end - take.start for take in takes))
-    yield "found", f"{len(files)} file{'s' * (len(files) > 1)}, {' and '.join(shapes)}, {length} of sound"
+    count = len({file.path for file in files})
+    yield "found", f"{count} file{'s' * (count > 1)}, {' and '.join(shapes)}, {length} of sound"
+    if others := listed(platform)[1]:
+        yield "found", f"Not read as sound: {tally(others)}"
     yield "found", between(extent(takes))
     shifted = f", plus {platform.clock_offset_s:g} s" if platform.clock_offset_s else ""
     yield "found", f"{files[0].path.name} starts at {stamp(takes[0].start)}, from {takes[0].origin}{shifted}"
+    if full_scale_db := platform.sensitivity_db or files[0].header.sensitivity_db:
+        origin = "`sensitivity_db`" if platform.sensitivity_db else "the header"
+        yield "found", f"Full scale is {full_scale_db:.1f} dB re 1 µPa, from {origin}"
     breaks = [
         (a.end, b.start - a.end) for a, b in pairwise(takes) if abs(b.start - a.end) > tolerance_s(a.end - a.start)
     ]
