@@ -115,7 +115,7 @@ def test_a_table_as_people_save_it_gives_the_same_events(table, form):
     [
         (CLEAN.encode("utf-16"), "UTF-16"),
         (dated("06/07/2022 00:00:0")(CLEAN), "line 2: .* day or the month first"),
-        (CLEAN.replace("LAT", "Y"), "no column for latitude"),
+        (CLEAN.replace("LAT", "Y"), "no column for lat, .* `columns"),
         (CLEAN.replace("367752440", "3.68E+08").replace("338000001", "3.38E+08"), "not an MMSI"),
         (CLEAN.replace("T00:00:04", "").replace("T00:00:09", ""), "not a date with a time of day"),
         (CLEAN.replace(".", ","), "decimal comma"),

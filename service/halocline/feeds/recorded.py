@@ -57,12 +57,14 @@ def recorded(config: Config, sound_events: SoundEvents | None = None, during: Sp
     detections = [echoes.detections(platform) for platform in platforms]
     segments = [segment for found, _ in catalogues for segment in found]
     sound = _span(segments, detections)
-    start, end = -inf, inf
+    start, end, tracks_from = -inf, inf, -inf
     if sound and len(platforms) == len(config.platforms):  # other platforms' sound may be from any time
         start, end = during or sound
+        tracks_from = start - LEAST_HISTORY_S
         start -= max(config.ais_keep_h * 3600, LEAST_HISTORY_S)
     logs = [(log, platform) for log, platform in feeds(config) if scheme(log.source) is None]
-    logged = in_order(chain.from_iterable(_timed(log, owner, TimeWindow(start, end), sound) for log, owner in logs))
+    timed = (_timed(log, owner, TimeWindow(start, end, tracks_from), sound) for log, owner in logs)
+    logged = in_order(chain.from_iterable(timed))
     logged = with_hindsight(logged, lambda name: _positions(logs, name, start, sound))
     sounds = [(sound_events or _sound)(platform, *found) for platform, found in zip(passive, catalogues, strict=True)]
     pings = map(echoes.play, platforms, detections)
@@ -101,7 +103,7 @@ def _timed(log: Log, platform: PlatformConfig | None, window: TimeWindow, sound:
         else:
             untimed += 1
     logged = (window.first, window.last)
-    doubt = faults.get("ambiguous_date") or faults.get("unknown_zone")
+    doubt = faults.get("ambiguous_date") or faults.get("unknown_zone") or faults.get("no_time")
     if (untimed or doubt) and window.first > window.last:
         raise InputError(f"{log.source}: {doubt.message}" if doubt else no_time(log))
     notes = {}

@@ -5,8 +5,10 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from math import inf
 
+import numpy as np
 from dateutil import parser
 
+from halocline.arrays import Bools, Floats
 from halocline.errors import InputError
 
 DAY_S = 86_400
@@ -26,6 +28,7 @@ ZONE = rf"(?!(?:{_NO_ZONES})\b)(?:[A-Z]{{2,4}}T|{'|'.join(ZONES_H)}|ChST|MSD|WIB
 
 NUMERIC_DATE = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(?:\d{4}|\d{2})(?!\d)")
 _PLAIN_CLOCK = re.compile(r"(\S{6,12})[ T]([01]?\d|2[0-3]):([0-5]\d):([0-5]\d(?:\.\d+)?)Z?")
+_GO_ZONE = re.compile(r" ([+-]\d{4}) (?:[A-Z]{2,5}|[+-]\d+)(?: m=\S+)?$")  # Go names the zone after its offset
 _DOTTED_CLOCK = re.compile(r"(?<=[ T_])(\d{1,2})[.-](\d\d)[.-](\d\d)")
 
 
@@ -64,7 +67,7 @@ def day_comes_first(text: str) -> bool | None:
 @lru_cache(maxsize=4096)
 def parse_time(text: str, day_first: bool | None = None) -> float | None:
     """UTC seconds, or None if the text is not a date with a time of day. A date or zone in doubt is an InputError."""
-    text = text.strip()
+    text = _GO_ZONE.sub(r"\1", text.strip())
     found = _PLAIN_CLOCK.fullmatch(text)
     if found and text[-9:] != " 00:00:00":  # the date is slow, so it is read once
         midnight = parse_time(f"{found[1]} 00:00:00", day_first)
@@ -127,9 +130,11 @@ def rollovers(behind_s: float, within_s: float = DAY_S) -> int:
 class TimeWindow:
     """The times that a replay needs. It notes the first and last that it was asked about, to explain a miss."""
 
-    def __init__(self, start: float = -inf, end: float = inf) -> None:
+    def __init__(self, start: float = -inf, end: float = inf, tracks_from: float = -inf) -> None:
         self.start = start
         self.end = end
+        self.tracks_from = tracks_from
+        """Before it, vessels' names are needed but not their positions."""
         self.first = inf
         self.last = -inf
 
@@ -140,3 +145,9 @@ class TimeWindow:
         if time > self.last:
             self.last = time
         return time < self.start or time > self.end
+
+    def includes(self, times: Floats) -> Bools:
+        """Of many times at once."""
+        self.first = float(np.fmin.reduce(times, initial=self.first))
+        self.last = float(np.fmax.reduce(times, initial=self.last))
+        return ~((times < self.start) | (times > self.end))

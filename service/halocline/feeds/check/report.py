@@ -26,7 +26,7 @@ from halocline.feeds.clock_diagnosis import SLACK_S, Span, apart, between, durat
 from halocline.feeds.echoes import detections
 from halocline.feeds.live import follow
 from halocline.feeds.logs.inventory import Inventory
-from halocline.feeds.logs.reader import feeds, read_log
+from halocline.feeds.logs.reader import feeds, read_in_bulk
 from halocline.feeds.recorded import extent, left_out, no_time
 from halocline.picture import stamp
 from halocline.sonar import channels
@@ -66,7 +66,7 @@ def check(config: Config, listen_s: float = 0.0) -> Iterator[Finding]:
         survey = FeedStatistics()
         inventory = Inventory()
         try:
-            for event in read_log(log, owner, near=near, inventory=inventory):
+            for event in read_in_bulk(log, owner, near=near, inventory=inventory):
                 survey.add(event)
         except InputError as error:
             yield "problem", str(error)
@@ -183,7 +183,7 @@ def _fit(
     fix = (platform.position.lat, platform.position.lon) if platform.position else fix
     vessels = [vessel for _, survey in surveys for vessel in survey.vessels.values()]
     if fix and vessels:
-        nearest_km = min(Geodesic.WGS84.Inverse(*fix, vessel.lat, vessel.lon)["s12"] for vessel in vessels) / 1000
+        nearest_km = min(Geodesic.WGS84.Inverse(*fix, *vessel)["s12"] for vessel in vessels) / 1000
         if nearest_km > RADIO_RANGE_KM:
             yield "warning", f"The nearest AIS vessel is {nearest_km:,.0f} km away. Are latitude and longitude right?"
 

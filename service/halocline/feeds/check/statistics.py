@@ -4,8 +4,12 @@ from collections import Counter
 from dataclasses import dataclass, field
 from math import inf, isnan
 
+import numpy as np
+
+from halocline.arrays import Floats
 from halocline.events import AisHeard, Event, Fault, Gap, Pose, Sound, VesselDetails, VesselReport
 from halocline.feeds.clock_diagnosis import Span, between, duration
+from halocline.feeds.logs.ais.rows import AisRows
 
 
 @dataclass(slots=True)
@@ -25,6 +29,14 @@ class Times:
         else:
             self.first, self.last = min(self.first, time), max(self.last, time)
             self.minutes.add(int(time // 60))
+
+    def extend(self, times: Floats) -> None:
+        known = times[~np.isnan(times)]
+        self.count += len(times)
+        self.untimed += len(times) - len(known)
+        self.first = float(known.min(initial=self.first))
+        self.last = float(known.max(initial=self.last))
+        self.minutes.update(np.unique((known // 60).astype(int)).tolist())
 
     @property
     def span(self) -> Span | None:
@@ -48,8 +60,8 @@ class FeedStatistics:
     """Messages of base stations, buoys and aircraft, and of vessels that tell neither position nor name."""
     attitudes: int = 0
     sound_s: float = 0.0
-    vessels: dict[int, VesselReport] = field(default_factory=dict)
-    """The last report of each."""
+    vessels: dict[int, tuple[float, float]] = field(default_factory=dict)
+    """The last latitude and longitude of each."""
     names: dict[int, str] = field(default_factory=dict)
     fix: tuple[float, float] | None = None
     rejects: Counter[str] = field(default_factory=Counter)
@@ -60,7 +72,9 @@ class FeedStatistics:
             case VesselReport():
                 self.ais.add(event.time)
                 self.reports += 1
-                self.vessels[event.mmsi] = event
+                self.vessels[event.mmsi] = (event.lat, event.lon)
+            case AisRows():
+                self._add_rows(event)
             case VesselDetails():
                 self.ais.add(event.time)
                 if event.name:
@@ -82,6 +96,15 @@ class FeedStatistics:
                 self._reject(event.reason, event.message, 1 + event.repeats)
             case Gap():
                 self._reject("gap", f"{event.duration_s:.1f} s of sound is missing.")
+
+    def _add_rows(self, rows: AisRows) -> None:
+        self.ais.extend(rows.times)
+        self.reports += int(rows.placed.sum())
+        self.others += int((~rows.placed & ~rows.described).sum())
+        mmsi, lat, lon = (each[rows.placed].tolist() for each in (rows.mmsi, rows.lat, rows.lon))
+        self.vessels.update(zip(mmsi, zip(lat, lon, strict=True), strict=True))
+        named = rows.described & rows.name.astype(bool)
+        self.names.update(zip(rows.mmsi[named].tolist(), rows.name[named].tolist(), strict=True))
 
     def _reject(self, reason: str, message: str, count: int = 1) -> None:
         self.rejects[reason] += count

@@ -1,8 +1,9 @@
-"""Files of AIS or navigation, NMEA or CSV. Events come in the order in which they were written."""
+"""Files of AIS or navigation, in any format. Events come in the order in which they were written."""
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from math import isnan, nan
 from pathlib import Path
 
@@ -10,17 +11,20 @@ from halocline.config import Config, Log, PlatformConfig
 from halocline.errors import InputError
 from halocline.events import Event, Fault
 from halocline.feeds.audio import audio_file
-from halocline.feeds.logs import ais_table, exports
+from halocline.feeds.logs import exports
+from halocline.feeds.logs.ais.rows import one_by_one
 from halocline.feeds.logs.compression import LogFile, open_logs
-from halocline.feeds.logs.inventory import Inventory
+from halocline.feeds.logs.inventory import Inventory, Irrelevant, listed
 from halocline.feeds.logs.tables import find_header
+from halocline.feeds.nmea import ais_catcher
 from halocline.feeds.nmea.reader import NmeaReader
 from halocline.feeds.paths import find_files
 from halocline.feeds.timestamps import TimeWindow
 
 HEAD_CHUNKS = 4  # looked at to see what kind of log it is
 EARLY_EVENTS = 300  # so many may come just before a log's first time, and take it: two seconds of a national network
-NOT_LOGS = audio_file.SUFFIXES | {".toml", ".md", ".xml", ".json", ".pdf", ".png", ".jpg", ".html", ".ini", ".db"}
+NOT_LOGS = audio_file.SUFFIXES | {".toml", ".md", ".xml", ".pdf", ".png", ".jpg", ".html", ".ini", ".db"}
+NO_LOG = "is no log, by its name."
 
 _SENTENCE = re.compile(rb"[!$][A-Z0-9]{4,6},[^\r\n*]{0,200}\*[0-9A-Fa-f]{2}")
 
@@ -28,7 +32,7 @@ _SENTENCE = re.compile(rb"[!$][A-Z0-9]{4,6},[^\r\n*]{0,200}\*[0-9A-Fa-f]{2}")
 def feeds(config: Config) -> list[tuple[Log, PlatformConfig | None]]:
     """Each source of AIS or navigation with the platform that it navigates, if any. One given as both comes once."""
     navs = [(log, platform) for platform in config.platforms for log in platform.nav]
-    both = {log.source for log, _ in navs if not log.source.lower().endswith(".csv")}
+    both = {log.source for log, _ in navs if not re.search(r"\.(csv|tsv|parquet)(\.\w+)?$", log.source.lower())}
     return [*((log, None) for log in dict.fromkeys(config.ais) if log.source not in both), *navs]
 
 
@@ -61,52 +65,96 @@ def read_log(
 
     A file that cannot be read is a Fault, unless none can: that is an InputError.
     """
-    paths = find_files(log.source, is_log)
-    if not paths:
-        raise InputError(f"{log.source} holds no NMEA logs or CSV files.")
+    return one_by_one(read_in_bulk(log, platform, window, near, inventory))
+
+
+def read_in_bulk(
+    log: Log,
+    platform: PlatformConfig | None = None,
+    window: TimeWindow | None = None,
+    near: float = nan,
+    inventory: Inventory | None = None,
+) -> Iterator[Event]:
+    """As `read_log`, but a table of AIS comes as `AisRows`, thousands of rows to an event."""
     inventory = inventory or Inventory()
-    errors = []
-    for path in paths:
+    owner = platform.id if platform else None
+    used = False
+    troubles: list[Fault] = []
+    others = []
+    for file in _files(log):
         time = nan
         found = False
         trouble = None
         try:
-            for file in open_logs(path):
-                for event in _read_file(file, log, platform, window or TimeWindow(), near):
-                    time = event.time
-                    found = True
-                    yield event
-                inventory.use(path.name, file.notes)
-                trouble = trouble or file.damage
+            if not is_log(Path(file.member or file.path)) and (file.member or file.path != Path(log.source)):
+                raise Irrelevant(NO_LOG)
+            for event in _read_file(file, log, platform, window or TimeWindow(), near):
+                time = event.time
+                found = found or type(event) is not Fault
+                yield event
+            trouble = file.damage
+        except Irrelevant as error:
+            inventory.leave(file.name, str(error))
+            others.append((file, str(error)))
+            continue
         except InputError as error:
             trouble = str(error)
             found = False
+        if found or not trouble:
+            inventory.use(file.name, file.notes)
+            used = True
+        else:
+            inventory.leave(file.name, trouble)
         if trouble:
-            if not found:
-                errors.append(f"{path} {trouble}")
-            if len(errors) == len(paths):
-                raise InputError(errors[0])
-            owner = platform.id if platform else None
-            yield Fault(
-                time=time, source=log.source, reason="unreadable_file", message=f"{path} {trouble}", platform=owner
+            message = f"{file} {trouble}"
+            troubles.append(
+                Fault(time=time, source=log.source, reason="unreadable_file", message=message, platform=owner)
             )
+    if not used:
+        causes = [fault.message for fault in troubles] + [f"{file} {why}" for file, why in others if why != NO_LOG]
+        only = f", only {listed([file.member or file.name for file, _ in others])}" if others else ""
+        raise InputError(causes[0] if causes else f"{log.source} holds no NMEA logs or CSV files{only}.")
+    yield from troubles
+
+
+def _files(log: Log) -> Iterator[LogFile]:
+    """Each file of a folder and member of an archive. One that cannot be opened says so when it is read."""
+    for path in find_files(log.source, lambda _: True):
+        try:
+            yield from open_logs(path)
+        except InputError as error:
+            yield LogFile(partial(_raise, error), path)
+
+
+def _raise(error: InputError) -> None:
+    raise error
 
 
 def _read_file(
     file: LogFile, log: Log, platform: PlatformConfig | None, window: TimeWindow, near: float
 ) -> Iterator[Event]:
     head = b"".join(islice(file.chunks(), HEAD_CHUNKS))
-    if not _SENTENCE.search(head):
-        if platform and (header := find_header(file.lines(), exports.NAMES)):
-            yield from exports.Export(file.lines, header, log, platform, window).events()
-            return
-        if not platform and (header := find_header(file.lines(), ais_table.NAMES)):
-            yield from ais_table.AisTable(file.lines, header, log, window).events()
-            return
+    sentences = _SENTENCE.search(head)
+    chunks = file.chunks()
+    if not sentences and platform and (header := find_header(file.lines(), exports.NAMES)):
+        yield from exports.Export(file.lines, header, log, platform, window).events()
+        return
     file.notes = ["NMEA"]
+    if not platform and (not sentences or ais_catcher.MARK in head):
+        from halocline.feeds.logs.ais import formats, json_records  # Arrow is slow to load
+
+        if sentences and formats.is_json(head):
+            file.notes = ["JSON from AIS-catcher"]
+            chunks = (line + b"\n" for _, each in json_records.objects(file) for line in ais_catcher.unwrap(each))
+        elif not sentences and (events := formats.read(file, head, log, window)):
+            yield from events
+            return
     dated = b"RMC," in head or b"ZDA," in head  # then not even its first line may borrow the sound's date
     reader = new_reader(log, platform, window, nan if dated else near)
-    yield from read_nmea(file.chunks(), reader)
+    events = read_nmea(chunks, reader)
+    first = list(islice(events, EARLY_EVENTS))
+    if reader.sentences or len(first) == EARLY_EVENTS:  # a short note is one fault, and not one for each line
+        yield from chain(first, events)
     if reader.lines_refused and not reader.sentences:
         raise InputError("is neither NMEA nor a CSV file whose header names a time, a latitude and a longitude.")
 

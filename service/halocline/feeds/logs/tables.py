@@ -24,7 +24,9 @@ SAMPLE_ROWS = 1000  # looked at first, for how dates are written
 ABSENT = frozenset(("", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "unknown", "undefined"))
 BYTE_SIZES = frozenset("1248")  # Slocum's dbd2asc writes a row of them under the units
 
-_NO_SECONDS = re.compile(r"[ T]\d\d?:\d\d(?![:\d])")
+NO_SECONDS = re.compile(r"[ T]\d\d?:\d\d(?![:\d])")
+CUT_TO_MINUTES = "The times have no seconds, as after a spreadsheet has saved them. Use the original file."
+
 _VALUE = re.compile(r"\s*[-+]?[\d.,]+(e[-+]?\d+)?\s*$|(?!.*since).*\d:\d\d:\d\d", re.IGNORECASE)
 
 T = TypeVar("T")
@@ -117,15 +119,11 @@ class Table:
         least = max(header.columns.values()) + 1
         for line, row in self.rows():
             try:
-                if len(row) < least:
-                    raise Reject("malformed", f"The row has {len(row)} cells, and the header {len(header.cells)}")
-                if len(row) > len(header.cells) and any(row[len(header.cells) :]):
-                    raise Reject("malformed", "The row has more cells than the header, as from a decimal comma")
+                self.check_width(row, least)
                 time = header.time(row, day_first) + self.log.clock_offset_s
                 yield from take(row, time)
-                if not good and _NO_SECONDS.search(header.when(row)):
-                    message = "The times have no seconds, as after a spreadsheet has saved them. Use the original file."
-                    yield self.fault(time, "no_seconds", message)
+                if not good and NO_SECONDS.search(header.when(row)):
+                    yield self.fault(time, "no_seconds", CUT_TO_MINUTES)
                 good += 1
             except Reject as reject:
                 reason = reject.args[0]
@@ -137,6 +135,13 @@ class Table:
                 raise InputError(f"line {line}: {error}") from None
         if first_reject and not good:
             raise InputError(f"has no row that can be read; {first_reject}")
+
+    def check_width(self, row: list[str], least: int) -> None:
+        width = len(self.header.cells)
+        if len(row) < least:
+            raise Reject("malformed", f"The row has {len(row)} cells, and the header {width}")
+        if len(row) > width and any(row[width:]):
+            raise Reject("malformed", "The row has more cells than the header, as from a decimal comma")
 
     def fault(self, time: float, reason: str, message: str) -> Fault:
         return Fault(time=time, source=self.log.source, reason=reason, message=message, platform=self.platform)

@@ -1,0 +1,255 @@
+"""Blocks of cells to rows of AIS: which are ships' positions, which are their names, and which cannot be used."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from math import nan
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from halocline.ais import stations
+from halocline.arrays import Bools, Floats, Ints
+from halocline.config import Log
+from halocline.errors import InputError
+from halocline.events import Event, Fault
+from halocline.feeds import duplicates
+from halocline.feeds.logs.ais import cells, exports, motion_units
+from halocline.feeds.logs.ais.rows import AisRows
+from halocline.feeds.logs.header import Header, plain
+from halocline.feeds.logs.tables import CUT_TO_MINUTES, NO_SECONDS
+from halocline.feeds.nmea.reader import MAX_FAULTS
+from halocline.feeds.nmea.sentences import Reject
+from halocline.feeds.timestamps import TimeWindow
+
+COURSE_WRAP_DEG = 409.6  # old MarineCadastre files read the twelve bits of the course as signed
+MAX_LENGTH_M = 10_000
+COPY_WITHIN_S = 1.0  # the same position a second later may be a new fix, which a table cannot show
+UNITS = {"lat": "deg", "lon": "deg", "sog": "knot", "cog": "deg", "length": "m"}
+
+
+@dataclass(slots=True)
+class Block:
+    """Some of a table's rows."""
+
+    cells: dict[str, cells.Column]
+    """By quantity."""
+    numbers: Ints
+    """Of each row, as its file counts them."""
+    rejects: cells.Rejects = field(default_factory=dict)
+
+    def __getitem__(self, quantity: str) -> cells.Column:
+        return self.cells[quantity] if quantity in self.cells else pa.nulls(len(self.numbers), pa.string())
+
+
+@dataclass(slots=True)
+class Cells:
+    """A table in any format."""
+
+    header: Header
+    blocks: Iterator[Block]
+    row: str
+    """What its file calls a row."""
+    day_first: bool | None
+
+
+class AisTable:
+    def __init__(self, table: Cells, log: Log, window: TimeWindow) -> None:
+        self.taken: dict[str, str] = {}
+        """The units that were settled here, and by what."""
+        self._table = table
+        self._header = table.header
+        self._log = log
+        self._window = window
+        self._scales = {quantity: self._header.scale(quantity, unit) for quantity, unit in UNITS.items()}
+        self._described: Ints = np.zeros(0, int)
+
+    def events(self) -> Iterator[Event]:
+        """AisRows and Faults. A table that cannot be understood is an InputError."""
+        blocks = (block for block in self._table.blocks if len(block.numbers))
+        first = next(blocks, None)
+        if first is None:
+            return
+        doubts = list(self._settle_units(first))
+        if NO_SECONDS.search(first["time"][0].as_py() or ""):
+            doubts.append(("no_seconds", CUT_TO_MINUTES))
+        first_reject = None
+        good = False
+        for block in chain([first], blocks):
+            time = self._times(block)
+            wanted = self._window.includes(time)
+            rows, unused = self._rows(block, time, wanted) if wanted.any() else (None, {})
+            if not good and len(block.rejects) < len(time):
+                good = True
+                yield from (self._fault(_any_known(time[wanted]), *doubt) for doubt in doubts)
+            if block.rejects and not first_reject:
+                first_reject = self._place(block, min(block.rejects)) + f"{block.rejects[min(block.rejects)].args[1]}."
+            if rows and len(rows.times):
+                yield rows
+            if good:
+                yield from self._faults(block, time, {**unused, **block.rejects}, wanted)
+            else:
+                doubts.append(("malformed", f"{len(time):,} rows cannot be read, such as {first_reject}"))
+        if not good:
+            raise InputError(f"has no row that can be read; {first_reject}")
+
+    def _times(self, block: Block) -> Floats:
+        if "time" not in block.cells:
+            return np.full(len(block.numbers), nan)
+        when = block["time"]
+        if self._header.columns.get("date") not in (None, self._header.columns.get("time")):
+            dated = pc.binary_join_element_wise(block["date"], when, " ")
+            when = pc.if_else(pc.match_substring_regex(when, r"^\d\d?:"), dated, when)
+        refused: cells.Rejects = {}
+        try:
+            time = cells.times(when, self._header, self._table.day_first, refused)
+        except InputError as error:
+            raise InputError(f"{self._place(block, 0)}{error}") from None
+        block.rejects = refused | block.rejects
+        return time + self._log.clock_offset_s
+
+    def _numbers(self, block: Block) -> dict[str, Floats]:
+        """In the table's own units."""
+        found = {quantity: cells.numbers(block[quantity], block.rejects) for quantity in ("lat", "lon", "sog", "cog")}
+        if "lat" not in block.cells:
+            found["lat"], found["lon"] = cells.points(block["point"], block.rejects)
+        return found
+
+    def _settle_units(self, block: Block) -> Iterator[tuple[str, str]]:
+        """From the first block. Yields a reason and a message wherever the header alone would have misled."""
+        header = self._header
+        values = self._numbers(block)
+        export = exports.identify(header.spellings())
+        if all(motion_units.are_whole(values[quantity]) for quantity in export.counts):
+            for quantity in (each for each in export.counts if not header.units.get(each)):
+                self._take(quantity, export.counts[quantity], f"as {export.title} writes it")
+        lat, lon = (values[each] * self._scales[each] for each in ("lat", "lon"))
+        placed = (abs(lat) <= 90) & (abs(lon) <= 360)
+        if not placed.any() and (abs(lat) > 91).any():
+            raise InputError(
+                f"has positions such as {lat[abs(lat) > 91][0]:g}, {lon[abs(lat) > 91][0]:g}, which are not a latitude "
+                'and a longitude in degrees. Set `columns` on the source, or `units = { lat = "1/600000 deg", ... }`.'
+            )
+        track = (cells.mmsis(block["mmsi"], {}), self._times(block), lat, lon, values["sog"], values["cog"])
+        shown = motion_units.by_tracks(*(each[placed] for each in track))
+        guessed = motion_units.by_size(values["sog"][placed], values["cog"][placed])
+        sizes = motion_units.SPEED_UNITS_KN | motion_units.COURSE_UNITS_DEG
+        for quantity, unit in (guessed | shown).items():
+            stated = quantity not in self.taken and header.units.get(quantity)
+            settled = quantity not in shown and (stated or quantity in self.taken)
+            if settled or np.isclose(sizes[unit], self._scales[quantity], rtol=0.2):
+                continue
+            column = header.name(quantity)
+            why = "by the vessels' tracks" if quantity in shown else "by the size of its numbers"
+            setting = f'`units = {{ {quantity} = "{unit}" }}`'
+            if stated:
+                yield "doubtful_unit", f'{column} is read in "{stated}", but {why} it needs {setting} on the source.'
+            else:
+                self._take(quantity, unit, why)
+                yield "doubtful_unit", f'{column} is read in "{unit}", {why}. To settle it, give the source {setting}.'
+
+    def _take(self, quantity: str, unit: str, why: str) -> None:
+        self._header.units[quantity] = unit
+        self._scales[quantity] = self._header.scale(quantity, UNITS[quantity])
+        self.taken[quantity] = f"{unit}, {why}"
+
+    def _rows(self, block: Block, time: Floats, wanted: Bools) -> tuple[AisRows, cells.Rejects]:
+        """Also says why a ship's position is not used."""
+        mmsi = np.nan_to_num(cells.mmsis(block["mmsi"], block.rejects)).astype(np.int64)
+        lat, lon, sog_kn, cog_deg = (self._scaled(*each) for each in self._numbers(block).items())
+        kept = wanted.copy()
+        kept[list(block.rejects)] = False
+
+        message = cells.each(block["message"], lambda text: exports.code(text, exports.MESSAGE_TYPES), int)
+        station = cells.each(block["station"], lambda text: plain(text).removeprefix("class")[:20], str)
+        told = (message > 0) | np.isin(station, ("a", "b"))
+        ship = stations.are_ships(mmsi, told) & np.isin(station, exports.SHIP_STATIONS)
+        reporting = ship & np.isin(message, (0, *stations.POSITION_TYPES))
+        long_range = message == stations.LONG_RANGE_TYPE
+        on_earth = (abs(lat) <= 90) & (lon >= -180) & (lon <= 360) & (lon != stations.NO_LONGITUDE_DEG)
+        copy = _copies(mmsi, time, lat, lon, kept & reporting & on_earth)
+
+        name = cells.each(block["name"], cells.name, object)
+        ship_type = cells.each(block["ship_type"], lambda text: exports.code(text, exports.SHIP_TYPES), int)
+        length_m = self._scaled("length", cells.numbers(block["length"]))
+        length_m = np.where(length_m > 0, length_m, cells.numbers(block["bow"]) + cells.numbers(block["stern"]))
+        sized = (length_m > 0) & (length_m < MAX_LENGTH_M)
+        naming = reporting | (ship & np.isin(message, stations.NAMING_TYPES))
+        described = naming & (name.astype(bool) | (ship_type > 0) | sized)
+
+        no_speed_kn = np.where(long_range, stations.NO_LONG_RANGE_SPEED_KN, stations.NO_SPEED_KN - 0.01)
+        cog_deg = np.where(cog_deg < 0, np.round(cog_deg + COURSE_WRAP_DEG, 1), cog_deg)
+        rows = AisRows(
+            time=_any_known(time[kept]),
+            source=self._log.source,
+            times=time,
+            mmsi=mmsi,
+            placed=reporting & on_earth,
+            described=described,
+            lat=lat,
+            lon=np.where(lon > 180, lon - 360, lon),
+            sog_kn=np.where((sog_kn >= 0) & (sog_kn < no_speed_kn), sog_kn, nan),
+            cog_deg=np.where((cog_deg >= 0) & (cog_deg < 360), cog_deg, nan),
+            class_b=(station == "b") | np.isin(message, stations.CLASS_B_TYPES),
+            coarse=long_range | np.isin(cells.numbers(block["second"]), stations.NO_FIX_SECONDS),
+            name=name,
+            ship_type=ship_type,
+            length_m=np.where(sized, length_m, nan),
+        )
+        only_details = described & np.isnan(lat) & (message == 0)
+        unused = dict.fromkeys(np.flatnonzero(copy).tolist(), Reject("duplicate", duplicates.MESSAGE.rstrip(".")))
+        unplaced = np.flatnonzero(reporting & ~on_earth & ~only_details)
+        unused |= dict.fromkeys(unplaced.tolist(), Reject("no_position", "A vessel has no position"))
+        return rows.where(self._needed(rows, kept & ~copy)), unused
+
+    def _scaled(self, quantity: str, values: Floats) -> Floats:
+        """Rounded, so that 146 tenths are 14.6."""
+        return values if self._scales[quantity] == 1 else np.round(values * self._scales[quantity], 7)
+
+    def _needed(self, rows: AisRows, kept: Bools) -> Bools:
+        """Of the rows from before the tracks that are wanted, only one for each vessel's name, type and length."""
+        early = rows.times < self._window.tracks_from
+        telling = np.flatnonzero(kept & early & rows.described)
+        told = rows.mmsi * 8 + rows.name.astype(bool) * 4 + (rows.ship_type > 0) * 2 + (rows.length_m > 0)
+        keys, firsts = np.unique(told[telling], return_index=True)
+        new = ~np.isin(keys, self._described, assume_unique=True)
+        self._described = np.append(self._described, keys[new])
+        needed = kept & ~early
+        needed[telling[firsts[new]]] = True
+        return needed
+
+    def _faults(self, block: Block, time: Floats, rejects: cells.Rejects, wanted: Bools) -> Iterator[Fault]:
+        """Past MAX_FAULTS of one reason, the last stands for the rest."""
+        faults: dict[str, list[Fault]] = {}
+        nearby = _any_known(time)
+        for index in sorted(each for each in rejects if wanted[each]):
+            reason, message = rejects[index].args
+            earlier = faults.setdefault(reason, [])
+            if len(earlier) == MAX_FAULTS:
+                earlier[-1].repeats += 1
+            else:
+                when = nearby if np.isnan(time[index]) else float(time[index])
+                earlier.append(self._fault(when, reason, f"{self._place(block, index)}{message}."))
+        return chain.from_iterable(faults.values())
+
+    def _fault(self, time: float, reason: str, message: str) -> Fault:
+        return Fault(time=time, source=self._log.source, reason=reason, message=message)
+
+    def _place(self, block: Block, index: int) -> str:
+        return f"{self._table.row} {block.numbers[index]}: "
+
+
+def _any_known(times: Floats) -> float:
+    return float(np.fmin.reduce(times, initial=nan))
+
+
+def _copies(mmsi: Ints, time: Floats, lat: Floats, lon: Floats, among: Bools) -> Bools:
+    """The reports that another receiver has given already."""
+    rows = np.flatnonzero(among)
+    order = rows[np.lexsort((time[rows], mmsi[rows]))]
+    earlier, later = order[:-1], order[1:]
+    same = (mmsi[earlier] == mmsi[later]) & (lat[earlier] == lat[later]) & (lon[earlier] == lon[later])
+    copy = np.zeros(len(time), bool)
+    copy[later[same & (time[later] - time[earlier] < COPY_WITHIN_S)]] = True
+    return copy
