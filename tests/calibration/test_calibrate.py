@@ -5,10 +5,12 @@ import tomllib
 
 import numpy as np
 import pytest
+import soundfile
 import typer
 from geographiclib.geodesic import Geodesic
 from typer.testing import CliRunner
 
+import halocline
 from feeds.making import NOON, configure, record, report, rmc, sentence
 from halocline.calibration import survey
 from halocline.calibration.fit import calibrate
@@ -113,8 +115,11 @@ def test_a_circle_gives_every_quantity_on_a_tetrahedron(tmp_path, edge_m, rate_h
 
 def test_a_loud_thruster_hides_neither_a_swap_nor_the_yaw_and_is_not_taken_for_a_gain(tmp_path):
     sea = {"machines": [((-1.7, 0.2, 0.1), 20)], "reflections": True}
-    config = mission(tmp_path, ring(6, 0.8), order=[0, 2, 1, 3, 4, 5], mount=(8, 0, 0), **sea)
-    changes = fitted(config).changes()
+    mission(tmp_path, ring(6, 0.8), order=[0, 2, 1, 3, 4, 5], mount=(8, 0, 0), **sea)
+    samples, rate_hz = soundfile.read(next((tmp_path / "audio").iterdir()))
+    audio = {"samples": samples, "rate_hz": rate_hz, "start": NOON}
+    platform = {"id": "alpha", "audio": audio, "nav": tmp_path / "nav.nmea", "elements_m": ring(6, 0.8)}
+    changes = halocline.calibrate({"ais": tmp_path / "ais.nmea", "platform": platform})[0]["changes"]
     assert changes.pop("machines_m") == [pytest.approx([-1.7, 0.2, 0.1], abs=0.4)]
     assert changes == {"channels": [0, 2, 1, 3, 4, 5], "mount_deg": pytest.approx(8, abs=1.5)}
 

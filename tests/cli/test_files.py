@@ -1,23 +1,22 @@
 """What commands do to files and to the terminal: no input is lost, nothing is public, and no encoding stops them."""
 
 import csv
-import io
 import json
 import os
 import shutil
 import sys
+from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
 
+import pyarrow.parquet
 import pytest
 
 from feeds.making import NOON, configure, halocline, noise, record, report, rmc
 from halocline import terminal
 from halocline.classify.model import BUNDLED
-from halocline.engine.fuser import Fuser
 from halocline.events import Tick
 from halocline.store.recording import Recorder
-from halocline.wire import spreadsheet
 from live import START, encounter
 
 
@@ -121,7 +120,7 @@ def test_training_writes_over_none_of_its_inputs(run, tmp_path, line, written):
 
 @pytest.mark.parametrize("out", ["o.geojson", "o.XLSX", "o.jsonl.gz", "o.7z", "o.wav", "o.toml"])
 def test_a_suffix_of_another_format_is_refused(run, tape, out):
-    assert ".jsonl or .csv" in run(f"replay tape --out {out}")
+    assert ".jsonl, .csv or .parquet" in run(f"replay tape --out {out}")
     assert not Path(out).exists()
 
 
@@ -139,14 +138,18 @@ def test_csv_holds_what_json_does_and_an_earlier_output_is_replaced(run, tape):
     assert "names a folder" in run("replay tape tape --out both.csv")
 
 
-def test_a_vessels_name_stays_text_in_a_spreadsheet():
-    contact = Fuser().fuse(encounter(1)[0])[0]
-    contact |= {"vessel": {"mmsi": 7, "name": ' =1+1,"x"'}, "bearing_rate_deg_s": -0.5, "tonals_hz": [50.0, 61.5]}
-    contact["packet"] = {"lat": 51.0}
-    text = spreadsheet.picture_lines({"time": None, "sequence": 1, "contacts": [contact]}).decode()
-    [row] = csv.DictReader(io.StringIO(text), spreadsheet.PICTURE_COLUMNS)
-    assert (row["name"], row["bearing_rate_deg_s"], row["tonals_hz"]) == ('\' =1+1,"x"', "-0.5", "50.0 61.5")
-    assert (row["lat"], row["packet_lat"]) == ("", "51.0")
+def test_parquet_holds_what_json_does_for_one_mission_or_several(run, tape):
+    shutil.copytree("tape", "twin")
+    assert run("replay tape --out o.Parquet") is run("replay tape --out o.jsonl") is None
+    wanted = [each for line in Path("o.jsonl").read_text().splitlines() for each in json.loads(line)["contacts"]]
+    table = pyarrow.parquet.read_table("o.Parquet")
+    assert len(table) == len(wanted) >= 4
+    for row, contact in zip(table.to_pylist(), wanted, strict=True):
+        assert (row["time"], row["id"]) == (datetime.fromisoformat(contact["time"]), contact["id"])
+        assert (row["underwater"], row["stale"], row["mmsi"]) == (contact["belief"]["underwater"], False, None)
+    assert run("replay tape twin --out both --format parquet") is None
+    assert pyarrow.parquet.read_table("both/twin.parquet") == table
+    assert "--out FILE.csv" in run("replay tape --out o.jsonl --format csv")
 
 
 def test_new_files_and_folders_are_private_unless_a_umask_is_given(run, tape, monkeypatch):

@@ -11,6 +11,7 @@ import pytest
 import soundfile
 
 import craft
+import halocline
 from halocline.cli.replay import command as replay
 from halocline.cluster import chunks
 from halocline.cluster.archive import Archive
@@ -56,6 +57,13 @@ def test_a_cluster_tells_the_same_story_and_leaves_nothing_behind(cluster, missi
     assert any(same_as for *_, same_as in story(tmp_path / "out/mission.jsonl")[-1])
     assert {name[:5] for name, *_ in story(tmp_path / "out/twin.jsonl")[-1]} == {"alpha"}
     assert list(tmp_path.iterdir()) == [tmp_path / "out"]
+
+
+def test_python_tells_the_same_story_on_a_cluster(cluster, mission, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    halocline.write(halocline.replay_on_cluster(mission, cluster.scheduler_address), "out.jsonl")
+    assert list(tmp_path.iterdir()) == [tmp_path / "out.jsonl"]
+    assert story(tmp_path / "out.jsonl") == story(mission.with_name("one.jsonl"))
 
 
 def test_a_killed_worker_and_an_interruption_change_nothing(cluster, mission, tmp_path, capsys):

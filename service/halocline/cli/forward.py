@@ -13,19 +13,11 @@ def command(
     ca_file: CaFile = None,
 ) -> None:
     """Send what waits in an outbox to a service, and exit once it is all there."""
-    from contextlib import closing
-    from threading import Event
-
     from halocline.client import Client
-    from halocline.errors import InputError
-    from halocline.onboard.forwarding import forward
-    from halocline.onboard.outbox import NAME, Outbox
+    from halocline.onboard.listening import forward
     from halocline.runtime import logging_setup
 
-    if not (outbox / NAME).exists():
-        raise InputError(f"{outbox} is no outbox: it has no {NAME}. `halocline listen --outbox` makes one.")
     logging_setup.configure()
-    client = Client(to, read_token(token_file), ca_file, quiet=True)
-    with closing(Outbox(outbox)) as box, client:
-        sent = forward(box, client, Event(), finished=lambda: True)
+    with Client(to, read_token(token_file), ca_file, quiet=True) as client:
+        sent = forward(outbox, client)
     print(f"{client.url} has it all. Events and packets sent: {sent}.")

@@ -19,24 +19,14 @@ def command(
     """List the craft that have been learnt, or prune them."""
     from halocline.config import load
     from halocline.library import file
+    from halocline.offline.learning import known_craft
     from halocline.picture import serialise
 
     path = library or file.location(load(config).library if config else None)
-    if remove or no_alarm or alarm:
-        with file.changing(path) as changed:
-            for name in no_alarm or ():
-                changed.named(name).alarm = False
-            for name in alarm or ():
-                changed.named(name).alarm = True
-            for name in remove or ():
-                changed.remove(name)
-
-    held = file.read(path)
+    held = known_craft(path, remove=remove or (), no_alarm=no_alarm or (), alarm=alarm or ())
     if not json:
-        typer.echo(f"{len(held.craft)} craft in {typer.format_filename(path)}")
-    for name in held.craft:
-        listed = held.listed(name)
-        passes = ", ".join(f"{printable(each['source'])} ({each['lines']} lines)" for each in listed["signatures"])
-        typer.echo(
-            serialise(listed) if json else f"{name:24}  {'alarms' if listed['alarm'] else 'no alarms':9}  {passes}"
-        )
+        typer.echo(f"{len(held)} craft in {typer.format_filename(path)}")
+    for craft in held:
+        passes = ", ".join(f"{printable(each['source'])} ({each['lines']} lines)" for each in craft["signatures"])
+        alarms = "alarms" if craft["alarm"] else "no alarms"
+        typer.echo(serialise(craft) if json else f"{craft['name']:24}  {alarms:9}  {passes}")

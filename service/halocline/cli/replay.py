@@ -1,13 +1,14 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from halocline.cli._options import BindHost, BindPort
-from halocline.cli._picture_files import STDOUT, destinations, picture_writer
+from halocline.cli._picture_files import destinations
 from halocline.errors import InputError
+from halocline.offline.picture_files import STDOUT, picture_writer
 from halocline.overwriting import refuse_overwriting
 from halocline.picture import Profile
 
@@ -22,7 +23,10 @@ def command(
     ],
     out: Annotated[
         Path | None,
-        Option(help="A .jsonl or .csv file for the pictures; - is standard output. For several missions, a folder."),
+        Option(help="A .jsonl, .csv or .parquet file; - is standard output. For several missions, a folder."),
+    ] = None,
+    format: Annotated[
+        Literal["jsonl", "csv", "parquet"] | None, Option(help="Of the files in that folder.", show_default="jsonl")
     ] = None,
     profile: Annotated[Profile | None, Option(help="How evidence is fused.", show_default="the config's")] = None,
     serve: Annotated[bool, Option("--serve", help="Show it in the console, with pause, speed and seek.")] = False,
@@ -48,7 +52,7 @@ def command(
     from halocline.runtime.inputs import input_files
     from halocline.runtime.replay import play
 
-    missions = destinations(config, out)
+    missions = destinations(config, out, format)
     refuse_overwriting((file for _, file in missions if file and file != STDOUT), input_files(*config))
     if dask:
         _on_cluster(missions, profile, dask, slice_s, keep, out)
@@ -68,16 +72,11 @@ def _on_cluster(
     from rich.console import Console
 
     from halocline import terminal
-    from halocline.cluster.archive import Archive
-    from halocline.cluster.chunks import cut
-    from halocline.runtime.replay import is_recording, load_mission, play_mission
+    from halocline.cluster.replay import open_archive
+    from halocline.runtime.replay import play_mission
 
-    for path, _ in missions:
-        if is_recording(path):
-            raise InputError(f"{path} is from `serve --record`, and replays in one process. Leave out --dask.")
-    configs = [load_mission(path.absolute(), profile) for path, _ in missions]
     beside = out if out and out != STDOUT and not out.is_char_device() and not out.is_symlink() else "halocline"
-    archive = Archive(configs, keep or Path(f"{beside}.slices"), partial(cut, chunk_s=slice_s))
+    archive, configs = open_archive([path for path, _ in missions], profile, keep or Path(f"{beside}.slices"), slice_s)
     with terminal.progress() as bar:
         task = bar.add_task(f"Listening to {archive.total} slices", total=1)
         archive.process(address, lambda share: bar.update(task, completed=share))
@@ -94,7 +93,8 @@ def _run(play: "Callable[[Progress], Iterator[Results]]", out: Path | None, whos
     from rich.console import Console
 
     from halocline import terminal
-    from halocline.cli._summary import Summary, show_faults
+    from halocline.cli._summary import show_contacts, show_faults
+    from halocline.offline.tables import Summary
     from halocline.runtime.replay import troubles
     from halocline.wire.receipt import Tally
 
@@ -107,6 +107,6 @@ def _run(play: "Callable[[Progress], Iterator[Results]]", out: Path | None, whos
                 summary.add(picture)
                 write(picture)
     console = Console(stderr=out == STDOUT, highlight=False)
-    summary.show(console)
+    show_contacts(summary.held.values(), console)
     console.print(f"{summary.pictures} pictures{whose} in {time.monotonic() - began:.1f} s.", markup=False)
     show_faults(faults.take(), Console(stderr=True))

@@ -1,7 +1,5 @@
 """`halocline simulate`"""
 
-from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -9,9 +7,6 @@ import typer
 
 from halocline import terminal
 from halocline.errors import InputError
-
-LONGEST_RECORDING_S = 120
-"""Of a ship's recording, this much is looped."""
 
 
 def command(
@@ -24,11 +19,7 @@ def command(
     ship: Annotated[list[Path] | None, typer.Option(help="A recording to use as a ship's sound. Repeatable.")] = None,
 ) -> None:
     """Write a simulated mission: sound, AIS, navigation, a config and the truth."""
-    from itertools import islice
-
-    import numpy as np
-
-    from halocline.feeds.audio.audio_file import open_audio
+    from halocline.offline.simulation import mission_of
     from halocline.simulator import folder, scenarios
     from halocline.simulator.scene import Recording
 
@@ -36,40 +27,17 @@ def command(
         for name, (story, _) in scenarios.SCENARIOS.items():
             typer.echo(f"{name:17}{story}")
         return
-    recordings = []
-    for path in ship or []:
-        audio = open_audio(path)
-        if audio.duration_s < 2:
-            raise InputError(f"{path} lasts {audio.duration_s:.1f} s. A ship's recording must last at least 2 s.")
-        samples = np.concatenate([block[:, 0] for block in islice(audio.blocks(), LONGEST_RECORDING_S)])
-        recordings.append(Recording(samples, audio.rate_hz))
-    if seconds is None:
-        seconds = min(scenarios.usual_duration_s(scenario, seed), scenarios.DURATION_S)
-    mission = scenarios.scenario(scenario, seed, duration_s=seconds, start=_utc(start), ships=recordings)
+    mission = mission_of(scenario, seed, seconds, start, rate_hz, ship or [])
+    seconds = mission.duration_s
     if out is None:
         raise InputError(f"Say where to write the mission: halocline simulate {scenario} --out DIR")
-    if rate_hz:
-        partner = mission.partner and replace(
-            mission.partner, carrier=replace(mission.partner.carrier, rate_hz=rate_hz)
-        )
-        mission = replace(mission, carrier=replace(mission.carrier, rate_hz=rate_hz), partner=partner)
     with terminal.progress() as bar:
         task = bar.add_task(f"Simulating {scenario}", total=seconds)
         config = folder.write(mission, out, lambda: bar.advance(task))
     routes = [target.route for target in mission.targets]  # a target that both platforms hear has one route
     routes += [each.route for each in (mission.partner.targets if mission.partner else ()) if each.route not in routes]
     typer.echo(f"{mission.story}\nWrote {seconds} s. Targets: {len(routes)}. AIS vessels: {len(mission.vessels)}.")
-    unused = len(recordings) - sum(isinstance(target.voice, Recording) for target in mission.targets)
+    unused = len(ship or []) - sum(isinstance(target.voice, Recording) for target in mission.targets)
     if unused:
         typer.echo(f"This mission has too few ships for {unused} of the recordings.")
     typer.echo(f"Run it with: halocline replay {config}")
-
-
-def _utc(text: str) -> int:
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise InputError(f'--start "{text}" is not an ISO 8601 time, such as 2026-06-01T12:00:00Z.') from None
-    if not 2000 <= moment.year < 2069:
-        raise InputError(f"--start is in {moment.year}, but NMEA's two-digit years reach from 2000 to 2068.")
-    return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())

@@ -1,6 +1,9 @@
-"""A mission's config: `schema` has its keys, `sources` its paths and addresses, and `file` reads it."""
+"""A mission's config: `schema` has its keys, `sources` its paths and addresses, and `file` reads it.
 
-from halocline.config.file import config_file, load
+`memory` makes one from a dict, which may hold sound (`clips`) and logs (`contents`).
+"""
+
+from halocline.config.file import ConfigSource, config_file, load, name_of
 from halocline.config.schema import (
     DEVIATION_TERMS,
     MAX_CHANNELS,
@@ -25,6 +28,8 @@ from halocline.config.schema import (
 )
 from halocline.config.sources import scheme, target
 
+load_config = load  # as `halocline` offers it
+
 __all__ = [
     "DEVIATION_TERMS",
     "MAX_CHANNELS",
@@ -36,6 +41,7 @@ __all__ = [
     "SENSITIVITIES_DB",
     "AlarmSettings",
     "Config",
+    "ConfigSource",
     "LinkSettings",
     "Log",
     "Offset",
@@ -47,6 +53,8 @@ __all__ = [
     "TlsSettings",
     "config_file",
     "load",
+    "load_config",
+    "name_of",
     "normal_key",
     "scheme",
     "target",

@@ -2,11 +2,15 @@
 
 import re
 import tomllib
+from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from halocline.config.memory import from_mapping
 from halocline.config.schema import Config
 from halocline.errors import InputError
 
@@ -14,14 +18,37 @@ MAX_BYTES = 1 << 20  # a fleet of a thousand platforms fits; a log or a recordin
 SECRET_KEYS = ("webhook", "password")  # an error never shows their values, since it may go into a log
 
 
-def config_file(path: str | Path) -> Path:
+ConfigSource = str | PathLike[str] | Mapping[str, Any] | Config
+"""A config's file or folder, a dict with the file's keys, or one that is loaded already."""
+
+
+def config_file(path: str | PathLike[str]) -> Path:
     """A mission's folder stands for the `mission.toml` in it."""
     return Path(path, "mission.toml") if Path(path).is_dir() else Path(path)
 
 
-def load(path: str | Path) -> Config:
-    """Reads and checks a config file."""
-    path = config_file(path)
+def name_of(source: ConfigSource) -> str:
+    """For the start of a message."""
+    return str(source) if isinstance(source, str | PathLike) else "The config"
+
+
+def load(source: ConfigSource) -> Config:
+    """Reads and checks a config. The paths in a dict are relative to the current folder."""
+    if isinstance(source, Config):
+        return source
+    if isinstance(source, str | PathLike):
+        return _read(config_file(source))
+    if not isinstance(source, Mapping):
+        raise InputError(f"A config is a path, or a dict with the file's keys, and not a {type(source).__name__}.")
+    try:
+        return from_mapping(source)
+    except RecursionError:
+        raise InputError("The config nests its lists or dicts too deeply.") from None
+    except ValidationError as error:
+        raise _refusal(name_of(source), error) from None
+
+
+def _read(path: Path) -> Config:
     if not path.exists():
         raise InputError(f"{path} does not exist. `halocline init` writes a config to start from.")
     if path.stat().st_size > MAX_BYTES:
@@ -36,7 +63,11 @@ def load(path: str | Path) -> Config:
     except RecursionError:
         raise InputError(f"{path} nests its lists or tables too deeply.") from None
     except ValidationError as error:
-        raise InputError("\n".join(f"{path}: {_explain(detail)}" for detail in error.errors()[:10])) from None
+        raise _refusal(path, error) from None
+
+
+def _refusal(name: object, error: ValidationError) -> InputError:
+    return InputError("\n".join(f"{name}: {_explain(detail)}" for detail in error.errors()[:10]))
 
 
 SLIPS = {

@@ -47,6 +47,17 @@ def _lowered(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _timed(start: object) -> object:
+    if not (isinstance(start, int | float) or re.match(r"\d{4}-\d\d-\d\d.\d", str(start))):
+        raise ValueError("needs a date, year first, and a time of day, as in 2026-06-01T12:00:00Z")
+    return start
+
+
+def _in_utc(start: datetime) -> datetime:
+    return start.replace(tzinfo=start.tzinfo or UTC)
+
+
+Start = Annotated[datetime, BeforeValidator(_timed), AfterValidator(_in_utc)]
 RelativePath = Annotated[Path, AfterValidator(resolve)]
 AnyCase = BeforeValidator(_lowered)
 OneOrMore = BeforeValidator(_listed)
@@ -183,7 +194,7 @@ class PlatformConfig(Table):
     variation_deg: float | None = Field(default=None, ge=-180, le=180)
     mmsi: int | None = Field(default=None, ge=1, le=999_999_999)
     clock_offset_s: Offset = 0.0
-    start: datetime | None = None
+    start: Start | None = None
     name_pattern: str | None = None
     pcm: Pcm | None = None
 
@@ -231,18 +242,6 @@ class PlatformConfig(Table):
         if len(located) > 1 and any(map(scheme, located)):
             raise ValueError("a live source must be the platform's only source of sound")
         return located
-
-    @field_validator("start", mode="before")
-    @classmethod
-    def _timed(cls, start: object) -> object:
-        if not (start is None or isinstance(start, int | float) or re.match(r"\d{4}-\d\d-\d\d.\d", str(start))):
-            raise ValueError("needs a date, year first, and a time of day, as in 2026-06-01T12:00:00Z")
-        return start
-
-    @field_validator("start")
-    @classmethod
-    def _in_utc(cls, start: datetime | None) -> datetime | None:
-        return start.replace(tzinfo=start.tzinfo or UTC) if start else None
 
     @field_validator("name_pattern")
     @classmethod

@@ -1,1 +1,1 @@
-"""Classification of one audio file, and its plot."""
+"""Work on sound and pictures after the mission, with no service."""

@@ -65,8 +65,10 @@ def classify_file(
     notes = [audio.warning] if audio.warning else []
     verdict, stretches, votes = recording.Verdict(), _Stretches(), _Votes()
     features, summed_db, weights = None, np.zeros(1), 0
-    recognition = FileRecognition(matcher or Matcher(Library()))
-    for second in recording.tracks(channels.samples(audio, channel, notes), audio.rate_hz):
+    matcher = matcher or Matcher(Library())
+    recognition = FileRecognition(matcher)
+    sound = channels.samples(audio, channel, notes)
+    for second in recording.tracks(sound, audio.rate_hz, lines=bool(matcher.library.craft)):
         features = second.features
         masses = classifier.masses([features])
         recognition.add(second)

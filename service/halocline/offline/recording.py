@@ -8,7 +8,7 @@ import numpy as np
 from halocline.arrays import Floats
 from halocline.classify.classifier import SHORTEST_S, SOURCES, Classifier
 from halocline.errors import InputError
-from halocline.events import Audio, Fault, Platform
+from halocline.events import Audio, Beams, Fault, Platform
 from halocline.evidence.discounts import discount_sound
 from halocline.evidence.field import field_fusion
 from halocline.evidence.fusion import Fusion
@@ -30,11 +30,14 @@ Masses = dict[str, Floats]
 
 def spectra(blocks: Iterable[Floats], rate_hz: float) -> Iterator[Features]:
     """The service's own features after each second of one channel, given in blocks of any size."""
-    return (second.features for second in tracks(blocks, rate_hz))
+    return (second.features for second in tracks(blocks, rate_hz, lines=False))
 
 
-def tracks(blocks: Iterable[Floats], rate_hz: float) -> Iterator[TrackSpectra]:
-    """Each second of one channel as the front end gives it, with the tracked lines beside the features."""
+def tracks(blocks: Iterable[Floats], rate_hz: float, lines: bool = True) -> Iterator[TrackSpectra]:
+    """Each second of one channel as the front end gives it, with the tracked lines beside the features.
+
+    Without `lines` the sound is given as a sonar's beam, which has the same features in under half the time.
+    """
     if rate_hz < LOWEST_RATE_HZ:
         raise InputError(f"Sound sampled at {rate_hz:g} Hz cannot be classified: record at 4,000 Hz or more.")
     blocks = (np.nan_to_num(block, posinf=0, neginf=0) for block in blocks)
@@ -43,9 +46,13 @@ def tracks(blocks: Iterable[Floats], rate_hz: float) -> Iterator[TrackSpectra]:
     true_hz = true_rate_hz(opening - opening.sum() / max(len(opening), 1), rate_hz)
     processor = PassiveProcessor(Platform(time=0, platform=PLATFORM), true_hz)
     for audio in _audio(silent_s, chain([first], blocks), rate_hz):
-        for item in processor.process(audio):
+        for item in processor.process(audio if lines else _as_beam(audio)):
             if not isinstance(item, Fault):
                 yield item
+
+
+def _as_beam(audio: Audio) -> Beams:
+    return Beams(time=audio.time, platform=PLATFORM, rate_hz=audio.rate_hz, samples=audio.samples, bearings_deg=(0,))
 
 
 def _audio(silent_s: int, blocks: Iterable[Floats], rate_hz: float) -> Iterator[Audio]:

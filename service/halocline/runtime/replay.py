@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from halocline.active.tracker import KEEP_S
-from halocline.config import Config, load
+from halocline.config import Config, ConfigSource, load, name_of
 from halocline.engine.engine import Results
 from halocline.errors import InputError
 from halocline.events import Echo, Event, Fault, Scan, Sound, Tick
@@ -26,13 +26,19 @@ Progress = Callable[[float], None]
 log = logging.getLogger(__name__)
 
 
-def replay(path: str | PathLike[str], profile: Profile | None = None) -> Iterator[Picture]:
+def replay(path: ConfigSource, profile: Profile | None = None) -> Iterator[Picture]:
     """The pictures of a config's files, one for each second of sound; or of a recording, as they were live.
 
+    The config may be a dict, which may hold arrays and tables in the place of paths.
     Input that is refused, mended or missing is logged as a warning, once for each source and reason.
     """
+    return pictures_of(play(path, profile))
+
+
+def pictures_of(played: Iterable[Results]) -> Iterator[Picture]:
+    """The first fault of each kind is logged."""
     said = Tally()
-    for results in play(Path(path), profile):
+    for results in played:
         for fault in said.count(troubles(results)):
             log.warning("%s in %s: %s", fault.reason, fault.source, fault.message)
         yield from results.pictures
@@ -52,10 +58,12 @@ def troubles(results: Results) -> list[Fault]:
     ]
 
 
-def play(path: Path, profile: Profile | None = None, progress: Progress = lambda share: None) -> Iterator[Results]:
+def play(
+    path: ConfigSource, profile: Profile | None = None, progress: Progress = lambda share: None
+) -> Iterator[Results]:
     """A replay with all that came of it: pictures, alarms and faults."""
-    if is_recording(path):
-        yield from _play_recording(path, profile, progress)
+    if isinstance(path, str | PathLike) and is_recording(Path(path)):
+        yield from _play_recording(Path(path), profile, progress)
     else:
         config = load_mission(path, profile)
         yield from play_mission(config, recorded(config), progress)
@@ -65,10 +73,10 @@ def is_recording(path: Path) -> bool:
     return path.suffix == ".mcap" or any(path.glob("*.mcap"))
 
 
-def load_mission(path: Path, profile: Profile | None) -> Config:
+def load_mission(path: ConfigSource, profile: Profile | None) -> Config:
     config = load(path)
     if not config.platforms:
-        raise InputError(f"{path} names no sound to replay. Add a [[platform]] with its `audio`.")
+        raise InputError(f"{name_of(path)} names no sound to replay. Add a [[platform]] with its `audio`.")
     return with_profile(config, profile)
 
 

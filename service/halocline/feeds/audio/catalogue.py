@@ -11,8 +11,10 @@ import numpy as np
 
 from halocline.arrays import Floats
 from halocline.config import PlatformConfig
+from halocline.config.memory import PlatformInMemory
 from halocline.errors import InputError
 from halocline.feeds.audio import formats
+from halocline.feeds.audio.audio_array import open_clip
 from halocline.feeds.audio.audio_file import AudioFile, open_audio
 from halocline.feeds.audio.filename_times import Problem as Problem
 from halocline.feeds.audio.filename_times import Start
@@ -100,6 +102,8 @@ def open_recording(path: Path) -> AudioFile:
 
 def listed(platform: PlatformConfig) -> tuple[list[Path], list[Path]]:
     """The files that are read, and all the others. A file that is named itself is read, whatever its suffix."""
+    if isinstance(platform, PlatformInMemory):
+        return [], []
     paths = list(dict.fromkeys(path for source in platform.audio for path in find_files(source)))
     named = set(map(Path, platform.audio))
     read = {path: formats.is_audio(path) or path in named for path in paths}
@@ -108,6 +112,8 @@ def listed(platform: PlatformConfig) -> tuple[list[Path], list[Path]]:
 
 def catalogue(platform: PlatformConfig) -> tuple[list[Segment], list[Problem]]:
     """The segments in order of time, and what was wrong with the other files. If none can be used, an InputError."""
+    if isinstance(platform, PlatformInMemory):
+        return _of_clips(platform), []
     paths, others = listed(platform)
     if not paths:
         raise InputError(formats.no_audio(", ".join(platform.audio), others))
@@ -134,6 +140,16 @@ def catalogue(platform: PlatformConfig) -> tuple[list[Segment], list[Problem]]:
     if not segments:
         raise InputError(problems[-1][1])
     return segments, problems
+
+
+def _of_clips(platform: PlatformInMemory) -> list[Segment]:
+    problems: list[Problem] = []
+    name = platform.audio[0]
+    arrays = [(Start(start.timestamp(), "its `start`", ""), open_clip(clip, name)) for start, clip in platform.clips]
+    segments = arrange(platform, [*arrays], problems)
+    if problems:
+        raise InputError(problems[0][1])
+    return segments
 
 
 def _from_given_start(

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
+from io import BytesIO
 from itertools import chain, islice
 from math import isnan, nan
 from pathlib import Path
 
 from halocline.config import Config, Log, PlatformConfig
+from halocline.config.memory import LogInMemory
 from halocline.errors import InputError
 from halocline.events import Event, Fault
 from halocline.feeds.audio import audio_file
@@ -119,6 +121,9 @@ def read_in_bulk(
 
 def _files(log: Log) -> Iterator[LogFile]:
     """Each file of a folder and member of an archive. One that cannot be opened says so when it is read."""
+    if isinstance(log, LogInMemory):
+        yield LogFile(partial(BytesIO, log.content), Path(log.source))
+        return
     for path in find_files(log.source, lambda _: True):
         try:
             yield from open_logs(path)
