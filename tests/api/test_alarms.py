@@ -25,6 +25,18 @@ def test_an_alarm_is_pushed_and_so_is_its_acknowledgement(server, client):
     assert server.http.post("/alarms/99/acknowledge").status_code == 404
 
 
+def test_an_acknowledgement_that_is_taken_back_is_pushed_and_stored(tmp_path):
+    with hosted(tmp_path) as server, Client(server.url) as client, socket(server, "/stream") as stream:
+        client.send(encounter())
+        path = f"/alarms/{next_alarm(stream)['id']}/acknowledge"
+        assert client.request("POST", path) == next_alarm(stream)
+        reopened = client.request("DELETE", path)
+        assert (reopened["acknowledged"], reopened["cursor"]) == (None, 3)
+        assert next_alarm(stream) == reopened == client.request("DELETE", path)
+    with hosted(tmp_path) as server:
+        assert len(server.http.get("/alarms?acknowledged=false").json()["alarms"]) == 1
+
+
 def test_a_target_that_comes_back_updates_its_alarm_and_only_those_who_ask_are_sent_that(tmp_path, hook):
     hook.status = 200
     with (

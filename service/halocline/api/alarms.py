@@ -9,6 +9,8 @@ from halocline.api.context import MAX_NUMBER, MAX_PAGE, Live, problems
 from halocline.engine.alarms import PRIORITY
 from halocline.store.alarms import Alarm
 
+AlarmId = Annotated[int, Path(ge=0, le=MAX_NUMBER)]
+
 router = APIRouter(tags=["alarms"])
 
 
@@ -32,8 +34,18 @@ def alarms(
 
 
 @router.post("/alarms/{id}/acknowledge", responses=problems(404, 507))
-async def acknowledge(id: Annotated[int, Path(ge=0, le=MAX_NUMBER)], service: Live) -> Alarm:
+async def acknowledge(id: AlarmId, service: Live) -> Alarm:
     """Acknowledges an alarm for every client. Doing so again changes nothing."""
-    if alarm := await service.change(lambda worker: worker.alarms.acknowledge(id)):
+    return await _set_acknowledged(service, id, True)
+
+
+@router.delete("/alarms/{id}/acknowledge", responses=problems(404, 507))
+async def reopen(id: AlarmId, service: Live) -> Alarm:
+    """Takes an acknowledgement back, so that the alarm is open again."""
+    return await _set_acknowledged(service, id, False)
+
+
+async def _set_acknowledged(service: Live, id: int, acknowledged: bool) -> Alarm:
+    if alarm := await service.change(lambda worker: worker.alarms.acknowledge(id, acknowledged)):
         return alarm
     raise HTTPException(404, f"There is no alarm {id}.")

@@ -1,7 +1,7 @@
 """Alarms, kept until they are acknowledged and after.
 
-Raising or acknowledging one takes the next cursor, by which clients resume. An update takes none, so a client that
-acts on each open alarm that it is sent does so once.
+Raising, acknowledging or reopening one takes the next cursor, by which clients resume. An update takes none, so a
+client that acts on each open alarm that it is sent does so once.
 """
 
 import time
@@ -179,12 +179,12 @@ class AlarmLog:
         if len(self._ids) > MAX_FOLLOWED:
             del self._followed[self._ids.pop(next(iter(self._ids)))]
 
-    def acknowledge(self, alarm_id: int) -> Alarm | None:
-        """Returns once it is on the disk, and raises StoreError if it cannot be."""
+    def acknowledge(self, alarm_id: int, acknowledged: bool = True) -> Alarm | None:
+        """Or reopens it. Returns once it is on the disk, and raises StoreError if it cannot be."""
         alarm = self._find(alarm_id)
-        if alarm and not alarm["acknowledged"]:
+        if alarm and bool(alarm["acknowledged"]) != acknowledged:
             alarm = alarm.copy()
-            alarm["acknowledged"] = stamp(time.time())
+            alarm["acknowledged"] = stamp(time.time()) if acknowledged else None
             alarm["cursor"] = self.cursor + 1
             self._database.write((_REPLACE, _values(alarm)))
             if alarm_id in self._followed:
