@@ -63,7 +63,7 @@ def test_a_contacts_tone_is_in_its_spectra_and_its_sound(server, client):
         client.send(ship(12, 2))
         heard, pcm = receive(ear, "sound")
     parts = np.split(np.frombuffer(body, np.uint8), np.cumsum([part["cells"] for part in header["parts"]]))
-    assert [part["name"] for part in header["parts"]] == ["lofar", "lofar_low", "demon"]
+    assert [part["name"] for part in header["parts"]] == ["lofar", "lofar_low", "demon", "lofar_fine"]
     for part, cells in zip(header["parts"][:2], parts, strict=False):
         assert 0 <= 437 - cells.argmax() * part["step_hz"] < part["step_hz"]
     assert heard["time"] >= START + 12

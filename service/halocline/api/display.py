@@ -50,6 +50,8 @@ class DisplayStreams:
             due = []
             for row in rows:
                 yield _row(platform, row)
+                if row.spectrum:
+                    yield _spectra("spectrum", {"lofar": row.spectrum}, platform=platform, time=row.time)
                 if step != (step := row.time // VESSELS_STEP_S):
                     due.append(row)
             for row in reversed(due):  # the newest are wanted first
@@ -77,13 +79,7 @@ class DisplayStreams:
             async for seconds in self._buffer.follow(self._buffer.grams, contact):
                 for second in seconds:
                     if not sound:
-                        parts = [
-                            {"name": name, "step_hz": step_hz, "cells": len(cells)}
-                            for name, (step_hz, cells) in second.parts.items()
-                        ]
-                        body = b"".join(cells for _, cells in second.parts.values())
-                        scale = {"floor_db": FLOOR_DB, "step_db": SPECTRUM_STEP_DB}
-                        yield pack("spectra", body, contact=contact, time=second.time, parts=parts, **scale)
+                        yield _spectra("spectra", second.parts, contact=contact, time=second.time)
                     elif second.number > sent and (samples := second.sound) is not None:
                         yield pack("sound", _pcm(samples), contact=contact, time=second.time, rate_hz=len(samples))
 
@@ -137,6 +133,12 @@ def _row(platform: str, row: Row) -> bytes:
     scale = {"floor_db": FLOOR_DB, "step_db": WATERFALL_STEP_DB}
     contacts = json.loads(zlib.decompress(row.contacts))
     return pack("row", row.levels, platform=platform, time=row.time, relative=row.relative, contacts=contacts, **scale)
+
+
+def _spectra(kind: str, spectra: dict[str, tuple[float, bytes]], **header: object) -> bytes:
+    parts = [{"name": name, "step_hz": step_hz, "cells": len(cells)} for name, (step_hz, cells) in spectra.items()]
+    body = b"".join(cells for _, cells in spectra.values())
+    return pack(kind, body, **header, parts=parts, floor_db=FLOOR_DB, step_db=SPECTRUM_STEP_DB)
 
 
 def _pcm(sound: Floats) -> bytes:

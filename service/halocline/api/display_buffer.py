@@ -22,6 +22,8 @@ PLOTTED_LINES = 1024  # of one platform
 GRAM_ROWS = 120
 MAX_GRAMS = 128  # contacts whose spectra are kept while nobody looks: about 50 MB
 GRAM_CELLS = 1000  # as many as a screen can show
+FINE_CELLS = 8192  # for zooming in
+MAX_FINE_GRAMS = 16  # with more contacts, only those that are looked at have fine spectra: a megabyte each
 OWN_TRACK_STEP_S = 10.0
 OWN_TRACK_POINTS = 2160  # six hours
 SOUND_ROWS = 4  # a client who is further behind than this skips ahead
@@ -50,6 +52,8 @@ class Row(Entry):
     matched: set[int]
     levels: bytes
     """A cell for each degree, or none for a platform that forms no beams."""
+    spectrum: tuple[float, bytes] | None
+    """The step in hertz and the cells of LOFAR, for a platform that has one hydrophone."""
     vessels: list[tuple[int, float, float]] | None = None
     """MMSI, bearing and range of the matched and the nearest on AIS, once a client has needed them."""
 
@@ -147,7 +151,9 @@ class DisplayBuffer:
         levels = b"" if power_db is None else _cells(power_db, WATERFALL_STEP_DB)
         matched = {each["vessel"]["mmsi"] for each in contacts if each["vessel"]}
         packed = zlib.compress(serialise(tracks), level=1)
-        row = Row(next(self._numbers), scan.time, scan.lat, scan.lon, scan.relative, packed, matched, levels)
+        blind = power_db is None and all(each["bearing_deg"] is None for each in contacts)
+        spectrum = _pooled(display.lofar_db[0], display.lofar_step_hz) if display and blind and display.tracks else None
+        row = Row(next(self._numbers), scan.time, scan.lat, scan.lon, scan.relative, packed, matched, levels, spectrum)
         _append(self.rows.setdefault(scan.platform, deque(maxlen=WATERFALL_ROWS)), row)
         own_track = self.own_tracks.setdefault(scan.platform, deque(maxlen=OWN_TRACK_POINTS))
         if (
@@ -181,6 +187,8 @@ class DisplayBuffer:
                 "lofar_low": _pooled(lofar_db[:GRAM_CELLS], display.lofar_step_hz),
                 "demon": _pooled(display.demon_db[index, :GRAM_CELLS], display.demon_step_hz),
             }
+            if selected or len(self.grams) < MAX_FINE_GRAMS:
+                parts["lofar_fine"] = _pooled(lofar_db, display.lofar_step_hz, FINE_CELLS)
             sound = display.sound[index].copy() if selected else None
             gram = self.grams.setdefault(contact_id, deque(maxlen=GRAM_ROWS))
             _append(gram, SpectraRow(next(self._numbers), scan.time, parts, sound))
@@ -199,9 +207,9 @@ def _after(entries: deque[E], number: int) -> list[E]:
     return list(takewhile(lambda entry: entry.number > number, reversed(entries)))[::-1]
 
 
-def _pooled(level_db: Floats, step_hz: float) -> tuple[float, bytes]:
+def _pooled(level_db: Floats, step_hz: float, most_cells: int = GRAM_CELLS) -> tuple[float, bytes]:
     """Each cell is the greatest of its bins, so that no narrow line is lost."""
-    bins = -(-len(level_db) // GRAM_CELLS)
+    bins = -(-len(level_db) // most_cells)
     whole = level_db[: len(level_db) // bins * bins]
     return step_hz * bins, _cells(np.maximum.reduce([whole[first::bins] for first in range(bins)]), SPECTRUM_STEP_DB)
 

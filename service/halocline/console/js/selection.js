@@ -24,7 +24,7 @@ poll(WORKING_MS, lookAtWorking);
 /** @param {string} id */
 export function showPlatform(id) {
   if (id === state.platform) return;
-  Object.assign(state, { platform: id, rows: [], bearings: [] });
+  Object.assign(state, { platform: id, rows: [], spectrogram: [], bearings: [] });
   waterfall.dial(`display?platform=${encodeURIComponent(id)}`);
   showNarrowband(state.narrowband);
   changed("platform", "rows");
@@ -59,6 +59,12 @@ export function pinNearest(targets, click, reach) {
   const under = [...new Set(targets.filter((each) => nearest([each], click, OVERLAP)).map(([each]) => each))].sort();
   const place = state.pinned ? under.indexOf(state.contact?.id ?? "") : -1;
   pin(place < 0 ? id : under[(place + 1) % under.length]);
+}
+
+/** Pins the selection where it is, so that it does not move on under the operator's hands. */
+export function hold() {
+  state.pinned = true;
+  changed("contact");
 }
 
 export function release() {
@@ -153,6 +159,9 @@ function takeFrame(frame) {
   } else if (frame.type === "spectra") {
     append(state.spectra, frame, GRAM_S);
     changed("spectra");
+  } else if (frame.type === "spectrum") {
+    append(state.spectrogram, frame, WATERFALL_S);
+    changed("rows");
   } else if (frame.type === "sound") {
     play(frame);
   }

@@ -39,6 +39,8 @@ export const state = {
   platform: null,
   /** @type {Row[]} */
   rows: [],
+  /** @type {Spectra[]} What stands in for the waterfall of one hydrophone. */
+  spectrogram: [],
   /** @type {Bearings[]} */
   bearings: [],
   /** The bearing at the left edge of the waterfall and the narrowband picture. */
@@ -59,6 +61,8 @@ export const state = {
   /** @type {(Timed & Belief)[]} */
   beliefs: [],
   listening: false,
+  /** @type {number | null} The AIS vessel that the operator has picked. */
+  chosenMmsi: null,
 };
 
 /** @typedef {keyof typeof state | "palette" | "seeks" | "remarks"} Part */

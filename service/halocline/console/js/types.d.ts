@@ -195,7 +195,7 @@ interface OwnTrack {
   fixes: [time: number, lat: number, lon: number][];
 }
 interface Spectra extends Cells {
-  type: "spectra";
+  type: "spectra" | "spectrum";
   parts: { name: string; step_hz: number; cells: number }[];
 }
 interface Sound extends Timed {
