@@ -10,7 +10,19 @@ from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from starlette.requests import HTTPConnection
 
-from halocline.api import access, alarms, contacts, display, history, ingest, library, limits, playback, status
+from halocline.api import (
+    access,
+    alarms,
+    coastline,
+    contacts,
+    display,
+    history,
+    ingest,
+    library,
+    limits,
+    playback,
+    status,
+)
 from halocline.api.context import Json
 from halocline.runtime.service import Service
 from halocline.store.sqlite import StoreError
@@ -18,6 +30,7 @@ from halocline.store.sqlite import StoreError
 CONSOLE = Path(__file__).parents[1] / "console"
 ROUTERS = (
     contacts.router,
+    coastline.router,
     alarms.router,
     history.router,
     library.router,

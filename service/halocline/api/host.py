@@ -17,6 +17,7 @@ import uvicorn
 from halocline.api import access
 from halocline.api.app import create_app
 from halocline.api.library import follow_file
+from halocline.coastline.file import read as read_coastline
 from halocline.config import Config, ServiceSettings
 from halocline.errors import InputError
 from halocline.feeds.live import follow
@@ -41,6 +42,7 @@ class Host:
         """A console shows the mission's `name`, and says so if nothing is `kept`."""
         settings = config.service
         _check_tls(settings)
+        coastline = read_coastline(config.coastline) if config.coastline else None
         with ExitStack() as undo:
             self._socket = undo.enter_context(_bind(host, port))
             port = self._socket.getsockname()[1]
@@ -53,6 +55,7 @@ class Host:
         framing = " ".join(["frame-ancestors 'self'", *sorted(self.policy.origins)])
         key = hashlib.sha256(bytes(self.data.resolve())).hexdigest()[:12]
         self.app = create_app(self.service, self.policy, access.Mission(name=name, key=key, kept=kept))
+        self.app.state.coastline = coastline
         self.server = uvicorn.Server(
             uvicorn.Config(
                 self.app,

@@ -385,6 +385,8 @@ class Config(Table):
     models: Models = Models()
     library: RelativePath | None = None
     """The file of known craft."""
+    coastline: RelativePath | None = None
+    """GeoJSON or a shapefile, for the console's plan."""
     ais_keep_h: float = Field(default=24.0, gt=0, le=24 * 366)
     service: ServiceSettings = ServiceSettings()
     alarms: AlarmSettings = AlarmSettings()

@@ -37,6 +37,8 @@ def model_files(config: Config) -> Iterator[Path]:
 
 
 def _data_files(config: Config) -> Iterator[Path]:
+    if config.coastline:
+        yield config.coastline
     for log, _ in feeds(config):
         if not scheme(log.source):
             yield from find_files(log.source, is_log)

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, pairwise
 from math import nan
+from pathlib import Path
 
 import numpy as np
 from geographiclib.geodesic import Geodesic
 
 from halocline.arrays import Floats
+from halocline.coastline.file import read as read_coastline
 from halocline.config import Config, PlatformConfig, scheme
 from halocline.errors import InputError
 from halocline.events import Audio, Event, Sound
@@ -84,7 +86,20 @@ def check(config: Config, listen_s: float = 0.0) -> Iterator[Finding]:
         if platform.id in takes:
             yield "heading", f'Overlap for "{platform.id}"'
             yield from _fit(config, platform, takes[platform.id], surveys)
+    if config.coastline:
+        yield "heading", f"Coastline: {config.coastline}"
+        yield _coastline(config.coastline)
     yield from _settings(config)
+
+
+def _coastline(path: Path) -> Finding:
+    try:
+        points = read_coastline(path).points
+    except InputError as error:
+        return "problem", str(error)
+    west, south = points.min(axis=0)
+    east, north = points.max(axis=0)
+    return "found", f"{len(points):,} points, from {south:.2f} to {north:.2f} north and {west:.2f} to {east:.2f} east"
 
 
 def _settings(config: Config) -> Iterator[Finding]:

@@ -1,0 +1,1 @@
+"""The shore that the console draws under its plan."""
