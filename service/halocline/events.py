@@ -296,7 +296,11 @@ class Observation:
     range_sd_m: float | None = None
     """Without it, a range is taken to be good to 15%."""
     level_db: float | None = None
-    """Received level, on the sensor's own uncalibrated scale."""
+    """For comparing one second with another. It is on any scale, and may favour high frequencies."""
+    received_db: float | None = None
+    """The broadband level in its beam, noise included: re 1 µPa if its scan is `calibrated`, and else re full scale."""
+    snr_db: float | None = None
+    """Its continuum over the sea's noise. Where that is unknown, its strongest tone over the noise in 1 Hz."""
     coasting: bool = False
     """The contact has faded: the bearing is predicted and the masses are not news."""
     shaft_hz: float | None = None
@@ -362,6 +366,7 @@ class Scan(Event):
     """The platform's own."""
     moored: bool | None = None
     """None leaves it to the platform's poses."""
+    calibrated: bool = False
 
 
 @dataclass(slots=True, kw_only=True)

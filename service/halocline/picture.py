@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 Label = Literal["surface", "underwater", "uncertain"]
 Profile = Literal["field", "paper"]
 RangeBy = Literal["echo", "sonar", "fix", "ais", "motion", "reflection", "doppler"]
+LevelReference = Literal["1 uPa", "full scale"]
 
 LABELS: tuple[Label, Label, Label] = ("surface", "underwater", "uncertain")
 
@@ -104,6 +105,11 @@ class Contact(Motion):
     vessel: VesselName | None
     dark: bool
     reason: str
+    snr_db: float | None
+    """Its continuum over the sea's noise. Where that is unknown, its strongest tone over the noise in 1 Hz."""
+    level_db: float | None
+    """The broadband level in its beam, noise included."""
+    level_re: LevelReference
     shaft_hz: float | None
     blades: int | None
     tonals_hz: list[float]

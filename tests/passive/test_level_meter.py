@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from pyoctaveband import octavefilter
+from scipy.signal import lfilter
 
 from halocline.config import PlatformConfig
 from halocline.events import Audio, Platform
@@ -110,3 +112,16 @@ def test_radiated_level_undoes_spherical_spreading_and_the_background():
 def test_a_sensitivity_in_volts_is_refused_with_the_way_to_convert_it():
     with pytest.raises(ValueError, match="dB re 1 V/µPa"):
         PlatformConfig(id="alpha", sensitivity_db=-165)
+
+
+def test_bands_agree_with_an_iec_61260_filter_bank():
+    # Tones and coloured noise, with an envelope that leaves nothing at the ends for the two methods to differ on.
+    seconds = 30
+    noise = lfilter([1], [1, -0.9], np.random.default_rng(3).normal(size=seconds * RATE_HZ)) / 100
+    sound = (noise + tone(125, seconds, 0.02) + tone(1000, seconds, 0.01)) * np.hanning(seconds * RATE_HZ)
+    theirs_db, centres_hz = octavefilter(sound, RATE_HZ, fraction=3, order=12, limits=[100, 1500])
+    (minute,) = measure(audio(sound), platform=replace(MOORING, sensitivity_db=20 * np.log10(1 / 20e-6)))
+    bands = np.rint(10 * np.log10(centres_hz)).astype(int) - levels.LOWEST_BAND
+    windows_db = 10 * np.log10((seconds - 1) / seconds)  # we average over the windows, and they over the whole
+    assert len(bands) > 10
+    assert minute.bands_db[bands] + windows_db == pytest.approx(theirs_db, abs=0.1)

@@ -111,6 +111,8 @@ def test_a_fixed_fan_gives_one_contact_for_each_source_and_none_for_its_side_lob
     samples = np.fft.irfft(formed).T.astype(np.float32)
     heard, _ = listen([beams(samples, 0, fan_deg, relative=True)], (), [pose(heading_deg=10)])
     assert bearings(heard[-1]) == pytest.approx([73, 215], abs=2.5)
+    loud, faint = sorted(heard[-1].scan.observations, key=lambda each: each.bearing_deg)
+    assert loud.snr_db > faint.snr_db > 0
 
 
 def test_a_sonars_own_tracks_keep_their_sound_as_beams_come_and_go():

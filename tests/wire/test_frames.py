@@ -21,10 +21,12 @@ LINE = ev.Line(frequency_hz=16000.25, level_db=0.0, wander_hz=0.125, age_s=0)
 TONAL = ev.Observation(track="8", masses=HEARD.masses, bearing_deg=342.0, lobes_deg=(282.0, 0.0), lines=(LINE,) * 16)
 TONAL.spectrum = ev.LineSpectrum(band_hz=3600.0, peaks_hz=(403.5,), levels_db=(12.0,), errors_hz=(0.25,))
 TONAL.known_as = "Our AUV, nº 2"
+TONAL.snr_db = 0.0
+TONAL.received_db = 112.5
 TONAL.geometry = ev.Geometry(range_m=410.5, range_sd_m=60.0, depth_m=45.0, speed_kn=3.5, cpa_m=0.0, cpa_time=1.78e9)
 EVENTS = [
     ev.Platform(**AT, platform="alpha", elements_m=((0.6, 0.0, 0.0), (0.0, 0.35, -0.1)), mount_deg=45.0, mmsi=1),
-    ev.Audio(**AT, platform="alpha", rate_hz=8000.0, samples=NOISE),
+    ev.Audio(**AT, platform="alpha", rate_hz=8000.0, samples=NOISE, sensitivity_db=176.0),
     ev.Beams(**AT, platform="b", rate_hz=8e3, samples=NOISE, bearings_deg=(0.0, 9.0), ranges_m=(None, 500.0)),
     ev.Pose(**AT, platform="alpha", lat=0.0, lon=0.0, heading_deg=0.0, moored=True),
     ev.Nmea(**AT, lines=b"$HEHDT,338.8,T*2F\r\n", platform="alpha"),
@@ -34,7 +36,7 @@ EVENTS = [
     ev.Packet(**AT, data=b"\0\1", serial=7),
     ev.Gap(**AT, platform="alpha", duration_s=2.5),
     ev.Fault(**AT, reason="bad_checksum", message="A line."),
-    ev.Scan(**AT, platform="alpha", observations=[HEARD, TONAL], relative=True),
+    ev.Scan(**AT, platform="alpha", observations=[HEARD, TONAL], relative=True, calibrated=True),
     ev.Echo(**AT, platform="a", rate_hz=8e4, samples=NOISE[:, :1], bearing_deg=0.0, range_m=90.0, ping=NOISE[:5, 1:]),
 ]
 

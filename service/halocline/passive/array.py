@@ -14,7 +14,7 @@ from halocline.passive.array_depths import ArrayDepths
 from halocline.passive.array_lines import ArrayLines
 from halocline.passive.beam_output import DEGREES, BeamOutput, observe
 from halocline.passive.input import Second
-from halocline.sonar import broadband, clutter, covariance, geometry
+from halocline.sonar import broadband, clutter, covariance, geometry, levels
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.array_model import ArrayModel, Measured
 from halocline.sonar.machine_search import HullLock
@@ -100,6 +100,8 @@ class ArrayInput:
         self._depths.update(second, heard, measured, model.gains, fit)
         for track, observation in zip(contacts, observations, strict=True):
             observation.geometry = self._depths.of(track, second.end)
+            if track.detection is not None and not observation.narrowband:
+                observation.snr_db = _snr_db(heard[track], fit)
         return BeamOutput(
             observations=observations,
             sound=sound,
@@ -231,6 +233,12 @@ class ArrayInput:
         return float(
             np.linalg.norm([source.sd_deg, CALIBRATION * aperture.resolution_deg, _cone_deg(aperture, source)])
         )
+
+
+def _snr_db(source: Source, fit: FieldFit) -> float:
+    """Over the diffuse noise at one element, with each band weighted alike."""
+    sea = fit.powers[:, : fit.aperture.noise.shape[1]].sum(axis=1)
+    return levels.snr_db(source.powers / max(sea.mean(), LEAST_POWER))
 
 
 def _plane_wave(aperture: Aperture) -> Source:

@@ -8,7 +8,7 @@ import numpy as np
 from halocline.arrays import wrap_deg
 from halocline.passive.beam_output import DEGREES, BeamOutput, observe
 from halocline.passive.input import Second
-from halocline.sonar import covariance, fan
+from halocline.sonar import covariance, fan, levels
 from halocline.sonar.tracker import Tracker
 
 
@@ -30,6 +30,8 @@ class FanInput:
         waterfall_db = np.interp(DEGREES, bearings_deg, power_db, period=360)
         waterfall_db[abs(wrap_deg(DEGREES[:, None] - bearings_deg)).min(axis=1) > spacing_deg] = 0
         observations = [observe(self.tracker, track, spacing_deg / 4, second.heading.known) for track in tracks]
+        for observation, over_db in zip(observations, power_db[nearest].tolist(), strict=True):
+            observation.snr_db = levels.snr_db(10 ** (over_db / 10) - 1)
         return BeamOutput(
             observations,
             second.sound[nearest],

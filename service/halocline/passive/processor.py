@@ -19,7 +19,7 @@ from halocline.passive.input import Input, Second
 from halocline.passive.tracked_beams import TrackedBeamsInput
 from halocline.passive.wiring_monitor import WiringMonitor
 from halocline.picture import stamp
-from halocline.sonar import bandwidth, channels, fan, geometry, mounting
+from halocline.sonar import bandwidth, channels, fan, geometry, levels, mounting
 from halocline.sonar.channels import MAX_SAMPLE
 from halocline.sonar.framing import JOIN_S, Framer
 from halocline.sonar.spectra import LOWEST_RATE_HZ, Features, Spectra, working_rate_hz
@@ -201,6 +201,9 @@ class PassiveProcessor:
         powers = channels.power(beams.sound) / beams.sound.shape[1]
         for observation, power in zip(beams.observations, powers.tolist(), strict=True):
             observation.level_db = 10 * math.log10(power) if power > 0 else None
+        sensitivity_db = self.platform.sensitivity_db or sound.sensitivity_db
+        for observation, power in zip(beams.observations, levels.broadband_power(beams.sound).tolist(), strict=True):
+            observation.received_db = 10 * math.log10(power) + (sensitivity_db or 0) if power > 0 else None
 
         fix = self.navigation.fix(end)
         self.navigation.forget_before(end)
@@ -220,6 +223,7 @@ class PassiveProcessor:
             resolution_deg=beams.resolution_deg,
             mmsi=self.platform.mmsi,
             moored=second.moored,
+            calibrated=sensitivity_db is not None,
         )
         tracks = [observation.track for observation in beams.observations]
         features = run.spectra.push(tracks, beams.sound, beams.machine_sound)

@@ -17,6 +17,11 @@ from halocline.passive import line_spectra
 from halocline.passive.presence import Presence
 from halocline.passive.processor import TrackSpectra
 from halocline.passive.separation import Part, Separator
+from halocline.sonar import levels
+from halocline.sonar.spectra import Features
+
+HANN_BINS = 1.5
+"""The bandwidth of the noise that a Hann window lets into a bin."""
 
 
 class ScanBuilder:
@@ -53,6 +58,8 @@ class ScanBuilder:
                 _list_lines(part, parts, heard)
         for part in parts:
             _weigh_geometry(part, parts)
+            if part.observation.snr_db is None:
+                part.observation.snr_db = _tone_snr_db(part, features)
             if line_spectra.is_due(second.features, part.beam) and not part.observation.coasting:
                 part.observation.spectrum = line_spectra.of_part(part, parts, second)
         yield replace(second.scan, observations=[part.observation for part in parts])
@@ -67,6 +74,8 @@ class ScanBuilder:
             return [observation.track for observation in observations]
         if second.first or len(self._presences) != len(observations):
             self._presences = [Presence(self._names, detector) for _ in observations]
+        for presence, each in zip(self._presences, observations, strict=True):
+            each.snr_db = presence.snr_db(each.level_db)
         return [presence.update(each) for presence, each in zip(self._presences, observations, strict=True)]
 
 
@@ -76,6 +85,17 @@ def _list_lines(part: Part, parts: list[Part], heard: HeardLines) -> None:
     others_hz = heard.lines.hz[[row for other in parts if other is not part for row in other.lines]]
     contact.tonals_hz = tuple(hz for hz in contact.tonals_hz if not (abs(others_hz - hz) < SAME_HZ).any())
     contact.lines = heard.listed(part.lines)
+
+
+def _tone_snr_db(part: Part, features: Features) -> float | None:
+    """Of its strongest tone, over the noise in 1 Hz. Lines are not tracked in beams that a sonar has formed."""
+    contact = part.observation
+    if contact.lines:
+        return contact.lines[0].level_db
+    if not contact.tonals_hz:
+        return None
+    over_db = features.lofar_db[part.beam, round(contact.tonals_hz[0] / features.lofar_step_hz)]
+    return levels.snr_db(HANN_BINS * features.lofar_step_hz * (10 ** (over_db / 10) - 1))
 
 
 def _weigh_geometry(part: Part, parts: list[Part]) -> None:

@@ -152,6 +152,7 @@ def _vehicle(whole: Part, own: Bools, heard: HeardLines, track: str, mass: Mass)
         bearing_deg=_bearing_deg(whole.observation, heard, rows),
         coasting=whole.observation.coasting or not len(rows),
         level_db=None,
+        snr_db=None,
         shaft_hz=None,
         blades=None,
         tonals_hz=tuple(heard.lines.hz[rows[:MAX_TONALS]].round(1).tolist()),

@@ -22,6 +22,10 @@ BATCH = 4
 """SciPy transforms so many rows with one set of vector instructions, in little more time than one."""
 SILENCE = 1e-30
 """The power that stands for none, so that every level is a number."""
+FAINTEST = 0.01
+"""No signal is given as lower than this share of the noise."""
+SWELL_BLOCKS = 20
+"""A second less the means of so many blocks has lost what is below about 9 Hz."""
 LEAST_EXCESS_DB = 3.0
 """ISO 17208-1 discards a level that is less than this over the background."""
 RADIATED_RULE = "received level + 20 log10(slant range in m): spherical spreading, as in ISO 17208-1"
@@ -34,6 +38,18 @@ def decibels(power: Floats) -> Floats:
 def mean_db(levels_db: Floats) -> Floats:
     """The level of the mean power along the first axis (Leq)."""
     return decibels(np.mean(10 ** (levels_db / 10), axis=0))
+
+
+def snr_db(ratio: float | Floats) -> float:
+    """From the power of a signal over that of the noise, in one band or in each of several."""
+    return 10 * math.log10(max(float(np.mean(ratio)), FAINTEST))
+
+
+def broadband_power(second: Floats) -> Floats:
+    """Of each row of one second, without offset and swell. It needs no transform, so each beam can afford it."""
+    blocks = second.reshape(len(second), SWELL_BLOCKS, second.shape[1] // SWELL_BLOCKS)
+    rest = blocks - blocks.mean(axis=2, keepdims=True)
+    return np.asarray(np.einsum("cbs,cbs->c", rest, rest) / second.shape[1])
 
 
 def centres_hz(count: int) -> Floats:

@@ -55,7 +55,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     **dict.fromkeys(("sog_kn", "speed_kn"), (0.0, 1100.0)),
     "length_m": (0.0, 2000.0),
     "duration_s": (0.0, 1e10),
-    **dict.fromkeys(("level_db", "levels_db"), (-1000.0, 1000.0)),
+    **dict.fromkeys(("level_db", "levels_db", "received_db", "snr_db"), (-1000.0, 1000.0)),
     **dict.fromkeys(("band_hz", "peaks_hz"), (1.0, 384_000.0)),
     "errors_hz": (0.0, 384_000.0),
     "masses": (0.0, 1.000001),

@@ -261,7 +261,7 @@ class Fault(_message.Message):
     def __init__(self, reason: _Optional[str] = ..., message: _Optional[str] = ..., platform: _Optional[str] = ..., repeats: _Optional[int] = ...) -> None: ...
 
 class Scan(_message.Message):
-    __slots__ = ("platform", "observations", "lat", "lon", "position_sd_m", "heading_deg", "relative", "resolution_deg", "mmsi", "noise", "heading_sd_deg", "moored")
+    __slots__ = ("platform", "observations", "lat", "lon", "position_sd_m", "heading_deg", "relative", "resolution_deg", "mmsi", "noise", "heading_sd_deg", "moored", "calibrated")
     PLATFORM_FIELD_NUMBER: _ClassVar[int]
     OBSERVATIONS_FIELD_NUMBER: _ClassVar[int]
     LAT_FIELD_NUMBER: _ClassVar[int]
@@ -274,6 +274,7 @@ class Scan(_message.Message):
     NOISE_FIELD_NUMBER: _ClassVar[int]
     HEADING_SD_DEG_FIELD_NUMBER: _ClassVar[int]
     MOORED_FIELD_NUMBER: _ClassVar[int]
+    CALIBRATED_FIELD_NUMBER: _ClassVar[int]
     platform: str
     observations: _containers.RepeatedCompositeFieldContainer[Observation]
     lat: float
@@ -286,7 +287,8 @@ class Scan(_message.Message):
     noise: _containers.RepeatedCompositeFieldContainer[NoiseSource]
     heading_sd_deg: float
     moored: bool
-    def __init__(self, platform: _Optional[str] = ..., observations: _Optional[_Iterable[_Union[Observation, _Mapping]]] = ..., lat: _Optional[float] = ..., lon: _Optional[float] = ..., position_sd_m: _Optional[float] = ..., heading_deg: _Optional[float] = ..., relative: _Optional[bool] = ..., resolution_deg: _Optional[float] = ..., mmsi: _Optional[int] = ..., noise: _Optional[_Iterable[_Union[NoiseSource, _Mapping]]] = ..., heading_sd_deg: _Optional[float] = ..., moored: _Optional[bool] = ...) -> None: ...
+    calibrated: bool
+    def __init__(self, platform: _Optional[str] = ..., observations: _Optional[_Iterable[_Union[Observation, _Mapping]]] = ..., lat: _Optional[float] = ..., lon: _Optional[float] = ..., position_sd_m: _Optional[float] = ..., heading_deg: _Optional[float] = ..., relative: _Optional[bool] = ..., resolution_deg: _Optional[float] = ..., mmsi: _Optional[int] = ..., noise: _Optional[_Iterable[_Union[NoiseSource, _Mapping]]] = ..., heading_sd_deg: _Optional[float] = ..., moored: _Optional[bool] = ..., calibrated: _Optional[bool] = ...) -> None: ...
 
 class NoiseSource(_message.Message):
     __slots__ = ("kind", "bearing_deg", "width_deg", "level_db", "range_m")
@@ -303,7 +305,7 @@ class NoiseSource(_message.Message):
     def __init__(self, kind: _Optional[str] = ..., bearing_deg: _Optional[float] = ..., width_deg: _Optional[float] = ..., level_db: _Optional[float] = ..., range_m: _Optional[float] = ...) -> None: ...
 
 class Observation(_message.Message):
-    __slots__ = ("track", "masses", "bearing_deg", "bearing_sd_deg", "mirror_deg", "range_m", "range_sd_m", "level_db", "coasting", "shaft_hz", "blades", "tonals_hz", "elevation_deg", "frequency_hz", "lobes_deg", "lines", "spectrum", "known_as", "geometry")
+    __slots__ = ("track", "masses", "bearing_deg", "bearing_sd_deg", "mirror_deg", "range_m", "range_sd_m", "level_db", "received_db", "snr_db", "coasting", "shaft_hz", "blades", "tonals_hz", "elevation_deg", "frequency_hz", "lobes_deg", "lines", "spectrum", "known_as", "geometry")
     class MassesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -319,6 +321,8 @@ class Observation(_message.Message):
     RANGE_M_FIELD_NUMBER: _ClassVar[int]
     RANGE_SD_M_FIELD_NUMBER: _ClassVar[int]
     LEVEL_DB_FIELD_NUMBER: _ClassVar[int]
+    RECEIVED_DB_FIELD_NUMBER: _ClassVar[int]
+    SNR_DB_FIELD_NUMBER: _ClassVar[int]
     COASTING_FIELD_NUMBER: _ClassVar[int]
     SHAFT_HZ_FIELD_NUMBER: _ClassVar[int]
     BLADES_FIELD_NUMBER: _ClassVar[int]
@@ -338,6 +342,8 @@ class Observation(_message.Message):
     range_m: float
     range_sd_m: float
     level_db: float
+    received_db: float
+    snr_db: float
     coasting: bool
     shaft_hz: float
     blades: int
@@ -349,7 +355,7 @@ class Observation(_message.Message):
     spectrum: LineSpectrum
     known_as: str
     geometry: Geometry
-    def __init__(self, track: _Optional[str] = ..., masses: _Optional[_Mapping[str, Mass]] = ..., bearing_deg: _Optional[float] = ..., bearing_sd_deg: _Optional[float] = ..., mirror_deg: _Optional[float] = ..., range_m: _Optional[float] = ..., range_sd_m: _Optional[float] = ..., level_db: _Optional[float] = ..., coasting: _Optional[bool] = ..., shaft_hz: _Optional[float] = ..., blades: _Optional[int] = ..., tonals_hz: _Optional[_Iterable[float]] = ..., elevation_deg: _Optional[float] = ..., frequency_hz: _Optional[float] = ..., lobes_deg: _Optional[_Iterable[float]] = ..., lines: _Optional[_Iterable[_Union[Line, _Mapping]]] = ..., spectrum: _Optional[_Union[LineSpectrum, _Mapping]] = ..., known_as: _Optional[str] = ..., geometry: _Optional[_Union[Geometry, _Mapping]] = ...) -> None: ...
+    def __init__(self, track: _Optional[str] = ..., masses: _Optional[_Mapping[str, Mass]] = ..., bearing_deg: _Optional[float] = ..., bearing_sd_deg: _Optional[float] = ..., mirror_deg: _Optional[float] = ..., range_m: _Optional[float] = ..., range_sd_m: _Optional[float] = ..., level_db: _Optional[float] = ..., received_db: _Optional[float] = ..., snr_db: _Optional[float] = ..., coasting: _Optional[bool] = ..., shaft_hz: _Optional[float] = ..., blades: _Optional[int] = ..., tonals_hz: _Optional[_Iterable[float]] = ..., elevation_deg: _Optional[float] = ..., frequency_hz: _Optional[float] = ..., lobes_deg: _Optional[_Iterable[float]] = ..., lines: _Optional[_Iterable[_Union[Line, _Mapping]]] = ..., spectrum: _Optional[_Union[LineSpectrum, _Mapping]] = ..., known_as: _Optional[str] = ..., geometry: _Optional[_Union[Geometry, _Mapping]] = ...) -> None: ...
 
 class Geometry(_message.Message):
     __slots__ = ("range_m", "range_sd_m", "depth_m", "speed_kn", "cpa_m", "cpa_time")
