@@ -46,6 +46,8 @@ UNRANGED_M = 2.0
 """A machine that is known by its direction alone is put this far away at first."""
 LEAST_CONTINUUM = 0.1
 """A track with less is left out of the fit, until the search finds a source on its bearing."""
+LEAST_SEA = 0.001
+"""Under a source that is louder still, the fit cannot measure the sea."""
 LEAST_POWER = 0.01
 """Of a source in one band, for its level."""
 
@@ -238,7 +240,7 @@ class ArrayInput:
 def _snr_db(source: Source, fit: FieldFit) -> float:
     """Over the diffuse noise at one element, with each band weighted alike."""
     sea = fit.powers[:, : fit.aperture.noise.shape[1]].sum(axis=1)
-    return levels.snr_db(source.powers / max(sea.mean(), LEAST_POWER))
+    return levels.snr_db(source.powers / max(sea.mean(), LEAST_SEA))
 
 
 def _plane_wave(aperture: Aperture) -> Source:
