@@ -41,12 +41,13 @@ def idle_watch(files=20_000, looks=400):
             name = time.strftime("%Y%m%dT%H%M%SZ.wav", time.gmtime(1.78e9 + 600 * index))
             soundfile.write(Path(folder, name), np.zeros(100), 8000)
         watch = GrowingFolder(PlatformConfig(id="a", audio=f"watch:{folder}"))
-        for count, name in (PATIENCE + 2, "to start"), (looks, "idle"):
+        spent_s = []
+        for count in PATIENCE + 2, looks:
             began = time.process_time()
             for _ in range(count):
                 list(watch.look(0))
-            spent_s = time.process_time() - began
-            print(f"{files} files, {name}: {spent_s:.2f} s, or {spent_s / (count * LOOK_S):.2%} of a core")
+            spent_s.append(time.process_time() - began)
+    print(f"{files} files: {spent_s[0]:.1f} s to start, and {spent_s[1] / (looks * LOOK_S):.2%} of a core when idle")
 
 
 def against_filter_bank(paths, longest_s=30):

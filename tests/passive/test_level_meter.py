@@ -51,6 +51,14 @@ def test_white_noise_has_its_density_times_each_bandwidth():
     assert minute.density_db[-50:] == pytest.approx(density_db, abs=0.15)
 
 
+@pytest.mark.parametrize("at_s", [5.0, 5.25, 5.5])
+def test_a_ping_counts_by_its_energy_whenever_it_comes(at_s):
+    sound = tone(100, 11, 1e-4)
+    sound[round(at_s * RATE_HZ) :][:40] += tone(1000, 1)[:40]
+    (minute,) = measure(audio(sound))
+    assert minute.broadband_db == pytest.approx(SINE_DB + 10 * np.log10(0.01 / len(minute.times)), abs=0.02)
+
+
 def test_a_loud_minute_does_not_leak_into_its_neighbours():
     minutes = measure(audio(np.concatenate([tone(100, 30, 1e-4), tone(100, 60), tone(100, 10, 1e-4)]), NOON + 30))
     assert [(minute.time - NOON, minute.duration_s) for minute in minutes] == [(0, 30), (60, 60), (120, 10)]

@@ -13,7 +13,7 @@ from scipy import fft, sparse
 from halocline.arrays import Floats
 
 WINDOW_S = 2
-"""A new one begins each second. With 1 s, a tone in the middle of the 10 Hz band would read 0.5 dB low."""
+"""A new one begins each second. With 1 s, a tone in the middle of the 10 Hz band would spill into its neighbours."""
 LOWEST_BAND = 10
 """Band n is centred on 10^(n/10) Hz."""
 PARTS = 10
@@ -85,9 +85,13 @@ def decidecades(powers: Floats) -> Floats:
 
 @lru_cache(maxsize=4)
 def _analysis(rate_hz: int) -> tuple[Floats, sparse.csr_array]:
-    """A Hann window, scaled so that a one-sided spectrum sums to the power; and each bin's share in a band."""
+    """A window, scaled so that a one-sided spectrum sums to the power; and each bin's share in a band.
+
+    It is the Vorbis window, sin(π/2 sin²(πn/N)). Its overlapping squares sum to 1, so every instant counts alike. With
+    Hann's, a ping would read up to 1.8 dB wrong.
+    """
     size = WINDOW_S * rate_hz
-    window = np.hanning(size + 1)[:-1]
+    window = np.sin(np.pi / 2 * np.hanning(size + 1)[:-1])
     window *= np.sqrt(2 / (size * np.sum(window**2)))
 
     bands = math.floor(10 * math.log10(rate_hz / 2) - LOWEST_BAND + 0.5)
