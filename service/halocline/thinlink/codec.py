@@ -1,4 +1,13 @@
-"""Packets for a link of a few hundred bytes. `_layout` defines a summary's bits, and the manual has them as a table.
+"""Packets for a link of a few hundred bytes.
+
+A packet starts with a big-endian CRC-16/CCITT-FALSE. The rest is bits, most significant first. Trailing zero bytes are
+omitted, are outside the CRC, and may be added as padding. The header is the format (4 bits), the platform's id and, in
+a format with further sources, their count less one (6 bits) and their names. A name is its length less one (6 bits),
+and then 7-bit ASCII.
+
+Each summary is a 1 bit, and then the fields of `_layout` in order. An `optional` field starts with a "known" bit. If a
+field has `near_bits` and the previous summary had that field, one more bit selects the short form: the difference of
+the codes, plus half of the range of those bits. With 0 bits that means "unchanged".
 
 Format 1 holds the masses of the usual evidence sources. Format 2 adds the names of further ones to the header, format 3
 adds lobes to each summary, and format 4 adds both. Formats 5 to 8 are those with the contact's motion as well.
@@ -40,6 +49,7 @@ class Summary:
     """One contact at one time, with as much of its past as it takes to match it against AIS."""
 
     time: int
+    """When it was last heard, in seconds since 1970."""
     held_s: int
     tag: int
     """Tells apart contacts that began in the same second."""
