@@ -93,6 +93,8 @@ TABLES = {
     "two indices": AIS.set_index(["MMSI", "BaseDateTime"]),
     "index that is a column too": AIS.set_index("MMSI", drop=False),
     "floats": AIS.astype({"MMSI": float}),
+    "mixed types": AIS.assign(SOG=["12", None, 0]),
+    "categories": AIS.astype({"VesselName": "category", "MMSI": "category"}),
     "nullable": AIS.convert_dtypes(),
     "dicts": AIS.to_dict("records"),
     "generator": (row for row in AIS.convert_dtypes().to_dict("records")),

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -19,14 +20,17 @@ def is_text(value: object) -> bool:
     return isinstance(value, bytes) or (isinstance(value, str) and bool("\n" in value or _SENTENCE.search(value)))
 
 
-def content(log: Any) -> bytes:
-    """Of a log's text or lines, a data frame, an Arrow table, a record array, a dict of columns or a list of dicts."""
+def content(log: Any, parquet: bool = False) -> bytes:
+    """Of a log's text or lines, a data frame, an Arrow table, a record array, a dict of columns or a list of dicts.
+
+    A table becomes CSV. If its reader takes `parquet`, a pandas frame becomes that, which is over ten times faster.
+    """
     if isinstance(log, bytes):
         return log
     if isinstance(log, str):
         return log.encode()
     if hasattr(log, "reset_index") and hasattr(log, "columns"):
-        return _of_pandas(log)
+        return _of_pandas(log, parquet)
     if hasattr(log, "__arrow_c_stream__") and hasattr(log, "columns"):
         import pyarrow
 
@@ -44,13 +48,15 @@ def content(log: Any) -> bytes:
     raise InputError("has no names for its columns. Give a data frame, a list of dicts, or lines of NMEA")
 
 
-def _of_pandas(frame: Any) -> bytes:
+def _of_pandas(frame: Any, parquet: bool) -> bytes:
     """An index is a column if it has a name or holds times."""
     if frame.index.dtype.kind == "M" and not frame.index.name:
         frame = frame.rename_axis("time")
-    keep = any(name is not None and name not in frame.columns for name in frame.index.names)
-    text: str = frame.to_csv(index=keep, date_format="%Y-%m-%dT%H:%M:%S.%f%z")
-    return text.encode()
+    index = any(name is not None and name not in frame.columns for name in frame.index.names)
+    if parquet and len(frame):
+        with suppress(TypeError, ValueError):  # Arrow refuses a column of mixed types, such as numbers among text
+            return bytes(frame.rename(columns=str).to_parquet(index=index))
+    return str(frame.to_csv(index=index, date_format="%Y-%m-%dT%H:%M:%S.%f%z")).encode()
 
 
 def _of_columns(columns: Mapping[Any, Any]) -> bytes:

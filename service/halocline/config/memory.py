@@ -109,7 +109,7 @@ class _HeldData:
             return self.named({**value, "source": self._log(kind, value["source"])})
         name = self._name(kind)
         try:
-            self._contents[name] = content(value)
+            self._contents[name] = content(value, parquet=kind == "ais")
         except InputError as error:
             raise InputError(f"{name} {error}.") from None
         return name
