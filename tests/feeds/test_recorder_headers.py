@@ -19,7 +19,7 @@ from feeds.making import (
     written,
 )
 from halocline.errors import InputError
-from halocline.events import Fault, Gap, Sound
+from halocline.events import Fault, Gap, Platform, Sound
 from halocline.feeds.audio.audio_file import open_audio
 from halocline.feeds.audio.folder import PATIENCE, GrowingFolder
 
@@ -107,6 +107,12 @@ def test_a_name_and_a_header_that_disagree_are_reported_with_a_remedy_that_works
     assert start_and_faults(tmp_path, fault.message.split("`")[1]) == (0, {})
 
 
+def test_a_sidecar_that_differs_from_the_name_by_more_than_a_zone_is_reported(tmp_path):
+    path = wave(tmp_path, "7189.260601140700.wav")
+    path.with_suffix(".log.xml").write_text('<WavFileHandler SamplingStartTimeUTC="2026-06-01T12:00:00"/>')
+    assert start_and_faults(tmp_path) == (0, {"time_conflict": 1})
+
+
 def test_a_config_that_gave_the_zone_as_an_offset_is_not_shifted_twice(tmp_path):
     wave(tmp_path, "20260601_090000.WAV", audiomoth("09:00:00 01/06/2026 (UTC-3)"))
     assert start_and_faults(tmp_path, "clock_offset_s = 10805") == (5, {})
@@ -141,10 +147,18 @@ def test_a_serial_number_after_the_time_is_no_zone(tmp_path):
     assert [sound.time - NOON for sound in only(Sound, replayed(tmp_path))] == list(range(6))
 
 
-def test_a_channels_number_after_the_time_is_no_fraction(tmp_path):
+@pytest.mark.parametrize(
+    "name", ["REC_20260601T120000.{}.wav", "REC_260601_120000_00{}.wav", "20260601_120000_41000{}.wav"]
+)
+def test_a_channels_number_after_the_time_is_no_fraction(tmp_path, name):
     sound = noise(2, channels=4)
     for channel in range(4):
-        wave(tmp_path, f"REC_20260601T120000.{channel + 1}.wav", samples=sound[:, channel])
+        wave(
+            tmp_path,
+            name.format(channel + 1),
+            after=guano(f"2026-06-01T12:00:00.0{channel}Z"),
+            samples=sound[:, channel],
+        )
     np.testing.assert_array_equal(samples_of(replayed(tmp_path, f'audio = "audio"\n{GLIDER}')), sound)
 
 
@@ -198,6 +212,8 @@ def test_an_iclistens_calibration_comes_with_its_sound_from_wav_or_flac(tmp_path
     wave(tmp_path, "SBW_20260601_120006.wav")
     stated_db = [sound.sensitivity_db for sound in only(Sound, replayed(tmp_path))][::3]
     assert stated_db == [pytest.approx(180.54, abs=0.01), 171, None]
+    (platform,) = only(Platform, replayed(tmp_path, 'audio = "audio"\nsensitivity_db = 176'))
+    assert platform.sensitivity_db == 176
 
 
 def test_no_damage_to_a_header_does_worse_than_refuse_its_file(tmp_path):

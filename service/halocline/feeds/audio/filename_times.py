@@ -1,25 +1,28 @@
 """When a recording starts, from its sidecar or its name. The file's own date is never used: copying changes it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
 from halocline.errors import InputError
 from halocline.feeds.audio.headers import OFFSET, offset_s
-from halocline.feeds.timestamps import ZONE_STEP_S, ZONES_H, day_comes_first, parse_time
+from halocline.feeds.timestamps import WIDEST_ZONE_S, ZONE_STEP_S, ZONES_H, day_comes_first, parse_time
+from halocline.picture import stamp
 
 Problem = tuple[str, str]
 """A Fault's reason and message."""
 
 SIDECAR = ".log.xml"  # beside each file of a SoundTrap
+SIDECAR_LAG_S = 60  # sampling starts some seconds after a file is named
 MAX_SIDECAR_BYTES = 1 << 20  # the start is near the top
 
 _DATE = r"(?P<Y>(?:19|20)\d\d)(?P<dash>[-_.]?)(?P<m>\d\d)(?P=dash)(?P<d>\d\d)"
 _CLOCK = r"(?P<H>\d\d)(?P<colon>[-_.:]?)h?(?P<M>\d\d)(?P=colon)m?(?P<S>\d\d)"
 # After an underscore others put a serial number, so a fraction is looked for there only at the name's end.
 _FRACTION = r"(?:(?:\.|_(?=(?:\d{3}|\d{6})Z?$))(?P<f>\d{1,9}))?s?"
+_SURE_FRACTION = re.compile(r"\.\d{3}|_[1-9]\d\d(?!\d)")  # the others may number a channel or its recorder
 _WORDS = sorted(ZONES_H.keys() - {"WEST", "WET", "MET"})  # those three are likelier to name a site
 _UNCLEAR_WORDS = ("PST", "CST", "CDT", "AST", "ADT", "IST")  # each names two zones or more
 _ZONE = (
@@ -60,9 +63,14 @@ def find_start(path: Path, pattern: str | None = None, numbered: bool = False) -
     named = _from_name(path, pattern or ("%X" if HEXADECIMAL.fullmatch(path.name) else None), numbered)
     sidecar = path.with_suffix(SIDECAR)
     if sidecar.is_file() and (time := _from_sidecar(sidecar, named)) is not None:
-        zone_s = round((time - named.time) / ZONE_STEP_S) * ZONE_STEP_S if named else None
-        series = named.series if named else path.stem
-        return Start(time, "SamplingStartTimeUTC in the .log.xml", series, zone_s, by_sidecar=True)
+        start = Start(time, "SamplingStartTimeUTC in the .log.xml", path.stem, by_sidecar=True)
+        if named is None:
+            return start
+        zone_s = round((time - named.time) / ZONE_STEP_S) * ZONE_STEP_S
+        if abs(time - named.time - zone_s) <= SIDECAR_LAG_S and abs(zone_s) <= WIDEST_ZONE_S:
+            return replace(start, series=named.series, zone_s=zone_s)
+        message = f"{path} disagrees with its {SIDECAR} by more than a zone. The {SIDECAR}'s {stamp(time)} is taken."
+        return replace(start, series=named.series, doubt=("time_conflict", message))
     return named
 
 
@@ -82,7 +90,9 @@ def _from_name(path: Path, pattern: str | None, numbered: bool) -> Start | None:
         while found := expression.search(stem, at):
             fields = {code: text for code, text in found.groupdict().items() if len(code) == 1 and text}
             zone = fields.pop("z", "") or fields.pop("w", "")
-            number = fields.pop("f") if numbered and not (pattern or zone) and len(fields.get("f", "...")) < 3 else ""
+            doubtful = numbered and "f" in fields and not (pattern or zone)
+            is_number = doubtful and not _SURE_FRACTION.match(stem, found.start("f") - 1)
+            number = fields.pop("f") if is_number else ""
             clock = _from_fields(fields)
             if clock is not None:
                 series = stem[: found.start()] + number + stem[found.end() :]

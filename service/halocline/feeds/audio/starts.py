@@ -23,7 +23,8 @@ def start_of(file: AudioFile, platform: PlatformConfig) -> Start | None:
 
     Programs that split or rename a file leave its header as it was.
     """
-    named = find_start(file.path, platform.name_pattern, numbered=file.channels < channels_needed(platform))
+    numbered = file.channels < channels_needed(platform)
+    named = find_start(file.path, platform.name_pattern, numbered)
     stated = file.header.start
     if stated is None or (named and named.by_sidecar):
         return named
@@ -39,19 +40,21 @@ def start_of(file: AudioFile, platform: PlatformConfig) -> Start | None:
         doubt = ("unknown_zone", f"{file.path} starts at {stamp(clock)[:-1]} by {origin}, in no stated zone. {advice}")
         return None if platform.start else Start(clock, origin, file.path.stem, doubt=doubt)
 
+    name_clock = named.time - (named.zone_s or 0)
     # A clock with no zone is in the other's zone, or else in UTC.
     header_zones_s = [-round(zone.total_seconds())] if zone is not None else [named.zone_s or 0, 0]
     name_zones_s = [named.zone_s] if named.zone_s is not None else [header_zones_s[0], 0]
     for name_zone_s in name_zones_s:
-        by_name = named.time - (named.zone_s or 0) + name_zone_s
+        by_name = name_clock + name_zone_s
         for by_header in (clock + zone_s for zone_s in header_zones_s):
             if abs(by_name - by_header) > AGREEMENT_S:
                 continue
             if zone is None:
                 return named
-            return Start(by_name if by_name % 1 else by_header, origin, named.series, name_zone_s)
+            finer = by_name if by_name % 1 or numbered else by_header  # the channels' headers may differ a little
+            return Start(finer, origin, named.series, name_zone_s)
 
-    by_name = named.time - (named.zone_s or 0) + name_zones_s[0]
+    by_name = name_clock + name_zones_s[0]
     by_header = clock + header_zones_s[0]
     message = (
         f"{file.path} starts at {stamp(by_name)} by its name, but at {stamp(by_header)} by {origin}. They disagree, "
@@ -78,7 +81,8 @@ class Zones:
 
     def settle(self, start: Start) -> Start:
         """The start to use, to which `clock_offset_s` is still to be added."""
-        if start.zone_s is None and (zone_s := self._zones_s.get(start.series)):  # the last file often lacks its header
+        zone_s = self._zones_s.get(start.series)
+        if zone_s and start.zone_s is None and not start.by_sidecar:  # the last file often lacks its header
             start = replace(start, time=start.time + zone_s, zone_s=zone_s)
             start = replace(start, origin="the name, in the zone of the other files")
         serial = start.series in self._counted and _SERIAL.fullmatch(start.zone_text)  # -0100, after -0099
