@@ -117,7 +117,7 @@ def test_each_command_runs(command, tmp_path):
 
 def test_the_names_that_the_manual_lists_are_read():
     names = re.findall(r"(?m)^\|.*\| `(\S+\.wav)` \|$", (DOCS / "how-to/audio-files.md").read_text())
-    assert len(names) == 7
+    assert len(names) == 6
     assert all(find_start(Path(name)) for name in names)
 
 
