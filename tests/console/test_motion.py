@@ -22,6 +22,6 @@ def test_the_detail_advises_a_turn_and_then_gives_the_range_and_the_plan_draws_t
     assert page.evaluate("window.drawn") is None
 
     send(legs[13:])
-    found = r"Range 9\d0 m ± \d+ m by motion analysis .* Course (09|10)\d° .* [56]\.\d kn .* Closest .* in "
+    found = r"Range 9\d0 m ± \d+ m by motion analysis Course (09|10)\d° Speed [56]\.\d kn Closest .* in "
     expect(page.locator("#motion")).to_have_text(re.compile(found))
     page.wait_for_function("() => window.drawn > 1.2")

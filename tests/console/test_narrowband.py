@@ -124,7 +124,7 @@ def test_a_contacts_lobes_are_listed_and_drawn_and_its_lines_are_in_a_table(page
         )
     send(scans)
     expect(page.locator("#alarms")).to_contain_text("342° (ambiguous, or 282°, 075°)")
-    expect(page.locator("#detail-facts")).to_have_text("342° ± 1.0° or 282°, 075°")
+    expect(page.locator("#detail-facts")).to_contain_text("Bearing 342° ± 1.0° or 282°, 075°")
     expect(page.locator("#contacts .bearing")).to_have_text("342°?")
     expect(page.locator("#contacts .what")).to_contain_text("or 282°, 075°")
     cells = ["16000.3", "37", "0.07", "95 s", "32000.6", "12", "0.14", "7 min"]

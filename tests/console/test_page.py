@@ -120,7 +120,7 @@ def test_a_contact_is_inside_the_plan_only_when_its_range_is_known(page, server)
         eventually(lambda: symbol_y(page) > 0.94)
         ranges_m.append(1000.0)
         expect(page.locator("#motion")).to_contain_text("1 km")
-        eventually(lambda: 0.55 < symbol_y(page) < 0.75)
+        eventually(lambda: 0.7 < symbol_y(page) < 0.85)
 
 
 def test_a_target_that_two_platforms_fix_is_drawn_where_their_bearings_cross(page, server):
@@ -134,7 +134,7 @@ def test_a_target_that_two_platforms_fix_is_drawn_where_their_bearings_cross(pag
     with feeding(server, second):
         page.goto(server.url)
         expect(page.locator("#detail-facts")).to_contain_text("Same as bravo-2")
-        eventually(lambda: 0.55 < symbol_y(page) < 0.75)
+        eventually(lambda: 0.7 < symbol_y(page) < 0.85)
 
 
 def test_an_alarm_is_acknowledged_for_everyone(page, server):

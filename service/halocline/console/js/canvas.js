@@ -5,7 +5,6 @@ import { colours } from "./palette.js";
 import { view } from "./state.js";
 
 const FONT = "11px Inter, system-ui, sans-serif";
-const LABEL_HEIGHT = 13;
 
 /**
  * A view on a canvas, drawn in CSS pixels.
@@ -148,56 +147,6 @@ export function drawSymbol(pen, kind, at, selected) {
   const corners = SHAPES[kind].map(([x, y]) => ({ x: at.x + x, y: at.y + y }));
   if (kind === "uncertain") line(pen, corners, colours.uncertain, 1.5);
   else area(pen, corners, colours[kind]);
-}
-
-/** Labels that never cover one another. Those that come first have the right of way. */
-export class Labels {
-  /** @type {Box[]} */
-  #taken = [];
-
-  /** @param {Pen} pen @param {Box} bounds */
-  constructor(pen, bounds) {
-    this.pen = pen;
-    this.bounds = bounds;
-  }
-
-  /** Takes a box, unless it is out of bounds or another is in the way. @param {Box} box */
-  claim(box) {
-    const clear = (/** @type {Box} */ other) =>
-      box.x >= other.x + other.width ||
-      other.x >= box.x + box.width ||
-      box.y >= other.y + other.height ||
-      other.y >= box.y + box.height;
-    const fits = within(this.bounds, box) && within(this.bounds, { x: box.x + box.width, y: box.y + box.height });
-    return fits && this.#taken.every(clear) && this.#taken.push(box) > 0;
-  }
-
-  /** Writes to the right of a point, or else to its left. @param {string} text @param {Point} at @param {number} gap @param {string} colour */
-  beside(text, at, gap, colour) {
-    const width = this.pen.measureText(text).width + 4;
-    const box = [at.x + gap - 2, at.x - gap - width + 2]
-      .map((x) => ({ x, y: at.y - LABEL_HEIGHT / 2, width, height: LABEL_HEIGHT }))
-      .find((each) => this.claim(each));
-    if (!box) return;
-    rule(this.pen, box, colours.panel, 0.7);
-    write(this.pen, text, { x: box.x + 2, y: at.y + 0.5 }, "left", colour);
-  }
-
-  /** Writes down the side of an upright line. @param {string} text @param {Point} at @param {string} colour */
-  below(text, at, colour) {
-    const { pen } = this;
-    const height = pen.measureText(text).width;
-    const box = [at.x + 3, at.x - 3 - LABEL_HEIGHT]
-      .map((x) => ({ x, y: at.y, width: LABEL_HEIGHT, height }))
-      .find((each) => this.claim(each));
-    if (!box) return;
-    rule(pen, { ...box, y: box.y - 2, height: Math.ceil(height) + 4 }, colours.panel, 0.6);
-    pen.save();
-    pen.translate(Math.round(box.x) + LABEL_HEIGHT / 2, at.y);
-    pen.rotate(Math.PI / 2);
-    write(pen, text, { x: 0, y: 0.5 }, "left", colour);
-    pen.restore();
-  }
 }
 
 /**

@@ -1,16 +1,12 @@
-// How contacts, times and distances are ranked and put into words.
+// How contacts, times and distances are put into words.
 
 /** @type {Label[]} */
 export const LABELS = ["surface", "underwater", "uncertain"];
 /** @type {Record<Kind, string>} */
 export const TITLES = { underwater: "Underwater", dark: "Dark ship", surface: "Surface", uncertain: "Uncertain" };
-const URGENCY = { underwater: 2, dark: 1, surface: 0, uncertain: 0 };
 
 /** @param {{ label: Label, dark: boolean }} contact @returns {Kind} */
 export const kindOf = (contact) => (contact.dark && contact.label === "surface" ? "dark" : contact.label);
-
-/** @param {Contact} contact */
-export const urgency = (contact) => URGENCY[kindOf(contact)];
 
 /** The number that ends a contact's id, which no other contact has. @param {string} id */
 export const serial = (id) => id.slice(id.lastIndexOf("-") + 1);
@@ -46,7 +42,19 @@ export function otherBearings(contact) {
 
 /** @param {number} metres */
 export const distance = (metres) =>
-  metres < 995 ? `${Math.round(metres / 10) * 10} m` : `${+(metres / 1000).toFixed(1)} km`;
+  metres < 995
+    ? `${metres < 20 ? Math.round(metres) : Math.round(metres / 10) * 10} m`
+    : `${+(metres / 1000).toFixed(1)} km`;
+
+/** In degrees and minutes, as on a chart. @param {Place} place */
+export function coordinates({ lat, lon }) {
+  const part = (/** @type {number} */ angle, /** @type {number} */ digits, /** @type {string} */ sides) => {
+    const minutes = Math.round(60_000 * Math.abs(angle)) / 1000;
+    const whole = String(Math.floor(minutes / 60)).padStart(digits, "0");
+    return `${whole}°${(minutes % 60).toFixed(3).padStart(6, "0")}′${sides[+(angle < 0)]}`;
+  };
+  return `${part(lat, 2, "NS")} ${part(lon, 3, "EW")}`;
+}
 
 /** What is nearly sure is never rounded up to sure. @param {number} share */
 export const percent = (share) => String(share < 1 ? Math.min(Math.round(100 * share), 99) : 100);

@@ -109,13 +109,32 @@ export function bars() {
   return [elements, fill];
 }
 
-/** Says that an action of the operator's came to nothing. @param {string} what @returns {(error: Error) => void} */
-export const complain = (what) => (error) => {
+/** @typedef {[name: string, value: string | false | 0 | null | undefined]} Fact One with no value is left out. */
+
+/** Names and values that run on like words, and so are never cut off. @param {HTMLElement} parent */
+export function facts(parent) {
+  const show = list(
+    parent,
+    (/** @type {Fact} */ [name]) => name,
+    ([name]) => {
+      const value = make("span");
+      return [make("span", "", make("small", "", name), " ", value, " "), ([, text]) => setText(value, String(text))];
+    },
+  );
+  return (/** @type {Fact[]} */ all) => show(all.filter(([, value]) => value));
+}
+
+/** @param {string} text */
+export function say(text) {
   const toast = byId("toast");
-  setText(toast, `${what} ${error.name === "Error" ? error.message : "The service did not answer."}`);
+  setText(toast, text);
   toast.hidden = false;
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => {
     toast.hidden = true;
   }, TOAST_MS);
-};
+}
+
+/** Says that an action of the operator's came to nothing. @param {string} what @returns {(error: Error) => void} */
+export const complain = (what) => (error) =>
+  say(`${what} ${error.name === "Error" ? error.message : "The service did not answer."}`);

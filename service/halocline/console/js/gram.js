@@ -15,39 +15,52 @@ export const decibels = (row, cell) => row.floor_db + row.step_db * cell;
  * @template {Cells} T
  * @param {Pen} pen
  * @param {Box} box
- * @param {T[]} rows Oldest first, a second each. A second with no row stays blank.
+ * @param {T[]} rows Oldest first. A time with no row stays blank.
  * @param {number} spanS
- * @param {(row: T) => Uint8Array} cellsOf From left to right.
+ * @param {(row: T) => Uint8Array} cellsOf From left to right, and as many in each row.
  * @param {(db: number) => number} shade From 0 to 1.
  */
 export function drawGram(pen, box, rows, spanS, cellsOf, shade) {
   const newest = rows.at(-1);
-  const columns = newest ? Math.min(cellsOf(newest).length, Math.ceil(box.width * devicePixelRatio)) : 0;
+  const columns = newest ? cellsOf(newest).length : 0;
   if (!newest || !columns) return;
+  const stepS = newest.step_s ?? 1;
+  const count = Math.ceil(spanS / stepS);
   const inks = ramp.map((_, cell) => ramp[Math.round(255 * Math.min(Math.max(shade(decibels(newest, cell)), 0), 1))]);
-  if (pixels.length < columns * spanS) pixels = new Uint32Array(2 * columns * spanS);
-  pixels.fill(0, 0, columns * spanS);
-  const image = new ImageData(new Uint8ClampedArray(pixels.buffer, 0, 4 * columns * spanS), columns);
+  if (pixels.length < columns * count) pixels = new Uint32Array(2 * columns * count);
+  pixels.fill(0, 0, columns * count);
+  const image = new ImageData(new Uint8ClampedArray(pixels.buffer, 0, 4 * columns * count), columns);
   for (const row of rows) {
-    const age = Math.round(newest.time - row.time);
-    if (age >= spanS) continue;
-    const cells = pooled(cellsOf(row), columns);
+    const age = Math.round((newest.time - row.time) / stepS);
+    if (age >= count) continue;
+    const cells = cellsOf(row);
     for (let x = 0, start = age * columns; x < cells.length; x++) pixels[start + x] = inks[cells[x]];
   }
-  if (sheet.width < columns || sheet.height < spanS)
-    Object.assign(sheet, { width: Math.max(sheet.width, columns), height: Math.max(sheet.height, spanS) });
+  if (sheet.width < columns || sheet.height < count)
+    Object.assign(sheet, { width: Math.max(sheet.width, columns), height: Math.max(sheet.height, count) });
   sheetPen.putImageData(image, 0, 0);
-  pen.drawImage(sheet, 0, 0, columns, spanS, box.x, box.y, box.width, box.height);
+  pen.drawImage(sheet, 0, 0, columns, count, box.x, box.y, box.width, box.height);
 }
 
-/** The greatest of the cells in each column, so that no narrow line is lost. @param {Uint8Array} cells @param {number} columns */
-export function pooled(cells, columns) {
-  if (cells.length <= columns) return cells;
+/**
+ * Spreads a span of cells over columns. Each takes the greatest of its cells, so that no narrow line is lost.
+ * @param {Uint8Array} cells
+ * @param {number} first Like the span, it may end within a cell.
+ * @param {number} span
+ * @param {number} columns
+ */
+export function resampled(cells, first, span, columns) {
   const peaks = new Uint8Array(columns);
-  const scale = columns / cells.length;
-  for (let index = 0; index < cells.length; index++) {
-    const column = (index * scale) | 0;
-    if (cells[index] > peaks[column]) peaks[column] = cells[index];
+  const each = span / columns;
+  for (let column = 0, start = first | 0; column < columns; column++) {
+    const end = (first + (column + 1) * each) | 0;
+    let peak = cells[start];
+    for (; start < end; start++) if (cells[start] > peak) peak = cells[start];
+    peaks[column] = peak;
   }
   return peaks;
 }
+
+/** No more cells than there is room for. @param {Uint8Array} cells @param {number} columns */
+export const pooled = (cells, columns) =>
+  cells.length <= columns ? cells : resampled(cells, 0, cells.length, columns);

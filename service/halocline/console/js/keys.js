@@ -6,7 +6,10 @@ import { byId, make } from "./dom.js";
 const actions = new Map();
 /** @type {Record<string, string>} */
 const CAPS = { ArrowUp: "↑", ArrowDown: "↓", ArrowLeft: "←", ArrowRight: "→", " ": "Space", Escape: "Esc" };
-const TYPING = "input:not([type=checkbox], [type=range])";
+const TYPING = "textarea, select, input:not([type=checkbox], [type=range])";
+const PRESSED = "button, [type=checkbox]";
+/** Only keys that move or zoom go on while they are held down. */
+const REPEATING = /^(Arrow.*|[+-])$/;
 
 /** @param {string} meaning @param {Record<string, () => void>} keys By `KeyboardEvent.key`, with capitals for Shift. */
 export function shortcut(meaning, keys) {
@@ -17,20 +20,24 @@ export function shortcut(meaning, keys) {
 
 addEventListener("keydown", (event) => {
   const target = /** @type {HTMLElement} */ (event.target);
-  if (
-    event.defaultPrevented ||
-    event.ctrlKey ||
-    event.metaKey ||
-    event.altKey ||
-    document.querySelector("dialog[open]")
-  )
-    return;
+  if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.repeat && event.key === "Enter") return event.preventDefault();
+  if (document.querySelector("dialog[open]")) return;
   if (target.matches(TYPING)) return event.key === "Escape" && target.blur();
-  if (event.key === " " && target.matches("button, [type=checkbox]")) return;
-  // Caps Lock must not turn "acknowledge" into "acknowledge all", nor may a key that is held down.
-  const letter = /^[a-z]$/i.test(event.key);
-  const action = actions.get(letter && !event.shiftKey ? event.key.toLowerCase() : event.key);
-  if (!action || (letter && event.repeat)) return;
+  if (event.key === " " && target.matches(PRESSED)) return;
+  // Caps Lock must not turn "acknowledge" into "acknowledge all".
+  const action = actions.get(/^[a-z]$/i.test(event.key) && !event.shiftKey ? event.key.toLowerCase() : event.key);
+  if (!action) return;
   event.preventDefault();
-  action();
+  if (!event.repeat || REPEATING.test(event.key)) action();
 });
+
+// What was clicked does not keep the focus, or Space would press it again.
+addEventListener(
+  "click",
+  ({ detail }) => {
+    const focused = document.activeElement;
+    if (detail && focused instanceof HTMLElement && focused.matches(PRESSED)) focused.blur();
+  },
+  { capture: true },
+);

@@ -1,7 +1,7 @@
 // Keeps the state in step with the service, and notices when it no longer is.
 
 import { Line, poll, Refusal, request, sleep } from "./api.js";
-import { seconds, serial, urgency } from "./contact.js";
+import { seconds } from "./contact.js";
 import { followPicture, OWN_TRACK_S, redialDisplays, showPlatform } from "./selection.js";
 import { chime } from "./sound.js";
 import { append, changed, state } from "./state.js";
@@ -107,9 +107,7 @@ function takeMessage(picture) {
   const born = (/** @type {Contact} */ each) =>
     state.births.get(each.id) ?? seconds(each.packet?.first_time ?? each.time);
   state.births = new Map(picture.contacts.map((each) => [each.id, born(each)]));
-  picture.contacts.sort((a, b) => urgency(b) - urgency(a) || +serial(a.id) - +serial(b.id));
   state.picture = picture;
-  changed("picture");
   followPicture();
   if (fresh && picture.contacts.length) lookUpBirths(picture.contacts).catch(() => {});
   fresh = false;

@@ -13,6 +13,8 @@ export const colours = {
   uncertain: "",
   dark: "",
   vessel: "",
+  land: "",
+  shore: "",
 };
 
 /** Pixels for 256 levels of sound, from the quietest. */

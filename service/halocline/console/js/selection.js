@@ -2,9 +2,11 @@
 
 import { contactPath, Line, poll, request } from "./api.js";
 import { nearest } from "./canvas.js";
-import { seconds, urgency } from "./contact.js";
+import { seconds, serial } from "./contact.js";
+import { say } from "./dom.js";
 import { play, silence } from "./sound.js";
-import { append, changed, isHeld, state } from "./state.js";
+import { append, changed, isHeld, state, view } from "./state.js";
+import { urgencies } from "./urgency.js";
 
 export const WATERFALL_S = 900;
 export const GRAM_S = 120;
@@ -13,13 +15,19 @@ export const OWN_TRACK_S = 6 * 3600;
 const WORKING_MS = 1000;
 /** What is within so many pixels of a click is under it. */
 const OVERLAP = 6;
+/** An operator needs this long to see that the selection has moved. */
+const REACTION_MS = 1500;
 
 const waterfall = new Line(takeFrame);
 const lines = new Line(takeFrame);
 const spectra = new Line(takeFrame);
 const sound = new Line(takeFrame);
 
+/** The last contact that was selected, and when the selection moved to it by itself. */
+let last = { id: "", movedMs: -Infinity };
+
 poll(WORKING_MS, lookAtWorking);
+view(["alarms", "remarks"], followPicture);
 
 /** @param {string} id */
 export function showPlatform(id) {
@@ -43,6 +51,7 @@ export async function pin(id) {
   const contact = state.picture.contacts.find((each) => each.id === id) ?? (await history(id)).at(-1);
   if (!contact) return;
   state.pinned = true;
+  last = { id, movedMs: -Infinity };
   show(contact);
   if (state.ownTracks.has(contact.platform)) showPlatform(contact.platform);
 }
@@ -70,14 +79,32 @@ export function hold() {
 export function release() {
   state.pinned = false;
   show(mostUrgent());
+  last = { id: state.contact?.id ?? "", movedMs: -Infinity };
 }
 
-/** Unless it is pinned, the selection moves only when its contact ends or a more urgent one appears. */
+/**
+ * Ranks the contacts. The selection moves only when its contact ends or a more urgent one appears, and not while it is
+ * pinned or the pointer is on a control that acts on it.
+ */
 export function followPicture() {
-  const current = state.picture.contacts.find((each) => each.id === state.contact?.id);
+  const { contacts } = state.picture;
+  const urgency = urgencies();
+  contacts.sort((a, b) => urgency(b) - urgency(a) || +serial(a.id) - +serial(b.id));
+  changed("picture");
+  const current = contacts.find((each) => each.id === state.contact?.id);
   const first = mostUrgent();
-  const stays = state.pinned || (current && first && urgency(current) >= urgency(first));
+  const underHand = matchMedia("(hover)").matches && document.querySelector("#detail form:hover");
+  const stays = state.pinned || underHand || (current && first && urgency(current) >= urgency(first));
   show(stays ? (current ?? state.contact) : first);
+  if (state.contact && state.contact.id !== last.id)
+    last = { id: state.contact.id, movedMs: last.id ? performance.now() : -Infinity };
+}
+
+/** Whether the operator can have meant the selected contact. If it has only just taken another's place, they are told. */
+export function isMeant() {
+  if (performance.now() - last.movedMs > REACTION_MS) return true;
+  say(`The selection has just moved to ${last.id}, so nothing was changed. Press again if you mean it.`);
+  return false;
 }
 
 /** @param {boolean} on */

@@ -40,6 +40,9 @@ interface Contact {
   cpa_m?: number | null;
   cpa_time?: string | null;
   depth_m?: number | null;
+  snr_db?: number | null;
+  level_db?: number | null;
+  level_re?: string;
   position?: (Place & { major_m: number; minor_m: number; major_deg: number }) | null;
   same_as?: string[];
   label: Label;
@@ -114,6 +117,9 @@ interface Working {
 interface Vessel extends Place {
   mmsi: number;
   name: string | null;
+  ship_type: number | null;
+  length_m: number | null;
+  class_b: boolean;
   sog_kn: number | null;
   cog_deg: number | null;
   age_s: number;
@@ -126,7 +132,10 @@ interface Platform {
   thin: boolean;
   lat: number | null;
   lon: number | null;
+  position_sd_m: number | null;
   heading_deg: number | null;
+  compass_bias_deg: number | null;
+  compass_bias_sd_deg: number | null;
 }
 interface Missing {
   what: "sound" | "navigation" | "AIS";
@@ -173,6 +182,8 @@ interface Cells extends Timed {
   body: Uint8Array;
   floor_db: number;
   step_db: number;
+  /** The seconds that it covers, if that is not one. */
+  step_s?: number;
 }
 interface Row extends Cells {
   type: "row";

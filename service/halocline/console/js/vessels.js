@@ -1,7 +1,30 @@
 // AIS vessels as seen from the platform on show.
 
+import { degrees } from "./contact.js";
 import { lineTo, placeOf } from "./geo.js";
-import { shownPlatform, state } from "./state.js";
+import { changed, shownPlatform, state } from "./state.js";
+
+/** The types of ship of ITU-R M.1371: by their code, or else by its first digit. @type {Record<number, string>[]} */
+const [TYPES, GROUPS] = [
+  {
+    30: "fishing",
+    31: "towing",
+    32: "towing",
+    33: "dredging",
+    34: "diving",
+    35: "military",
+    36: "sailing",
+    37: "pleasure craft",
+    50: "pilot",
+    51: "search and rescue",
+    52: "tug",
+    53: "port tender",
+    54: "anti-pollution",
+    55: "law enforcement",
+    58: "medical transport",
+  },
+  { 2: "wing in ground", 4: "high-speed craft", 6: "passenger", 7: "cargo", 8: "tanker", 9: "other type" },
+];
 
 /** @typedef {{ vessel: Vessel, rangeM: number, bearingDeg: number }} RangedVessel */
 
@@ -26,3 +49,18 @@ export const matches = () =>
       vessel && platform === state.platform ? [[vessel.mmsi, id]] : [],
     ),
   );
+
+/** @param {Vessel} vessel */
+export const shipType = ({ ship_type: code }) =>
+  code ? (TYPES[code] ?? GROUPS[Math.floor(code / 10)] ?? `type ${code}`) : null;
+
+/** @param {Vessel} vessel */
+export const courseAndSpeed = ({ cog_deg, sog_kn }) =>
+  [cog_deg !== null && degrees(cog_deg), sog_kn !== null && `${sog_kn.toFixed(1)} kn`].filter(Boolean).join(", ") ||
+  "not given";
+
+/** @param {number | null} mmsi */
+export function chooseVessel(mmsi) {
+  state.chosenMmsi = mmsi;
+  changed("chosenMmsi");
+}

@@ -1,17 +1,22 @@
 // Alarms: those that are open first, then by priority, then the newest.
 
 import { request } from "../api.js";
-import { clock, seconds, words } from "../contact.js";
+import { words } from "../contact.js";
 import { byId, complain, list, make, mark, setText, symbol } from "../dom.js";
 import { shortcut } from "../keys.js";
 import { takeAlarm } from "../link.js";
 import { pin, showPlatform } from "../selection.js";
-import { mayWrite, state, view } from "../state.js";
+import { alarmClock, mayWrite, state, view } from "../state.js";
 
 /** The rest move up as these are acknowledged. */
 const SHOWN = 30;
+/** After a press, or after the rows have moved, the buttons rest this long: what is under the hand is another alarm. */
+const REST_MS = 600;
+const UNDO_MS = 30_000;
+/** In pixels. A row has been seen when its title has. */
+const TITLE_HEIGHT = 24;
 /** Each kind's symbol and title. @type {Record<string, [string, string]>} */
-const KINDS = {
+export const KINDS = {
   underwater: ["underwater", "Underwater"],
   close_pass: ["warning", "Close pass"],
   dark: ["dark", "Dark ship"],
@@ -23,6 +28,19 @@ const KINDS = {
   damaged: ["bad", "Damaged file"],
   platform_in_use: ["bad", "Two senders"],
 };
+
+const box = byId("alarms");
+const all = byId("acknowledge-all", HTMLButtonElement);
+const undoButton = byId("undo", HTMLButtonElement);
+const more = byId("alarms-more");
+
+let restUntilMs = 0;
+/** @type {{ alarms: Alarm[], untilMs: number }} What this console acknowledged last. */
+let undoable = { alarms: [], untilMs: 0 };
+/** @type {Alarm[]} As last drawn. */
+let shown = [];
+/** @type {Map<number, Element>} By id, the rows that have not yet been in sight. */
+const unseen = new Map();
 
 const ranked = () =>
   [...state.alarms.values()].sort(
@@ -37,7 +55,8 @@ function inBulk() {
 }
 
 /** A contact's message starts as the title does, and goes on with where it was and why. @param {Alarm} alarm */
-function details({ contact, message, time, count, ended }) {
+function details(alarm) {
+  const { contact, message, time, count, ended } = alarm;
   const rest =
     contact && message.includes(contact)
       ? message
@@ -45,57 +64,124 @@ function details({ contact, message, time, count, ended }) {
           .replace(/^( at|:) /, "")
           .replace(": ", " · ")
       : message;
-  const when = clock(seconds(time)) + (ended ? ` to ${clock(seconds(ended))}` : "");
+  const when = alarmClock(alarm, time) + (ended ? ` to ${alarmClock(alarm, ended)}` : "");
   return [when, ...(count > 1 ? [`${count} times`] : []), rest].join(" · ");
 }
 
-/** @param {Alarm[]} alarms */
-async function acknowledge(alarms) {
-  try {
-    for (const { id } of alarms) takeAlarm(await request(`alarms/${id}/acknowledge`, "POST"));
-  } catch (error) {
-    complain("The alarm is still open.")(/** @type {Error} */ (error));
-  }
+/** @param {Alarm} alarm */
+const lookOf = ({ kind }) => KINDS[kind] ?? ["warning", words(kind)];
+
+/** @param {Alarm} alarm */
+const titleOf = (alarm) => lookOf(alarm)[1] + (alarm.contact ? ` · ${alarm.contact}` : "");
+
+/** @param {Alarm[]} alarms @param {"POST" | "DELETE"} method */
+async function send(alarms, method) {
+  for (const { id } of alarms) takeAlarm(await request(`alarms/${id}/acknowledge`, method));
 }
 
+/** @param {Alarm[]} alarms */
+function acknowledge(alarms) {
+  if (!alarms.length || !mayWrite()) return;
+  undoable = { alarms, untilMs: performance.now() + UNDO_MS };
+  setTimeout(again, UNDO_MS);
+  send(alarms, "POST").catch(complain("The alarm is still open."));
+}
+
+function undo() {
+  if (performance.now() < undoable.untilMs) send(undoable.alarms, "DELETE").catch(complain("It stays acknowledged."));
+  undoable.untilMs = 0;
+  again();
+}
+
+function rest() {
+  restUntilMs = performance.now() + REST_MS;
+  setTimeout(again, REST_MS + 1);
+}
+
+/** @param {() => void} action @returns {(event: MouseEvent) => void} */
+const pressing = (action) => (event) => {
+  event.stopPropagation();
+  if (performance.now() < restUntilMs) return;
+  rest();
+  action();
+};
+
+const watcher = new IntersectionObserver(
+  (entries) => {
+    for (const { target, isIntersecting } of entries) {
+      const id = Number(target.getAttribute("data-id"));
+      if (isIntersecting || !target.isConnected) {
+        watcher.unobserve(target);
+        unseen.delete(id);
+      } else unseen.set(id, target);
+    }
+    again();
+  },
+  { root: box, rootMargin: `0px 0px -${TITLE_HEIGHT}px` },
+);
+
 const show = list(
-  byId("alarms"),
+  box,
   (/** @type {Alarm} */ each) => each.id,
   (first) => {
-    const [kind, title] = KINDS[first.kind] ?? ["warning", words(first.kind)];
-    const heading = make("b");
-    const text = make("span");
-    const what = make("button", "what", heading, text);
-    const button = Object.assign(make("button", "acknowledge", "Acknowledge"), { onclick: () => acknowledge([first]) });
-    const item = make("li", "", symbol(kind), what, button);
-    item.dataset.kind = kind;
+    const [kind] = lookOf(first);
+    const [heading, text] = [make("b"), make("p")];
+    const button = make("button", "acknowledge", "Acknowledge");
+    button.onclick = pressing(() => acknowledge([first]));
+    const item = make("li", "", button, make("button", "what", symbol(kind), heading), text);
+    Object.assign(item.dataset, { kind, id: first.id });
+    if (!first.acknowledged) watcher.observe(item);
     const fill = (/** @type {Alarm} */ alarm) => {
       const { contact, platform, acknowledged } = alarm;
-      setText(heading, contact ? `${title} · ${contact}` : title);
+      setText(heading, titleOf(alarm));
       setText(text, details(alarm));
-      mark(what, "title", alarm.message);
-      what.onclick = () =>
+      item.onclick = () =>
         contact ? pin(contact).catch(complain("It cannot be shown.")) : platform && showPlatform(platform);
       mark(item, "data-open", !acknowledged);
+      mark(button, "aria-disabled", performance.now() < restUntilMs);
       Object.assign(button, { hidden: !!acknowledged, disabled: !mayWrite() });
     };
     return [item, fill];
   },
 );
 
-const all = byId("acknowledge-all", HTMLButtonElement);
+/** A new alarm brings the list back to its top, where the most urgent are. */
+function showRows() {
+  const next = ranked().slice(0, SHOWN);
+  const wasOpen = new Set(shown.filter((each) => !each.acknowledged).map((each) => each.id));
+  const scrolls = next.some((each) => !each.acknowledged && !wasOpen.has(each.id)) && box.scrollTop > 0;
+  if (scrolls || shown.some((each, index) => each.id !== next[index]?.id)) rest();
+  shown = next;
+  show(shown);
+  if (scrolls) box.scrollTop = 0;
+}
 
-view(["alarms", "link", "session"], () => {
+/** One that is still out of sight there is named at the list's foot. */
+function showUnseen() {
+  const [first, ...others] = shown.filter((each) => !each.acknowledged && unseen.has(each.id));
+  more.hidden = !first;
+  if (!first) return;
+  mark(more, "data-kind", lookOf(first)[0]);
+  setText(more, `↓ ${titleOf(first)}${others.length ? `, and ${others.length} more` : ""}`);
+  more.onclick = () => unseen.get(first.id)?.scrollIntoView({ block: "nearest" });
+}
+
+const again = view(["alarms", "link", "session"], () => {
   const count = open().length;
-  show(ranked().slice(0, SHOWN));
+  showRows();
+  showUnseen();
   setText(byId("alarm-count"), count ? `${count} open` : state.alarms.size ? "all acknowledged" : "");
   byId("alarms-none").hidden = state.alarms.size > 0;
   setText(all, inBulk().length < count ? "Acknowledge others" : "Acknowledge all");
   Object.assign(all, { hidden: count < 2, disabled: !mayWrite() });
+  undoButton.hidden = performance.now() >= undoable.untilMs;
+  for (const each of [all, undoButton]) mark(each, "aria-disabled", performance.now() < restUntilMs);
 });
 
-all.onclick = () => acknowledge(inBulk());
-shortcut("Acknowledge the top alarm, or all (underwater ones last)", {
+all.onclick = pressing(() => acknowledge(inBulk()));
+undoButton.onclick = pressing(undo);
+shortcut("Acknowledge the top alarm, or all (underwater ones last); undo", {
   a: () => acknowledge(open().slice(0, 1)),
   A: () => acknowledge(inBulk()),
+  u: undo,
 });

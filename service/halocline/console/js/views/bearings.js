@@ -1,8 +1,9 @@
 // What the waterfall and the narrowband picture share: the bearing axis, and the contacts' symbols above it.
 
-import { drawSymbol, Labels, rule, write } from "../canvas.js";
+import { drawSymbol, rule, write } from "../canvas.js";
 import { bearingsOf, degrees, kindOf, tagOf } from "../contact.js";
-import { choice } from "../dom.js";
+import { byId, mark } from "../dom.js";
+import { Labels, square } from "../labels.js";
 import { colours } from "../palette.js";
 import { changed, state, view } from "../state.js";
 import { CROWD } from "./wedges.js";
@@ -13,18 +14,11 @@ const HEAD_APART = 14;
 /** How far a symbol fades on a bearing that is not the likeliest. */
 const FADE = 0.5;
 
-const showCentre = choice(
-  "centre",
-  [
-    [0, "0–360"],
-    [180, "±180"],
-  ],
-  (deg) => {
-    state.leftDeg = deg;
-    changed("leftDeg");
-  },
-);
-view(["leftDeg"], () => showCentre(state.leftDeg));
+byId("centre").onclick = () => {
+  state.leftDeg = 180 - state.leftDeg;
+  changed("leftDeg");
+};
+view(["leftDeg"], () => mark(byId("centre"), "aria-pressed", state.leftDeg > 0));
 
 /** @param {Box} box @param {number} bearingDeg */
 export const bearingX = (box, bearingDeg) => box.x + (box.width * ((bearingDeg - state.leftDeg + 720) % 360)) / 360;
@@ -58,12 +52,12 @@ export function drawHeads(pen, box, contacts, blindX) {
   heads.sort((a, b) => a.rank - b.rank);
 
   const labels = new Labels(pen, { x: 0, y: 0, width: pen.canvas.clientWidth, height: box.y });
-  for (const { at } of heads) labels.claim({ x: at.x - 5, y: at.y - 5, width: 10, height: 10 });
+  for (const { at } of heads) labels.reserve(square(at, 10));
   for (const { contact, at, rank } of heads)
     labels.beside(tagOf(contact), at, contact.id === state.contact?.id ? 12 : 8, rank ? colours.dim : colours.text);
   for (const { contact, at, rank } of heads.toReversed()) {
     drawSymbol(pen, kindOf(contact), at, !rank && contact.id === state.contact?.id);
-    if (rank) rule(pen, { x: at.x - 6, y: at.y - 6, width: 13, height: 13 }, colours.panel, FADE);
+    if (rank) rule(pen, square(at, 13), colours.panel, FADE);
   }
   return heads.map(({ contact, at }) => [contact.id, at]);
 }

@@ -1,35 +1,50 @@
 // The head of the selected contact: what it is, where, and why.
 
 import { bearingOf, clock, duration, kindOf, otherBearings, percent, seconds, TITLES, vesselName } from "../contact.js";
-import { byId, mark, setText } from "../dom.js";
+import { byId, facts, mark, setText } from "../dom.js";
 import { shortcut } from "../keys.js";
 import { listen, release } from "../selection.js";
 import { contactAgeS, isHeld, state, view } from "../state.js";
+import { shipType } from "../vessels.js";
 
 const panel = byId("detail");
 const listenButton = byId("listen", HTMLButtonElement);
+const showFacts = facts(byId("detail-facts"));
 
-/** In degrees a minute, as a navigator gives it. @param {number} rateDegS Clockwise. */
-function bearingRate(rateDegS) {
-  const perMinute = Math.abs(60 * rateDegS).toFixed(1);
-  return perMinute === "0.0" ? "Steady bearing" : `Drawing ${rateDegS > 0 ? "right" : "left"} ${perMinute}°/min`;
+/** @typedef {import("../dom.js").Fact} Fact */
+
+/** In degrees a minute, as a navigator gives it. A mirror image draws the other way. @param {Contact} contact @returns {Fact} */
+function bearingRate({ bearing_rate_deg_s, mirror_deg }) {
+  if (typeof bearing_rate_deg_s !== "number") return ["Drawing", null];
+  const perMinute = Math.abs(60 * bearing_rate_deg_s).toFixed(1);
+  const side = typeof mirror_deg === "number" ? "" : bearing_rate_deg_s > 0 ? "right " : "left ";
+  return perMinute === "0.0" ? ["Steady", "bearing"] : ["Drawing", `${side}${perMinute}°/min`];
 }
 
-/** @param {Contact} contact */
-function facts(contact) {
-  const { bearing_deg, bearing_sd_deg, bearing_rate_deg_s, vessel } = contact;
+/** When it was last heard, unless that is now. @param {Contact} contact @returns {Fact} */
+function lastHeard(contact) {
+  const time = seconds(contact.time);
+  if (isHeld() && !contact.stale) return ["Stale since", null];
+  if (contact.packet) return ["By packet,", `${duration(contactAgeS(contact))} old: ${clock(time)}`];
+  if (isHeld()) return ["Stale since", clock(time)];
+  return [state.playback && time > seconds(state.playback.time) ? "Not yet held, as at" : "Ended at", clock(time)];
+}
+
+/** @param {Contact} contact @returns {Fact[]} */
+function particulars(contact) {
+  const { bearing_deg, bearing_sd_deg, snr_db, level_db, level_re, vessel } = contact;
   const spread = bearing_sd_deg ? ` ± ${bearing_sd_deg.toFixed(1)}°` : "";
-  const stale = isHeld() ? "Stale since" : "Ended at";
-  const past = contact.packet ? `By packet, ${duration(contactAgeS(contact))} old:` : stale;
-  const parts = [
-    (!isHeld() || contact.stale) && `${past} ${clock(seconds(contact.time))}`,
-    contact.known_as && `Known as ${contact.known_as}`,
-    bearing_deg === null ? "No bearing" : `${bearingOf(contact)}${spread} ${otherBearings(contact)}`.trim(),
-    typeof bearing_rate_deg_s === "number" && bearingRate(bearing_rate_deg_s),
-    contact.same_as && `Same as ${contact.same_as.join(", ")}`,
-    vessel && vesselName(vessel),
+  const ship = vessel && state.vessels.find((each) => each.mmsi === vessel.mmsi);
+  return [
+    lastHeard(contact),
+    ["Known as", contact.known_as],
+    ["AIS", vessel && [vesselName(vessel), ship && shipType(ship)].filter(Boolean).join(", ")],
+    ["Bearing", bearing_deg === null ? "unknown" : `${bearingOf(contact)}${spread} ${otherBearings(contact)}`.trim()],
+    bearingRate(contact),
+    ["SNR", typeof snr_db === "number" && `${Math.round(snr_db)} dB`],
+    ["Level", typeof level_db === "number" && `${Math.round(level_db)} dB re ${level_re?.replace("uPa", "µPa")}`],
+    ["Same as", contact.same_as?.join(", ")],
   ];
-  return parts.filter(Boolean).join("  ·  ");
 }
 
 /** @param {Contact} contact */
@@ -39,7 +54,7 @@ function verdict(contact) {
   return `${TITLES[kind]}${kind === "dark" ? ", surface" : ""} ${percent(contact.belief[contact.label])}%`;
 }
 
-view(["contact", "listening", "spectra", "platforms"], () => {
+view(["contact", "listening", "spectra", "platforms", "vessels"], () => {
   const { contact } = state;
   mark(panel, "data-empty", !contact);
   if (!contact) return;
@@ -48,7 +63,7 @@ view(["contact", "listening", "spectra", "platforms"], () => {
   for (const each of [byId("detail-symbol"), byId("detail-verdict")]) mark(each, "data-kind", kind);
   setText(byId("detail-id"), contact.id);
   setText(byId("detail-verdict"), verdict(contact));
-  setText(byId("detail-facts"), facts(contact));
+  showFacts(particulars(contact));
   setText(byId("reason"), `${contact.reason}.`);
   byId("follow").hidden = !state.pinned;
   listenButton.disabled = !state.listening && !(isHeld() && state.spectra.length);

@@ -8,7 +8,7 @@ import { state, view } from "../state.js";
 
 const LEAST_SPAN_S = 30;
 /** @type {Record<string, string>} */
-const NAMES = { echo: "Echo" };
+const NAMES = { echo: "Echo", lines: "Lines", geometry: "Depth" };
 
 plot("belief", ["contact", "working"], (pen, width, height) => {
   const { beliefs, contact } = state;
@@ -27,7 +27,7 @@ plot("belief", ["contact", "working"], (pen, width, height) => {
       area(pen, [{ x: points[0].x, y: bottom }, ...points, { x: width, y: bottom }], colours[label], 0.12);
     line(pen, points, colours[label], label === "underwater" ? 2 : 1.25, label === "uncertain" ? [2, 3] : []);
   }
-  setText(byId("belief-note"), `last ${duration(spanS)} · conflict ${percent(contact.conflict ?? 0)}%`);
+  setText(byId("belief-note"), `${duration(spanS)} · conflict ${percent(contact.conflict ?? 0)}%`);
 });
 
 const show = list(

@@ -4,6 +4,7 @@ import { duration, words } from "../contact.js";
 import { byId, list, make, mark, setText, symbol } from "../dom.js";
 import { shortcut } from "../keys.js";
 import { state, view } from "../state.js";
+import { sensorFaults } from "./platforms.js";
 
 /** A vessel at anchor reports every three minutes. */
 const AIS_SILENT_S = 200;
@@ -37,7 +38,8 @@ function aisSign() {
 }
 
 /** @param {Platform} platform @returns {Sign} */
-function platformSign({ id, time, stale, thin, age_s, lat, heading_deg }) {
+function platformSign(platform) {
+  const { id, time, stale, thin, age_s, lat, heading_deg } = platform;
   if (!time && isLost(id)) return { name: id, kind: "bad", text: "no sound since the service started" };
   if (!time) return { name: id, kind: "idle", text: thin ? "waiting for a packet" : "waiting for sound" };
   if (thin) return { name: id, kind: "idle", text: `by packet, ${duration(age_s ?? 0)} old` };
@@ -51,6 +53,8 @@ function platformSign({ id, time, stale, thin, age_s, lat, heading_deg }) {
   ) {
     return { name: id, kind: "warning", text: "no heading" };
   }
+  const faults = sensorFaults(platform).join(", ");
+  if (faults) return { name: id, kind: "warning", text: faults };
   return { name: id, kind: "good", text: heading_deg === null ? "sound, position" : "sound, position, heading" };
 }
 

@@ -3,7 +3,8 @@
 
 import { contactPath, request } from "../api.js";
 import { byId, complain, setText } from "../dom.js";
-import { changed, isHeld, state, view } from "../state.js";
+import { hold, isMeant } from "../selection.js";
+import { isHeld, state, view } from "../state.js";
 
 const name = byId("craft-name", HTMLInputElement);
 const button = byId("learn", HTMLButtonElement);
@@ -30,12 +31,6 @@ const again = view(["contact", "session"], () => {
   button.title = `Recognise this craft by its sound from now on${known.checked ? ", and raise no alarms for it" : ""}`;
 });
 
-/** The selection must not move on under the operator's hands. */
-function hold() {
-  state.pinned = true;
-  changed("contact");
-}
-
 /** @param {Contact} contact */
 async function learn(contact) {
   const lesson = { name: name.value.trim() || usualName(contact), ...(known.checked && { alarm: false }) };
@@ -46,7 +41,7 @@ async function learn(contact) {
 name.onfocus = hold;
 byId("learning").onsubmit = async (event) => {
   event.preventDefault();
-  if (!state.contact || button.disabled) return;
+  if (!state.contact || button.disabled || !isMeant()) return;
   busy = true;
   hold();
   name.blur();

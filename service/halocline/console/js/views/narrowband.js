@@ -150,9 +150,11 @@ const { canvas } = plot("narrowband", ["lines", "picture", "contact", "leftDeg"]
   setText(note, pointed ? describe(pointed) : `${count}, ${relative ? "from the bow" : "true bearing"}`);
 });
 
-view(["narrowband"], () => {
+view(["narrowband", "rows"], () => {
+  const isBlind = state.spectrogram.length > 0 && !state.rows.at(-1)?.body.length;
   showChoice(state.narrowband);
-  mark(byId("sonar"), "data-view", state.narrowband ? "narrowband" : "waterfall");
+  setText(byId("sonar-view").children[0], isBlind ? "Spectrogram" : "Waterfall");
+  mark(byId("sonar"), "data-view", state.narrowband ? "narrowband" : isBlind ? "spectrogram" : "waterfall");
 });
 
 canvas.onclick = (event) => pinNearest(targets, pointOf(event), REACH);

@@ -33,12 +33,16 @@ const covers = (noise, bearingDeg) =>
 /** In words, the first of these that covers a bearing. @param {Noise[]} noise @param {number} bearingDeg */
 export function describeNoiseAt(noise, bearingDeg) {
   const found = noise.find((each) => covers(each, bearingDeg));
-  if (!found) return null;
+  return found ? describeNoise(found) : null;
+}
+
+/** @param {Noise} noise */
+export function describeNoise(noise) {
   const parts = [
-    `${found.kind === "own" ? "Own noise" : "Noise sector"} ${bearingOf(found)}`,
-    found.kind === "sector" && `${Math.round(found.width_deg)}° wide`,
-    found.range_m !== null && `${found.range_m.toFixed(1)} m away`,
-    found.level_db !== null && `${Math.round(found.level_db)} dB`,
+    `${noise.kind === "own" ? "Own noise" : "Noise sector"} ${bearingOf(noise)}`,
+    noise.kind === "sector" && `${Math.round(noise.width_deg)}° wide`,
+    noise.range_m !== null && `${noise.range_m.toFixed(1)} m away`,
+    noise.level_db !== null && `${Math.round(noise.level_db)} dB`,
   ];
   return parts.filter(Boolean).join(" · ");
 }

@@ -4,14 +4,14 @@ import { contactPath, request } from "../api.js";
 import { LABELS, TITLES } from "../contact.js";
 import { byId, choice, complain, setText, symbol } from "../dom.js";
 import { shortcut } from "../keys.js";
+import { hold, isMeant } from "../selection.js";
 import { changed, state, view } from "../state.js";
 import { confirmMission } from "./session.js";
 
 /** @type {(keyof Remark)[]} */
 const FIELDS = ["label", "note", "known"];
 
-const form = byId("remark");
-const note = byId("note", HTMLInputElement);
+const note = byId("note", HTMLTextAreaElement);
 const known = byId("known", HTMLInputElement);
 
 /** @typedef {Partial<Remark> & { note_was?: string }} Edit Only what was changed, so that no other console is undone. */
@@ -21,6 +21,8 @@ const drafts = new Map();
 /** @type {{ id: string, edit: Edit, stored: Remark } | null} The last that it took, and what it made of it. */
 let saved = null;
 let saving = Promise.resolve();
+/** @type {string | undefined} The draft's note when the operator last began to type. */
+let typedOver;
 
 /** @param {Remark | null | undefined} operator @returns {Remark} */
 const storedOf = (operator) => ({ label: null, note: "", known: false, ...operator });
@@ -34,12 +36,6 @@ function edit(change) {
   const { id, operator } = state.contact;
   drafts.set(id, { ...("note" in change && { note_was: storedOf(operator).note }), ...drafts.get(id), ...change });
   hold();
-}
-
-/** The selection must not move on under the operator's hands. */
-function hold() {
-  state.pinned = true;
-  changed("contact");
 }
 
 /** @param {string} id @param {Edit} draft */
@@ -70,22 +66,37 @@ function save() {
   });
 }
 
-/** Choosing the label that is set takes it off. @param {Label | null} label */
-function toggle(label) {
-  if (state.contact) edit({ label: remarkOf(state.contact).label === label ? null : label });
+/** @param {Partial<Remark>} change */
+function set(change) {
+  if (isMeant()) edit(change);
   save();
+}
+
+function toggleKnown() {
+  if (state.contact) set({ known: !remarkOf(state.contact).known });
+  changed("contact");
+}
+
+function discardTyping() {
+  const id = state.contact?.id ?? "";
+  const { note: _, note_was, ...rest } = drafts.get(id) ?? {};
+  if (typedOver !== undefined) edit({ note: typedOver });
+  else if (Object.keys(rest).length) drafts.set(id, rest);
+  else drafts.delete(id);
+  changed("contact");
 }
 
 const showLabel = choice(
   "own-label",
   LABELS.map((label) => [/** @type {Label | null} */ (label), symbol(label), TITLES[label]]),
-  toggle,
+  (label) => set({ label }),
 );
 
 view(["contact", "session"], () => {
   if (!state.contact) return;
   const remark = remarkOf(state.contact);
   showLabel(remark.label);
+  byId("unlabel", HTMLButtonElement).disabled = !remark.label;
   if (note.value !== remark.note) note.value = remark.note;
   known.checked = remark.known;
   setText(byId("saved"), standing(state.contact));
@@ -93,20 +104,25 @@ view(["contact", "session"], () => {
 });
 view(["link"], () => state.link.open && save());
 
-note.onfocus = hold;
+note.onfocus = () => {
+  typedOver = drafts.get(state.contact?.id ?? "")?.note;
+  hold();
+};
 note.oninput = () => edit({ note: note.value });
 note.onblur = save;
-known.onchange = () => {
-  edit({ known: known.checked });
-  save();
-};
-form.onsubmit = (event) => {
+note.onkeydown = (event) => {
+  if (event.isComposing || event.shiftKey || !["Enter", "Escape"].includes(event.key)) return;
   event.preventDefault();
+  if (event.key === "Escape") discardTyping();
   note.blur();
 };
+known.onchange = toggleKnown;
+byId("known-label").onclick = (event) => event.detail < 2; // a double click counts once
+byId("unlabel").onclick = () => set({ label: null });
 addEventListener("beforeunload", (event) => drafts.size && event.preventDefault());
-shortcut(
-  "Label it surface, underwater or uncertain",
-  Object.fromEntries(LABELS.map((label, index) => [index + 1, () => toggle(label)])),
-);
-shortcut("Write a note; Enter saves it", { n: () => note.focus() });
+shortcut("Label it surface, underwater or uncertain; clear that", {
+  ...Object.fromEntries(LABELS.map((label, index) => [index + 1, () => set({ label })])),
+  x: () => set({ label: null }),
+});
+shortcut("Known: it raises no more alarms", { k: toggleKnown });
+shortcut("Write a note. Enter saves it, and Esc does not", { n: () => isMeant() && note.focus() });

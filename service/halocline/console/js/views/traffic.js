@@ -1,42 +1,67 @@
-// The nearest vessels on AIS, in whatever room the contact list leaves.
+// The nearest vessels on AIS. The one that is chosen opens to show all that it has broadcast.
 
-import { degrees, distance, vesselName } from "../contact.js";
-import { byId, list, make, mark, setText, symbol } from "../dom.js";
+import { coordinates, degrees, distance, duration, vesselName } from "../contact.js";
+import { byId, facts, list, make, mark, setText } from "../dom.js";
+import { pin } from "../selection.js";
 import { state, view } from "../state.js";
-import { matches, vesselsByRange } from "../vessels.js";
-import { ROW_HEIGHT } from "./contacts.js";
+import { chooseVessel, courseAndSpeed, matches, shipType, vesselsByRange } from "../vessels.js";
 
 const SHOWN = 20;
-const LEAST_CONTACT_ROWS = 4;
-/** Of the window: all that is not a contact's row, with a few vessels. */
-const OTHER_HEIGHT = 440;
+
+/** @typedef {import("../vessels.js").RangedVessel} RangedVessel */
+
+/** @param {Vessel} vessel @returns {import("../dom.js").Fact[]} */
+const particulars = (vessel) => [
+  ["Type", shipType(vessel) ?? "not given"],
+  ["Length", vessel.length_m && `${Math.round(vessel.length_m)} m`],
+  ["Course", courseAndSpeed(vessel)],
+  ["Position", coordinates(vessel)],
+  ["MMSI", `${vessel.mmsi}, class ${vessel.class_b ? "B" : "A"}`],
+  ["Report", `${duration(vessel.age_s)} old`],
+];
+
+/** @param {number} mmsi */
+function toggle(mmsi) {
+  chooseVessel(mmsi === state.chosenMmsi ? null : mmsi);
+  const contact = matches().get(mmsi);
+  if (contact && state.chosenMmsi) pin(contact);
+}
 
 const show = list(
   byId("vessels"),
-  (/** @type {import("../vessels.js").RangedVessel} */ each) => each.vessel.mmsi,
-  () => {
-    const [name, match] = [make("span"), make("small")];
-    const [bearing, range, speed] = [make("span", "bearing"), make("span", "age"), make("span", "age")];
-    const row = make("li", "", symbol("vessel"), make("span", "name", name, match), bearing, range, speed);
-    const fill = (/** @type {import("../vessels.js").RangedVessel} */ { vessel, bearingDeg, rangeM }) => {
-      const contact = matches().get(vessel.mmsi);
-      mark(row, "data-matched", !!contact);
-      mark(row, "title", `MMSI ${vessel.mmsi}`);
+  (/** @type {RangedVessel} */ each) => each.vessel.mmsi,
+  ({ vessel: { mmsi } }) => {
+    const [name, match, card] = [make("span"), make("small"), make("p", "facts")];
+    const cells = [make("span", "bearing"), make("span", "age"), make("span", "age"), make("span", "age")];
+    const button = make("button", "", make("span", "name", name, " ", match), ...cells);
+    button.onclick = () => toggle(mmsi);
+    const row = make("li", "", button, card);
+    const showFacts = facts(card);
+    const fill = (/** @type {RangedVessel} */ { vessel, bearingDeg, rangeM }) => {
+      const contact = matches().get(mmsi);
+      const chosen = mmsi === state.chosenMmsi;
+      const course = vessel.cog_deg === null ? "–" : degrees(vessel.cog_deg);
+      const texts = [degrees(bearingDeg), distance(rangeM), course, vessel.sog_kn?.toFixed(0) ?? "–"];
+      for (const [index, cell] of cells.entries()) setText(cell, texts[index]);
       setText(name, vesselName(vessel));
       setText(match, contact ?? "");
-      setText(bearing, degrees(bearingDeg));
-      setText(range, distance(rangeM));
-      setText(speed, vessel.sog_kn?.toFixed(0) ?? "–");
+      mark(row, "data-matched", !!contact);
+      mark(button, "aria-expanded", chosen);
+      showFacts(chosen ? particulars(vessel) : []);
     };
     return [row, fill];
   },
 );
 
-const again = view(["picture", "vessels", "platform"], () => {
-  const rows = Math.max(state.picture.contacts.length, LEAST_CONTACT_ROWS);
-  const fits = vesselsByRange().length > 0 && rows * ROW_HEIGHT + OTHER_HEIGHT <= innerHeight;
-  byId("traffic").hidden = !fits;
-  byId("contacts").style.flexBasis = `${fits ? rows * ROW_HEIGHT : 0}px`;
-  show(fits ? vesselsByRange().slice(0, SHOWN) : []);
+view(["picture", "vessels", "platform", "chosenMmsi"], () => {
+  const matched = matches();
+  const shown = vesselsByRange().filter(
+    ({ vessel }, rank) => rank < SHOWN || vessel.mmsi === state.chosenMmsi || matched.has(vessel.mmsi),
+  );
+  byId("traffic").hidden = !shown.length;
+  show(shown);
 });
-addEventListener("resize", again);
+
+view(["chosenMmsi"], () =>
+  byId("vessels").querySelector("li:has([aria-expanded=true])")?.scrollIntoView({ block: "nearest" }),
+);

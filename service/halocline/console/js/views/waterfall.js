@@ -1,50 +1,36 @@
 // Sound by bearing and time, newest on top, under the contacts' tracks and the bearings of AIS vessels.
 
-import { Labels, line, plot, pointOf, rule, within, write } from "../canvas.js";
+import { line, plot, pointOf, rule, within, write } from "../canvas.js";
 import { clock, degrees, kindOf, vesselName } from "../contact.js";
-import { byId, choice, setText } from "../dom.js";
-import { drawGram } from "../gram.js";
+import { byId, setText } from "../dom.js";
+import { drawGram, pooled } from "../gram.js";
+import { Labels, square } from "../labels.js";
 import { colours } from "../palette.js";
-import { pinNearest, WATERFALL_S } from "../selection.js";
+import { pinNearest } from "../selection.js";
 import { state } from "../state.js";
 import { matches } from "../vessels.js";
-import { bearingX, drawBearingAxis, drawHeads, MARGIN } from "./bearings.js";
+import { bearingX, drawBearingAxis, drawHeads } from "./bearings.js";
 import { describeNoiseAt, drawNoiseOnWaterfall, shownNoise } from "./noise.js";
+import { drawTimeAxis, timeline } from "./timeline.js";
 import { traces } from "./traces.js";
 import { CROWD } from "./wedges.js";
 
-const LEAST_SPAN_S = 60;
-const GROWN_SPAN_S = 300;
-const TICKS_S = [15, 30, 60, 120, 300];
 /** The shading is logarithmic in decibels, so that a faint contact shows beside a loud one. */
 const [FAINT_DB, LOUD_DB] = [1, 16];
 /** Over all tracks. More would cost time and show nothing more. */
 const MAX_POINTS = 1500;
 const SHOWN_VESSELS = 8;
-const NAME_APART = 20;
+/** In pixels. A name that is nearer to a track is read as that contact's, unless it lies along a track of its own. */
+const [NAME_APART, MATCHED_NAME_APART] = [26, 16];
+/** Too many tracks to give each a rim stand out by the sound's being so much fainter. */
+const CROWD_SHADE = 0.55;
 /** The pointer reads noise this many pixels up from the bearing axis. */
 const NOISE_HEIGHT = 24;
 /** Width and dashes, which tell the labels apart without colour. @type {Record<Kind, [number, number[]]>} */
 const STROKES = { underwater: [2.5, []], dark: [1.5, []], surface: [1.25, []], uncertain: [1.25, [1.5, 3]] };
 
-/** @type {number | null} With none chosen, it grows with what there is to show. */
-let chosenS = null;
 /** @type {[string, Point][]} Where a click selects which contact. */
 let targets = [];
-
-const showSpan = choice(
-  "span",
-  [
-    [null, "Auto"],
-    [120, "2"],
-    [300, "5"],
-    [WATERFALL_S, "15 min"],
-  ],
-  (/** @type {number | null} */ spanS) => {
-    chosenS = spanS;
-    again();
-  },
-);
 
 /** @param {Row} row */
 function turned({ body }) {
@@ -56,19 +42,7 @@ function turned({ body }) {
   return cells;
 }
 
-/** @typedef {Box & { now: number, spanS: number, at: (bearingDeg: number, time: number) => Point }} Chart */
-
-/** @param {Pen} pen @param {Chart} chart */
-function drawAxes(pen, chart) {
-  drawBearingAxis(pen, chart);
-  const stepS = TICKS_S.find((each) => (chart.height * each) / chart.spanS > 44) ?? 300;
-  for (let time = chart.now - (chart.now % stepS); time > chart.now - chart.spanS; time -= stepS) {
-    const { y } = chart.at(0, time);
-    rule(pen, { ...chart, y, height: 1 }, colours.text, 0.07);
-    if (y < chart.y + chart.height - 4)
-      write(pen, clock(time).slice(0, stepS < 60 ? 8 : 5), { x: chart.x + chart.width + 5, y }, "left");
-  }
-}
+/** @typedef {import("./timeline.js").Timeline & { at: (bearingDeg: number, time: number) => Point }} Chart */
 
 /**
  * The bearings of the vessels that contacts are matched to, and, fainter, of the nearest others.
@@ -102,63 +76,62 @@ function drawVessels(pen, chart, matched) {
   ]);
 }
 
-/** @param {Pen} pen @param {Chart} chart @param {Row[]} rows */
-function drawTracks(pen, chart, rows) {
-  const crowded = (rows.at(-1)?.contacts.length ?? 0) > CROWD;
+/** @param {Chart} chart @param {Row[]} rows */
+function tracksOf(chart, rows) {
   const count = rows.reduce((sum, row) => sum + row.contacts.length, 0);
   const stepS = Math.ceil(Math.max(count / MAX_POINTS, (3 * chart.spanS) / chart.height));
   const step = (/** @type {Row | undefined} */ row) => row && Math.floor(row.time / stepS);
   const kept = rows.filter((row, index) => !index || step(row) !== step(rows[index + 1]));
   const seconds = kept.map(({ time, contacts }) => ({ time, marks: contacts }));
-  for (const { key, style, points } of traces(seconds, chart, ([, , label, dark]) => kindOf({ label, dark }))) {
+  return traces(seconds, chart, ([, , label, dark]) => kindOf({ label, dark }));
+}
+
+/** A rim keeps a track apart from its own sound. @param {Pen} pen @param {ReturnType<typeof tracksOf>} tracks @param {boolean} crowded */
+function drawTracks(pen, tracks, crowded) {
+  for (const { key, style, points } of tracks) {
+    const selected = key === state.contact?.id;
     const [width, dash] = crowded && style !== "underwater" ? [1, STROKES[style][1]] : STROKES[style];
-    pen.globalAlpha = crowded && style !== "underwater" && key !== state.contact?.id ? 0.6 : 1;
-    if (key === state.contact?.id) line(pen, points, colours.panel, width + 3);
+    if (selected || !crowded) line(pen, points, colours.panel, width + (selected ? 4 : 2));
     line(pen, points, colours[style], width, dash);
-    for (const point of points) targets.push([key, point]);
   }
 }
 
-const { canvas, again } = plot(
+/** @param {Labels} labels @param {ReturnType<typeof drawVessels>} vessels @param {Map<number, string>} matched */
+function nameVessels(labels, vessels, matched) {
+  const held = new Set(state.picture.contacts.map((each) => each.id));
+  for (const [vessel, { x, y }] of vessels) {
+    const own = matched.get(vessel.mmsi);
+    const apart = own ? MATCHED_NAME_APART : NAME_APART;
+    const avoided = targets
+      .filter(([id, at]) => id !== own && held.has(id) && Math.abs(at.x - x) < 2 * apart)
+      .map(([, at]) => square(at, 2 * apart));
+    labels.below(vesselName(vessel), { x, y: y + 4 }, own ? colours.vessel : colours.dim, avoided);
+  }
+}
+
+const { canvas } = plot(
   "waterfall",
   ["rows", "picture", "contact", "vessels", "leftDeg"],
   (pen, width, height, pointer) => {
-    showSpan(chosenS);
     targets = [];
     const newest = state.rows.at(-1);
     if (!newest) return write(pen, "Waiting for sound", { x: width / 2, y: height / 2 });
-    const now = newest.time;
-    const spanS = chosenS ?? Math.min(Math.max(Math.round(now - state.rows[0].time), LEAST_SPAN_S), GROWN_SPAN_S);
-    const box = {
-      x: MARGIN.left,
-      y: MARGIN.top,
-      width: width - MARGIN.left - MARGIN.right,
-      height: height - MARGIN.top - MARGIN.bottom,
-    };
+    const box = timeline(state.rows, width, height);
     /** @type {Chart} */
-    const chart = {
-      ...box,
-      now,
-      spanS,
-      at: (bearingDeg, time) => ({
-        x: bearingX(box, bearingDeg),
-        y: box.y + (box.height * (now - time)) / spanS,
-      }),
-    };
+    const chart = { ...box, at: (bearingDeg, time) => ({ x: bearingX(box, bearingDeg), y: box.yOf(time) }) };
     // True and relative bearings cannot share an axis.
-    const rows = state.rows.filter((row) => row.time >= now - spanS && row.relative === newest.relative);
+    const rows = state.rows.filter((row) => row.time >= box.now - box.spanS && row.relative === newest.relative);
     const contacts = state.picture.contacts.filter((each) => each.platform === state.platform);
-    const blind = contacts.filter((each) => each.bearing_deg === null);
+    const crowded = newest.contacts.length > CROWD;
+    const tracks = tracksOf(chart, rows);
+    for (const { key, points } of tracks) for (const point of points) targets.push([key, point]);
 
-    drawGram(
-      pen,
-      box,
-      rows,
-      spanS,
-      turned,
-      (db) => Math.log1p(Math.max(db, 0) / FAINT_DB) / Math.log1p(LOUD_DB / FAINT_DB),
-    );
-    drawAxes(pen, chart);
+    const loudest = Math.log1p(LOUD_DB / FAINT_DB);
+    const shade = (/** @type {number} */ db) =>
+      (crowded ? CROWD_SHADE : 1) * Math.min(Math.log1p(Math.max(db, 0) / FAINT_DB) / loudest, 1);
+    drawGram(pen, box, rows, box.spanS, (row) => pooled(turned(row), Math.ceil(box.width * devicePixelRatio)), shade);
+    drawBearingAxis(pen, chart);
+    drawTimeAxis(pen, chart);
     pen.save();
     pen.beginPath();
     pen.rect(box.x, box.y, box.width, box.height);
@@ -166,28 +139,19 @@ const { canvas, again } = plot(
     const noise = shownNoise(newest.relative);
     drawNoiseOnWaterfall(pen, chart, noise);
     const matched = matches();
-    const vessels = newest.relative ? [] : drawVessels(pen, chart, matched);
-    const labels = new Labels(pen, { x: 0, y: 0, width: box.x + box.width + 12, height });
-    const tracksX = contacts.flatMap((each) => (each.bearing_deg === null ? [] : chart.at(each.bearing_deg, now).x));
-    for (const [vessel, { x, y }] of vessels) {
-      const named = matched.has(vessel.mmsi);
-      // Any other name beside a track would be read as that contact's.
-      if (!named && tracksX.some((each) => Math.abs(each - x) < NAME_APART)) continue;
-      labels.below(vesselName(vessel), { x, y: y + 6 }, named ? colours.vessel : colours.dim);
-    }
-    drawTracks(pen, chart, rows);
+    if (!newest.relative) nameVessels(new Labels(pen, box), drawVessels(pen, chart, matched), matched);
+    drawTracks(pen, tracks, crowded);
     pen.restore();
     targets.push(...drawHeads(pen, box, contacts));
-    if (blind.length && !newest.body.length)
-      write(pen, "One hydrophone gives no bearing", { x: box.x + box.width / 2, y: height / 2 });
 
-    let note = newest.relative ? "from the bow" : "true bearing";
+    const blind = contacts.length > 0 && contacts.every((each) => each.bearing_deg === null);
+    let note = blind ? "its contacts have no bearing" : newest.relative ? "from the bow" : "true bearing";
     if (pointer && within(box, pointer)) {
       rule(pen, { ...box, x: pointer.x, width: 1 }, colours.text, 0.4);
       const bearingDeg = state.leftDeg + (360 * (pointer.x - box.x)) / box.width;
       const onAxis = pointer.y > box.y + box.height - NOISE_HEIGHT;
-      const time = now - (spanS * (pointer.y - box.y)) / box.height;
-      note = (onAxis && describeNoiseAt(noise, bearingDeg)) || `${degrees(bearingDeg)} at ${clock(time)}`;
+      note =
+        (onAxis && describeNoiseAt(noise, bearingDeg)) || `${degrees(bearingDeg)} at ${clock(box.timeAt(pointer.y))}`;
     }
     setText(byId("waterfall-note"), note);
   },

@@ -1,10 +1,12 @@
 // Contacts on the plan. A bearing is a wedge, and only a position makes it a point.
 
 import { area, drawSymbol, line, nearest, ring } from "../canvas.js";
-import { bearingsOf, kindOf, tagOf } from "../contact.js";
+import { bearingsOf, kindOf, tagOf, vesselName } from "../contact.js";
 import { along, placeOf, RADIANS, runM, VECTOR_MIN } from "../geo.js";
+import { square } from "../labels.js";
 import { colours } from "../palette.js";
-import { state } from "../state.js";
+import { listed, state } from "../state.js";
+import { drawClosest, drawTrail } from "./trails.js";
 
 const LEAST_HALF_DEG = 1;
 const MOST_HALF_DEG = 30;
@@ -12,6 +14,8 @@ const MOST_HALF_DEG = 30;
 export const CROWD = 24;
 const OUTSIDE = 10;
 const BESIDE = 14;
+/** The width in pixels that is kept free of names along the bearing of a contact that has none. */
+const CLEAR = 10;
 
 /** How far a bearing runs from a point before it leaves the compass ring. @param {import("./plan.js").Chart} chart @param {Point} from @param {number} bearingDeg */
 function reach({ centre, radius }, from, bearingDeg) {
@@ -29,10 +33,10 @@ function reach({ centre, radius }, from, bearingDeg) {
  * @param {string} colour
  * @returns {Point | null} Null if it has no position inside the compass ring.
  */
-function drawFix(pen, { centre, radius, perM, locate }, contact, from, colour) {
+function drawFix(pen, { perM, locate, holds }, contact, from, colour) {
   const { position: fix, course_deg, speed_kn } = contact;
   const at = fix && locate(fix);
-  if (!fix || !at || Math.hypot(at.x - centre.x, at.y - centre.y) > radius) return null;
+  if (!fix || !at || !holds(at)) return null;
   pen.globalAlpha = 0.6;
   line(pen, [from, at], colour, 1, [3, 4]);
   pen.setLineDash([]);
@@ -50,16 +54,16 @@ function drawFix(pen, { centre, radius, perM, locate }, contact, from, colour) {
  * Draws the wedges, each two standard deviations to either side.
  * @param {Pen} pen
  * @param {import("./plan.js").Chart} chart
- * @param {Contact[]} contacts
  * @param {Map<string, Point>} origins Where each platform is.
  * @returns {() => [string, Point][]} Draws the symbols, which go over all else, and says where each contact is.
  */
-export function drawContacts(pen, chart, contacts, origins) {
+export function drawContacts(pen, chart, origins) {
+  const { contacts } = state.picture;
   /** @type {[Contact, Point][]} */
   const symbols = [];
   /** @type {[string, Point][]} */
   const targets = [];
-  const own = new Set(contacts.filter((each) => each.platform === state.platform).map((each) => each.id));
+  const shown = new Set(listed());
   for (const contact of contacts.toReversed()) {
     const then = placeOf(contact.packet);
     const from = then ? chart.locate(then) : origins.get(contact.platform);
@@ -68,9 +72,12 @@ export function drawContacts(pen, chart, contacts, origins) {
     const kind = kindOf(contact);
     const colour = contact.stale ? colours.dim : colours[kind];
     const selected = id === state.contact?.id;
+    const prominent = selected || kind === "underwater";
+    const detailed = prominent || contacts.length <= CROWD;
     const fixed = drawFix(pen, chart, contact, from, colour);
     if (fixed) {
-      if (contact.platform !== state.platform && contact.same_as?.some((each) => own.has(each))) continue;
+      if (!shown.has(contact)) continue;
+      if (detailed) drawTrail(pen, chart, contact, colour);
       symbols.push([contact, fixed]);
       targets.push([id, fixed]);
       continue;
@@ -80,7 +87,6 @@ export function drawContacts(pen, chart, contacts, origins) {
       continue;
     }
     const halfDeg = Math.min(Math.max(2 * (contact.bearing_sd_deg ?? 0), LEAST_HALF_DEG), MOST_HALF_DEG);
-    const prominent = selected || kind === "underwater";
     const bearingsDeg = bearingsOf(contact);
     for (const deg of bearingsDeg) {
       const edge = reach(chart, from, deg);
@@ -89,10 +95,13 @@ export function drawContacts(pen, chart, contacts, origins) {
       const length = ranged ? range_m * chart.perM : edge;
       const fan = [-1, -0.5, 0, 0.5, 1].map((side) => along(from, deg + side * halfDeg, length));
       if (ranged) line(pen, fan, colour, 1.5);
-      else if (prominent || contacts.length <= CROWD) area(pen, [from, ...fan], colour, selected ? 0.28 : 0.13);
+      else if (detailed) area(pen, [from, ...fan], colour, selected ? 0.28 : 0.13);
       pen.globalAlpha = selected ? 0.9 : prominent ? 0.6 : 0.4;
       line(pen, [from, fan[2]], colour, 1, bearingsDeg.length > 1 || ranged ? [3, 4] : []);
       pen.globalAlpha = 1;
+      if (detailed && !contact.vessel)
+        for (let out = 2 * CLEAR; out < length; out += CLEAR)
+          chart.labels.reserve(square(along(from, deg, out), CLEAR));
       const outside = along(from, deg, edge + OUTSIDE);
       // Of two contacts on one bearing, the second has its symbol beside the first's.
       const covers = contacts.length <= CROWD && nearest(symbols, outside, OUTSIDE);
@@ -104,9 +113,18 @@ export function drawContacts(pen, chart, contacts, origins) {
   }
   return () => {
     for (const [contact, at] of symbols) drawSymbol(pen, kindOf(contact), at, contact.id === state.contact?.id);
-    for (const [, at] of symbols) chart.labels.claim({ x: at.x - 5, y: at.y - 5, width: 10, height: 10 });
-    for (const [contact, at] of symbols.toReversed().slice(0, CROWD))
-      chart.labels.beside(tagOf(contact), at, contact.id === state.contact?.id ? 12 : 9, colours.text);
+    for (const [, at] of symbols) chart.labels.reserve(square(at, 10));
+    for (const [contact, at] of symbols.toReversed().slice(0, CROWD)) drawTag(pen, chart, contact, at);
     return targets;
   };
+}
+
+/** @param {Pen} pen @param {import("./plan.js").Chart} chart @param {Contact} contact @param {Point} at */
+function drawTag(pen, chart, contact, at) {
+  const { id, vessel, known_as, position } = contact;
+  const selected = id === state.contact?.id;
+  const name = vessel && position ? vesselName(vessel) : known_as;
+  const text = name ? `${tagOf(contact)} ${name}` : tagOf(contact);
+  chart.labels.around(text, at, selected ? 12 : 9, vessel && name ? colours.vessel : colours.text);
+  if (selected && position && chart.holds(at)) drawClosest(pen, chart, contact, at, colours[kindOf(contact)]);
 }
