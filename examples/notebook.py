@@ -7,9 +7,9 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import matplotlib.pyplot as plt
 import pandas as pd
 import soundfile
-from matplotlib.figure import Figure
 
 import halocline
 
@@ -28,7 +28,7 @@ with TemporaryDirectory() as folder:
     nav = pd.DataFrame(halocline.read_nav(Path(folder, "nav.nmea")))
     truth = pd.read_csv(Path(folder, "truth.csv"), parse_dates=["time"])
 
-print(samples.shape, ais.tail(3), nav.tail(3), sep="\n")
+print(samples.shape, ais.tail(3).to_string(), nav.tail(3).to_string(), sep="\n")
 
 # %% [markdown]
 # ## Sound alone
@@ -55,7 +55,8 @@ mission = {
         "nav": nav,
     },
 }
-print(pd.DataFrame(halocline.check(mission))[["level", "text"]])
+findings = pd.DataFrame(halocline.check(mission))
+print(*findings.level + ": " + findings.text, sep="\n")
 
 # %% [markdown]
 # `replay` yields a picture for each second. `summary` makes a row of each contact, and `table` a row of each contact
@@ -65,7 +66,7 @@ print(pd.DataFrame(halocline.check(mission))[["level", "text"]])
 pictures = list(halocline.replay(mission))
 contacts = pd.DataFrame(halocline.summary(pictures))
 rows = pd.DataFrame(halocline.table(pictures))
-print(contacts[["id", "held_s", "bearing_deg", "label", "surface", "underwater", "mmsi", "name"]])
+print(contacts[["id", "held_s", "bearing_deg", "label", "surface", "underwater", "mmsi", "name"]].to_string())
 
 # %% [markdown]
 # ## Against the truth
@@ -79,15 +80,14 @@ error_deg = pairs.groupby(["id", "time"]).error_deg.min()
 print(f"The median error of a bearing is {error_deg.median():.1f} degrees.")
 
 # %%
-figure = Figure(layout="constrained")
-bearing, belief = figure.subplots(2, sharex=True)
+figure, (bearing, belief) = plt.subplots(2, sharex=True, layout="constrained")
 for name, contact in rows.groupby("id"):
-    bearing.plot(contact.time, contact.bearing_deg, label=name)
-    belief.plot(contact.time, contact.underwater)
+    bearing.plot(contact.time, contact.bearing_deg)
+    belief.plot(contact.time, contact.underwater, label=name)
 bearing.set_ylabel("Bearing (°)")
 belief.set_ylabel("Belief in underwater")
-bearing.legend()
-figure  # noqa: B018, for a notebook shows a cell's last value
+belief.legend()
 
 # %% [markdown]
 # `halocline.write(pictures, "pictures.parquet")` keeps the rows, and `figure.savefig("contacts.png")` the plot.
+# In a script, `plt.show()` shows it.

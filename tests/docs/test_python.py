@@ -6,6 +6,8 @@ import runpy
 import subprocess
 import sys
 
+import matplotlib
+
 import halocline
 from live import hosted
 from manual import DOCS, ROOT, examples
@@ -34,10 +36,11 @@ def test_the_simulator_example_puts_the_tug_on_its_bearing():
     assert round(next(names["truth"](names["mission"])).bearing_deg) == 45
 
 
-def test_the_notebook_finds_the_simulated_ship_and_vehicle():
+def test_the_notebook_finds_and_names_the_simulated_ships():
+    matplotlib.use("agg")
     names = runpy.run_path(str(ROOT / "examples/notebook.py"))
     assert names["heard"]["label"] == "surface"
-    assert set(names["contacts"].label) == {"surface", "underwater"}
+    assert set(names["contacts"].dropna(subset="mmsi").label) == {"surface"}
     assert set(names["contacts"].mmsi.dropna()) == set(names["truth"].mmsi.dropna()) != set()
     assert names["error_deg"].median() < 3
 

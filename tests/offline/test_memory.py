@@ -116,8 +116,9 @@ def test_a_table_is_read_in_any_form_that_a_notebook_holds(form):
 
 
 def test_what_is_read_can_be_given_back(config):
-    ais = halocline.read_ais(config.with_name("ais.nmea"))
+    ais = halocline.read_ais([config.with_name("ais.nmea"), report(NOON + 99, kind=18)])
     assert any(ais["name"])
+    assert ais["transceiver_class"][-1] == "B"
     assert halocline.read_ais(pd.DataFrame(ais)) == ais
     nav = halocline.read_nav(config.with_name("nav.nmea"))
     assert halocline.read_nav(pd.DataFrame(nav)) == nav

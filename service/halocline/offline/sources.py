@@ -15,7 +15,7 @@ from halocline.feeds.logs.reader import feeds, read_log
 from halocline.offline.tables import Table
 from halocline.wire.receipt import Tally
 
-REPORT_COLUMNS = ("mmsi", "lat", "lon", "sog_kn", "cog_deg", "class_b")
+REPORT_COLUMNS = ("mmsi", "lat", "lon", "sog_kn", "cog_deg")
 DETAIL_COLUMNS = ("name", "ship_type", "length_m")
 POSE_COLUMNS = ("lat", "lon", "depth_m", "heading_deg", "pitch_deg", "roll_deg")
 
@@ -54,6 +54,7 @@ def read_ais(source: Any) -> Table:
             for name, by_mmsi in details.items():
                 by_mmsi[event.mmsi] = getattr(event, name) or by_mmsi.get(event.mmsi)
     table = _table(reports, REPORT_COLUMNS)
+    table["transceiver_class"] = ["B" if each.class_b else "A" for each in reports]
     return table | {name: list(map(by_mmsi.get, table["mmsi"])) for name, by_mmsi in details.items()}
 
 
