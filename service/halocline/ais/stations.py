@@ -19,7 +19,6 @@ CLASS_B_TYPES = (18, 19)
 LONG_RANGE_TYPE = 27
 """Of message (ITU-R M.1371). The rest come from other stations, or tell neither a position nor a name."""
 
-NO_LONGITUDE_DEG = 181
 NO_SPEED_KN = 102.3
 NO_LONG_RANGE_SPEED_KN = 63
 NO_FIX_SECONDS = (61, 62, 63)

@@ -2,9 +2,12 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from halocline.config.schema import Quantities
 
 PROGRESS_EVERY = 20_000  # reports
 
@@ -15,6 +18,8 @@ def command(
     day_first: Annotated[
         bool | None, typer.Option("--day-first/--month-first", help="How to read a date such as 01/02/2024.")
     ] = None,
+    column: Annotated[list[str] | None, typer.Option(help="A table's column, such as lat=Y. May be repeated.")] = None,
+    unit: Annotated[list[str] | None, typer.Option(help="A column's unit, such as sog=m/s. May be repeated.")] = None,
 ) -> None:
     """Say what an AIS log holds: its times, its vessels, and what was refused and why."""
     from math import isnan
@@ -28,7 +33,9 @@ def command(
     from halocline.feeds.recorded import no_time
     from halocline.picture import serialise, stamp
 
-    log = Log.model_construct(source=str(file), day_first=day_first)
+    log = Log.model_construct(
+        source=str(file), day_first=day_first, columns=_by_quantity(column), units=_by_quantity(unit)
+    )
     survey = FeedStatistics()
     inventory = Inventory()
     shown = 0
@@ -47,3 +54,12 @@ def command(
     if survey.ais.count and survey.ais.span is None:
         lines.append(no_time(log))
     print(*lines, sep="\n", file=sys.stderr if json else sys.stdout)
+
+
+def _by_quantity(settings: list[str] | None) -> "Quantities":
+    from halocline.config.schema import Quantities
+
+    given = dict(setting.partition("=")[::2] for setting in settings or ())
+    if unknown := given.keys() - Quantities.model_fields.keys():
+        raise typer.BadParameter(f'"{min(unknown)}" is none of {", ".join(Quantities.model_fields)}.')
+    return Quantities(**given)

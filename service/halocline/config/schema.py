@@ -121,6 +121,7 @@ class Quantities(Table):
     name: str | None = None
     ship_type: str | None = None
     length: str | None = None
+    message_type: str | None = None
 
     def given(self) -> dict[str, str]:
         return self.model_dump(exclude_none=True)

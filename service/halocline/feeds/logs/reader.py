@@ -144,14 +144,13 @@ def _read_file(
     if not sentences and platform and (header := find_header(file.lines(), exports.NAMES)):
         yield from exports.Export(file.lines, header, log, platform, window).events()
         return
-    file.notes = ["NMEA"]
-    if not platform and (not sentences or ais_catcher.MARK in head):
+    file.notes = ["JSON from AIS-catcher" if ais_catcher.MARK.search(head) else "NMEA" if head.strip() else "empty"]
+    if not platform and (not sentences or ais_catcher.is_document(head)):
         from halocline.feeds.logs.ais import formats, json_records  # Arrow is slow to load
 
-        if sentences and formats.is_json(head):
-            file.notes = ["JSON from AIS-catcher"]
+        if sentences:
             chunks = (line + b"\n" for _, each in json_records.objects(file) for line in ais_catcher.unwrap(each))
-        elif not sentences and (events := formats.read(file, head, log, window)):
+        elif events := formats.read(file, head, log, window):
             yield from events
             return
     dated = b"RMC," in head or b"ZDA," in head  # then not even its first line may borrow the sound's date

@@ -1,12 +1,13 @@
 """AIS-catcher's JSON, which wraps the sentences of one message."""
 
 import json
+import re
 from typing import Any
 
 from halocline.feeds.nmea.sentences import Reject
 from halocline.feeds.timestamps import parse_time
 
-MARK = b'"nmea"'
+MARK = re.compile(rb'"nmea"\s*:[\s\[]*"[!$\\]')
 TIMES = ("toa", "rxuxtime", "rxtime")  # the most exact first
 
 
@@ -24,6 +25,17 @@ def unwrap_line(line: bytes) -> list[bytes]:
     prefix, brace, rest = line.partition(b"{")
     try:
         message, _ = json.JSONDecoder().raw_decode((brace + rest).decode(errors="replace"))
-        return [prefix + each for each in unwrap(message)]
     except (ValueError, RecursionError):
         raise Reject("malformed", "The line of JSON is damaged") from None
+    if "nmea" not in message or len(MARK.findall(line)) > 1:
+        raise Reject("malformed", "The line of JSON is not one message")
+    return [prefix + each for each in unwrap(message)]
+
+
+def is_document(head: bytes) -> bool:
+    """Whether a file's messages are laid out in any other way than one to a line."""
+    found = MARK.search(head)
+    if not found:
+        return False
+    before = head[: found.start()].rpartition(b"\n")[2]
+    return b"{" not in before or head.lstrip().startswith((b"[{", b"[\n", b"[\r")) or b'"msgs"' in head

@@ -72,14 +72,14 @@ class NmeaReader:
         self._rest = lines.pop()[: MAX_LINE_BYTES + 1]
         events: list[Event] = []
         self._faults.clear()
-        self._read_lines(lines, arrival, events, wrapped=ais_catcher.MARK in data)
+        self._read_lines(lines, arrival, events, wrapped=bool(ais_catcher.MARK.search(data)))
         return events
 
     def _read_lines(self, lines: list[bytes], arrival: float | None, events: list[Event], wrapped: bool) -> None:
         """`wrapped` says that some may be AIS-catcher's JSON."""
         for line in lines:
             try:
-                if wrapped and ais_catcher.MARK in line and len(line) <= MAX_LINE_BYTES:
+                if wrapped and len(line) <= MAX_LINE_BYTES and ais_catcher.MARK.search(line):
                     self._read_lines(ais_catcher.unwrap_line(line), arrival, events, wrapped=False)
                     continue
                 while line:

@@ -1,6 +1,7 @@
 """CSV and Parquet, a block of rows at a time, and only the columns that are used."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -14,9 +15,9 @@ import pyarrow.parquet
 from halocline.config import Log
 from halocline.errors import InputError
 from halocline.feeds.logs.ais import exports
-from halocline.feeds.logs.ais.cells import texts
+from halocline.feeds.logs.ais.cells import Column, texts
 from halocline.feeds.logs.ais.table import Block, Cells
-from halocline.feeds.logs.compression import MAX_ROW_CHARS, LogFile
+from halocline.feeds.logs.compression import DAMAGE, MAX_ROW_CHARS, LogFile
 from halocline.feeds.logs.header import Header
 from halocline.feeds.logs.tables import SAMPLE_ROWS, SPACES, Table, find_header
 from halocline.feeds.nmea.sentences import Reject
@@ -31,7 +32,7 @@ def from_csv(file: LogFile, log: Log) -> Cells | None:
     if header is None:
         return None
     header.require(exports.NAMES, "time", log=log)
-    table = Table(file.lines, header, log, usually_day_first=exports.identify(header.spellings()).day_first)
+    table = Table(file.lines, header, log, usually_day_first=exports.identify(header).day_first)
     top = [row for _, row in islice(table.rows(), SAMPLE_ROWS) if len(row) >= len(header.cells)]
     _choose(header, [[row[at].strip() for row in top] for at in range(len(header.cells))], log)
     return Cells(header, _csv_blocks(file, table), "line", table.day_first())
@@ -100,34 +101,38 @@ def _irregular(text: bytes, table: Table) -> Block:
 
 
 def from_parquet(file: LogFile, log: Log) -> Cells:
-    top = next(_batches(file, None, SAMPLE_ROWS), None)
-    if top is None:
-        raise InputError("is Parquet with no rows.")
-    header = Header([name if not pa.types.is_nested(top[at].type) else "" for at, name in enumerate(top.schema.names)])
-    _choose(header, [[str(cell) for cell in column.drop_null().to_pylist()] for column in _plain(top)], log)
-    day_first = exports.identify(header.spellings()).day_first if log.day_first is None else log.day_first
-    return Cells(header, _parquet_blocks(file, header), "row", day_first)
-
-
-def _plain(batch: Any) -> Iterator[Any]:
-    """Its columns of whole numbers and text. The rest are left empty."""
-    for column in batch.columns:
-        yield column[:0] if pa.types.is_temporal(column.type) or pa.types.is_nested(column.type) else column
+    with _parquet(file) as parquet:
+        top = next(parquet.iter_batches(SAMPLE_ROWS, use_threads=False), None)
+        if top is None:
+            raise InputError("is Parquet with no rows.")
+        header = Header([field.name if not pa.types.is_nested(field.type) else "" for field in top.schema])
+        sample = [[] if pa.types.is_temporal(each.type) else each.drop_null().to_pylist() for each in top.columns]
+    _choose(header, [list(map(str, column)) for column in sample], log)
+    return Cells(header, _parquet_blocks(file, header), "row", exports.day_first(header, log))
 
 
 def _parquet_blocks(file: LogFile, header: Header) -> Iterator[Block]:
     first = 1
-    for batch in _batches(file, sorted({header.cells[at] for at in header.columns.values()}), BLOCK_ROWS):
-        cells = {quantity: texts(batch[header.cells[at]]) for quantity, at in header.columns.items()}
-        yield Block(cells, np.arange(len(batch)) + first)
-        first += len(batch)
+    with _parquet(file) as parquet:
+        names = {quantity: header.cells[at] for quantity, at in header.columns.items()}
+        for group in range(parquet.num_row_groups):  # if they are read at once, Arrow's memory grows with them
+            for batch in parquet.iter_batches(BLOCK_ROWS, [group], sorted(set(names.values())), use_threads=False):
+                cells = {
+                    quantity: batch[name] if _is_geometry(quantity, batch[name]) else texts(batch[name])
+                    for quantity, name in names.items()
+                }
+                yield Block(cells, np.arange(len(batch)) + first)
+                first += len(batch)
 
 
-def _batches(file: LogFile, columns: list[str] | None, rows: int) -> Iterator[Any]:
+def _is_geometry(quantity: str, column: Column) -> bool:
+    return quantity == "point" and column.type in (pa.binary(), pa.large_binary())
+
+
+@contextmanager
+def _parquet(file: LogFile) -> Iterator[Any]:
     try:
         with file.open() as data:
-            parquet = pyarrow.parquet.ParquetFile(data, buffer_size=BLOCK_BYTES // 16, pre_buffer=False)
-            for group in range(parquet.num_row_groups):  # all at once, Arrow's memory grows with them
-                yield from parquet.iter_batches(rows, [group], columns, use_threads=False)
-    except (pa.ArrowException, OSError) as error:
+            yield pyarrow.parquet.ParquetFile(data, buffer_size=BLOCK_BYTES // 16, pre_buffer=False)
+    except (pa.ArrowException, *DAMAGE) as error:
         raise InputError(f"is Parquet, but cannot be read: {str(error).strip().rstrip('.')}.") from None

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from halocline.arrays import Floats
+from halocline.errors import InputError
 from halocline.feeds.logs.header import Header, ungrouped
 from halocline.feeds.logs.tables import number
 from halocline.feeds.nmea.sentences import Reject
@@ -24,6 +25,7 @@ Rejects = dict[int, Reject]
 """The first thing that is wrong with a row, by its index."""
 
 MAX_NAME_CHARS = 100  # AIS itself carries 20
+IN_DOUBT = "in_doubt"  # the reason of a time whose zone, or order of day and month, is not known
 PROBED = 50  # cells that are cast first, as a cast that fails is slow
 
 _CLOCK = r"^(?P<hour>.*?[ T_]\d\d?)[:.]?(?P<minute>[0-5]\d)[:.]?(?P<second>[0-5]\d(?:\.\d+)?)(?P<zone>[^\d.:].*|)$"
@@ -32,9 +34,7 @@ _WKB_POINTS = {b"\1\1\0\0\0": "<dd", b"\0\0\0\0\1": ">dd"}
 
 
 def texts(column: Column) -> Column:
-    """Of any type, without the spaces and quotes around them. Bytes, which hold a geometry, stay as they are."""
-    if pa.types.is_binary(column.type) or pa.types.is_large_binary(column.type):
-        return column
+    """Of any type, without the spaces and quotes around them."""
     if pa.types.is_timestamp(column.type) and column.type.tz:
         column = column.cast(pa.timestamp(column.type.unit)).cast(pa.string())
         return pc.binary_join_element_wise(column, "Z", "")
@@ -90,16 +90,23 @@ def _mmsi(text: str) -> int:
 
 def times(column: Column, header: Header, day_first: bool | None, rejects: Rejects) -> Floats:
     """UTC seconds."""
+
+    def seconds(text: str) -> float:
+        try:
+            return header.seconds(text, day_first)
+        except InputError as error:
+            raise Reject(IN_DOUBT, str(error)) from None
+
     counts = _cast(column)
     if counts is not None:
         time = _from_counts(counts, header)
     else:  # However many times a block holds, it has few hours, and only those need a calendar and a zone.
         hour, minute, second, zone = pc.extract_regex(column, _CLOCK).flatten()
         hours = pc.binary_join_element_wise(hour, zone, ":00:00")
-        time = each(hours, lambda text: header.seconds(text, day_first)) + numbers(minute) * 60 + numbers(second)
+        time = each(hours, seconds) + numbers(minute) * 60 + numbers(second)
     odd = np.flatnonzero(np.isnan(time))
     refused: Rejects = {}
-    time[odd] = each(column.take(odd), lambda text: header.seconds(text, day_first), float, refused)
+    time[odd] = each(column.take(odd), seconds, float, refused)
     rejects.update((int(odd[index]), reject) for index, reject in refused.items())
     return time
 

@@ -1,10 +1,12 @@
 """Who exports AIS, and what each calls its columns."""
 
-from collections.abc import Callable, Collection, Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from halocline.ais.stations import NO_FIX_SECONDS
-from halocline.feeds.logs.header import Names, plain
+from halocline.config import Log
+from halocline.feeds.logs.header import Header, Names, plain
 
 LAST_MESSAGE_TYPE = 27
 
@@ -36,7 +38,7 @@ EXPORTS = (
     Export(
         "exactEarth",
         "messageid dimensiontobow",
-        {"message": "messageid", "second": "utcsecond", "bow": "dimensiontobow", "stern": "dimensiontostern"},
+        {"message_type": "messageid", "second": "utcsecond", "bow": "dimensiontobow", "stern": "dimensiontostern"},
     ),
     Export(
         "Spire",
@@ -47,12 +49,14 @@ EXPORTS = (
             "station": "vesselclass",
         },
     ),
-    Export("Kystverket", "datetimeutc", {"time": "datetimeutc", "message": "msgtype messagenr", "station": "aisclass"}),
+    Export(
+        "Kystverket", "datetimeutc", {"time": "datetimeutc", "message_type": "msgtype messagenr", "station": "aisclass"}
+    ),
     Export("BarentsWatch", "msgtime", {"time": "msgtime", "length": "shiplength"}),
     Export(
         "HELCOM",
         "timestamppretty",
-        {"message": "msgid", "station": "targettype", "bow": "dimbow", "stern": "dimstern"},
+        {"message_type": "msgid", "station": "targettype", "bow": "dimbow", "stern": "dimstern"},
         day_first=True,
     ),
     Export("the Brest data set", "sourcemmsi", {"mmsi": "sourcemmsi"}),
@@ -60,7 +64,13 @@ EXPORTS = (
     Export(
         "aisstream",
         "timeutc shipname",
-        {"time": "timeutc", "mmsi": "userid", "message": "messagetype", "bow": "dimensiona", "stern": "dimensionb"},
+        {
+            "time": "timeutc",
+            "mmsi": "userid",
+            "message_type": "messagetype",
+            "bow": "dimensiona",
+            "stern": "dimensionb",
+        },
     ),
     Export(
         "Digitraffic",
@@ -91,7 +101,7 @@ USUAL = {
     "ship_type": "vesseltype shiptype typename",
     "length": "length",
     "station": "",
-    "message": "",
+    "message_type": "",
     "second": "",
     "bow": "",
     "stern": "",
@@ -114,7 +124,15 @@ SHIP_TYPES |= {"hsc": 40, "highspeed": 40, "pilot": 50, "sar": 51, "searchandres
 SHIP_TYPES |= {"lawenforce": 55, "passenger": 60, "cargo": 70, "tanker": 80, "other": 90}
 MESSAGE_TYPES = {"position": 1, "basestation": 4, "shipstatic": 5, "static": 24, "standardsearch": 9, "longrange": 27}
 MESSAGE_TYPES |= {"standardclassb": 18, "extendedclassb": 19, "aidstonavigation": 21, "aton": 21}
-SHIP_STATIONS = ("a", "b", "", "undefined", "unknown", "unavailable", "na", "nan", "null", "none")
+_NO_SHIP = re.compile(
+    r"^(bs|mob|aton|sart|aissart)$|basestation|navigationaid|aids?tonavigation|airborne|aircraft|rescuetransponder"
+    r"|overboard|pirb|^beacon|buoy$"
+)
+
+
+def is_no_ship(text: str) -> bool:
+    """Of the words for a kind of station or of ship."""
+    return bool(_NO_SHIP.search(plain(text)))
 
 
 def code(text: str, words: dict[str, int]) -> int:
@@ -125,9 +143,13 @@ def code(text: str, words: dict[str, int]) -> int:
     return next((value for word, value in words.items() if plain(text).startswith(word)), 0)
 
 
-def identify(names: Collection[str]) -> Export:
-    """From the plain names of a table's columns."""
+def identify(header: Header) -> Export:
+    names = header.spellings()
     return next((each for each in EXPORTS if all(mark in names for mark in each.marks.split())), Export("", ""))
+
+
+def day_first(header: Header, log: Log) -> bool | None:
+    return identify(header).day_first if log.day_first is None else log.day_first
 
 
 def names_for(sample: Callable[[str], Sequence[str]]) -> Names:
@@ -137,6 +159,6 @@ def names_for(sample: Callable[[str], Sequence[str]]) -> Names:
         names["time"] = (*(name for name in NAMES["time"] if name != "timestamp"), "timestamp")
         names["second"] = (*NAMES["second"], "timestamp")
     types = {code(text, MESSAGE_TYPES) for text in sample("type") if text}
-    meaning = "message" if types and all(0 < each <= LAST_MESSAGE_TYPE for each in types) else "ship_type"
+    meaning = "message_type" if types and all(0 < each <= LAST_MESSAGE_TYPE for each in types) else "ship_type"
     names[meaning] = (*NAMES[meaning], "type")
     return names

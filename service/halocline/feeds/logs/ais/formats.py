@@ -42,10 +42,6 @@ UNREAD = {
 """By the first bytes."""
 
 
-def is_json(head: bytes) -> bool:
-    return bool(JSON.search(head[:HEAD_BYTES]))
-
-
 def read(file: LogFile, head: bytes, log: Log, window: TimeWindow) -> Iterator[Event] | None:
     """AisRows and Faults. None for text that has no header."""
     for pattern, advice in UNREAD.items():
@@ -53,7 +49,7 @@ def read(file: LogFile, head: bytes, log: Log, window: TimeWindow) -> Iterator[E
             raise InputError(advice)
     if head.startswith(PARQUET):
         return _events(file, "Parquet", blocks.from_parquet(file, log), log, window)
-    if is_json(head):
+    if JSON.search(head[:HEAD_BYTES]):
         return _events(file, "JSON", json_records.from_json(file, log), log, window)
     table = blocks.from_csv(file, log)
     return table and _events(file, "CSV", table, log, window)
@@ -61,7 +57,7 @@ def read(file: LogFile, head: bytes, log: Log, window: TimeWindow) -> Iterator[E
 
 def _events(file: LogFile, form: str, table: Cells, log: Log, window: TimeWindow) -> Iterator[Event]:
     header = table.header
-    export = exports.identify(header.spellings())
+    export = exports.identify(header)
     title = f"{form} from {export.title}" if export.title else form
     found = header.columns.keys()
     if form == "JSON" and not found & {"mmsi", "lat"}:
@@ -79,4 +75,4 @@ def _events(file: LogFile, form: str, table: Cells, log: Log, window: TimeWindow
         yield Fault(time=nan, source=log.source, reason="no_time", message=message)
     reader = AisTable(table, log, window)
     yield from reader.events()
-    file.notes = [title, *header.notes({"sog": header.units.get("sog") or "knots", **reader.taken})]
+    file.notes = [title, *header.notes(reader.units.taken)]

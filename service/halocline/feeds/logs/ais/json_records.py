@@ -1,5 +1,6 @@
 """JSON of any size and layout: a message on each line, a list of them, or GeoJSON. Each message is a row."""
 
+import codecs
 import json
 import re
 from collections.abc import Iterator
@@ -26,6 +27,7 @@ Record = dict[str, Any]
 BLOCK_RECORDS = 5000
 MAX_DEPTH = 8
 MAX_RECORD_CHARS = CHUNK_BYTES  # an object that is longer is taken for a list of messages
+MESSAGE_KEYS = frozenset(("mmsi", "MMSI", "MetaData", "class", "nmea"))  # one that has any is a message itself
 
 _OBJECT = re.compile(r'\{\s*"')
 _TOPIC = re.compile(r"vessels[\w-]*/(\d{1,9})/")  # of Digitraffic's MQTT feed
@@ -34,12 +36,12 @@ _DECODER = json.JSONDecoder()
 
 def objects(file: LogFile) -> Iterator[tuple[str, Record]]:
     """Each message, after what its line has before it. A list of messages is entered, so it is never held whole."""
-    chunks = file.chunks()
+    chunks = codecs.iterdecode(file.chunks(), "utf-8", "replace")
     text = ""
     at = entered = 0
     while True:
         while len(text) - at < MAX_RECORD_CHARS and (chunk := next(chunks, None)) is not None:
-            text = text[at:] + chunk.decode(errors="replace")
+            text = text[at:] + chunk
             at = 0
         found = _OBJECT.search(text, at)
         if not found or (found.start() - at) > MAX_RECORD_CHARS // 2:
@@ -62,16 +64,18 @@ def objects(file: LogFile) -> Iterator[tuple[str, Record]]:
                 yield "", {}
             continue
         entered = 0
-        yield from ((before, each) for each in _messages(message, MAX_DEPTH))
+        yield from ((before, each) for each in _listed(message, MAX_DEPTH) or [message])
 
 
-def _messages(value: Record, depth: int) -> Iterator[Record]:
-    for inner in value.values() if depth else ():
-        if type(inner) is list and inner and all(type(each) is dict for each in inner) and "mmsi" not in value:
-            for each in inner:
-                yield from _messages(each, depth - 1)
-            return
-    yield value
+def _listed(value: Record, depth: int) -> list[Record]:
+    """The messages that an object holds, in lists or under their MMSIs."""
+    found: list[Record] = []
+    for key, inner in value.items() if depth and MESSAGE_KEYS.isdisjoint(value) else ():
+        if type(inner) is list:
+            found += (each for item in inner if type(item) is dict for each in _listed(item, depth - 1) or [item])
+        elif type(inner) is dict:
+            found += [{"mmsi": key, **inner}] if len(key) == 9 and key.isdecimal() else _listed(inner, depth - 1)
+    return found
 
 
 def _flatten(message: Record, record: Record, parent: str = "", depth: int = MAX_DEPTH) -> None:
@@ -123,8 +127,7 @@ def from_json(file: LogFile, log: Log) -> Cells:
     names["time"] = (*names["time"], "logged")
     header = Header(keys)
     header.choose(names, log)
-    day_first = exports.identify(header.spellings()).day_first if log.day_first is None else log.day_first
-    return Cells(header, _blocks(chain(top, records), names, log), "message", day_first)
+    return Cells(header, _blocks(chain(top, records), names, log), "message", exports.day_first(header, log))
 
 
 def _blocks(records: Iterator[Record], names: Names, log: Log) -> Iterator[Block]:

@@ -15,8 +15,9 @@ from halocline.config import Log
 from halocline.errors import InputError
 from halocline.events import Event, Fault
 from halocline.feeds import duplicates
-from halocline.feeds.logs.ais import cells, exports, motion_units
+from halocline.feeds.logs.ais import cells, exports
 from halocline.feeds.logs.ais.rows import AisRows
+from halocline.feeds.logs.ais.scales import Units
 from halocline.feeds.logs.header import Header, plain
 from halocline.feeds.logs.tables import CUT_TO_MINUTES, NO_SECONDS
 from halocline.feeds.nmea.reader import MAX_FAULTS
@@ -26,7 +27,6 @@ from halocline.feeds.timestamps import TimeWindow
 COURSE_WRAP_DEG = 409.6  # old MarineCadastre files read the twelve bits of the course as signed
 MAX_LENGTH_M = 10_000
 COPY_WITHIN_S = 1.0  # the same position a second later may be a new fix, which a table cannot show
-UNITS = {"lat": "deg", "lon": "deg", "sog": "knot", "cog": "deg", "length": "m"}
 
 
 @dataclass(slots=True)
@@ -56,13 +56,11 @@ class Cells:
 
 class AisTable:
     def __init__(self, table: Cells, log: Log, window: TimeWindow) -> None:
-        self.taken: dict[str, str] = {}
-        """The units that were settled here, and by what."""
+        self.units = Units(table.header)
         self._table = table
         self._header = table.header
         self._log = log
         self._window = window
-        self._scales = {quantity: self._header.scale(quantity, unit) for quantity, unit in UNITS.items()}
         self._described: Ints = np.zeros(0, int)
 
     def events(self) -> Iterator[Event]:
@@ -71,8 +69,11 @@ class AisTable:
         first = next(blocks, None)
         if first is None:
             return
-        doubts = list(self._settle_units(first))
-        if NO_SECONDS.search(first["time"][0].as_py() or ""):
+        doubts = [
+            ("doubtful_unit", message)
+            for message in self.units.settle(cells.mmsis(first["mmsi"], {}), self._times(first), _numbers(first))
+        ]
+        if NO_SECONDS.search(self._when(first)[0].as_py() or ""):
             doubts.append(("no_seconds", CUT_TO_MINUTES))
         first_reject = None
         good = False
@@ -94,85 +95,45 @@ class AisTable:
         if not good:
             raise InputError(f"has no row that can be read; {first_reject}")
 
-    def _times(self, block: Block) -> Floats:
-        if "time" not in block.cells:
-            return np.full(len(block.numbers), nan)
+    def _when(self, block: Block) -> cells.Column:
+        """The times as text, also if the date has a column of its own."""
         when = block["time"]
-        if self._header.columns.get("date") not in (None, self._header.columns.get("time")):
-            dated = pc.binary_join_element_wise(block["date"], when, " ")
-            when = pc.if_else(pc.match_substring_regex(when, r"^\d\d?:"), dated, when)
+        if self._header.columns.get("date") in (None, self._header.columns.get("time")):
+            return when
+        dated = pc.binary_join_element_wise(block["date"], when, " ")
+        return pc.if_else(pc.match_substring_regex(when, r"^\d\d?:"), dated, when)
+
+    def _times(self, block: Block) -> Floats:
+        if "time" not in block.cells and "time" not in self._header.columns:
+            return np.full(len(block.numbers), nan)
         refused: cells.Rejects = {}
-        try:
-            time = cells.times(when, self._header, self._table.day_first, refused)
-        except InputError as error:
-            raise InputError(f"{self._place(block, 0)}{error}") from None
+        time = cells.times(self._when(block), self._header, self._table.day_first, refused)
+        if doubtful := [index for index, reject in refused.items() if reject.args[0] == cells.IN_DOUBT]:
+            raise InputError(self._place(block, min(doubtful)) + refused[min(doubtful)].args[1])
         block.rejects = refused | block.rejects
         return time + self._log.clock_offset_s
-
-    def _numbers(self, block: Block) -> dict[str, Floats]:
-        """In the table's own units."""
-        found = {quantity: cells.numbers(block[quantity], block.rejects) for quantity in ("lat", "lon", "sog", "cog")}
-        if "lat" not in block.cells:
-            found["lat"], found["lon"] = cells.points(block["point"], block.rejects)
-        return found
-
-    def _settle_units(self, block: Block) -> Iterator[tuple[str, str]]:
-        """From the first block. Yields a reason and a message wherever the header alone would have misled."""
-        header = self._header
-        values = self._numbers(block)
-        export = exports.identify(header.spellings())
-        if all(motion_units.are_whole(values[quantity]) for quantity in export.counts):
-            for quantity in (each for each in export.counts if not header.units.get(each)):
-                self._take(quantity, export.counts[quantity], f"as {export.title} writes it")
-        lat, lon = (values[each] * self._scales[each] for each in ("lat", "lon"))
-        placed = (abs(lat) <= 90) & (abs(lon) <= 360)
-        if not placed.any() and (abs(lat) > 91).any():
-            raise InputError(
-                f"has positions such as {lat[abs(lat) > 91][0]:g}, {lon[abs(lat) > 91][0]:g}, which are not a latitude "
-                'and a longitude in degrees. Set `columns` on the source, or `units = { lat = "1/600000 deg", ... }`.'
-            )
-        track = (cells.mmsis(block["mmsi"], {}), self._times(block), lat, lon, values["sog"], values["cog"])
-        shown = motion_units.by_tracks(*(each[placed] for each in track))
-        guessed = motion_units.by_size(values["sog"][placed], values["cog"][placed])
-        sizes = motion_units.SPEED_UNITS_KN | motion_units.COURSE_UNITS_DEG
-        for quantity, unit in (guessed | shown).items():
-            stated = quantity not in self.taken and header.units.get(quantity)
-            settled = quantity not in shown and (stated or quantity in self.taken)
-            if settled or np.isclose(sizes[unit], self._scales[quantity], rtol=0.2):
-                continue
-            column = header.name(quantity)
-            why = "by the vessels' tracks" if quantity in shown else "by the size of its numbers"
-            setting = f'`units = {{ {quantity} = "{unit}" }}`'
-            if stated:
-                yield "doubtful_unit", f'{column} is read in "{stated}", but {why} it needs {setting} on the source.'
-            else:
-                self._take(quantity, unit, why)
-                yield "doubtful_unit", f'{column} is read in "{unit}", {why}. To settle it, give the source {setting}.'
-
-    def _take(self, quantity: str, unit: str, why: str) -> None:
-        self._header.units[quantity] = unit
-        self._scales[quantity] = self._header.scale(quantity, UNITS[quantity])
-        self.taken[quantity] = f"{unit}, {why}"
 
     def _rows(self, block: Block, time: Floats, wanted: Bools) -> tuple[AisRows, cells.Rejects]:
         """Also says why a ship's position is not used."""
         mmsi = np.nan_to_num(cells.mmsis(block["mmsi"], block.rejects)).astype(np.int64)
-        lat, lon, sog_kn, cog_deg = (self._scaled(*each) for each in self._numbers(block).items())
+        lat, lon, sog_kn, cog_deg = (self.units.scaled(*each) for each in _numbers(block).items())
         kept = wanted.copy()
         kept[list(block.rejects)] = False
 
-        message = cells.each(block["message"], lambda text: exports.code(text, exports.MESSAGE_TYPES), int)
-        station = cells.each(block["station"], lambda text: plain(text).removeprefix("class")[:20], str)
+        message = cells.each(block["message_type"], lambda text: exports.code(text, exports.MESSAGE_TYPES), int)
+        station = cells.each(block["station"], lambda text: plain(text).removeprefix("class")[:2], str)
         told = (message > 0) | np.isin(station, ("a", "b"))
-        ship = stations.are_ships(mmsi, told) & np.isin(station, exports.SHIP_STATIONS)
+        ship = stations.are_ships(mmsi, told)
+        for quantity in ("station", "ship_type"):
+            ship &= ~cells.each(block[quantity], exports.is_no_ship, bool)
         reporting = ship & np.isin(message, (0, *stations.POSITION_TYPES))
         long_range = message == stations.LONG_RANGE_TYPE
-        on_earth = (abs(lat) <= 90) & (lon >= -180) & (lon <= 360) & (lon != stations.NO_LONGITUDE_DEG)
+        on_earth = (abs(lat) <= 90) & (abs(lon) <= 180)
         copy = _copies(mmsi, time, lat, lon, kept & reporting & on_earth)
 
         name = cells.each(block["name"], cells.name, object)
         ship_type = cells.each(block["ship_type"], lambda text: exports.code(text, exports.SHIP_TYPES), int)
-        length_m = self._scaled("length", cells.numbers(block["length"]))
+        length_m = self.units.scaled("length", cells.numbers(block["length"]))
         length_m = np.where(length_m > 0, length_m, cells.numbers(block["bow"]) + cells.numbers(block["stern"]))
         sized = (length_m > 0) & (length_m < MAX_LENGTH_M)
         naming = reporting | (ship & np.isin(message, stations.NAMING_TYPES))
@@ -188,7 +149,7 @@ class AisTable:
             placed=reporting & on_earth,
             described=described,
             lat=lat,
-            lon=np.where(lon > 180, lon - 360, lon),
+            lon=lon,
             sog_kn=np.where((sog_kn >= 0) & (sog_kn < no_speed_kn), sog_kn, nan),
             cog_deg=np.where((cog_deg >= 0) & (cog_deg < 360), cog_deg, nan),
             class_b=(station == "b") | np.isin(message, stations.CLASS_B_TYPES),
@@ -202,10 +163,6 @@ class AisTable:
         unplaced = np.flatnonzero(reporting & ~on_earth & ~only_details)
         unused |= dict.fromkeys(unplaced.tolist(), Reject("no_position", "A vessel has no position"))
         return rows.where(self._needed(rows, kept & ~copy)), unused
-
-    def _scaled(self, quantity: str, values: Floats) -> Floats:
-        """Rounded, so that 146 tenths are 14.6."""
-        return values if self._scales[quantity] == 1 else np.round(values * self._scales[quantity], 7)
 
     def _needed(self, rows: AisRows, kept: Bools) -> Bools:
         """Of the rows from before the tracks that are wanted, only one for each vessel's name, type and length."""
@@ -238,6 +195,14 @@ class AisTable:
 
     def _place(self, block: Block, index: int) -> str:
         return f"{self._table.row} {block.numbers[index]}: "
+
+
+def _numbers(block: Block) -> dict[str, Floats]:
+    """In the table's own units."""
+    found = {quantity: cells.numbers(block[quantity], block.rejects) for quantity in ("lat", "lon", "sog", "cog")}
+    if "lat" not in block.cells:
+        found["lat"], found["lon"] = cells.points(block["point"], block.rejects)
+    return found
 
 
 def _any_known(times: Floats) -> float:

@@ -1,0 +1,120 @@
+"""The units of a table's numbers: as it states them, as its export has them, or as its own tracks show them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from halocline.ais.stations import NO_LONG_RANGE_SPEED_KN, NO_SPEED_KN
+from halocline.arrays import Floats, wrap_deg
+from halocline.errors import InputError
+from halocline.feeds.logs.ais import exports
+from halocline.feeds.logs.header import Header
+from halocline.geodesy import KNOT_M_S, inverse
+
+WANTED = {"lat": "deg", "lon": "deg", "sog": "knot", "cog": "deg", "length": "m"}
+SPEED_UNITS = {"knot": 1.0, "0.1 knot": 0.1, "m/s": 1 / KNOT_M_S, "km/h": 1 / 1.852}
+COURSE_UNITS = {"deg": 1.0, "0.1 deg": 0.1, "rad": 180 / np.pi}
+"""Those that a column may turn out to have, each in the unit that is wanted."""
+
+LEG_S = (5.0, 900.0)  # over a shorter one the times are too coarse, and over a longer one the vessel may have turned
+UNDER_WAY_KN = (3.0, 60.0)
+LEAST_LEGS = 10
+LEAST_VALUES = 3  # a column with fewer different ones may fit a unit by chance
+AGREEING = 0.75  # of the legs
+SPEED_WITHIN = 0.15  # of the speed made good
+COURSE_WITHIN_DEG = 15.0
+
+
+class Units:
+    def __init__(self, header: Header) -> None:
+        self.taken = {} if header.units.get("sog") else {"sog": "knots"}
+        """Those that the table does not state, and why they were taken."""
+        self._header = header
+        self._stated = {quantity for quantity, unit in header.units.items() if unit}
+        self._scales = {quantity: header.scale(quantity, unit) for quantity, unit in WANTED.items()}
+
+    def scaled(self, quantity: str, values: Floats) -> Floats:
+        """Rounded, so that 146 tenths are 14.6."""
+        return values if self._scales[quantity] == 1 else np.round(values * self._scales[quantity], 7)
+
+    def settle(self, mmsi: Floats, time: Floats, values: dict[str, Floats]) -> Iterator[str]:
+        """From the table's first rows. Yields a message wherever its header alone would mislead."""
+        export = exports.identify(self._header)
+        counted = export.counts.keys() - self._stated
+        if all(_are_whole(values[quantity]) for quantity in export.counts):
+            for quantity in counted:
+                self._take(quantity, export.counts[quantity], f"as {export.title} writes it")
+        lat = self.scaled("lat", values["lat"])
+        lon = self.scaled("lon", values["lon"])
+        placed = (abs(lat) <= 90) & (abs(lon) <= 180)
+        beyond = (abs(lat) > 91) | (abs(lon) > 181)  # those two stand for no position
+        if beyond.any() and not placed.any():
+            raise InputError(
+                f"has positions such as {lat[beyond][0]:g}, {lon[beyond][0]:g}, which are not a latitude and a "
+                'longitude in degrees. Give the source `columns`, or `units` such as `{ lat = "1/600000 deg" }`.'
+            )
+        sog = values["sog"][placed]
+        cog = values["cog"][placed]
+        tenths = {quantity: unit for quantity, unit in _by_size(sog, cog).items() if quantity not in self._stated}
+        shown = _by_tracks(mmsi[placed], time[placed], lat[placed], lon[placed], sog, cog)
+        for quantity, unit in (tenths | shown).items():
+            if np.isclose((SPEED_UNITS | COURSE_UNITS)[unit], self._scales[quantity], rtol=SPEED_WITHIN):
+                continue
+            why = "by the vessels' tracks" if quantity in shown else "by the size of its numbers"
+            sure = tenths.get(quantity) == unit or len(np.unique(values[quantity][placed])) >= LEAST_VALUES
+            column = self._header.name(quantity)
+            if sure and quantity not in self._stated:
+                self._take(quantity, unit, why)
+                doubt = f'{column} is read in "{unit}", {why}.'
+            else:
+                doubt = (
+                    f'{column} is read in "{self._header.units[quantity] or WANTED[quantity]}", but {why} it is not.'
+                )
+            yield f'{doubt} To settle it, give the source `units = {{ {quantity} = "{unit}" }}`.'
+
+    def _take(self, quantity: str, unit: str, why: str) -> None:
+        self._header.units[quantity] = unit
+        self._scales[quantity] = self._header.scale(quantity, WANTED[quantity])
+        self.taken[quantity] = f"{unit}, {why}"
+
+
+def _by_tracks(mmsi: Floats, time: Floats, lat: Floats, lon: Floats, sog: Floats, cog: Floats) -> dict[str, str]:
+    """For `sog` and `cog`, the unit in which they fit the legs between each vessel's positions, if one does."""
+    order = np.lexsort((time, mmsi))
+    leg_s = np.diff(time[order])
+    legs = np.flatnonzero((np.diff(mmsi[order]) == 0) & (leg_s >= LEG_S[0]) & (leg_s <= LEG_S[1]))
+    start = order[legs]
+    end = order[legs + 1]
+    leg_m, track_deg = inverse(lat[start], lon[start], lat[end], lon[end])
+    made_kn = leg_m / leg_s[legs] / KNOT_M_S
+    moving = (made_kn > UNDER_WAY_KN[0]) & (made_kn < UNDER_WAY_KN[1])
+    found = {}
+    for unit, size in SPEED_UNITS.items():
+        if _fits((sog[start] * size / made_kn - 1)[moving] / SPEED_WITHIN):
+            found["sog"] = unit
+    for unit in ("rad", "deg") if (abs(cog) < 7).sum() > AGREEING * np.isfinite(cog).sum() else ():
+        if _fits(wrap_deg(cog[start] * COURSE_UNITS[unit] - track_deg)[moving] / COURSE_WITHIN_DEG):
+            found["cog"] = unit
+    return found
+
+
+def _fits(misfit: Floats) -> bool:
+    return bool((abs(misfit) < 1).sum() >= max(LEAST_LEGS, AGREEING * np.isfinite(misfit).sum()))
+
+
+def _by_size(sog: Floats, cog: Floats) -> dict[str, str]:
+    """Whole numbers of which many are too large for knots or degrees are tenths, as AIS itself sends them."""
+    unknown = np.isin(sog, (NO_LONG_RANGE_SPEED_KN, int(NO_SPEED_KN), 999))
+    speeds = sog[(sog > 0) & (sog < 10 * NO_SPEED_KN) & ~unknown]
+    courses = cog[(cog > 0) & (cog < 3600) & ~np.isin(cog, (511, 999))]
+    limits = {"sog": (speeds, UNDER_WAY_KN[1], "0.1 knot"), "cog": (courses, 360, "0.1 deg")}
+    return {
+        quantity: unit
+        for quantity, (values, limit, unit) in limits.items()
+        if _are_whole(values) and (values > limit).mean() > 1 - AGREEING
+    }
+
+
+def _are_whole(values: Floats) -> bool:
+    known = values[~np.isnan(values)]
+    return bool(len(known) and (known % 1 == 0).all())
