@@ -28,7 +28,7 @@ from halocline.feeds.recorded import recorded
 
 MMSI = 200_000_001
 REPORT = VesselReport(time=NOON, mmsi=MMSI, lat=54.28, lon=7.44, sog_kn=8.5, cog_deg=10.0)
-GO_TIME = "2026-06-01 12:00:00.000000423 +0000 UTC"
+GO_TIME = "2026-06-01 12:00:00.000000023 +0000 UTC"
 MOTION = {"sog": 8.5, "cog": 10.0}
 GPSD = {"class": "AIS", "type": 1, "mmsi": MMSI, "scaled": True, "speed": 8.5, "lon": 7.44, "lat": 54.28, "course": 10}
 AISSTREAM = {
@@ -94,6 +94,8 @@ EXPORTS = {
     "aisstream as CSV": f"MMSI,latitude,longitude,Sog,Cog,time_utc\n{MMSI},54.28,7.44,8.5,10,{GO_TIME}",
     "with the second of the fix": f"MMSI,lat,lon,Timestamp,Sog,Cog,time\n{MMSI},54.28,7.44,17,8.5,10,{GO_TIME}",
     "a GIS's CSV": f'WKT,mmsi,time,sog,cog\n"POINT (7.44 54.28)",{MMSI},2026/06/01 12:00:00+00,8.5,10',
+    "with its sentences": "eta,mmsi,time,lat,lon,sog,cog,nmea\n"
+    f'2026-06-03 08:00:00,{MMSI},{NOON},54.28,7.44,8.5,10,"{report()}"',
     "nanoseconds": f"mmsi,time,lat,lon,sog,cog\n{MMSI},{NOON:.0f}000000000,54.28,7.44,8.5,10",
     "a zone in the header": f"mmsi,time (UTC+2),lat,lon,sog,cog\n{MMSI},2026-06-01 14:00:00,54.28,7.44,8.5,10",
     "twelve hours": f"mmsi,time,lat,lon,sog,cog\n{MMSI},1 Jun 2026 12:00:00 PM,54.28,7.44,8.5,10",
@@ -127,6 +129,7 @@ EXPORTS = {
     "JSON by MMSI": lines({"data": {str(MMSI): {"time": NOON, "lat": 54.28, "lon": 7.44, **MOTION}}}),
     "AIS-catcher": lines(CATCHER),
     "AIS-catcher's upload": lines({"protocol": "jsonaiscatcher", "msgs": [CATCHER]}),
+    "AIS-catcher, in a list": lines({"data": [CATCHER]}),
     "AIS-catcher, indented": json.dumps([CATCHER], indent=1),
 }
 
@@ -301,6 +304,17 @@ def test_a_table_gives_the_same_wherever_its_blocks_are_cut(read, monkeypatch):
     for kind in (VesselReport, VesselDetails, Fault):
         assert only(kind, cut) == only(kind, whole)
     assert only(Fault, cut)[0].message.startswith("line 3003: ")
+
+
+@pytest.mark.parametrize("space", ["", " "])
+def test_a_name_keeps_its_own_quotes(read, space):
+    events = read(f'mmsi,time,lat,lon,name\n{MMSI},{NOON},54,7,{space}"ANNA ""K"""')
+    assert only(VesselDetails, events)[0].name == 'ANNA "K"'
+
+
+def test_a_very_long_line_costs_only_itself(read):
+    events = read(f'mmsi,time,lat,lon\n{MMSI},{NOON},54,7\n"{"x" * 200_000}\n')
+    assert (len(only(VesselReport, events)), reasons(events)) == (1, {"malformed": 1})
 
 
 def test_a_report_that_two_receivers_logged_counts_once_and_one_a_second_later_counts(read):

@@ -81,6 +81,8 @@ def check(config: Config, listen_s: float = 0.0) -> Iterator[Finding]:
             yield "problem", no_time(log)
         elif "logger_clock" in survey.rejects:
             yield "warning", "The logger's clock disagrees with the GPS."
+        if "doubtful_unit" in survey.rejects:
+            yield "warning", survey.examples["doubtful_unit"]
         surveys.append((owner, survey))
     for platform in config.platforms:
         if platform.id in takes:

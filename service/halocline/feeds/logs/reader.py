@@ -29,6 +29,7 @@ NOT_LOGS = audio_file.SUFFIXES | {".toml", ".md", ".xml", ".pdf", ".png", ".jpg"
 NO_LOG = "is no log, by its name."
 
 _SENTENCE = re.compile(rb"[!$][A-Z0-9]{4,6},[^\r\n*]{0,200}\*[0-9A-Fa-f]{2}")
+_AIS_TABLE = re.compile(rb"PAR1|(?i:(?=.*mmsi)(?=.*lat)(?=.*time))[^\n!${#]*\n")  # it may have a column of sentences
 
 
 def feeds(config: Config) -> list[tuple[Log, PlatformConfig | None]]:
@@ -139,7 +140,7 @@ def _read_file(
     file: LogFile, log: Log, platform: PlatformConfig | None, window: TimeWindow, near: float
 ) -> Iterator[Event]:
     head = b"".join(islice(file.chunks(), HEAD_CHUNKS))
-    sentences = _SENTENCE.search(head)
+    sentences = _SENTENCE.search(head) and (platform or not _AIS_TABLE.match(head))
     chunks = file.chunks()
     if not sentences and platform and (header := find_header(file.lines(), exports.NAMES)):
         yield from exports.Export(file.lines, header, log, platform, window).events()

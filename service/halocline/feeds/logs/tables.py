@@ -75,7 +75,7 @@ def rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
     for line in lines:
         line = line.rstrip("\r\n")
         if '"' in line:
-            yield next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            yield next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True))
         else:
             yield line.split(None if delimiter == SPACES else delimiter)
 

@@ -10,6 +10,8 @@ from halocline.feeds.timestamps import parse_time
 MARK = re.compile(rb'"nmea"\s*:[\s\[]*"[!$\\]')
 TIMES = ("toa", "rxuxtime", "rxtime")  # the most exact first
 
+_LIST = re.compile(rb'^\s*\[\s*\{|"msgs"')
+
 
 def unwrap(message: dict[str, Any]) -> list[bytes]:
     """A line for each sentence, with the message's time in a tag block."""
@@ -38,4 +40,4 @@ def is_document(head: bytes) -> bool:
     if not found:
         return False
     before = head[: found.start()].rpartition(b"\n")[2]
-    return b"{" not in before or head.lstrip().startswith((b"[{", b"[\n", b"[\r")) or b'"msgs"' in head
+    return before.count(b"{") != 1 or bool(_LIST.search(head, 0, found.start()))

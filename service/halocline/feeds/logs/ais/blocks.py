@@ -17,7 +17,7 @@ from halocline.errors import InputError
 from halocline.feeds.logs.ais import exports
 from halocline.feeds.logs.ais.cells import Column, texts
 from halocline.feeds.logs.ais.table import Block, Cells
-from halocline.feeds.logs.compression import DAMAGE, MAX_ROW_CHARS, LogFile
+from halocline.feeds.logs.compression import DAMAGE, LogFile
 from halocline.feeds.logs.header import Header
 from halocline.feeds.logs.tables import SAMPLE_ROWS, SPACES, Table, find_header
 from halocline.feeds.nmea.sentences import Reject
@@ -58,7 +58,7 @@ def _csv_blocks(file: LogFile, table: Table) -> Iterator[Block]:
 
 def _regular(text: bytes, header: Header) -> Block | None:
     """None unless each line is one whole row, with a time that starts with a digit."""
-    if header.delimiter == SPACES:
+    if header.delimiter == SPACES or (b'"' in text and f'{header.delimiter} "'.encode() in text):
         return None
     text = text.rstrip(b"\n")
     names = [str(at) for at in range(len(header.cells))]
@@ -82,7 +82,7 @@ def _regular(text: bytes, header: Header) -> Block | None:
 def _irregular(text: bytes, table: Table) -> Block:
     """Line by line, so that a bad one costs only itself."""
     header = table.header
-    lines = [line[:MAX_ROW_CHARS] for line in text.decode().split("\n")]
+    lines = text.decode().split("\n")
     numbered = list(replace(table, lines=lambda: iter(lines), header=replace(header, line=-1)).rows())
     least = max(header.columns.values()) + 1
     rejects = {}

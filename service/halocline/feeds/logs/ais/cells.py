@@ -34,11 +34,11 @@ _WKB_POINTS = {b"\1\1\0\0\0": "<dd", b"\0\0\0\0\1": ">dd"}
 
 
 def texts(column: Column) -> Column:
-    """Of any type, without the spaces and quotes around them."""
+    """Of any type, without the spaces around them."""
     if pa.types.is_timestamp(column.type) and column.type.tz:
         column = column.cast(pa.timestamp(column.type.unit)).cast(pa.string())
         return pc.binary_join_element_wise(column, "Z", "")
-    column = pc.utf8_trim(column.cast(pa.string()), ' \t"')
+    column = pc.utf8_trim(column.cast(pa.string()), " \t")
     return pc.if_else(pc.equal(column, ""), None, column)
 
 

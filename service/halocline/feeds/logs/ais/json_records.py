@@ -28,6 +28,7 @@ BLOCK_RECORDS = 5000
 MAX_DEPTH = 8
 MAX_RECORD_CHARS = CHUNK_BYTES  # an object that is longer is taken for a list of messages
 MESSAGE_KEYS = frozenset(("mmsi", "MMSI", "MetaData", "class", "nmea"))  # one that has any is a message itself
+GEOJSON_TYPES = ("Feature", "Point")
 
 _OBJECT = re.compile(r'\{\s*"')
 _TOPIC = re.compile(r"vessels[\w-]*/(\d{1,9})/")  # of Digitraffic's MQTT feed
@@ -85,7 +86,7 @@ def _flatten(message: Record, record: Record, parent: str = "", depth: int = MAX
                 _flatten(value, record, key, depth - 1)
         elif key == "coordinates" and type(value) is list and len(value) >= 2:
             record["lon"], record["lat"] = value[:2]
-        elif type(value) is not list and value not in (None, "", "Feature", "Point"):
+        elif type(value) in (int, float, bool) or (type(value) is str and value.strip() not in ("", *GEOJSON_TYPES)):
             record.setdefault(parent + key if len(key) == 1 and parent == "Dimension" else key, value)
 
 

@@ -67,9 +67,8 @@ class Units:
                 self._take(quantity, unit, why)
                 doubt = f'{column} is read in "{unit}", {why}.'
             else:
-                doubt = (
-                    f'{column} is read in "{self._header.units[quantity] or WANTED[quantity]}", but {why} it is not.'
-                )
+                taken = self._header.units[quantity] or WANTED[quantity]
+                doubt = f'{column} is read in "{taken}", which is wrong {why}.'
             yield f'{doubt} To settle it, give the source `units = {{ {quantity} = "{unit}" }}`.'
 
     def _take(self, quantity: str, unit: str, why: str) -> None:
