@@ -9,10 +9,13 @@ from pathlib import Path
 import numpy as np
 import pyais
 import soundfile
+import typer
 from pyais.util import checksum
+from typer.testing import CliRunner
 
-from halocline.config import load
+from halocline.config import Log, PlatformConfig, load
 from halocline.events import Fault, Sound
+from halocline.feeds.logs.reader import read_log
 from halocline.feeds.nmea.reader import NmeaReader
 from halocline.feeds.recorded import recorded
 
@@ -50,6 +53,10 @@ def rmc(time, status="A", tail=",,,A"):
 
 def read(*lines, platform=None, arrival=None, **options):
     return NmeaReader("test", platform, **options).read("".join(line + "\r\n" for line in lines).encode(), arrival)
+
+
+def navigated(path, platform=None, **source):
+    return list(read_log(Log(source=str(path), **source), PlatformConfig(id="alpha", **platform or {})))
 
 
 def only(kind, events):
@@ -94,6 +101,12 @@ def replayed(folder, platform='audio = "audio"', top=""):
 
 def samples_of(events):
     return np.concatenate([sound.samples for sound in only(Sound, events)])
+
+
+def run(module, *arguments):
+    app = typer.Typer()
+    app.command()(module.command)
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
 def halocline(*arguments, **options):

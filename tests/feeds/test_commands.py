@@ -5,10 +5,8 @@ import socket
 import threading
 
 import pytest
-import typer
-from typer.testing import CliRunner
 
-from feeds.making import GLIDER, NOON, ais, configure, halocline, noise, record, replayed, report, rmc, sentence
+from feeds.making import GLIDER, NOON, ais, configure, halocline, noise, record, replayed, report, rmc, run, sentence
 from halocline.cli import ais as ais_command
 from halocline.cli import check, init
 from halocline.config import PlatformConfig, load
@@ -17,12 +15,6 @@ from halocline.feeds.timestamps import ROLLOVER_S
 from halocline.runtime.replay import play
 
 PLATFORM = f'audio = "audio"\nnav = "nav.nmea"\n{GLIDER}'
-
-
-def run(module, *arguments):
-    app = typer.Typer()
-    app.command()(module.command)
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
 def test_ais_summarises_a_log(tmp_path):

@@ -1,7 +1,8 @@
+import numpy as np
 import pytest
 
 from feeds.making import NOON, only, read, reasons, rmc, sentence
-from halocline.events import Pose
+from halocline.events import Fault, Pose
 from halocline.feeds.timestamps import ROLLOVER_S
 
 GGA = "$GPGGA,{},5430.000,S,00715.000,W,{},09,1.0,0,M,,M,,"
@@ -116,6 +117,8 @@ def test_an_instrument_may_send_no_checksums_but_a_cut_line_is_not_believed():
     "body",
     [
         "$IIXDR,A,-25.0,D,PTCH,A,3.0,D,ROLL",
+        "$MLXDR,A,-25.0,D,PTCH#CAL,A,3.0,D,ROLL#CAL",
+        "$IIXDR,A,3.0,D,HEEL,A,-25.0,D,TRIM",
         "$PASHR,120000.000,218.26,T,3.0,-25.0,0.1,0.02,0.02,0.03,1,1",
         "$PSXN,23,3.0,-25.0,218.26,0.58",
         "$PRDID,-25.0,3.0,218.26",
@@ -132,3 +135,32 @@ def test_own_depth_is_read_and_the_depth_of_water_is_not():
 
 def test_navigation_in_an_ais_feed_moves_no_platform():
     assert read(rmc(NOON), sentence("$HEHDT,10,T")) == []
+
+
+def test_without_a_variation_the_world_magnetic_model_gives_it():
+    assert poses(rmc(NOON)[:-3], "$HCHDM,100.0,M")[-1].heading_deg == pytest.approx(103.5, abs=0.5)
+
+
+def two_compasses(first, second, every_s=1, later_s=0, **options):
+    lines = []
+    for time in NOON + every_s * np.arange(6):
+        lines += [f"{time:.0f} {sentence(first)}", f"{time + later_s:.0f} {sentence(second)}"]
+    events = read(*lines, platform="alpha", variation_deg=0, **options)
+    return [pose.heading_deg for pose in only(Pose, events)], only(Fault, events)
+
+
+def test_one_of_two_compasses_is_used_and_their_difference_is_named_once():
+    headings, [fault] = two_compasses("$HCHDG,182.1,0.0,E,0.0,E", "$IIHDM,186.5,M")
+    assert (headings, fault.reason, "4.4°" in fault.message) == ([182.1] * 6, "two_compasses", True)
+    assert two_compasses("$HCHDG,182.1,0.0,E,0.0,E", "$IIHDM,186.5,M", compass="IIHDM") == ([186.5] * 6, [])
+
+
+def test_compasses_that_agree_raise_no_fault_and_slow_ones_do_not_alternate():
+    headings, faults = two_compasses("$HEHDT,50.0,T", "$INHDT,50.5,T", every_s=60, later_s=30)
+    assert (headings[2:], faults) == ([50] * 5, [])
+
+
+def test_an_angle_that_is_not_understood_is_named_once():
+    lines = [sentence("$IIXDR,A,3.0,D,TILT_X,A,7.0,D,RUDDER")] * 2
+    [fault] = read(*lines, platform="alpha")
+    assert (fault.reason, "TILT_X" in fault.message) == ("unknown_angle", True)

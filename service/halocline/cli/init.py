@@ -40,10 +40,10 @@ elements_m = [[0.6, 0, 0], [0, 0.35, 0], [-0.6, 0, 0], [0, -0.35, 0]]
 # sound_speed_m_s = 1500
 # machines_m = [[-1.6, 0, 0]]     # own machines, in the frame of the elements; those left out are found in seconds
 
-# Own position and heading: NMEA logs, a CSV track, or live sources as for AIS. If moored, give `position` instead.
+# Own position and heading: NMEA, CSV, a glider's own files, or live sources. If moored, give `position` instead.
 nav = "nav.nmea"
 # position = {{ lat = 51.99, lon = 4.0, heading_deg = 70 }}
-# variation_deg = 2.5             # east positive, for a magnetic compass
+# variation_deg = 2.5             # east positive, in place of the World Magnetic Model
 # heading_sd_deg = 2              # how good the compass is
 # deviation_deg = [0, 0, 0, 0, 0] # A + B sin h + C cos h + D sin 2h + E cos 2h is added to its heading h
 # mmsi = 244123456                # the platform's own, which is never a match

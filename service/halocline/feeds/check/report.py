@@ -21,15 +21,14 @@ from halocline.feeds.audio import sampling
 from halocline.feeds.audio.catalogue import Segment, catalogue, listed
 from halocline.feeds.audio.formats import tally
 from halocline.feeds.audio.sample_clock import tolerance_s
-from halocline.feeds.check import wiring
+from halocline.feeds.check import logs, wiring
 from halocline.feeds.check.finding import Finding
 from halocline.feeds.check.statistics import FeedStatistics, Times
 from halocline.feeds.clock_diagnosis import SLACK_S, Span, apart, between, duration, why_apart, zone_offset
 from halocline.feeds.echoes import detections
 from halocline.feeds.live import follow
-from halocline.feeds.logs.inventory import Inventory
-from halocline.feeds.logs.reader import feeds, read_in_bulk
-from halocline.feeds.recorded import extent, left_out, no_time
+from halocline.feeds.logs.reader import feeds
+from halocline.feeds.recorded import extent, left_out
 from halocline.picture import stamp
 from halocline.sonar import channels
 from halocline.sonar.framing import Framer
@@ -60,31 +59,18 @@ def check(config: Config, listen_s: float = 0.0) -> Iterator[Finding]:
             yield from _echoes(platform)
     near = min((found[0].start for found in takes.values()), default=nan)
     surveys: list[tuple[PlatformConfig | None, FeedStatistics]] = []
+    by_platform: defaultdict[str, dict[str, FeedStatistics]] = defaultdict(dict)
     for log, owner in feeds(config):
-        yield "heading", f'Navigation of "{owner.id}": {log.source}' if owner else f"AIS: {log.source}"
+        yield logs.heading(log, owner)
+        survey = heard.get(log.source, FeedStatistics())
         if scheme(log.source):
-            yield from _live(heard.get(log.source), listen_s)
-            continue
-        survey = FeedStatistics()
-        inventory = Inventory()
-        try:
-            for event in read_in_bulk(log, owner, near=near, inventory=inventory):
-                survey.add(event)
-        except InputError as error:
-            yield "problem", str(error)
-            continue
-        yield from (("found", line) for line in (*inventory.lines(), *survey.lines()))
-        kinds = (survey.ais, survey.positions, survey.headings)
-        if not any(times.count for times in kinds):
-            yield "problem", "It holds neither AIS nor navigation that can be used."
-        elif not any(times.span for times in kinds):
-            yield "problem", no_time(log)
-        elif "logger_clock" in survey.rejects:
-            yield "warning", "The logger's clock disagrees with the GPS."
-        if "doubtful_unit" in survey.rejects:
-            yield "warning", survey.examples["doubtful_unit"]
-        surveys.append((owner, survey))
+            yield from _live(survey, listen_s)
+        elif (yield from logs.read(log, owner, survey, near)):
+            surveys.append((owner, survey))
+        if owner:
+            by_platform[owner.id][log.source] = survey
     for platform in config.platforms:
+        yield from logs.compare_compasses(by_platform[platform.id])
         if platform.id in takes:
             yield "heading", f'Overlap for "{platform.id}"'
             yield from _fit(config, platform, takes[platform.id], surveys)
@@ -264,7 +250,7 @@ def _live(survey: FeedStatistics | None, listen_s: float) -> Iterator[Finding]:
         yield "found", "Live, and not listened to."
         return
     survey = survey or FeedStatistics()
-    yield from (("found", line) for line in survey.lines())
+    yield from logs.counts(survey)
     latest = max(times.last for times in (survey.ais, survey.positions, survey.headings, survey.sound))
     if latest > 0:
         if abs(behind_s := time.time() - latest) > LIVE_CLOCK_S + listen_s:

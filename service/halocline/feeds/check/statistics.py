@@ -1,8 +1,9 @@
 """What a feed holds, in memory that grows with its vessels and minutes, and not with its messages."""
 
-from collections import Counter
+from cmath import rect
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from math import inf, isnan
+from math import inf, isnan, radians
 
 import numpy as np
 
@@ -58,7 +59,12 @@ class FeedStatistics:
     reports: int = 0
     others: int = 0
     """Messages of base stations, buoys and aircraft, and of vessels that tell neither position nor name."""
-    attitudes: int = 0
+    attitudes: Times = field(default_factory=Times)
+    depths: Times = field(default_factory=Times)
+    reckoned: int = 0
+    """How many of the positions are dead-reckoned."""
+    mean_headings: defaultdict[float, complex] = field(default_factory=lambda: defaultdict(complex))
+    """The sum of their unit vectors in each minute."""
     sound_s: float = 0.0
     vessels: dict[int, tuple[float, float]] = field(default_factory=dict)
     """The last latitude and longitude of each."""
@@ -83,12 +89,7 @@ class FeedStatistics:
                 self.ais.add(event.time)
                 self.others += 1
             case Pose(moored=False):
-                if event.lat is not None and event.lon is not None:
-                    self.positions.add(event.time)
-                    self.fix = (event.lat, event.lon)
-                if event.heading_deg is not None:
-                    self.headings.add(event.time)
-                self.attitudes += event.pitch_deg is not None or event.roll_deg is not None
+                self._add_pose(event)
             case Sound():
                 self.sound.add(event.time)
                 self.sound_s += event.end - event.time
@@ -96,6 +97,20 @@ class FeedStatistics:
                 self._reject(event.reason, event.message, 1 + event.repeats)
             case Gap():
                 self._reject("gap", f"{event.duration_s:.1f} s of sound is missing.")
+
+    def _add_pose(self, pose: Pose) -> None:
+        if pose.lat is not None and pose.lon is not None:
+            self.positions.add(pose.time)
+            self.fix = (pose.lat, pose.lon)
+            self.reckoned += pose.dead_reckoned
+        if pose.heading_deg is not None:
+            self.headings.add(pose.time)
+            if not isnan(pose.time):
+                self.mean_headings[pose.time // 60] += rect(1, radians(pose.heading_deg))
+        if pose.pitch_deg is not None or pose.roll_deg is not None:
+            self.attitudes.add(pose.time)
+        if pose.depth_m is not None:
+            self.depths.add(pose.time)
 
     def _add_rows(self, rows: AisRows) -> None:
         self.ais.extend(rows.times)
@@ -112,6 +127,13 @@ class FeedStatistics:
 
     def lines(self) -> list[str]:
         """A line for each kind of thing found, and for each reason to refuse."""
+        return [*self.totals(), *self.faults().values()]
+
+    def faults(self) -> dict[str, str]:
+        """A line for each reason."""
+        return {reason: f"{count:,} {reason}: {self.examples[reason]}" for reason, count in self.rejects.most_common()}
+
+    def totals(self) -> list[str]:
         lines = []
         if self.ais.count:
             named = len(self.names.keys() & self.vessels.keys())
@@ -122,9 +144,13 @@ class FeedStatistics:
         for name, times in (("own positions", self.positions), ("headings", self.headings)):
             if times.count:
                 lines.append(f"{times.count:,} {name}: {times}")
-        if self.attitudes:
-            lines.append(f"{self.attitudes:,} readings of pitch or roll")
+        if self.fix:
+            lines.append(f"The last position is {self.fix[0]:.5f}, {self.fix[1]:.5f}")
+        if self.reckoned:
+            lines.append(f"{self.reckoned:,} of the positions are dead-reckoned")
+        for name, times in (("readings of pitch or roll", self.attitudes), ("depths", self.depths)):
+            if times.count:
+                lines.append(f"{times.count:,} {name}")
         if self.sound.count:
             lines.append(f"{self.sound_s:.1f} s of sound: {self.sound}")
-        lines += [f"{count:,} {reason}: {self.examples[reason]}" for reason, count in self.rejects.most_common()]
         return lines

@@ -9,6 +9,7 @@ from halocline.config import Log
 from halocline.errors import InputError
 from halocline.feeds.logs import units
 from halocline.feeds.logs.inventory import listed
+from halocline.feeds.logs.units import Epoch
 from halocline.feeds.nmea.sentences import Reject
 from halocline.feeds.timestamps import DAY_S, EPOCH_S, ZONE, ZONES_H, parse_time
 
@@ -25,6 +26,7 @@ _SUFFIXES = (
     rf"|(?:utc|gmt)(?: ?[+-][\d:]+)?|{'|'.join(ZONES_H).lower()}|[a-z]+[ _]since[ _].+"
 )
 _SUFFIXED = re.compile(rf"(.+?)[\s_]*(?<![a-z])({_SUFFIXES})")
+_CAPITALS = re.compile(rf"\b{ZONE}|(?<=\d)[tz]", re.IGNORECASE)
 _BRACKETS = re.compile(r"(.+?)\s*[(\[](.*)[)\]]")
 
 Names = Mapping[str, Sequence[str]]
@@ -64,7 +66,7 @@ class Header:
     names: dict[str, str] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
     """In lower case. Empty where nothing states one."""
-    _epoch: "units.Epoch | None" = None
+    _epoch: Epoch | None = None
     _zone_s: float | None = None
 
     def spellings(self) -> dict[str, int]:
@@ -118,22 +120,22 @@ class Header:
                     f"has no column for {quantity}, such as {names[quantity][0]}.{setting} Its header is: {found}"
                 )
 
-    def scale(self, quantity: str, wanted: str) -> float:
-        """What turns a column's numbers into `wanted`: "deg", "m" or "knot". It is 1 if no unit is stated."""
-        if not self.units.get(quantity):
-            return 1.0
-        return self._understood(quantity, lambda unit: units.factor(unit, wanted), EXAMPLE_UNITS[wanted])
+    def scale(self, quantity: str, wanted: str, unit: str = "") -> float:
+        """What turns a column's numbers into `wanted`: "deg", "m" or "knot". It is 1 if no unit is stated or given."""
+        unit = unit or self.units.get(quantity, "") or wanted
+        return self._understood(quantity, lambda _: units.factor(unit, wanted), EXAMPLE_UNITS[wanted])
 
     def _understood(self, quantity: str, read: Callable[[str], T], example: str) -> T:
+        unit = self.units.get(quantity, "")
         try:
-            return read(self.units[quantity])
+            return read(unit)
         except ValueError:
             raise InputError(
-                f'gives {self.name(quantity)} in "{self.units[quantity][:80]}", which settles no {quantity}. '
+                f'gives {self.name(quantity)} in "{unit[:80]}", which is no known unit of {quantity}. '
                 f'State the unit on the source, as in `units = {{ {quantity} = "{example}" }}`.'
             ) from None
 
-    def epoch(self) -> "units.Epoch | None":
+    def epoch(self) -> Epoch | None:
         """What the times count from, if their unit says."""
         return self._understood("time", units.epoch, "seconds since 2026-06-01T12:00:00Z")
 
@@ -170,9 +172,13 @@ class Header:
 
     def notes(self, taken: Mapping[str, str]) -> Iterator[str]:
         """A line for each column used, and one for the rest. `taken` has the units that the reader settled itself."""
-        for quantity in self.columns:
-            unit = taken.get(quantity) or self.units[quantity] or ("UTC" if quantity == "time" else "")
-            yield f"{quantity}: {self.name(quantity)}" + (f", in {unit}" if unit else "")
-        used = set(self.columns.values())
+        used = set()
+        for quantity, at in self.columns.items():
+            unit = taken.get(quantity) or self.units[quantity]
+            if quantity == "time":
+                unit = _CAPITALS.sub(lambda found: found[0].upper(), unit.removesuffix("timestamp")) or "UTC"
+            if at not in used:
+                yield f"{quantity}: {self.name(quantity)}" + (f", in {unit}" if unit else "")
+            used.add(at)
         if left := [cell.strip()[:80] for at, cell in enumerate(self.cells) if at not in used and cell.strip()]:
             yield f"not used: {listed(left)}"

@@ -13,11 +13,10 @@ from halocline.config.memory import LogInMemory
 from halocline.errors import InputError
 from halocline.events import Event, Fault
 from halocline.feeds.audio import audio_file
-from halocline.feeds.logs import exports
 from halocline.feeds.logs.ais.rows import one_by_one
 from halocline.feeds.logs.compression import LogFile, open_logs
 from halocline.feeds.logs.inventory import Inventory, Irrelevant, listed
-from halocline.feeds.logs.tables import find_header
+from halocline.feeds.navigation.reader import NavigationReader
 from halocline.feeds.nmea import ais_catcher
 from halocline.feeds.nmea.reader import NmeaReader
 from halocline.feeds.paths import find_files
@@ -50,6 +49,7 @@ def new_reader(
         log.source,
         platform.id if platform else None,
         variation_deg=platform.variation_deg if platform else None,
+        compass=log.columns.heading,
         clock_offset_s=log.clock_offset_s,
         day_first=log.day_first,
         near=near,
@@ -81,6 +81,8 @@ def read_in_bulk(
     """As `read_log`, but a table of AIS comes as `AisRows`, thousands of rows to an event."""
     inventory = inventory or Inventory()
     owner = platform.id if platform else None
+    window = window or TimeWindow()
+    navigation = NavigationReader(log, platform, window) if platform else None
     used = False
     troubles: list[Fault] = []
     others = []
@@ -91,7 +93,7 @@ def read_in_bulk(
         try:
             if not is_log(Path(file.member or file.path)) and (file.member or file.path != Path(log.source)):
                 raise Irrelevant(NO_LOG)
-            for event in _read_file(file, log, platform, window or TimeWindow(), near):
+            for event in _read_file(file, log, platform, window, near, navigation):
                 time = event.time
                 found = found or type(event) is not Fault
                 yield event
@@ -137,13 +139,18 @@ def _raise(error: InputError) -> None:
 
 
 def _read_file(
-    file: LogFile, log: Log, platform: PlatformConfig | None, window: TimeWindow, near: float
+    file: LogFile,
+    log: Log,
+    platform: PlatformConfig | None,
+    window: TimeWindow,
+    near: float,
+    navigation: NavigationReader | None,
 ) -> Iterator[Event]:
     head = b"".join(islice(file.chunks(), HEAD_CHUNKS))
     sentences = _SENTENCE.search(head) and (platform or not _AIS_TABLE.match(head))
     chunks = file.chunks()
-    if not sentences and platform and (header := find_header(file.lines(), exports.NAMES)):
-        yield from exports.Export(file.lines, header, log, platform, window).events()
+    if navigation and (poses := navigation.events(file, head, bool(sentences))):
+        yield from poses
         return
     file.notes = ["JSON from AIS-catcher" if ais_catcher.MARK.search(head) else "NMEA" if head.strip() else "empty"]
     if not platform and (not sentences or ais_catcher.is_document(head)):

@@ -1,16 +1,17 @@
 """A platform's own time, position and attitude, from NMEA sentences. Course is never taken for heading."""
 
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime
-from math import inf, isfinite
+from math import isfinite
 from typing import Any
 
 import pynmea2
 
+from halocline.feeds.nmea.compasses import Compasses
 from halocline.feeds.nmea.sentences import Reject
 from halocline.feeds.timestamps import DAY_S, EPOCH_S
-
-TRUE_HEADING_HOLDS_S = 10.0  # a magnetic compass is used only once the gyro has been silent for this long
+from halocline.feeds.variation import model_variation_deg
 
 Reading = dict[str, Any]
 """Fields of a Pose."""
@@ -21,13 +22,19 @@ ATTITUDES = {"PASHR": (4, 5, 2), "PRDID": (2, 1, 3), "PSXN": (2, 3, 4)}
 TRANSDUCERS = {
     ("D", "PTCH"): ("pitch_deg", 90),
     ("D", "PITCH"): ("pitch_deg", 90),
+    ("D", "TRIM"): ("pitch_deg", 90),
     ("D", "ROLL"): ("roll_deg", 180),
+    ("D", "HEEL"): ("roll_deg", 180),
     ("M", "DEPTH"): ("depth_m", 11_000),
 }
+ANGLES = {("A", "D"), ("A", "R"), ("A", "")}  # by type and unit
 TIME_FIELDS = {"RMC": 1, "ZDA": 1, "GGA": 1, "GNS": 1, "GLL": 5}
 LEAST_FIELDS = {"RMC": 10, "ZDA": 5, "GGA": 7, "GNS": 7, "GLL": 7, "HDT": 3, "THS": 3, "HDG": 6, "HDM": 3, "XDR": 5}
 LEAST_FIELDS |= {"PASHR": 6, "PRDID": 4, "PSXN": 5}
 VOID_MODES = {"N", "V"}
+
+_TRANSDUCER = re.compile(r"(?:[A-Z0-9]+_)?([A-Z]+)(?:#CAL|[#_]?[01])?")  # as in M5_PITCH, PTCH#CAL and HEEL#0
+_OTHER_ANGLE = re.compile(r"RUD|YAW|LEEWAY|MAST|WIND|KEEL")
 
 
 def kind_of(body: bytes) -> str | None:
@@ -103,12 +110,19 @@ def is_void(kind: str, fields: list[str]) -> bool:
 
 
 class Navigator:
-    """Keeps what one source's sentences need of each other: the variation, and whether a gyro is speaking."""
+    """Keeps what one source's sentences need of each other: the variation, the place, and the compasses.
 
-    def __init__(self, variation_deg: float | None) -> None:
+    `compass` names the only sentence to take headings from, such as HCHDG. An empty name takes none.
+    """
+
+    def __init__(self, variation_deg: float | None, compass: str | None = None) -> None:
+        self.warnings: dict[str, str] = {}
+        """By reason. They cost no sentence."""
+        self._compass = compass and compass.upper().lstrip("$")
+        self._compasses = Compasses()
+        self._place: tuple[float, float] | None = None
         self._given_variation_deg = variation_deg
         self._variation_deg: float | None = None
-        self._true_at = -inf
         self._readers: dict[str, Callable[[str, list[str], float], Reading]] = {
             **dict.fromkeys(("RMC", "GGA", "GNS", "GLL"), self._position),
             **dict.fromkeys(("HDT", "THS"), self._true_heading),
@@ -128,37 +142,47 @@ class Navigator:
         fix = getattr(pynmea2, kind)(fields[0][:2], kind, fields[1:])
         if not (fix.lat and fix.lon and fix.lat_dir in ("N", "S") and fix.lon_dir in ("E", "W")):
             raise Reject("no_fix", "The receiver gives no position")
-        return {
-            "lat": _within(fix.latitude, -90, 90),
-            "lon": _within(fix.longitude, -180, 180),
-            "dead_reckoned": is_dead_reckoned(kind, fields),
-        }
+        lat, lon = self._place = _within(fix.latitude, -90, 90), _within(fix.longitude, -180, 180)
+        return {"lat": lat, "lon": lon, "dead_reckoned": is_dead_reckoned(kind, fields)}
 
     def _true_heading(self, kind: str, fields: list[str], time: float) -> Reading:
         if not fields[1] or fields[2] in VOID_MODES:
-            raise Reject("no_heading", "The compass has no heading")
-        heading_deg = _within(fields[1], 0, 360) % 360
-        self._true_at = time
-        return {"heading_deg": heading_deg}
+            return self._no_heading(time, "no_heading", "The compass has no heading")
+        return self._heading(fields[0], _within(fields[1], 0, 360), time)
 
     def _magnetic_heading(self, kind: str, fields: list[str], time: float) -> Reading:
-        if abs(time - self._true_at) < TRUE_HEADING_HOLDS_S:
-            return {}
         if not fields[1]:
-            raise Reject("no_heading", "The compass has no heading")
+            return self._no_heading(time, "no_heading", "The compass has no heading")
         heading_deg = _within(fields[1], 0, 360)
         if kind == "HDG" and fields[2]:
             heading_deg += _eastward(fields[2], fields[3])
         if kind == "HDG" and fields[4]:
             self._variation_deg = _eastward(fields[4], fields[5])
         variation_deg = self._variation_deg if self._given_variation_deg is None else self._given_variation_deg
+        if variation_deg is None and self._place and isfinite(time):
+            variation_deg = model_variation_deg(*self._place, time)
         if variation_deg is None:
-            raise Reject("no_variation", "The heading is magnetic. Give the platform's `variation_deg`, east positive")
-        return {"heading_deg": (heading_deg + variation_deg) % 360}
+            message = "The heading is magnetic, and this source has given no position. Give `variation_deg`"
+            return self._no_heading(time, "no_variation", message)
+        return self._heading(fields[0], heading_deg + variation_deg, time)
+
+    def _heading(self, compass: str, heading_deg: float, time: float) -> Reading:
+        if self._compass is not None and self._compass not in (compass, compass[2:]):
+            return {}
+        used, warning = self._compasses.hear(compass, heading_deg, time)
+        if warning:
+            self.warnings["two_compasses"] = warning
+        return {"heading_deg": heading_deg % 360} if used else {}
+
+    def _no_heading(self, time: float, reason: str, message: str) -> Reading:
+        """It is no fault while another compass speaks."""
+        if self._compasses.chosen(time) or self._compass == "":
+            return {}
+        raise Reject(reason, message)
 
     def _attitude(self, kind: str, fields: list[str], time: float) -> Reading:
         roll, pitch, heading = (fields[index] for index in ATTITUDES[kind])
-        reading = self._true_heading(kind, [kind, heading, "T"], time) if heading else {}
+        reading = self._heading(kind, _within(heading, 0, 360), time) if heading else {}
         if roll and pitch:
             reading |= {"roll_deg": _within(roll, -180, 180), "pitch_deg": _within(pitch, -90, 90)}
         return reading
@@ -166,7 +190,13 @@ class Navigator:
     def _transducers(self, kind: str, fields: list[str], time: float) -> Reading:
         """Readings come in fours: type, value, unit, name."""
         reading = {}
-        for value, unit, name in zip(fields[2:], fields[3:], fields[4:], strict=False):
-            if value and (known := TRANSDUCERS.get((unit, name.upper()))):
+        for sort, value, unit, name in zip(fields[1:], fields[2:], fields[3:], fields[4:], strict=False):
+            found = _TRANSDUCER.fullmatch(name.strip().upper())
+            if value and found and (known := TRANSDUCERS.get((unit, found[1]))):
                 reading[known[0]] = _within(value, -known[1], known[1])
+            elif value and (sort, unit) in ANGLES and not _OTHER_ANGLE.search(name.upper()):
+                self.warnings["unknown_angle"] = (
+                    f'XDR gives the angle "{name[:20]}" in "{unit}", which is left out. Pitch is read from PTCH, '
+                    "PITCH or TRIM, and roll from ROLL or HEEL, in degrees."
+                )
         return reading

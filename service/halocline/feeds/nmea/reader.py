@@ -36,6 +36,7 @@ class NmeaReader:
         platform: str | None = None,
         *,
         variation_deg: float | None = None,
+        compass: str | None = None,
         clock_offset_s: float = 0.0,
         day_first: bool | None = None,
         near: float = nan,
@@ -49,7 +50,7 @@ class NmeaReader:
         self._offset_s = clock_offset_s
         self._near = near
         self._ais = AisDecoder(source, platform)
-        self._navigator = navigation.Navigator(variation_deg)
+        self._navigator = navigation.Navigator(variation_deg, compass)
         self._prefixes = Prefixes(day_first)
         self._trailers = Trailers(day_first)
         self._rest = b""
@@ -204,6 +205,8 @@ class NmeaReader:
             events.append(
                 Pose(time=now, source=self._source, platform=self._platform, moored=False, serial=None, **reading)
             )
+        while self._navigator.warnings:
+            self._say_once(*self._navigator.warnings.popitem(), now, events)
 
     def _unroll(self, told: float, arrival: float, events: list[Event]) -> float:
         count = rollovers(arrival - told)

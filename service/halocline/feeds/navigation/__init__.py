@@ -1,0 +1,1 @@
+"""A platform's own position and attitude, from files other than NMEA."""
