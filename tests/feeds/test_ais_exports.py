@@ -228,6 +228,14 @@ def test_speeds_and_courses_have_the_units_that_are_stated_or_that_the_tracks_sh
     assert reasons(events)["doubtful_unit"] == doubts
 
 
+def test_speeds_that_no_ship_makes_are_tenths_unless_aircraft_make_them(read):
+    def speeds(mmsi):
+        rows = [f"{who + at},{NOON},54,7,{sog}" for at, (who, sog) in enumerate([(MMSI, 12), (mmsi, 95), (mmsi, 140)])]
+        return [each.sog_kn for each in only(VesselReport, read("\n".join(["mmsi,time,lat,lon,sog", *rows])))]
+
+    assert (speeds(MMSI), speeds(111_211_501)) == ([1.2, 9.5, 14], [12])
+
+
 def test_a_stated_unit_is_kept_and_doubted_when_the_tracks_do_not_fit_it(read):
     doubt, first, *_ = read(tracks("speed (kn)", 1.852))
     assert first.sog_kn == 4 * 1.852

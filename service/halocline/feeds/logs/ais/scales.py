@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from halocline.ais.stations import NO_LONG_RANGE_SPEED_KN, NO_SPEED_KN
-from halocline.arrays import Floats, wrap_deg
+from halocline.arrays import Floats, Ints, wrap_deg
 from halocline.errors import InputError
 from halocline.feeds.logs.ais import exports
 from halocline.feeds.logs.header import Header
@@ -37,8 +37,8 @@ class Units:
         """Rounded, so that 146 tenths are 14.6."""
         return values if self._scales[quantity] == 1 else np.round(values * self._scales[quantity], 7)
 
-    def settle(self, mmsi: Floats, time: Floats, values: dict[str, Floats]) -> Iterator[str]:
-        """From the table's first rows. Yields a message wherever its header alone would mislead."""
+    def settle(self, mmsi: Ints, time: Floats, values: dict[str, Floats]) -> Iterator[str]:
+        """From the first rows of ships. Yields a message wherever its header alone would mislead."""
         export = exports.identify(self._header)
         counted = export.counts.keys() - self._stated
         if all(_are_whole(values[quantity]) for quantity in export.counts):
@@ -77,7 +77,7 @@ class Units:
         self.taken[quantity] = f"{unit}, {why}"
 
 
-def _by_tracks(mmsi: Floats, time: Floats, lat: Floats, lon: Floats, sog: Floats, cog: Floats) -> dict[str, str]:
+def _by_tracks(mmsi: Ints, time: Floats, lat: Floats, lon: Floats, sog: Floats, cog: Floats) -> dict[str, str]:
     """For `sog` and `cog`, the unit in which they fit the legs between each vessel's positions, if one does."""
     order = np.lexsort((time, mmsi))
     leg_s = np.diff(time[order])
@@ -110,7 +110,7 @@ def _by_size(sog: Floats, cog: Floats) -> dict[str, str]:
     return {
         quantity: unit
         for quantity, (values, limit, unit) in limits.items()
-        if _are_whole(values) and (values > limit).mean() > 1 - AGREEING
+        if _are_whole(values) and (values > limit).sum() > max(1, (1 - AGREEING) * len(values))
     }
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from math import nan
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -69,12 +70,7 @@ class AisTable:
         first = next(blocks, None)
         if first is None:
             return
-        doubts = [
-            ("doubtful_unit", message)
-            for message in self.units.settle(cells.mmsis(first["mmsi"], {}), self._times(first), _numbers(first))
-        ]
-        if NO_SECONDS.search(self._when(first)[0].as_py() or ""):
-            doubts.append(("no_seconds", CUT_TO_MINUTES))
+        doubts = list(self._doubts(first))
         first_reject = None
         good = False
         for block in chain([first], blocks):
@@ -94,6 +90,15 @@ class AisTable:
                 doubts.append(("malformed", f"{len(time):,} rows cannot be read, such as {first_reject}"))
         if not good:
             raise InputError(f"has no row that can be read; {first_reject}")
+
+    def _doubts(self, first: Block) -> Iterator[tuple[str, str]]:
+        """Settles the units. Yields a reason and a message for whatever in the table as a whole may be wrong."""
+        senders = _senders(first)
+        values = {quantity: each[senders.ship] for quantity, each in _numbers(first).items()}
+        for message in self.units.settle(senders.mmsi[senders.ship], self._times(first)[senders.ship], values):
+            yield "doubtful_unit", message
+        if NO_SECONDS.search(self._when(first)[0].as_py() or ""):
+            yield "no_seconds", CUT_TO_MINUTES
 
     def _when(self, block: Block) -> cells.Column:
         """The times as text, also if the date has a column of its own."""
@@ -115,17 +120,11 @@ class AisTable:
 
     def _rows(self, block: Block, time: Floats, wanted: Bools) -> tuple[AisRows, cells.Rejects]:
         """Also says why a ship's position is not used."""
-        mmsi = np.nan_to_num(cells.mmsis(block["mmsi"], block.rejects)).astype(np.int64)
+        mmsi, ship, message, class_b = _senders(block)
         lat, lon, sog_kn, cog_deg = (self.units.scaled(*each) for each in _numbers(block).items())
         kept = wanted.copy()
         kept[list(block.rejects)] = False
 
-        message = cells.each(block["message_type"], lambda text: exports.code(text, exports.MESSAGE_TYPES), int)
-        station = cells.each(block["station"], lambda text: plain(text).removeprefix("class")[:2], str)
-        told = (message > 0) | np.isin(station, ("a", "b"))
-        ship = stations.are_ships(mmsi, told)
-        for quantity in ("station", "ship_type"):
-            ship &= ~cells.each(block[quantity], exports.is_no_ship, bool)
         reporting = ship & np.isin(message, (0, *stations.POSITION_TYPES))
         long_range = message == stations.LONG_RANGE_TYPE
         on_earth = (abs(lat) <= 90) & (abs(lon) <= 180)
@@ -136,8 +135,7 @@ class AisTable:
         length_m = self.units.scaled("length", cells.numbers(block["length"]))
         length_m = np.where(length_m > 0, length_m, cells.numbers(block["bow"]) + cells.numbers(block["stern"]))
         sized = (length_m > 0) & (length_m < MAX_LENGTH_M)
-        naming = reporting | (ship & np.isin(message, stations.NAMING_TYPES))
-        described = naming & (name.astype(bool) | (ship_type > 0) | sized)
+        described = ship & (name.astype(bool) | (ship_type > 0) | sized)
 
         no_speed_kn = np.where(long_range, stations.NO_LONG_RANGE_SPEED_KN, stations.NO_SPEED_KN - 0.01)
         cog_deg = np.where(cog_deg < 0, np.round(cog_deg + COURSE_WRAP_DEG, 1), cog_deg)
@@ -152,7 +150,7 @@ class AisTable:
             lon=lon,
             sog_kn=np.where((sog_kn >= 0) & (sog_kn < no_speed_kn), sog_kn, nan),
             cog_deg=np.where((cog_deg >= 0) & (cog_deg < 360), cog_deg, nan),
-            class_b=(station == "b") | np.isin(message, stations.CLASS_B_TYPES),
+            class_b=class_b,
             coarse=long_range | np.isin(cells.numbers(block["second"]), stations.NO_FIX_SECONDS),
             name=name,
             ship_type=ship_type,
@@ -195,6 +193,27 @@ class AisTable:
 
     def _place(self, block: Block, index: int) -> str:
         return f"{self._table.row} {block.numbers[index]}: "
+
+
+class Senders(NamedTuple):
+    """Each array has an entry for each row."""
+
+    mmsi: Ints
+    ship: Bools
+    message_type: Ints
+    """0 if it is unknown."""
+    class_b: Bools
+
+
+def _senders(block: Block) -> Senders:
+    mmsi = np.nan_to_num(cells.mmsis(block["mmsi"], block.rejects)).astype(np.int64)
+    message = cells.each(block["message_type"], lambda text: exports.code(text, exports.MESSAGE_TYPES), int)
+    station = cells.each(block["station"], lambda text: plain(text).removeprefix("class")[:2], str)
+    ship = stations.are_ships(mmsi, as_ships=(message > 0) | np.isin(station, ("a", "b")))
+    ship &= np.isin(message, (0, *stations.POSITION_TYPES, *stations.NAMING_TYPES))
+    for quantity in ("station", "ship_type"):
+        ship &= ~cells.each(block[quantity], exports.is_no_ship, bool)
+    return Senders(mmsi, ship, message, class_b=(station == "b") | np.isin(message, stations.CLASS_B_TYPES))
 
 
 def _numbers(block: Block) -> dict[str, Floats]:
