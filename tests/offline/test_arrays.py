@@ -91,7 +91,7 @@ def test_the_callers_array_is_left_as_it_was():
 
 
 def test_a_bad_file_among_good_ones_is_logged_and_alone_is_an_error(printed, caplog):
-    assert halocline.classify_files("missing.wav", printed["file"]) == [printed]
+    assert halocline.classify_files(["missing.wav", printed["file"]]) == [printed]
     assert "missing.wav" in caplog.text
     with pytest.raises(halocline.InputError, match=r"missing\.wav"):
         halocline.classify_files("missing.wav")

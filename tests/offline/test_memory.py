@@ -98,6 +98,7 @@ TABLES = {
     "nullable": AIS.convert_dtypes(),
     "dicts": AIS.to_dict("records"),
     "generator": (row for row in AIS.convert_dtypes().to_dict("records")),
+    "named tuples": AIS.itertuples(),
     "columns": {name: column.to_numpy() for name, column in AIS.items()},
     "records": AIS.to_records(index=False),
     "arrow": pyarrow.table(AIS),
@@ -116,7 +117,7 @@ def test_a_table_is_read_in_any_form_that_a_notebook_holds(form):
 
 
 def test_what_is_read_can_be_given_back(config):
-    ais = halocline.read_ais([config.with_name("ais.nmea"), report(NOON + 99, kind=18)])
+    ais = halocline.read_ais(iter([config.with_name("ais.nmea"), report(NOON + 99, kind=18)]))
     assert any(ais["name"])
     assert ais["transceiver_class"][-1] == "B"
     assert halocline.read_ais(pd.DataFrame(ais)) == ais

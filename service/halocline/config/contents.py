@@ -42,6 +42,7 @@ def content(log: Any, parquet: bool = False) -> bytes:
     rows = list(log) if isinstance(log, Iterable) else [log]
     if all(isinstance(row, str | bytes) for row in rows):
         return b"\n".join(content(row).rstrip(b"\r\n") for row in rows)
+    rows = [row._asdict() if hasattr(row, "_asdict") else row for row in rows]  # named tuples
     if all(isinstance(row, Mapping) for row in rows):
         names = dict.fromkeys(name for row in rows for name in row)
         return _csv(names, ([row.get(name) for name in names] for row in rows))

@@ -1,7 +1,7 @@
 """A config as a Python dict. It has the file's keys, and may hold sound, AIS and navigation in place of their paths."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from os import PathLike, fspath
 from typing import Any
@@ -130,6 +130,7 @@ def _is_settings(value: object) -> bool:
 
 def _sources(value: Any) -> list[Any] | tuple[Any, ...]:
     """A list is one source if it holds that source's lines or rows."""
+    value = list(value) if isinstance(value, Iterator) else value
     items = _listed(value)
     if not items or items is not value:
         return items
@@ -138,4 +139,4 @@ def _sources(value: Any) -> list[Any] | tuple[Any, ...]:
         of_columns = 2 * sum(map(is_column, first.values())) > len(first)
         return items if of_columns or _is_settings(first) else [items]
     lines = all(isinstance(each, str | bytes) for each in items) and any(map(is_text, items))
-    return [items] if lines else items
+    return [items] if lines or hasattr(first, "_asdict") else items

@@ -1,7 +1,7 @@
 """What `halocline classify` says of a file or an array."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
@@ -55,21 +55,26 @@ def classify_audio(
     (channels, samples). `channel` is by default the first that is alive. `plot` names an image to draw, and `config`
     selects the models, the device and the library of known craft.
     """
+    if plot and not isinstance(plot, str | PathLike):
+        raise InputError('`plot` names the image to draw, as in plot="sound.png".')
     audio = open_clip(clip(samples, rate_hz))
     return SoundClassifier(config).classify(audio, channel, Path(plot) if plot else None)
 
 
 def classify_files(
-    *paths: str | PathLike[str], channel: int | None = None, config: ConfigSource | None = None
+    paths: str | PathLike[str] | Iterable[str | PathLike[str]],
+    *,
+    channel: int | None = None,
+    config: ConfigSource | None = None,
 ) -> list[Classification]:
-    """As `classify_audio`, for each audio file, or each in a folder.
+    """As `classify_audio`, for an audio file, a folder of them, or a list of those.
 
     A file that cannot be classified is logged as a warning and left out. If none can be, that is an InputError.
     """
     classifier = SoundClassifier(config)
     results = []
     errors = []
-    for path in expanded([Path(each) for each in paths]):
+    for path in expanded([Path(paths)] if isinstance(paths, str | PathLike) else list(map(Path, paths))):
         try:
             results.append(classifier.classify(open_audio(path), channel))
         except InputError as error:
