@@ -1,4 +1,4 @@
-"""The console with 100 contacts and 1,000 vessels: the cost of a redraw, and its memory over an hour of data.
+"""The console with 100 contacts, 1,000 vessels and a coast: the cost of a redraw, and its memory over an hour of data.
 
 Scans and AIS go through a real service into a real Chromium. The spectra are random, as sound for 100 contacts would
 only measure the service. Times are the CPU time of the page's thread, which with no GPU also paints the canvases.
@@ -69,6 +69,16 @@ def second(n):
     yield Scan(time=START + n, platform="alpha", lat=LAT, lon=LON, heading_deg=0.0, observations=observations)
 
 
+def coastline(folder):
+    """A rough island of 100,000 points, in view."""
+    angles = np.linspace(0, 2 * np.pi, 100_000)
+    radii = 0.05 + sum(0.03 / lobes * np.sin(lobes * angles) for lobes in (3, 17, 101, 997))
+    ring = np.c_[LON + 0.1 + radii * np.cos(angles), LAT + radii * np.sin(angles)]
+    path = folder / "coast.geojson"
+    path.write_text(json.dumps({"type": "Polygon", "coordinates": [ring.tolist()]}))
+    return path
+
+
 def with_displays(step):
     def stepped(events, display=False):
         for event in step(events, display):
@@ -110,7 +120,7 @@ def memory(tools):
 def main():
     with (
         TemporaryDirectory() as data,
-        hosted(Path(data)) as server,
+        hosted(Path(data), coastline=coastline(Path(data))) as server,
         Client(server.url) as client,
         chromium() as browser,
     ):

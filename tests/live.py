@@ -48,11 +48,15 @@ def comings(times):
     return [scan(n, **{f"auv {n // 30}": (200.0, VEHICLE)} if n % 30 < 20 else {}) for n in range(30 * times)]
 
 
+def raise_alarm(server, kind, message, contact=None):
+    raised = notice(kind, START + 100, message, "alpha", contact)
+    server.service._thread.submit(server.service.worker.alarms.add, raised).result()
+
+
 def raise_lesser(server, count):
     """Raises alarms of the lowest priority."""
     for number in range(count):
-        lesser = notice("miswired", START + 100, f"Channel {number} is reversed.", "alpha")
-        server.service._thread.submit(server.service.worker.alarms.add, lesser).result()
+        raise_alarm(server, "miswired", f"Channel {number} is reversed.")
     eventually(lambda: server.service.broadcast.alarm_cursor == server.service.worker.alarms.cursor)
 
 
@@ -92,6 +96,12 @@ def hosted(data, port=0, **config):
     finally:
         server.stop()
         thread.join()
+
+
+def stop_clock(server):
+    """So that nothing goes stale."""
+    now = server.service.worker.clock()
+    server.service.worker.clock = lambda: now
 
 
 @contextmanager

@@ -19,7 +19,7 @@ export function plot(id, parts, draw) {
   /** @type {Point | null} */
   let pointer = null;
   const again = view([...parts, "palette"], () => {
-    if (size.width < 80 || size.height < 16) return;
+    if (size.width < 80 || size.height < 1) return;
     const [width, height] = [size.width, size.height].map((side) => Math.round(side * devicePixelRatio));
     if (canvas.width !== width || canvas.height !== height) {
       Object.assign(canvas, { width, height });

@@ -44,7 +44,7 @@ export function play(second) {
   const buffer = speaker.createBuffer(1, samples.length, second.rate_hz);
   buffer.copyToChannel(samples, 0);
   const source = new AudioBufferSourceNode(speaker, { buffer });
-  if (freeAt < speaker.currentTime) freeAt = speaker.currentTime + CUSHION_S;
+  if (freeAt <= speaker.currentTime) freeAt = speaker.currentTime + CUSHION_S;
   source.connect(speaker.destination);
   source.onended = () => playing.delete(source);
   source.start(freeAt);

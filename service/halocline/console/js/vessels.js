@@ -1,6 +1,5 @@
 // AIS vessels as seen from the platform on show.
 
-import { degrees } from "./contact.js";
 import { lineTo, placeOf } from "./geo.js";
 import { changed, shownPlatform, state } from "./state.js";
 
@@ -53,11 +52,6 @@ export const matches = () =>
 /** @param {Vessel} vessel */
 export const shipType = ({ ship_type: code }) =>
   code ? (TYPES[code] ?? GROUPS[Math.floor(code / 10)] ?? `type ${code}`) : null;
-
-/** @param {Vessel} vessel */
-export const courseAndSpeed = ({ cog_deg, sog_kn }) =>
-  [cog_deg !== null && degrees(cog_deg), sog_kn !== null && `${sog_kn.toFixed(1)} kn`].filter(Boolean).join(", ") ||
-  "not given";
 
 /** @param {number | null} mmsi */
 export function chooseVessel(mmsi) {

@@ -13,7 +13,7 @@ const SHOWN = 30;
 /** After a press, or after the rows have moved, the buttons rest this long: what is under the hand is another alarm. */
 const REST_MS = 600;
 const UNDO_MS = 30_000;
-/** In pixels. A row has been seen when its title has. */
+/** In pixels. A row is in sight when its title is. */
 const TITLE_HEIGHT = 24;
 /** Each kind's symbol and title. @type {Record<string, [string, string]>} */
 export const KINDS = {
@@ -39,8 +39,8 @@ let restUntilMs = 0;
 let undoable = { alarms: [], untilMs: 0 };
 /** @type {Alarm[]} As last drawn. */
 let shown = [];
-/** @type {Map<number, Element>} By id, the rows that have not yet been in sight. */
-const unseen = new Map();
+/** @type {Map<number, { row: Element, arrow: string }>} By id, the rows that are out of sight. */
+const hidden = new Map();
 
 const ranked = () =>
   [...state.alarms.values()].sort(
@@ -108,12 +108,10 @@ const pressing = (action) => (event) => {
 
 const watcher = new IntersectionObserver(
   (entries) => {
-    for (const { target, isIntersecting } of entries) {
-      const id = Number(target.getAttribute("data-id"));
-      if (isIntersecting || !target.isConnected) {
-        watcher.unobserve(target);
-        unseen.delete(id);
-      } else unseen.set(id, target);
+    for (const { target: row, isIntersecting, boundingClientRect, rootBounds } of entries) {
+      const id = Number(row.getAttribute("data-id"));
+      if (isIntersecting) hidden.delete(id);
+      else hidden.set(id, { row, arrow: boundingClientRect.top < (rootBounds?.top ?? 0) ? "↑" : "↓" });
     }
     again();
   },
@@ -130,7 +128,7 @@ const show = list(
     button.onclick = pressing(() => acknowledge([first]));
     const item = make("li", "", button, make("button", "what", symbol(kind), heading), text);
     Object.assign(item.dataset, { kind, id: first.id });
-    if (!first.acknowledged) watcher.observe(item);
+    watcher.observe(item);
     const fill = (/** @type {Alarm} */ alarm) => {
       const { contact, platform, acknowledged } = alarm;
       setText(heading, titleOf(alarm));
@@ -153,23 +151,32 @@ function showRows() {
   if (scrolls || shown.some((each, index) => each.id !== next[index]?.id)) rest();
   shown = next;
   show(shown);
+  for (const [id, { row }] of hidden) {
+    if (row.isConnected) continue;
+    watcher.unobserve(row);
+    hidden.delete(id);
+  }
   if (scrolls) box.scrollTop = 0;
 }
 
-/** One that is still out of sight there is named at the list's foot. */
-function showUnseen() {
-  const [first, ...others] = shown.filter((each) => !each.acknowledged && unseen.has(each.id));
-  more.hidden = !first;
-  if (!first) return;
-  mark(more, "data-kind", lookOf(first)[0]);
-  setText(more, `↓ ${titleOf(first)}${others.length ? `, and ${others.length} more` : ""}`);
-  more.onclick = () => unseen.get(first.id)?.scrollIntoView({ block: "nearest" });
+/** The list's foot names the newest of the open alarms that are out of sight. */
+function showHidden() {
+  const listed = new Set(shown.map((each) => each.id));
+  const [newest, ...others] = open()
+    .filter(({ id }) => hidden.has(id) || !listed.has(id))
+    .sort((a, b) => b.id - a.id);
+  more.hidden = !newest;
+  if (!newest) return;
+  const { row, arrow } = hidden.get(newest.id) ?? { row: box.lastElementChild, arrow: "↓" };
+  mark(more, "data-kind", lookOf(newest)[0]);
+  setText(more, `${arrow} ${titleOf(newest)}${others.length ? `, and ${others.length} more` : ""}`);
+  more.onclick = () => row?.scrollIntoView({ block: "nearest" });
 }
 
 const again = view(["alarms", "link", "session"], () => {
   const count = open().length;
   showRows();
-  showUnseen();
+  showHidden();
   setText(byId("alarm-count"), count ? `${count} open` : state.alarms.size ? "all acknowledged" : "");
   byId("alarms-none").hidden = state.alarms.size > 0;
   setText(all, inBulk().length < count ? "Acknowledge others" : "Acknowledge all");

@@ -9,7 +9,7 @@ import { Labels, square } from "../labels.js";
 import { colours } from "../palette.js";
 import { pinNearest } from "../selection.js";
 import { shownPlatform, state } from "../state.js";
-import { chooseVessel, courseAndSpeed, matches, vesselsByRange } from "../vessels.js";
+import { chooseVessel, matches, shipType, vesselsByRange } from "../vessels.js";
 import { drawCoast } from "./coast.js";
 import { describeNoiseAt, drawNoiseOnPlan, OWN_OFFSET, shownNoise } from "./noise.js";
 import { drawVessels, OLD_S } from "./ships.js";
@@ -151,7 +151,8 @@ function describeUnder(pen, { centre, perM, holds }, pointer) {
   if (pointed) {
     const { vessel, bearingDeg, rangeM } = pointed;
     ring(pen, along(centre, bearingDeg, rangeM * perM), 9, colours.text);
-    return `${vesselName(vessel)} · ${courseAndSpeed(vessel)} · ${distance(rangeM)} at ${degrees(bearingDeg)}`;
+    const where = `${distance(rangeM)} at ${degrees(bearingDeg)}`;
+    return [vesselName(vessel), shipType(vessel), where].filter(Boolean).join(" · ");
   }
   const east = pointer.x - centre.x;
   const north = centre.y - pointer.y;

@@ -13,7 +13,10 @@ const BIAS_DEG = 5;
 
 /** What has been wrong with a platform's sensors since the service started. @param {Platform} platform */
 export function sensorFaults({ id, compass_bias_deg, compass_bias_sd_deg }) {
-  const feeds = state.feeds.filter((feed) => feed.platforms.includes(id));
+  // A sender of several platforms counts their faults together, and only its last message says whose they are.
+  const feeds = state.feeds.filter(
+    ({ platforms, last_reject }) => platforms.includes(id) && (platforms.length === 1 || last_reject?.includes(id)),
+  );
   const faults = Object.entries(ARRAY_FAULTS).filter(([reason]) => feeds.some((feed) => feed.rejects[reason]));
   const biasDeg = Math.abs(compass_bias_deg ?? 0);
   const biased = biasDeg > Math.max(BIAS_DEG, 2 * (compass_bias_sd_deg ?? 0));
@@ -32,7 +35,7 @@ function particulars(platform) {
     ["Heading", heading_deg === null ? "unknown" : degrees(heading_deg)],
     ["Compass bias", compass_bias_deg !== null && bias],
     ["Faults", faults ? `${faults}. Run halocline check or calibrate on its recordings` : "none found"],
-    ["Noise", noise.map(describeNoise).join("; ")],
+    ["Hears", [...new Set(noise.map(describeNoise))].join("; ")],
   ];
 }
 

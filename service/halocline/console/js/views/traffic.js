@@ -4,7 +4,7 @@ import { coordinates, degrees, distance, duration, vesselName } from "../contact
 import { byId, facts, list, make, mark, setText } from "../dom.js";
 import { pin } from "../selection.js";
 import { state, view } from "../state.js";
-import { chooseVessel, courseAndSpeed, matches, shipType, vesselsByRange } from "../vessels.js";
+import { chooseVessel, matches, shipType, vesselsByRange } from "../vessels.js";
 
 const SHOWN = 20;
 
@@ -14,7 +14,8 @@ const SHOWN = 20;
 const particulars = (vessel) => [
   ["Type", shipType(vessel) ?? "not given"],
   ["Length", vessel.length_m && `${Math.round(vessel.length_m)} m`],
-  ["Course", courseAndSpeed(vessel)],
+  ["Course", vessel.cog_deg !== null && degrees(vessel.cog_deg)],
+  ["Speed", vessel.sog_kn !== null && `${vessel.sog_kn.toFixed(1)} kn`],
   ["Position", coordinates(vessel)],
   ["MMSI", `${vessel.mmsi}, class ${vessel.class_b ? "B" : "A"}`],
   ["Report", `${duration(vessel.age_s)} old`],

@@ -12,6 +12,8 @@ const TRAIL_S = 1800;
 const STEP_S = 10;
 /** After a longer time unseen, as in a hidden tab, the history is asked again. */
 const GAP_S = 60;
+/** In pixels. */
+const DOTS_APART = 4;
 
 /** @type {Map<string, (Timed & Place)[]>} */
 const trails = new Map();
@@ -52,9 +54,13 @@ function trailOf(contact, { lat, lon }) {
 
 /** Dots, since each is an estimate and no path joins them. @param {Pen} pen @param {import("./plan.js").Chart} chart @param {Contact} contact @param {string} colour */
 export function drawTrail(pen, chart, contact, colour) {
+  let last = { x: 0, y: 0 };
   for (const place of contact.position ? trailOf(contact, contact.position) : []) {
     const at = chart.locate(place);
-    if (at && chart.holds(at)) rule(pen, square(at, 2), colour, 0.6);
+    if (!at || !chart.holds(at) || Math.hypot(at.x - last.x, at.y - last.y) < DOTS_APART) continue;
+    rule(pen, square(at, 2), colour, 0.7);
+    chart.labels.reserve(square(at, 2));
+    last = at;
   }
 }
 

@@ -1,7 +1,7 @@
 // Sound by bearing and time, newest on top, under the contacts' tracks and the bearings of AIS vessels.
 
 import { line, plot, pointOf, rule, within, write } from "../canvas.js";
-import { clock, degrees, kindOf, vesselName } from "../contact.js";
+import { bearingsOf, clock, degrees, kindOf, vesselName } from "../contact.js";
 import { byId, setText } from "../dom.js";
 import { drawGram, pooled } from "../gram.js";
 import { Labels, square } from "../labels.js";
@@ -96,14 +96,19 @@ function drawTracks(pen, tracks, crowded) {
   }
 }
 
-/** @param {Labels} labels @param {ReturnType<typeof drawVessels>} vessels @param {Map<number, string>} matched */
-function nameVessels(labels, vessels, matched) {
-  const held = new Set(state.picture.contacts.map((each) => each.id));
-  for (const [vessel, { x, y }] of vessels) {
+/** @param {Pen} pen @param {Chart} chart @param {Contact[]} contacts */
+function drawNamedVessels(pen, chart, contacts) {
+  const matched = matches();
+  const labels = new Labels(pen, chart);
+  const held = new Set(contacts.map((each) => each.id));
+  /** @type {[string, Point][]} Every track that is held, and every bearing that fits one. */
+  const taken = targets.filter(([id]) => held.has(id));
+  for (const each of contacts) for (const deg of bearingsOf(each)) taken.push([each.id, chart.at(deg, chart.now)]);
+  for (const [vessel, { x, y }] of drawVessels(pen, chart, matched)) {
     const own = matched.get(vessel.mmsi);
     const apart = own ? MATCHED_NAME_APART : NAME_APART;
-    const avoided = targets
-      .filter(([id, at]) => id !== own && held.has(id) && Math.abs(at.x - x) < 2 * apart)
+    const avoided = taken
+      .filter(([id, at]) => id !== own && Math.abs(at.x - x) < 2 * apart)
       .map(([, at]) => square(at, 2 * apart));
     labels.below(vesselName(vessel), { x, y: y + 4 }, own ? colours.vessel : colours.dim, avoided);
   }
@@ -138,8 +143,7 @@ const { canvas } = plot(
     pen.clip();
     const noise = shownNoise(newest.relative);
     drawNoiseOnWaterfall(pen, chart, noise);
-    const matched = matches();
-    if (!newest.relative) nameVessels(new Labels(pen, box), drawVessels(pen, chart, matched), matched);
+    if (!newest.relative) drawNamedVessels(pen, chart, contacts);
     drawTracks(pen, tracks, crowded);
     pen.restore();
     targets.push(...drawHeads(pen, box, contacts));
