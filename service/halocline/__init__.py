@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from halocline.offline.tables import table as table
     from halocline.onboard.listening import forward as forward
     from halocline.onboard.listening import listen as listen
+    from halocline.report.write import write_report as write_report
     from halocline.runtime.replay import replay as replay
 
 _HOMES = {
@@ -50,6 +51,7 @@ _HOMES = {
     "summary": "offline.tables",
     "table": "offline.tables",
     "write": "offline.picture_files",
+    "write_report": "report.write",
 }
 
 __all__ = list(_HOMES)

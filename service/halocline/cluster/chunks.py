@@ -22,6 +22,7 @@ from halocline.cluster.snapshots import Snapshot, close_looks, detected, snapsho
 from halocline.config import Config, PlatformConfig
 from halocline.errors import InputError
 from halocline.events import Audio, Event, Fault, Gap, Platform, Pose, Scan
+from halocline.feeds.audio.audio_file import AudioFile
 from halocline.feeds.audio.catalogue import Segment, catalogue
 from halocline.feeds.audio.sample_clock import SampleClock, describe
 from halocline.feeds.clock_diagnosis import Span
@@ -35,7 +36,7 @@ LEAD_S = 120
 """A chunk begins this long before its start: longer than a track coasts, or a spectrum remembers."""
 ATTITUDE_S = 60
 """And it is given the poses of so long before that."""
-ALL_TIME: Span = (0, 1 << 40)
+ALL_TIME: Span = (0, 1 << 33)
 
 
 def _listed(minute: Minute) -> dict[str, Any]:
@@ -95,7 +96,7 @@ class Chunk:
 
     @property
     def paths(self) -> list[Path]:
-        return [file.path for segment in self.segments for file in segment.present]
+        return [file.path for segment in self.segments for file in segment.present if type(file) is AudioFile]
 
     def name(self, code: str) -> str:
         """Changes with anything that the scans depend on, so that no resumed replay uses stale ones."""

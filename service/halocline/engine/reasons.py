@@ -55,17 +55,17 @@ def _worded(opinions: tuple[tuple[str, str, bool], ...]) -> str:
 
 def misplaced_clause(vessel: VesselName, range_m: float) -> str:
     where = f"AIS puts it at another range, {range_m / 1000:.1f} km"
-    return f"{_title(vessel)} has followed this bearing, but {where}, so that is false or this is another craft"
+    return f"{title(vessel)} has followed this bearing, but {where}, so that is false or this is another craft"
 
 
-def _title(vessel: VesselName) -> str:
+def title(vessel: VesselName) -> str:
     return f"{vessel['name']} (MMSI {vessel['mmsi']})" if vessel["name"] else f"MMSI {vessel['mmsi']}"
 
 
 def ais_clause(
     profile: Profile, state: State, vessel: VesselName | None, confirmed: bool, unexplained: bool, bearing: bool
 ) -> str:
-    subject = _title(vessel) if vessel else "a vessel on AIS, one of several close together,"
+    subject = title(vessel) if vessel else "a vessel on AIS, one of several close together,"
     if confirmed:
         return f"{subject} {'has followed this bearing' if bearing else 'is near enough to be what is heard'}"
     if unexplained:

@@ -1,9 +1,11 @@
 """Draws a result: the LOFAR gram, DEMON with the shaft's harmonics, and belief over time."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
 
 from halocline.arrays import Floats
@@ -40,23 +42,37 @@ class Sheet:
         means = np.array(self._columns).T / np.diff(edges_s)
         unit, unit_s = ("h", 3600) if self._seconds > 10_800 else ("min", 60) if self._seconds > 300 else ("s", 1)
         figure = Figure(figsize=(11, 9), layout="constrained")
-        gram, belief, demon = figure.subplots(3, height_ratios=[3, 1, 2])
+        lofar, belief, demon = figure.subplots(3, height_ratios=[3, 1, 2])
         shares = ", ".join(f"{label} {share:.2f}" for label, share in zip(LABELS, result.belief, strict=True))
         figure.suptitle(f"{name}\n{result.label.upper()}: {shares}", parse_math=False)
-        _gram(gram, edges_s / unit_s, self._edges_hz, means[len(LABELS) :], result.tonals_hz)
-        belief.sharex(gram)
+        _lofar(lofar, edges_s / unit_s, self._edges_hz, means[len(LABELS) :], result.tonals_hz)
+        belief.sharex(lofar)
         _belief(belief, edges_s / unit_s, means[: len(LABELS)])
         belief.set_xlabel(f"Time ({unit})")
         _demon(demon, result.reading)
         figure.savefig(path, dpi=110)
 
 
-def _gram(axes: Axes, times: Floats, edges_hz: Floats, level_db: Floats, tonals_hz: tuple[float, ...]) -> None:
-    mesh = axes.pcolormesh(times, edges_hz.clip(1), level_db, cmap="gray_r", vmin=2, vmax=18)
-    axes.figure.colorbar(mesh, cax=axes.inset_axes((1.015, 0, 0.015, 1)), label="dB over the background")
-    axes.set(yscale="log", ylim=(LOWEST_HZ, edges_hz[-1]), ylabel="Frequency (Hz)")
+def gram(
+    axes: Axes,
+    times: Floats,
+    edges_hz: Floats,
+    level_db: Floats,
+    marked_hz: Sequence[float],
+    lowest_hz: float = LOWEST_HZ,
+) -> QuadMesh:
+    """`level_db` is over the background, and has the shape (frequencies, times)."""
+    mesh = axes.pcolormesh(times, edges_hz.clip(lowest_hz / 10), level_db, cmap="gray_r", vmin=2, vmax=18)
+    axes.set(yscale="log", ylim=(lowest_hz, edges_hz[-1]), ylabel="Frequency (Hz)")
     axes.yaxis.set_major_formatter("{x:,g}")
-    axes.plot([times[-1]] * len(tonals_hz), tonals_hz, "<", color=MARK, clip_on=False, in_layout=False)
+    shown_hz = [hz for hz in marked_hz if lowest_hz <= hz <= edges_hz[-1]]
+    axes.plot([times[-1]] * len(shown_hz), shown_hz, "<", color=MARK, clip_on=False, in_layout=False)
+    return mesh
+
+
+def _lofar(axes: Axes, times: Floats, edges_hz: Floats, level_db: Floats, tonals_hz: tuple[float, ...]) -> None:
+    mesh = gram(axes, times, edges_hz, level_db, tonals_hz)
+    axes.figure.colorbar(mesh, cax=axes.inset_axes((1.015, 0, 0.015, 1)), label="dB over the background")
     listed = ", ".join(f"{hz:g}" for hz in tonals_hz)
     axes.set_title(f"LOFAR: tonals at {listed} Hz" if tonals_hz else "LOFAR: no steady tonals", loc="left")
 

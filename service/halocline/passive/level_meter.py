@@ -1,7 +1,7 @@
 """A platform's levels, minute by minute. No window reaches over a minute's end, so work can be split there."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,10 @@ from halocline.sonar.framing import JOIN_S
 PERCENTILES = (5, 25, 50, 75, 95)
 CHECKED_SAMPLES = 1024
 """Of each frame, to tell which elements are alive."""
+
+
+def unit_of(calibrated: bool) -> str:
+    return "dB re 1 µPa" if calibrated else "dB re full scale"
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +42,7 @@ class Minute:
 
     @property
     def unit(self) -> str:
-        return "dB re 1 µPa" if self.calibrated else "dB re full scale"
+        return unit_of(self.calibrated)
 
     @property
     def percentiles_db(self) -> Floats:
@@ -131,13 +135,16 @@ class LevelMeter:
         self._times += (self._run_start + levels.WINDOW_S / 2 + sound).tolist()
 
 
-def band_percentiles_db(minutes: Sequence[Minute]) -> Floats:
+def band_percentiles_db(minutes: Iterable[Minute]) -> Floats:
     """Shape (PERCENTILES, bands): over the minutes that have each band."""
     return np.asarray(np.nanpercentile(_padded([minute.bands_db for minute in minutes]), PERCENTILES, axis=0))
 
 
-def long_term_average_db(minutes: Sequence[Minute], start: float, end: float, columns: int) -> Floats:
-    """The mean density in equal steps of time. Shape (columns, bands), with NaN where there was no sound."""
+def long_term_average_db(minutes: Iterable[Minute], start: float, end: float, columns: int) -> Floats:
+    """The mean density in equal steps of time. Shape (columns, bands), with NaN where there was no sound.
+
+    The minutes are read twice.
+    """
     shape = (columns, max(len(minute.density_db) for minute in minutes))
     energy = np.zeros(shape)
     heard_s = np.zeros(shape)

@@ -24,9 +24,12 @@ def input_files(*paths: Path) -> Iterator[Path]:
                 yield from model_files(Config.model_validate_json(settings["config"]))
         else:
             yield config_file(path)
-            config = load(path)
-            yield from model_files(config)
-            yield from _data_files(config)
+            yield from config_inputs(load(path))
+
+
+def config_inputs(config: Config) -> Iterator[Path]:
+    yield from model_files(config)
+    yield from _data_files(config)
 
 
 def model_files(config: Config) -> Iterator[Path]:

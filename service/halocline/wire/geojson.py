@@ -1,10 +1,12 @@
 """Contacts as GeoJSON (RFC 7946): a bearing is a line, and only a position is a point."""
 
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from typing import Any
 
 from geographiclib.geodesic import Geodesic
 
+from halocline.arrays import wrap_deg
 from halocline.picture import Contact
 
 BEARING_LINE_M = 5000.0  # only a length to draw: the contact may lie nearer or farther
@@ -18,14 +20,25 @@ def point(lat: float, lon: float) -> Json:
     return {"type": "Point", "coordinates": [round(lon, 6), round(lat, 6)]}
 
 
-def _line(lat: float, lon: float, bearing_deg: float, length_m: float) -> Json:
+def path(places: Iterable[tuple[float, float]]) -> Json:
+    """Through two or more latitudes and longitudes. It is cut at the date line."""
+    points = [[round(lon if abs(lon) <= 180 else wrap_deg(lon), 6), round(lat, 6)] for lat, lon in places]
+    parts = [points[:1]]
+    for (lon, lat), far in pairwise(points):
+        if abs(far[0] - lon) > 180:
+            edge = 180.0 if lon > 0 else -180.0
+            crossing = lat + (far[1] - lat) * (edge - lon) / (far[0] + 2 * edge - lon or 1)
+            parts[-1].append([edge, crossing])
+            parts.append([[-edge, crossing]])
+        parts[-1].append(far)
+    if len(parts) == 1:
+        return {"type": "LineString", "coordinates": points}
+    return {"type": "MultiLineString", "coordinates": parts}
+
+
+def line(lat: float, lon: float, bearing_deg: float, length_m: float) -> Json:
     end = Geodesic.WGS84.Direct(lat, lon, bearing_deg, length_m)
-    far = [round(end["lon2"], 6), round(end["lat2"], 6)]
-    if abs(far[0] - lon) <= 180:
-        return {"type": "LineString", "coordinates": [[lon, lat], far]}
-    edge = 180.0 if lon > 0 else -180.0  # a line is cut at the date line
-    crossing = lat + (far[1] - lat) * (edge - lon) / (far[0] + 2 * edge - lon or 1)
-    return {"type": "MultiLineString", "coordinates": [[[lon, lat], [edge, crossing]], [[-edge, crossing], far]]}
+    return path([(lat, lon), (end["lat2"], end["lon2"])])
 
 
 def true_bearings_deg(contact: Mapping[str, Any]) -> dict[str, float]:
@@ -41,7 +54,7 @@ def bearing_lines(contact: Mapping[str, Any], lat: float | None, lon: float | No
     if lat is None or lon is None:
         return {}
     length_m = contact["range_m"] or BEARING_LINE_M
-    return {name: _line(lat, lon, deg, length_m) for name, deg in true_bearings_deg(contact).items()}
+    return {name: line(lat, lon, deg, length_m) for name, deg in true_bearings_deg(contact).items()}
 
 
 def heard_from(contact: Contact, platforms: Places) -> tuple[float | None, float | None]:

@@ -1,0 +1,1 @@
+"""After the mission: passages, levels, selection tables and a page to hand on."""

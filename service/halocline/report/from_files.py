@@ -1,0 +1,79 @@
+"""A config's files, heard in chunks by several workers."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from halocline.cluster import chunks
+from halocline.cluster.archive import Archive
+from halocline.cluster.chunks import Chunk
+from halocline.cluster.workers import Workers
+from halocline.config import Config, PlatformConfig
+from halocline.events import Event
+from halocline.feeds import recorded
+from halocline.feeds.clock_diagnosis import Span
+from halocline.report.mission import Excerpt, Progress, Wanted
+from halocline.report.survey import Survey
+from halocline.report.traffic import MARGIN_S
+from halocline.runtime.pipeline import Pipeline
+from halocline.runtime.replay import ticked
+
+CHUNK_S = 1800
+SAMPLED_CHUNK_S = 4 * 3600
+WHOLLY_HEARD_S = 600
+"""One hydrophone with no more sound than this is not sampled: hearing it all takes seconds."""
+
+
+class Files:
+    def __init__(self, config: Config, span: Span, folder: Path, thorough: bool, workers: Workers) -> None:
+        """`folder` holds each finished chunk, for a run that is interrupted."""
+        self._config = config
+        self._workers = workers
+        self.archive = Archive([config], folder, partial(_cut, span=span, thorough=thorough))
+
+    def read(self, survey: Survey, progress: Progress) -> Iterator[Event]:
+        heard = recorded.span(self._config)
+        start = max(heard[0], survey.span[0])
+        end = min(heard[1], survey.span[1])
+        if start >= end:
+            return
+        for _, platform, parts in self.archive.cuts:
+            log = survey.log(platform.id)
+            log.sampled = any(part.sampled for part in parts)
+            log.segments = list({id(each): each for part in parts for each in part.segments}.values())
+        survey.faults.count(recorded.left_out(self._config))
+        self.archive.process(self._workers, partial(progress, "Listening"))
+        progress("Reading the logs", 0)
+        events = self.archive.events(self._config, (start - MARGIN_S, end + MARGIN_S))
+        for event in survey.fuse(Pipeline(self._config, redraw=False), ticked(events)):
+            yield event
+            if event.time % 60 < 1:
+                progress("Matching with AIS", min(max(event.time - start, 0) / (end - start), 1))
+
+    def excerpts(self, wanted: list[Wanted]) -> Iterator[Excerpt]:
+        for _, platform, parts in self.archive.cuts:
+            own = sorted(
+                (each for each in wanted if each.platform == platform.id and parts), key=lambda each: each.span
+            )
+            holding = (parts[min(bisect_left(parts, each.span[1], key=_end), len(parts) - 1)] for each in own)
+            cut = [
+                replace(part, start=int(each.span[0]), end=int(each.span[1]))
+                for each, part in zip(own, holding, strict=True)
+            ]
+            for each, part in zip(own, chunks.navigated(cut), strict=True):
+                yield Excerpt(each, part.config, partial(chunks.events, part, [each.span]))
+
+
+def _end(chunk: Chunk) -> int:
+    return chunk.end
+
+
+def _cut(config: Config, platform: PlatformConfig, span: Span, thorough: bool) -> list[Chunk]:
+    if platform.width == 1 and not (thorough or platform.beams_deg or platform.echoes):
+        parts = chunks.cut(config, platform, SAMPLED_CHUNK_S, span)
+        within_s = (min(each.end, part.end) - max(each.start, part.start) for part in parts for each in part.segments)
+        if sum(max(seconds, 0) for seconds in within_s) > WHOLLY_HEARD_S:
+            return [replace(part, metered=True, sampled=True) for part in parts]
+    return [replace(part, metered=True) for part in chunks.cut(config, platform, CHUNK_S, span)]

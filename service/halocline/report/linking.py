@@ -1,0 +1,143 @@
+"""Sightings into passages: first the pieces that surely are one craft's, and then those that sound and move alike."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from math import inf
+
+from halocline.engine import reasons
+from halocline.engine.contact_ids import motion_agrees
+from halocline.evidence.track_to_track import SHARED_LINES, association_score, support_of
+from halocline.picture import NO_MOTION, Contact, VesselName
+from halocline.report.attribution import Heard, Source, attribute
+from halocline.report.passage import Passage
+from halocline.report.soundscape import Soundscape
+from halocline.report.survey import PlatformLog, Sighting
+from halocline.report.traffic import Traffic
+
+HINDSIGHT_MINUTES = 6
+"""With fewer minutes of sound, one hydrophone's level shows no more than it did live."""
+SHORTEST_S = {"surface": 10.0, "underwater": 10.0, "uncertain": 30.0}
+"""A passage that is held for less is left out."""
+UNBROKEN_S = 70.0
+"""Pieces with less listening between them are joined unless they sound unlike. Others must sound alike."""
+ALIKE = float(SHARED_LINES[2])
+LONGEST_GAP_S = 3600.0
+LONGEST_NAMED_GAP_S = 7200.0
+"""Between two pieces of one transit."""
+
+WITH_HINDSIGHT = {
+    "named": "its level rose and fell with the range of {}",
+    "dark": "AIS is healthy, and its level followed no vessel's range",
+    "uncovered": "AIS does not cover that time, so it abstains",
+    "in doubt": "its level does not tell which vessel on AIS it is, if any",
+}
+
+
+def passages(log: PlatformLog, sound: Soundscape, traffic: Traffic) -> list[Passage]:
+    """In order of their first times."""
+    with_hindsight = not log.has_bearings and len(sound.minutes) >= HINDSIGHT_MINUTES
+    pieces: dict[Hashable, Passage] = {}
+    for key, piece in _by_level(log, sound, traffic) if with_hindsight else _by_contact(log, traffic):
+        if key in pieces:
+            pieces[key].absorb(piece)
+        else:
+            pieces[key] = piece
+    joined = _joined(sorted(pieces.values(), key=lambda piece: piece.first), log)
+    return [each for each in joined if each.operator or _is_craft(each, with_hindsight)]
+
+
+def _is_craft(passage: Passage, with_hindsight: bool) -> bool:
+    """Over days, most loud sound that neither the networks nor AIS account for is weather."""
+    unexplained = with_hindsight and passage.label == "uncertain" and not passage.vessel
+    return not unexplained and bool(passage.held_s.sum() >= SHORTEST_S[passage.label])
+
+
+def _by_contact(log: PlatformLog, traffic: Traffic) -> Iterator[tuple[Hashable, Passage]]:
+    """A piece is a contact while it keeps its name. One hydrophone's may pass from a ship to a vehicle too."""
+    keys: dict[str, tuple[object, float]] = {}
+    for sighting in log.sightings:
+        contact = sighting.contact
+        vessel = contact["vessel"]
+        transit = traffic.transit(vessel["mmsi"], sighting.last) if vessel else None
+        verdict = vessel and vessel["mmsi"], transit, not log.has_bearings and contact["label"] == "underwater"
+        if contact["id"] not in keys or keys[contact["id"]][0] != verdict:
+            keys[contact["id"]] = verdict, sighting.first
+        yield (contact["id"], keys[contact["id"]]), Passage.of(sighting, transit)
+
+
+def _by_level(log: PlatformLog, sound: Soundscape, traffic: Traffic) -> Iterator[tuple[Hashable, Passage]]:
+    """A piece is a run of minutes with one source, or a minute of a contact that sounds underwater."""
+    supports: Counter[tuple[str, int]] = Counter()
+    for sighting in log.sightings:
+        supports[sighting.contact["id"], sighting.minute] += support_of(sighting.contact)  # type: ignore[assignment]
+    underwater = {key for key, support in supports.items() if support < -reasons.FAVOURS}
+    heard = {
+        each.minute: Heard(each.contact["tonals_hz"], any(mass[0] > 0.5 for mass in each.masses.values()))
+        for each in log.sightings
+        if (each.contact["id"], each.minute) not in underwater
+    }
+    sources = attribute(heard, sound, traffic)
+    for sighting in log.sightings:
+        key = sighting.contact["id"], sighting.minute
+        if key in underwater:
+            yield key, Passage.of(sighting)
+        elif source := sources.get(sighting.minute):
+            yield source, Passage.of(_restated(sighting, source, traffic), source.transit)
+        else:
+            yield key, Passage.of(sighting)
+
+
+def _restated(sighting: Sighting, source: Source, traffic: Traffic) -> Sighting:
+    """With the name, the darkness and the reason that hindsight gives."""
+    contact: Contact = sighting.contact.copy()
+    covered = traffic.covered.seconds(sighting.first, sighting.last) > 0
+    details = source.transit.details if source.transit else None
+    vessel = VesselName(mmsi=details.mmsi, name=details.name) if details else None
+    finding = "named" if vessel else "uncovered" if not covered else "dark" if source.unlisted else "in doubt"
+    by_ais = WITH_HINDSIGHT[finding].format(reasons.title(vessel) if vessel else "")
+    contact["reason"] = f"{contact['reason'].partition('; ')[0]}; {by_ais}"
+    contact["vessel"] = vessel
+    contact["dark"] = finding == "dark" and contact["label"] == "surface"
+    if contact["range_by"] == "ais":
+        contact.update({**NO_MOTION, "position": None})
+    return replace(sighting, contact=contact)
+
+
+def _joined(pieces: list[Passage], log: PlatformLog) -> list[Passage]:
+    found: list[Passage] = []
+    recent: list[Passage] = []
+    for piece in pieces:
+        recent = [each for each in recent if piece.first - each.last <= LONGEST_NAMED_GAP_S]
+        margins = [_margin(each, piece, log) for each in recent]
+        if max(margins, default=-inf) >= 0:
+            recent[margins.index(max(margins))].absorb(piece)
+        else:
+            found.append(piece)
+            recent.append(piece)
+    return found
+
+
+def _margin(earlier: Passage, later: Passage, log: PlatformLog) -> float:
+    """By how much the score that they are one craft exceeds what is needed."""
+    gap_s = later.first - earlier.last
+    if earlier.named and later.named:
+        same = earlier.named["mmsi"] == later.named["mmsi"] and earlier.transit is later.transit
+        return inf if same and (later.transit or gap_s <= LONGEST_GAP_S / 2) else -inf
+    one_contact = bool(earlier.contacts.keys() & later.contacts.keys())
+    if log.has_bearings and one_contact and gap_s <= LONGEST_GAP_S:
+        return 2 * ALIKE - gap_s / LONGEST_GAP_S
+    opposed = support_of(earlier.best.contact) * support_of(later.best.contact) < -(reasons.FAVOURS**2)
+    if opposed or gap_s > LONGEST_GAP_S or (log.has_bearings and gap_s < -1):
+        return -inf
+    if earlier.follows(later.transit) or later.follows(earlier.transit):
+        return ALIKE
+    if not motion_agrees(earlier.closing.contact, later.opening.contact, max(gap_s, 0)):
+        return -inf
+    silent_s = log.sound.seconds(earlier.last, later.first) if log.sound else gap_s
+    disputed = (earlier.dark and later.named) or (later.dark and earlier.named)
+    needed = 0 if silent_s <= UNBROKEN_S and not disputed else ALIKE
+    score = association_score(
+        [earlier.closing.contact, earlier.best.contact], [later.opening.contact, later.best.contact]
+    )
+    return float(score.max() + one_contact * ALIKE / 2 - needed)

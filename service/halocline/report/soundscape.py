@@ -1,0 +1,40 @@
+"""A platform's levels minute by minute, and the background under them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from halocline.arrays import Floats, Ints
+from halocline.cluster.snapshots import ship_band_db
+from halocline.report.survey import PlatformLog
+
+BACKGROUND_S = 7200.0
+"""The background is the quietest minute within this time: longer than a passage, and shorter than a gale."""
+
+
+class Soundscape(NamedTuple):
+    """Each array has an entry for every minute that has sound, in order."""
+
+    minutes: Ints
+    """Their numbers, from 1970."""
+    times: Floats
+    """The middle of each one's sound."""
+    broadband_db: Floats
+    background_db: Floats
+    excess_db: Floats
+    """Over the background, in the band where ships stand out."""
+
+
+def soundscape(log: PlatformLog) -> Soundscape:
+    rows = np.fromiter(
+        ((each.time // 60, each.times.mean(), each.broadband_db, ship_band_db(each)) for each in log.minutes),
+        (float, 4),
+    )
+    minutes, times, broadband_db, band_db = rows[np.unique(rows[:, 0], return_index=True)[1]].T
+    excess_db = band_db - _quietest_db(times, band_db)
+    return Soundscape(minutes.astype(int), times, broadband_db, _quietest_db(times, broadband_db), excess_db)
+
+
+def _quietest_db(times: Floats, levels_db: Floats) -> Floats:
+    reaches = np.searchsorted(times, times[:, None] + [-BACKGROUND_S, BACKGROUND_S])
+    return np.array([levels_db[first:stop].min() for first, stop in reaches])
