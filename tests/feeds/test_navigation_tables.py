@@ -37,7 +37,8 @@ SAME = {
     ),
     "seconds since 1900": (
         "time,lat,lon,depth,heading,pitch,roll,speed",
-        "seconds since 1900-01-01,degrees_north,degrees_east,m,degrees,degrees,degrees,m s-1",
+        "",
+        "seconds\u00a0since 1900-01-01,degrees_north,degrees_east,m,degrees,degrees,degrees,m s-1",
         "3989304000,54.5,-7.25,30,90,-25,5,1",
     ),
     "days since 1950": ("time (days since 1950-01-01),lat,lon,depth,hdg,pitch,roll", "27910.5,54.5,-7.25,30,90,-25,5"),
@@ -54,9 +55,14 @@ SAME = {
     "degrees west": ("time,Lat (°N),Lon (°W),depth_cm,hdg,pitch,roll", f"{T},54.5,7.25,3000,90,-25,5"),
     "sexagesimal": ("time,lat,lon,depth,hdg,pitch,roll", f"{T},54°30.0'N,007 15 00 W,30,90,-25,5"),
     "hemispheres apart": ("time,lat (ddmm.mm),N/S,lon,E/W,depth,hdg,pitch,roll", f"{T},5430,N,715,W,30,90,-25,5"),
+    "units after hyphens": (
+        "m_present_time-timestamp,m_lat-lat,m_lon-lon,m_depth-m,heading-deg,m_pitch-rad,roll",
+        f"{T},5430,-715,30,90,-0.43633,5",
+    ),
+    "ROS": ("%time,field.latitude,field.longitude,depth,hdg,pitch,roll", f"{T}000000000,54.5,-7.25,30,90,-25,5"),
     "spaces": ("# time lat lon depth (m) heading pitch roll", f"{T}  54.5 -7.25   30 90 -25 5"),
     "a yaw from east": ("time,lat,lon,depth,yaw (deg ENU),pitch,roll", f"{T},54.5,-7.25,30,0,-25,5"),
-    "a variation column": ("time,lat,lon,depth,hdm,mag_var,pitch,roll", f"{T},54.5,-7.25,30,93,-3,-25,5"),
+    "a variation column": ("time,lat,lon,depth,hdm,mag_var,pitch,roll", f"{T},54.5,-7.25,30,93,3W,-25,5"),
 }
 
 
@@ -171,6 +177,11 @@ def test_a_seaexplorer_writes_the_day_first_and_repeats_its_last_fix(table):
     poses = table(*seaexplorer(3))
     assert [(pose.time - NOON, pose.dead_reckoned) for pose in poses] == [(0, False), (10, False), (20, True)]
     assert [(pose.lat, pose.lon) for pose in poses] == [(None, None), *[pytest.approx((54.28, 7.44))] * 2]
+
+
+def test_a_column_may_flag_dead_reckoning(table):
+    poses = table("time,lat,lon,DeadReckoning", f"{T},54,7,0", f"{T},54,7,1")
+    assert [pose.dead_reckoned for pose in poses] == [False, True]
 
 
 def test_a_seaexplorers_heading_gets_its_variation_once(table):

@@ -13,7 +13,8 @@ from halocline.errors import InputError
 from halocline.events import Echo, Fault
 from halocline.feeds.audio.audio_file import open_audio
 from halocline.feeds.logs.compression import open_logs
-from halocline.feeds.logs.tables import Header, find_header, number, rows
+from halocline.feeds.logs.header import Header
+from halocline.feeds.logs.tables import find_header, number, rows
 from halocline.feeds.nmea.sentences import Reject
 from halocline.sonar.matched_filter import LONGEST_S, Ping
 

@@ -1,6 +1,7 @@
 """Which column holds each quantity, and in what unit: as the config says, or else as the file does."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -23,6 +24,7 @@ _COUNT = re.compile(r"-?\d+([.,]\d*)?([eE]\+?\d+)?")
 _ZONED = re.compile(rf"(?::\d\d(?:[.,]\d+)? ?(?:[+-]\d\d?(?::?\d\d)?|Z)|{ZONE}(?:[+-][\d:]+)?)$")
 _SUFFIXES = (
     r"deg\w*|°.?|rad(?:ians?)?|ms|s|[ck]?m|met(?:er|re)s|ft|feet|dbar|kn|knots|kts?|m/s|mps|km/?h|kph"
+    r"|(?<=-)(?:lat|lon|timestamp)"  # Slocum's converters write m_lat-lat
     rf"|(?:utc|gmt)(?: ?[+-][\d:]+)?|{'|'.join(ZONES_H).lower()}|[a-z]+[ _]since[ _].+"
 )
 _SUFFIXED = re.compile(rf"(.+?)[\s_]*(?<![a-z])({_SUFFIXES})")
@@ -47,9 +49,13 @@ def ungrouped(text: str) -> str:
     return text.replace(found[1], "") if found else text
 
 
+def _tidy(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell[:120].replace("º", "°")).strip().lower()
+
+
 def _split(cell: str) -> tuple[str, str]:
     """A plain name, and the unit that is written after it."""
-    cell = cell.strip().lower()[:120]
+    cell = _tidy(cell)
     found = _BRACKETS.fullmatch(cell) or _SUFFIXED.fullmatch(cell)
     return (plain(found[1]), found[2].strip()) if found else (plain(cell), "")
 
@@ -102,7 +108,7 @@ class Header:
         at = self.columns[quantity]
         name, unit = _split(self.cells[at])
         below = self.unit_cells[at] if at < len(self.unit_cells) else ""
-        return unit if name else "", below.strip("()[] ").lower()
+        return unit if name else "", _tidy(below).strip("()[] ")
 
     def name(self, quantity: str) -> str:
         """As the file spells it."""
@@ -116,9 +122,8 @@ class Header:
         for quantity in quantities:
             if quantity not in self.columns:
                 setting = f' Name it with `columns = {{ {quantity} = "..." }}` on the source.' if log else ""
-                raise InputError(
-                    f"has no column for {quantity}, such as {names[quantity][0]}.{setting} Its header is: {found}"
-                )
+                usual = next((f", such as {name}" for name in names[quantity] if name != quantity), "")
+                raise InputError(f"has no column for {quantity}{usual}.{setting} Its header is: {found}")
 
     def scale(self, quantity: str, wanted: str, unit: str = "") -> float:
         """What turns a column's numbers into `wanted`: "deg", "m" or "knot". It is 1 if no unit is stated or given."""

@@ -11,11 +11,9 @@ from typing import TypeVar
 from halocline.config import Log
 from halocline.errors import InputError
 from halocline.events import Fault
-from halocline.feeds.logs.header import Header, Names, ungrouped
+from halocline.feeds.logs.header import Header, Names
 from halocline.feeds.nmea.sentences import Reject
 from halocline.feeds.timestamps import NUMERIC_DATE, day_comes_first
-
-__all__ = ["Header", "Table", "find_header", "number", "rows", "ungrouped"]
 
 DELIMITERS = ",;\t|"
 SPACES = " "  # the delimiter of columns that are parted by any white space
@@ -49,7 +47,8 @@ def find_header(lines: Iterable[str], names: Names, log: Log | None = None) -> H
                 if len(set(header.columns.values())) > (len(set(best.columns.values())) if best else 1):
                     best = header
         if best:
-            _take_units(best, list(rows([top.get(best.line + step, "") for step in (1, 2)], best.delimiter)))
+            below = {at: line for at, line in top.items() if at > best.line and line.strip(DELIMITERS + " \r\n")}
+            _take_units(best, dict(zip(below, rows(below.values(), best.delimiter), strict=True)))
             best.choose(names, log)
             return best
     return None
@@ -61,13 +60,13 @@ def _names(line: str, delimiter: str) -> list[str]:
     return next(rows([line], delimiter))
 
 
-def _take_units(header: Header, below: list[list[str]]) -> None:
+def _take_units(header: Header, below: dict[int, list[str]]) -> None:
     """The row under the names holds units if none of the columns that are used has a value in it."""
-    first, second = below
+    (line, first), (next_line, second), *_ = *below.items(), (0, []), (0, [])
     cells = [first[at] for at in header.columns.values() if at < len(first)]
     if len(cells) == len(header.columns) and not any(map(_VALUE.match, cells)):
         header.unit_cells = ["" if cell.strip().lower() in ABSENT else cell for cell in first]
-        header.line += 2 if any(second) and BYTE_SIZES.issuperset(filter(None, second)) else 1
+        header.line = next_line if second and BYTE_SIZES.issuperset(filter(None, second)) else line
 
 
 def rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:

@@ -52,7 +52,7 @@ TRUE = Export("", {"heading": "trueheading headingtrue hdgtrue hdt"}, {"heading"
 PLAIN = Export(
     "",
     {
-        "time": "basedatetime timestamp datetime time unix unixtime epoch utc isotime utctime timeutc",
+        "time": "timestamp basedatetime datetime time unix unixtime epoch utc isotime utctime timeutc",
         "date": "date",
         "lat": "lat latitude preciselat latdd",
         "lon": "lon longitude long lng preciselon londd",
@@ -61,8 +61,8 @@ PLAIN = Export(
         "dead_reckoned": "deadreckoning deadreckoned",
         "depth": "depth",
         "heading": "heading hdg yaw",
-        "pitch": "pitch",
-        "roll": "roll",
+        "pitch": "pitch pitchangle",
+        "roll": "roll rollangle",
         "variation": "magneticvariation variation magvar magneticdeclination declination",
     },
 )
@@ -88,7 +88,6 @@ OG1 = Export(
     "OG1",
     {"lat": "latitudegps", "lon": "longitudegps", "depth": "gliderdepth pres"}
     | {"heading": "gliderheading", "pitch": "gliderpitch", "roll": "gliderroll"},
-    {"depth": "m"},
     marks="time latitudegps",
 )
 MOOS = Export(
@@ -97,6 +96,7 @@ MOOS = Export(
     | {"heading": "navheading", "pitch": "navpitch", "roll": "navroll"},
     {"lat": "deg", "lon": "deg", "heading": "deg true", "pitch": "rad", "roll": "rad"},
 )
+ROS = Export("ROS", {"lat": "fieldlatitude", "lon": "fieldlongitude"}, {"lat": "deg", "lon": "deg"})
 LAST_RESORT = Export("", {"time": "t date"})
 
 EXPORTS = (
@@ -113,6 +113,7 @@ EXPORTS = (
     SEAGLIDER,
     OG1,
     MOOS,
+    ROS,
     LAST_RESORT,
 )
 """In order of preference."""
@@ -126,7 +127,7 @@ def names_of(exports: tuple[Export, ...]) -> Names:
     return {"mmsi": [], **names}
 
 
-NAMES = names_of(EXPORTS)
+NAMES = names_of((PLAIN, *EXPORTS))
 
 
 def recognise(header: Header, log: Log, *more: Export) -> dict[str, Export]:

@@ -16,9 +16,10 @@ from halocline.feeds.logs.tables import ABSENT, Table, number
 from halocline.feeds.navigation.columns import Series
 from halocline.feeds.nmea.sentences import Reject
 
-BLOCK_ROWS = 250_000  # held and judged at one time, so that memory does not grow with the file
+BLOCK_ROWS = 100_000  # held and judged at one time, so that memory does not grow with the file
 NOT_NUMBERS = ("time", "date", "mmsi", "vehicle")
-WORDS = {"n": 1, "e": 1, "s": -1, "w": -1, "true": 1, "yes": 1, "false": 0, "no": 0}
+SIDES = {"n": 1, "north": 1, "e": 1, "east": 1, "s": -1, "south": -1, "w": -1, "west": -1}
+FLAGS = {"true": 1, "yes": 1, "1": 1, "1.0": 1}
 
 _PART = r"(\d+(?:[.,]\d+)?)"
 _SEXAGESIMAL = re.compile(rf"([nsew-]?) *{_PART}(?:[°º:d ]+{_PART}(?:['′’:m ]+{_PART})?)?[°º'′’\"″” ]*([nsew]?)")
@@ -89,10 +90,13 @@ def _coordinate(text: str) -> float | None:
     return (whole + minutes / 60 + seconds / 3600) * (-1 if {found[1], found[5]} & {"-", "s", "w"} else 1)
 
 
-def _word(text: str) -> float | None:
-    word = text.strip().lower()
-    return WORDS[word] if word in WORDS else number(text)
+def _side(text: str) -> float | None:
+    return SIDES.get(text.strip().lower())
 
 
-CELL_READERS = dict.fromkeys(("lat", "lon", "gps_lat", "gps_lon"), _coordinate)
-CELL_READERS |= dict.fromkeys(("north_south", "east_west", "dead_reckoned"), _word)
+def _flag(text: str) -> float | None:
+    return FLAGS.get(text.strip().lower(), 0)
+
+
+CELL_READERS = dict.fromkeys(("lat", "lon", "gps_lat", "gps_lon", "variation"), _coordinate)
+CELL_READERS |= {"north_south": _side, "east_west": _side, "dead_reckoned": _flag}
