@@ -122,7 +122,9 @@ def test_what_is_read_can_be_given_back(config):
     assert ais["transceiver_class"][-1] == "B"
     assert halocline.read_ais(pd.DataFrame(ais)) == ais
     nav = halocline.read_nav(config.with_name("nav.nmea"))
-    assert halocline.read_nav(pd.DataFrame(nav)) == nav
+    nav["dead_reckoned"] = [lat is not None for lat in nav["lat"]]
+    again = pd.DataFrame(halocline.read_nav(pd.DataFrame(nav)))
+    pd.testing.assert_frame_equal(again, pd.DataFrame(nav), rtol=1e-9)
 
 
 def test_a_bad_line_is_logged_once_and_costs_only_itself(caplog):

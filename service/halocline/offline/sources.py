@@ -17,7 +17,7 @@ from halocline.wire.receipt import Tally
 
 REPORT_COLUMNS = ("mmsi", "lat", "lon", "sog_kn", "cog_deg")
 DETAIL_COLUMNS = ("name", "ship_type", "length_m")
-POSE_COLUMNS = ("lat", "lon", "depth_m", "heading_deg", "pitch_deg", "roll_deg")
+POSE_COLUMNS = ("lat", "lon", "depth_m", "heading_deg", "pitch_deg", "roll_deg", "dead_reckoned")
 
 log = logging.getLogger(__name__)
 
