@@ -2,11 +2,12 @@
 
 import json
 import re
+import struct
 import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -17,15 +18,20 @@ from prometheus_client.parser import text_string_to_metric_families
 from websockets.sync.client import connect
 
 from halocline.api.host import Host
+from halocline.api.replay_host import ReplayHost
 from halocline.config import Config
 from halocline.engine.alarms import notice
-from halocline.events import Display, NoiseSource, Observation, PlottedLine, Scan
+from halocline.events import Audio, Display, NoiseSource, Observation, Platform, PlottedLine, Pose, Scan, Tick
+from halocline.picture import stamp
 from halocline.simulator.folder import write
 from halocline.simulator.scenarios import scenario
+from halocline.store.recording import Recorder
 
 HALOCLINE = Path(sys.executable).with_name("halocline")
 START = 1_780_315_200.0  # 2026-06-01T12:00:00Z
 SHIP, VEHICLE = (0.9, 0.02, 0.08), (0.01, 0.95, 0.04)
+RATE_HZ = 8000
+ELEMENTS_M = tuple((0.5 * np.cos(angle), 0.5 * np.sin(angle), 0.0) for angle in np.arange(6) * np.pi / 3)
 
 
 def scan(second, platform="alpha", received=None, **tracks):
@@ -46,6 +52,20 @@ def encounter(seconds=40, platform="alpha", first=0):
 def comings(times):
     """A vehicle that is heard for 20 s in every 30, under a new track each time."""
     return [scan(n, **{f"auv {n // 30}": (200.0, VEHICLE)} if n % 30 < 20 else {}) for n in range(30 * times)]
+
+
+def ship(first, seconds, bearing_deg=70.0, tone_hz=437):
+    """A plane wave of noise with one tone, on a moored ring."""
+    rng, count = np.random.default_rng(first), seconds * RATE_HZ
+    source = rng.normal(size=count) + 0.7 * np.sin(2 * np.pi * tone_hz * np.arange(count) / RATE_HZ)
+    lead_s = np.array(ELEMENTS_M) @ [np.cos(np.radians(bearing_deg)), np.sin(np.radians(bearing_deg)), 0] / 1500
+    turns = np.exp(2j * np.pi * np.outer(np.fft.rfftfreq(count, 1 / RATE_HZ), lead_s))
+    samples = np.fft.irfft(np.fft.rfft(source)[:, None] * turns, axis=0) + rng.normal(size=(count, 6))
+    return [
+        Platform(time=START, platform="alpha", elements_m=ELEMENTS_M),
+        Pose(time=START, platform="alpha", lat=48.4, lon=-125.1, heading_deg=0.0, moored=True),
+        Audio(time=START + first, platform="alpha", rate_hz=RATE_HZ, samples=samples.astype(np.float32) / 20),
+    ]
 
 
 def raise_alarm(server, kind, message, contact=None):
@@ -82,11 +102,37 @@ def write_mission(folder):
     return write(scenario("open-sea", duration_s=30), folder)
 
 
-@contextmanager
+def write_recording(folder, scans):
+    """What `serve --record` makes of old scans that are sent flat out."""
+    with closing(Recorder(folder, {"config": "{}", "first_number": "1"})) as recorder:
+        now = time.time()
+        recorder.write([*(replace(each, received=now) for each in scans), Tick(time=now, received=now)])
+    return folder
+
+
 def hosted(data, port=0, **config):
     """Runs a service in a thread. `.http` is a client for it."""
     config["service"] = {"data": data, **config.get("service", {})}
-    server = Host(Config.model_validate({"device": "cpu", **config}), port=port)
+    return _running(Host(Config.model_validate({"device": "cpu", **config}), port=port))
+
+
+@contextmanager
+def replayed(mission, data, port=0, patience_s=120):
+    """Runs a replay in a thread. It is paused at its start, and has been read to its end."""
+    host = ReplayHost(mission, port=port, data=data)
+    host.player.paused = True
+    with _running(host) as server:
+        eventually(lambda: host.player.is_read, patience_s)
+        yield server
+
+
+def seek(server, second):
+    server.http.patch("/replay", json={"time": stamp(START + second)}).raise_for_status()
+    eventually(lambda: not server.http.get("/replay").json()["seeking"])
+
+
+@contextmanager
+def _running(server):
     thread = threading.Thread(target=server.run)
     thread.start()
     try:
@@ -132,6 +178,17 @@ def metric(server, name):
 
 def socket(server, path, **options):
     return connect(server.url.replace("http", "ws", 1) + path, proxy=None, max_queue=None, **options)
+
+
+def receive(stream, kind):
+    """The header and body of the display socket's next message of a kind."""
+    while True:
+        data = stream.recv(30)
+        version, length = struct.unpack_from("<II", data)
+        assert (version, length % 4) == (1, 0)
+        header = json.loads(data[8 : 8 + length])
+        if header["type"] == kind:
+            return header, data[8 + length :]
 
 
 def read_until(stream, wanted, timeout_s=30):

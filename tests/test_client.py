@@ -82,7 +82,7 @@ def test_a_feeder_waits_for_a_service_that_restarts_and_no_second_is_lost(tmp_pa
         if command == "demo":  # which never ends by itself
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("halocline.runtime.playback.paced", paced)
+    monkeypatch.setattr("halocline.runtime.pacing.paced", paced)
     record(tmp_path, "audio/20260601T120000Z.wav", NOISE[:, 0])
     configure(tmp_path)
     start()

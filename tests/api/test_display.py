@@ -1,41 +1,11 @@
 """The display socket, read as docs/reference/formats.md describes it."""
 
-import json
-import struct
-
 import numpy as np
 import pytest
 from websockets.exceptions import InvalidStatus
 
-from halocline.events import Audio, Platform, Pose, VesselReport
-from live import START, encounter, scan, socket
-
-RATE_HZ = 8000
-ELEMENTS_M = tuple((0.5 * np.cos(angle), 0.5 * np.sin(angle), 0.0) for angle in np.arange(6) * np.pi / 3)
-
-
-def receive(stream, kind):
-    while True:
-        data = stream.recv(30)
-        version, length = struct.unpack_from("<II", data)
-        assert (version, length % 4) == (1, 0)
-        header = json.loads(data[8 : 8 + length])
-        if header["type"] == kind:
-            return header, data[8 + length :]
-
-
-def ship(first, seconds, bearing_deg=70.0, tone_hz=437):
-    """A plane wave of noise with one tone, on a moored ring."""
-    rng, count = np.random.default_rng(first), seconds * RATE_HZ
-    source = rng.normal(size=count) + 0.7 * np.sin(2 * np.pi * tone_hz * np.arange(count) / RATE_HZ)
-    lead_s = np.array(ELEMENTS_M) @ [np.cos(np.radians(bearing_deg)), np.sin(np.radians(bearing_deg)), 0] / 1500
-    turns = np.exp(2j * np.pi * np.outer(np.fft.rfftfreq(count, 1 / RATE_HZ), lead_s))
-    samples = np.fft.irfft(np.fft.rfft(source)[:, None] * turns, axis=0) + rng.normal(size=(count, 6))
-    return [
-        Platform(time=START, platform="alpha", elements_m=ELEMENTS_M),
-        Pose(time=START, platform="alpha", lat=48.4, lon=-125.1, heading_deg=0.0, moored=True),
-        Audio(time=START + first, platform="alpha", rate_hz=RATE_HZ, samples=samples.astype(np.float32) / 20),
-    ]
+from halocline.events import VesselReport
+from live import RATE_HZ, START, encounter, receive, scan, ship, socket
 
 
 def test_a_late_client_gets_the_past_with_its_peak_on_the_ships_bearing(server, client):

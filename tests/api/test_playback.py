@@ -1,14 +1,29 @@
 """`halocline replay --serve`, through its routes. The page's side of it is in tests/console."""
 
-import socket
+import socket as sockets
 from dataclasses import replace
 
 import httpx
+import numpy as np
 import pytest
 
+import halocline
 from halocline import Client
 from halocline.picture import stamp
-from live import START, encounter, eventually, hosted, spawned, write_mission
+from live import (
+    START,
+    comings,
+    encounter,
+    eventually,
+    hosted,
+    receive,
+    replayed,
+    seek,
+    socket,
+    spawned,
+    write_mission,
+    write_recording,
+)
 
 
 def test_a_live_service_has_nothing_to_control(server):
@@ -18,36 +33,103 @@ def test_a_live_service_has_nothing_to_control(server):
     assert "--serve" in refusal.json()["detail"]
 
 
-def test_a_recording_plays_to_its_end_and_again_without_the_first_runs_alarm_open(tmp_path):
+def test_a_recording_of_old_data_plays_on_the_datas_clock_and_raises_its_alarm_once(tmp_path):
     with hosted(tmp_path / "live", service={"record": tmp_path / "tape"}) as live, Client(live.url) as client:
-        client.send(replace(each, serial=n) for n, each in enumerate(encounter(), 1))  # as an uplink numbers them
+        client.send(replace(each, serial=n) for n, each in enumerate(encounter(41), 1))  # as an uplink numbers them
         client.flush()
-        eventually(lambda: live.http.get("/platforms").json()["platforms"][0]["age_s"] > 2)
-        client.send(encounter(1, first=40))
-        client.flush()
+        raised = live.http.get("/alarms").json()["alarms"]
 
-    with (
-        spawned("replay", tmp_path / "tape", "--serve", cwd=tmp_path) as replay,
-        httpx.Client(base_url=replay.url, trust_env=False) as http,
-    ):
-        assert http.patch("/replay", json={"speed": 0}).status_code == 422
-        start = http.patch("/replay", json={"speed": 100}).json()["start"]
-        eventually(lambda: http.get("/replay").json()["ended"])
-        picture = http.get("/contacts").json()
-        assert picture["time"] == stamp(START + 40)
-        assert [each["label"] for each in picture["contacts"]] == ["surface", "underwater"]
+    with replayed(tmp_path / "tape", tmp_path) as replay:
+        assert replay.http.patch("/replay", json={"speed": 0}).status_code == 422
+        assert replay.http.post("/ingest/nmea", content="").status_code == 409
+        for _ in range(2):
+            playback = replay.http.patch("/replay", json={"speed": 100, "paused": False, "time": stamp(START)}).json()
+            assert (playback["start"], playback["end"]) == (stamp(START), stamp(START + 40))
+            eventually(lambda: replay.http.get("/replay").json()["ended"])
+            picture = replay.http.get("/contacts").json()
+            assert picture["time"] == stamp(START + 40)
+            assert [each["label"] for each in picture["contacts"]] == ["surface", "underwater"]
+            assert replay.http.get("/alarms").json()["alarms"] == raised
 
-        http.patch("/replay", json={"time": start})
-        eventually(lambda: len(http.get("/alarms").json()["alarms"]) == 2)
-        assert [bool(each["acknowledged"]) for each in http.get("/alarms").json()["alarms"]] == [False, True]
+
+def test_a_seek_gives_what_a_replay_to_a_file_gives_with_the_past_and_the_beams_sound(tmp_path):
+    config = write_mission(tmp_path / "sea")
+    pictures = {each["time"]: each["contacts"] for each in halocline.replay(config)}
+    with replayed(config, tmp_path) as replay:
+        for second in (29, 3, 20):
+            seek(replay, second)
+            picture = replay.http.get("/contacts").json()
+            assert (picture["time"], picture["contacts"]) == (stamp(START + second), pictures[picture["time"]])
+        contact = picture["contacts"][0]
+        assert replay.http.get(f"/contacts/{contact['id']}").json()["sources"]
+        assert replay.http.get("/vessels").json()["time"] == stamp(START + 20)
+        with (
+            socket(replay, f"/display?platform={contact['platform']}") as waterfall,
+            socket(replay, f"/display?contact={contact['id']}&sound=true") as ear,
+        ):
+            times = [stamp(receive(waterfall, "row")[0]["time"]) for _ in range(10)]
+            assert times == sorted(filter(None, pictures))[:10]
+            replay.http.patch("/replay", json={"paused": False, "speed": 10})
+            header, pcm = receive(ear, "sound")
+        assert (header["time"] > START + 20, np.frombuffer(pcm, "<i2").std()) == (True, pytest.approx(3277, rel=0.02))
+
+
+def test_alarms_are_as_they_stood_at_a_second_however_it_was_reached(tmp_path):
+    def alarms_at(second):
+        seek(replay, second)
+        return [{**each, "cursor": None} for each in replay.http.get("/alarms").json()["alarms"]]
+
+    with replayed(write_recording(tmp_path / "tape", comings(6)), tmp_path) as replay:
+        first = {second: alarms_at(second) for second in (170, 2, 25, 75)}
+        assert [[(each["count"], bool(each["ended"])) for each in first[second]] for second in (2, 25, 75, 170)] == [
+            [],
+            [(1, True)],
+            [(3, False)],
+            [(6, True)],
+        ]
+        assert {second: alarms_at(second) for second in (25, 170, 75, 2)} == first
+        assert replay.http.get("/history/alarms").json()["alarms"][0]["count"] == 6
+
+        seek(replay, 25)
+        replay.http.post("/alarms/1/acknowledge").raise_for_status()
+        assert [bool(each["acknowledged"]) for each in alarms_at(2) + alarms_at(75)] == [True]
+        replay.http.delete("/alarms/1/acknowledge").raise_for_status()
+        assert alarms_at(75) == first[75]
+        replay.http.patch(f"/contacts/{first[170][0]['contact']}/operator", json={"known": True}).raise_for_status()
+        assert alarms_at(75)[0]["acknowledged"]
+
+
+def test_a_recording_whose_time_goes_back_plays_both_parts_in_turn(tmp_path):
+    scans = [*encounter(20, first=1000), *encounter(30), *encounter(2, first=30)]
+    with replayed(write_recording(tmp_path / "tape", scans), tmp_path) as replay:
+        shown = []
+        for second in (1010, 1030):
+            seek(replay, second)
+            shown.append(replay.http.get("/contacts").json()["time"])
+    assert shown == [stamp(START + 1010), stamp(START + 10)]
+
+
+def test_a_remark_follows_its_target_when_a_later_replay_numbers_the_contacts_differently(tmp_path):
+    tape = write_recording(tmp_path / "tape", encounter())
+    with replayed(tape, tmp_path) as replay:
+        replay.http.put("/contacts/alpha-2/operator", json={"note": "ours"}).raise_for_status()
+    (file,) = tape.iterdir()
+    file.write_bytes(file.read_bytes().replace(b"first_number\1\0\0\0001", b"first_number\1\0\0\0002"))
+    with replayed(tape, tmp_path) as replay:
+        seek(replay, 30)
+        contacts = replay.http.get("/contacts").json()["contacts"]
+    assert [(each["id"], each["bearing_deg"], each.get("operator", {}).get("note")) for each in contacts] == [
+        ("alpha-2", 40, None),
+        ("alpha-3", 200, "ours"),
+    ]
 
 
 def test_a_replay_sends_nothing_to_the_live_services_plotter(tmp_path):
     config = write_mission(tmp_path / "sea")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+    with sockets.create_server(("127.0.0.1", 0)) as probe:
         plotter = probe.getsockname()
     config.write_text(f'{config.read_text()}\n[outputs]\ntll = "listen://127.0.0.1:{plotter[1]}"\n')
     with spawned("replay", config, "--serve", cwd=tmp_path) as replay:
         eventually(lambda: httpx.get(f"{replay.url}/contacts", trust_env=False).json()["time"])
         with pytest.raises(ConnectionRefusedError):
-            socket.create_connection(plotter)
+            sockets.create_connection(plotter)

@@ -12,6 +12,7 @@ from live import eventually, spawned, write_mission
 def test_the_demo_tells_its_story(page, tmp_path):
     with spawned("demo", "--speed", 8, cwd=tmp_path) as demo:
         page.goto(demo.url)
+        expect(page.locator("footer")).to_contain_text("no label, note or history is kept", use_inner_text=True)
         contacts, alarms = page.get_by_role("option"), page.locator("#alarms li b")
         eventually(lambda: look(page, "state.picture.contacts.filter((each) => each.vessel).length") >= 2, 60)
         began = eventually(lambda: look(page, "state.rows[0]?.time"))

@@ -254,12 +254,15 @@ def test_a_token_signs_in_and_a_read_only_one_changes_nothing(page, tmp_path, mo
 
     with hosted(tmp_path) as server, feeding(server, token="write-token-for-a-test"):
         page.goto(server.url)
+        expect(page.locator("#sign-in")).to_contain_text("$HALOCLINE_READ_TOKEN")
+        expect(page.locator("#sign-in")).not_to_contain_text(".token")
         sign_in("a guess")
         expect(page.locator("#sign-in-error")).to_contain_text("not one of this service's tokens")
         sign_in("read-token-for-a-test")
         expect(page.locator("#link")).to_have_text("Live · read-only")
         expect(page.locator(".acknowledge")).to_be_disabled()
         expect(page.locator("#note")).to_be_disabled()
+        expect(page.locator("#remark")).not_to_contain_text("Your")
         page.get_by_role("button", name="Sign out").click()
         sign_in("write-token-for-a-test")
         expect(page.locator(".acknowledge")).to_be_enabled()
@@ -281,3 +284,4 @@ def test_every_panel_is_in_view_on_a_laptop_and_a_tablet_and_the_palette_is_reme
 def test_the_api_page_needs_no_internet(page, server):
     page.goto(f"{server.url}/docs")
     expect(page.get_by_text("/contacts", exact=True).first).to_be_visible()
+    expect(page.get_by_text("/display", exact=True)).to_be_visible()

@@ -8,7 +8,7 @@ from halocline.store.export import as_csv, as_geojson
 
 STATE = {"id": "alpha-1", "belief": {"surface": 1, "underwater": 0, "uncertain": 0}, "vessel": None, "operator": None}
 STATE |= {"platform_lat": 48.4, "platform_lon": -125.1, "bearing_deg": 90.0, "bearing_relative": False, "range_m": None}
-STATE |= {"mirror_deg": None, "lobes_deg": [], "lat": None, "lon": None}
+STATE |= {"mirror_deg": None, "lobes_deg": [], "tonals_hz": [], "lat": None, "lon": None}
 
 
 def geometry(**changes):

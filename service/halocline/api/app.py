@@ -21,6 +21,7 @@ from halocline.api import (
     library,
     limits,
     playback,
+    report,
     status,
 )
 from halocline.api.context import Json
@@ -33,6 +34,7 @@ ROUTERS = (
     coastline.router,
     alarms.router,
     history.router,
+    report.router,
     library.router,
     ingest.router,
     status.router,
@@ -73,7 +75,8 @@ def create_app(service: Service, policy: access.Policy, mission: access.Mission)
     )
     app.state.service, app.state.policy, app.state.clients = service, policy, limits.client_counts()
     app.state.mission = mission
-    app.state.display, app.state.player = display.DisplayStreams(service), None
+    app.state.player = None
+    app.state.recording = service.config.service.record
     for router in ROUTERS:
         app.include_router(router)
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers refuse to run

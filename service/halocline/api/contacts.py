@@ -7,14 +7,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, HTTPException, Query, Response, WebSocket
 from pydantic import BaseModel, ConfigDict, Field
-from typing_extensions import TypedDict
 
 from halocline.api import sockets
 from halocline.api.context import Json, Live, problems
 from halocline.engine.explanation import Working
-from halocline.engine.fuser import Vessel
 from halocline.picture import Annotation, Contact, Label, Picture, serialise, stamp
 from halocline.runtime.service import Service
+from halocline.runtime.situation import Vessels
 from halocline.runtime.worker import Worker
 from halocline.store.remarks import MAX_NOTE, joined
 from halocline.wire import geojson
@@ -24,11 +23,6 @@ router = APIRouter(tags=["picture"])
 
 class ContactWorking(Contact, Working):
     pass
-
-
-class Vessels(TypedDict):
-    time: str | None
-    vessels: list[Vessel]
 
 
 class Remark(BaseModel):
@@ -79,10 +73,7 @@ async def contacts_geojson(service: Live) -> Response:
         raise HTTPException(404, "GeoJSON is off. Set `geojson = true` under [outputs] in the config.")
 
     def look(worker: Worker) -> bytes:
-        places = {
-            name: (each.scan.lat, each.scan.lon) for name, each in worker.pipeline.engine.stations.items() if each.scan
-        }
-        return serialise(geojson.collection(worker.picture["contacts"], places))
+        return serialise(geojson.collection(worker.picture["contacts"], worker.situation.places()))
 
     return Response(await service.call(look), media_type="application/geo+json")
 
@@ -93,8 +84,7 @@ async def contact(id: str, service: Live) -> Json:
 
     def look(worker: Worker) -> Json | None:
         shown = worker.contact(id)
-        working = worker.pipeline.engine.fuser.working(id) or worker.pipeline.thin_link.working(id)
-        return Json({**(working or {}), **shown}) if shown else None
+        return Json({**(worker.situation.working(id) or {}), **shown}) if shown else None
 
     if found := await service.call(look):
         return found
@@ -146,14 +136,7 @@ async def _annotate(
 @router.get("/vessels", response_model=Vessels)
 async def vessels(service: Live, platform: str | None = None) -> Json:
     """AIS vessels at the time of `platform` or of the picture or, while no platform is fresh, of the last message."""
-
-    def look(worker: Worker) -> Json:
-        at = worker.pipeline.engine.traffic_time(platform)
-        if at is None:
-            return Json(Vessels(time=None, vessels=[]))
-        return Json(Vessels(time=stamp(at), vessels=worker.pipeline.engine.fuser.vessels(at)))
-
-    return await service.call(look)
+    return await service.call(lambda worker: Json(worker.situation.traffic(platform)))
 
 
 @router.websocket("/stream")

@@ -1,5 +1,6 @@
 """The display socket: waterfall rows, lines, spectra and sound, in the binary format of docs/reference/formats.md."""
 
+import asyncio
 import json
 import struct
 import zlib
@@ -10,13 +11,12 @@ import numpy as np
 from fastapi import APIRouter, Query, WebSocket
 
 from halocline.api import sockets
-from halocline.api.context import Json
-from halocline.api.display_buffer import FLOOR_DB, SPECTRUM_STEP_DB, WATERFALL_STEP_DB, DisplayBuffer, Row
+from halocline.api.context import Json, Live
 from halocline.arrays import Floats
-from halocline.engine.engine import Results
 from halocline.engine.explanation import known
 from halocline.geodesy import inverse
 from halocline.picture import serialise
+from halocline.runtime.display_buffer import FLOOR_DB, SPECTRUM_STEP_DB, WATERFALL_STEP_DB, Row
 from halocline.runtime.service import Service
 from halocline.runtime.worker import Worker
 
@@ -32,15 +32,9 @@ router = APIRouter()
 
 
 class DisplayStreams:
-    """Keeps the recent past from the service's start, so that a console opens on a full waterfall."""
-
     def __init__(self, service: Service) -> None:
-        self._service, self._buffer = service, DisplayBuffer()
-        service.subscribers.append(self._take)
-
-    def _take(self, results: Results) -> None:
-        self._buffer.take(results)
-        self._buffer.keep(set(self._service.worker.pipeline.engine.stations.copy()))
+        self._service = service
+        self._buffer = service.display
 
     async def of_platform(self, platform: str) -> AsyncIterator[bytes]:
         for name, points in list(self._buffer.own_tracks.items()):
@@ -73,6 +67,12 @@ class DisplayStreams:
             yield pack("lines", platform=platform, time=row.time, relative=row.relative, lines=lines)
 
     async def of_contact(self, contact: str, sound: bool) -> AsyncIterator[bytes]:
+        worker = self._service.worker
+        if not (sound or worker.contact(contact)) and (
+            gram := await asyncio.to_thread(worker.evidence.log.gram, contact)
+        ):
+            for time, spectra in gram.spectra():
+                yield _spectra("spectra", spectra, contact=contact, time=time, step_s=gram.step_s)
         with self._buffer.selected(contact):
             past = self._buffer.grams.get(contact)
             sent = past[-1].number if past else 0
@@ -89,7 +89,7 @@ class DisplayStreams:
             return []
 
         def look(worker: Worker) -> list[tuple[int, float, float]]:
-            vessels = worker.pipeline.engine.fuser.vessels(row.time)
+            vessels = worker.situation.vessels(row.time)
             lats, lons = (np.array([each[key] for each in vessels], float) for key in ("lat", "lon"))
             range_m, bearing_deg = inverse(lat, lon, lats, lons)
             matched = np.array([each["mmsi"] in row.matched for each in vessels], bool)
@@ -104,9 +104,14 @@ class DisplayStreams:
 
 @router.websocket("/display")
 async def display(
-    socket: WebSocket, platform: Name = None, contact: Name = None, sound: bool = False, lines: bool = False
+    socket: WebSocket,
+    service: Live,
+    platform: Name = None,
+    contact: Name = None,
+    sound: bool = False,
+    lines: bool = False,
 ) -> None:
-    streams: DisplayStreams = socket.app.state.display
+    streams = DisplayStreams(service)
     if platform and not contact and not sound:
         messages = streams.of_lines(platform) if lines else streams.of_platform(platform)
     elif contact and not platform and not lines:

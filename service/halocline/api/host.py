@@ -23,6 +23,7 @@ from halocline.errors import InputError
 from halocline.feeds.live import follow
 from halocline.outputs.run import outputs
 from halocline.runtime.service import Service
+from halocline.runtime.worker import Worker
 from halocline.store.database import FolderInUseError
 from halocline.wire.checks import MAX_FRAME_BYTES
 
@@ -36,6 +37,9 @@ log = logging.getLogger(__name__)
 class Host:
     """Making one binds the port and loads the models, so that a mistake shows before anything is served."""
 
+    worker = Worker
+    default_data = DEFAULT_DATA
+
     def __init__(
         self, config: Config, host: str = "127.0.0.1", port: int = 8000, *, name: str | None = None, kept: bool = True
     ) -> None:
@@ -46,7 +50,7 @@ class Host:
         with ExitStack() as undo:
             self._socket = undo.enter_context(_bind(host, port))
             port = self._socket.getsockname()[1]
-            self.service, self.data = _open(config, port)
+            self.service, self.data = self._open(config, port)
             undo.callback(self.service.worker.close)
             self.policy = access.policy(settings, host, port, self.data)
             undo.pop_all()
@@ -87,6 +91,17 @@ class Host:
     def stop(self) -> None:
         self.server.should_exit = True
 
+    def _open(self, config: Config, port: int) -> tuple[Service, Path]:
+        data = config.service.data or self.default_data
+        try:
+            return Service(config, data, self.worker), data
+        except FolderInUseError:
+            if config.service.data:
+                raise
+        own = data / f"port-{port}"
+        log.warning("Another service is using %s, so this one keeps its data in %s.", data, own)
+        return Service(config, own, self.worker), own
+
     async def _serve(self, alongside: Iterable[Callable[[], Coroutine[Any, Any, None]]]) -> None:
         failures: list[BaseException] = []
 
@@ -122,18 +137,6 @@ def _bind(host: str, port: int) -> socket.socket:
         raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port or --host.") from None
     bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return bound
-
-
-def _open(config: Config, port: int) -> tuple[Service, Path]:
-    data = config.service.data or DEFAULT_DATA
-    try:
-        return Service(config, data), data
-    except FolderInUseError:
-        if config.service.data:
-            raise
-    own = data / f"port-{port}"
-    log.warning("Another service is using %s, so this one keeps its data in %s.", data, own)
-    return Service(config, own), own
 
 
 def _check_tls(settings: ServiceSettings) -> None:

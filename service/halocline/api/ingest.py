@@ -5,11 +5,12 @@ import time
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Query, Request, WebSocket, status
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, WebSocket, status
 from starlette.requests import ClientDisconnect, HTTPConnection
 
 from halocline.api import sockets
 from halocline.api.context import Json, Live, problems
+from halocline.api.playback import refuse_in_replay
 from halocline.config import Offset
 from halocline.events import Event, Fault, Packet
 from halocline.feeds.nmea.ingest import PostedNmea
@@ -25,7 +26,7 @@ FAULTS_S = 1.0  # the least time between two unasked receipts
 
 Source = Annotated[str | None, Query(max_length=MAX_TEXT, description="The feed's name on /platforms.")]
 
-router = APIRouter(tags=["ingest"])
+router = APIRouter(tags=["ingest"], dependencies=[Depends(refuse_in_replay)], responses=problems(409))
 
 
 def _posted(media_type: str, refused: str | None = None) -> dict[str, Any]:

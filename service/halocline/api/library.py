@@ -11,13 +11,11 @@ from typing_extensions import TypedDict
 
 from halocline.api.context import Live, problems
 from halocline.errors import InputError
-from halocline.events import LineSpectrum
 from halocline.library import file
 from halocline.library.file import Library, Listed, UnknownCraftError
 from halocline.library.learning import signature
 from halocline.library.recognition import Matcher
 from halocline.runtime.service import Service
-from halocline.runtime.worker import Worker
 
 LOOK_S = 2.0
 """The file is looked at this often."""
@@ -53,7 +51,7 @@ async def library(service: Live) -> Listing:
 @router.post("/contacts/{id}/learn", responses=problems(400, 404, 409, 507))
 async def learn(id: str, lesson: Lesson, service: Live) -> Listed:
     """Adds the last two minutes of a current contact to the library, under a new name or one that is there."""
-    spectra = await service.call(lambda worker: _spectra(worker, id))
+    spectra = await service.call(lambda worker: worker.situation.line_spectra(id) if worker.contact(id) else None)
     if spectra is None:
         raise HTTPException(404, f"No contact {id!r} is held now.")
     if not spectra:
@@ -96,18 +94,6 @@ async def follow_file(service: Service) -> None:
         except (InputError, OSError) as error:
             log.warning("The library stays as it was. %s", error)
         await asyncio.sleep(LOOK_S)
-
-
-def _spectra(worker: Worker, contact_id: str) -> list[LineSpectrum] | None:
-    if worker.contact(contact_id) is None:
-        return None
-    platform = contact_id.rpartition("-")[0]
-    station = worker.pipeline.engine.stations.get(platform)
-    if station and station.scan:
-        for contact, observation in zip(station.contacts, station.scan.observations, strict=False):
-            if contact["id"] == contact_id:
-                return worker.pipeline.front_end.recogniser.spectra(platform, observation.track)
-    return []
 
 
 async def _change(service: Service, edit: Callable[[Library], None]) -> Library:

@@ -2,11 +2,12 @@
 
 from fastapi import APIRouter, HTTPException, Request
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from starlette.requests import HTTPConnection
 from typing_extensions import TypedDict
 
 from halocline.api.context import problems
 from halocline.picture import stamp
-from halocline.runtime.playback import Player
+from halocline.runtime.playback.player import Player
 
 router = APIRouter(tags=["replay"])
 
@@ -16,7 +17,8 @@ class Playback(TypedDict):
     end: str
     time: str
     seeking: str | None
-    """The point that it is running up to."""
+    """A point that was sought, and is not yet shown. It is shown once it has been read."""
+    read_until: str
     speed: float
     paused: bool
     ended: bool
@@ -49,12 +51,18 @@ async def control(request: Request, controls: Controls) -> Playback:
     return _playback(player)
 
 
+async def refuse_in_replay(connection: HTTPConnection) -> None:
+    if connection.app.state.player:
+        raise HTTPException(409, "This is a replay, which takes no data. Start a service with `halocline serve`.")
+
+
 def _playback(player: Player) -> Playback:
     return Playback(
         start=stamp(player.tape.start),
-        end=stamp(player.tape.end),
+        end=stamp(player.end),
         time=stamp(player.time),
         seeking=None if player.target is None else stamp(player.target),
+        read_until=stamp(player.read_until),
         speed=player.speed,
         paused=player.paused,
         ended=player.ended,

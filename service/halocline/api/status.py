@@ -14,10 +14,9 @@ from typing_extensions import TypedDict
 
 from halocline.api.context import Json, Live, problems
 from halocline.api.limits import ClientCount
-from halocline.engine.feed_alarms import Missing
 from halocline.picture import LABELS, Profile
-from halocline.runtime.health import FeedHealth, PlatformHealth, platform_health
 from halocline.runtime.service import STALLED_S, Service
+from halocline.runtime.situation import Platforms
 from halocline.runtime.worker import Worker
 from halocline.store.sqlite import StoreError
 
@@ -34,12 +33,6 @@ class Health(TypedDict):
     version: str
     profile: Profile
     provider: str
-
-
-class Platforms(TypedDict):
-    platforms: list[PlatformHealth]
-    feeds: list[FeedHealth]
-    missing: list[Missing]
 
 
 @router.get("/health", response_model=Health, responses={503: {"model": Health}})
@@ -60,11 +53,7 @@ async def health(service: Live) -> Json:
 @router.get("/platforms")
 async def platforms(service: Live) -> Platforms:
     """Each platform, and the health of each feed: age, rate, rejects by reason, gaps and clock offset."""
-    engine = service.worker.pipeline.engine
-    feeds = service.worker.health.feeds(service.worker.clock(), service.queue.shed)
-    stations = engine.stations.copy().items()
-    listed = [platform_health(*each, engine.now, feeds) for each in stations]
-    return Platforms(platforms=listed, feeds=feeds, missing=engine.feeds.missing(engine.now))
+    return service.worker.situation.platforms(service.queue.shed)
 
 
 @router.delete("/platforms/{id}", status_code=204, responses=problems(404, 409, 507))

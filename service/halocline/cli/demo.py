@@ -27,7 +27,7 @@ def command(
     from halocline.client import Client
     from halocline.events import Event
     from halocline.runtime import logging_setup
-    from halocline.runtime.playback import paced
+    from halocline.runtime.pacing import paced
     from halocline.simulator import scenarios
     from halocline.simulator.mission import events
 

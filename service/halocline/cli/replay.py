@@ -44,9 +44,11 @@ def command(
     if keep and not dask:
         raise InputError("--keep holds the scans that a cluster has made. Give --dask ADDRESS as well.")
     if serve:
-        from halocline.api.replay_host import serve_replay
+        from halocline.api.replay_host import ReplayHost
+        from halocline.runtime import logging_setup
 
-        serve_replay(config[0], profile, host, port)
+        logging_setup.configure()
+        ReplayHost(config[0], profile, host, port).run()
         return
 
     from halocline.runtime.inputs import input_files

@@ -6,7 +6,7 @@ from halocline.client import Client
 from halocline.config import ConfigSource, load
 from halocline.events import Event
 from halocline.feeds.recorded import left_out, recorded, span
-from halocline.runtime import playback
+from halocline.runtime import pacing
 from halocline.runtime.replay import Progress
 from halocline.wire.receipt import Report, Tally
 
@@ -20,7 +20,7 @@ def feed(config: ConfigSource, to: Client, speed: float = 1.0, progress: Progres
     start, end = span(settings)
 
     def groups() -> Iterator[list[Event]]:
-        for moment, events in playback.paced(recorded(settings), speed):
+        for moment, events in pacing.paced(recorded(settings), speed):
             yield events
             if moment:
                 progress((moment - start) / max(end - start, 1))

@@ -21,11 +21,15 @@ class Broadcast:
         self.alarm_cursor = alarms.cursor
         self._revision = alarms.revision
         self._texts: deque[tuple[float, str]] = deque()
-        self._count = self._bytes = 0
+        self._count = self._bytes = self._seeks = 0
         self._news = asyncio.Event()
 
-    def publish(self, picture: Picture, texts: list[str]) -> None:
-        """Makes `picture` the current one, sends the texts that led up to it, and any alarms that are new."""
+    def publish(self, picture: Picture, texts: list[str], sought: bool = False) -> None:
+        """Makes `picture` the current one, sends the texts that led up to it, and any alarms that are new.
+
+        It is `sought` if a replay has jumped to it.
+        """
+        self._seeks += sought
         now = time.monotonic()
         if picture is not self.picture:
             self.picture, self.text = picture, texts[-1] if texts else serialise(picture).decode()
@@ -46,6 +50,7 @@ class Broadcast:
         """The current picture; the alarms since the cursor, or with none those still open; then all that is new."""
         sent, known = self._count, self.alarm_cursor
         revision = self._revision
+        seeks = self._seeks
         yield self.text
         if cursor is None or cursor > known:  # a cursor from another data folder means nothing here
             cursor = known
@@ -53,7 +58,12 @@ class Broadcast:
                 if alarm["cursor"] <= cursor:
                     yield serialise(alarm).decode()
         while True:
-            if cursor < (known := self.alarm_cursor):
+            if updates and seeks < self._seeks:
+                seeks = self._seeks
+                sent = self._count
+                yield serialise({"type": "seek", "last_alarm": self._alarms.last_id}).decode()
+                yield self.text
+            elif cursor < (known := self.alarm_cursor):
                 changes = self._alarms.changes(cursor)
                 for alarm in changes:
                     yield serialise(alarm).decode()

@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 
 from halocline.engine.engine import Results, Station
 from halocline.engine.explanation import known
-from halocline.events import Event, Fault, Gap, Platform, Sound, Tick
+from halocline.events import Event, Fault, Gap, Platform, Pose, Sound, Tick
 from halocline.picture import stamp
 from halocline.wire.frames import KIND_NAMES
 
@@ -89,8 +89,10 @@ class Health:
             if isinstance(event, Tick | Fault | Gap):
                 continue
             feed = self._feed(event, now)
-            if not isinstance(event, Platform):
-                feed.events[KIND_NAMES[type(event)]] += 1
+            if isinstance(event, Platform):
+                continue
+            feed.events[KIND_NAMES[type(event)]] += 1
+            if not (isinstance(event, Pose) and event.moored):  # that may be the config's word, and no sign of life
                 feed.weight, feed.last_good = feed.faded(now) + 1, now
                 feed.offset_s = (event.end if isinstance(event, Sound) else event.time) - now
 

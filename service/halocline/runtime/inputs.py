@@ -45,11 +45,16 @@ def _data_files(config: Config) -> Iterator[Path]:
     for log, _ in feeds(config):
         if not scheme(log.source):
             yield from find_files(log.source, is_log)
+    for file in sound_files(config):
+        yield file
+        yield file.with_suffix(SIDECAR)
+
+
+def sound_files(config: Config) -> Iterator[Path]:
+    """With those of echoes."""
     for platform in config.platforms:
         for source in platform.audio if platform.recorded else ():
-            for file in find_files(source, is_audio):
-                yield file
-                yield file.with_suffix(SIDECAR)
+            yield from find_files(source, is_audio)
         if platform.echoes:
             yield platform.echoes
         for detection in echoes.detections(platform):

@@ -15,6 +15,7 @@ from halocline.events import Event, Fault
 from halocline.picture import serialise
 from halocline.runtime.broadcast import Broadcast
 from halocline.runtime.claims import Connection
+from halocline.runtime.display_buffer import DisplayBuffer
 from halocline.runtime.queue import Batch, EventQueue, batches
 from halocline.runtime.worker import Worker
 
@@ -31,11 +32,13 @@ log = logging.getLogger(__name__)
 class Service:
     """Call it from the event loop. Whatever touches the engine or writes to a store goes through `call`."""
 
-    def __init__(self, config: Config, data: Path) -> None:
+    def __init__(self, config: Config, data: Path, worker: type[Worker] = Worker) -> None:
         self.config = config
-        self.worker = Worker(config, data)
+        self.worker = worker(config, data)
         self.queue = EventQueue()
         self.broadcast = Broadcast(self.worker.picture, self.worker.alarms)
+        self.display = DisplayBuffer()
+        """Kept from the start, so that a console opens on a full waterfall."""
         self.stepped = time.monotonic()
         """When the last step ended."""
         self.busy_s = 0.0
@@ -86,7 +89,7 @@ class Service:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.settle(), DRAIN_S)
             sequencer.cancel()
-            await self.call(Worker.close)
+            await self.call(lambda worker: worker.close())
             self._thread.shutdown()
 
     async def _sequence(self) -> None:
@@ -122,12 +125,16 @@ class Service:
             if batch.done and not batch.done.done():
                 batch.done.set_result(outcome.unstored)
         self.broadcast.publish(outcome.picture, outcome.texts)  # after that, so that senders wake before readers
-        for subscriber in self.subscribers:
+        for subscriber in (self._display, *self.subscribers):
             try:
                 subscriber(outcome.results)
             except Exception:
                 log.exception("A subscriber failed.")
         return outcome.unshown
+
+    def _display(self, results: Results) -> None:
+        self.display.take(results)
+        self.display.keep(set(self.worker.pipeline.engine.stations.copy()))
 
     def _show_stalled(self) -> None:
         """The engine cannot mark its own picture stale while it hangs, as it may on a failing disk."""

@@ -10,16 +10,20 @@ from pathlib import Path
 from halocline.config import Config
 from halocline.engine.alarms import Incident, Kind, Notice, notice
 from halocline.engine.engine import CLOCK_STEP, Results
+from halocline.engine.explanation import Working
 from halocline.events import Event, Fault, Tick
 from halocline.picture import Annotation, Contact, Picture, serialise
 from halocline.runtime.claims import Claims, Connection
 from halocline.runtime.continuity import Continuity
+from halocline.runtime.evidence import EvidenceGatherer
 from halocline.runtime.health import Health
 from halocline.runtime.idempotency import SerialLog
 from halocline.runtime.pipeline import Pipeline, load_classifier
 from halocline.runtime.roster import Roster
+from halocline.runtime.situation import EngineSituation, Situation
 from halocline.store.alarms import AlarmLog
 from halocline.store.database import Database
+from halocline.store.evidence import EvidenceLog
 from halocline.store.history import History
 from halocline.store.recording import Recorder
 from halocline.store.remarks import Remarks
@@ -56,11 +60,11 @@ class Worker:
     def __init__(self, config: Config, data: Path) -> None:
         self.config = config
         self.clock: Callable[[], float] = time.time
-        """A replay that can be paused puts its own here."""
         self.classifier = load_classifier(config)
         self.database = Database(data)
         self.history, self.alarms, self.health = History(self.database), AlarmLog(self.database), Health()
         self.remarks = Remarks(self.database)
+        self.evidence = EvidenceGatherer(EvidenceLog(self.database))
         self.pipeline = Pipeline(config, self.classifier, first_number=self.history.first_number)
         self._roster = Roster(self.database)
         self._roster.announce(config, self.pipeline)
@@ -70,8 +74,6 @@ class Worker:
             self.recorder = Recorder(config.service.record, settings)
         self.picture = self.pipeline.engine.picture
         """The engine's last, with what operators have said."""
-        self.live = True
-        """A replay is not. It goes over the same events again, so it refuses no repeats and picks nothing up."""
         self._continuity = Continuity(self.database, config)
         self._serials = SerialLog(self.database, went_back=self._go_back)
         self._claims = Claims(self._continuity.last_scan)
@@ -89,6 +91,10 @@ class Worker:
         self._clock_offset_s = time.time() - time.monotonic()
         self.database.commit()  # the ids that this run may use
 
+    @property
+    def situation(self) -> Situation:
+        return EngineSituation(self.pipeline, self.health, self.clock())
+
     def process(
         self, batches: list[list[Event]], tick: bool, busy: bool, connections: Sequence[Connection | None] = ()
     ) -> Outcome:
@@ -98,16 +104,15 @@ class Worker:
             event.received = now
         batches = [self._decode(batch, connection, now) for batch, connection in zip_longest(batches, connections)]
         self.health.count(chain(*batches), now)
-        lead = self._lead(list(chain(*batches)), now) if self.live else []
+        lead = [*self._clock_step(now), *self._continuity.lead(list(chain(*batches)), now)]
         ticks: list[Event] = [Tick(time=now, received=now)] if tick else []
         events = list(chain(lead, *batches, ticks))
         if self.recorder:
             self.recorder.write(events)
         results = Results()
         detected = self._step([lead, *batches], ticks, now, results)
-        if self.live:
-            self._serials.mark(results.faults, self.pipeline.admission.holds)
-            self._continuity.note(events, detected, results, self.pipeline)
+        self._serials.mark(results.faults, self.pipeline.admission.holds)
+        self._continuity.note(events, detected, results, self.pipeline)
         self.health.count_troubles(results, now)
         self._check_delay(results, busy, now)
         self._store(results, now)
@@ -124,8 +129,7 @@ class Worker:
 
     def _decode(self, events: list[Event], connection: Connection | None, now: float) -> list[Event]:
         try:
-            if self.live:
-                events = [self._claims.screen(self._serials.screen(event), connection) for event in events]
+            events = [self._claims.screen(self._serials.screen(event), connection) for event in events]
             return self.pipeline.decode(events)
         except Exception:
             return [*_failed(events, now)]
@@ -134,10 +138,6 @@ class Worker:
         self.pipeline.lines.forget_reports()
         if platform:
             self._continuity.forget(platform)
-
-    def _lead(self, events: list[Event], now: float) -> list[Event]:
-        """What goes ahead of a step's events."""
-        return [*self._clock_step(now), *self._continuity.lead(events, now)]
 
     def _clock_step(self, now: float) -> list[Fault]:
         offset_s = time.time() - time.monotonic()
@@ -174,7 +174,10 @@ class Worker:
         def rest() -> Iterator[Event]:
             for event in events[len(begun) :]:
                 begun.append(event)
+                fused = len(results.scans)
                 yield event
+                if len(results.scans) > fused:  # only until the next scan can the engine explain this one
+                    self.evidence.take_working(*results.scans[-1], self.situation.working)
 
         while len(begun) < len(events):
             try:
@@ -192,17 +195,28 @@ class Worker:
                 message = f"The service cannot keep up: {platform} has fallen {delay_s - least_s:.0f} s behind."
                 self._trouble("falling_behind", "falling_behind", message, now)
 
-    def _store(self, results: Results, now: float) -> None:
+    def _store_contacts(self, results: Results, working: Callable[[str], Working | None], next_number: int) -> None:
         for recalled in results.recalled:
             if recalled.scan:
                 self.history.resume(recalled.scan, recalled.contacts)
-            self._tell(self.alarms.resume(recalled.platform, recalled.time, recalled.alarms.values()))
         for scan, contacts in results.scans:
             self.history.note(scan, contacts)
             self.remarks.share(contacts)
         for scan, contact in results.summaries:
             self.history.add(scan, contact)
-        self.history.reserve(self.pipeline.engine.fuser.next_number)
+            if found := working(contact["id"]):
+                self.evidence.log.keep_working(contact["id"], scan.time, found)
+        self.evidence.take_spectra(results)
+        self.history.reserve(next_number)
+
+    def _finish_contacts(self) -> None:
+        self.history.finish()
+        self.evidence.finish()
+
+    def _store(self, results: Results, now: float) -> None:
+        self._store_contacts(results, self.situation.working, self.pipeline.engine.fuser.next_number)
+        for recalled in results.recalled:
+            self._tell(self.alarms.resume(recalled.platform, recalled.time, recalled.alarms.values()))
         self._roster.store(self.pipeline)
         self._tell(results.alarms)
         for fault in results.faults:
@@ -211,7 +225,7 @@ class Worker:
         for name, seen in self._troubles.items():
             if abs(now - seen) > CLEAR_S:
                 self._tell(self._incidents[name].release(name, seen))
-        if self.live and time.monotonic() >= self._prune_at:
+        if time.monotonic() >= self._prune_at:
             self._prune_at = time.monotonic() + (0 if self._prune(now) else PRUNE_S)
         self.database.commit()
         cursor = self.alarms.cursor
@@ -284,12 +298,12 @@ class Worker:
     def reset(self) -> None:
         """Forgets every platform and vessel. The pictures' sequence goes on."""
         first_number = self.pipeline.engine.fuser.next_number
-        self.history.finish()
+        self._finish_contacts()
         self.pipeline = Pipeline(self.config, self.classifier, first_number=first_number)
         self.pipeline.engine.picture["sequence"], self.pipeline.engine.changed = self.picture["sequence"], True
 
     def close(self) -> None:
-        self.history.finish()
+        self._finish_contacts()
         self.database.close()
         if self.recorder:
             self.recorder.close()

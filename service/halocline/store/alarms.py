@@ -13,7 +13,7 @@ from typing import Any, Literal, cast
 
 from halocline.engine.alarms import PRIORITY, AlarmState, Notice
 from halocline.picture import stamp
-from halocline.store.database import Database
+from halocline.store.database import Database, Statement
 
 RECENT = 1000  # served from memory, as are all that a full disk has not taken
 PAGE = 500
@@ -44,6 +44,7 @@ _COLUMNS = (
 )
 _REPLACE = f"REPLACE INTO alarms ({', '.join(_COLUMNS)}, stored) VALUES ({', '.join('?' * (len(_COLUMNS) + 1))})"
 _PRIORITY = "CASE kind " + " ".join(f"WHEN '{kind}' THEN {rank}" for kind, rank in PRIORITY.items()) + " END"
+SELECT = f"SELECT 'alarm' AS type, {_PRIORITY} AS priority, {', '.join(_COLUMNS)} FROM alarms"
 
 
 class AlarmLog:
@@ -93,11 +94,11 @@ class AlarmLog:
             id=self.last_id + 1,
             cursor=self.cursor + 1,
             priority=PRIORITY[notice["kind"]],
-            **_state(notice),
+            **state_of(notice),
             acknowledged=None,
         )
         self._follow(notice["key"], alarm, 0)
-        self._database.keep(_REPLACE, _values(alarm), alarm["id"])
+        self._database.keep(*storing(alarm), key=alarm["id"])
         self.raised += 1
         self._remember(alarm)
         return alarm
@@ -107,11 +108,11 @@ class AlarmLog:
         if not ((notice["updated"] is not None and notice["key"] in self._ids) or self._adopt(notice)):
             return False
         earlier = self._followed[self._ids[notice["key"]]][1]
-        alarm: Alarm = {**earlier, **_state(notice), "time": earlier["time"]}
+        alarm: Alarm = {**earlier, **state_of(notice), "time": earlier["time"]}
         if _seconds(notice["updated"] or notice["time"]) <= self._counted_until.get(alarm["id"], -inf):
             self._align_counts(earlier, notice)
         alarm["count"] = max(earlier["count"], notice["count"] + self._earlier_counts.get(alarm["id"], 0))
-        self._database.keep(_REPLACE, _values(alarm), alarm["id"])
+        self._database.keep(*storing(alarm), key=alarm["id"])
         self._follow(notice["key"], alarm, self.revision + 1)
         self.revision += 1
         return True
@@ -171,7 +172,7 @@ class AlarmLog:
         return [alarm for number, alarm in self._followed.copy().values() if number > revision]
 
     def _follow(self, key: str, alarm: Alarm, revision: int) -> None:
-        if self._ids.get(key, alarm["id"]) != alarm["id"]:  # a replay has come to the same moment again
+        if self._ids.get(key, alarm["id"]) != alarm["id"]:  # the same moment has come again
             del self._followed[self._ids[key]]
         self._ids.pop(key, None)
         self._ids[key] = alarm["id"]
@@ -186,7 +187,7 @@ class AlarmLog:
             alarm = alarm.copy()
             alarm["acknowledged"] = stamp(time.time()) if acknowledged else None
             alarm["cursor"] = self.cursor + 1
-            self._database.write((_REPLACE, _values(alarm)))
+            self._database.write(storing(alarm))
             if alarm_id in self._followed:
                 self._followed[alarm_id] = self._followed[alarm_id][0], alarm
             self._remember(alarm)
@@ -234,16 +235,13 @@ class AlarmLog:
     def _current(self, alarm: Alarm) -> Alarm:
         """With its last update, which may not be stored yet."""
         followed = self._followed.get(alarm["id"])
-        return {**alarm, **_state(followed[1])} if followed else alarm
+        return {**alarm, **state_of(followed[1])} if followed else alarm
 
     def _select(self, where: str, values: list[Any], limit: int = PAGE) -> list[Alarm]:
-        sql = (
-            f"SELECT 'alarm' AS type, {_PRIORITY} AS priority, {', '.join(_COLUMNS)} FROM alarms WHERE {where} LIMIT ?"
-        )
-        return cast(list[Alarm], self._database.recall(sql, [*values, limit]))
+        return cast(list[Alarm], self._database.recall(f"{SELECT} WHERE {where} LIMIT ?", [*values, limit]))
 
 
-def _state(alarm: AlarmState) -> AlarmState:
+def state_of(alarm: AlarmState) -> AlarmState:
     return cast(AlarmState, {name: alarm.get(name) for name in AlarmState.__annotations__})
 
 
@@ -260,5 +258,5 @@ def _alarm(values: Sequence[Any]) -> Alarm:
     return cast(Alarm, {"type": "alarm", "priority": PRIORITY[stored["kind"]], **stored})
 
 
-def _values(alarm: Alarm) -> list[object]:
-    return [*map(alarm.get, _COLUMNS), time.time()]
+def storing(alarm: Alarm) -> Statement:
+    return _REPLACE, [*map(alarm.get, _COLUMNS), time.time()]

@@ -78,6 +78,12 @@ _FORMAT_3 = statements(
     "CREATE TABLE evidence (id TEXT PRIMARY KEY, time REAL NOT NULL, working TEXT NOT NULL)",
     "CREATE TABLE grams (id TEXT PRIMARY KEY, layout TEXT NOT NULL, cells BLOB NOT NULL)",
     "CREATE TABLE acknowledgements (key TEXT PRIMARY KEY, time TEXT NOT NULL)",  # of a replay's alarms
+    """CREATE TABLE carried (
+        platform TEXT NOT NULL, time REAL NOT NULL, bearing_deg REAL, id TEXT NOT NULL,
+        label TEXT, note TEXT NOT NULL, known INTEGER NOT NULL, said TEXT NOT NULL
+    )""",
+    *(f"ALTER TABLE states ADD COLUMN {name}" for name in ("tonals_hz TEXT", "level_re TEXT")),
+    *(f"ALTER TABLE states ADD COLUMN {name} REAL" for name in ("snr_db", "level_db")),
 )
 MIGRATIONS = [_FORMAT_1, _FORMAT_2, _FORMAT_3]
 

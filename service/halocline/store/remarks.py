@@ -21,16 +21,8 @@ class Remarks:
         self._said = {row.pop("id"): cast(Annotation, row | {"known": bool(row["known"])}) for row in rows}
 
     def of(self, target: Iterable[str]) -> Annotation | None:
-        """One remark for the contacts of a target. Where they differ, the newest label stands, and every note."""
-        said = sorted((self._said[each] for each in target if each in self._said), key=lambda each: each["time"])
-        if not said:
-            return None
-        return Annotation(
-            label=next((each["label"] for each in reversed(said) if each["label"]), None),
-            note=joined([each["note"] for each in said])[:MAX_NOTE],
-            known=any(each["known"] for each in said),
-            time=said[-1]["time"],
-        )
+        """One remark for the contacts of a target."""
+        return _merged([self._said[each] for each in target if each in self._said])
 
     def known_since(self, contact_id: str | None) -> str | None:
         """The time of its remark, if that marks it as known."""
@@ -46,14 +38,19 @@ class Remarks:
             else:
                 self._said.pop(each, None)
 
+    def add(self, contact_id: str, annotation: Annotation | None) -> None:
+        """Merges it with the contact's own. It is stored with the next commit."""
+        merged = _merged(list(filter(None, (self._said.get(contact_id), annotation))))
+        if merged and merged != self._said.get(contact_id):
+            self._said[contact_id] = merged
+            self._database.keep(*_statement(contact_id, merged), key=contact_id)
+
     def share(self, contacts: Iterable[Contact]) -> None:
         """A contact that joins a cross-fix takes its target's remark, and keeps it."""
         for target in (_target(contact) for contact in contacts if "same_as" in contact):
             annotation = self.of(target)
             for each in target:
-                if annotation and annotation != self._said.get(each):
-                    self._said[each] = annotation
-                    self._database.keep(*_statement(each, annotation), key=each)
+                self.add(each, annotation)
 
     def shown(self, picture: Picture) -> Picture:
         """The picture with each target's remark, in place of any that it had."""
@@ -78,6 +75,19 @@ def joined(notes: list[str], common: str = "") -> str:
         elif note not in whole:
             whole += BETWEEN_NOTES + (note.removeprefix(common).lstrip() if whole.startswith(common) else note)
     return whole.removesuffix(BETWEEN_NOTES)
+
+
+def _merged(said: list[Annotation]) -> Annotation | None:
+    """Where remarks differ, the newest label stands, and every note."""
+    if not said:
+        return None
+    said = sorted(said, key=lambda each: each["time"])
+    return Annotation(
+        label=next((each["label"] for each in reversed(said) if each["label"]), None),
+        note=joined([each["note"] for each in said])[:MAX_NOTE],
+        known=any(each["known"] for each in said),
+        time=said[-1]["time"],
+    )
 
 
 def _target(contact: Contact) -> list[str]:

@@ -31,6 +31,16 @@ export async function request(path, method = "GET", body = undefined) {
   return answer;
 }
 
+/** Saves a file that may be slow to make, or refused. @param {string} path */
+export async function download(path) {
+  const response = await fetch(path, { cache: "no-store" });
+  if (!response.ok) throw new Refusal(response.status, (await response.json()).detail);
+  const name = response.headers.get("Content-Disposition")?.match(/filename="(.+)"/)?.[1] ?? "";
+  const href = URL.createObjectURL(await response.blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), TIMEOUT_MS);
+}
+
 /** @param {string} id */
 export const contactPath = (id) => `contacts/${encodeURIComponent(id)}`;
 

@@ -2,7 +2,7 @@
 
 import { Line, poll, Refusal, request, sleep } from "./api.js";
 import { seconds } from "./contact.js";
-import { followPicture, OWN_TRACK_S, redialDisplays, showPlatform } from "./selection.js";
+import { followPicture, OWN_TRACK_S, redialDisplays, showAfresh, showPlatform } from "./selection.js";
 import { chime } from "./sound.js";
 import { append, changed, state } from "./state.js";
 
@@ -17,11 +17,12 @@ const ACKNOWLEDGED_KEPT = 20;
 /** The history stores each contact that is held at least this often. */
 const STORED_S = 15;
 
-const stream = new Line(
-  (message) => (message.type.startsWith("alarm") ? takeAlarm(message) : takeMessage(message)),
-  setOpen,
-);
+/** @type {Record<string, (message: any) => void>} */
+const TAKERS = { picture: takePicture, alarm: takeAlarm, alarm_update: takeAlarm, seek: takeSeek };
+
+const stream = new Line((message) => TAKERS[message.type]?.(message), setOpen);
 let fresh = true;
+let sought = false;
 /** @type {number | null} When the platforms were first seen to have news that the stream has not told. */
 let owedMs = null;
 let unreachable = false;
@@ -31,12 +32,15 @@ export function connect() {
   poll(STATUS_MS, () => lookAtStatus().then(reached, missed));
   poll(VESSELS_MS, async () => {
     if (document.hidden || !state.link.open) return;
-    ({ vessels: state.vessels, time: state.vesselsTime } = await request(
-      `vessels?platform=${encodeURIComponent(state.platform ?? "")}`,
-    ));
-    changed("vessels");
+    await lookAtVessels();
     await sleep(MS_PER_VESSEL * state.vessels.length);
   });
+}
+
+async function lookAtVessels() {
+  const { vessels, time } = await request(`vessels?platform=${encodeURIComponent(state.platform ?? "")}`);
+  Object.assign(state, { vessels, vesselsTime: time });
+  changed("vessels");
 }
 
 /** @param {boolean} open */
@@ -47,7 +51,7 @@ function setOpen(open) {
   changed("link");
   if (!open) return;
   state.alarms.clear(); // the stream now tells of all that are open
-  changed("alarms");
+  countAlarms();
   request(`alarms?acknowledged=true&limit=${ACKNOWLEDGED_KEPT}`).then(
     ({ alarms }) => alarms.forEach(takeAlarm),
     missed,
@@ -100,9 +104,17 @@ function takePlatforms(platforms, unchanged) {
     showPlatform((platforms.find((each) => !each.stale) ?? platforms[0]).id);
 }
 
+/** A replay has jumped. Its picture follows. @param {{ last_alarm: number }} seek */
+function takeSeek({ last_alarm }) {
+  for (const id of state.alarms.keys()) if (id > last_alarm) state.alarms.delete(id);
+  countAlarms();
+  fresh = true;
+  sought = true;
+  Promise.allSettled([lookAtStatus(), lookAtVessels()]);
+}
+
 /** @param {Picture} picture */
-function takeMessage(picture) {
-  if (picture.type !== "picture") return;
+function takePicture(picture) {
   owedMs = null;
   const born = (/** @type {Contact} */ each) =>
     state.births.get(each.id) ?? seconds(each.packet?.first_time ?? each.time);
@@ -110,13 +122,16 @@ function takeMessage(picture) {
   state.picture = picture;
   followPicture();
   if (fresh && picture.contacts.length) lookUpBirths(picture.contacts).catch(() => {});
+  if (sought) showAfresh();
   fresh = false;
+  sought = false;
 }
 
 /** @param {Contact[]} contacts Those that were already held when the page connected. */
 async function lookUpBirths(contacts) {
-  const since = new Date((Math.min(...contacts.map((each) => seconds(each.time))) - STORED_S) * 1000);
-  const past = await request(`history?since=${since.toISOString()}`);
+  const times = contacts.map((each) => seconds(each.time));
+  const [since, until] = [Math.min(...times) - STORED_S, Math.max(...times)].map((time) => new Date(time * 1000));
+  const past = await request(`history?since=${since.toISOString()}&until=${until.toISOString()}`);
   for (const { id, first_time } of past.contacts) {
     const known = state.births.get(id);
     if (known !== undefined) state.births.set(id, Math.min(known, seconds(first_time)));
@@ -132,7 +147,13 @@ export function takeAlarm(alarm) {
   const done = [...state.alarms.values()].filter((each) => each.acknowledged).sort((a, b) => b.cursor - a.cursor);
   for (const old of done.slice(ACKNOWLEDGED_KEPT)) state.alarms.delete(old.id);
   if (!known && !alarm.acknowledged) chime(alarm.priority === 1);
-  const open = state.alarms.size - Math.min(done.length, ACKNOWLEDGED_KEPT);
-  document.title = open ? `(${open}) Halocline` : "Halocline"; // here, as no view is drawn in a hidden tab
+  countAlarms();
+}
+
+/** The title is set here, as no view is drawn in a hidden tab. */
+function countAlarms() {
+  const open = [...state.alarms.values()].filter((each) => !each.acknowledged).length;
+  const title = [state.session.mission?.name, "Halocline"].filter(Boolean).join(" · ");
+  document.title = open ? `(${open}) ${title}` : title;
   changed("alarms");
 }

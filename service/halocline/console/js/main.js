@@ -16,6 +16,7 @@ import "./views/motion.js";
 import "./views/narrowband.js";
 import "./views/plan.js";
 import "./views/replay.js";
+import "./views/history.js";
 import "./views/health.js";
 import "./views/platforms.js";
 import "./views/status.js";

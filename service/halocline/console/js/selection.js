@@ -120,6 +120,14 @@ export function redialDisplays() {
   for (const line of [waterfall, lines, spectra, sound]) line.dial();
 }
 
+/** After a seek, all that is drawn of the past is asked for again. */
+export function showAfresh() {
+  Object.assign(state, { rows: [], spectrogram: [], bearings: [], lines: null });
+  changed("rows", "lines", "seeks");
+  for (const line of [waterfall, lines]) line.dial();
+  show(state.contact, false);
+}
+
 const mostUrgent = () => state.picture.contacts.find((each) => each.platform === state.platform) ?? null;
 
 /** @param {Contact} contact */
@@ -133,9 +141,8 @@ async function history(id, since = 0) {
   return (await request(`${contactPath(id)}/history?since=${new Date(since * 1000).toISOString()}`)).states;
 }
 
-/** @param {Contact | null} contact */
-function show(contact) {
-  const same = contact?.id === state.contact?.id;
+/** @param {Contact | null} contact @param {boolean} [same] What the page has of its past still holds. */
+function show(contact, same = contact?.id === state.contact?.id) {
   state.contact = contact;
   changed("contact");
   if (!same) {
@@ -145,7 +152,7 @@ function show(contact) {
     if (contact) Promise.allSettled([lookAtWorking(), lookAtPast(contact)]);
   }
   if (state.listening && !(same && isHeld())) listen(true);
-  if (contact) append(state.beliefs, beliefOf(contact), BELIEF_S);
+  if (contact && (isHeld() || !same)) append(state.beliefs, beliefOf(contact), BELIEF_S);
 }
 
 async function lookAtWorking() {
@@ -155,12 +162,17 @@ async function lookAtWorking() {
   changed("working");
 }
 
-/** @param {Contact} contact */
-async function lookAtPast(contact) {
-  const past = (await history(contact.id, seconds(contact.time) - BELIEF_S)).map(beliefOf);
-  if (contact.id !== state.contact?.id) return;
-  state.beliefs.unshift(...past.filter((each) => each.time < state.beliefs[0].time));
-  changed("contact");
+/** The last minutes of a contact that is held, and the whole life of any other. @param {Contact} contact */
+async function lookAtPast({ id, time }) {
+  const held = isHeld();
+  const [past, working] = await Promise.all([
+    history(id, held ? seconds(time) - BELIEF_S : 0),
+    held ? null : request(`${contactPath(id)}/evidence`).catch(() => null),
+  ]);
+  if (id !== state.contact?.id || held !== isHeld()) return;
+  if (held) state.beliefs.unshift(...past.map(beliefOf).filter((each) => each.time < state.beliefs[0].time));
+  else Object.assign(state, { contact: past.at(-1) ?? state.contact, beliefs: past.map(beliefOf), working });
+  changed("contact", "working");
 }
 
 /** @param {Frame} frame */
@@ -184,7 +196,8 @@ function takeFrame(frame) {
     );
     changed("ownTracks");
   } else if (frame.type === "spectra") {
-    append(state.spectra, frame, GRAM_S);
+    if (frame.step_s !== state.spectra.at(-1)?.step_s) state.spectra = []; // a stored gram, or the end of one
+    append(state.spectra, frame, GRAM_S * (frame.step_s ?? 1));
     changed("spectra");
   } else if (frame.type === "spectrum") {
     append(state.spectrogram, frame, WATERFALL_S);

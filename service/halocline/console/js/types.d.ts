@@ -58,6 +58,10 @@ interface Contact {
   operator?: Remark | null;
   packet?: { first_time: string; lat: number | null; lon: number | null };
 }
+interface PastContact extends Contact {
+  first_time: string;
+  same_as: string[];
+}
 interface Noise {
   platform: string;
   kind: "own" | "sector";
@@ -169,6 +173,7 @@ interface Playback {
   end: string;
   time: string;
   seeking: string | null;
+  read_until: string;
   speed: number;
   paused: boolean;
   ended: boolean;
@@ -208,6 +213,7 @@ interface OwnTrack {
 interface Spectra extends Cells {
   type: "spectra" | "spectrum";
   parts: { name: string; step_hz: number; cells: number }[];
+  step_s?: number;
 }
 interface Sound extends Timed {
   type: "sound";

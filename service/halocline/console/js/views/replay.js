@@ -4,7 +4,7 @@ import { request } from "../api.js";
 import { clock, seconds } from "../contact.js";
 import { byId, choice, complain, setText } from "../dom.js";
 import { shortcut } from "../keys.js";
-import { release } from "../selection.js";
+import { hold } from "../selection.js";
 import { changed, mayWrite, state, view } from "../state.js";
 
 const SPEEDS = [0.5, 1, 2, 5, 10, 30];
@@ -24,9 +24,11 @@ function control(controls) {
 }
 
 /** @param {number} time */
-function seek(time) {
+export function seek(time) {
   if (!state.playback) return;
-  release(); // the contacts may be numbered afresh
+  if (state.contact) hold();
+  state.playback.seeking = new Date(time * 1000).toISOString(); // so that the thumb does not spring back meanwhile
+  changed("playback");
   control({ time: new Date(time * 1000) });
 }
 
@@ -57,9 +59,20 @@ const again = view(["playback", "link", "session"], () => {
   slider.ariaValueText = clock(slider.valueAsNumber);
   setText(byId("replay-start"), clock(slider.valueAsNumber));
   setText(byId("replay-end"), clock(seconds(playback.end)));
+  const [start, read, end] = [playback.start, playback.read_until, playback.end].map(seconds);
+  setText(byId("replay-read"), read < end ? `${Math.floor((100 * (read - start)) / (end - start))}% read` : "");
   setText(byId("play"), playback.ended ? "Restart" : playback.paused ? "Play" : "Pause");
   showSpeed(playback.speed);
 });
+
+/** A thumb that is let go where it was taken fires no `change`. */
+function letGo() {
+  // Only after any `change`, which needs the slider as the hand has left it.
+  setTimeout(() => {
+    dragging = false;
+    again();
+  });
+}
 
 slider.oninput = () => {
   dragging = true;
@@ -69,6 +82,7 @@ slider.onchange = () => {
   dragging = false;
   seek(slider.valueAsNumber);
 };
+for (const type of ["pointerup", "pointercancel", "touchend", "blur"]) slider.addEventListener(type, letGo);
 byId("play").onclick = playOrPause;
 shortcut("Replay: pause or play", { " ": playOrPause });
 shortcut(`Replay: back or on ${SKIP_S} s`, {

@@ -27,7 +27,7 @@ export function partOf(second, name, topHz = Infinity) {
 
 /** @param {Pen} pen @param {number} width @param {number} height */
 export function sayEmpty(pen, width, height) {
-  write(pen, state.contact && !isHeld() ? "Spectra end with the contact" : "No sound of it reaches the service", {
+  write(pen, state.contact && !isHeld() ? "No spectra of it are stored" : "No sound of it reaches the service", {
     x: width / 2,
     y: height / 2,
   });

@@ -7,7 +7,7 @@ import { shortcut } from "../keys.js";
 import { isNight, setNight } from "../palette.js";
 import { showPlatform } from "../selection.js";
 import { chimes, isAllowed, setChimes } from "../sound.js";
-import { mayWrite, shownPlatform, state, view } from "../state.js";
+import { dataHasOwnClock, mayWrite, shownPlatform, state, view } from "../state.js";
 
 /** A browser keeps a page silent until it has been touched. */
 const ASLEEP = "Enable chime";
@@ -20,6 +20,9 @@ const DATE = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "
 const [linkSymbol, linkText] = [symbol(), make("span")];
 byId("link").append(linkSymbol, linkText);
 for (const each of document.querySelectorAll(".address")) setText(each, new URL(".", location.href).href.slice(0, -1));
+
+/** The config's sources that have never answered. */
+const unreachable = () => state.feeds.filter((each) => each.rejects.disconnected && each.age_s === null);
 
 /** @returns {{ kind: string, title: string, link?: "lost" | "stale", warning?: string }} */
 function standing() {
@@ -34,7 +37,11 @@ function standing() {
   if (health?.status === "stalled") {
     return { kind: "bad", title: "Service stalled", link: "lost", warning: `${frozen} The service's log may say why.` };
   }
-  if (playback?.seeking) return { kind: "idle", title: "Seeking" };
+  if (playback?.seeking)
+    return {
+      kind: "idle",
+      title: seconds(playback.seeking) > seconds(playback.read_until) ? "Reading ahead" : "Seeking",
+    };
   if (platform?.thin) {
     const newest = platform.time ? `The newest of its contacts is ${duration(platform.age_s ?? 0)} old.` : "";
     return { kind: "warning", title: "Thin link", warning: `${platform.id} reports by packet. ${newest}` };
@@ -49,6 +56,9 @@ function standing() {
       title: playback.ended ? "Replay ended" : playback.paused ? "Replay paused" : `Replay ${playback.speed}×`,
     };
   }
+  const refused = unreachable().slice(0, NAMED);
+  if (refused.length && !picture.time)
+    return { kind: "bad", title: "Cannot connect", warning: refused.map((each) => each.last_reject).join(" ") };
   const overdue = state.missing.filter((each) => each.overdue);
   if (overdue.length) {
     const more = overdue.length > NAMED ? ` And ${overdue.length - NAMED} more.` : "";
@@ -113,11 +123,19 @@ const again = view(["link", "session", "picture", "platforms", "platform", "play
 
   const time = shownTime();
   setText(byId("clock-time"), time ? clock(seconds(time)) : "");
-  setText(byId("clock-date"), time ? `UTC · ${DATE.format(Date.parse(time))}` : "");
+  setText(
+    byId("clock-date"),
+    time ? `${dataHasOwnClock() && !state.playback ? "Data time, " : ""}UTC · ${DATE.format(Date.parse(time))}` : "",
+  );
   setText(byId("palette"), isNight() ? "Day" : "Night");
   setText(byId("chime"), !chimes() ? "Chime off" : isAllowed() ? "Chime on" : ASLEEP);
   showTabs(state.platforms ?? []);
-  byId("welcome").hidden = !state.platforms || !!state.playback || !!time || state.rows.length > 0;
+  const expectsNothing = state.platforms?.length === 0 && !unreachable().length;
+  byId("welcome").hidden = !expectsNothing || !!state.playback || !!time || state.rows.length > 0;
+  const { mission } = state.session;
+  setText(byId("mission"), mission?.name ?? "");
+  mark(byId("mission"), "title", mission?.name ?? "");
+  byId("unkept").hidden = mission?.kept ?? true;
 });
 
 function nextPlatform() {

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count, islice, takewhile
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -84,6 +84,11 @@ class OwnTrackPoint(Entry):
 
 E = TypeVar("E", bound=Entry)
 
+KEPT = {"rows": WATERFALL_ROWS, "lines": 1, "own_tracks": OWN_TRACK_POINTS, "grams": GRAM_ROWS}
+"""How many entries of each kind the buffer has of one platform or contact."""
+Placed = tuple[str, str, Any]
+"""An entry, after its kind and the id of its platform or contact."""
+
 
 class DisplayBuffer:
     """Call it from the event loop. Clients read at their own pace from what is kept, so a slow one costs nothing."""
@@ -111,8 +116,29 @@ class DisplayBuffer:
             if display:
                 self._add_spectra(scan, ids, display)
         if results.scans:
-            self._news.set()
-            self._news = asyncio.Event()
+            self._announce()
+
+    def made_of(self, results: Results) -> list[Placed]:
+        """Takes the results, and gives the entries that came of them."""
+        before = next(self._numbers)
+        self.take(results)
+        kept = ((kind, name, entries) for kind in KEPT for name, entries in getattr(self, kind).items())
+        return [(kind, name, entry) for kind, name, entries in kept for entry in _after(entries, before)]
+
+    def put(self, placed: list[Placed], held: set[str], afresh: bool) -> None:
+        """Takes entries that another buffer has made, and the ids of the contacts that are held."""
+        for kind in KEPT if afresh else ():
+            getattr(self, kind).clear()
+        for ended in self.grams.keys() - held:
+            del self.grams[ended]
+        for kind, name, entry in placed:
+            entry.number = next(self._numbers)
+            self._add(kind, name, entry)
+        self._announce()
+
+    @property
+    def selection(self) -> list[str]:
+        return list(self._selected)
 
     def keep(self, platforms: set[str]) -> None:
         """Forgets every other platform."""
@@ -140,6 +166,19 @@ class DisplayBuffer:
         finally:
             self._selected -= Counter([contact_id])
 
+    def _announce(self) -> None:
+        self._news.set()
+        self._news = asyncio.Event()
+
+    def _add(self, kind: str, name: str, entry: Entry) -> None:
+        """Keeps the entries in order of time: after a reset, the later ones are dropped."""
+        entries = getattr(self, kind).setdefault(name, deque(maxlen=KEPT[kind]))
+        while entries and entries[-1].time >= entry.time:
+            entries.pop()
+        entries.append(entry)
+        if kind == "grams" and len(entries) > SOUND_ROWS:
+            entries[-1 - SOUND_ROWS].sound = None
+
     def _hold(self, platform: str, ids: set[str]) -> None:
         for ended in self._held.get(platform, ids) - ids:
             self.grams.pop(ended, None)
@@ -154,14 +193,14 @@ class DisplayBuffer:
         blind = power_db is None and all(each["bearing_deg"] is None for each in contacts)
         spectrum = _pooled(display.lofar_db[0], display.lofar_step_hz) if display and blind and display.tracks else None
         row = Row(next(self._numbers), scan.time, scan.lat, scan.lon, scan.relative, packed, matched, levels, spectrum)
-        _append(self.rows.setdefault(scan.platform, deque(maxlen=WATERFALL_ROWS)), row)
-        own_track = self.own_tracks.setdefault(scan.platform, deque(maxlen=OWN_TRACK_POINTS))
+        self._add("rows", scan.platform, row)
+        own_track = self.own_tracks.get(scan.platform)
         if (
             scan.lat is not None
             and scan.lon is not None
             and not (own_track and 0 <= scan.time - own_track[-1].time < OWN_TRACK_STEP_S)
         ):
-            _append(own_track, OwnTrackPoint(row.number, scan.time, scan.lat, scan.lon))
+            self._add("own_tracks", scan.platform, OwnTrackPoint(row.number, scan.time, scan.lat, scan.lon))
 
     def _add_lines(self, scan: Scan, ids: dict[str, str], display: Display | None) -> None:
         """A platform that sends scans has no display, so only its contacts' own lines are known."""
@@ -173,7 +212,7 @@ class DisplayBuffer:
             for line in each.lines
         )
         lines = list(islice(display.lines if display else of_contacts, PLOTTED_LINES))
-        self.lines[scan.platform] = deque([LinesRow(next(self._numbers), scan.time, scan.relative, lines, ids)])
+        self._add("lines", scan.platform, LinesRow(next(self._numbers), scan.time, scan.relative, lines, ids))
 
     def _add_spectra(self, scan: Scan, ids: dict[str, str], display: Display) -> None:
         for index, track in enumerate(display.tracks):
@@ -181,26 +220,21 @@ class DisplayBuffer:
             selected = contact_id in self._selected
             if contact_id is None or not (selected or contact_id in self.grams or len(self.grams) < MAX_GRAMS):
                 continue
-            lofar_db = display.lofar_db[index]
-            parts = {
-                "lofar": _pooled(lofar_db, display.lofar_step_hz),
-                "lofar_low": _pooled(lofar_db[:GRAM_CELLS], display.lofar_step_hz),
-                "demon": _pooled(display.demon_db[index, :GRAM_CELLS], display.demon_step_hz),
-            }
+            parts = spectra_of(display, index)
             if selected or len(self.grams) < MAX_FINE_GRAMS:
-                parts["lofar_fine"] = _pooled(lofar_db, display.lofar_step_hz, FINE_CELLS)
+                parts["lofar_fine"] = _pooled(display.lofar_db[index], display.lofar_step_hz, FINE_CELLS)
             sound = display.sound[index].copy() if selected else None
-            gram = self.grams.setdefault(contact_id, deque(maxlen=GRAM_ROWS))
-            _append(gram, SpectraRow(next(self._numbers), scan.time, parts, sound))
-            if len(gram) > SOUND_ROWS:
-                gram[-1 - SOUND_ROWS].sound = None
+            self._add("grams", contact_id, SpectraRow(next(self._numbers), scan.time, parts, sound))
 
 
-def _append(entries: deque[E], entry: E) -> None:
-    """Keeps the entries in order of time: after a reset or a seek, the later ones are dropped."""
-    while entries and entries[-1].time >= entry.time:
-        entries.pop()
-    entries.append(entry)
+def spectra_of(display: Display, index: int) -> dict[str, tuple[float, bytes]]:
+    """Of one of its tracks."""
+    lofar_db = display.lofar_db[index]
+    return {
+        "lofar": _pooled(lofar_db, display.lofar_step_hz),
+        "lofar_low": _pooled(lofar_db[:GRAM_CELLS], display.lofar_step_hz),
+        "demon": _pooled(display.demon_db[index, :GRAM_CELLS], display.demon_step_hz),
+    }
 
 
 def _after(entries: deque[E], number: int) -> list[E]:

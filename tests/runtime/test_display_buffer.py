@@ -2,8 +2,8 @@ import tracemalloc
 
 import numpy as np
 
-from halocline.api.display_buffer import ROW_CONTACTS, WATERFALL_ROWS, DisplayBuffer
 from halocline.engine.engine import Results
+from halocline.runtime.display_buffer import ROW_CONTACTS, WATERFALL_ROWS, DisplayBuffer
 from live import scan
 
 
