@@ -108,3 +108,15 @@ def test_names_types_and_lengths_agree_with_gpsd(shared):
     details = only(VesselDetails, events_of(shared / "data/ais/gpsd-sample.aivdm"))
     assert len(wanted) > 2
     assert wanted <= {(each.mmsi, each.name or "", each.ship_type or 0, each.length_m or 0) for each in details}
+
+
+def test_gpsds_json_gives_the_reports_of_the_sentences_that_it_was_made_from(shared):
+    sentences, decoded = (events_of(shared / f"data/ais/gpsd-sample.aivdm{end}") for end in ("", ".js.chk"))
+    wanted, found = (
+        np.array(
+            [(e.mmsi, e.lat, e.lon, e.sog_kn, e.cog_deg, e.class_b, e.coarse) for e in only(VesselReport, each)], float
+        )
+        for each in (sentences, decoded)
+    )
+    assert len(found) > 10
+    assert found == pytest.approx(wanted, abs=5e-5, rel=0, nan_ok=True)
