@@ -116,10 +116,11 @@ class FeedStatistics:
         self.ais.extend(rows.times)
         self.reports += int(rows.placed.sum())
         self.others += int((~rows.placed & ~rows.described).sum())
-        mmsi, lat, lon = (each[rows.placed].tolist() for each in (rows.mmsi, rows.lat, rows.lon))
-        self.vessels.update(zip(mmsi, zip(lat, lon, strict=True), strict=True))
-        named = rows.described & rows.name.astype(bool)
-        self.names.update(zip(rows.mmsi[named].tolist(), rows.name[named].tolist(), strict=True))
+        placed = rows.last_of_each(rows.placed)
+        places = zip(placed.lat.tolist(), placed.lon.tolist(), strict=True)
+        self.vessels.update(zip(placed.mmsi.tolist(), places, strict=True))
+        named = rows.last_of_each(rows.described & rows.name.astype(bool))
+        self.names.update(zip(named.mmsi.tolist(), named.name.tolist(), strict=True))
 
     def _reject(self, reason: str, message: str, count: int = 1) -> None:
         self.rejects[reason] += count

@@ -15,7 +15,7 @@ import pyarrow.parquet
 from halocline.config import Log
 from halocline.errors import InputError
 from halocline.feeds.logs.ais import exports
-from halocline.feeds.logs.ais.cells import Column, texts
+from halocline.feeds.logs.ais.cells import texts
 from halocline.feeds.logs.ais.table import Block, Cells
 from halocline.feeds.logs.compression import DAMAGE, LogFile
 from halocline.feeds.logs.header import Header
@@ -24,6 +24,9 @@ from halocline.feeds.nmea.sentences import Reject
 
 BLOCK_BYTES = 1 << 22
 BLOCK_ROWS = 40_000  # about as many
+AS_THEY_ARE: dict[str, tuple[Any, ...]] = dict.fromkeys(("lat", "lon", "sog", "cog", "length"), (pa.float64(),))
+AS_THEY_ARE |= {"point": (pa.binary(), pa.large_binary())}
+"""The columns of Parquet that are not read as text."""
 
 
 def from_csv(file: LogFile, log: Log) -> Cells | None:
@@ -118,15 +121,11 @@ def _parquet_blocks(file: LogFile, header: Header) -> Iterator[Block]:
         for group in range(parquet.num_row_groups):  # if they are read at once, Arrow's memory grows with them
             for batch in parquet.iter_batches(BLOCK_ROWS, [group], sorted(set(names.values())), use_threads=False):
                 cells = {
-                    quantity: batch[name] if _is_geometry(quantity, batch[name]) else texts(batch[name])
+                    quantity: batch[name] if batch[name].type in AS_THEY_ARE.get(quantity, ()) else texts(batch[name])
                     for quantity, name in names.items()
                 }
                 yield Block(cells, np.arange(len(batch)) + first)
                 first += len(batch)
-
-
-def _is_geometry(quantity: str, column: Column) -> bool:
-    return quantity == "point" and column.type in (pa.binary(), pa.large_binary())
 
 
 @contextmanager

@@ -20,7 +20,7 @@ from halocline.feeds.nmea.sentences import Reject
 from halocline.feeds.timestamps import EPOCH_S
 
 Column = Any
-"""An Arrow array of text, in which an empty cell is null."""
+"""An Arrow array of text, in which an empty cell is null. One for `numbers` or `points` may be Parquet's own."""
 Rejects = dict[int, Reject]
 """The first thing that is wrong with a row, by its index."""
 
@@ -44,11 +44,11 @@ def texts(column: Column) -> Column:
 
 def each(column: Column, read: Callable[[str], Any], dtype: Any = float, rejects: Rejects | None = None) -> Any:
     """Reads each distinct text. One that is rejected is NaN, and its rows are added to `rejects`."""
-    coded = pc.fill_null(column, "").dictionary_encode()
-    indices = coded.indices.to_numpy()
+    coded = column.dictionary_encode()
+    indices = coded.indices.fill_null(len(coded.dictionary)).to_numpy()
     values = []
     refused = {}
-    for index, text in enumerate(coded.dictionary.to_pylist()):
+    for index, text in enumerate([*coded.dictionary.to_pylist(), ""]):
         try:
             values.append(read(text))
         except Reject as reject:

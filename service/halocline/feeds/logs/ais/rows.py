@@ -40,6 +40,11 @@ class AisRows(Event):
         arrays: dict[str, Any] = {key: each[kept] for key, each in values.items() if isinstance(each, np.ndarray)}
         return replace(self, **arrays)
 
+    def last_of_each(self, among: Bools) -> "AisRows":
+        """A row for each vessel."""
+        backwards = np.flatnonzero(among)[::-1]
+        return self.where(backwards[np.unique(self.mmsi[backwards], return_index=True)[1]])
+
 
 def one_by_one(events: Iterable[Event]) -> Iterator[Event]:
     """The same events, with each row as an event of its own."""
