@@ -142,8 +142,8 @@ def main():
 
         page.get_by_role("button", name="15 min").click()
         page.mouse.move(0, 0)
-        for _ in range(3):
-            page.keyboard.press("-")
+        for key in "+" * 20 + "-" * 8:  # a range of 8 km
+            page.keyboard.press(key)
         browser.start_tracing(page=page, categories=["devtools.timeline", "cc"])
         for n in range(60 * MINUTES, 60 * MINUTES + REDRAWS):
             client.send(second(n))

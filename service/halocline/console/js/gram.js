@@ -25,14 +25,18 @@ export function drawGram(pen, box, rows, spanS, cellsOf, shade) {
   const columns = newest ? cellsOf(newest).length : 0;
   if (!newest || !columns) return;
   const stepS = newest.step_s ?? 1;
-  const count = Math.ceil(spanS / stepS);
+  // Of the rows that would share a pixel one is drawn, and the same one in every frame, so that nothing shimmers.
+  const stride = Math.max(Math.floor(spanS / stepS / (box.height * devicePixelRatio)), 1);
+  const slot = (/** @type {Timed} */ { time }) =>
+    Math.floor((Math.round(newest.time) - Math.round((newest.time - time) / stepS)) / stride);
+  const count = Math.ceil(spanS / stepS / stride);
   const inks = ramp.map((_, cell) => ramp[Math.round(255 * Math.min(Math.max(shade(decibels(newest, cell)), 0), 1))]);
   if (pixels.length < columns * count) pixels = new Uint32Array(2 * columns * count);
   pixels.fill(0, 0, columns * count);
   const image = new ImageData(new Uint8ClampedArray(pixels.buffer, 0, 4 * columns * count), columns);
-  for (const row of rows) {
-    const age = Math.round((newest.time - row.time) / stepS);
-    if (age >= count) continue;
+  for (const [index, row] of rows.entries()) {
+    const age = slot(newest) - slot(row);
+    if (age >= count || (index && slot(rows[index - 1]) === slot(row))) continue;
     const cells = cellsOf(row);
     for (let x = 0, start = age * columns; x < cells.length; x++) pixels[start + x] = inks[cells[x]];
   }

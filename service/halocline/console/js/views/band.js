@@ -13,6 +13,8 @@ export class Band {
   #lowHz = 0;
   #spanHz = Infinity;
   #topHz = LEAST_SPAN_HZ;
+  /** @type {WeakMap<Spectra, Uint8Array>} Each second's cells, for as long as the band and the box stay. */
+  #cells = new WeakMap();
   /** @type {Box} */
   box = { x: 0, y: 0, width: 1, height: 1 };
 
@@ -65,8 +67,10 @@ export class Band {
 
   /** Before each drawing. @param {Box} box @param {Spectra} newest */
   fit(box, newest) {
+    const { topHz } = partOf(newest, "lofar");
+    if (box.width !== this.box.width || topHz !== this.#topHz) this.#cells = new WeakMap();
     this.box = box;
-    this.#topHz = partOf(newest, "lofar").topHz;
+    this.#topHz = topHz;
     this.showPreset(this.lowHz ? NaN : this.#spanHz);
   }
 
@@ -91,8 +95,15 @@ export class Band {
     return this.lowHz + (this.spanHz * (x - this.box.x)) / this.box.width;
   }
 
-  /** A cell for each pixel, from the coarsest spectrum of a second that has as many, or else its finest. @param {Spectra} second */
+  /** A cell for each pixel. @param {Spectra} second */
   cellsOf(second) {
+    const cells = this.#cells.get(second) ?? this.#resample(second);
+    this.#cells.set(second, cells);
+    return cells;
+  }
+
+  /** From the coarsest spectrum of a second that has enough cells, or else its finest. @param {Spectra} second */
+  #resample(second) {
     const { lowHz, spanHz } = this;
     const columns = Math.ceil(this.box.width * devicePixelRatio);
     const parts = second.parts
@@ -107,6 +118,7 @@ export class Band {
   #show(lowHz, spanHz) {
     this.#lowHz = lowHz;
     this.#spanHz = spanHz < this.#topHz ? spanHz : Infinity;
+    this.#cells = new WeakMap();
     this.again();
   }
 }

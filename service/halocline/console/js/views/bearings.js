@@ -6,7 +6,7 @@ import { byId, mark } from "../dom.js";
 import { Labels, square } from "../labels.js";
 import { colours } from "../palette.js";
 import { changed, state, view } from "../state.js";
-import { CROWD } from "./wedges.js";
+import { CROWD, isProminent } from "./wedges.js";
 
 export const MARGIN = { left: 16, right: 58, top: 21, bottom: 21 };
 /** In pixels. Symbols that would cover one another stand this far apart. */
@@ -52,13 +52,14 @@ export function drawHeads(pen, box, contacts, blindX) {
   heads.sort((a, b) => a.rank - b.rank);
 
   const labels = new Labels(pen, { x: 0, y: 0, width: pen.canvas.clientWidth, height: box.y });
-  for (const { at } of heads) labels.reserve(square(at, 10));
-  for (const { contact, at, rank } of heads)
-    labels.beside(tagOf(contact), at, contact.id === state.contact?.id ? 12 : 8, rank ? colours.dim : colours.text);
+  const tagged = heads.filter(({ contact }) => contacts.length <= CROWD || isProminent(contact));
+  for (const { at } of tagged) labels.reserve(square(at, 10));
   for (const { contact, at, rank } of heads.toReversed()) {
     drawSymbol(pen, kindOf(contact), at, !rank && contact.id === state.contact?.id);
     if (rank) rule(pen, square(at, 13), colours.panel, FADE);
   }
+  for (const { contact, at, rank } of tagged)
+    labels.beside(tagOf(contact), at, contact.id === state.contact?.id ? 12 : 8, rank ? colours.dim : colours.text);
   return heads.map(({ contact, at }) => [contact.id, at]);
 }
 

@@ -8,6 +8,8 @@ import { chooseVessel, matches, shipType, vesselsByRange } from "../vessels.js";
 
 const SHOWN = 20;
 
+let matched = matches();
+
 /** @typedef {import("../vessels.js").RangedVessel} RangedVessel */
 
 /** @param {Vessel} vessel @returns {import("../dom.js").Fact[]} */
@@ -24,7 +26,7 @@ const particulars = (vessel) => [
 /** @param {number} mmsi */
 function toggle(mmsi) {
   chooseVessel(mmsi === state.chosenMmsi ? null : mmsi);
-  const contact = matches().get(mmsi);
+  const contact = matched.get(mmsi);
   if (contact && state.chosenMmsi) pin(contact);
 }
 
@@ -39,7 +41,7 @@ const show = list(
     const row = make("li", "", button, card);
     const showFacts = facts(card);
     const fill = (/** @type {RangedVessel} */ { vessel, bearingDeg, rangeM }) => {
-      const contact = matches().get(mmsi);
+      const contact = matched.get(mmsi);
       const chosen = mmsi === state.chosenMmsi;
       const course = vessel.cog_deg === null ? "–" : degrees(vessel.cog_deg);
       const texts = [degrees(bearingDeg), distance(rangeM), course, vessel.sog_kn?.toFixed(0) ?? "–"];
@@ -55,7 +57,7 @@ const show = list(
 );
 
 view(["picture", "vessels", "platform", "chosenMmsi"], () => {
-  const matched = matches();
+  matched = matches();
   const shown = vesselsByRange().filter(
     ({ vessel }, rank) => rank < SHOWN || vessel.mmsi === state.chosenMmsi || matched.has(vessel.mmsi),
   );

@@ -10,12 +10,15 @@ import { drawClosest, drawTrail } from "./trails.js";
 
 const LEAST_HALF_DEG = 1;
 const MOST_HALF_DEG = 30;
-/** With more contacts, those that are neither underwater nor selected are a line and no wedge. */
+/** With more contacts, those that are not prominent have no wedge, trail or number. */
 export const CROWD = 24;
 const OUTSIDE = 10;
 const BESIDE = 14;
 /** The width in pixels that is kept free of names along the bearing of a contact that has none. */
 const CLEAR = 10;
+
+/** @param {Contact} contact */
+export const isProminent = ({ id, label }) => id === state.contact?.id || label === "underwater";
 
 /** How far a bearing runs from a point before it leaves the compass ring. @param {import("./plan.js").Chart} chart @param {Point} from @param {number} bearingDeg */
 function reach({ centre, radius }, from, bearingDeg) {
@@ -69,10 +72,9 @@ export function drawContacts(pen, chart, origins) {
     const from = then ? chart.locate(then) : origins.get(contact.platform);
     if (!from) continue;
     const { id, bearing_deg, range_m } = contact;
-    const kind = kindOf(contact);
-    const colour = contact.stale ? colours.dim : colours[kind];
+    const colour = contact.stale ? colours.dim : colours[kindOf(contact)];
     const selected = id === state.contact?.id;
-    const prominent = selected || kind === "underwater";
+    const prominent = isProminent(contact);
     const detailed = prominent || contacts.length <= CROWD;
     const fixed = drawFix(pen, chart, contact, from, colour);
     if (fixed) {
@@ -114,7 +116,8 @@ export function drawContacts(pen, chart, origins) {
   return () => {
     for (const [contact, at] of symbols) drawSymbol(pen, kindOf(contact), at, contact.id === state.contact?.id);
     for (const [, at] of symbols) chart.labels.reserve(square(at, 10));
-    for (const [contact, at] of symbols.toReversed().slice(0, CROWD)) drawTag(pen, chart, contact, at);
+    const tagged = symbols.filter(([contact]) => contacts.length <= CROWD || isProminent(contact) || contact.vessel);
+    for (const [contact, at] of tagged.toReversed().slice(0, CROWD)) drawTag(pen, chart, contact, at);
     return targets;
   };
 }
