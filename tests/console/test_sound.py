@@ -114,6 +114,11 @@ def level_db(samples, hz):
     return 20 * np.log10(spectrum[round(hz * len(samples) / SPEAKER_HZ)])
 
 
+def test_a_contact_gives_its_snr_and_its_level(page):
+    select_ship(page)
+    expect(page.locator("#detail-facts")).to_contain_text(re.compile(r"SNR \d+ dB Level -\d\d dB re full scale"))
+
+
 def test_lofar_numbers_its_lines_in_order_and_zooms_in_on_two_that_lie_close_above_a_kilohertz(page):
     select_ship(page)
     assert line_numbers(page) == sorted(line_numbers(page)) != []

@@ -19,7 +19,7 @@ class Shapes(TypedDict):
 def coastline(
     request: Request,
     lat: Annotated[float, Query(ge=-90, le=90)],
-    lon: Annotated[float, Query(ge=-180, le=180)],
+    lon: Annotated[float, Query(ge=-180, le=360)],
     range_m: Annotated[float, Query(ge=10, le=2e6)],
 ) -> Json:
     """The config's `coastline`, cut to a square that reaches `range_m` from a place, in at most 20,000 points."""

@@ -14,8 +14,10 @@ const MOST_HALF_DEG = 30;
 export const CROWD = 24;
 const OUTSIDE = 10;
 const BESIDE = 14;
-/** The width in pixels that is kept free of names along the bearing of a contact that has none. */
+/** The width in pixels that is kept free of names along a bearing. */
 const CLEAR = 10;
+/** Of that width. Another platform may lie far off the plan. */
+const MOST_STEPS = 100;
 
 /** @param {Contact} contact */
 export const isProminent = ({ id, label }) => id === state.contact?.id || label === "underwater";
@@ -25,6 +27,15 @@ function reach({ centre, radius }, from, bearingDeg) {
   const [x, y] = [from.x - centre.x, from.y - centre.y];
   const ahead = x * Math.sin(bearingDeg * RADIANS) - y * Math.cos(bearingDeg * RADIANS);
   return Math.sqrt(ahead ** 2 - x ** 2 - y ** 2 + radius ** 2) - ahead; // NaN or negative if it never crosses
+}
+
+/** A name along a contact's bearing would be read as its own. @param {import("./plan.js").Chart} chart @param {Point} from @param {Point} to */
+function keepClear({ labels }, from, to) {
+  const steps = Math.hypot(to.x - from.x, to.y - from.y) / CLEAR;
+  for (let step = 1; step < Math.min(steps - 1, MOST_STEPS); step++) {
+    const share = step / steps;
+    labels.reserve(square({ x: to.x + share * (from.x - to.x), y: to.y + share * (from.y - to.y) }, CLEAR));
+  }
 }
 
 /**
@@ -78,6 +89,7 @@ export function drawContacts(pen, chart, origins) {
     const detailed = prominent || contacts.length <= CROWD;
     const fixed = drawFix(pen, chart, contact, from, colour);
     if (fixed) {
+      if (detailed && !contact.vessel) keepClear(chart, from, fixed);
       if (!shown.has(contact)) continue;
       if (detailed) drawTrail(pen, chart, contact, colour);
       symbols.push([contact, fixed]);
@@ -101,9 +113,7 @@ export function drawContacts(pen, chart, origins) {
       pen.globalAlpha = selected ? 0.9 : prominent ? 0.6 : 0.4;
       line(pen, [from, fan[2]], colour, 1, bearingsDeg.length > 1 || ranged ? [3, 4] : []);
       pen.globalAlpha = 1;
-      if (detailed && !contact.vessel)
-        for (let out = 2 * CLEAR; out < length; out += CLEAR)
-          chart.labels.reserve(square(along(from, deg, out), CLEAR));
+      if (detailed && !contact.vessel) keepClear(chart, from, fan[2]);
       const outside = along(from, deg, edge + OUTSIDE);
       // Of two contacts on one bearing, the second has its symbol beside the first's.
       const covers = contacts.length <= CROWD && nearest(symbols, outside, OUTSIDE);
