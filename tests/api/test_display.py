@@ -27,7 +27,7 @@ def test_a_contacts_tone_is_in_its_spectra_and_its_sound(server, client):
     client.flush()
     with (
         socket(server, "/display?contact=alpha-1&sound=true") as ear,
-        socket(server, "/display?contact=alpha-1") as eye,
+        socket(server, "/display?contact=alpha-1&fine=true") as eye,
     ):
         header, body = receive(eye, "spectra")
         client.send(ship(12, 2))

@@ -66,7 +66,7 @@ class DisplayStreams:
             ]
             yield pack("lines", platform=platform, time=row.time, relative=row.relative, lines=lines)
 
-    async def of_contact(self, contact: str, sound: bool) -> AsyncIterator[bytes]:
+    async def of_contact(self, contact: str, sound: bool, fine: bool) -> AsyncIterator[bytes]:
         worker = self._service.worker
         if not (sound or worker.contact(contact)) and (
             gram := await asyncio.to_thread(worker.evidence.log.gram, contact)
@@ -79,7 +79,8 @@ class DisplayStreams:
             async for seconds in self._buffer.follow(self._buffer.grams, contact):
                 for second in seconds:
                     if not sound:
-                        yield _spectra("spectra", second.parts, contact=contact, time=second.time)
+                        parts = {name: each for name, each in second.parts.items() if fine or name != "lofar_fine"}
+                        yield _spectra("spectra", parts, contact=contact, time=second.time)
                     elif second.number > sent and (samples := second.sound) is not None:
                         yield pack("sound", _pcm(samples), contact=contact, time=second.time, rate_hz=len(samples))
 
@@ -110,12 +111,13 @@ async def display(
     contact: Name = None,
     sound: bool = False,
     lines: bool = False,
+    fine: bool = False,
 ) -> None:
     streams = DisplayStreams(service)
     if platform and not contact and not sound:
         messages = streams.of_lines(platform) if lines else streams.of_platform(platform)
     elif contact and not platform and not lines:
-        messages = streams.of_contact(contact, sound)
+        messages = streams.of_contact(contact, sound, fine)
     else:
         detail = (
             "Ask for one thing: ?platform=ID for its waterfall, ?platform=ID&lines=true,"

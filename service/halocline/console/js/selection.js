@@ -148,7 +148,7 @@ function show(contact, same = contact?.id === state.contact?.id) {
   if (!same) {
     Object.assign(state, { working: null, spectra: [], beliefs: [] });
     changed("working", "spectra");
-    spectra.dial(contact && displayPath(contact));
+    spectra.dial(contact && `${displayPath(contact)}&fine=true`);
     if (contact) Promise.allSettled([lookAtWorking(), lookAtPast(contact)]);
   }
   if (state.listening && !(same && isHeld())) listen(true);
