@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from halocline.api.background import serve as serve
+    from halocline.api.background import serve_replay as serve_replay
     from halocline.calibration.run import calibrate as calibrate
     from halocline.client import Client as Client
     from halocline.cluster.replay import replay_on_cluster as replay_on_cluster
@@ -47,6 +48,7 @@ _HOMES = {
     "replay": "runtime.replay",
     "replay_on_cluster": "cluster.replay",
     "serve": "api.background",
+    "serve_replay": "api.background",
     "simulate": "offline.simulation",
     "summary": "offline.tables",
     "table": "offline.tables",

@@ -15,6 +15,7 @@ import halocline
 from feeds.making import NOON, noise, only, report
 from halocline.events import Audio, Gap
 from halocline.feeds.recorded import recorded
+from live import eventually
 
 START = "2026-06-01T12:00:00Z"
 
@@ -72,6 +73,17 @@ def test_a_service_in_a_thread_shows_what_is_fed_or_forwarded_to_it(mission, pic
             assert [each["bearing_deg"] for each in shown] == pytest.approx([deg for _, deg in wanted], abs=1)
     with pytest.raises(ConnectionError):
         client.picture()
+
+
+def test_a_replay_of_data_in_memory_is_served_and_leaves_no_file(mission, pictures, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with halocline.serve_replay(mission, port=0) as client:
+        client.request("PATCH", "/replay", {"speed": 100})
+        eventually(lambda: client.get("/replay")["ended"])
+        assert [each["id"] for each in client.picture()["contacts"]] == [
+            each["id"] for each in pictures[-1]["contacts"]
+        ]
+    assert list(tmp_path.iterdir()) == []
 
 
 AIS = pd.DataFrame(

@@ -6,8 +6,8 @@ from pathlib import Path
 from halocline.classify.model import BUNDLED
 from halocline.config import Config, config_file, load, scheme
 from halocline.feeds import echoes
+from halocline.feeds.audio.catalogue import listed
 from halocline.feeds.audio.filename_times import SIDECAR
-from halocline.feeds.audio.formats import is_audio
 from halocline.feeds.logs.reader import feeds, is_log
 from halocline.feeds.paths import find_files
 from halocline.library.file import location
@@ -53,8 +53,8 @@ def _data_files(config: Config) -> Iterator[Path]:
 def sound_files(config: Config) -> Iterator[Path]:
     """With those of echoes."""
     for platform in config.platforms:
-        for source in platform.audio if platform.recorded else ():
-            yield from find_files(source, is_audio)
+        if platform.recorded:
+            yield from listed(platform)[0]
         if platform.echoes:
             yield platform.echoes
         for detection in echoes.detections(platform):
