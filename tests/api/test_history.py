@@ -114,3 +114,35 @@ def test_a_recording_of_two_runs_replays_as_they_were_live(tmp_path, monkeypatch
             stale = lambda message: [each["stale"] for each in message.get("contacts", [])] == [True] * 4  # noqa: E731
             live += [each for each in read_until(stream, stale) if each.get("sequence")]
     assert list(halocline.replay(tmp_path / "tape")) == live
+
+
+@pytest.mark.parametrize(
+    ("words", "found"),
+    [("STRAßE", ["alpha-1"]), ("100% [a]*", ["alpha-1"]), ("alpha-2", ["alpha-2"]), ("str?ße", []), ("' OR 1 --", [])],
+)
+def test_each_word_is_searched_as_it_is_written_in_either_case(noted, words, found):
+    assert [each["id"] for each in noted.http.get("/history", params={"q": words}).json()["contacts"]] == found
+
+
+@pytest.fixture(scope="module")
+def noted(tmp_path_factory):
+    with hosted(tmp_path_factory.mktemp("noted")) as server, Client(server.url) as client:
+        client.send(encounter(2))
+        client.flush()
+        client.request("PUT", "/contacts/alpha-1/operator", {"note": "Straße, 100% [A]*"})
+        yield server
+
+
+@pytest.mark.parametrize(
+    ("theirs", "mine", "kept"),
+    [
+        ("a RIB, red", "a RIB, fast", "a RIB, red | fast"),
+        ("a RIB red", "", "a RIB red"),
+        ("", "a RIB fast", "a RIB fast"),
+        ("a RIB red", "a RIB red", "a RIB red"),
+    ],
+)
+def test_a_note_that_two_have_edited_keeps_what_each_added(noted, theirs, mine, kept):
+    noted.http.put("/contacts/alpha-2/operator", json={"note": theirs, "label": "surface"})
+    said = noted.http.patch("/contacts/alpha-2/operator", json={"note": mine, "note_was": "a RIB"}).json()
+    assert (said["note"], said["label"]) == (kept, "surface")

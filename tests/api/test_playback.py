@@ -62,6 +62,7 @@ def test_a_seek_gives_what_a_replay_to_a_file_gives_with_the_past_and_the_beams_
             assert (picture["time"], picture["contacts"]) == (stamp(START + second), pictures[picture["time"]])
         contact = picture["contacts"][0]
         assert replay.http.get(f"/contacts/{contact['id']}").json()["sources"]
+        assert replay.http.post(f"/contacts/{contact['id']}/learn", json={"name": "ferry"}).json()["name"] == "ferry"
         assert replay.http.get("/vessels").json()["time"] == stamp(START + 20)
         with (
             socket(replay, f"/display?platform={contact['platform']}") as waterfall,

@@ -7,11 +7,21 @@ from playwright.sync_api import expect
 from browser import look
 from live import SHIP, START, VEHICLE, eventually, replayed, scan, write_recording
 
+# A browser fires no `change` for a thumb that is let go where it was taken, which no mouse hits to the second.
+BACK_UNCHANGED = """(slider, time) => {
+    slider.valueAsNumber = time;
+    const swallow = (event) => event.stopPropagation();
+    addEventListener("change", swallow, { capture: true });
+    addEventListener("click", () => removeEventListener("change", swallow, { capture: true }), { once: true });
+}"""
 
-def mission(folder, mass):
-    """Ten minutes of a ship, with a second target from 00:05 to 03:00."""
+
+def mission(folder, mass, seconds=600):
+    """A ship, with a second target from 00:05 to 03:00."""
     target = {"target": (200.0, mass)}
-    return write_recording(folder, (scan(n, ship=(40.0, SHIP), **target if 5 <= n < 180 else {}) for n in range(600)))
+    return write_recording(
+        folder, (scan(n, ship=(40.0, SHIP), **target if 5 <= n < 180 else {}) for n in range(seconds))
+    )
 
 
 def seek(page, second):
@@ -47,14 +57,14 @@ def test_a_replay_has_one_truth_which_outlasts_it_and_is_not_another_missions(pa
         page.mouse.move(*thumb)
         page.mouse.down()
         page.mouse.move(thumb[0] + 200, thumb[1])
-        page.locator("#seek").evaluate("(slider, time) => { slider.valueAsNumber = time; }", START + 60)
+        page.locator("#seek").evaluate(BACK_UNCHANGED, START + 60)
         page.mouse.up()
         replay.http.patch("/replay", json={"time": "2026-06-01T12:00:03Z"})
         expect(page.locator("#replay-start")).to_have_text("12:00:03")
         expect(alarms).to_have_count(0)
 
     port = urlsplit(replay.url).port
-    with replayed(mission(tmp_path / "harbour", SHIP), tmp_path, port):
+    with replayed(mission(tmp_path / "harbour", SHIP, 70), tmp_path, port):
         expect(page.locator("#mission")).to_have_text("harbour")
         seek(page, 60)
         expect(page.get_by_role("option", name="alpha-2")).not_to_contain_text("ours")

@@ -46,6 +46,7 @@ def test_a_remark_covers_a_cross_fixed_target_and_a_contact_that_joins_it_later(
     expect(page.locator("#saved")).to_have_text("Saved")
     send(fixed(range(10, 60), SHIP))
     expect(page.locator("#detail-facts")).to_contain_text("Same as bravo-2")
+    expect(page.locator("#contacts").get_by_role("option")).to_have_count(1)
     page.keyboard.press("2")
     expect(page.locator("#own-label [aria-pressed=true]")).to_have_text("Underwater")
     expect(page.locator("#saved")).to_have_text("Saved")
@@ -56,3 +57,5 @@ def test_a_remark_covers_a_cross_fixed_target_and_a_contact_that_joins_it_later(
     assert (left["operator"]["label"], left["operator"]["known"]) == ("underwater", True)
     assert still.http.get("/alarms").json()["alarms"] == []
     expect(page.get_by_role("option")).to_have_text([re.compile("bravo-2.*known")])
+    page.keyboard.press("h")
+    expect(page.locator("#history-contacts th")).to_have_text(["alpha-1, bravo-2"])

@@ -11,9 +11,11 @@ from halocline.engine.fuser import Fuser
 from halocline.errors import InputError
 from halocline.picture import stamp
 from halocline.store import alarms, database
+from halocline.store.alarm_search import find_alarms
 from halocline.store.alarms import AlarmLog
 from halocline.store.database import Database
 from halocline.store.history import History, Search
+from halocline.store.remarks import Remarks
 from halocline.store.sqlite import StoreError
 from live import SHIP, START, scan
 
@@ -33,6 +35,9 @@ def test_a_history_of_format_1_still_opens(stored):
     assert (vehicle["id"], vehicle["bearing_deg"], vehicle["operator"]["note"]) == ("alpha-2", 200, "Our own AUV")
     assert (vehicle["lobes_deg"], vehicle["range_by"]) == ([], None)
     assert history.first_number == 3
+    assert [each["id"] for each in history.contacts(Search(text="own auv"))] == ["alpha-2"]
+    assert Remarks(stored).of(["alpha-2"]) == vehicle["operator"]
+    assert [each["contact"] for each in find_alarms(stored, Search(text="own auv"))] == ["alpha-2"]
     with closing(sqlite3.connect(f"{(SAMPLES / 'v1.sqlite').as_uri()}?immutable=1", uri=True)) as sample:
         assert len(list(history.states(Search()))) == sample.execute("SELECT count(*) FROM states").fetchone()[0]
     assert [(each["kind"], each["contact"]) for each in AlarmLog(stored).latest(10)] == [("underwater", "alpha-2")]

@@ -1,5 +1,6 @@
 """Gathers each contact's working and spectra while it is held, so that they can be looked at after its end."""
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from halocline.runtime.display_buffer import MAX_GRAMS, spectra_of
 from halocline.store.evidence import EvidenceLog, Gram, Spectra, layout
 from halocline.store.history import INTERVAL_S
 
+JUST_ENDED = 16  # so many grams stay in memory, as their contacts may come back before the next commit
 FIRST_STORED = 32  # seconds of a gram. It is stored again each time that it doubles, so a crash loses half at most.
 
 
@@ -27,6 +29,7 @@ class EvidenceGatherer:
         """By platform and contact: when its working was last stored."""
         self._grams: dict[str, dict[str, Gram]] = {}
         """By platform and contact."""
+        self._ended: deque[tuple[str, Gram]] = deque(maxlen=JUST_ENDED)
 
     def take_working(self, scan: Scan, contacts: list[Contact], working: Callable[[str], Working | None]) -> None:
         """Call it right after the scan is fused. A contact that is fading keeps the working of when it was heard."""
@@ -45,7 +48,8 @@ class EvidenceGatherer:
             ids = {each.track: contact["id"] for each, contact in zip(scan.observations, contacts, strict=False)}
             grams = self._grams.setdefault(scan.platform, {})
             for ended in grams.keys() - ids.values():
-                self.log.keep_gram(ended, grams.pop(ended))
+                self._ended.append((ended, grams.pop(ended)))
+                self.log.keep_gram(*self._ended[-1])
             if display := displays.get((scan.platform, scan.time)):
                 room = MAX_GRAMS - sum(map(len, self._grams.values()))
                 for index, track in enumerate(display.tracks):
@@ -65,7 +69,7 @@ class EvidenceGatherer:
 
     def _add(self, grams: dict[str, Gram], contact_id: str, time: float, spectra: Spectra) -> None:
         """A contact that comes back goes on with its stored gram."""
-        gram = grams.get(contact_id) or self.log.gram(contact_id)
+        gram = grams.get(contact_id) or dict(self._ended).get(contact_id) or self.log.gram(contact_id)
         if gram is None or time < gram.first_time or gram.parts != layout(spectra):
             gram = Gram(time, layout(spectra))
         grams[contact_id] = gram

@@ -18,9 +18,8 @@ MAX_GRAMS = 5000  # of at most 0.3 MB each. Older ones go, unless their contact 
 Spectra = dict[str, tuple[float, bytes]]
 """By name, a spectrum's step in hertz and its cells."""
 
-_KEEP_GRAM = (
-    "INSERT INTO grams VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET layout = excluded.layout, cells = excluded.cells"
-)
+_KEEP_GRAM = """INSERT INTO grams VALUES (?, ?, ?)
+    ON CONFLICT (id) DO UPDATE SET layout = excluded.layout, cells = excluded.cells"""
 _TRIM_GRAMS = """DELETE FROM grams WHERE rowid <= (SELECT max(rowid) FROM grams) - ?
     AND id NOT IN (SELECT id FROM annotations UNION SELECT contact FROM alarms WHERE contact IS NOT NULL)"""
 

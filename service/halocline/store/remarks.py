@@ -73,7 +73,7 @@ def joined(notes: list[str], common: str = "") -> str:
         if note.startswith(whole):
             whole = note
         elif note not in whole:
-            whole += BETWEEN_NOTES + (note.removeprefix(common).lstrip() if whole.startswith(common) else note)
+            whole += BETWEEN_NOTES + (note.removeprefix(common).lstrip(" ,.;") if whole.startswith(common) else note)
     return whole.removesuffix(BETWEEN_NOTES)
 
 

@@ -78,8 +78,7 @@ class Player:
         self._touched.set()
 
     async def play(self) -> None:
-        began = time.monotonic()
-        """When the second that is shown was due."""
+        began = time.monotonic()  # when the second that is shown was due
         while True:
             following = self._following()
             if (target := self.target) is not None and target <= self.read_until:

@@ -10,6 +10,9 @@ import { showAlarms, showContacts } from "./history-rows.js";
 
 const REFRESH_MS = 3000;
 const TYPING_MS = 200;
+/** The span that is offered to be edited. */
+const WATCH_S = 4 * 3600;
+const MINUTES = "2026-06-01T12:00".length;
 const PAGE = 100;
 /** The service gives no more at once. A download has them all. */
 const MOST = 10_000;
@@ -58,13 +61,16 @@ let typing = 0;
 /** @type {Set<string>} */
 const platforms = new Set();
 
-/** In UTC, on the data's clock. @returns {Record<string, string>} */
+/** Some seconds before the present, on the data's clock. @param {number} backS */
+function ago(backS) {
+  const time = state.playback?.time ?? state.picture.time;
+  return new Date(1000 * ((time ? seconds(time) : Date.now() / 1000) - backS)).toISOString();
+}
+
+/** In UTC. @returns {Record<string, string>} */
 function chosenSpan() {
   if (span.value === "between") return { since: from.value, until: to.value };
-  if (!span.value) return {};
-  const time = state.playback?.time ?? state.picture.time;
-  const now = time ? seconds(time) : Date.now() / 1000;
-  return { since: new Date((now - +span.value) * 1000).toISOString(), until: state.playback?.time ?? "" };
+  return span.value ? { since: ago(+span.value), until: state.playback?.time ?? "" } : {};
 }
 
 /** @param {Record<string, string>} values Empty ones are left out. */
@@ -159,7 +165,14 @@ words.oninput = () => {
   clearTimeout(typing);
   typing = setTimeout(search, TYPING_MS);
 };
-for (const each of [filter, platform, span, from, to]) each.onchange = search;
+for (const each of [filter, platform, from, to]) each.onchange = search;
+span.onchange = () => {
+  if (span.value === "between" && !from.value && !to.value) {
+    from.value = ago(WATCH_S).slice(0, MINUTES);
+    to.value = ago(-60).slice(0, MINUTES);
+  }
+  search();
+};
 byId("history-search").onsubmit = (event) => event.preventDefault();
 byId("history-more").onclick = () => {
   limit = Math.min(2 * limit, MOST);
