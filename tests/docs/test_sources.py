@@ -38,6 +38,7 @@ def write_files(folder, channels):
     (folder / "receivers/north.nmea").write_text(report(NOON, mmsi=2))
     (folder / "ais.nmea").write_text(report(NOON))
     (folder / "export.csv").write_text("MMSI,Timestamp,Lat,Lon\n3,01/06/2026 14:00:00,54,7")
+    (folder / "vts.csv").write_text(f"MMSI,Time,Y,X,SOG\n4,{NOON},54,7,5")
     (folder / "nav.nmea").write_text(LINES)
     (folder / "track.csv").write_text(blocks("csv")[0])
 

@@ -236,6 +236,11 @@ def test_speeds_that_no_ship_makes_are_tenths_unless_aircraft_make_them(read):
     assert (speeds(MMSI), speeds(111_211_501)) == ([1.2, 9.5, 14], [12])
 
 
+def test_a_ship_at_anchor_shows_no_unit(read):
+    events = read("mmsi,time,lat,lon,sog\n" + "".join(f"{MMSI},{NOON + 60 * at},54,7,0\n" for at in range(20)))
+    assert [each.sog_kn for each in events] == [0] * 20
+
+
 def test_a_stated_unit_is_kept_and_doubted_when_the_tracks_do_not_fit_it(read):
     doubt, first, *_ = read(tracks("speed (kn)", 1.852))
     assert first.sog_kn == 4 * 1.852

@@ -10,8 +10,11 @@ from numpy.typing import NDArray
 from halocline.arrays import Bools, Floats, Ints
 from halocline.events import AisHeard, Event, VesselDetails, VesselReport
 
-DETAILS_HOLD_S = 360.0  # each row repeats the name; on the air it comes every six minutes
-MAX_NAMED = 100_000  # vessels whose details are remembered: more than are at sea
+DETAILS_EVERY_S = 1800.0  # each row repeats the name, which is given once in each such stretch: the store forgets it
+MAX_NAMED = 100_000  # details that are remembered: more than there are vessels at sea
+
+Named = dict[tuple[int, float], tuple[object, float]]
+"""By MMSI and stretch of time, the details that were last given, and their time."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -48,7 +51,7 @@ class AisRows(Event):
 
 def one_by_one(events: Iterable[Event]) -> Iterator[Event]:
     """The same events, with each row as an event of its own."""
-    named: dict[int, tuple[object, float]] = {}
+    named: Named = {}
     for event in events:
         if type(event) is AisRows:
             if len(named) > MAX_NAMED:
@@ -58,8 +61,7 @@ def one_by_one(events: Iterable[Event]) -> Iterator[Event]:
             yield event
 
 
-def _events(rows: AisRows, named: dict[int, tuple[object, float]]) -> Iterator[Event]:
-    """`named` has the details that were last given of each vessel, and their time."""
+def _events(rows: AisRows, named: Named) -> Iterator[Event]:
     source = rows.source
     kinds = (each.tolist() for each in (rows.times, rows.mmsi, rows.placed, rows.described))
     places = (each.tolist() for each in (rows.lat, rows.lon, rows.class_b, rows.coarse))
@@ -82,9 +84,10 @@ def _events(rows: AisRows, named: dict[int, tuple[object, float]]) -> Iterator[E
         elif not described:
             yield AisHeard(time=time, source=source)
         if described:
-            known, since = named.get(mmsi, (None, time))
-            if not placed or told != known or not 0 <= time - since < DETAILS_HOLD_S:
-                named[mmsi] = told, time
+            key = mmsi, time // DETAILS_EVERY_S
+            known, since = named.get(key, (None, time))
+            if not placed or told != known or time < since:
+                named[key] = told, time
                 name, kind, length_m = told
                 yield VesselDetails(
                     time=time, source=source, mmsi=mmsi, name=name, ship_type=kind or None, length_m=length_m

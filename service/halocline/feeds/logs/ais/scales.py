@@ -89,7 +89,7 @@ def _by_tracks(mmsi: Ints, time: Floats, lat: Floats, lon: Floats, sog: Floats, 
     moving = (made_kn > UNDER_WAY_KN[0]) & (made_kn < UNDER_WAY_KN[1])
     found = {}
     for unit, size in SPEED_UNITS.items():
-        if _fits((sog[start] * size / made_kn - 1)[moving] / SPEED_WITHIN):
+        if _fits((sog[start[moving]] * size / made_kn[moving] - 1) / SPEED_WITHIN):
             found["sog"] = unit
     for unit in ("rad", "deg") if (abs(cog) < 7).sum() > AGREEING * np.isfinite(cog).sum() else ():
         if _fits(wrap_deg(cog[start] * COURSE_UNITS[unit] - track_deg)[moving] / COURSE_WITHIN_DEG):
