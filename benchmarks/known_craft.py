@@ -2,7 +2,8 @@
 
 Each craft is learnt from one pass, and heard again 15% slower, 15% faster and at the same speed: in other water, at
 another level and sample rate. A third of all simulated passes are at one noisy site, whose pumps and hum are in the
-recording too. The constants were chosen on seeds from 1,000 up, with the real sound in view: it is no held-out test.
+recording too. The matcher was designed on the trials of `--development`: other seeds, and the other half of the real
+machines and ships. Only the peak finder's older constants were chosen with all the real sound in view.
 """
 
 import argparse
@@ -20,6 +21,7 @@ import soundfile
 import soxr
 
 from halocline.errors import InputError
+from halocline.events import LineSpectrum
 from halocline.library.file import Library
 from halocline.library.learning import signature
 from halocline.library.peaks import STEP_S
@@ -32,6 +34,9 @@ from halocline.simulator.motion import Route, polar
 from halocline.simulator.scene import Carrier, Mission, Noise, Recording, Target
 from halocline.simulator.synthesis import SNR_BAND_HZ
 
+SHIPS = ("merchant", "ferry", "tug", "fishing", "small-craft", "quiet-ship")
+VEHICLES = ("auv", "thruster", "submarine", "geared", "brushless")
+"""Named here, so that a new family of the simulator changes no seed's craft."""
 SPEEDS = (0.85, 1.15, 1.0)
 LEARN_S = 120
 PASS_S = 40
@@ -43,7 +48,7 @@ GOVERNED_HZ = np.array([6, 6.25, 7.5, 12.5, 15, 50, 60, 400])
 """The fundamentals of generators and their supplies, which keep their speed."""
 SITE = Noise(hum_db=18, pickup=(machinery.scattered(np.random.default_rng(0), 5, (80, 2500), (6, 18)),))
 REAL_RATE_HZ = 16_000
-STRANGERS = 12
+STRANGERS = 30
 """Each craft is tried against so many passes of others, and a third as many of its own family."""
 
 
@@ -93,7 +98,7 @@ def simulated_pass(craft, rng, seconds, snr_db):
 
 def simulated(seed):
     rng = np.random.default_rng(seed)
-    families = list(sources.SURFACE if seed % 3 == 0 else sources.UNDERWATER)
+    families = SHIPS if seed % 3 == 0 else VEHICLES
     family = families[seed // 3 % len(families)]
     craft = sources.draw(family, rng)
     passes = []
@@ -104,6 +109,21 @@ def simulated(seed):
         passes.append(simulated_pass(changed, rng, PASS_S, PASS_DB))
     group = "simulated ships" if craft.kind == "surface" else "simulated vehicles"
     return Trial(group, f"{family} {seed}", simulated_pass(craft, rng, LEARN_S, LEARN_DB), passes)
+
+
+def four_tones(seed):
+    """Craft of one design, as line spectra: a motor's whine, and a carrier with a sideband to each side."""
+    rng = np.random.default_rng(seed)
+    whine_hz, carrier_hz, spacing_hz = rng.uniform([500, 1500, 20], [1300, 3200, 150])
+    levels_db = rng.normal(20, 2, 4)
+
+    def heard(speed, gain_db):
+        hz = rng.normal(1, 0.002) * np.r_[speed * whine_hz, carrier_hz + speed * spacing_hz * np.arange(-1, 2)]
+        faded_db = rng.normal(levels_db + gain_db, 3)
+        peaks = {"peaks_hz": tuple(rng.normal(hz, 0.1)), "levels_db": tuple(faded_db), "errors_hz": (0.2,) * 4}
+        return [LineSpectrum(band_hz=3600, **peaks)] * (PASS_S // STEP_S)
+
+    return Trial("four tones", f"tones {seed}", heard(1, 0), [heard(speed, rng.uniform(-10, 0)) for speed in SPEEDS])
 
 
 def read(path):
@@ -124,21 +144,28 @@ def real_pass(voice, speed, noises, rng, snr_db, in_air):
     return spectra_of([mixed / abs(mixed).max() / 2], REAL_RATE_HZ)
 
 
-def real(data):
+def model_of(clip):
+    return clip.split("__")[0].rstrip("124")
+
+
+def real(data, development):
     """Each is learnt from its first half and heard in its second, or in the next clip of the same recording."""
     quiet = [path for path in sorted(data.glob("no-vessel/*")) if soundfile.info(path).samplerate >= REAL_RATE_HZ]
     noises = [read(path) for path in quiet if soundfile.info(path).duration >= 30]
     clips = defaultdict(list)
     for path in sorted(data.glob("machines/*/*")):
         clips[path.stem.rstrip("ABCDG")].append(path)
-    clips |= {path.stem: [path] for path in sorted(data.glob("ships/*")) if "ambient" not in path.stem}
-    for number, (name, paths) in enumerate(clips.items()):
+    ships = {path.stem: [path] for path in sorted(data.glob("ships/*")) if "ambient" not in path.stem}
+    seen = {model for each in (clips, ships) for model in list(dict.fromkeys(map(model_of, each)))[::2]}
+    for number, (name, paths) in enumerate((clips | ships).items()):
+        if (model_of(name) in seen) != development:
+            continue
         rng = np.random.default_rng(number)
         first, second = map(read, paths[:2]) if len(paths) > 1 else np.array_split(read(paths[0]), 2)
         in_air = paths[0].parent.name != "ships"
         learnt = real_pass(first, 1, noises[::2], rng, (10, 20), in_air)
         passes = [real_pass(second, speed, noises[1::2], rng, (0, 15), in_air) for speed in SPEEDS]
-        yield Trial("real machines" if in_air else "real ships", name.split("__")[0].rstrip("124"), learnt, passes)
+        yield Trial("real machines" if in_air else "real ships", model_of(name), learnt, passes)
 
 
 def library_of(trials):
@@ -237,13 +264,15 @@ def fit_weights(trials, library):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--craft", type=int, default=75, help="how many to simulate")
-    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--craft", type=int, default=120, help="how many to simulate")
+    parser.add_argument("--development", action="store_true", help="the trials on which to try a change")
     parser.add_argument("--data", type=Path, help="a folder with machines/, ships/ and no-vessel/")
     parser.add_argument("--fit", action="store_true", help="fit the weights of the evidence, and measure nothing")
     options = parser.parse_args()
-    trials = [simulated(options.first_seed + number) for number in range(options.craft)]
-    trials += real(options.data) if options.data else []
+    development = options.development or options.fit
+    seeds = range(1000 * development, 1000 * development + options.craft)
+    trials = [*map(simulated, seeds), *map(four_tones, seeds[::3])]
+    trials += real(options.data, development) if options.data else []
     library = library_of(trials)
     if options.fit:
         fit_weights(trials, library)

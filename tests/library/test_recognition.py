@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
@@ -7,6 +8,7 @@ import craft
 from craft import HUM, SITE, auv, library, spectrum
 from halocline.errors import InputError
 from halocline.events import Beams, Scan
+from halocline.library.file import Library
 from halocline.library.learning import signature
 from halocline.library.recognition import Matcher, Recognition
 from halocline.offline.known_craft import spectra_of
@@ -38,6 +40,30 @@ def test_two_lines_give_a_name_unless_one_is_the_harmonic_of_the_other(second_hz
     held = library(ours={311.0: 25, second_hz: 22, 1789.0: 7})
     far = spectrum({1.15 * 311: 17, 1.15 * second_hz: 14})
     assert names(held, *[far] * 5)[-1] == name
+
+
+def test_a_series_is_known_at_the_speed_that_puts_it_on_the_mains():
+    levels_db = (24, 12, 27, 15, 21, 9, 18, 25)
+    learnt, faster = ({order * hz: db for order, db in enumerate(levels_db, 1)} for hz in (104.4, 120.0))
+    assert names(library(ours=learnt), *[spectrum(faster)] * 4)[-1] == "ours"
+    assert names(library(ours=learnt), *[spectrum(HUM)] * 8)[-1] is None
+
+
+def test_a_carrier_beyond_the_sensors_band_is_not_missed_at_a_lower_speed():
+    tones = auv(carrier_hz=4000)
+    held = Library()
+    held.add("ours", signature([replace(spectrum(tones), band_hz=7200)], "pass", NOW))
+    in_band = spectrum({hz: db for hz, db in auv(0.85, carrier_hz=4000).items() if hz < 3600})
+    assert names(held, in_band, in_band)[-1] == "ours"
+
+
+def test_a_craft_silences_no_other_that_shares_its_beam():
+    both = [spectrum(auv(1.1) | auv(carrier_hz=1900, shaft_hz=12))] * 8
+    held = library(ours=auv())
+    assert names(held, *both)[-1] == "ours"
+    held.craft["ours"].alarm = False
+    heard = names(held, *[spectrum(auv(1.1))] * 8, *both)
+    assert (heard[7], heard[11]) == ("ours", None)
 
 
 def test_craft_of_its_very_design_are_seldom_taken_for_it():

@@ -12,7 +12,7 @@ from halocline.events import LineSpectrum
 from halocline.library.file import Signature
 from halocline.library.peaks import STEP_S, Peaks
 from halocline.library.search import Index
-from halocline.library.spectrum import Spectrum
+from halocline.library.spectrum import Spectrum, is_hum
 
 LEAST_LINES = 3
 """One line fits any other at some speed, and many craft have a line with its second harmonic."""
@@ -37,9 +37,10 @@ STEADY_DB = 2.5
 def signature(spectra: Sequence[LineSpectrum], source: str, learnt: datetime) -> Signature:
     """Raises for sound that has too few lines. `source` names the file or the contact."""
     lines = _lines([Spectrum(each) for each in spectra]) if spectra else Peaks.none()
-    if len(lines.hz) < LEAST_LINES:
+    count = np.count_nonzero(~is_hum(lines))
+    if count < LEAST_LINES:
         raise InputError(
-            f"{source} has {len(lines.hz)} steady line(s) besides mains hum, and {LEAST_LINES} are needed to tell "
+            f"{source} has {count} steady line(s) besides mains hum, and {LEAST_LINES} are needed to tell "
             "a craft from others. Learn it from a closer or a longer pass, at a steady speed."
         )
     band_hz = max(each.band_hz for each in spectra)
@@ -48,10 +49,10 @@ def signature(spectra: Sequence[LineSpectrum], source: str, learnt: datetime) ->
 
 def _lines(heard: list[Spectrum]) -> Peaks:
     """At the speed at which the craft is heard best, and at their mean levels, without the background's."""
-    strengths = np.array([each.peaks.strengths.sum() for each in heard])
+    strengths = np.array([each.peaks.strengths[~each.hum].sum() for each in heard])
     middle = int(np.lexsort([strengths, median_filter(strengths, SMOOTHED, mode="mirror")])[-1])
     best = heard[middle]
-    if not len(best):
+    if best.hum.all():
         return best.peaks
     near = abs(np.arange(len(heard)) - middle) * STEP_S <= LEARNT_S / 2
     index = Index([best])
@@ -66,7 +67,7 @@ def _aligned(index: Index, heard: Spectrum) -> Peaks | None:
     best = index.signatures[0].peaks
     rows = index.fits(heard)[0].rows
     found = rows >= 0
-    if best.strengths[found].sum() < LEAST_ALIKE * best.strengths.sum():
+    if best.strengths[found].sum() < LEAST_ALIKE * best.strengths[~index.signatures[0].hum].sum():
         return None
     hz, levels_db, errors_hz = heard.peaks
     # A line moves as does the nearest one that both have.
@@ -102,7 +103,7 @@ def _is_background(lines: Peaks, heard: list[Spectrum]) -> Bools:
     pairs = list(zip(heard, same, strict=True))
     rest = np.array([each.peaks.strengths[~rows[steady].any(axis=0)].sum() for each, rows in pairs])
     away = rest < GONE * np.percentile(rest, 75)
-    if away.sum() < 2 or lines.strengths[~steady].sum() < LEAST_ALIKE * lines.strengths.sum():
+    if away.sum() < 2 or lines.strengths[~steady].sum() < LEAST_ALIKE * lines.strengths[~is_hum(lines)].sum():
         return np.zeros(len(steady), bool)
     levels_db = np.array([np.max(rows * each.peaks.levels_db, axis=1, initial=0) for each, rows in pairs])
     return np.asarray(steady & (levels_db[away].mean(axis=0) > levels_db[~away].mean(axis=0) - STEADY_DB))

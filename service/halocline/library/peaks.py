@@ -96,12 +96,16 @@ def line_spectrum(lofar_db: Floats | None, seconds: int, own: Lines, foreign: Li
 
 
 def _ripple_db(lofar_db: Floats, noise_sd: float) -> Floats:
-    """How high the continuum's own crests stand at each bin. Its troughs show that, and lines have none."""
+    """How high the continuum's own crests stand at each bin: the lesser of two estimates.
+
+    The depth of the troughs is too much where reflections cancel, and the upper quartile where lines crowd.
+    """
     blocks = np.sort(np.pad(lofar_db, (0, -len(lofar_db) % BLOCK), "reflect").reshape(-1, BLOCK))
     sd_db = blocks[:, BLOCK // 2] - blocks[:, BLOCK // 6]  # a normal variable's median less its 16th percentile
-    excess_db = (sd_db - lofar.DB_PER_NEPER * noise_sd).clip(0)
+    by_troughs_db = RIPPLE_SIGMAS * (sd_db - lofar.DB_PER_NEPER * noise_sd)
+    crests_db = np.minimum(by_troughs_db, blocks[:, 3 * BLOCK // 4]).clip(0)
     middles = BLOCK * (np.arange(len(blocks)) + 0.5)
-    return np.asarray(np.interp(np.arange(len(lofar_db)), middles, RIPPLE_SIGMAS * excess_db))
+    return np.asarray(np.interp(np.arange(len(lofar_db)), middles, crests_db))
 
 
 def _peaks(lofar_db: Floats, ripple_db: Floats, noise_sd: float) -> Peaks:

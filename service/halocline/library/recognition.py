@@ -14,11 +14,13 @@ from halocline.library.likelihood import BIAS, Fit
 from halocline.library.peaks import STEP_S
 from halocline.library.search import Index
 from halocline.library.spectrum import Spectrum
+from halocline.narrowband.kinship import harmonic
 
 PER_SIGNATURES = 0.5
 """The threshold rises by this times the logarithm of the library's size, as each signature is a chance to err."""
-NO_ALARM_ODDS = 0.7
-"""A name that silences an alarm needs so much more."""
+NO_ALARM_ODDS = 0.5
+NO_ALARM_UNEXPLAINED = 12.0
+"""A name that silences an alarm needs so much more, and more for lines that may be a second craft's in the beam."""
 NAMED_ODDS = 1.2
 """A contact that has a name needs so much less to keep it, and so keeps it as it fades."""
 FULL_ODDS = 4.0
@@ -52,7 +54,8 @@ class Matcher:
         for number, fit in self._index.fits(Spectrum(spectrum), always).items():
             name = self._names[number]
             each = fit.log_odds - PER_SIGNATURES * np.log(len(self._names))
-            each -= NO_ALARM_ODDS * (not self.library.craft[name].alarm)
+            if not self.library.craft[name].alarm:
+                each -= NO_ALARM_ODDS + NO_ALARM_UNEXPLAINED * fit.evidence.unexplained
             if name == named:
                 each += NAMED_ODDS
             elif not _is_enough(self._index.signatures[number], fit):
@@ -62,9 +65,9 @@ class Matcher:
 
 
 def _is_enough(learnt: Spectrum, fit: Fit) -> bool:
-    """Whether enough lines are heard to give a name. Two will do if they are not of one series or one drive."""
-    families = learnt.families.numbers[fit.rows >= 0]
-    return len(families) >= LEAST_LINES or len(set(families)) > 1
+    """Whether enough lines are heard to give a name. Two will do unless one is a harmonic of the other."""
+    hz = learnt.peaks.hz[fit.rows >= 0]
+    return len(hz) >= LEAST_LINES or (len(hz) == 2 and not harmonic(hz[:1], hz[1:]).any())
 
 
 @dataclass
@@ -125,4 +128,4 @@ def _named(observation: Observation, held: Recognition | None) -> Observation:
 
 
 _prepared = lru_cache(MAX_CRAFT * MAX_SIGNATURES)(Spectrum)
-"""Finding a signature's families takes milliseconds, and a change to the library leaves most as they were."""
+"""Finding a signature's carriers takes milliseconds, and a change to the library leaves most as they were."""

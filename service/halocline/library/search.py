@@ -43,7 +43,7 @@ class Index:
         for number, signature in enumerate(signatures):
             self._cells[number, : len(signature)] = _cell(signature.peaks.hz[:VOTERS])
             hz = signature.peaks.hz[:PAIRED]
-            carriers_hz = signature.families.carriers_hz[:PAIRED]
+            carriers_hz = signature.carriers_hz[:PAIRED]
             low, high = np.nonzero((carriers_hz == carriers_hz[:, None]) & (carriers_hz > 0) & (hz > hz[:, None]))
             drives.append(np.column_stack([np.full(len(low), number), hz[low], hz[high], carriers_hz[low]]))
         self._drives = np.concatenate(drives)
