@@ -3,7 +3,7 @@
 Each craft is learnt from one pass, and heard again 15% slower, 15% faster and at the same speed: in other water, at
 another level and sample rate. A third of all simulated passes are at one noisy site, whose pumps and hum are in the
 recording too. The matcher was designed on the trials of `--development`: other seeds, and the other half of the real
-machines and ships. Only the peak finder's older constants were chosen with all the real sound in view.
+machines and ships. Some constants of the peak finder and the search were chosen with all the real sound in view.
 """
 
 import argparse

@@ -103,9 +103,9 @@ def _place(learnt: Spectrum, heard: Spectrum, speeds: Floats, dopplers: Floats) 
     by_chance = np.sqrt(2 * np.pi) * sd_hz * np.maximum(heard.per_hz[rows], learnt.per_hz[:, None])
     odds = (-np.square(sigmas) / 2 - np.log(by_chance)).clip(0) * (sigmas < SIGMAS)
     odds *= ~(learnt.hum[:, None] & heard.hum[rows])
-    ways = (odds + np.log(WAYS)).argmax(axis=2, keepdims=True)
-    chosen = (np.take_along_axis(values, ways, 2)[..., 0] for values in (rows, sd_hz, odds))
-    return _Placed(expected_hz.max(axis=2), *chosen)
+    ways = (odds + np.log(WAYS)).argmax(axis=2)
+    chosen = *np.indices(ways.shape, sparse=True), ways
+    return _Placed(expected_hz.max(axis=2), rows[chosen], sd_hz[chosen], odds[chosen])
 
 
 def _weigh(learnt: Spectrum, heard: Spectrum, placed: _Placed, speed: float) -> Fit:
@@ -115,7 +115,7 @@ def _weigh(learnt: Spectrum, heard: Spectrum, placed: _Placed, speed: float) -> 
     rows = placed.rows[found]
     then = learnt.peaks.at(found)
     now = heard.peaks.at(rows)
-    gain_db = np.mean(now.levels_db - then.levels_db)
+    gain_db = float(np.mean(now.levels_db - then.levels_db))
 
     # A line that only one pass has counts against the craft if the other should have had it too.
     due = heard.audible(placed.highest_hz, learnt.peaks.levels_db + gain_db) * ~learnt.hum
