@@ -31,8 +31,8 @@ const TABLES = {
     ],
     downloads: [
       ["CSV", "history?format=csv", "A row for each contact"],
-      ["States", "history/states?format=csv", "Every stored state of these contacts, as CSV"],
-      ["GeoJSON", "history/states?format=geojson", "Every stored state of these contacts, for a GIS"],
+      ["States", "history/states?format=csv", "Every stored state that fits, as CSV"],
+      ["GeoJSON", "history/states?format=geojson", "Every stored state that fits, for a GIS"],
     ],
   },
   alarms: {
