@@ -13,6 +13,7 @@ CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,re
 @pytest.mark.timeout(1800)
 def test_no_request_gives_a_server_error_or_an_answer_outside_the_spec(tmp_path, full_size):
     options = ["--checks", CHECKS, "--max-examples", "100" if full_size else "5", "--seed", "0"]
+    options += ["--request-timeout", "120"] if full_size else ["--exclude-path", "/report"]  # each takes seconds
     with spawned("serve", cwd=tmp_path) as server:
         with Client(server.url) as client:
             client.send(encounter())

@@ -1,13 +1,14 @@
 import csv
 import io
 import itertools
+from zipfile import ZipFile
 
 import pytest
 from geographiclib.geodesic import Geodesic
 
 import halocline
 from halocline import Client
-from live import SHIP, VEHICLE, encounter, hosted, read_until, scan, socket
+from live import SHIP, VEHICLE, encounter, eventually, hosted, read_until, scan, socket
 
 REMARK = {"label": "surface", "note": "Seen by eye: a RIB", "known": False}
 
@@ -127,7 +128,7 @@ def test_each_word_is_searched_as_it_is_written_in_either_case(noted, words, fou
 @pytest.fixture(scope="module")
 def noted(tmp_path_factory):
     with hosted(tmp_path_factory.mktemp("noted")) as server, Client(server.url) as client:
-        client.send(encounter(2))
+        client.send(encounter(31))
         client.flush()
         client.request("PUT", "/contacts/alpha-1/operator", {"note": "Straße, 100% [A]*"})
         yield server
@@ -146,3 +147,12 @@ def test_a_note_that_two_have_edited_keeps_what_each_added(noted, theirs, mine, 
     noted.http.put("/contacts/alpha-2/operator", json={"note": theirs, "label": "surface"})
     said = noted.http.patch("/contacts/alpha-2/operator", json={"note": mine, "note_was": "a RIB"}).json()
     assert (said["note"], said["label"]) == (kept, "surface")
+
+
+def test_a_report_comes_with_its_tables_and_leaves_nothing_behind(noted):
+    with ZipFile(io.BytesIO(noted.http.get("/report?format=zip").content)) as report:
+        passages = csv.DictReader(io.StringIO(report.read("passages.csv").decode("utf-8-sig")))
+    assert sorted(each["contacts"] for each in passages) == ["alpha-1", "alpha-2"]
+    for span in ("since=2026-06-02T00:00:00Z", "until=0001-01-01T00:00:00Z", "since=9999-12-31T23:59:59-23:00"):
+        assert noted.http.get(f"/report?{span}").status_code == 404
+    eventually(lambda: not list(noted.data.glob(".report*")))

@@ -60,6 +60,6 @@ def command(
 
     with TemporaryDirectory(prefix="halocline-demo-") as data:
         server = Host(
-            Config(service=ServiceSettings(data=Path(data))), host, port, name=f"Simulation: {scenario}", kept=False
+            Config(service=ServiceSettings(data=Path(data))), host, port, name=f"Simulated {scenario}", kept=False
         )
         server.run(feed)

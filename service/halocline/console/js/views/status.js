@@ -57,7 +57,7 @@ function standing() {
     };
   }
   const refused = unreachable().slice(0, NAMED);
-  if (refused.length && !picture.time)
+  if (refused.length && !platform?.time)
     return { kind: "bad", title: "Cannot connect", warning: refused.map((each) => each.last_reject).join(" ") };
   const overdue = state.missing.filter((each) => each.overdue);
   if (overdue.length) {
