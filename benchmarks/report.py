@@ -20,29 +20,29 @@ from mooring import FILE_S, START, Sea
 from halocline import write_report
 from halocline.picture import stamp
 
-AUDIBLE_DB = 0.0
+AUDIBLE_DB, CLEAR_DB = 0, 6
 CPA_SHARE = 0.05
 MONTH_DAYS = 30
 
 
 def truth(sea):
-    """The loudest craft of each recorded minute, and the audible craft. Both go by their place in `sea.craft`."""
+    """The loudest craft of each recorded minute; and each craft's greatest lead over the noise and the others, in dB.
+
+    Craft go by their place in `sea.craft`.
+    """
     numbers = {id(craft): number for number, craft in enumerate(sea.craft)}
-    loudest, audible = {}, set()
+    loudest, leads_db = {}, defaultdict(lambda: -np.inf)
     for time_s in (start_s + middle_s for start_s in sea.files_s for middle_s in range(30, FILE_S, 60)):
         if sounding := sea.sounding(time_s):
             craft, snr_db = max(sounding, key=lambda pair: pair[1])
-            loudest[START + time_s] = numbers[id(craft)]
-            if (
-                snr_db - 10 * np.log10(1 + sum(10 ** (db / 10) for each, db in sounding if each is not craft))
-                >= AUDIBLE_DB
-            ):
-                audible.add(numbers[id(craft)])
-    return loudest, audible
+            number = loudest[START + time_s] = numbers[id(craft)]
+            rest_db = 10 * np.log10(1 + sum(10 ** (db / 10) for each, db in sounding if each is not craft))
+            leads_db[number] = max(leads_db[number], snr_db - rest_db)
+    return loudest, leads_db
 
 
 def score(sea, rows, tally):
-    loudest, audible = truth(sea)
+    loudest, leads_db = truth(sea)
     by_mmsi = {craft.mmsi: number for number, craft in enumerate(sea.craft) if craft.mmsi}
     rows_of = defaultdict(list)
     for row in rows:
@@ -58,7 +58,7 @@ def score(sea, rows, tally):
         tally["rows with a wrong MMSI"] += sum(row["mmsi"] not in (None, craft.mmsi) for row in own)
         tally["rows dark for a ship on AIS"] += sum(row["dark"] for row in own if craft.mmsi)
         tally["rows underwater for a ship"] += sum(row["label"] == "underwater" != craft.voice.kind for row in own)
-    for number in sorted(audible):
+    for number in sorted(number for number, lead_db in leads_db.items() if lead_db >= AUDIBLE_DB):
         craft = sea.craft[number]
         own = rows_of.get(number, [])
         kind = "on AIS" if craft.mmsi else "dark" if craft.voice.kind == "surface" else "underwater"
@@ -69,7 +69,7 @@ def score(sea, rows, tally):
             right = error <= CPA_SHARE
         elif right:
             tally[f"{kind}: labelled so"] += own[0]["dark"] if kind == "dark" else own[0]["label"] == kind
-        for name in kind, "all":
+        for name in [kind, "all"] + [f"by {CLEAR_DB} dB"] * int(leads_db[number] >= CLEAR_DB):
             tally[f"{name}: audible"] += 1
             tally[f"{name}: one right row"] += right
         if not right:

@@ -48,5 +48,5 @@ def command(
         )
     show_faults(report.faults, Console(stderr=True))
     resumed = f" {report.resumed} slices were from an earlier run." if report.resumed else ""
-    print(headline(report.passages, report.unheard, near_m))
+    print(headline(report))
     print(f"Wrote {report.page} and its tables in {time.monotonic() - began:.1f} s.{resumed}")

@@ -18,7 +18,6 @@ from halocline.feeds.clock_diagnosis import Span
 from halocline.passive.level_meter import Minute
 from halocline.passive.presence import LOUD_DB, recognised
 from halocline.passive.processor import PassiveProcessor, TrackSpectra
-from halocline.sonar import levels
 from halocline.sonar.framing import JOIN_S
 from halocline.sonar.spectra import MEMORY_S
 from halocline.sonar.tonals import tonals
@@ -29,8 +28,8 @@ CLOSE_LOOK_S = 40
 """Enough for the envelope from which a shaft rate is read, and for a match with AIS."""
 APART_S = 1200
 """A snapshot gets a close look if none of its kind is louder within this time."""
-SHIP_BANDS = slice(10, 26)
-"""The decidecades from 100 Hz to 3 kHz: over the noise of flow and mooring, and under that of shrimp and rain."""
+SHIP_BANDS = slice(105, 255)
+"""The centidecades from 100 Hz to 3 kHz: over the noise of flow and mooring, and under that of shrimp and rain."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -43,7 +42,8 @@ class Snapshot(Event):
 
 
 def ship_band_db(minute: Minute) -> float:
-    return float(levels.decibels(np.sum(10 ** (minute.bands_db[SHIP_BANDS] / 10))))
+    """A mean of decibels follows the continuum. A sum of powers would follow a few tones, which fade in and out."""
+    return float(minute.density_db[SHIP_BANDS].mean())
 
 
 def snapshots(platform: Platform, events: Iterable[Event], classifier: Classifier) -> Iterator[Snapshot | Fault]:

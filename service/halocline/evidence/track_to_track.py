@@ -44,12 +44,6 @@ def association_score(ours: Sequence[Contact], theirs: Sequence[Contact]) -> Flo
     return np.where(abs(mmsi - their_mmsi) > 0, -np.inf, score + SAME_VESSEL * (mmsi == their_mmsi))
 
 
-def lines_score(ours_hz: Sequence[float], theirs_hz: Sequence[float]) -> float:
-    """By their tonals alone."""
-    ours, theirs = (np.array([[[*hz, *[np.nan] * TONALS][:TONALS]]]) for hz in (ours_hz, theirs_hz))
-    return float(_by_lines(ours, theirs)[0, 0])
-
-
 def without_leaks(contact: Contact, contacts: Sequence[Contact]) -> Contact:
     """With only the lines and the shaft rate that are its own. `contacts` are all of its platform, at the same time.
 

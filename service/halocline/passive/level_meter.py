@@ -53,8 +53,10 @@ class Minute:
 class LevelMeter:
     """Measures the first live element. Silence, corrupt samples and runs shorter than a window are left out."""
 
-    def __init__(self, platform: Platform) -> None:
+    def __init__(self, platform: Platform, period_s: int = 60) -> None:
+        """A shorter `period_s` takes the place of the minute, for a picture of a short mission."""
         self._platform = platform
+        self._period_s = period_s
         self._form: tuple[float, int, float | None] = (math.nan, 0, None)  # the minute, the rate and the sensitivity
         self._run: list[Floats] = []  # the minute's sound since its last gap
         self._run_start = 0.0
@@ -70,11 +72,11 @@ class LevelMeter:
         at = 0
         while at < len(sound.samples):
             time = sound.time + at / sound.rate_hz
-            minute = (time + 0.5 / rate_hz) // 60 * 60
+            minute = (time + 0.5 / rate_hz) // self._period_s * self._period_s
             if self._form != (minute, rate_hz, sensitivity_db):
                 minutes += self.flush()
                 self._form = (minute, rate_hz, sensitivity_db)
-            count = max(round((minute + 60 - time) * sound.rate_hz), 1)
+            count = max(round((minute + self._period_s - time) * sound.rate_hz), 1)
             self._extend(time, sound.samples[at : at + count], rate_hz)
             at += count
         return minutes

@@ -6,7 +6,7 @@ while its lines stay the same.
 """
 
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -17,12 +17,12 @@ from halocline.ais.alignment import VesselGeometry
 from halocline.arrays import Floats, Ints
 from halocline.evidence.detection_probability import USUAL_DETECTION_RANGE_M, signal_excess_db
 from halocline.evidence.likelihood import SPREADING_DB, density
-from halocline.evidence.track_to_track import lines_score
+from halocline.report.lines import shared_lines
 from halocline.report.soundscape import Soundscape
 from halocline.report.traffic import MARGIN_S, Traffic, Transit
 
 OFFSETS_DB = np.arange(-30.0, 31.0, 3.0)
-OFFSET_SD_DB = 11.0
+OFFSET_SD_DB = 9.0
 """How much louder than predicted a vessel may be at this site, and the deviation of the prior."""
 SPREADINGS_DB = np.array([12.0, 18.0, 24.0, 32.0])
 SPREADING_SD_DB = 10.0
@@ -36,8 +36,8 @@ CORRELATION_S = 400.0
 JITTER_DB = 1.0
 """A level strays from a vessel's curve by FADING_DB, and an unlisted craft's lies UNLISTED_DB over the background, give
 or take as much. Both errors are autoregressive, with the time constant CORRELATION_S."""
-DETECTED_DB = -6.0
-"""A ship so far under the background is detected half the time."""
+DETECTED_DB = -12.0
+"""A ship whose continuum is so far under the background is detected half the time, by its lines."""
 LOUDER_DB = 4.0
 """A curve that passes so far over a minute's level is half refuted."""
 LEAST_LIKELIHOOD = 0.003
@@ -47,7 +47,10 @@ UNRECOGNISED = 0.6
 UNLISTED_ODDS = 0.03
 STAY_S = 2400.0
 """The mean time for which one source is the loudest."""
-LINES_WEIGHT = 0.7
+RECALLED = 4
+LINES_LOG_ODDS = (-3.0, 1.0)
+"""That the source is the same, when none of a minute's lines were in the last RECALLED minutes, and when all were."""
+LEAST_LINES = 3
 SILENCE_S = 1800.0
 LONGEST_S = 6 * 3600.0
 """Minutes are judged together until nothing is heard for SILENCE_S, and for LONGEST_S at most."""
@@ -125,10 +128,17 @@ def _probabilities(rows: Ints, heard: list[Heard], sound: Soundscape, transits: 
     staying = density(errors_db - kept * np.roll(errors_db, 1, axis=0), spread_db) * plausible
     entering = density(errors_db, np.hypot(sd_db, JITTER_DB)) * plausible * priors
 
-    alike = np.array([0, *(lines_score(old.tonals_hz, new.tonals_hz) for old, new in pairwise(heard))])[:, None]
-    changes = expit(np.log(np.minimum(steps_s, 1e9) / STAY_S) - LINES_WEIGHT * alike)
+    alike = np.array([[_alike(each, heard[max(at - RECALLED, 0) : at])] for at, each in enumerate(heard)])
+    changes = expit(np.log(np.minimum(steps_s, 1e9) / STAY_S) - alike)
     by_state = _forward_backward((1 - changes) * staying, changes * entering)
     return np.array([np.bincount(owners, each) for each in by_state])
+
+
+def _alike(now: Heard, before: list[Heard]) -> float:
+    before_hz = [hz for each in before for hz in each.tonals_hz]
+    if min(len(now.tonals_hz), len(before_hz)) < LEAST_LINES:
+        return 0.0
+    return float(np.interp(shared_lines(now.tonals_hz, before_hz), (0, len(now.tonals_hz)), LINES_LOG_ODDS))
 
 
 def _forward_backward(staying: Floats, entering: Floats) -> Floats:

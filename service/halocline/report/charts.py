@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 
 from halocline.arrays import Floats
 from halocline.offline import plot
-from halocline.passive.level_meter import PERCENTILES, band_percentiles_db, long_term_average_db, unit_of
+from halocline.passive.level_meter import PERCENTILES, Minute, band_percentiles_db, long_term_average_db, unit_of
 from halocline.picture import Contact
 from halocline.report.findings import Findings, approach
 from halocline.sonar import demon, levels, lofar
@@ -28,9 +28,14 @@ COLOURS = {
 QUIET = "#c9cdd3"
 COLUMNS = 720
 """Of a long-term spectral average, at most."""
+STRIPES = 90
+"""With more files than this, it does not show the rests between them."""
+DETAIL_S = 3
+"""A short mission's columns. Each holds two of the level meter's windows."""
 NAMED_ROWS = 24
 """With more passages than this, the timeline counts them and does not name them."""
 DAY_S = 86_400
+UNITS_S = {"day": DAY_S, "h": 3600, "min": 60}
 BIN_S = (600, 3600, 6 * 3600, DAY_S, 7 * DAY_S, 30 * DAY_S)
 MOST_BINS = 62
 
@@ -60,8 +65,8 @@ def legend(axes: Axes, colours: dict[str, str]) -> None:
     )
 
 
-def spectral_average(found: Findings) -> bytes:
-    """With the passages above it, and below it when there was sound and AIS."""
+def spectral_average(found: Findings, detail: list[Minute]) -> bytes:
+    """With the passages above it, and below it when there was sound and AIS. `detail` replaces the minutes."""
     log = found.log
     figure = canvas(WIDTH_IN, 4.6)
     marks, average, feeds = figure.subplots(3, sharex=True, height_ratios=[1.5, 7, 0.9])
@@ -72,10 +77,9 @@ def spectral_average(found: Findings) -> bytes:
     _lanes(feeds, {"sound": (log.sound.edges, "#6b7280"), "AIS": (found.traffic.covered.edges, "#6b7280")}, 0)
 
     # A column is no shorter than the recorder's usual cycle, so that its rests leave no stripes.
-    cycle_s = float(np.median(np.diff(log.sound.edges[:, 0]))) if len(log.sound.edges) > COLUMNS / 8 else 60
-    columns = int(np.clip((log.last - log.first) / cycle_s, 1, COLUMNS)) if log.last - log.first > 1800 else 0
-    columns = columns or max(round((log.last - log.first) / 60), 1)
-    density_db = long_term_average_db(log.minutes, log.first, log.last, columns)
+    cycle_s = float(np.median(np.diff(log.sound.edges[:, 0]))) if len(log.sound.edges) > STRIPES else 60
+    columns = int(np.clip((log.last - log.first) / (DETAIL_S if detail else cycle_s), 1, COLUMNS))
+    density_db = long_term_average_db(detail or log.minutes, log.first, log.last, columns)
     low_db, high_db = np.nanpercentile(density_db, [1, 99.8])
     edges = _days(np.linspace(log.first, log.last, columns + 1)), levels.edges_hz(density_db.shape[1])
     mesh = average.pcolormesh(*edges, density_db.T, cmap="viridis", vmin=max(low_db, high_db - 70), vmax=high_db)
@@ -174,12 +178,12 @@ def _counts(axes: Axes, found: Findings) -> tuple[float, float]:
 
 
 def duration(seconds: float) -> str:
-    """In the unit that suits it."""
-    unit, size_s = next(
-        (each for each in (("days", DAY_S), ("h", 3600), ("min", 60)) if seconds >= 2 * each[1]), ("s", 1)
-    )
-    unit, size_s = {60: ("min", 60), 3600: ("h", 3600), DAY_S: ("day", DAY_S)}.get(int(seconds), (unit, size_s))
-    return f"{float(f'{seconds / size_s:.3g}'):g} {unit}"
+    """In the largest unit that it fills three times, or a whole number of times."""
+    seconds = round(seconds)
+    fitting = ((unit, size_s) for unit, size_s in UNITS_S.items() if seconds >= (3 if seconds % size_s else 1) * size_s)
+    unit, size_s = next(fitting, ("s", 1))
+    count = round(seconds / size_s, 0 if unit == "min" else 1)
+    return f"{count:,g} {unit}{'s' * (unit == 'day' and count != 1)}"
 
 
 def _lanes(axes: Axes, lanes: dict[str, tuple[Floats, str]], least_s: float) -> None:

@@ -1,6 +1,7 @@
-"""The grams and a few seconds of the sound of an underwater or dark craft, from a second hearing."""
+"""What the page takes from a second hearing: a craft's grams and sound, and a short mission's spectrogram."""
 
 import io
+import math
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
@@ -10,14 +11,16 @@ import soundfile
 import soxr
 
 from halocline.arrays import Floats, apart_deg
+from halocline.classify.classifier import SHORTEST_S
 from halocline.cluster.snapshots import CLOSE_LOOK_S
 from halocline.cluster.workers import Workers, spread
-from halocline.events import Display, Observation, Scan
+from halocline.events import Audio, Display, Observation, Platform, Scan
 from halocline.evidence.masses import UNDERWATER
+from halocline.passive.level_meter import LevelMeter, Minute
 from halocline.report import charts
 from halocline.report.mission import Excerpt, Mission, Progress, Wanted
 from halocline.report.passage import Passage
-from halocline.report.survey import Sighting
+from halocline.report.survey import PlatformLog, Sighting
 from halocline.runtime.pipeline import Pipeline
 
 MOST = 100
@@ -26,6 +29,7 @@ SOUND_S = 5
 MP3_HZ = 48_000
 """The highest rate that MP3 has."""
 SAME_DEG = 15.0
+SHORT_S = 1800
 
 
 class Exhibit(NamedTuple):
@@ -56,8 +60,22 @@ def exhibits(mission: Mission, passages: list[Passage], workers: Workers, progre
     return found
 
 
+def detail(mission: Mission, log: PlatformLog) -> list[Minute]:
+    """A short mission's levels again, in steps of seconds. A long one's minutes are fine enough."""
+    if not len(log.minutes) or log.last - log.first > SHORT_S:
+        return []
+    minutes = range(int(log.first // 60), math.ceil(log.last / 60))
+    steps = []
+    for excerpt in mission.excerpts([Wanted(each, log.platform, (60 * each, 60 * each + 60)) for each in minutes]):
+        events = list(excerpt.events())
+        described = (each for each in events if isinstance(each, Platform) and each.platform == log.platform)
+        meter = LevelMeter(next(described, Platform(time=0, platform=log.platform)), charts.DETAIL_S)
+        steps += [step for each in events if isinstance(each, Audio) for step in meter.push(each)] + meter.flush()
+    return [each for each in steps if each.calibrated == log.calibrated]
+
+
 def _exhibit(excerpt: Excerpt, sighting: Sighting) -> tuple[int, Exhibit | None]:
-    seconds = list(_seconds(excerpt, sighting))
+    seconds = list(_seconds(excerpt, sighting))[SHORTEST_S:]  # the first are mostly noise
     if not seconds:
         return excerpt.wanted.number, None
     last = seconds[-1][0]

@@ -10,6 +10,7 @@ from halocline.cluster import chunks
 from halocline.cluster.archive import Archive
 from halocline.cluster.chunks import Chunk
 from halocline.cluster.workers import Workers
+from halocline.coastline import file as coastline_file
 from halocline.config import Config, PlatformConfig
 from halocline.events import Event
 from halocline.feeds import recorded
@@ -31,6 +32,7 @@ class Files:
         """`folder` holds each finished chunk, for a run that is interrupted."""
         self._config = config
         self._workers = workers
+        self.coastline = coastline_file.read(config.coastline) if config.coastline else None
         self.archive = Archive([config], folder, partial(_cut, span=span, thorough=thorough))
 
     def read(self, survey: Survey, progress: Progress) -> Iterator[Event]:
@@ -54,20 +56,16 @@ class Files:
 
     def excerpts(self, wanted: list[Wanted]) -> Iterator[Excerpt]:
         for _, platform, parts in self.archive.cuts:
-            own = sorted(
-                (each for each in wanted if each.platform == platform.id and parts), key=lambda each: each.span
-            )
-            holding = (parts[min(bisect_left(parts, each.span[1], key=_end), len(parts) - 1)] for each in own)
-            cut = [
-                replace(part, start=int(each.span[0]), end=int(each.span[1]))
-                for each, part in zip(own, holding, strict=True)
-            ]
-            for each, part in zip(own, chunks.navigated(cut), strict=True):
+            own = [each for each in wanted if each.platform == platform.id and parts]
+            own.sort(key=lambda each: each.span)
+            for each, part in zip(own, chunks.navigated([_holding(parts, each.span) for each in own]), strict=True):
                 yield Excerpt(each, part.config, partial(chunks.events, part, [each.span]))
 
 
-def _end(chunk: Chunk) -> int:
-    return chunk.end
+def _holding(parts: list[Chunk], span: Span) -> Chunk:
+    """A chunk of a span that is no longer than a chunk's lead."""
+    part = parts[min(bisect_left(parts, span[1], key=lambda part: part.end), len(parts) - 1)]
+    return replace(part, start=int(span[0]), end=int(span[1]))
 
 
 def _cut(config: Config, platform: PlatformConfig, span: Span, thorough: bool) -> list[Chunk]:

@@ -10,6 +10,7 @@ from math import inf
 from pathlib import Path
 from typing import Any, cast
 
+from halocline.coastline.outline import Coastline
 from halocline.errors import InputError
 from halocline.events import Event
 from halocline.picture import Contact
@@ -25,6 +26,8 @@ HISTORY = "history.sqlite"
 
 
 class DataFolder:
+    coastline: Coastline | None = None
+
     def __init__(self, folder: Path, recording: Recording | None, scratch: Path) -> None:
         """The history is read from a copy in `scratch`, so a running service is left alone."""
         self._path = folder / HISTORY

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from halocline.cluster.chunks import LEAD_S, Levels
+from halocline.coastline.outline import Coastline
 from halocline.config import Config
 from halocline.events import Audio, Event, Platform, Pose, Sound
 from halocline.feeds.clock_diagnosis import Span
@@ -17,6 +18,8 @@ from halocline.store import recording
 
 
 class Recording:
+    coastline: Coastline | None = None
+
     def __init__(self, path: Path) -> None:
         self._runs = recording.runs(path)
 

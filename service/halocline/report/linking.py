@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
+from itertools import permutations
 from math import inf
 
 from halocline.engine import reasons
 from halocline.engine.contact_ids import motion_agrees
+from halocline.evidence.sources import LINES_SOURCE
 from halocline.evidence.track_to_track import SHARED_LINES, association_score, support_of
 from halocline.picture import NO_MOTION, Contact, VesselName
-from halocline.report.attribution import Heard, Source, attribute
+from halocline.report.attribution import LEAST_LINES, Heard, Source, attribute
+from halocline.report.lines import shared_lines
 from halocline.report.passage import Passage
 from halocline.report.soundscape import Soundscape
 from halocline.report.survey import PlatformLog, Sighting
@@ -22,6 +25,10 @@ SHORTEST_S = {"surface": 10.0, "underwater": 10.0, "uncertain": 30.0}
 UNBROKEN_S = 70.0
 """Pieces with less listening between them are joined unless they sound unlike. Others must sound alike."""
 ALIKE = float(SHARED_LINES[2])
+ALIKE_SHARE = 0.6
+GOING_ON_SHARE = 0.3
+"""On one hydrophone: the share of a piece's lines that the other must have, and that it must if they are unbroken."""
+LOUDEST_LINES = 2
 LONGEST_GAP_S = 3600.0
 LONGEST_NAMED_GAP_S = 7200.0
 """Between two pieces of one transit."""
@@ -78,17 +85,19 @@ def _by_level(log: PlatformLog, sound: Soundscape, traffic: Traffic) -> Iterator
         if (each.contact["id"], each.minute) not in underwater
     }
     sources = attribute(heard, sound, traffic)
+    excess_db = dict(zip(sound.minutes.tolist(), sound.excess_db.tolist(), strict=True))
     for sighting in log.sightings:
         key = sighting.contact["id"], sighting.minute
         if key in underwater:
             yield key, Passage.of(sighting)
         elif source := sources.get(sighting.minute):
-            yield source, Passage.of(_restated(sighting, source, traffic), source.transit)
+            restated = replace(sighting, contact=_restated(sighting, source, traffic), excess_db=excess_db[key[1]])
+            yield source, Passage.of(restated, source.transit)
         else:
             yield key, Passage.of(sighting)
 
 
-def _restated(sighting: Sighting, source: Source, traffic: Traffic) -> Sighting:
+def _restated(sighting: Sighting, source: Source, traffic: Traffic) -> Contact:
     """With the name, the darkness and the reason that hindsight gives."""
     contact: Contact = sighting.contact.copy()
     covered = traffic.covered.seconds(sighting.first, sighting.last) > 0
@@ -101,7 +110,7 @@ def _restated(sighting: Sighting, source: Source, traffic: Traffic) -> Sighting:
     contact["dark"] = finding == "dark" and contact["label"] == "surface"
     if contact["range_by"] == "ais":
         contact.update({**NO_MOTION, "position": None})
-    return replace(sighting, contact=contact)
+    return contact
 
 
 def _joined(pieces: list[Passage], log: PlatformLog) -> list[Passage]:
@@ -124,20 +133,39 @@ def _margin(earlier: Passage, later: Passage, log: PlatformLog) -> float:
     if earlier.named and later.named:
         same = earlier.named["mmsi"] == later.named["mmsi"] and earlier.transit is later.transit
         return inf if same and (later.transit or gap_s <= LONGEST_GAP_S / 2) else -inf
+    if gap_s > LONGEST_GAP_S:
+        return -inf
+    unbroken = (log.sound.seconds(earlier.last, later.first) if log.sound else gap_s) <= UNBROKEN_S
     one_contact = bool(earlier.contacts.keys() & later.contacts.keys())
-    if log.has_bearings and one_contact and gap_s <= LONGEST_GAP_S:
-        return 2 * ALIKE - gap_s / LONGEST_GAP_S
     opposed = support_of(earlier.best.contact) * support_of(later.best.contact) < -(reasons.FAVOURS**2)
-    if opposed or gap_s > LONGEST_GAP_S or (log.has_bearings and gap_s < -1):
+    disputed = bool((earlier.dark and later.named) or (later.dark and earlier.named))
+    goes_on = unbroken and not (opposed or disputed)
+    if not log.has_bearings:
+        return _margin_by_lines(earlier, later, goes_on)
+    if one_contact:
+        return 2 * ALIKE - gap_s / LONGEST_GAP_S
+    if opposed or gap_s < -1:
         return -inf
     if earlier.follows(later.transit) or later.follows(earlier.transit):
         return ALIKE
     if not motion_agrees(earlier.closing.contact, later.opening.contact, max(gap_s, 0)):
         return -inf
-    silent_s = log.sound.seconds(earlier.last, later.first) if log.sound else gap_s
-    disputed = (earlier.dark and later.named) or (later.dark and earlier.named)
-    needed = 0 if silent_s <= UNBROKEN_S and not disputed else ALIKE
-    score = association_score(
-        [earlier.closing.contact, earlier.best.contact], [later.opening.contact, later.best.contact]
+    ends = [earlier.closing.contact, earlier.best.contact], [later.opening.contact, later.best.contact]
+    return float(association_score(*ends).max()) - (0 if goes_on else ALIKE)
+
+
+def _margin_by_lines(earlier: Passage, later: Passage, goes_on: bool) -> float:
+    """On one hydrophone. Far off, a ship is only a few lines, and may sound like a vehicle until it comes near."""
+    separated = [set(each.best.masses) == {LINES_SOURCE} for each in (earlier, later)]
+    if any(separated) and earlier.label != later.label:  # a vehicle whose lines lay among a ship's
+        return -inf
+    fewer_hz, more_hz = sorted((earlier.tonals_hz, later.tonals_hz), key=len)
+    if len(fewer_hz) < LEAST_LINES:
+        return 0 if goes_on else -inf
+    # While one craft follows another, the lines of both are heard. So each must have the other's at its loudest.
+    at_loudest = min(
+        shared_lines(one.best.contact["tonals_hz"], other.tonals_hz) for one, other in permutations((earlier, later))
     )
-    return float(score.max() + one_contact * ALIKE / 2 - needed)
+    if at_loudest < LOUDEST_LINES and not goes_on:
+        return -inf
+    return shared_lines(fewer_hz, more_hz) / len(fewer_hz) - (GOING_ON_SHARE if goes_on else ALIKE_SHARE)

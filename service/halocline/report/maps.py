@@ -4,8 +4,10 @@ import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
 
-from halocline.arrays import Complexes, Floats
+from halocline.arrays import Floats
+from halocline.coastline.outline import Coastline
 from halocline.geodesy import inverse
+from halocline.offline.plot import MARK
 from halocline.report.charts import COLOURS, NAMED_ROWS, QUIET, canvas, drawable, image, legend
 from halocline.report.findings import Findings, closest_recorded, furthest_m
 from halocline.report.passage import Passage
@@ -14,90 +16,66 @@ from halocline.report.tracks import own_track, passage_track, unheard_track
 RANGE_EDGES_KM = (0, 0.5, 1, 2, 4, 8, 16, 40)
 LEAST_REACH_KM = 1.0
 MARGIN = 1.15
+COAST = "#a58b5b"
 
 
-def plan(found: Findings, near_m: float) -> bytes:
-    """Kilometres about the platform's mean position, on which ranges and bearings from there are true."""
+def plan(found: Findings, near_m: float, coastline: Coastline | None) -> bytes:
+    """Kilometres about the middle of the platform's track, on which ranges and bearings from there are true."""
     log = found.log
     own = own_track(log)
-    centre = own[1:, own.shape[1] // 2]
+    lat, lon = own[1:, own.shape[1] // 2]
 
-    def projected_km(track: Floats) -> Complexes:
-        """East + i north."""
-        range_m, bearing_deg = inverse(*centre, *track[1:])
-        return np.asarray(range_m / 1000 * np.exp(1j * np.radians(90 - bearing_deg)))
+    def projected_km(lats: Floats, lons: Floats) -> Floats:
+        """Rows of east and north."""
+        range_m, bearing_deg = inverse(lat, lon, lats, lons)
+        return np.asarray(range_m / 1000 * _towards(bearing_deg))
+
+    few = len(found.passages) <= NAMED_ROWS
+    own_km = projected_km(*own[1:])
+    tracks_km = {each: projected_km(*passage_track(each)[1:]) for each in found.passages}
+    near = [each for each in found.unheard if each.closest.range_m <= near_m]
+    unheard_km = [projected_km(*unheard_track(each, log)[1:]) for each in near]
+    ends_km = [abs(each).max(initial=0) for each in (*tracks_km.values(), *unheard_km)] or [0]
+    reach_km = MARGIN * max(np.percentile(ends_km, 100 if few else 80), abs(own_km).max(), LEAST_REACH_KM)
 
     figure = canvas(5.6, 5.6)
     axes = figure.subplots()
-    own_km = projected_km(own)
-    tracks_km = {each: projected_km(passage_track(each)) for each in found.passages}
-    unheard_km = [projected_km(unheard_track(each, log)) for each in found.unheard if each.closest.range_m <= near_m]
-    ends_km = [abs(each).max() for each in (*tracks_km.values(), *unheard_km) if len(each)] or [0]
-    reach_km = MARGIN * max(
-        np.percentile(ends_km, 100 if len(ends_km) <= NAMED_ROWS else 90), abs(own_km).max(), LEAST_REACH_KM
-    )
-
-    few = len(found.passages) <= NAMED_ROWS
+    for shape in coastline.around(lat, lon, 1200 * reach_km) if coastline else ():
+        for part in map(np.array, shape["parts"]):
+            axes.plot(*projected_km(part[:, 1], part[:, 0]), color=COAST, linewidth=1.2)
     for track_km in unheard_km:
-        axes.plot(
-            track_km.real,
-            track_km.imag,
-            color=QUIET,
-            linewidth=1.2 if few else 0.6,
-            marker="." if few else "",
-            markevery=[-1],
-        )
+        axes.plot(*track_km, ".-" if few else "-", color=QUIET, linewidth=1.2 if few else 0.6, markevery=[-1])
     for passage, track_km in tracks_km.items():
-        if len(track_km):
-            _track(axes, passage, track_km, few)
+        if track_km.size:
+            _track(axes, passage, track_km, "o-" if few or track_km.shape[1] == 1 else "-", few)
         elif passage.bearings and (few or passage.kind != "uncertain"):
             time, bearing_deg = passage.bearings[len(passage.bearings) // 2]
-            start_km = projected_km(np.array([[time], *log.path.at(np.array([time]))]))
-            ray_km = start_km + np.array([0, 0.8 * reach_km]) * np.exp(1j * np.radians(90 - bearing_deg))
-            _track(axes, passage, ray_km, few, ":")
-    axes.plot(
-        own_km.real,
-        own_km.imag,
-        color="#009e73",
-        linewidth=2,
-        marker="^",
-        markevery=[-1],
-        markersize=10,
-        markeredgecolor="white",
-        zorder=5,
-    )
-    axes.set(
-        aspect="equal", xlim=(-reach_km, reach_km), ylim=(-reach_km, reach_km), xlabel="East (km)", ylabel="North (km)"
-    )
+            start_km = projected_km(*log.path.at(np.array([time])))
+            _track(axes, passage, start_km + _towards(np.array([bearing_deg])) * [0, 0.8 * reach_km], ":", few)
+    axes.plot(*own_km, "^-", color=MARK, linewidth=2, markevery=[-1], markersize=10, markeredgecolor="white", zorder=5)
+    square = -reach_km, reach_km
+    axes.set(aspect="equal", xlim=square, ylim=square, xlabel="East (km)", ylabel="North (km)")
     axes.grid(color="#eef0f2")
     axes.set_axisbelow(True)
-    drawn = {each.kind for each, track_km in tracks_km.items() if len(track_km) or each.bearings}
-    legend(
-        axes, {kind: COLOURS[kind] for kind in COLOURS if kind in drawn} | ({"not heard": QUIET} if unheard_km else {})
-    )
+    drawn = {each.kind: COLOURS[each.kind] for each in found.passages if tracks_km[each].size or each.bearings}
+    legend(axes, drawn | ({"not heard": QUIET} if near else {}))
     return image(figure)
 
 
-def _track(axes: Axes, passage: Passage, track_km: Complexes, few: bool, style: str = "-") -> None:
+def _towards(bearing_deg: Floats) -> Floats:
+    return np.array([np.sin(np.radians(bearing_deg)), np.cos(np.radians(bearing_deg))])
+
+
+def _track(axes: Axes, passage: Passage, track_km: Floats, style: str, few: bool) -> None:
+    """Of a few, each has its name at its end, on the side towards the middle."""
     colour = COLOURS[passage.kind]
-    marker = "o" if style == "-" and (few or len(track_km) == 1) else ""
-    weight = {"linewidth": 1.8} if few else {"linewidth": 0.6, "alpha": 0.5}
-    axes.plot(
-        track_km.real,
-        track_km.imag,
-        linestyle=style,
-        color=colour,
-        marker=marker,
-        markevery=[-1],
-        markersize=4,
-        **weight,
-    )
+    width, alpha = (1.8, 1.0) if few else (0.6, 0.5)
+    axes.plot(*track_km, style, color=colour, linewidth=width, alpha=alpha, markevery=[-1], markersize=4)
     if few:
-        end = track_km[-1]
-        side = -1 if end.real > 0 else 1
-        text = drawable(passage.title) if passage.vessel else str(passage.number)
-        options = {"textcoords": "offset points", "ha": "right" if side < 0 else "left", "fontsize": 9, "color": colour}
-        axes.annotate(text, (end.real, end.imag), (4 * side, 5), **options)
+        east_km, north_km = track_km[:, -1]
+        side, across = ("right", -4) if east_km > 0 else ("left", 4)
+        text = drawable(passage.title)
+        axes.annotate(text, (east_km, north_km), (across, 6), textcoords="offset points", ha=side, size=9, color=colour)
 
 
 def hearing(found: Findings) -> bytes:

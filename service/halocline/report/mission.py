@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, Protocol
 
+from halocline.coastline.outline import Coastline
 from halocline.config import Config
 from halocline.events import Event
 from halocline.feeds.clock_diagnosis import Span
@@ -29,6 +30,8 @@ class Excerpt(NamedTuple):
 
 class Mission(Protocol):
     """A config's files, a recording, or a service's data folder."""
+
+    coastline: Coastline | None
 
     def read(self, survey: Survey, progress: Progress) -> Iterator[Event]:
         """Fills the survey, and gives the AIS."""

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections import Counter
+from dataclasses import dataclass
 from importlib import metadata, resources
 from pathlib import Path
 from typing import Any
@@ -14,8 +15,9 @@ from halocline.cluster.snapshots import CLOSE_LOOK_S, SNAPSHOT_S
 from halocline.passive.level_meter import unit_of
 from halocline.picture import stamp
 from halocline.report import charts, maps
-from halocline.report.exhibits import MOST, Exhibit
+from halocline.report.exhibits import MOST, Exhibit, detail
 from halocline.report.findings import Findings, furthest_m
+from halocline.report.mission import Mission
 from halocline.report.spans import Spans
 from halocline.report.tables import PassageRow, UnheardRow
 from halocline.sonar.levels import RADIATED_RULE, mean_db
@@ -29,26 +31,37 @@ CYCLE_SLACK = 0.1
 """So many gaps that are within this share of one length are the rests of a duty cycle."""
 
 
-def headline(passages: list[PassageRow], unheard: list[UnheardRow], near_m: float) -> str:
+@dataclass(frozen=True)
+class Report:
+    page: Path
+    passages: list[PassageRow]
+    unheard: list[UnheardRow]
+    """The AIS vessels that came within `near_m`, and were not heard."""
+    near_m: float
+    faults: list[receipt.Report]
+    """Input that was refused or mended."""
+    resumed: int
+    """How many slices of sound an earlier run had finished."""
+
+
+def headline(report: Report) -> str:
+    passages = report.passages
+    unheard = report.unheard
     counts = _counts(passages)
     kinds = {"named": "named by AIS", "dark": "dark", "unnamed": "other surface", "underwater": "underwater"}
     parts = [
         f"{counts[kind]:,} {words}" for kind, words in (kinds | {"uncertain": "uncertain"}).items() if counts[kind]
     ]
     heard = f"{_plural(len(passages), 'passage')}: {', '.join(parts)}." if passages else "No craft was heard."
-    missed = f" {_plural(len(unheard), 'AIS vessel')} came within {_distance(near_m)} unheard." if unheard else ""
-    return heard + missed
+    missed = (
+        f" {_plural(len(unheard), 'AIS vessel')} came within {_distance(report.near_m)} unheard." if unheard else ""
+    )
+    return heard + missed * bool(unheard)
 
 
-def write_page(
-    path: Path,
-    found: list[Findings],
-    passages: list[PassageRow],
-    unheard: list[UnheardRow],
-    exhibits: dict[int, Exhibit],
-    faults: list[receipt.Report],
-    near_m: float,
-) -> None:
+def write_page(report: Report, found: list[Findings], mission: Mission, exhibits: dict[int, Exhibit]) -> None:
+    passages = report.passages
+    unheard = report.unheard
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.filters.update(
         data=lambda content, kind: f"data:{kind};base64,{b64encode(content).decode()}",
@@ -68,10 +81,10 @@ def write_page(
         version=metadata.version("halocline"),
         first=min(each.log.first for each in found),
         last=max(each.log.last for each in found),
-        headline=headline(passages, unheard, near_m),
+        headline=headline(report),
         counts=counts,
         dark_share=_dark_share(found),
-        platforms=[_platform(each, near_m) for each in found],
+        platforms=[_platform(each, report.near_m, mission) for each in found],
         passages=passages,
         shown=passages[:MOST_ROWS],
         passage_of=by_number,
@@ -80,13 +93,13 @@ def write_page(
         exhibits=exhibits,
         unheard=sorted(unheard, key=lambda row: row["cpa_m"] or 0)[:MOST_UNHEARD],
         unheard_count=len(unheard),
-        near_m=near_m,
-        faults=faults,
+        near_m=report.near_m,
+        faults=report.faults,
         radiated_rule=RADIATED_RULE,
         snapshot_s=SNAPSHOT_S,
         close_look_s=CLOSE_LOOK_S,
     )
-    with atomic_write(path) as draft:
+    with atomic_write(report.page) as draft:
         draft.write_text(page, "utf-8")
 
 
@@ -103,7 +116,7 @@ def _dark_share(found: list[Findings]) -> tuple[int, int]:
     return dark, dark + sum(bool(passage.vessel) for each in found for passage in each.passages)
 
 
-def _platform(found: Findings, near_m: float) -> dict[str, Any]:
+def _platform(found: Findings, near_m: float, mission: Mission) -> dict[str, Any]:
     log = found.log
     has_levels = bool(len(log.minutes))
     furthest = [range_m for each in found.passages if (range_m := furthest_m(each)) is not None]
@@ -119,9 +132,9 @@ def _platform(found: Findings, near_m: float) -> dict[str, Any]:
         "unit": unit_of(log.calibrated),
         "levels_db": (np.median(found.sound.broadband_db), mean_db(found.sound.broadband_db)) if has_levels else None,
         "furthest_m": (np.median(furthest), max(furthest)) if furthest else None,
-        "plan": maps.plan(found, near_m) if log.path else None,
+        "plan": maps.plan(found, near_m, mission.coastline) if log.path else None,
         "hearing": maps.hearing(found) if has_vessels else None,
-        "average": charts.spectral_average(found) if has_levels else None,
+        "average": charts.spectral_average(found, detail(mission, log)) if has_levels else None,
         "percentiles": charts.percentiles(found) if has_levels else None,
         "timeline": charts.timeline(found) if found.passages else None,
         "named_timeline": len(found.passages) <= charts.NAMED_ROWS,

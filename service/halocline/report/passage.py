@@ -15,6 +15,7 @@ LABELLED_SHARE = 0.2
 """A passage is uncertain unless it had another label for this share of its time. Far off, any craft is uncertain."""
 TRACK_POINTS = 60
 """A point of its track is kept once this share of its time so far has gone by."""
+MOST_TONALS = 100
 FOLLOWED_DEG = 6.0
 FOLLOWED_SHARE = 0.8
 
@@ -50,6 +51,8 @@ class Passage:
     contacts: dict[str, Annotation | None]
     """The ids of the contacts in it, with what an operator has said of each."""
     track: list[TrackPoint]
+    tonals_hz: set[float]
+    """All that it has had, up to MOST_TONALS."""
     transit: Transit | None = None
     number: int = field(default=0, init=False)
 
@@ -77,6 +80,7 @@ class Passage:
             known_as=Counter(filter(None, [contact["known_as"]])),
             contacts={} if _is_snapshot(sighting) else {contact["id"]: contact.get("operator")},
             track=[] if bearing_deg is None and lat is None else [TrackPoint(sighting.last, bearing_deg, lat, lon)],
+            tonals_hz={float(f"{hz:.3g}") for hz in contact["tonals_hz"]},
             transit=transit,
         )
 
@@ -100,6 +104,10 @@ class Passage:
         self.propellers.update(later.propellers)
         self.known_as.update(later.known_as)
         self.contacts |= later.contacts
+        if len(self.tonals_hz) < MOST_TONALS:
+            self.tonals_hz |= later.tonals_hz
+        if self._dark_at_loudest:  # far off, it fitted some vessel
+            self.named = self.transit = None
         for point in later.track:
             if not self.track or point.time - self.track[-1].time > (point.time - self.first) / TRACK_POINTS:
                 self.track.append(point)
@@ -132,7 +140,13 @@ class Passage:
 
     @property
     def dark(self) -> bool:
-        return self.label == "surface" and not self.vessel and bool(self.dark_s >= self.held_s[0] / 2)
+        mostly = bool(self.dark_s >= self.held_s[0] / 2)
+        return self.label == "surface" and not self.vessel and (mostly or self._dark_at_loudest)
+
+    @property
+    def _dark_at_loudest(self) -> bool:
+        loudest = self.surest.get("surface")
+        return bool(loudest and loudest.excess_db is not None and loudest.contact["dark"])
 
     @property
     def kind(self) -> str:
@@ -144,9 +158,9 @@ class Passage:
         vessel = self.vessel
         names = [
             *(name for name, _ in self.known_as.most_common(1)),
-            *([vessel["name"] or vessel["mmsi"]] if vessel else []),
+            *([vessel["name"] or f"MMSI {vessel['mmsi']}"] if vessel else []),
         ]
-        return f"{self.number} {names[0] if names else self.kind}"
+        return f"{self.number}: {names[0] if names else self.kind}"
 
     @property
     def operator(self) -> list[Annotation]:
@@ -171,10 +185,7 @@ def _is_snapshot(sighting: Sighting) -> bool:
     return sighting.contact["id"].startswith(SNAPSHOT_ID + " ")
 
 
-def _sureness(sighting: Sighting) -> tuple[bool, bool, float]:
+def _sureness(sighting: Sighting) -> tuple[float, ...]:
     contact = sighting.contact
-    return (
-        not _is_snapshot(sighting),
-        bool(contact["vessel"] or contact["dark"]),
-        round(contact["belief"][contact["label"]], 2),
-    )
+    decided = bool(contact["vessel"] or contact["dark"])
+    return decided, sighting.excess_db or 0, not _is_snapshot(sighting), round(contact["belief"][contact["label"]], 2)

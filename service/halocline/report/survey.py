@@ -43,6 +43,8 @@ class Sighting:
     contact: Contact
     masses: dict[str, Mass] = field(default_factory=dict)
     """By acoustic source."""
+    excess_db: float | None = None
+    """Its minute's level over the background, if hindsight has judged by that."""
 
     @property
     def minute(self) -> int:

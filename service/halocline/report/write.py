@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import date
 from math import isfinite
 from os import PathLike
@@ -26,7 +25,7 @@ from halocline.report.from_files import Files
 from halocline.report.from_history import HISTORY, DataFolder
 from halocline.report.from_recording import Recording
 from halocline.report.mission import Mission, Progress
-from halocline.report.page import write_page
+from halocline.report.page import Report, write_page
 from halocline.report.selections import write_selections
 from halocline.report.survey import Survey
 from halocline.report.tables import PassageRow, UnheardRow, passage_row, unheard_row, write_levels, write_rows
@@ -34,23 +33,10 @@ from halocline.report.tracks import write_tracks
 from halocline.report.traffic import HEARING_M, follow_traffic
 from halocline.runtime.inputs import config_inputs, input_files
 from halocline.runtime.replay import is_recording, load_mission
-from halocline.wire import receipt
 
 Time = float | str | date
 FILES = ("report.html", "passages.csv", "unheard.csv", "levels.csv", "percentiles.csv", "tracks.geojson")
 NEAR_M = 5000.0
-
-
-@dataclass(frozen=True)
-class Report:
-    page: Path
-    passages: list[PassageRow]
-    unheard: list[UnheardRow]
-    """The AIS vessels that came near, and were not heard."""
-    faults: list[receipt.Report]
-    """Input that was refused or mended."""
-    resumed: int
-    """How many chunks of sound an earlier run had finished."""
 
 
 def write_report(
@@ -132,9 +118,10 @@ def _write(mission: Mission, survey: Survey, out: Path, near_m: float, workers: 
     write_selections(out, found)
     shown = exhibits.exhibits(mission, exhibits.chosen([passage for passage, _ in ordered]), workers, progress)
     progress("Drawing the page", 0)
-    faults = survey.faults.take()
-    write_page(page, found, passages, unheard, shown, faults, near_m)
-    return Report(page, passages, unheard, faults, mission.archive.resumed if isinstance(mission, Files) else 0)
+    resumed = mission.archive.resumed if isinstance(mission, Files) else 0
+    report = Report(page, passages, unheard, near_m, survey.faults.take(), resumed)
+    write_page(report, found, mission, shown)
+    return report
 
 
 def _resolved(source: ConfigSource) -> Config | Path:
