@@ -1,7 +1,7 @@
 """Whose sound one hydrophone holds in each minute, judged with hindsight by a hidden Markov model.
 
 A ship's level rises and falls with its range, which AIS gives. A state is a vessel with a source level and a spreading
-law, or else a craft that AIS does not list, whose level may do anything slowly. The source changes seldom, and seldom
+law; or else a craft that AIS does not list, which passes straight or roams. The source changes seldom, and more seldom
 while its lines stay the same.
 """
 
@@ -21,8 +21,8 @@ from halocline.report.lines import shared_lines
 from halocline.report.soundscape import Soundscape
 from halocline.report.traffic import MARGIN_S, Traffic, Transit
 
-OFFSETS_DB = np.arange(-30.0, 31.0, 3.0)
-OFFSET_SD_DB = 9.0
+OFFSETS_DB = np.arange(-30.0, 37.0, 3.0)
+OFFSET_SD_DB = 13.0
 """How much louder than predicted a vessel may be at this site, and the deviation of the prior."""
 SPREADINGS_DB = np.array([12.0, 18.0, 24.0, 32.0])
 SPREADING_SD_DB = 10.0
@@ -34,7 +34,7 @@ FADING_DB = 3.0
 UNLISTED_DB = 9.0
 CORRELATION_S = 400.0
 JITTER_DB = 1.0
-"""A level strays from a vessel's curve by FADING_DB, and an unlisted craft's lies UNLISTED_DB over the background, give
+"""A level strays from a vessel's curve by FADING_DB, and a roaming craft's lies UNLISTED_DB over the background, give
 or take as much. Both errors are autoregressive, with the time constant CORRELATION_S."""
 DETECTED_DB = -12.0
 """A ship whose continuum is so far under the background is detected half the time, by its lines."""
@@ -44,7 +44,13 @@ LEAST_LIKELIHOOD = 0.003
 UNRECOGNISED = 0.6
 """The likelihood that a listed vessel sounds like no ship, against that for an unlisted source, which may be rain."""
 
-UNLISTED_ODDS = 0.03
+PASS_ODDS = 0.003
+UNLISTED_ODDS = 0.02
+"""That a peak of the level is the straight pass of an unlisted craft, and that a new source is one that roams."""
+PASS_WIDTHS_S = np.geomspace(25, 1600, 7)
+PASS_SHIFTS = np.linspace(-0.5, 0.5, 7)
+"""Of such a pass: its closest range over its speed; and its time from the peak, in steps between recorded minutes."""
+PEAK_DB = 2.0
 STAY_S = 2400.0
 """The mean time for which one source is the loudest."""
 RECALLED = 4
@@ -111,14 +117,17 @@ def _runs(columns: Ints, excess_db: Floats, unlisted: int) -> Iterator[tuple[Int
 def _probabilities(rows: Ints, heard: list[Heard], sound: Soundscape, transits: list[Transit]) -> Floats:
     """Shape (minutes, transits + 1). The last column is the unlisted craft's."""
     times = sound.times[rows]
-    curves_db = np.hstack([*(_curves_db(each, times) for each in transits), np.full((len(rows), 1), UNLISTED_DB)])
-    priors = np.concatenate([*(_prior(each, times, sound) for each in transits), [UNLISTED_ODDS]])
-    owners = np.arange(len(priors)) // (OFFSETS_DB.size * SPREADINGS_DB.size)
+    passes_db = _passes_db(times, sound.excess_db[rows])
+    free_db = np.full((len(rows), 1), UNLISTED_DB)
+    curves_db = np.hstack([*(_curves_db(each, times) for each in transits), passes_db, free_db])
+    pass_priors = np.full(passes_db.shape[1], PASS_ODDS / (PASS_SHIFTS.size * PASS_WIDTHS_S.size))
+    priors = np.concatenate([*(_prior(each, times, sound) for each in transits), pass_priors, [UNLISTED_ODDS]])
+    owners = (np.arange(len(priors)) // (OFFSETS_DB.size * SPREADINGS_DB.size)).clip(max=len(transits))
     listed = owners < len(transits)
-    sd_db = np.where(listed, FADING_DB, UNLISTED_DB)
+    sd_db = np.append(np.full(len(priors) - 1, FADING_DB), UNLISTED_DB)
 
     # With ρ = exp(-Δt / τ), an error follows the last one: e ~ t(ρ e₋₁, sd √(1 - ρ²)). A new source's is t(0, sd).
-    errors_db = sound.excess_db[rows, None] - np.where(listed, _over_background_db(curves_db), UNLISTED_DB)
+    errors_db = sound.excess_db[rows, None] - _over_background_db(curves_db)
     steps_s = np.diff(times, prepend=-np.inf)[:, None]
     kept = np.exp(-steps_s / CORRELATION_S)
     like_a_ship = np.array([[each.like_a_ship] for each in heard])
@@ -169,6 +178,20 @@ def _curves_db(transit: Transit, times: Floats) -> Floats:
     decades = np.log10(np.hypot(range_m, BLUR_M) / (USUAL_DETECTION_RANGE_M / 2))
     spread_db = usual_db[:, None] - np.outer(decades, SPREADINGS_DB - SPREADING_DB)
     return np.asarray((spread_db[:, :, None] + OFFSETS_DB).reshape(len(times), -1))
+
+
+def _passes_db(times: Floats, excess_db: Floats) -> Floats:
+    """The curves of unlisted craft that go through each peak of the level. Shape (times, states).
+
+    At the speed v and the closest range d, range² is in proportion to (d / v)² + (t - t₀)².
+    """
+    peaks = find_peaks(np.r_[0, excess_db, 0], prominence=PEAK_DB)[0] - 1
+    steps_s = np.diff(times, prepend=times[0] - SILENCE_S / 3, append=times[-1] + SILENCE_S / 3)
+    closest = times[peaks, None] + np.outer(np.maximum(steps_s[peaks], steps_s[peaks + 1]), PASS_SHIFTS)
+    squared = PASS_WIDTHS_S**2 + (times[:, None, None, None] - closest[..., None]) ** 2
+    losses_db = SPREADING_DB / 2 * np.log10(squared / squared[peaks, np.arange(len(peaks))])
+    peaks_db = 10 * np.log10(10 ** (excess_db[peaks] / 10) - 1)
+    return np.asarray((peaks_db[:, None, None] - losses_db).reshape(len(times), -1))
 
 
 def _prior(transit: Transit, times: Floats, sound: Soundscape) -> Floats:
