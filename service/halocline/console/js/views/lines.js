@@ -17,7 +17,7 @@ const show = list(
     const fill = (/** @type {[number, TrackedLine]} */ [, line]) => {
       const texts = [
         line.frequency_hz.toFixed(1),
-        line.level_db.toFixed(0),
+        String(Math.round(line.level_db)),
         line.wander_hz.toFixed(2),
         duration(line.age_s),
       ];
