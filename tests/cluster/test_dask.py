@@ -20,6 +20,7 @@ from halocline.errors import InputError
 from halocline.events import Audio, Gap
 from halocline.feeds.audio.catalogue import catalogue
 from halocline.feeds.recorded import recorded
+from halocline.report.write import write_report
 from halocline.runtime.pipeline import Pipeline
 from halocline.simulator import folder
 from halocline.simulator.scenarios import scenario
@@ -64,6 +65,15 @@ def test_python_tells_the_same_story_on_a_cluster(cluster, mission, tmp_path, mo
     halocline.write(halocline.replay_on_cluster(mission, cluster.scheduler_address), "out.jsonl")
     assert list(tmp_path.iterdir()) == [tmp_path / "out.jsonl"]
     assert story(tmp_path / "out.jsonl") == story(mission.with_name("one.jsonl"))
+
+
+def test_a_report_has_the_same_passages_on_a_cluster(cluster, mission, tmp_path, monkeypatch):
+    monkeypatch.setattr("halocline.report.write.write_page", lambda *_: None)
+    monkeypatch.setattr("halocline.report.exhibits.MOST", 0)
+    report = write_report(mission, tmp_path, dask=cluster.scheduler_address)
+    held = {(name, label) for name, _, label, _ in story(mission.with_name("one.jsonl"))[-1] if label != "uncertain"}
+    assert held
+    assert held <= {(name, row["label"]) for row in report.passages for name in row["contacts"]}
 
 
 def test_a_killed_worker_and_an_interruption_change_nothing(cluster, mission, tmp_path, capsys):

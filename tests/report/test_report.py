@@ -137,7 +137,12 @@ def test_the_page_needs_no_network_and_holds_the_dark_ship_s_sound(report):
 
 def test_an_interrupted_report_goes_on_from_its_slices_and_leaves_none(report, mooring, tmp_path, no_figures):
     shutil.copytree(mooring / "kept", tmp_path / "slices")
+    (tmp_path / "selections").mkdir()
+    stale, own = (tmp_path / f"selections/{name}.Table.1.selections.txt" for name in ("stale", "own"))
+    shutil.copy(report.page.with_name("selections") / "buoy.Table.1.selections.txt", stale)
+    own.write_text("Selection\tView\n")
     again = halocline.write_report(mooring, tmp_path)
+    assert (stale.exists(), own.exists()) == (False, True)
     assert (again.resumed, again.passages) == (1, report.passages)
     assert [path.name for path in tmp_path.iterdir() if path.is_dir()] == ["selections"]
 
@@ -165,6 +170,17 @@ def test_a_report_that_cannot_be_made_says_why_and_leaves_nothing(mooring, tmp_p
     with pytest.raises(InputError, match=message):
         halocline.write_report(mooring, tmp_path / "out", **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_arrays_in_memory_and_a_history_of_the_first_format_are_reported(tmp_path, no_figures):
+    samples = np.random.default_rng(0).normal(0, 0.01, 6 * RATE_HZ)
+    platform = {"id": "a", "audio": {"samples": samples, "rate_hz": RATE_HZ, "start": START}, "sensitivity_db": 170}
+    assert halocline.write_report({"platform": platform, "device": "cpu"}, tmp_path).passages == []
+    assert float(rows(tmp_path / "levels.csv")[0]["broadband_db"]) == pytest.approx(130, abs=0.2)
+    old = shutil.copy(Path(__file__).parents[1] / "store/samples/v1.sqlite", tmp_path / "history.sqlite")
+    before = old.read_bytes()
+    assert "underwater" in [row["label"] for row in halocline.write_report(tmp_path, tmp_path / "old").passages]
+    assert old.read_bytes() == before
 
 
 def test_a_report_does_not_write_over_its_ais(mooring, tmp_path):

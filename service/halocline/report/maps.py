@@ -35,8 +35,10 @@ def plan(found: Findings, near_m: float, coastline: Coastline | None) -> bytes:
     tracks_km = {each: projected_km(*passage_track(each)[1:]) for each in found.passages}
     near = [each for each in found.unheard if each.closest.range_m <= near_m]
     unheard_km = [projected_km(*unheard_track(each, log)[1:]) for each in near]
-    ends_km = [abs(each).max(initial=0) for each in (*tracks_km.values(), *unheard_km)] or [0]
-    reach_km = MARGIN * max(np.percentile(ends_km, 100 if few else 80), abs(own_km).max(), LEAST_REACH_KM)
+    ranges_km = [np.hypot(*each) for each in (*tracks_km.values(), *unheard_km) if each.size] or [np.zeros(1)]
+    # Of many tracks, the near ones matter. Their far ends would hide them.
+    shown_km = max(map(max, ranges_km)) if few else np.median([max(each) for each in ranges_km]) / 2
+    reach_km = MARGIN * max(shown_km, abs(own_km).max(), LEAST_REACH_KM)
 
     figure = canvas(5.6, 5.6)
     axes = figure.subplots()
@@ -69,7 +71,7 @@ def _towards(bearing_deg: Floats) -> Floats:
 def _track(axes: Axes, passage: Passage, track_km: Floats, style: str, few: bool) -> None:
     """Of a few, each has its name at its end, on the side towards the middle."""
     colour = COLOURS[passage.kind]
-    width, alpha = (1.8, 1.0) if few else (0.6, 0.5)
+    width, alpha = (1.8, 1.0) if few else (0.6, 0.4)
     axes.plot(*track_km, style, color=colour, linewidth=width, alpha=alpha, markevery=[-1], markersize=4)
     if few:
         east_km, north_km = track_km[:, -1]

@@ -26,6 +26,8 @@ from halocline.wire import receipt
 MOST_ROWS = 1000
 MOST_UNHEARD = 40
 MOST_GAPS = 8
+AIS_GAP_S = 300.0
+"""A shorter one is a lull in the traffic."""
 CYCLE_GAPS = 3
 CYCLE_SLACK = 0.1
 """So many gaps that are within this share of one length are the rests of a duty cycle."""
@@ -146,6 +148,8 @@ def _platform(found: Findings, near_m: float, mission: Mission) -> dict[str, Any
 def _gaps(spans: Spans, first: float, last: float, cycled: bool) -> dict[str, Any]:
     """The longest gaps, apart from a duty cycle's rests."""
     gaps = spans.gaps(first, last)
+    if not cycled:
+        gaps = gaps[np.diff(gaps)[:, 0] >= min(AIS_GAP_S, (last - first) / 10)]
     lengths_s = np.diff(gaps)[:, 0]
     usual_s = float(np.median(lengths_s)) if len(gaps) else 0.0
     rests = abs(lengths_s - usual_s) <= CYCLE_SLACK * usual_s
@@ -155,7 +159,7 @@ def _gaps(spans: Spans, first: float, last: float, cycled: bool) -> dict[str, An
         "cycle_s": (float(np.median(np.diff(spans.edges))), usual_s) if rests.any() else None,
         "count": len(others),
         "total_s": float(lengths_s[~rests].sum()),
-        "longest": sorted(others[:MOST_GAPS]),
+        "longest": others[:MOST_GAPS],
     }
 
 

@@ -154,6 +154,10 @@ class Passage:
         return "dark" if self.dark else self.label
 
     @property
+    def reason(self) -> str:
+        return self.best.contact["reason"].removesuffix(" yet")
+
+    @property
     def title(self) -> str:
         vessel = self.vessel
         names = [

@@ -34,8 +34,7 @@ class Selection(NamedTuple):
 
 def write_selections(out: Path, found: list[Findings]) -> None:
     """A table and labels for each file that holds a passage, and one table for all of a platform's such files."""
-    for stale in (path for suffix in (RAVEN, AUDACITY) for path in (out / FOLDER).rglob(f"*{suffix}")):
-        stale.unlink()
+    _remove_earlier(out / FOLDER)
     for each in found:
         by_file: dict[Path, list[Selection]] = defaultdict(list)
         for selection in _selections(each):
@@ -56,6 +55,14 @@ def write_selections(out: Path, found: list[Findings]) -> None:
             sequence += [(selection, elapsed_s) for selection in selections]
             elapsed_s += lengths_s[path]
         _write(out / FOLDER / f"{each.log.platform}{RAVEN}", _raven(sequence))
+
+
+def _remove_earlier(folder: Path) -> None:
+    """An earlier report's tables would be taken for this one's. An analyst's own have other columns, and stay."""
+    for table in list(folder.rglob(f"*{RAVEN}")):
+        if table.read_bytes().splitlines()[:1] == ["\t".join(RAVEN_COLUMNS).encode()]:
+            table.unlink()
+            table.with_name(table.name.removesuffix(RAVEN) + AUDACITY).unlink(missing_ok=True)
 
 
 def _selections(found: Findings) -> Iterator[Selection]:

@@ -85,6 +85,8 @@ def passage_row(passage: Passage, found: Findings) -> PassageRow:
     level = found.levels.get(passage)
     bearings_deg = [deg for _, deg in passage.bearings] or [None]
     shaft_hz, blades = _propeller(passage.propellers)
+    if passage.best.excess_db is not None and contact["shaft_hz"]:  # at other times it may have been another craft's
+        shaft_hz, blades = contact["shaft_hz"], contact["blades"]
     surface, underwater, uncertain = (known(each, 3) for each in passage.belief)
     return PassageRow(
         passage=passage.number,
@@ -118,7 +120,7 @@ def passage_row(passage: Passage, found: Findings) -> PassageRow:
         shaft_hz=shaft_hz,
         blades=blades,
         tonals_hz=contact["tonals_hz"],
-        reason=contact["reason"],
+        reason=passage.reason,
         contacts=list(passage.contacts) if not found.log.sampled else [],
         operator_label=next((each["label"] for each in reversed(passage.operator) if each["label"]), None),
         operator_note=" / ".join(dict.fromkeys(each["note"] for each in passage.operator if each["note"])) or None,

@@ -1,7 +1,6 @@
 """What `halocline report` does."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import date
 from math import isfinite
 from os import PathLike
@@ -69,6 +68,7 @@ def write_report(
     spread_over: Workers = dask or workers
     source = _resolved(source)
     refuse_overwriting(paths, _inputs(source))
+    is_new = not out.exists()
     out.mkdir(parents=True, exist_ok=True)
     try:
         with TemporaryDirectory(prefix=".report-", dir=out) as scratch:
@@ -88,7 +88,7 @@ def write_report(
             mission.archive.remove()
         return report
     finally:
-        with suppress(OSError):  # only if nothing was written
+        if is_new and not any(out.iterdir()):
             out.rmdir()
 
 
