@@ -27,7 +27,7 @@ const sound = new Line(takeFrame);
 let last = { id: "", movedMs: -Infinity };
 
 poll(WORKING_MS, lookAtWorking);
-view(["alarms", "remarks"], followPicture);
+view(["alarms", "remarks"], () => rank() && followPicture());
 
 /** @param {string} id */
 export function showPlatform(id) {
@@ -82,16 +82,24 @@ export function release() {
   last = { id: state.contact?.id ?? "", movedMs: -Infinity };
 }
 
+/** Puts the most urgent contact first, and says whether that has moved any. */
+function rank() {
+  const { contacts } = state.picture;
+  const before = [...contacts];
+  const urgency = urgencies();
+  contacts.sort((a, b) => urgency(b) - urgency(a) || +serial(a.id) - +serial(b.id));
+  return contacts.some((each, index) => each !== before[index]);
+}
+
 /**
- * Ranks the contacts. The selection moves only when its contact ends or a more urgent one appears, and not while it is
+ * The selection moves only when its contact ends or a more urgent one appears, and not while it is
  * pinned or the pointer is on a control that acts on it.
  */
 export function followPicture() {
-  const { contacts } = state.picture;
-  const urgency = urgencies();
-  contacts.sort((a, b) => urgency(b) - urgency(a) || +serial(a.id) - +serial(b.id));
+  rank();
   changed("picture");
-  const current = contacts.find((each) => each.id === state.contact?.id);
+  const urgency = urgencies();
+  const current = state.picture.contacts.find((each) => each.id === state.contact?.id);
   const first = mostUrgent();
   const underHand = matchMedia("(hover)").matches && document.querySelector("#detail form:hover");
   const stays = state.pinned || underHand || (current && first && urgency(current) >= urgency(first));

@@ -90,7 +90,7 @@ const show = list(
   },
 );
 
-const again = view(["picture", "contact", "platforms"], () => {
+const again = view(["picture", "contact", "platforms", "remarks"], () => {
   contacts = listed();
   const first = Math.max(Math.min(Math.floor(port.top / ROW_HEIGHT), contacts.length) - SPARE_ROWS, 0);
   const near = contacts.slice(first, Math.ceil((port.top + port.height) / ROW_HEIGHT) + SPARE_ROWS);
