@@ -44,7 +44,7 @@ def _listed(minute: Minute) -> dict[str, Any]:
 
 
 def _minute(fields: dict[str, Any]) -> Minute:
-    arrays = {name: np.array(value) for name, value in fields.items() if isinstance(value, list)}
+    arrays: dict[str, Any] = {name: np.array(value) for name, value in fields.items() if isinstance(value, list)}
     return Minute(**fields | arrays)
 
 

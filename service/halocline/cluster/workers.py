@@ -1,6 +1,6 @@
 """Runs tasks on this machine's cores, or on a Dask cluster."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from typing import TypeVar
 
 import joblib
@@ -12,7 +12,7 @@ Workers = int | str | None
 """A number of processes, or the address of a Dask scheduler. None is a process for each core."""
 
 
-def spread(tasks: Iterable[Callable[[], T]], count: int, workers: Workers) -> Iterator[T]:
+def spread(tasks: Iterable[Callable[[], T]], count: int, workers: Workers) -> Generator[T, None, None]:
     """The results of at most `count` tasks, as they finish. Only a few tasks are drawn ahead."""
     if isinstance(workers, str):
         try:

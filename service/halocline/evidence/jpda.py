@@ -78,7 +78,7 @@ def jpda(
     misplaced = (degree < REFUTED) & (_probability(odds / by_range) > 1 - REFUTED)
     identity = genuine * _probability(odds * by_sound)
     # No scene shows how well one hydrophone hears, and it may hear a deviation better than usual.
-    when_keen = np.where(omnidirectional[:, None], loudest_odds(np.array(PERFORMANCE_SD_DB)), 1)
+    when_keen = np.where(np.expand_dims(omnidirectional, 1), loudest_odds(np.array(PERFORMANCE_SD_DB)), 1)
     possible = genuine * _probability(odds * when_keen)
     return replace(gated, degree=degree, identity=identity, misplaced=misplaced, possible=possible)
 

@@ -84,7 +84,7 @@ def attribute(heard: dict[int, Heard], sound: Soundscape, traffic: Traffic) -> d
     """Both dicts are by the number of the minute."""
     rows = np.flatnonzero(np.isin(sound.minutes, list(heard)))
     spans = np.array([(each.first, each.last) for each in traffic.transits]).reshape(-1, 2)
-    sources = {}
+    sources: dict[int, Source] = {}
     for episode in _episodes(rows, sound.times[rows]):
         first, last = sound.times[episode[[0, -1]]]
         transits = [

@@ -1,10 +1,11 @@
 """Sightings into passages: first the pieces that surely are one craft's, and then those that sound and move alike."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from itertools import permutations
 from math import inf
+from typing import cast
 
 from halocline.engine import reasons
 from halocline.engine.contact_ids import motion_agrees
@@ -75,9 +76,9 @@ def _by_contact(log: PlatformLog, traffic: Traffic) -> Iterator[tuple[Hashable, 
 
 def _by_level(log: PlatformLog, sound: Soundscape, traffic: Traffic) -> Iterator[tuple[Hashable, Passage]]:
     """A piece is a run of minutes with one source, or a minute of a contact that sounds underwater."""
-    supports: Counter[tuple[str, int]] = Counter()
+    supports: dict[tuple[str, int], float] = defaultdict(float)
     for sighting in log.sightings:
-        supports[sighting.contact["id"], sighting.minute] += support_of(sighting.contact)  # type: ignore[assignment]
+        supports[sighting.contact["id"], sighting.minute] += support_of(sighting.contact)
     underwater = {key for key, support in supports.items() if support < -reasons.FAVOURS}
     heard = {
         each.minute: Heard(each.contact["tonals_hz"], any(mass[0] > 0.5 for mass in each.masses.values()))
@@ -109,7 +110,7 @@ def _restated(sighting: Sighting, source: Source, traffic: Traffic) -> Contact:
     contact["vessel"] = vessel
     contact["dark"] = finding == "dark" and contact["label"] == "surface"
     if contact["range_by"] == "ais":
-        contact.update({**NO_MOTION, "position": None})
+        return cast(Contact, {**contact, **NO_MOTION, "position": None})
     return contact
 
 

@@ -83,7 +83,7 @@ def passage_row(passage: Passage, found: Findings) -> PassageRow:
     details = passage.transit.details if vessel and passage.transit else VesselDetails(time=0, mmsi=0)
     nearest = approach(passage)
     level = found.levels.get(passage)
-    bearings_deg = [deg for _, deg in passage.bearings] or [None]
+    bearings_deg = [deg for _, deg in passage.bearings]
     shaft_hz, blades = _propeller(passage.propellers)
     if passage.best.excess_db is not None and contact["shaft_hz"]:  # at other times it may have been another craft's
         shaft_hz, blades = contact["shaft_hz"], contact["blades"]
@@ -109,8 +109,8 @@ def passage_row(passage: Passage, found: Findings) -> PassageRow:
         cpa_time=stamp(round(nearest.closest.time)) if nearest else None,
         cpa_by=nearest.by if nearest else None,
         furthest_m=known(furthest_m(passage), 0),
-        first_bearing_deg=bearings_deg[0],
-        last_bearing_deg=bearings_deg[-1],
+        first_bearing_deg=next(iter(bearings_deg), None),
+        last_bearing_deg=next(reversed(bearings_deg), None),
         depth_m=(passage.ranged or passage.best).contact["depth_m"],
         received_db=known(level.received_db, 1) if level else None,
         level_unit=unit_of(level.calibrated) if level else None,

@@ -84,9 +84,8 @@ def _geometry(track: Floats) -> geojson.Json | None:
 
 def _bearing_lines(passage: Passage, log: PlatformLog) -> geojson.Json:
     """The first and the last."""
-    lines = [
-        geojson.line(*map(float, log.path.at(np.array(time))), bearing_deg, geojson.BEARING_LINE_M)
-        for time, bearing_deg in (passage.bearings[0], passage.bearings[-1])
-    ]
+    times, bearings_deg = np.array([passage.bearings[0], passage.bearings[-1]]).T
+    starts = np.array([*log.path.at(times), bearings_deg]).T.tolist()
+    lines = [geojson.line(lat, lon, bearing_deg, geojson.BEARING_LINE_M) for lat, lon, bearing_deg in starts]
     parts = [[each["coordinates"]] if each["type"] == "LineString" else each["coordinates"] for each in lines]
     return {"type": "MultiLineString", "coordinates": [part for each in parts for part in each]}
