@@ -131,6 +131,12 @@ def test_a_ship_whose_lines_sound_like_a_vehicle_s_from_afar_is_one_row(tmp_path
     assert kinds(found_in(events, tmp_path)[0]) == [1]
 
 
+def test_a_vehicle_whose_lines_are_heard_through_a_passing_ship_s_sound_keeps_its_row(tmp_path):
+    vehicle = Craft(1500, 3600, gain_db=-2, sound=VEHICLE, tonals_hz=(366, 733, 1100))
+    ship = Craft(400, 3660, mmsi=1, gain_db=-4, tonals_hz=(733, 1100, 506))
+    assert kinds(found_in(mooring([vehicle, ship]), tmp_path)[0]) == ["underwater", 1]
+
+
 def test_a_ferry_that_comes_back_makes_a_passage_each_time(tmp_path):
     out = Craft(500, 1860, mmsi=1)
     back = replace(out, cpa_s=5460)

@@ -1,8 +1,9 @@
 """Sightings into passages: first the pieces that surely are one craft's, and then those that sound and move alike."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import permutations
 from math import inf
 from typing import cast
@@ -12,7 +13,7 @@ from halocline.engine.contact_ids import motion_agrees
 from halocline.evidence.sources import LINES_SOURCE
 from halocline.evidence.track_to_track import SHARED_LINES, association_score, support_of
 from halocline.picture import NO_MOTION, Contact, VesselName
-from halocline.report.attribution import LEAST_LINES, Heard, Source, attribute
+from halocline.report.attribution import CLEAR_DB, LEAST_LINES, Heard, Source, attribute
 from halocline.report.lines import shared_lines
 from halocline.report.passage import Passage
 from halocline.report.soundscape import Soundscape
@@ -31,8 +32,8 @@ GOING_ON_SHARE = 0.3
 """On one hydrophone: the share of a piece's lines that the other must have, and that it must if they are unbroken."""
 LOUDEST_LINES = 2
 LONGEST_GAP_S = 3600.0
-LONGEST_NAMED_GAP_S = 7200.0
-"""Between two pieces of one transit."""
+RECALLED_S = 7200.0
+"""Pieces are joined over the first. Those of one transit, or with one hydrophone's same lines, are over the second."""
 
 WITH_HINDSIGHT = {
     "named": "its level rose and fell with the range of {}",
@@ -51,7 +52,9 @@ def passages(log: PlatformLog, sound: Soundscape, traffic: Traffic) -> list[Pass
             pieces[key].absorb(piece)
         else:
             pieces[key] = piece
-    joined = _joined(sorted(pieces.values(), key=lambda piece: piece.first), log)
+    joined = _joined(sorted(pieces.values(), key=lambda piece: piece.first), partial(_margin, log=log))
+    if with_hindsight:
+        joined = _joined(joined, _margin_of_kinds)
     return [each for each in joined if each.operator or _is_craft(each, with_hindsight)]
 
 
@@ -89,13 +92,11 @@ def _by_level(log: PlatformLog, sound: Soundscape, traffic: Traffic) -> Iterator
     excess_db = dict(zip(sound.minutes.tolist(), sound.excess_db.tolist(), strict=True))
     for sighting in log.sightings:
         key = sighting.contact["id"], sighting.minute
-        if key in underwater:
-            yield key, Passage.of(sighting)
-        elif source := sources.get(sighting.minute):
-            restated = replace(sighting, contact=_restated(sighting, source, traffic), excess_db=excess_db[key[1]])
-            yield source, Passage.of(restated, source.transit)
+        measured = replace(sighting, excess_db=excess_db.get(sighting.minute))
+        if key not in underwater and (source := sources.get(sighting.minute)):
+            yield source, Passage.of(replace(measured, contact=_restated(sighting, source, traffic)), source.transit)
         else:
-            yield key, Passage.of(sighting)
+            yield key, Passage.of(measured)
 
 
 def _restated(sighting: Sighting, source: Source, traffic: Traffic) -> Contact:
@@ -114,12 +115,12 @@ def _restated(sighting: Sighting, source: Source, traffic: Traffic) -> Contact:
     return contact
 
 
-def _joined(pieces: list[Passage], log: PlatformLog) -> list[Passage]:
+def _joined(pieces: list[Passage], margin: Callable[[Passage, Passage], float]) -> list[Passage]:
     found: list[Passage] = []
     recent: list[Passage] = []
     for piece in pieces:
-        recent = [each for each in recent if piece.first - each.last <= LONGEST_NAMED_GAP_S]
-        margins = [_margin(each, piece, log) for each in recent]
+        recent = [each for each in recent if piece.first - each.last <= RECALLED_S]
+        margins = [margin(each, piece) for each in recent]
         if max(margins, default=-inf) >= 0:
             recent[margins.index(max(margins))].absorb(piece)
         else:
@@ -134,18 +135,18 @@ def _margin(earlier: Passage, later: Passage, log: PlatformLog) -> float:
     if earlier.named and later.named:
         same = earlier.named["mmsi"] == later.named["mmsi"] and earlier.transit is later.transit
         return inf if same and (later.transit or gap_s <= LONGEST_GAP_S / 2) else -inf
-    if gap_s > LONGEST_GAP_S:
+    if log.has_bearings and gap_s > LONGEST_GAP_S:
         return -inf
     unbroken = (log.sound.seconds(earlier.last, later.first) if log.sound else gap_s) <= UNBROKEN_S
-    one_contact = bool(earlier.contacts.keys() & later.contacts.keys())
-    opposed = support_of(earlier.best.contact) * support_of(later.best.contact) < -(reasons.FAVOURS**2)
     disputed = bool((earlier.dark and later.named) or (later.dark and earlier.named))
-    goes_on = unbroken and not (opposed or disputed)
+    goes_on = unbroken and not disputed and gap_s <= LONGEST_GAP_S
+    if log.has_bearings and earlier.contacts.keys() & later.contacts.keys():
+        return 2 * ALIKE - gap_s / LONGEST_GAP_S
+    if _opposed(earlier, later):
+        return -inf
     if not log.has_bearings:
         return _margin_by_lines(earlier, later, goes_on)
-    if one_contact:
-        return 2 * ALIKE - gap_s / LONGEST_GAP_S
-    if opposed or gap_s < -1:
+    if gap_s < -1:
         return -inf
     if earlier.follows(later.transit) or later.follows(earlier.transit):
         return ALIKE
@@ -156,17 +157,32 @@ def _margin(earlier: Passage, later: Passage, log: PlatformLog) -> float:
 
 
 def _margin_by_lines(earlier: Passage, later: Passage, goes_on: bool) -> float:
-    """On one hydrophone. Far off, a ship is only a few lines, and may sound like a vehicle until it comes near."""
-    separated = [set(each.best.masses) == {LINES_SOURCE} for each in (earlier, later)]
-    if any(separated) and earlier.label != later.label:  # a vehicle whose lines lay among a ship's
-        return -inf
+    """On one hydrophone."""
     fewer_hz, more_hz = sorted((earlier.tonals_hz, later.tonals_hz), key=len)
-    if len(fewer_hz) < LEAST_LINES:
-        return 0 if goes_on else -inf
+    if len(fewer_hz) < LEAST_LINES and goes_on:
+        return 0
     # While one craft follows another, the lines of both are heard. So each must have the other's at its loudest.
-    at_loudest = min(
-        shared_lines(one.best.contact["tonals_hz"], other.tonals_hz) for one, other in permutations((earlier, later))
-    )
+    pairs = permutations((earlier, later))
+    at_loudest = min(shared_lines(one.best.contact["tonals_hz"], other.tonals_hz) for one, other in pairs)
     if at_loudest < LOUDEST_LINES and not goes_on:
         return -inf
     return shared_lines(fewer_hz, more_hz) / len(fewer_hz) - (GOING_ON_SHARE if goes_on else ALIKE_SHARE)
+
+
+def _margin_of_kinds(earlier: Passage, later: Passage) -> float:
+    """On one hydrophone, a far ship is only a few lines, and may sound like a vehicle until it comes near.
+
+    And a vehicle may sound like a ship for a minute. Either way, the briefer passage is part of the other.
+    """
+    vehicle, ship = sorted((earlier, later), key=lambda each: support_of(each.best.contact))
+    if not _opposed(vehicle, ship) or set(vehicle.best.masses) == {LINES_SOURCE}:  # its lines lay among a ship's
+        return -inf
+    if vehicle.held_s.sum() < ship.held_s.sum():
+        doubtful = vehicle.best.excess_db is not None and vehicle.best.excess_db < CLEAR_DB
+    else:
+        doubtful = not ship.named
+    return _margin_by_lines(earlier, later, goes_on=False) if doubtful else -inf
+
+
+def _opposed(one: Passage, other: Passage) -> bool:
+    return support_of(one.best.contact) * support_of(other.best.contact) < -(reasons.FAVOURS**2)

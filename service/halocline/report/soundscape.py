@@ -23,6 +23,8 @@ class Soundscape(NamedTuple):
     background_db: Floats
     excess_db: Floats
     """Over the background, in the band where ships stand out."""
+    weather_db: Floats
+    """That band's background, over its median."""
 
 
 def soundscape(log: PlatformLog) -> Soundscape:
@@ -31,8 +33,10 @@ def soundscape(log: PlatformLog) -> Soundscape:
         (float, 4),
     )
     minutes, times, broadband_db, band_db = rows[np.unique(rows[:, 0], return_index=True)[1]].T
-    excess_db = band_db - _quietest_db(times, band_db)
-    return Soundscape(minutes.astype(int), times, broadband_db, _quietest_db(times, broadband_db), excess_db)
+    quietest_db = _quietest_db(times, band_db)
+    weather_db = quietest_db - (np.median(quietest_db) if len(times) else 0)
+    background_db = _quietest_db(times, broadband_db)
+    return Soundscape(minutes.astype(int), times, broadband_db, background_db, band_db - quietest_db, weather_db)
 
 
 def _quietest_db(times: Floats, levels_db: Floats) -> Floats:

@@ -48,8 +48,8 @@ class Transit:
     """A vessel's way past a platform, in straight legs."""
 
     details: VesselDetails
-    level_db: float
-    """Over a usual ship's, by its length and type."""
+    length_m: float
+    """A usual one for its class, if AIS does not say."""
     points: Floats
     """Rows of time, metres north and east of the platform, latitude, longitude and speed in knots."""
 
@@ -141,7 +141,7 @@ class Traffic:
             details = self._details.get(track.mmsi) or VesselDetails(time=0, mmsi=track.mmsi)
             points = np.hstack(legs)
             points[4] = np.unwrap(points[4], period=360)
-            transits = list(_transits(Transit(details, length_and_level(track, details)[1], points)))
+            transits = list(_transits(Transit(details, length_and_level(track, details)[0], points)))
             self.transits += transits
             self._by_mmsi.setdefault(track.mmsi, []).extend(transits)
         self._legs = {}
@@ -192,4 +192,4 @@ def _transits(whole: Transit) -> Iterator[Transit]:
     times = np.arange(whole.first, whole.last, STEP_S)
     turns, _ = find_peaks(np.log(abs(whole.offsets_m(times)) + 10 * TOLERANCE_M), prominence=np.log(RETURN))
     for first, last in pairwise([whole.first, *times[turns], whole.last]):
-        yield Transit(whole.details, whole.level_db, whole.between(first, last))
+        yield Transit(whole.details, whole.length_m, whole.between(first, last))
