@@ -97,6 +97,12 @@ def test_a_dark_ship_is_not_taken_for_a_vessel_that_passes_further_off(tmp_path)
     assert far.closest.range_m == pytest.approx(9000, rel=0.01)
 
 
+def test_a_ship_that_is_heard_before_it_enters_the_area_of_its_ais_is_named(tmp_path):
+    events = mooring([Craft(900, 3660, mmsi=1, gain_db=6, tonals_hz=(61, 122, 410))])
+    inside = [each for each in events if not isinstance(each, VesselReport) or abs(each.lat - LAT) < 0.11]
+    assert kinds(found_in(inside, tmp_path)[0]) == [1]
+
+
 def test_no_ship_is_dark_without_ais(tmp_path):
     rows, _ = found_in(mooring([Craft(700, 3660)], ais=False), tmp_path)
     assert kinds(rows) == ["surface"]

@@ -17,22 +17,24 @@ from scipy.special import expit
 from halocline.arrays import Floats, Ints
 from halocline.evidence.likelihood import density
 from halocline.report import level_curves
-from halocline.report.level_curves import CORRELATION_S, PASS_CURVES, VESSEL_CURVES, Site
+from halocline.report.level_curves import BEYOND_S, CORRELATION_S, PASS_CURVES, VESSEL_CURVES, Site
 from halocline.report.lines import shared_lines
 from halocline.report.soundscape import Soundscape
-from halocline.report.traffic import RECKONED_S, Traffic, Transit
+from halocline.report.traffic import Traffic, Transit
 
-FADING_DB = 3.0
+FADING_DB = 2.0
+GUSTS_DB = 0.6
 UNLISTED_DB = 9.0
-JITTER_DB = 1.0
-"""A level strays from a vessel's curve by FADING_DB, and a roaming craft's lies UNLISTED_DB over the background, give
-or take as much. Both errors are autoregressive, with the time constant CORRELATION_S."""
+JITTER_DB = 0.7
+"""A level strays from a loud craft's curve by FADING_DB, and from a faint one's by GUSTS_DB. A roaming craft's lies
+UNLISTED_DB over the background, give or take as much. These errors are autoregressive, and JITTER_DB is white."""
 DETECTED_DB = -12.0
+DETECTED_SCALE_DB = 2.0
 """A ship whose continuum is so far under the background is detected half the time, by its lines."""
 UNRECOGNISED = 0.6
 """The likelihood that a listed vessel sounds like no ship, against that for an unlisted source, which may be rain."""
 
-PASS_ODDS = 0.005
+PASS_ODDS = 0.01
 UNLISTED_ODDS = 0.02
 """That a peak of the level is the straight pass of an unlisted craft, and that a new source is one that roams."""
 STAY_S = 2400.0
@@ -44,7 +46,7 @@ LEAST_LINES = 3
 SILENCE_S = 1800.0
 LONGEST_S = 6 * 3600.0
 """Minutes are judged together until nothing is heard for SILENCE_S, and for LONGEST_S at most."""
-TROUGH_DB = 6.0
+TROUGH_DB = 4.0
 """A level that falls so far and rises again may be that of two unlisted craft."""
 SURE = 0.7
 CLEAR_DB = 5.0
@@ -84,7 +86,7 @@ def _sources(heard: dict[int, Heard], sound: Soundscape, traffic: Traffic, site:
     sources: dict[int, Source] = {}
     for episode in _episodes(rows, sound.times[rows]):
         first, last = sound.times[episode[[0, -1]]]
-        present = (firsts <= last + RECKONED_S) & (lasts >= first - RECKONED_S)
+        present = (firsts <= last + BEYOND_S) & (lasts >= first - BEYOND_S)
         transits = [traffic.transits[at] for at in np.flatnonzero(present)]
         minutes = sound.minutes[episode].tolist()
         probabilities = _probabilities(episode, [heard[minute] for minute in minutes], sound, transits, site)
@@ -120,14 +122,15 @@ def _probabilities(rows: Ints, heard: list[Heard], sound: Soundscape, transits: 
     priors = np.concatenate([*by_vessel, np.full(passes_db.shape[1], PASS_ODDS / PASS_CURVES), [UNLISTED_ODDS]])
     owners = (np.arange(len(priors)) // VESSEL_CURVES).clip(max=len(transits))
     listed = owners < len(transits)
-    sd_db = np.append(np.full(len(priors) - 1, FADING_DB), UNLISTED_DB)
+    sd_db = GUSTS_DB + (FADING_DB - GUSTS_DB) / (1 + 10 ** (-curves_db / 10))  # by the signal's share of the power
+    sd_db[:, -1] = UNLISTED_DB
 
     # With ρ = exp(-Δt / τ), an error follows the last one: e ~ t(ρ e₋₁, sd √(1 - ρ²)). A new source's is t(0, sd).
     errors_db = sound.excess_db[rows, None] - level_curves.with_background_db(curves_db)
     steps_s = np.diff(times, prepend=-np.inf)[:, None]
     kept = np.exp(-steps_s / CORRELATION_S)
     like_a_ship = np.array([[each.like_a_ship] for each in heard])
-    detection = expit((curves_db - DETECTED_DB) / FADING_DB)
+    detection = expit((curves_db - DETECTED_DB) / DETECTED_SCALE_DB)
     plausible = detection * np.where(listed & ~like_a_ship, UNRECOGNISED ** (1 - kept), 1)
     spread_db = np.sqrt(sd_db**2 * (1 - kept**2) + JITTER_DB**2)
     staying = density(errors_db - kept * np.roll(errors_db, 1, axis=0), spread_db) * plausible

@@ -12,8 +12,9 @@ from scipy.special import expit
 from halocline.arrays import Floats
 from halocline.evidence.detection_probability import ABSORPTION_DB_M
 from halocline.evidence.likelihood import SPREADING_DB, density
+from halocline.geodesy import KNOT_M_S
 from halocline.report.soundscape import Soundscape
-from halocline.report.traffic import MARGIN_S, RECKONED_S, Transit
+from halocline.report.traffic import MARGIN_S, Transit
 from halocline.simulator.vessels import jomopans_db
 
 REFERENCES_KN = {30: 6.4, 31: 3.7, 32: 3.7, 52: 3.7, 35: 11.1, 36: 10.6, 37: 10.6}
@@ -27,6 +28,8 @@ USUAL_NOISE_DB = 70.0
 """The sea's, in dB re 1 µPa²/Hz at MIDDLE_HZ."""
 BLUR_M = 150.0
 """No range counts as less than this, for the depth of water and the way that a ship makes in a minute."""
+BEYOND_S = 1800.0
+"""A ship may be heard for so long outside the area that its AIS covers."""
 ABSENT_DB = -200.0
 
 OFFSETS_DB = np.arange(-30.0, 31.0, 3.0)
@@ -34,7 +37,7 @@ OFFSETS_DB = np.arange(-30.0, 31.0, 3.0)
 SOURCE_SD_DB = 7.0
 SITE_SD_DB = 10.0
 """Ships differ from the model by the first, and sites from the usual one by the second."""
-ODD_SHARE = 0.2
+ODD_SHARE = 0.05
 ODD_SD_DB = 18.0
 """Some ships are nothing like what their AIS says."""
 SPREADINGS_DB = np.array([12.0, 18.0, 24.0, 32.0])
@@ -79,7 +82,7 @@ def predicted_db(transit: Transit, times: Floats, sound: Soundscape) -> Floats:
     range_m = _range_m(transit, times)
     loss_db = SPREADING_DB * np.log10(range_m) + ABSORPTION_DB_M * range_m
     noise_db = USUAL_NOISE_DB + np.interp(times, sound.times, sound.weather_db)
-    present = (times >= transit.first - RECKONED_S) & (times <= transit.last + RECKONED_S)
+    present = (times >= transit.first - BEYOND_S) & (times <= transit.last + BEYOND_S)
     return np.where(present, at_reference_db + 60 * np.log10(shares) - loss_db - noise_db, ABSENT_DB)
 
 
@@ -129,4 +132,7 @@ def signal_db(excess_db: Floats) -> Floats:
 
 
 def _range_m(transit: Transit, times: Floats) -> Floats:
-    return np.asarray(np.hypot(abs(transit.offsets_m(times)), BLUR_M))
+    """Beyond the ends of its AIS, it goes straight away."""
+    beyond_s = abs(times - times.clip(transit.first, transit.last))
+    run_m = np.nan_to_num(transit.speeds_kn(times)) * KNOT_M_S * beyond_s
+    return np.asarray(np.hypot(abs(transit.offsets_m(times)) + run_m, BLUR_M))

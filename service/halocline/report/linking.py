@@ -13,7 +13,7 @@ from halocline.engine.contact_ids import motion_agrees
 from halocline.evidence.sources import LINES_SOURCE
 from halocline.evidence.track_to_track import SHARED_LINES, association_score, support_of
 from halocline.picture import NO_MOTION, Contact, VesselName
-from halocline.report.attribution import CLEAR_DB, LEAST_LINES, Heard, Source, attribute
+from halocline.report.attribution import CLEAR_DB, LEAST_LINES, TROUGH_DB, Heard, Source, attribute
 from halocline.report.lines import shared_lines
 from halocline.report.passage import Passage
 from halocline.report.soundscape import Soundscape
@@ -139,7 +139,7 @@ def _margin(earlier: Passage, later: Passage, log: PlatformLog) -> float:
         return -inf
     unbroken = (log.sound.seconds(earlier.last, later.first) if log.sound else gap_s) <= UNBROKEN_S
     disputed = bool((earlier.dark and later.named) or (later.dark and earlier.named))
-    goes_on = unbroken and not disputed and gap_s <= LONGEST_GAP_S
+    goes_on = unbroken and gap_s <= LONGEST_GAP_S and not (disputed or _has_trough(earlier, later))
     if log.has_bearings and earlier.contacts.keys() & later.contacts.keys():
         return 2 * ALIKE - gap_s / LONGEST_GAP_S
     if _opposed(earlier, later):
@@ -182,6 +182,12 @@ def _margin_of_kinds(earlier: Passage, later: Passage) -> float:
     else:
         doubtful = not ship.named
     return _margin_by_lines(earlier, later, goes_on=False) if doubtful else -inf
+
+
+def _has_trough(earlier: Passage, later: Passage) -> bool:
+    """Whether one hydrophone's level falls between their peaks."""
+    peaks_db = earlier.best.excess_db or 0, later.best.excess_db or 0
+    return min(peaks_db) - min(earlier.closing.excess_db or 0, later.opening.excess_db or 0) >= TROUGH_DB
 
 
 def _opposed(one: Passage, other: Passage) -> bool:

@@ -1,5 +1,6 @@
 """What `halocline report` does."""
 
+import shutil
 from collections.abc import Iterator
 from datetime import date
 from math import isfinite
@@ -36,6 +37,7 @@ from halocline.runtime.replay import is_recording, load_mission
 Time = float | str | date
 FILES = ("report.html", "passages.csv", "unheard.csv", "levels.csv", "percentiles.csv", "tracks.geojson")
 NEAR_M = 5000.0
+SCRATCH = ".halocline-report-"
 
 
 def write_report(
@@ -70,8 +72,10 @@ def write_report(
     refuse_overwriting(paths, _inputs(source))
     is_new = not out.exists()
     out.mkdir(parents=True, exist_ok=True)
+    for left in out.glob(f"{SCRATCH}*"):  # by a run that was killed
+        shutil.rmtree(left)
     try:
-        with TemporaryDirectory(prefix=".report-", dir=out) as scratch:
+        with TemporaryDirectory(prefix=SCRATCH, dir=out) as scratch:
             survey = Survey(span, Path(scratch))
             mission: Mission
             if isinstance(source, Config):
