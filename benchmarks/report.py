@@ -1,7 +1,7 @@
 """`halocline report` on a simulated mooring that records 2 minutes in 10 (mooring.py).
 
-    python benchmarks/report.py passages FOLDER DAYS SEED...    # at 8 kHz
-    python benchmarks/report.py speed FOLDER DAYS SEED          # at 48 kHz
+    python benchmarks/report.py passages FOLDER DAYS SEED...    # at 8 kHz; the manual's: 2 1000 1001 1002 1003 1004
+    python benchmarks/report.py speed FOLDER DAYS SEED          # at 48 kHz; the manual's: 0.5 1000
 
 The missions are kept in FOLDER. A craft is audible if in some recorded minute it is over the noise and all other craft
 together, from 300 to 3,000 Hz. A row is that of the craft which is loudest in most of its minutes.
@@ -104,7 +104,8 @@ def speed(folder, days, seed):
         )
     half_s, whole_s = np.diff(spent_s)
     month_s = whole_s + (whole_s - half_s) / (days / 2) * (MONTH_DAYS - days)
-    print(f"A month would take {month_s / 60:.1f} core-minutes.")
+    scaled_s = whole_s / days * MONTH_DAYS
+    print(f"A month would take {month_s / 60:.0f} core-minutes, or {scaled_s / 60:.0f} if start-up grew with it.")
 
 
 if __name__ == "__main__":

@@ -103,6 +103,11 @@ def test_a_ship_that_is_heard_before_it_enters_the_area_of_its_ais_is_named(tmp_
     assert kinds(found_in(inside, tmp_path)[0]) == [1]
 
 
+def test_a_ship_that_is_heard_throughout_is_not_taken_for_the_background(tmp_path):
+    (row,), _ = found_in(mooring([Craft(2000, 660, mmsi=1)], hours=0.4), tmp_path)
+    assert (row["mmsi"], row["cpa_m"]) == (1, pytest.approx(2000, rel=0.01))
+
+
 def test_no_ship_is_dark_without_ais(tmp_path):
     rows, _ = found_in(mooring([Craft(700, 3660)], ais=False), tmp_path)
     assert kinds(rows) == ["surface"]

@@ -4,6 +4,7 @@ A craft takes minutes to pass, and one hydrophone has no bearing to track betwee
 only the loudest part of each passage, for its shaft rate and its lines.
 """
 
+import math
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -49,9 +50,9 @@ def ship_band_db(minute: Minute) -> float:
 def snapshots(platform: Platform, events: Iterable[Event], classifier: Classifier) -> Iterator[Snapshot | Fault]:
     """One for each minute that has sound, whatever is in it."""
     processor = PassiveProcessor(platform, find_lines=False)
-    for _, minute in groupby(events, lambda event: event.time // 60):
+    for _, minute in groupby(events, lambda event: math.ceil((event.received or event.time) / 60)):
         frames: deque[Audio] = deque(maxlen=SNAPSHOT_S)
-        since = np.inf
+        since = math.inf
         for event in minute:
             if isinstance(event, Pose):
                 processor.navigation.add(event)

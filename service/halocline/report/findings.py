@@ -11,7 +11,7 @@ import numpy as np
 from halocline.arrays import Floats
 from halocline.report import linking
 from halocline.report.passage import Passage
-from halocline.report.soundscape import Soundscape, soundscape
+from halocline.report.soundscape import Soundscape, shows_background, soundscape
 from halocline.report.survey import PlatformLog
 from halocline.report.traffic import MARGIN_S, Closest, Traffic, Transit
 from halocline.sonar import levels
@@ -109,10 +109,10 @@ def _channel_levels(log: PlatformLog, sound: Soundscape, passages: list[Passage]
     for each in log.minutes:
         for passage, time, reach_s in windows.get(int(each.time // 60), ()):
             seconds_db[passage] += each.seconds_db[abs(each.times - time) <= reach_s].tolist()
+    has_background = shows_background(log, sound)
     found = {}
     for passage in (each for each in seconds_db if seconds_db[each]):
         time, _, range_m = moments[passage]
-        has_background = len(sound.minutes) >= linking.HINDSIGHT_MINUTES
         background_db = float(np.interp(time, sound.times, sound.background_db)) if has_background else None
         received_db = float(levels.mean_db(np.array(seconds_db[passage])))
         found[passage] = _level(log, time, received_db, log.calibrated, range_m, background_db)

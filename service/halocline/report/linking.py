@@ -16,12 +16,10 @@ from halocline.picture import NO_MOTION, Contact, VesselName
 from halocline.report.attribution import CLEAR_DB, LEAST_LINES, TROUGH_DB, Heard, Source, attribute
 from halocline.report.lines import shared_lines
 from halocline.report.passage import Passage
-from halocline.report.soundscape import Soundscape
+from halocline.report.soundscape import Soundscape, shows_background
 from halocline.report.survey import PlatformLog, Sighting
 from halocline.report.traffic import Traffic
 
-HINDSIGHT_MINUTES = 6
-"""With fewer minutes of sound, one hydrophone's level shows no more than it did live."""
 SHORTEST_S = {"surface": 10.0, "underwater": 10.0, "uncertain": 30.0}
 """A passage that is held for less is left out."""
 UNBROKEN_S = 70.0
@@ -45,7 +43,7 @@ WITH_HINDSIGHT = {
 
 def passages(log: PlatformLog, sound: Soundscape, traffic: Traffic) -> list[Passage]:
     """In order of their first times."""
-    with_hindsight = not log.has_bearings and len(sound.minutes) >= HINDSIGHT_MINUTES
+    with_hindsight = not log.has_bearings and shows_background(log, sound)
     pieces: dict[Hashable, Passage] = {}
     for key, piece in _by_level(log, sound, traffic) if with_hindsight else _by_contact(log, traffic):
         if key in pieces:

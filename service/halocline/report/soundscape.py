@@ -6,8 +6,10 @@ import numpy as np
 
 from halocline.arrays import Floats, Ints
 from halocline.cluster.snapshots import ship_band_db
+from halocline.passive.presence import LOUD_DB
 from halocline.report.survey import PlatformLog
 
+LEAST_MINUTES = 6
 BACKGROUND_S = 7200.0
 """The background is the quietest minute within this time: longer than a passage, and shorter than a gale."""
 
@@ -37,6 +39,14 @@ def soundscape(log: PlatformLog) -> Soundscape:
     weather_db = quietest_db - (np.median(quietest_db) if len(times) else 0)
     background_db = _quietest_db(times, broadband_db)
     return Soundscape(minutes.astype(int), times, broadband_db, background_db, band_db - quietest_db, weather_db)
+
+
+def shows_background(log: PlatformLog, sound: Soundscape) -> bool:
+    """If a craft is heard throughout at much the same level, the quietest minute is that craft's."""
+    if len(sound.minutes) < LEAST_MINUTES:
+        return False
+    rises = sound.excess_db.max() >= LOUD_DB
+    return bool(rises or not {sighting.minute for sighting in log.sightings}.issuperset(sound.minutes.tolist()))
 
 
 def _quietest_db(times: Floats, levels_db: Floats) -> Floats:

@@ -99,10 +99,8 @@ def write_report(
 def _write(mission: Mission, survey: Survey, out: Path, near_m: float, workers: Workers, progress: Progress) -> Report:
     ais = in_order(mission.read(survey, progress))
     if not survey.logs:
-        since, until = survey.span
-        asked = f" from {stamp(since)}" * (since > ALL_TIME[0]) + (
-            f" until {stamp(until)}" if until < ALL_TIME[1] else ""
-        )
+        bounds = zip(("from", "until"), survey.span, ALL_TIME, strict=True)
+        asked = "".join(f" {word} {stamp(time)}" for word, time, unbounded in bounds if time != unbounded)
         raise InputError(f"There is no sound and no contact{asked}, so there is nothing to report.")
     progress("Following vessels", 0)
     traffic = follow_traffic(ais, survey.logs)
