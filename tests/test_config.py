@@ -68,7 +68,7 @@ def test_a_config_as_people_type_it_is_the_same_config(loaded, old, new):
         ("heading_deg", "heading", 'nearest known key is "heading_deg"'),
         ('id = "alpha"', 'id = "alpha"\nais = "x"', "belongs at the top"),
         ("profile =", 'nav = "x"\nprofile =', r"belongs under \[\[platform\]\]"),
-        ("elements_m = [", "elements_m = [" + "[9, 9, 9], " * 64, "elements, and the limit is 64"),
+        ("elements_m = [", "elements_m = [" + "[9, 9, 9], " * 512, "elements, and the limit is 512"),
         ('id = "alpha"', "", r"platform\[1\].id: is missing"),
         ('"alpha"', '"a/b"', "only the letters"),
         ("51.99", "91", "position.lat: should be less than or equal to 90, but is 91"),

@@ -7,7 +7,6 @@ from halocline.config.file import ConfigSource, config_file, load, name_of
 from halocline.config.schema import (
     DEVIATION_TERMS,
     MAX_CHANNELS,
-    MAX_ELEMENTS,
     MAX_MACHINES,
     MAX_SAMPLES_HZ,
     PACKET_BYTES,
@@ -33,7 +32,6 @@ load_config = load  # as `halocline` offers it
 __all__ = [
     "DEVIATION_TERMS",
     "MAX_CHANNELS",
-    "MAX_ELEMENTS",
     "MAX_MACHINES",
     "MAX_SAMPLES_HZ",
     "PACKET_BYTES",

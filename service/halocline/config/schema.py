@@ -24,7 +24,6 @@ from halocline.config.sources import LOG_SCHEMES, PCM_SCHEMES, SOUND_SCHEMES, lo
 from halocline.picture import Label, Profile
 
 MAX_CHANNELS = 512
-MAX_ELEMENTS = 64  # an array's work grows as the cube of its elements: with so many, it takes up to a core
 MAX_SAMPLES_HZ = 4 << 20  # over all channels of a stream: 64 at 48 kHz fit, as do 8 at 384 kHz and 512 at 8 kHz
 DEVIATION_TERMS = 5
 MAX_MACHINES = 3  # each costs an array one of its elements' dimensions
@@ -219,9 +218,9 @@ class PlatformConfig(Table):
     @field_validator("elements_m")
     @classmethod
     def _few(cls, elements_m: tuple[object, ...]) -> tuple[object, ...]:
-        if len(elements_m) > MAX_ELEMENTS:
+        if len(elements_m) > MAX_CHANNELS:
             raise ValueError(
-                f"lists {len(elements_m)} elements, and the limit is {MAX_ELEMENTS}. "
+                f"lists {len(elements_m)} elements, and the limit is {MAX_CHANNELS}. "
                 "Pick some with `channels`, or give the sonar's own beams"
             )
         return elements_m

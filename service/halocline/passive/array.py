@@ -14,7 +14,7 @@ from halocline.passive.array_depths import ArrayDepths
 from halocline.passive.array_lines import ArrayLines
 from halocline.passive.beam_output import DEGREES, BeamOutput, observe
 from halocline.passive.input import Second
-from halocline.sonar import broadband, clutter, covariance, geometry, levels
+from halocline.sonar import broadband, clutter, covariance, geometry, levels, subarray
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.array_model import ArrayModel, Measured
 from halocline.sonar.machine_search import HullLock
@@ -60,11 +60,11 @@ class ArrayInput:
         self._sound_speed_m_s = platform.sound_speed_m_s
         self._elements_m = np.array(platform.elements_m, float)
         crossing_s = geometry.spacings_m(self._elements_m).max() / platform.sound_speed_m_s
-        self._bands = covariance.bands_for(crossing_s, band_hz, len(self._elements_m))
+        self._live = tuple(subarray.thinned(self._elements_m, np.ones(len(self._elements_m), bool)).tolist())
+        self._bands = covariance.bands_for(crossing_s, band_hz, sum(self._live))
         self._aperture = lru_cache(maxsize=1)(self._make_aperture)
         self._beams = ArrayBeams(rate_hz, len(self._elements_m))
         self._depths = ArrayDepths()
-        self._live = (True,) * len(self._elements_m)
         self._machines_m = np.array(platform.machines_m, float).reshape(-1, 3)
         self._rate_hz = rate_hz
         self._band_hz = band_hz
@@ -75,6 +75,7 @@ class ArrayInput:
         self._searched = False
 
     def process(self, second: Second) -> BeamOutput:
+        second = replace(second, live=subarray.thinned(self._elements_m, second.live))
         self._use_channels(tuple(second.live.tolist()))
         tracker, model = self.tracker, self._model
         aperture = self._aperture(self._live, round(second.pitch_deg), round(second.roll_deg))

@@ -34,7 +34,7 @@ class ArrayBeams:
         fit: FieldFit,
     ) -> tuple[Floats, Floats]:
         """The contacts' beams, and those on the machines that run. Both have the shape (beams, samples)."""
-        led = np.concatenate([self._tail, second.sound], axis=1)[second.live]
+        led = np.concatenate([self._tail[second.live], second.sound[second.live]], axis=1)
         self._tail = second.sound[:, -self._tail.shape[1] :]
         if not contacts:
             return second.sound[:0], second.sound[:0]

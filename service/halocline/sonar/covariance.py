@@ -21,8 +21,7 @@ BAND_CYCLES = 0.2
 MORE_BANDS = 1.7
 """A long array needs narrow bands, and may have so many times as many."""
 FEW_ELEMENTS = 10
-MOST_WIDENING = 4
-"""A band's work grows as the cube of the elements. So an array with more has wider bands, in proportion up to this."""
+"""A band's work grows as the cube of the elements. So an array with more has wider bands, in proportion."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ def bands_for(crossing_s: float, band_hz: float, elements: int) -> Bands:
     top_hz = min(USABLE_BAND * band_hz, max(LEAST_TOP_HZ, MOST_WAVELENGTHS / crossing_s))
     first_hz = int(max(LOWEST_HZ, min(MIN_WAVELENGTHS / crossing_s, top_hz / 3)))
     span_hz = top_hz - first_hz
-    widening = min(max(elements / FEW_ELEMENTS, 1), MOST_WIDENING)
+    widening = max(elements / FEW_ELEMENTS, 1)
     width_hz = max(1, int(widening * min(span_hz / BANDS, BAND_CYCLES / crossing_s)))
     return Bands(first_hz, width_hz, int(min(MORE_BANDS * BANDS / widening, span_hz / width_hz)))
 

@@ -6,7 +6,6 @@ from typing import Any
 from halocline.config import (
     DEVIATION_TERMS,
     MAX_CHANNELS,
-    MAX_ELEMENTS,
     MAX_MACHINES,
     MAX_SAMPLES_HZ,
     RATES_HZ,
@@ -77,7 +76,6 @@ _COUNTS = {
     "lines": MAX_LINES,
     **dict.fromkeys(("peaks_hz", "levels_db", "errors_hz"), MAX_PEAKS),
     "masses": 8,
-    "elements_m": MAX_ELEMENTS,
     "noise": 64,
     "deviation_deg": DEVIATION_TERMS,
     "machines_m": MAX_MACHINES,
@@ -151,9 +149,8 @@ def _check_gains(platform: Platform) -> None:
 
 def _check_sound(sound: Sound) -> None:
     channels = sound.samples.shape[1]
-    most = MAX_ELEMENTS if isinstance(sound, Audio) else MAX_CHANNELS
-    if channels > most:
-        raise InputError(f"It has {channels} channels, and the limit is {most}.")
+    if channels > MAX_CHANNELS:
+        raise InputError(f"It has {channels} channels, and the limit is {MAX_CHANNELS}.")
     if channels * sound.rate_hz > MAX_SAMPLES_HZ:
         raise InputError(
             f"It has {channels} channels at {sound.rate_hz:g} Hz, and the limit is {MAX_SAMPLES_HZ:,} samples a second "
