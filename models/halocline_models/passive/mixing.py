@@ -1,6 +1,8 @@
 """Sound held as its spectrum, where levels are set, filters applied and sources summed at little cost."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -24,6 +26,10 @@ LINE_DB = (4.5, 8)
 """Between these levels over the background, a bin goes from noise to line."""
 DEEPEST_DIP_DB = 20
 """Flattening raises nothing by more than this, so that it does not make sound of an empty band."""
+FADES_PER_S = (1, 2, 2, 4, 4, 5, 8, 10)
+"""How often scattered sound takes a new phase. A line is about so many Hz wide."""
+
+Choice = TypeVar("Choice")
 
 
 @dataclass(frozen=True)
@@ -86,6 +92,21 @@ class MixFormat:
         turns = (np.cumsum(shift_hz) - shift_hz)[:, None] + np.outer(shift_hz, np.arange(self.rate_hz) / self.rate_hz)
         return lines + self.transform((analytic * phasors(2 * np.pi * turns.ravel())).real)
 
+    def scattered(self, rng: Generator, spectrum: Complexes) -> Complexes:
+        """Waves and the craft's own motion spread each line, and make it fade: a Rician channel.
+
+        In each cell of time and frequency the gain is √(1 - s) + √s exp(jφ), with a random φ and the scattered share s.
+        """
+        hop = self.rate_hz // int(rng.choice(FADES_PER_S))
+        window = np.sin(np.pi * (np.arange(2 * hop, dtype=np.float32) + 0.5) / (2 * hop))
+        halves = self.sound(spectrum).reshape(-1, hop)
+        cells = fft.rfft(np.hstack([halves, np.roll(halves, -1, axis=0)]) * window)
+        frames = fft.irfft(cells * phasors(2 * np.pi * rng.random(cells.shape, np.float32))) * window
+        diffuse = self.transform((frames[:, :hop] + np.roll(frames[:, hop:], 1, axis=0)).ravel())
+        share = min(rng.uniform(0.3, 1.3), 1)
+        # Frames of random phase add as powers, and so lose half.
+        return spectrum * np.float32(np.sqrt(1 - share)) + diffuse * np.float32(np.sqrt(2 * share))
+
     def _lines(self, spectrum: Complexes) -> tuple[Floats, Floats]:
         """For each Hz: the background in dB, and from 0 to 1 how surely a line stands on it."""
         grid = lofar.axis(self.rate_hz / 2)
@@ -106,6 +127,11 @@ class MixFormat:
         own, other = ((abs(each[: bins * width]) ** 2).reshape(-1, 25, width).mean(axis=-1) for each in (target, rest))
         audible = (own > least * (other + np.median(own, axis=-1, keepdims=True))).ravel()[LOWEST_HZ // 2 :]
         return int(np.sum(audible[1:] & ~audible[:-1]))
+
+
+def choose(rng: Generator, shares: Mapping[Choice, float]) -> Choice:
+    weights = np.array(list(shares.values()), float)
+    return list(shares)[rng.choice(len(shares), p=weights / weights.sum())]
 
 
 def gain(level_db: float) -> np.float32:

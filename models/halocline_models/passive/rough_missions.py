@@ -24,8 +24,10 @@ from halocline.simulator.synthesis import Source, log_uniform
 from halocline.sonar import lofar
 from halocline.sonar.spectra import Features
 from halocline_models.evaluation.scoring import GATE_DEG
+from halocline_models.passive import electric
+from halocline_models.passive.mixing import choose
 from halocline_models.passive.recordings import LabelledFile
-from halocline_models.passive.sources import LEAST_LINES, choose
+from halocline_models.passive.sources import CALLERS, LEAST_LINES
 
 SEEDS = (100_000, 1 << 40)
 """Clear of those on which the service is scored."""
@@ -39,6 +41,7 @@ EFFECT_SHARE = 0.85
 NARROW_SHARE = 0.5
 """Of missions, which are at 8 kHz whatever their seed says."""
 RECORDED_SHARE = 0.35
+CALLER_SHARE = 0.12
 STEADY_S = 6
 """A track's spectra are labelled only if it has been on one target, or on none, for so long or since it began."""
 GHOST_DEG = 30
@@ -65,9 +68,17 @@ def draw(rng: Generator, recordings: Sequence[LabelledFile]) -> Mission:
         duration_s=DURATION_S,
         ships=ships,
     )
-    voice = sources.draw(str(rng.choice(list(sources.UNDERWATER))), rng)
-    targets = (replace(each, voice=voice) if each.voice.kind == "underwater" else each for each in mission.targets)
+    targets = (replace(each, voice=_revoiced(rng, each.voice, mission.carrier.rate_hz)) for each in mission.targets)
     return replace(mission, targets=tuple(targets))
+
+
+def _revoiced(rng: Generator, voice: Source | Recording, rate_hz: int) -> Source | Recording:
+    """A mission's own draw has few of the families."""
+    if rng.random() < CALLER_SHARE:
+        return sources.draw(choose(rng, CALLERS), rng)
+    if voice.kind == "underwater":
+        return electric.varied(rng, sources.draw(str(rng.choice(list(sources.UNDERWATER))), rng), rate_hz)
+    return voice
 
 
 def labelled(mission: Mission) -> Iterator[tuple[Floats, Floats, Label, str]]:
@@ -132,6 +143,6 @@ def _label(voice: Source | Recording, features: Features, row: int) -> Label | N
     level_db = lofar.mean_db(features.lofar)
     lead_db = level_db[row] - np.delete(level_db, row, axis=0).max(axis=0, initial=-np.inf)
     audible_hz = np.flatnonzero((features.lofar_db[row] > LINE_DB) & (lead_db > LEAD_DB)) * lofar.STEP_HZ
-    lines_hz = np.concatenate([lines.hz for lines in voice.lines])[:, None]
+    lines_hz = np.concatenate([[], *(lines.hz for lines in voice.lines)])[:, None]
     count = (abs(lines_hz - audible_hz) <= lofar.STEP_HZ + DOPPLER * lines_hz).any(axis=1).sum()
     return "underwater" if count >= LEAST_LINES else None if count else "uncertain"

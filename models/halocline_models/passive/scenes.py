@@ -13,19 +13,20 @@ from halocline.arrays import Complexes, Floats
 from halocline.picture import Label
 from halocline.simulator.synthesis import GRID_HZ, log_uniform, median_db, wander
 from halocline_models.passive.arrays import passed
-from halocline_models.passive.mixing import AUDIBLE, CLEAR, MixFormat, colour_db, gain, recorder_db
+from halocline_models.passive.mixing import AUDIBLE, CLEAR, MixFormat, choose, colour_db, gain, recorder_db
 from halocline_models.passive.recordings import LabelledFile
-from halocline_models.passive.sources import SourceSampler, SourceSpectrum, choose
+from halocline_models.passive.sources import CALLERS, SourceSampler, SourceSpectrum
 
-SENSORS = {(8000, 4000): 0.50, (8000, 2000): 0.12, (8000, 1000): 0.03, (16_000, 6000): 0.04, (16_000, 8000): 0.11}
-SENSORS |= {(32_000, 12_000): 0.03, (32_000, 16_000): 0.02, (48_000, 22_050): 0.03, (48_000, 24_000): 0.09}
-SENSORS |= {(96_000, 32_000): 0.005, (96_000, 48_000): 0.025}
+SENSORS = {(8000, 4000): 0.44, (8000, 3000): 0.04, (8000, 2000): 0.11, (8000, 1500): 0.02, (8000, 1000): 0.02}
+SENSORS |= {(16_000, 6000): 0.04, (16_000, 8000): 0.13, (32_000, 12_000): 0.03, (32_000, 16_000): 0.02}
+SENSORS |= {(48_000, 22_050): 0.03, (48_000, 24_000): 0.085, (96_000, 32_000): 0.005, (96_000, 48_000): 0.03}
 """The share of scenes at each working rate and band, in Hz. Wide bands cost more to render."""
 NARROW_S = (4, 4, 5, 5, 5, 6, 8, 10, 12, 16, 22)
 WIDE_S = (4, 4, 4, 5, 5, 6, 9, 16)
 ARRAYS = 2
 FAINT_SHIPS = 2
-"""A scene has so many further ships. A faint one shows a few lines and no continuum, much as a vehicle does."""
+FAINT_SHIP_DB = ((-24, -13), (-13, -2))
+"""A scene has so many further ships, each at two levels. A faint one shows a few lines, much as a vehicle does."""
 SMOOTH_SHARE = 0.4
 PASSING = ("whale", "moan", "fish", "shrimp", "bang", "pinger", "sonar", "self-noise", "recorded")
 """The families of natural sound that may be heard beside a craft, or have a beam of their own."""
@@ -68,19 +69,23 @@ def scene(rng: Generator, recordings: Sequence[LabelledFile]) -> Scene:
     sea = sampler.sea()
     natural = sampler.natural()
     ships = [sampler.real_ship(), sampler.other_ship()]
+    faint_ships = [sampler.any_ship() for _ in range(FAINT_SHIPS)]
     vehicles = [sampler.vehicle(), sampler.machine("underwater") if rng.random() < 0.75 else sampler.vehicle()]
     mixer = _Mixer(rng, mix, band_hz, sampler, sea)
-    animals = [natural] if natural.family in PASSING else []
+    animal = sampler.simulated(choose(rng, CALLERS))
+    animals = [natural if natural.family in PASSING else animal][: rng.random() < 0.8]
     lone = [
         mixer.lone(sea if rng.random() < 0.95 else mixer.weather, rng.uniform(5, 35)),
         mixer.lone(natural, rng.uniform(-5, 25)),
+        mixer.lone(animal, rng.uniform(-8, 20)),
         mixer.lone(ships[0], rng.uniform(-4, 10) if rng.random() < 0.4 else rng.uniform(10, 35), animals + vehicles),
         mixer.lone(ships[1], rng.uniform(-2, 25), animals + vehicles),
         mixer.lone(ships[rng.integers(2)], rng.uniform(-22, -2)),
-        *(mixer.lone(sampler.any_ship(), rng.uniform(-26, -4)) for _ in range(FAINT_SHIPS)),
+        *(mixer.lone(ship, rng.uniform(*levels_db)) for ship in faint_ships for levels_db in FAINT_SHIP_DB),
         mixer.lone(sampler.smooth_ship(), rng.uniform(0, 30)) if rng.random() < SMOOTH_SHARE else None,
         mixer.lone(vehicles[0], rng.uniform(-22, -6) if rng.random() < 0.2 else rng.uniform(-6, 15), animals + ships),
         mixer.lone(vehicles[1], rng.uniform(-8, 22), animals + ships),
+        mixer.lone(sampler.vehicle(), rng.uniform(-8, 12)),
     ]
     platforms = [[beam] for beam in lone if beam and beam.label]
     pool = [*ships, *vehicles, *animals, *[sea] * (rng.random() < 0.4)]

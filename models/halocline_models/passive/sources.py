@@ -1,8 +1,7 @@
 """The sounds that training scenes are mixed from: simulated, recorded, and such as only electronics make."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -11,8 +10,9 @@ from halocline.arrays import Complexes, Floats
 from halocline.picture import Label
 from halocline.simulator import machinery, sources
 from halocline.simulator.propagation import random_channel
-from halocline.simulator.synthesis import GRID_HZ, Lines, Source, log_uniform
-from halocline_models.passive.mixing import MixFormat, colour_db, gain
+from halocline.simulator.synthesis import GRID_HZ, Lines, Source, humps_db, log_uniform
+from halocline_models.passive import electric
+from halocline_models.passive.mixing import MixFormat, choose, colour_db, gain
 from halocline_models.passive.recordings import LabelledFile
 
 NATURAL = {
@@ -29,9 +29,12 @@ NATURAL = {
     "hybrid": 0.4,
 }
 """How often each family of sound that is no craft is drawn."""
-REFITTED_SHARE = 0.3
-DRIVE_SHARE = 0.3
-"""Of vehicles, which have other tones than their family's; and of the rest, which a wide band hears by a drive."""
+CALLERS = {"whale": 4, "fish": 3, "moan": 3, "sonar": 1.5, "shrimp": 1}
+"""Those that an array holds as a contact."""
+SCATTERED_SHARE = 0.45
+"""Of the sounds that are sent through a sea, in every class alike."""
+PAIRED_SHARE = 0.3
+"""Of recorded craft. There are few recordings, so some take part of their spectrum from another."""
 LEAST_LINES = 2
 """A craft that does not cavitate is known by its tones, and one tone alone could be anything."""
 LEAST_REAL_LINES = 3
@@ -42,8 +45,6 @@ SPEEDS: dict[Label, tuple[float, float]] = {"surface": (0.5, 2), "underwater": (
 LIFTED_SHARE = 0.45
 LIFTED_SHIP_SHARE = 0.1
 """Of machines, and of real ships. A far ship on an array is its lines alone, too."""
-
-Choice = TypeVar("Choice")
 
 
 @dataclass(frozen=True)
@@ -69,19 +70,24 @@ class SourceSampler:
         rng = self._rng
         mix = self._mix
         source = sources.draw(family, rng)
-        if source.kind == "underwater" and rng.random() < REFITTED_SHARE:
-            source = _refitted(rng, source)
-        elif source.kind == "underwater" and mix.rate_hz > 8000 and rng.random() < DRIVE_SHARE:
-            source = drive_alone(rng, source, log_uniform(rng, mix.rate_hz / 6, 0.43 * mix.rate_hz))
+        if source.kind == "underwater":
+            source = electric.varied(rng, source, mix.rate_hz)
         sound = source.sound(mix.rate_hz, mix.seconds, rng)
         travelled = rng.random() < {"weather": 0, "hum": 0, "self-noise": 0, "shrimp": 0}.get(family, 0.6)
         channel = random_channel(rng, source.kind == "underwater") if travelled else None
         needs_lines = 0 if source.cavitating or source.kind == "uncertain" else LEAST_LINES
-        return SourceSpectrum(mix.spectrum(sound, channel), source.kind, family, needs_lines)
+        spectrum = mix.spectrum(sound, channel)
+        return SourceSpectrum(self._scattered(spectrum) if travelled else spectrum, source.kind, family, needs_lines)
+
+    def _scattered(self, spectrum: Complexes) -> Complexes:
+        return self._mix.scattered(self._rng, spectrum) if self._rng.random() < SCATTERED_SHARE else spectrum
 
     def any_simulated(self, label: Label) -> SourceSpectrum:
         shares = {"surface": dict.fromkeys(sources.SURFACE, 1), "underwater": dict.fromkeys(sources.UNDERWATER, 1)}
         return self.simulated(choose(self._rng, shares.get(label, NATURAL)))
+
+    def has(self, label: Label, in_air: bool) -> bool:
+        return any((each.label, each.in_air) == (label, in_air) for each in self._recordings)
 
     def real(self, label: Label, in_air: bool = False) -> SourceSpectrum:
         """A recording, at another speed and through another sea. With none of that label, a simulated sound."""
@@ -99,15 +105,27 @@ class SourceSampler:
         spectrum = mix.spectrum(sound, channel, speed * recording.rate_hz / 2)
         if fits[recording] < 0.85 and rng.random() > FROZEN_SHARE:
             spectrum = mix.unfrozen(rng, spectrum)
+        if channel:
+            spectrum = self._scattered(spectrum)
         return SourceSpectrum(spectrum, label, "recorded", LEAST_REAL_LINES * (label == "underwater"))
 
     def machine(self, label: Label) -> SourceSpectrum:
         """An electric machine as a vehicle, or an engine as a ship. Both are treated alike, so the room is no cue."""
+        machine = self._paired(label, in_air=True)
+        return self._lifted(machine) if self._rng.random() < LIFTED_SHARE else machine
+
+    def real_ship(self) -> SourceSpectrum:
+        ship = self._paired("surface", in_air=False)
+        return self._lifted(ship) if self._rng.random() < LIFTED_SHIP_SHARE else ship
+
+    def _paired(self, label: Label, in_air: bool) -> SourceSpectrum:
         rng = self._rng
-        machine = self.real(label, in_air=True)
-        if rng.random() < LIFTED_SHARE:
-            return self._lifted(machine)
-        return machine
+        mix = self._mix
+        first = self.real(label, in_air)
+        if rng.random() > PAIRED_SHARE:
+            return first
+        spectrum = first.spectrum + mix.filtered(self.real(label, in_air).spectrum, colour_db(rng, 3))
+        return replace(first, spectrum=spectrum / mix.level(spectrum))
 
     def _lifted(self, source: SourceSpectrum) -> SourceSpectrum:
         """Its lines, over the continuum of a simulated craft of its kind."""
@@ -115,6 +133,7 @@ class SourceSampler:
         mix = self._mix
         sunk_db = rng.uniform(3, 25)
         lines = mix.lifted(source.spectrum, rng.random(), sunk_db) * gain(rng.uniform(0, min(sunk_db, 15)))
+        lines = mix.filtered(lines, humps_db(rng, 60, rng.uniform(0, 5), (0.02, 0.2)))  # another hull rings otherwise
         families = sources.SURFACE if source.label == "surface" else sources.UNDERWATER
         craft = replace(sources.draw(str(rng.choice(list(families))), rng), lines=[])
         spectrum: Complexes = lines + mix.spectrum(craft.sound(mix.rate_hz, mix.seconds, rng)) * gain(
@@ -151,18 +170,6 @@ class SourceSampler:
                 first = round(log_uniform(rng, 12, 300) * mix.seconds)
                 sea.spectrum[first : first + mix.seconds] *= gain(rng.uniform(3, 10))
         return sea
-
-    def real_ship(self) -> SourceSpectrum:
-        """There are few recordings, so some take part of their spectrum from another."""
-        rng = self._rng
-        mix = self._mix
-        ship = self.real("surface")
-        if rng.random() < LIFTED_SHIP_SHARE:
-            return self._lifted(ship)
-        if rng.random() < 0.7:
-            return ship
-        spectrum = ship.spectrum + mix.filtered(self.real("surface").spectrum, colour_db(rng, 3))
-        return replace(ship, spectrum=spectrum / mix.level(spectrum))
 
     def artificial(self) -> SourceSpectrum:
         """A signal generator's square or sawtooth wave, steady or swept, with next to no noise."""
@@ -211,23 +218,3 @@ class SourceSampler:
         louder = [each.raised(60) for each in lines]
         source = Source(kind="uncertain", continuum_db=np.zeros(len(GRID_HZ)), lines=louder)
         return mix.spectrum(source.sound(mix.rate_hz, mix.seconds, rng)) * gain(-60)
-
-
-def _refitted(rng: Generator, vehicle: Source) -> Source:
-    """With some of its tones gone, and with pumps or fans of its own, so that no one pattern stands for a vehicle."""
-    lines = [each.only(rng.random(len(each.hz)) > 0.4) for each in vehicle.lines]
-    top_db = rng.uniform(16, 34)
-    extras = machinery.scattered(rng, int(rng.integers(1, 6)), (50, log_uniform(rng, 400, 3600)), (top_db - 9, top_db))
-    return replace(vehicle, lines=[*lines, extras])
-
-
-def drive_alone(rng: Generator, vehicle: Source, carrier_hz: float) -> Source:
-    """The sea's noise falls with frequency, so a far vehicle may show nothing but its drive's carrier and sidebands."""
-    drive = machinery.drive(rng, carrier_hz, log_uniform(rng, 15, 400), rng.uniform(20, 44))
-    flat_db = np.maximum(vehicle.continuum_db, vehicle.level_db - 10)
-    return replace(vehicle, lines=[drive], continuum_db=flat_db)
-
-
-def choose(rng: Generator, shares: Mapping[Choice, float]) -> Choice:
-    weights = np.array(list(shares.values()), float)
-    return list(shares)[rng.choice(len(shares), p=weights / weights.sum())]

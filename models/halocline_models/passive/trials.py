@@ -11,9 +11,10 @@ from halocline.arrays import Complexes, Floats
 from halocline.picture import Label
 from halocline.simulator import sources
 from halocline.simulator.propagation import Channel, random_channel, through
+from halocline_models.passive.electric import drive_alone
 from halocline_models.passive.mixing import CLEAR, MixFormat, gain
 from halocline_models.passive.recordings import LabelledFile
-from halocline_models.passive.sources import LEAST_REAL_LINES, drive_alone
+from halocline_models.passive.sources import LEAST_REAL_LINES
 
 NARROW_HZ = 8000
 """The rate that small recorders use."""
