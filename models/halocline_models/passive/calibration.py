@@ -7,11 +7,12 @@ from torch import Tensor, nn
 from halocline.arrays import Floats, Ints
 from halocline_models.betl import Network
 
-CHANCE = {"lofar": 0.0, "demon": 0.5}
+CHANCE = {"lofar": (0.0, 0.0), "demon": (0.5, 0.9)}
 """Surface and underwater get mass only for their probability above this.
 
-Many ships show no beat, so a flat DEMON must say nothing, although most flat ones in training are vehicles."""
-ODDS = {"lofar": (4.0, 2.5, 1.0), "demon": (1.0, 1.0, 1.0)}
+Many ships show no beat, so a flat DEMON must say nothing, although most flat ones in training are vehicles. An
+engine's lines beat against each other as a motor's do, so DEMON must be very sure to say underwater."""
+ODDS = {"lofar": (4.0, 2.0, 1.0), "demon": (1.0, 1.0, 1.0)}
 """Training has much sound that is faint or no craft's, and a contact is likelier a craft, most of all a ship.
 
 Only one source may count that. Cross-validation chose these, to miss about as many ships as it invents."""
@@ -26,7 +27,7 @@ class CalibratedNetwork(nn.Module):
     def __init__(self, source: str, network: Network, planes: Floats, labels: Ints) -> None:
         super().__init__()
         self.network = network
-        self.chance = CHANCE[source]
+        self.chance = nn.Buffer(torch.tensor(CHANCE[source]))
         self.odds = nn.Buffer(torch.tensor(ODDS[source]))
         with torch.no_grad():
             scores = torch.cat([network(part.float()) for part in torch.split(torch.from_numpy(planes), 256)])

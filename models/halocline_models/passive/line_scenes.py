@@ -17,7 +17,6 @@ from halocline.narrowband.features import ROWS, network_input
 from halocline.narrowband.finder import LineFinder
 from halocline.simulator import ambient, machinery, sources
 from halocline.simulator.synthesis import Source, log_uniform
-from halocline_models.passive import electric
 from halocline_models.passive.mixing import MixFormat, choose, gain
 from halocline_models.passive.recordings import LabelledFile
 from halocline_models.passive.sources import SourceSampler
@@ -49,7 +48,7 @@ def scene(rng: Generator, recordings: Sequence[LabelledFile]) -> list[tuple[Floa
     parts[UNCERTAIN] = mix.sound(_noise(rng, mix, sampler, plain=faint))
     if has_ship:
         snr_db = rng.uniform(-28, CONTINUUM_DB) if faint else rng.uniform(CONTINUUM_DB, 25)
-        parts[SURFACE] = mix.sound(_ship(rng, mix, sampler)) * gain(snr_db)
+        parts[SURFACE] = mix.sound(_ship(rng, sampler)) * gain(snr_db)
     if has_vehicle:
         snr_db = rng.uniform(-28, CONTINUUM_DB) if faint else rng.uniform(CONTINUUM_DB, 15)
         if not has_ship and rng.random() < MACHINE_SHARE:
@@ -84,24 +83,17 @@ def _noise(rng: Generator, mix: MixFormat, sampler: SourceSampler, plain: bool) 
     return mix.spectrum(source.sound(mix.rate_hz, mix.seconds, rng))
 
 
-def _ship(rng: Generator, mix: MixFormat, sampler: SourceSampler) -> Complexes:
+def _ship(rng: Generator, sampler: SourceSampler) -> Complexes:
     ship = sampler.real_ship() if rng.random() < REAL_SHARE else sampler.other_ship()
     if rng.random() > AUXILIARY_SHARE:
         return ship.spectrum
-    if sampler.has("underwater", in_air=True) and rng.random() < 0.6:
-        auxiliary = sampler.machine("underwater").spectrum
-    else:
-        gears = electric.gearbox(rng, sources.draw("geared", rng))
-        auxiliary = mix.spectrum(gears.sound(mix.rate_hz, mix.seconds, rng))
-    return ship.spectrum + auxiliary * gain(rng.uniform(*AUXILIARY_DB))
+    return ship.spectrum + sampler.auxiliary() * gain(rng.uniform(*AUXILIARY_DB))
 
 
 def _vehicle(rng: Generator, rate_hz: int, beside_ship: bool) -> Source:
     """Its continuum may have the sea's colour, which lifts its high lines. Some have a bare carrier, or a few tones."""
     families = [family for family in sources.UNDERWATER if not (beside_ship and family == "geared")]  # a ship has gears
     source = sources.draw(str(rng.choice(families)), rng)
-    if not beside_ship and rng.random() < 0.4:
-        source = electric.varied(rng, source, rate_hz)
     lines = list(source.lines)
     if rng.random() < (0.5 if rate_hz > 16_000 else 0.2):
         carrier_hz = log_uniform(rng, rate_hz / 6, 0.44 * rate_hz)

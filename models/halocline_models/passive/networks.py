@@ -13,11 +13,13 @@ FOLDS = 4
 """A compact network has a member for each fold of the recordings, which never hears that fold.
 
 With so few recordings, each member learns quirks of its own about real sound. In their mean they cancel."""
-WIDTHS = {"lofar": (32, 32, 48, 64, 96), "demon": (16, 24, 32, 48)}
+WIDTHS = {"lofar": (48, 48, 64, 96, 128), "demon": (16, 24, 32, 48)}
 """Of a member's stages."""
 EMBEDDING = 48
 PLAIN_STAGES = 2
 """The first stages have the most cells, so a second convolution would cost the most there."""
+CONTEXT_WIDTH = 96
+"""In a stage so wide, each cell is also told of the whole band."""
 
 
 class Ensemble(Network):
@@ -55,6 +57,25 @@ class _Residual(nn.Module):
         return changed
 
 
+class _Context(nn.Module):
+    """Adds to every cell what the whole band holds: a tone means one thing alone, and another over an engine's comb."""
+
+    def __init__(self, width: int, groups: int) -> None:
+        super().__init__()
+        self.summary = nn.Sequential(
+            nn.Conv2d(2 * width, width, 1, groups=groups), nn.ReLU(), nn.Conv2d(width, width, 1, groups=groups)
+        )
+
+    def forward(self, signal: Tensor) -> Tensor:
+        informed: Tensor = signal + self.summary(_pooled(signal))
+        return informed
+
+
+def _pooled(signal: Tensor) -> Tensor:
+    """The mean and the greatest of each channel, side by side so that each stays in its member's group."""
+    return torch.stack([signal.mean((2, 3)), signal.amax((2, 3))], 2).flatten(1)[..., None, None]
+
+
 class _Compact(nn.Module):
     """Convolutions along frequency, pooled over the whole band so that a pattern counts wherever it lies.
 
@@ -69,6 +90,8 @@ class _Compact(nn.Module):
         self.rest = nn.ModuleList()
         for depth, (before, after) in enumerate(pairwise(widths), 1):
             self.rest.append(_convolution(before, after, 5, 2, members))
+            if after >= members * CONTEXT_WIDTH:
+                self.rest.append(_Context(after, members))
             if depth >= PLAIN_STAGES:
                 self.rest.append(_Residual(after, members))
         self.place = nn.Parameter(torch.zeros(1, widths[0], 1, 16))
@@ -81,8 +104,7 @@ class _Compact(nn.Module):
         signal = (self.first(planes[:, :, None].contiguous(memory_format=torch.channels_last)) + place).relu()
         for stage in self.rest:
             signal = stage(signal).relu()
-        pooled = torch.stack([signal.mean((2, 3)), signal.amax((2, 3))], 2).flatten(1)
-        embedding: Tensor = self.mix(pooled[..., None, None])
+        embedding: Tensor = self.mix(_pooled(signal))
         return embedding
 
 

@@ -86,9 +86,6 @@ class SourceSampler:
         shares = {"surface": dict.fromkeys(sources.SURFACE, 1), "underwater": dict.fromkeys(sources.UNDERWATER, 1)}
         return self.simulated(choose(self._rng, shares.get(label, NATURAL)))
 
-    def has(self, label: Label, in_air: bool) -> bool:
-        return any((each.label, each.in_air) == (label, in_air) for each in self._recordings)
-
     def real(self, label: Label, in_air: bool = False) -> SourceSpectrum:
         """A recording, at another speed and through another sea. With none of that label, a simulated sound."""
         rng = self._rng
@@ -186,6 +183,14 @@ class SourceSampler:
 
     def any_ship(self) -> SourceSpectrum:
         return self.real_ship() if self._rng.random() < 0.4 else self.other_ship()
+
+    def auxiliary(self) -> Complexes:
+        """A ship's gears, or an electric machine aboard. A simulated drive beside a ship would be a vehicle's."""
+        rng = self._rng
+        mix = self._mix
+        if any(each.in_air and each.label == "underwater" for each in self._recordings) and rng.random() < 0.6:
+            return self.machine("underwater").spectrum
+        return mix.spectrum(electric.gearbox(rng, sources.draw("geared", rng)).sound(mix.rate_hz, mix.seconds, rng))
 
     def smooth_ship(self) -> SourceSpectrum:
         """Many a large ship is a roar of cavitation, which covers its lines."""
