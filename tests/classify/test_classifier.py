@@ -47,10 +47,18 @@ def tones(*hz):
     return sum(np.sin(2 * np.pi * each * TIME_S + each) for each in hz)
 
 
-MOAN = pytest.param("moan", marks=pytest.mark.xfail(reason="a long call that holds its pitch can pass for a motor"))
+@pytest.mark.parametrize("speed", [0.85, 1.2, 1.7])
+def test_a_gear_mesh_with_the_shafts_sidebands_is_a_vehicle_and_no_diesel(classifier, speed):
+    rng = np.random.default_rng(0)
+    sound = hiss()
+    for mesh, side in np.ndindex(6, 11):
+        over_db = 24 - 8 * (mesh % 2 == 0) - 2.5 * abs(side - 5) + rng.normal(0, 3)
+        # A tone of amplitude a stands a² · rate / 4 over unit white noise in 1 Hz.
+        sound += np.sqrt(4 / RATE_HZ * 10 ** (over_db / 10)) * tones(speed * (320 * (mesh + 1) + 12 * (side - 5)))
+    assert verdict(classifier, sound).label == "underwater"
 
 
-@pytest.mark.parametrize("family", [*(name for name in sources.FAMILIES if name not in ("hybrid", "moan")), MOAN])
+@pytest.mark.parametrize("family", [name for name in sources.FAMILIES if name != "hybrid"])
 def test_each_family_gets_its_label(classifier, family):
     kind = sources.draw(family, np.random.default_rng(0)).kind
     assert sum(verdict(classifier, simulated(family, seed)).label == kind for seed in range(8)) >= 7

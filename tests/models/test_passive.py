@@ -209,6 +209,15 @@ def test_unfrozen_noise_averages_out_and_its_line_stays():
     assert after[600:3500].std() < 0.65 * before[600:3500].std()
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_scattering_widens_a_line_and_keeps_its_power(seed):
+    mix = MixFormat(8000, 60)
+    tone = mix.transform(np.sin(2 * np.pi * 500 * np.arange(mix.count) / 8000).astype(np.float32))
+    power = abs(mix.scattered(np.random.default_rng(seed), tone)) ** 2 / np.sum(abs(tone) ** 2)
+    assert power[480 * 60 : 520 * 60].sum() == pytest.approx(1, abs=0.25)
+    assert power[500 * 60] < 0.8
+
+
 def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
     def scored(right):
         truths = ["surface"] * right + ["uncertain"] * (10 - right)
