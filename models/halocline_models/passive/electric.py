@@ -86,7 +86,9 @@ def _hunting(rng: Generator, vehicle: Source) -> Source:
     blur_hz = log_uniform(rng, 1, 12)
     drift_s = log_uniform(rng, 0.2, 3)
     lines = [
-        replace(each, drift=min(blur_hz / np.median(each.hz), 0.01), drift_s=drift_s).raised(5 * np.log10(blur_hz))
+        replace(each, drift=min(blur_hz / float(np.median(each.hz)), 0.01), drift_s=drift_s).raised(
+            5 * np.log10(blur_hz)
+        )
         for each in vehicle.lines
         if len(each.hz)
     ]
