@@ -149,7 +149,14 @@ def test_a_note_that_two_have_edited_keeps_what_each_added(noted, theirs, mine, 
     assert (said["note"], said["label"]) == (kept, "surface")
 
 
+def test_a_service_removes_what_a_killed_report_has_left(tmp_path):
+    (tmp_path / ".report-x" / "report").mkdir(parents=True)
+    with hosted(tmp_path):
+        assert not list(tmp_path.glob(".report*"))
+
+
 def test_a_report_comes_with_its_tables_and_leaves_nothing_behind(noted):
+    (noted.data / "mission.toml").write_text("")  # as with `serve --data .`
     with ZipFile(io.BytesIO(noted.http.get("/report?format=zip").content)) as report:
         passages = csv.DictReader(io.StringIO(report.read("passages.csv").decode("utf-8-sig")))
     assert sorted(each["contacts"] for each in passages) == ["alpha-1", "alpha-2"]

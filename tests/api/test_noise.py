@@ -20,7 +20,7 @@ from halocline.onboard.forwarding import forward
 from halocline.onboard.outbox import Outbox
 from halocline.onboard.run import OnboardRun
 from halocline.runtime.replay import play_events
-from live import encounter, hosted, noisy, scan, socket
+from live import START, encounter, hosted, noisy, scan, socket
 
 THRUSTER = {"kind": "own", "bearing_deg": 180.0, "width_deg": 0.0, "level_db": 21.0, "range_m": 1.9}
 SHRIMP = {"kind": "sector", "bearing_deg": 350.0, "width_deg": 60.0, "level_db": None, "range_m": None}
@@ -40,6 +40,14 @@ def test_noise_is_the_same_by_request_in_the_stream_and_in_a_recording(tmp_path)
         with socket(server, "/stream") as stream:
             assert json.loads(stream.recv(10))["noise"] == both
     assert list(replay(tmp_path / "record"))[-1]["noise"] == both
+
+
+def test_own_noise_that_is_fitted_twice_in_one_place_is_listed_once():
+    heard = noisy(scan(0, received=START))
+    thruster, shrimp = heard.noise
+    heard.noise = [replace(thruster, bearing_deg=180.3, level_db=3.7), thruster, shrimp]
+    (picture,) = (picture for results in play_events([heard]) for picture in results.pictures)
+    assert picture["noise"] == expected("alpha")
 
 
 def test_noise_is_no_contact_and_goes_when_a_scan_no_longer_lists_it(tmp_path):

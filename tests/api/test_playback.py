@@ -6,10 +6,12 @@ from dataclasses import replace
 import httpx
 import numpy as np
 import pytest
+import soundfile
 
 import halocline
 from halocline import Client
 from halocline.picture import stamp
+from halocline.runtime.playback.tape import open_tape
 from live import (
     START,
     comings,
@@ -123,6 +125,27 @@ def test_a_remark_follows_its_target_when_a_later_replay_numbers_the_contacts_di
         ("alpha-2", 40, None),
         ("alpha-3", 200, "ours"),
     ]
+
+
+def test_a_mission_keeps_its_key_when_it_is_moved_and_later_sound_is_added(tmp_path):
+    def key(folder, **sounds):
+        folder.mkdir()
+        for name, seed in sounds.items():
+            soundfile.write(folder / f"{name}.wav", np.random.default_rng(seed).uniform(-0.1, 0.1, 8000), 8000)
+        return open_tape({"platform": [{"id": "alpha", "audio": folder}]}).key
+
+    first = key(tmp_path / "first", REC_20260601T120000Z=0)
+    assert key(tmp_path / "longer", REC_20260601T120000Z=0, REC_20260601T120001Z=1) == first
+    assert key(tmp_path / "other", REC_20260601T120000Z=1) != first
+
+
+def test_a_replay_on_a_small_disk_says_once_what_it_leaves_out_and_leaves_no_file(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("halocline.runtime.playback.seconds.RESERVE_BYTES", 1 << 60)
+    with replayed(write_recording(tmp_path / "tape", encounter()), tmp_path) as replay:
+        seek(replay, 30)
+        assert len(replay.http.get("/contacts").json()["contacts"]) == 2
+        assert not list(replay.data.glob("tmp*")), "the file has no name, so it goes even if the process is killed"
+    assert caplog.text.count("from 2026-06-01T12:00:00Z the replay has no LOFAR") == 1
 
 
 def test_a_replay_sends_nothing_to_the_live_services_plotter(tmp_path):

@@ -5,7 +5,9 @@ import re
 from playwright.sync_api import expect
 
 from browser import words
+from halocline.events import VesselReport
 from legs import CROSSER, scans
+from live import SHIP, START, scan
 
 
 def test_the_detail_advises_a_turn_and_then_gives_the_range_and_the_plan_draws_the_ellipse(page, send):
@@ -27,3 +29,17 @@ def test_the_detail_advises_a_turn_and_then_gives_the_range_and_the_plan_draws_t
     expect(page.locator("#motion")).to_have_text(re.compile(found))
     page.wait_for_function("() => window.drawn > 1.2")
     assert any(re.fullmatch(r"CPA \d+ m", text) for text in words(page, "#plan"))
+
+
+def test_a_line_arrays_ship_is_listed_on_the_side_that_ais_gives_as_soon_as_the_page_opens(page, send):
+    def heard(second):
+        yield VesselReport(time=START + second, mmsi=316_000_001, lat=48.4, lon=-125.08, sog_kn=0, cog_deg=0)
+        ship = scan(second, ship=(270.0, SHIP))
+        ship.observations[0].mirror_deg = 90.0
+        yield ship
+
+    send(event for second in range(0, 200, 4) for event in heard(second))
+    page.add_init_script("setTimeout = () => 0")  # no look-up is made a second time
+    page.reload()
+    expect(page.locator("#contacts li")).to_contain_text(re.compile("MMSI 316000001.*090° or 270°"))
+    expect(page.locator("#vessels li")).to_have_count(1)

@@ -54,6 +54,17 @@ def test_one_target_has_one_position_one_belief_and_one_alarm(platforms):
     assert alarms == ["underwater"]
 
 
+def test_alarms_that_were_raised_before_the_fix_go_on_as_the_older_one():
+    alpha = scans("alpha", hears(), seconds=range(100))
+    unlike = scans("bravo", hears(tonals_hz=()), seconds=range(2, 20))
+    alike = scans("bravo", hears(), seconds=range(20, 100))
+    played = play_events(sorted([*alpha, *unlike, *alike], key=lambda scan: scan.received))
+    older, later = {each["key"]: each for results in played for each in results.alarms if each["contact"]}.values()
+    assert (older["contact"], older["ended"], older["count"]) == ("alpha-1", None, 1)
+    assert later["ended"] < "2026-06-01T12:00:30Z"
+    assert later["message"].endswith("one target with alpha-1, whose alarm goes on")
+
+
 @pytest.mark.parametrize(
     "theirs",
     [

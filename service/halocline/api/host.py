@@ -14,7 +14,7 @@ from typing import Any
 
 import uvicorn
 
-from halocline.api import access
+from halocline.api import access, report
 from halocline.api.app import create_app
 from halocline.api.library import follow_file
 from halocline.coastline.file import read as read_coastline
@@ -54,6 +54,7 @@ class Host:
             undo.callback(self.service.worker.close)
             self.policy = access.policy(settings, host, port, self.data)
             undo.pop_all()
+        report.remove_leftovers(self.data)
         reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         self.url = f"http{'s' * bool(settings.tls_cert)}://{f'[{reachable}]' if ':' in reachable else reachable}:{port}"
         framing = " ".join(["frame-ancestors 'self'", *sorted(self.policy.origins)])

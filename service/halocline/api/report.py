@@ -17,13 +17,21 @@ from halocline.runtime.replay import is_recording
 
 router = APIRouter(tags=["history"])
 
+SCRATCH = ".report-"
+
 _writing = Lock()
 """A report takes a core and a copy of the history, and the engine must keep up meanwhile."""
 
 
+def remove_leftovers(data: Path) -> None:
+    """A service that was killed while it wrote a report has left a copy of its history."""
+    for folder in data.glob(f"{SCRATCH}*"):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 def _scratch(service: Live) -> Iterator[Path]:
     """In the data folder, since the system's own may lie in memory."""
-    with TemporaryDirectory(prefix=".report-", dir=service.worker.database.file.path.parent) as folder:
+    with TemporaryDirectory(prefix=SCRATCH, dir=service.worker.database.file.path.parent) as folder:
         yield Path(folder)
 
 
@@ -34,6 +42,7 @@ def _scratch(service: Live) -> Iterator[Path]:
 )
 def report(
     request: Request,
+    service: Live,
     span: Span,
     scratch: Annotated[Path, Depends(_scratch)],
     format: Annotated[Literal["html", "zip"], Query(description="The page, or the page with its tables.")] = "html",
@@ -49,7 +58,7 @@ def report(
         raise HTTPException(409, "Another report is being written. Ask again when it is done.")
     try:
         file = write_report(
-            scratch.parent,
+            service.worker.database.file.path,
             scratch / "report",
             since=since,
             until=until if isfinite(until) else None,

@@ -19,7 +19,6 @@ def command(
     import asyncio
     import time
     from collections.abc import Iterator
-    from dataclasses import replace
     from itertools import chain, repeat
     from pathlib import Path
     from tempfile import TemporaryDirectory
@@ -35,7 +34,7 @@ def command(
     logging_setup.configure()
 
     def groups(start: int) -> Iterator[list[Event]]:
-        return (group for _, group in paced(events(replace(mission, start=start)), speed))
+        return (group for _, group in paced(events(scenarios.scenario(scenario, seed, start=start)), speed))
 
     if to:
         starts = repeat(int(time.time()))  # the same times again, so that the service starts the platform afresh

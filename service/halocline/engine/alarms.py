@@ -82,6 +82,12 @@ class Incident:
         self._told: Notice | None = None
         self._told_time = 0.0
 
+    @property
+    def age_order(self) -> tuple[str, str]:
+        """Least for the one that was raised first. It must have been held."""
+        assert self._told
+        return self._told["time"], self._told["key"]
+
     def hold(
         self, holder: str, time: float, message: str, platform: str | None = None, contact: str | None = None
     ) -> list[Notice]:
@@ -98,14 +104,15 @@ class Incident:
         update.update({"count": update["count"] + begins, "updated": stamp(time), "ended": None})
         return self._tell(update, time)
 
-    def release(self, holder: str, time: float) -> list[Notice]:
-        """Gives an update if this was its last holder."""
+    def release(self, holder: str, time: float, message: str | None = None) -> list[Notice]:
+        """Gives an update if this was its last holder. `message` says why it ends, unless its cause has stopped."""
         if holder not in self._holders:
             return []
         self._holders.remove(holder)
         if self._holders or self._told is None:
             return []
-        return self._tell({**self._told, "updated": stamp(time), "ended": stamp(time)}, time)
+        message = message or self._told["message"]
+        return self._tell({**self._told, "message": message, "updated": stamp(time), "ended": stamp(time)}, time)
 
     def _tell(self, told: Notice, time: float) -> list[Notice]:
         self._told = told

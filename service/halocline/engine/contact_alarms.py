@@ -163,7 +163,9 @@ class ContactAlarms:
             if seen.time - target.last.time <= least_s:
                 return []
             notices += _end(watch, target)
-        if target is None or target.ended:
+        if target and not target.ended:
+            notices += self._merge(target, seen)
+        else:
             if held.replaced or seen.time - held.since[kind] < least_s:
                 return notices
             # A contact's id is proof enough for the lesser kinds.
@@ -179,12 +181,22 @@ class ContactAlarms:
         return notices + target.incident.hold(contact["id"], seen.time, message, contact["platform"], contact["id"])
 
     def _shared(self, contact: Contact, kind: Kind) -> Incident | None:
-        """The alarm that another platform's contact of the same target holds."""
-        for other in self._same_as(contact["id"]):
-            held = self._watches[other.rpartition("-")[0]].held.get(other)
-            if held and kind in held.targets and not held.targets[kind].ended:
-                return held.targets[kind].incident
-        return None
+        """The oldest of the alarms that the contacts of one target hold."""
+        helds = (self._watches[each.rpartition("-")[0]].held.get(each) for each in self._same_as(contact["id"]))
+        targets = (held.targets.get(kind) for held in helds if held)
+        incidents = (each.incident for each in targets if each and not each.ended)
+        return min(incidents, key=lambda each: each.age_order, default=None)
+
+    def _merge(self, target: _Target, seen: Sighting) -> list[Notice]:
+        """Two platforms may each raise an alarm before their contacts are cross-fixed. The older then stands alone."""
+        own = target.incident
+        target.incident = self._shared(seen.contact, own.kind) or own
+        if target.incident is own:
+            return []
+        name = seen.contact["id"]
+        others = " and ".join(each for each in self._same_as(name) if each != name)
+        message = f"Contact {name}{_whereabouts(seen.contact)}: one target with {others}, whose alarm goes on"
+        return own.release(name, seen.time, message)
 
     def _keep_only(self, watch: _Watch, contact_ids: set[str]) -> list[Notice]:
         gone = [watch.held.pop(each) for each in list(watch.held) if each not in contact_ids]

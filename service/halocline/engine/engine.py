@@ -3,11 +3,13 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 from math import inf
 from typing import Protocol
 
 import numpy as np
 
+from halocline.arrays import wrap_deg
 from halocline.config import AlarmSettings
 from halocline.engine.admission import AIS
 from halocline.engine.alarms import Notice, notice
@@ -27,6 +29,7 @@ LAST_AIS = 16  # the newest of so many messages is the AIS's time, which one lat
 AHEAD_S = 60.0  # more than a live AIS feed is delayed
 MISWIRED_AGAIN_S = 6 * 3600.0  # a platform raises this alarm no more often
 QUIET_AIS = "duplicate", "own_ship"  # these faults show that a receiver works
+SAME_NOISE_DEG = 2.0  # well within any array's beam
 MAX_CONTACTS = 4096  # over all platforms
 CLOCK_STEP = "clock", "clock_step"  # the source and reason of the Fault which says that the runtime's clock was set
 
@@ -376,6 +379,13 @@ def end_s(settings: AlarmSettings) -> float:
 
 
 def _noise(scan: Scan) -> list[Noise]:
+    """Own noise that is fitted as several sources in one direction is listed once, as the loudest."""
+    own = [each for each in scan.noise if each.kind == "own"]
+    repeats = [
+        min(pair, key=lambda each: -inf if each.level_db is None else each.level_db)
+        for pair in combinations(own, 2)
+        if abs(wrap_deg(pair[0].bearing_deg - pair[1].bearing_deg)) < SAME_NOISE_DEG
+    ]
     return [
         Noise(
             platform=scan.platform,
@@ -387,4 +397,5 @@ def _noise(scan: Scan) -> list[Noise]:
             range_m=known(source.range_m, 2),
         )
         for source in scan.noise
+        if not any(source is each for each in repeats)
     ]

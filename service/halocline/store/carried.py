@@ -7,6 +7,7 @@ time and bearing, and not to its id.
 from collections import defaultdict
 from typing import Any, cast
 
+from halocline.arrays import wrap_deg
 from halocline.events import Scan
 from halocline.picture import Annotation, Contact
 from halocline.store.database import Database
@@ -55,4 +56,4 @@ def _same(state: dict[str, Any], contacts: list[Contact]) -> Contact | None:
 def _is_near(one_deg: float | None, other_deg: float | None) -> bool:
     if one_deg is None or other_deg is None:
         return one_deg is other_deg
-    return abs((one_deg - other_deg + 180) % 360 - 180) <= NEAR_DEG
+    return abs(wrap_deg(one_deg - other_deg)) <= NEAR_DEG

@@ -20,6 +20,12 @@ export function lineTo(from, to) {
   return { rangeM: EARTH_M * arc, bearingDeg: Math.atan2(east, north) / RADIANS };
 }
 
+/** The shorter turn, clockwise. @param {number} fromDeg @param {number} toDeg */
+export const turnDeg = (fromDeg, toDeg) => ((toDeg - fromDeg + 900) % 360) - 180;
+
+/** @param {number} oneDeg @param {number} otherDeg */
+export const apartDeg = (oneDeg, otherDeg) => Math.abs(turnDeg(oneDeg, otherDeg));
+
 /** The point so many pixels from another along a bearing, with north up. @param {Point} from @param {number} bearingDeg @param {number} length */
 export const along = (from, bearingDeg, length) => ({
   x: from.x + length * Math.sin(bearingDeg * RADIANS),

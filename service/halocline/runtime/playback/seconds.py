@@ -1,6 +1,7 @@
 """The seconds of a mission that have been read, and each as clients see it."""
 
 import json
+import logging
 import math
 import shutil
 import zlib
@@ -16,7 +17,7 @@ from halocline.engine.explanation import Working
 from halocline.engine.fuser import Vessel
 from halocline.events import LineSpectrum
 from halocline.library.learning import LEARNT_S
-from halocline.picture import Picture, serialise
+from halocline.picture import Picture, serialise, stamp
 from halocline.runtime.display_buffer import KEPT, DisplayBuffer, Placed
 from halocline.runtime.playback.reading import Second, Snapshot
 from halocline.runtime.situation import Places, Platforms, Vessels
@@ -24,6 +25,12 @@ from halocline.store.reel import Reel
 
 RESERVE_BYTES = 1 << 30  # with less than this free on the disk, beams' sound and spectra are left out
 SOUND_RMS = 24  # of 127: rounding then adds noise 38 dB under the sound
+NO_ROOM = (
+    "Under 1 GB is free in %s, so from %s the replay has no LOFAR, DEMON or sound to listen to."
+    " Free some space, or start it in a folder on a larger disk."
+)
+
+log = logging.getLogger(__name__)
 
 NOTHING = Snapshot(
     Picture(type="picture", time=None, sequence=0, contacts=[], noise=[]),
@@ -41,9 +48,10 @@ class StoredSeconds:
         self.reel = Reel(folder)
         self._display = DisplayBuffer()
         """It only makes the entries."""
+        self._warned = False
 
     def add(self, second: Second) -> None:
-        roomy = shutil.disk_usage(self._folder).free > RESERVE_BYTES
+        roomy = self._has_room(second.number)
         self.reel.add("snapshot", second.number, second.snapshot)
         if second.traffic:
             self.reel.add("traffic", second.number, zlib.compress(serialise(second.traffic), level=1))
@@ -60,6 +68,13 @@ class StoredSeconds:
             for track, sound in zip(display.tracks, display.sound, strict=True):
                 if contact_id := ids.get((display.platform, track)):
                     self.reel.add(("sound", contact_id), second.number, _eight_bits(sound))
+
+    def _has_room(self, second: int) -> bool:
+        roomy = shutil.disk_usage(self._folder).free > RESERVE_BYTES
+        if not roomy and not self._warned:
+            self._warned = True
+            log.warning(NO_ROOM, self._folder, stamp(second))
+        return roomy
 
     def at(self, second: float) -> "StoredSituation":
         return StoredSituation(self.reel, second, self.reel.last("snapshot", second) or NOTHING)

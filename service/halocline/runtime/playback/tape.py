@@ -19,7 +19,7 @@ from halocline.runtime.replay import is_recording, load_mission, ticked, with_pr
 from halocline.store import recording
 
 LIVE_S = 60.0  # sound that was recorded further than this from its own time was not live
-SAMPLE_BYTES = 4096  # of each file tell it from another of its name and size
+SAMPLE_BYTES = 4096  # of a file tell it from another of its name and size
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,7 @@ class Run:
 class Tape:
     name: str
     key: str
-    """The same for the same sound, wherever it lies and however it is processed."""
+    """The same for the same first sound, wherever it lies, however it is processed and whatever is added after it."""
     config: Config
     start: int
     end: int
@@ -58,7 +58,8 @@ def open_tape(source: ConfigSource, profile: Profile | None = None) -> Tape:
         return [Run(config, 1, chain(left_out(config), ticked(recorded(config))))]
 
     name = _name(config_file(path)) if path else "mission"
-    key = _digest([b"%d" % start, *(_sample(file) for file in sound_files(config) if file.is_file())])
+    first = min(filter(Path.is_file, sound_files(config)), key=lambda file: (file.name, file), default=None)
+    key = _digest(b"%d %b" % (start, _sample(first) if first else b""))
     return Tape(name, key, config, math.floor(start), math.ceil(end), runs)
 
 
@@ -79,7 +80,7 @@ def _of_recording(path: Path, profile: Profile | None) -> Tape:
         times = [event.received or 0 for event in _ends(files, lambda event: bool(event.received))]
     if not times:
         raise InputError(f"{path} holds no events.")
-    key = _digest([found[0][0].get("run", files[0].name).encode()])
+    key = _digest(found[0][0].get("run", files[0].name).encode())
     return Tape(_name(path), key, configs[-1], math.floor(times[0]), math.ceil(max(times)), runs, path, by_scans)
 
 
@@ -102,5 +103,5 @@ def _sample(path: Path) -> bytes:
         return b"%b %d %b" % (bytes(Path(path.name)), size, file.read(SAMPLE_BYTES))
 
 
-def _digest(parts: Iterable[bytes]) -> str:
-    return hashlib.sha256(b"".join(sorted(hashlib.sha256(part).digest() for part in parts))).hexdigest()[:8]
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:8]

@@ -2,7 +2,7 @@
 
 import { area, line, rule } from "../canvas.js";
 import { bearingOf } from "../contact.js";
-import { along } from "../geo.js";
+import { along, apartDeg } from "../geo.js";
 import { colours } from "../palette.js";
 import { state } from "../state.js";
 
@@ -27,8 +27,7 @@ export const shownNoise = (relative) =>
 const widthDeg = (noise) => Math.max(noise.width_deg, LEAST_WIDTH_DEG);
 
 /** @param {Noise} noise @param {number} bearingDeg */
-const covers = (noise, bearingDeg) =>
-  Math.abs(((bearingDeg - noise.bearing_deg + 900) % 360) - 180) <= widthDeg(noise) / 2;
+const covers = (noise, bearingDeg) => apartDeg(bearingDeg, noise.bearing_deg) <= widthDeg(noise) / 2;
 
 /** In words, the first of these that covers a bearing. @param {Noise[]} noise @param {number} bearingDeg */
 export function describeNoiseAt(noise, bearingDeg) {

@@ -35,7 +35,7 @@ function particulars(platform) {
     ["Heading", heading_deg === null ? "unknown" : degrees(heading_deg)],
     ["Compass bias", compass_bias_deg !== null && bias],
     ["Faults", faults ? `${faults}. Run halocline check or calibrate on its recordings` : "none found"],
-    ["Hears", [...new Set(noise.map(describeNoise))].join("; ")],
+    ["Hears", noise.map(describeNoise).join("; ")],
   ];
 }
 

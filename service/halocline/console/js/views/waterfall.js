@@ -3,6 +3,7 @@
 import { line, plot, pointOf, rule, within, write } from "../canvas.js";
 import { bearingsOf, clock, degrees, kindOf, vesselName } from "../contact.js";
 import { byId, setText } from "../dom.js";
+import { turnDeg } from "../geo.js";
 import { drawGram, pooled } from "../gram.js";
 import { Labels, square } from "../labels.js";
 import { colours } from "../palette.js";
@@ -59,7 +60,7 @@ function drawVessels(pen, chart, matched) {
   /** @type {Bearings["vessels"]} */
   const present = last.vessels.slice(0, SHOWN_VESSELS).map(([mmsi, bearingDeg, rangeM]) => {
     const wasDeg = before?.vessels.find(([each]) => each === mmsi)?.[1] ?? bearingDeg;
-    return [mmsi, bearingDeg + onward * (((bearingDeg - wasDeg + 540) % 360) - 180), rangeM];
+    return [mmsi, bearingDeg + onward * turnDeg(wasDeg, bearingDeg), rangeM];
   });
   const shown = new Set(present.map(([mmsi]) => mmsi));
   const past = state.bearings
