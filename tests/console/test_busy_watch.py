@@ -167,7 +167,7 @@ def test_a_tap_on_an_ais_row_gives_the_ships_particulars_and_finds_it_on_the_pla
 def test_both_sides_of_a_line_array_are_given_wherever_its_bearing_is(watch):
     expect(watch.locator("#contact-alpha-4 .bearing")).to_have_text("038° or 142°")
     alarm = watch.locator("#alarms li", has_text="Underwater · alpha-4")
-    expect(alarm).to_contain_text("038° (ambiguous, or 142°)")
+    expect(alarm).to_contain_text(re.compile(r"12:00:\d\d · 038° \(ambiguous, or 142°\) at 12:01:\d\d · LOFAR"))
     alarm.locator("p").tap()
     expect(watch.locator("#detail-facts")).to_contain_text("038° ± 1.0° or 142°")
 

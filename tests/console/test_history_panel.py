@@ -7,11 +7,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from browser import look
+from browser import SMALLEST, look
 from halocline import Client
-from live import SHIP, encounter, eventually, hosted, scan, ship
-
-SIZES = ({"width": 1366, "height": 641}, {"width": 1024, "height": 768}, {"width": 768, "height": 1024})
+from live import SHIP, encounter, eventually, hosted, scan, ship, stop_clock
 
 
 @pytest.fixture(scope="module")
@@ -24,8 +22,7 @@ def watch(tmp_path_factory):
         client.flush()
         client.request("PUT", "/contacts/alpha-1/operator", {"note": "Ærøskøbing ferry, <b>by eye</b>"})
     with hosted(data) as server:
-        now = server.service.worker.clock()
-        server.service.worker.clock = lambda: now  # so that no feed is missed
+        stop_clock(server)
         yield server
 
 
@@ -51,7 +48,7 @@ def test_a_note_on_a_contact_that_never_alarmed_is_found_with_its_gram_and_evide
     (row,) = csv.DictReader(downloaded(page, "CSV").splitlines())
     assert (row["id"], row["operator_note"][:10]) == ("alpha-1", "Ærøskøbing")
 
-    for size in SIZES:
+    for size in SMALLEST:
         page.set_viewport_size(size)
         for part in ("#history-contacts tr", "#history-close", "#history-span", "#lofar", "#alarms li", "#help-open"):
             expect(page.locator(part).first).to_be_in_viewport(ratio=0.99)

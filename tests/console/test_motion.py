@@ -1,6 +1,7 @@
 """Range, course and closest approach, in a real Chromium."""
 
 import re
+from dataclasses import replace
 
 from playwright.sync_api import expect
 
@@ -29,6 +30,14 @@ def test_the_detail_advises_a_turn_and_then_gives_the_range_and_the_plan_draws_t
     expect(page.locator("#motion")).to_have_text(re.compile(found))
     page.wait_for_function("() => window.drawn > 1.2")
     assert any(re.fullmatch(r"CPA \d+ m", text) for text in words(page, "#plan"))
+
+    send([replace(legs[-1], time=legs[-1].time + 1, observations=[])])
+    page.reload()
+    expect(page.locator("#clock-time")).not_to_be_empty()
+    page.keyboard.press("h")
+    page.locator("#history-contacts tr").click()
+    ended = r"Closest \d+ m at \d\d:\d\d:\d\d Position \d+°.*′[NS] .* ± \d+ m × \d+ m"
+    expect(page.locator("#motion")).to_contain_text(re.compile(ended))
 
 
 def test_a_line_arrays_ship_is_listed_on_the_side_that_ais_gives_as_soon_as_the_page_opens(page, send):

@@ -146,7 +146,10 @@ const beliefOf = (contact) => ({ time: seconds(contact.time), ...contact.belief 
 
 /** @param {string} id @param {number} [since] @returns {Promise<Contact[]>} */
 async function history(id, since = 0) {
-  return (await request(`${contactPath(id)}/history?since=${new Date(since * 1000).toISOString()}`)).states;
+  /** @type {{ states: (Contact & { lat: number | null })[] }} */
+  const { states } = await request(`${contactPath(id)}/history?since=${new Date(since * 1000).toISOString()}`);
+  // A stored state holds the fields of its position among its own.
+  return states.map((each) => Object.assign(each, { position: each.lat === null ? null : { ...each } }));
 }
 
 /** @param {Contact | null} contact @param {boolean} [same] What the page has of its past still holds. */

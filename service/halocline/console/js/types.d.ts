@@ -89,6 +89,7 @@ interface Alarm {
   contact: string | null;
   priority: number;
   count: number;
+  updated: string | null;
   ended: string | null;
   acknowledged: string | null;
 }

@@ -52,7 +52,7 @@ export const matches = () =>
 /** Of a line array's two bearings, the one on which AIS has the contact's vessel comes first. @param {Contact} contact */
 export function faceVessel(contact) {
   const { vessel, position, bearing_deg, mirror_deg } = contact;
-  if (!vessel || !position || bearing_deg === null || mirror_deg === null) return;
+  if (!vessel || !position || bearing_deg === null || typeof mirror_deg !== "number") return;
   const here = placeOf(state.platforms?.find((each) => each.id === contact.platform));
   if (!here) return;
   const { bearingDeg } = lineTo(here, position);

@@ -56,13 +56,14 @@ function inBulk() {
 
 /** A contact's message starts as the title does, and goes on with where it was and why. @param {Alarm} alarm */
 function details(alarm) {
-  const { contact, message, time, count, ended } = alarm;
+  const { contact, message, time, count, updated, ended } = alarm;
+  const heard = updated && !ended ? ` at ${alarmClock(alarm, updated)}` : ""; // the bearing is the last update's
   const rest =
     contact && message.includes(contact)
       ? message
           .slice(message.indexOf(contact) + contact.length)
-          .replace(/^( at|:) /, "")
-          .replace(": ", " · ")
+          .replace(/^: /, "")
+          .replace(/^ at (.*?): /, `$1${heard} · `)
       : message;
   const when = alarmClock(alarm, time) + (ended ? ` to ${alarmClock(alarm, ended)}` : "");
   return [when, ...(count > 1 ? [`${count} times`] : []), rest].join(" · ");

@@ -24,12 +24,14 @@ function range({ range_m, range_sd_m, range_by }) {
 /** @param {Contact} contact */
 function closest({ cpa_m, cpa_time, time }) {
   if (typeof cpa_m !== "number" || !cpa_time) return null;
+  if (!isHeld()) return `${distance(cpa_m)} at ${clock(seconds(cpa_time))}`;
   const aheadS = seconds(cpa_time) - seconds(time);
   return `${distance(cpa_m)} ${aheadS < 0 ? `${duration(-aheadS)} ago` : `in ${duration(aheadS)}`}`;
 }
 
-/** With the half-axes of its 95% ellipse. @param {Contact} contact */
-const place = ({ position: fix }) => fix && `${coordinates(fix)} ± ${distance(fix.major_m)} × ${distance(fix.minor_m)}`;
+/** With the half-axes of its 95% ellipse, which an old history may lack. @param {Contact} contact */
+const place = ({ position: fix }) =>
+  fix && coordinates(fix) + (fix.major_m === null ? "" : ` ± ${distance(fix.major_m)} × ${distance(fix.minor_m)}`);
 
 /** @param {Turn} turn */
 function advice({ course_deg, turn_deg, after_s }) {
