@@ -54,6 +54,16 @@ def comings(times):
     return [scan(n, **{f"auv {n // 30}": (200.0, VEHICLE)} if n % 30 < 20 else {}) for n in range(30 * times)]
 
 
+def fixed(seconds, mass, platforms=("alpha", "bravo")):
+    """Bravo lies 1 km east of alpha, and their bearings cross 1 km south of alpha."""
+    for second in seconds:
+        for platform in platforms:
+            heard = scan(second, platform, target=({"alpha": 180.0, "bravo": 225.0}[platform], mass))
+            heard.lon += 0.0135 * (platform == "bravo")
+            heard.observations[0].tonals_hz = (412.0, 824.0, 1236.0)
+            yield heard
+
+
 def ship(first, seconds, bearing_deg=70.0, tone_hz=437):
     """A plane wave of noise with one tone, on a moored ring."""
     rng, count = np.random.default_rng(first), seconds * RATE_HZ

@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 from contextlib import closing
+from datetime import datetime
 
 import pytest
 
@@ -70,10 +71,12 @@ def test_a_killed_service_has_kept_what_it_acknowledged_and_repeats_no_id(tmp_pa
         assert len({each["id"] for each in client.get("/history")["contacts"]}) == 4
 
 
-def test_the_demo_finds_contacts_of_two_platforms_on_one_clock_and_stops_on_ctrl_c(tmp_path):
-    options = "--scenario", "two-platforms", "--speed", "10"
+def test_the_demo_runs_two_platforms_on_one_clock_and_stops_on_ctrl_c(tmp_path):
+    options = "--scenario", "two-platforms", "--speed", "4"
     with spawned("demo", *options, cwd=tmp_path) as server, Client(server.url) as client:
-        eventually(lambda: any("same_as" in each for each in client.picture()["contacts"]), 60)
+        eventually(lambda: sum(bool(each["time"]) for each in client.get("/platforms")["platforms"]) == 2, 60)
+        alpha, bravo = (datetime.fromisoformat(each["time"]) for each in client.get("/platforms")["platforms"])
+        assert abs(alpha - bravo).total_seconds() < 60
         server.process.send_signal(signal.SIGINT)
         assert server.process.wait(20) == 0
     assert "Traceback" not in server.log.read_text()

@@ -183,6 +183,19 @@ def test_a_fault_is_told_once_however_many_frames_share_its_batch(server):
     ]
 
 
+def test_a_service_that_stops_while_frames_wait_logs_no_traceback(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("halocline.api.host.GRACE_S", 0.1)
+    with hosted(tmp_path) as server, socket(server, "/ingest") as sender:
+        held = threading.Event()
+        server.service._thread.submit(held.wait, 30)
+        sender.send(frames.encode([scan(0)], acknowledge=True))
+        sender.ping().wait(30)
+        server.stop()
+        eventually(lambda: "timeout graceful shutdown" in caplog.text)
+        held.set()
+    assert not any(record.exc_info for record in caplog.records)
+
+
 def test_a_full_disk_acknowledges_nothing_and_the_picture_goes_on(server, client):
     fill_disk(server)
     with socket(server, "/ingest") as sender:

@@ -79,7 +79,7 @@ def test_noise_survives_the_stored_chunks_of_a_cluster(mission, tmp_path, monkey
     config, stitcher, scans = load(mission), Stitcher(), []
     for chunk in chunks.navigated(chunks.cut(config, config.platforms[0], 10)):
         (tmp_path / "chunk").write_bytes(chunks.process(chunk, chunks.fingerprint(config)))
-        scans += stitcher.join(chunks.read(tmp_path / "chunk")[0], chunk.start)
+        scans += stitcher.join(chunks.read(tmp_path / "chunk").scans, chunk.start)
     monkeypatch.undo()
     assert [picture["noise"] for results in play_events(scans) for picture in results.pictures] == whole
     assert [each["kind"] for each in whole[-1]] == ["own", "sector"]

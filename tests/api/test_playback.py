@@ -13,10 +13,12 @@ from halocline import Client
 from halocline.picture import stamp
 from halocline.runtime.playback.tape import open_tape
 from live import (
+    SHIP,
     START,
     comings,
     encounter,
     eventually,
+    fixed,
     hosted,
     receive,
     replayed,
@@ -125,6 +127,14 @@ def test_a_remark_follows_its_target_when_a_later_replay_numbers_the_contacts_di
         ("alpha-2", 40, None),
         ("alpha-3", 200, "ours"),
     ]
+
+
+def test_a_remark_made_before_a_cross_fix_covers_the_whole_target(tmp_path):
+    with replayed(write_recording(tmp_path / "tape", fixed(range(20), SHIP)), tmp_path) as replay:
+        seek(replay, 1)
+        assert ["same_as" in each for each in replay.http.get("/contacts").json()["contacts"]] == [False, False]
+        replay.http.patch("/contacts/alpha-1/operator", json={"note": "ours"}).raise_for_status()
+        assert len(replay.http.get("/history?q=ours").json()["contacts"]) == 2
 
 
 def test_a_mission_keeps_its_key_when_it_is_moved_and_later_sound_is_added(tmp_path):

@@ -7,7 +7,7 @@ from halocline import Client
 from live import hosted, stop_clock
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     with ExitStack() as stack:
         try:

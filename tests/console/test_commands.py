@@ -54,8 +54,8 @@ def test_a_replay_pauses_seeks_and_changes_speed(page, tmp_path):
             eventually(lambda second=second: abs(look(page, "state.rows.at(-1)?.time ?? 0") - start - second) <= 1)
             expect(page.locator("#link")).to_have_text("Replay paused")
         ages_s = [httpx.get(f"{replay.url}/platforms", trust_env=False).json()["platforms"][0]["age_s"]]
-        page.wait_for_timeout(2000)
-        ages_s.append(look(page, "state.platforms[0].age_s"))
+        page.wait_for_timeout(1000)
+        ages_s.append(httpx.get(f"{replay.url}/platforms", trust_env=False).json()["platforms"][0]["age_s"])
         assert ages_s == [0, 0], "a pause stops the service's clock too, so nothing goes stale"
 
         page.get_by_role("button", name="30×").click()

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from browser import words
 from halocline.events import VesselReport
 from legs import CROSSER, scans
-from live import SHIP, START, scan
+from live import SHIP, START, eventually, scan
 
 
 def test_the_detail_advises_a_turn_and_then_gives_the_range_and_the_plan_draws_the_ellipse(page, send):
@@ -29,7 +29,7 @@ def test_the_detail_advises_a_turn_and_then_gives_the_range_and_the_plan_draws_t
     found = r"Range 9\d0 m ± \d+ m by motion analysis Course (09|10)\d° Speed [56]\.\d kn Closest .* in "
     expect(page.locator("#motion")).to_have_text(re.compile(found))
     page.wait_for_function("() => window.drawn > 1.2")
-    assert any(re.fullmatch(r"CPA \d+ m", text) for text in words(page, "#plan"))
+    eventually(lambda: any(re.fullmatch(r"CPA \d+ m", text) for text in words(page, "#plan")))
 
     send([replace(legs[-1], time=legs[-1].time + 1, observations=[])])
     page.reload()

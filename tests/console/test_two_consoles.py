@@ -5,17 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from browser import LAPTOP
-from live import SHIP, VEHICLE, encounter, scan
-
-
-def fixed(seconds, mass, platforms=("alpha", "bravo")):
-    """Bravo lies 1 km east of alpha, and their bearings cross 1 km south of alpha."""
-    for second in seconds:
-        for platform in platforms:
-            heard = scan(second, platform, target=({"alpha": 180.0, "bravo": 225.0}[platform], mass))
-            heard.lon += 0.0135 * (platform == "bravo")
-            heard.observations[0].tonals_hz = (412.0, 824.0, 1236.0)
-            yield heard
+from live import SHIP, VEHICLE, encounter, fixed, scan
 
 
 def test_two_consoles_on_one_contact_keep_all_that_each_has_entered(browser, page, still, send):

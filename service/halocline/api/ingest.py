@@ -1,6 +1,7 @@
 """The ways in: protobuf frames, plain NMEA and thin-link packets."""
 
 import asyncio
+import logging
 import time
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
@@ -26,6 +27,7 @@ FAULTS_S = 1.0  # the least time between two unasked receipts
 
 Source = Annotated[str | None, Query(max_length=MAX_TEXT, description="The feed's name on /platforms.")]
 
+log = logging.getLogger(__name__)
 router = APIRouter(tags=["ingest"], dependencies=[Depends(refuse_in_replay)], responses=problems(409))
 
 
@@ -116,6 +118,8 @@ async def socket_frames(socket: WebSocket, service: Live, source: Source = None)
             if frame.acknowledge:
                 await sockets.send(socket, serialise(await _settled(service, name, count, tally)).decode())
         connection.finished = message.get("code") == status.WS_1000_NORMAL_CLOSURE
+    except asyncio.CancelledError:  # only by a service that stops, which would else log a traceback
+        log.info("%s still had frames waiting, which are not acknowledged.", name)
     finally:
         connection.closed = True
         teller.cancel()

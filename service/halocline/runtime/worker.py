@@ -284,16 +284,20 @@ class Worker:
 
     def annotate(self, contact_id: str, edit: Callable[[Annotation | None], Annotation | None]) -> Annotation | None:
         """Changes the remark on a contact's whole target. Raises KeyError if there never was such a contact."""
-        contact = self.contact(contact_id)
-        if not contact and not self.history.knows(contact_id):
+        if not self.contact(contact_id) and not self.history.knows(contact_id):
             raise KeyError(contact_id)
-        # A former partner that is held apart from it now is another target.
-        ended = [each for each in self.history.partners(contact_id) if not (contact and self.contact(each))]
-        target = [contact_id, *(contact.get("same_as", ()) if contact else ()), *ended]
+        target = [contact_id, *self._partners(contact_id)]
         annotation = edit(self.remarks.of(target))
         self.remarks.put(target, annotation)
         self.picture = self.remarks.shown(self.picture)
         return annotation
+
+    def _partners(self, contact_id: str) -> list[str]:
+        """The other contacts of its target. A former partner that is held apart from it now is another target."""
+        former = self.history.partners(contact_id)
+        if contact := self.contact(contact_id):
+            return [*contact.get("same_as", ()), *(each for each in former if not self.contact(each))]
+        return former
 
     def reset(self) -> None:
         """Forgets every platform and vessel. The pictures' sequence goes on."""

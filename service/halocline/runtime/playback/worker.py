@@ -73,6 +73,10 @@ class ReplayWorker(Worker):
         self.database.commit()
         return annotation
 
+    def _partners(self, contact_id: str) -> list[str]:
+        """All with which it is ever cross-fixed, so that a remark does not depend on the second that is shown."""
+        return self.history.partners(contact_id)
+
     def close(self) -> None:
         super().close()
         self._seconds.reel.close()

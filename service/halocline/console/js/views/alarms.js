@@ -102,7 +102,7 @@ function rest() {
 /** @param {() => void} action @returns {(event: MouseEvent) => void} */
 const pressing = (action) => (event) => {
   event.stopPropagation();
-  if (performance.now() < restUntilMs) return;
+  if (event.detail > 1 || performance.now() < restUntilMs) return; // a busy page may handle a double click slowly
   rest();
   action();
 };
