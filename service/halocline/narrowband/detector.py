@@ -92,7 +92,7 @@ class LineDetector:
         self._advance(self._by_beam, powers.beams, 1, taken)
         best = self._by_energy[:, 0].copy()
         reach = len(self._by_beam)
-        rows, _ = np.nonzero(self._by_beam > np.float32(np.exp(THRESHOLD)))
+        rows = np.flatnonzero(self._by_beam > np.float32(np.exp(THRESHOLD))) // max(self._by_beam.shape[1], 1)
         best[rows] = np.maximum(best[rows], self._by_beam[rows].max(axis=1, initial=0))
 
         bins = np.flatnonzero(best > np.exp(THRESHOLD))

@@ -15,7 +15,8 @@ from halocline.narrowband.density import BEARINGS_DEG
 from halocline.narrowband.whitening import Whitened
 from halocline.sonar import geometry
 from halocline.sonar.aperture import Aperture
-from halocline.sonar.geometry import power
+from halocline.sonar.geometry import column_power, power
+from halocline.sonar.least_squares import whitener_of
 
 RAY_SDS_DEG = np.array([3.0, 13.0])
 """Half of a source's power arrives with each of these deviations in elevation."""
@@ -99,7 +100,7 @@ def fits(
     rays = _rays(aperture, hz, heading_deg)
     # The power at one element is p = SNR / aᴴR⁻¹a. It is the greater, the nearer the line lies to a null.
     whitener = whitened.whitener[blocks]
-    gains = power(whitener @ rays.reshape(len(hz), elements, -1)).sum(axis=1).reshape(len(hz), -1, len(BEARINGS_DEG))
+    gains = column_power(whitener @ rays.reshape(len(hz), elements, -1)).reshape(len(hz), -1, len(BEARINGS_DEG))
     powers = snr * (density / gains.sum(axis=1)).mean(axis=1)
     line = Snapshots(whitened, blocks, snapshots, snr, powers)
 
@@ -161,7 +162,7 @@ class Snapshots:
         """From rays (lines, elements, rays, hypotheses) to log L (lines, hypotheses)."""
         lines, elements, count, hypotheses = rays.shape
         loading = (scattered * self._power).astype(np.float32)[:, None, None] * np.eye(elements, dtype=np.float32)
-        whitener = np.linalg.inv(np.linalg.cholesky(self._covariance + loading))
+        whitener = whitener_of(self._covariance + loading)
         # Both get the axes (rays or frames, elements, lines, hypotheses).
         white = (whitener @ rays.reshape(lines, elements, -1)).reshape(rays.shape).transpose(2, 1, 0, 3)
         snapshots = (whitener @ self._snapshots).transpose(2, 1, 0)[..., None]
@@ -182,7 +183,7 @@ class Snapshots:
             for back, earlier in enumerate(reversed(factor), 1):
                 row -= earlier[back].conj() * earlier[back:]
             pivot = 1 + row[0].real.clip(0)
-            factor.append(row / np.sqrt(pivot))
+            factor.append(row * (1 / np.sqrt(pivot)))
             log_det += np.log(pivot)
             forms -= power(factor[-1][count - ray :])
         ratios = _log_likelihood(log_det.T, forms.transpose(2, 1, 0), self._snapshots) - self._as_background

@@ -11,7 +11,8 @@ import numpy as np
 from scipy import fft
 
 from halocline.arrays import Array, Complexes, Floats
-from halocline.sonar.geometry import adjoint, power
+from halocline.sonar.geometry import adjoint, column_power, power
+from halocline.sonar.least_squares import whitener_of
 from halocline.sonar.spectra import USABLE_BAND
 
 FRAMES = 2
@@ -76,7 +77,7 @@ class Whitened:
         """
         blocks, elements, beams = steering.shape
         weights = self.whitener[:blocks] @ steering
-        weights /= np.sqrt(FRAMES * power(weights).sum(axis=1, keepdims=True))
+        weights *= 1 / np.sqrt(FRAMES * column_power(weights)[:, None])
         outputs = power(self.white[:blocks].reshape(blocks, -1, elements) @ weights.conj())
         powers = (outputs[:, : self.block_hz] + outputs[:, self.block_hz :]).reshape(-1, beams)
         return powers[self.shift : self.shift + (blocks - 1) * self.block_hz]
@@ -112,7 +113,7 @@ class Whitener:
         now /= LOUD_NOW * np.median(now[::MEDIAN_HZ]) + TINY
         lately = self._mean_energy / self._background / LOUD_LATELY
         covariance = _covariance(snapshots, self._in_blocks(1 / np.maximum(np.maximum(now, lately), 1), shift))
-        whitener = np.linalg.inv(np.linalg.cholesky(covariance))
+        whitener = whitener_of(covariance)
         white = (snapshots.reshape(len(snapshots), -1, len(sound)) @ whitener.swapaxes(1, 2)).reshape(snapshots.shape)
 
         energy = np.vecdot(white.view(np.float32), white.view(np.float32)).sum(axis=1).ravel() / (FRAMES * len(sound))
@@ -145,12 +146,12 @@ class Whitener:
     def _spectra(self, sound: Floats, follows: bool) -> Complexes:
         """Shape (frames, elements, bins). With no second before, the one frame is taken twice."""
         half = sound.shape[1] // 2
-        frames = np.stack([sound, sound])
-        if follows and self._tail is not None:
-            frames[0, :, :half] = self._tail
-            frames[0, :, half:] = sound[:, :half]
+        earlier = [self._tail, sound[:, :half]] if follows and self._tail is not None else [sound]
         self._tail = sound[:, half:]
-        frames *= self._window
+        frames = np.empty((FRAMES, *sound.shape), sound.dtype)
+        np.concatenate(earlier, axis=1, out=frames[0])
+        frames[0] *= self._window
+        np.multiply(sound, self._window, out=frames[1])
         spectra: Complexes = fft.rfft(frames)[..., : self.bins]
         return spectra
 

@@ -41,7 +41,7 @@ def weights(targets: Complexes, waves: Complexes, background: Floats) -> Complex
     unit gain. They come from the model and not from the sample covariance, so no source cancels itself.
     """
     nulling = np.linalg.solve(waves @ adjoint(waves) + background, targets)
-    return adjoint(nulling / (targets.conj() * nulling).sum(axis=1, keepdims=True))
+    return adjoint(nulling * (1 / np.vecdot(targets, nulling, axis=1))[:, None])
 
 
 def frequencies_hz(rate_hz: int) -> Floats:
@@ -62,6 +62,7 @@ def separate(sound: Floats, rate_hz: int, response: Complexes) -> Floats:
     hop = size - taps
     padded = np.pad(sound, ((0, 0), (0, -rate_hz % hop)))
     blocks = fft.rfft(np.lib.stride_tricks.sliding_window_view(padded, size, axis=1)[:, ::hop])
-    beams = fft.irfft(np.einsum("sef,ebf->sbf", fft.rfft(filters, size), blocks), size)
+    responses = fft.rfft(filters, size)
+    beams = fft.irfft(sum(responses[:, element, None] * its for element, its in enumerate(blocks)), size)
     joined: Floats = beams[..., taps:].reshape(response.shape[1], -1)[:, :rate_hz]
     return joined

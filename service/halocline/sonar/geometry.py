@@ -53,9 +53,15 @@ def line_axis_deg(elements_m: Floats) -> float | None:
 
 def directions(bearing_deg: Floats | float, elevation_deg: Floats | float = 0.0) -> Floats:
     """Unit vectors, with elevation upwards. The angles broadcast, and the shape is (..., 3)."""
-    bearing, elevation = np.broadcast_arrays(np.radians(bearing_deg), np.radians(elevation_deg))
+    bearing = np.radians(bearing_deg)
+    elevation = np.radians(elevation_deg)
     level = np.cos(elevation)
-    return np.stack([level * np.cos(bearing), level * np.sin(bearing), -np.sin(elevation)], axis=-1)
+    forward = level * np.cos(bearing)
+    vectors = np.empty((*forward.shape, 3), forward.dtype)
+    vectors[..., 0] = forward
+    vectors[..., 1] = level * np.sin(bearing)
+    vectors[..., 2] = -np.sin(elevation)
+    return vectors
 
 
 def bearings_deg(direction: Floats) -> Floats:
@@ -90,7 +96,18 @@ def near_steering(wavenumbers: Floats, elements_m: Floats, places_m: Floats) -> 
 
 
 def power(values: Complexes) -> Floats:
-    return np.square(values.real) + np.square(values.imag)
+    return np.square(abs(values))
+
+
+def column_products(ones: Complexes, others: Complexes) -> Floats:
+    """Re aᴴb for each pair of columns, in one pass: (..., n, columns) gives (..., columns)."""
+    real_ones, real_others = (np.ascontiguousarray(each).view(each.real.dtype) for each in (ones, others))
+    parts: Floats = np.einsum("...nv,...nv->...v", real_ones, real_others)
+    return parts[..., ::2] + parts[..., 1::2]
+
+
+def column_power(vectors: Complexes) -> Floats:
+    return column_products(vectors, vectors)
 
 
 def adjoint(matrices: Complexes) -> Complexes:

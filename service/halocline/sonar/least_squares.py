@@ -3,6 +3,7 @@
 import numpy as np
 
 from halocline.arrays import Bools, Complexes, Floats
+from halocline.sonar.geometry import column_products
 
 ROUNDS = 4
 """Of the active-set method. The few problems that need more are left nearly solved."""
@@ -20,8 +21,23 @@ def quadratic_forms(matrices: Complexes, vectors: Complexes) -> Floats:
         columns = vectors.swapaxes(1, 2)
         return flat(matrices) @ flat(columns[..., :, None] * columns.conj()[..., None, :]).swapaxes(1, 2)
     images = (matrices.reshape(bands, -1, size) @ vectors).reshape(bands, count, size, -1)
-    parts: Floats = np.einsum("bknv,bnv->bkv", images.view(np.float32), np.ascontiguousarray(vectors).view(np.float32))
-    return parts[..., ::2] + parts[..., 1::2]
+    return column_products(images, vectors[:, None])
+
+
+def whitener_of(covariance: Complexes) -> Complexes:
+    """The lower triangular W for which W R Wᴴ = I. Shape (bands, n, n)."""
+    return inverse_of_root(np.linalg.cholesky(covariance))
+
+
+def inverse_of_root(root: Complexes) -> Complexes:
+    """Of Cholesky factors (bands, n, n), by forward substitution. A general inverse takes four times as long."""
+    reciprocals = 1 / np.einsum("bii->bi", root).real
+    scaled = root * -reciprocals[..., None]
+    inverse = np.zeros_like(root)
+    np.einsum("bii->bi", inverse)[:] = reciprocals
+    for row in range(1, root.shape[1]):
+        inverse[:, row, None, :row] = scaled[:, row, None, :row] @ inverse[:, :row, :row]
+    return inverse
 
 
 def solve_nonnegative(gram: Floats, target: Floats, signed: Bools | bool = False) -> tuple[Floats, Floats]:
@@ -31,14 +47,16 @@ def solve_nonnegative(gram: Floats, target: Floats, signed: Bools | bool = False
     """
     identity = np.eye(gram.shape[-1], dtype=gram.dtype)
     free = np.ones(target.shape, bool)
-    for _ in range(ROUNDS):
-        pairs = free[..., :, None] & free[..., None, :]
-        inverse = np.linalg.inv(np.where(pairs, gram, identity)) * pairs
+    inverse = np.linalg.inv(gram)
+    for rounds in range(1, ROUNDS + 1):
         solution = (inverse @ target[..., None])[..., 0]
         negative = (solution < 0) & np.logical_not(signed)
-        if not negative.any():
+        if rounds == ROUNDS or not negative.any():
             break
         free &= ~negative
+        unsolved = negative.any(axis=-1)
+        pairs = (free[..., :, None] & free[..., None, :])[unsolved]
+        inverse[unsolved] = np.linalg.inv(np.where(pairs, gram[unsolved], identity)) * pairs
     return np.where(negative, 0, solution), inverse
 
 

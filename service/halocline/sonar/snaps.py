@@ -8,7 +8,8 @@ import numpy as np
 from scipy import fft, ndimage
 
 from halocline.arrays import Complexes
-from halocline.sonar.geometry import adjoint, power
+from halocline.sonar.geometry import adjoint, column_power, power
+from halocline.sonar.least_squares import inverse_of_root
 
 SPAN = 5
 """A snap is looked for over so many samples at a time, where a sample is one over the whole bandwidth."""
@@ -32,10 +33,10 @@ class SnapBlanker:
         usual = snapshots @ adjoint(snapshots) if self._covariance is None else self._covariance
         floor = LOADING * np.einsum("bii->b", usual).real + np.float32(1e-30)
         root = np.linalg.cholesky(usual + floor[:, None, None] * np.eye(elements, dtype=np.float32))
-        white = (np.linalg.inv(root) @ snapshots).swapaxes(0, 1).reshape(elements, -1)
+        white = (inverse_of_root(root) @ snapshots).swapaxes(0, 1).reshape(elements, -1)
 
         sound = fft.ifft(white, fft.next_fast_len(white.shape[1]))
-        level = ndimage.uniform_filter1d(power(sound).sum(axis=0), SPAN, mode="wrap")
+        level = ndimage.uniform_filter1d(column_power(sound), SPAN, mode="wrap")
         low, usual_level = np.quantile(level, [ONE_SIGMA_UNDER, 0.5])
         snapping = level > usual_level + SIGMAS * (usual_level - low)
         sound *= ~ndimage.maximum_filter1d(snapping, SPAN, mode="wrap")

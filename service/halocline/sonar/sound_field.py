@@ -19,8 +19,8 @@ import numpy as np
 
 from halocline.arrays import Bools, Complexes, Floats
 from halocline.sonar.aperture import Aperture
-from halocline.sonar.geometry import adjoint, power
-from halocline.sonar.least_squares import combined, flat, quadratic_forms, solve_nonnegative
+from halocline.sonar.geometry import adjoint, column_power
+from halocline.sonar.least_squares import combined, flat, quadratic_forms, solve_nonnegative, whitener_of
 from halocline.sonar.source import Source
 
 RIDGE = 1e-3
@@ -54,11 +54,12 @@ class FieldFit:
 
         guess = np.column_stack([noise_powers, *(source.powers for source in sources)]).astype(np.float32)
         expected = (covariance + combined(guess, self.parts)) / 2 + aperture.loading
-        self.whitener = np.linalg.inv(np.linalg.cholesky(expected))
+        self.whitener = whitener_of(expected)
         measured = self.whitened(covariance[:, None])
         white = self.whitened(self.parts)
         self._norms = norms = np.sqrt(np.vecdot(flat(white), flat(white))) + np.float32(TINY)
-        self.white_parts = white / norms[..., None, None]
+        white *= (1 / norms)[..., None, None]
+        self.white_parts = white
         """Each has a Frobenius norm of 1."""
 
         parts = flat(self.white_parts)
@@ -69,7 +70,7 @@ class FieldFit:
         """Shape (bands, parts)."""
         self.residual = measured[:, 0] - combined(self._sizes, self.white_parts)
         freedom = np.maximum(covariance[0].size - np.count_nonzero(self._sizes, axis=1), 1)
-        self.variance = power(self.residual).sum(axis=(1, 2)) / freedom
+        self.variance = np.vecdot(flat(self.residual), flat(self.residual)) / freedom
         """Of the residual in each band: sampling noise, and what the model lacks."""
         self.precision = 1 / (self.variance + self.variance.mean() + TINY)
         """The weight of each band. One second's variance is noisy, so it is drawn towards the mean."""
@@ -131,7 +132,7 @@ class FieldFit:
         wide = np.array([False] * self.kinds + [source.shape.wide for source in self.sources])
         if wide.any():
             matrices.append(combined(self._sizes * wide, self.white_parts))
-        shares = quadratic_forms(np.stack(matrices, axis=1), beams) / power(beams).sum(axis=1, keepdims=True)
+        shares = quadratic_forms(np.stack(matrices, axis=1), beams) / column_power(beams)[:, None]
         return shares[:, 0], np.minimum(shares[:, 1:].sum(axis=1), 1)
 
     def taken_by_powers(self, overlaps: Floats) -> Floats:
@@ -144,5 +145,7 @@ class FieldFit:
     def whitened(self, matrices: Complexes) -> Complexes:
         """W A Wᴴ of Hermitian matrices (bands, count, n, n), in two products for each band."""
         bands, count, size, _ = matrices.shape
-        half = (matrices.reshape(bands, count * size, size) @ adjoint(self.whitener)).reshape(matrices.shape)
-        return (adjoint(half).reshape(bands, count * size, size) @ adjoint(self.whitener)).reshape(matrices.shape)
+        right = adjoint(self.whitener)
+        half = (matrices.reshape(bands, count * size, size) @ right).reshape(matrices.shape)
+        left_half = np.conjugate(half.swapaxes(2, 3), order="C")
+        return (left_half.reshape(bands, count * size, size) @ right).reshape(matrices.shape)

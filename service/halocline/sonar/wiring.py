@@ -8,7 +8,6 @@ the stated wiring cannot, even when that is allowed more machinery near the arra
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -277,16 +276,17 @@ class _Search:
         kept = match.diagonal()
         own_pair = (mended * (model - model.conj()).conj()).sum(axis=(0, 1)).real
         between = (mended * model.conj()).sum(axis=(0, 1)).real
+        room = int(np.clip(MAX_CELLS // mended.size, MIN_TRIALS, MAX_TRIALS if self._count <= 6 else MAX_TRIALS // 3))
         gains = {wiring.flipped([element]): -2 * kept[element] for element in range(self._count)}
-        for i, j in combinations(range(self._count), 2):
-            gain = abs(match[i, j]) + abs(match[j, i]) - kept[i] - kept[j] + 2 * between[i, j] - own_pair[i, j]
+        by_swap = abs(match) + abs(match.T) - kept[:, None] - kept + 2 * between - own_pair
+        pairs = np.triu_indices(self._count, 1)
+        for i, j in np.transpose(pairs)[np.argsort(-by_swap[pairs], stable=True)[:room]].tolist():
             flips = [to for at, to in ((i, j), (j, i)) if match[at, to] < 0 and self._count > 6]
-            gains[wiring.swapped(i, j).flipped(flips)] = gain
+            gains[wiring.swapped(i, j).flipped(flips)] = by_swap[i, j]
         trials = sorted(gains, key=lambda each: -gains[each])
         # Long waves reach every element in phase, so their signs show several reversed channels at once.
         longest = np.linalg.eigh(mended[:, : mended.shape[1] // 16].sum(axis=(0, 1)).real)[1][:, -1]
         together = wiring.flipped(np.flatnonzero(longest < 0).tolist())
-        room = int(np.clip(MAX_CELLS // mended.size, MIN_TRIALS, MAX_TRIALS if self._count <= 6 else MAX_TRIALS // 3))
         return list(dict.fromkeys([together, *trials[:room]]))
 
     def _try(self, wirings: list[Wiring], machines: int) -> Complexes:
