@@ -2,7 +2,7 @@
 
 import { byId } from "./dom.js";
 import { colours } from "./palette.js";
-import { view } from "./state.js";
+import { plots, view } from "./state.js";
 
 const FONT = "11px Inter, system-ui, sans-serif";
 
@@ -18,7 +18,7 @@ export function plot(id, parts, draw) {
   let size = { width: 0, height: 0 };
   /** @type {Point | null} */
   let pointer = null;
-  const again = view([...parts, "palette"], () => {
+  const paint = () => {
     if (size.width < 80 || size.height < 1) return;
     const [width, height] = [size.width, size.height].map((side) => Math.round(side * devicePixelRatio));
     if (canvas.width !== width || canvas.height !== height) {
@@ -36,7 +36,9 @@ export function plot(id, parts, draw) {
     pen.scale(devicePixelRatio, devicePixelRatio);
     draw(pen, Math.floor(size.width), Math.floor(size.height), pointer);
     pen.restore();
-  });
+  };
+  plots.add(paint);
+  const again = view([...parts, "palette"], paint);
   new ResizeObserver(([entry]) => {
     size = entry.contentRect;
     again();

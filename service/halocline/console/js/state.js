@@ -71,6 +71,8 @@ export const state = {
 const views = [];
 /** @type {Set<() => void>} */
 const due = new Set();
+/** @type {Set<() => void>} Words on a canvas make the browser lay out what has changed, so plots are drawn first. */
+export const plots = new Set();
 
 /**
  * Draws a view whenever one of the parts changes, at most once a frame.
@@ -91,13 +93,16 @@ export function changed(...parts) {
 
 /** Draws the views that are due. */
 export function redraw() {
-  for (const draw of due) {
-    due.delete(draw);
-    try {
-      draw();
-    } catch (error) {
-      reportError(error); // one broken view must not freeze the alarms
-    }
+  for (const draw of plots) drawIfDue(draw);
+  for (const draw of due) drawIfDue(draw);
+}
+
+/** @param {() => void} draw */
+function drawIfDue(draw) {
+  try {
+    if (due.delete(draw)) draw();
+  } catch (error) {
+    reportError(error); // one broken view must not freeze the alarms
   }
 }
 
