@@ -1,9 +1,8 @@
 """Scans, AIS and packets in; pictures and alarms out. The same events give the same pictures in any batches."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations
 from math import inf
 from typing import Protocol
 
@@ -19,7 +18,7 @@ from halocline.engine.crossfix import CrossFixes
 from halocline.engine.explanation import known
 from halocline.engine.feed_alarms import Feed, FeedAlarms
 from halocline.engine.fuser import Fuser
-from halocline.events import Display, Event, Fault, Gap, Packet, Platform, Pose, Recall, Reset, Scan, Tick
+from halocline.events import Display, Event, Fault, Gap, NoiseSource, Packet, Platform, Pose, Recall, Reset, Scan, Tick
 from halocline.evidence.navigation_error import CompassBias
 from halocline.picture import Contact, Noise, Picture, stamp
 
@@ -379,13 +378,6 @@ def end_s(settings: AlarmSettings) -> float:
 
 
 def _noise(scan: Scan) -> list[Noise]:
-    """Own noise that is fitted as several sources in one direction is listed once, as the loudest."""
-    own = [each for each in scan.noise if each.kind == "own"]
-    repeats = [
-        min(pair, key=lambda each: -inf if each.level_db is None else each.level_db)
-        for pair in combinations(own, 2)
-        if abs(wrap_deg(pair[0].bearing_deg - pair[1].bearing_deg)) < SAME_NOISE_DEG
-    ]
     return [
         Noise(
             platform=scan.platform,
@@ -396,6 +388,15 @@ def _noise(scan: Scan) -> list[Noise]:
             level_db=known(source.level_db, 1),
             range_m=known(source.range_m, 2),
         )
-        for source in scan.noise
-        if not any(source is each for each in repeats)
+        for source in _distinct(scan.noise)
     ]
+
+
+def _distinct(noise: Sequence[NoiseSource]) -> list[NoiseSource]:
+    """A machine may be fitted as several sources in one direction, of which the loudest is kept. Sectors come last."""
+    own: list[NoiseSource] = []
+    for source in sorted(noise, key=lambda each: inf if each.level_db is None else -each.level_db):
+        apart_deg = (abs(wrap_deg(source.bearing_deg - each.bearing_deg)) for each in own)
+        if source.kind == "own" and min(apart_deg, default=inf) > SAME_NOISE_DEG:
+            own.append(source)
+    return [*own, *(each for each in noise if each.kind != "own")]
