@@ -61,9 +61,13 @@ def zipped(members):
     return packed.getvalue()
 
 
-def tarred():
+def tarred(members):
     with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as archive:
-        archive.addfile(tarfile.TarInfo("day.nmea"))
+        for name, content in members.items():
+            data = content.encode() if isinstance(content, str) else content
+            info = tarfile.TarInfo(name)
+            info.size = len(data)
+            archive.addfile(info, io.BytesIO(data))
     return packed.getvalue()
 
 
@@ -173,6 +177,30 @@ def test_a_column_named_type_is_of_the_message_or_of_the_ship_by_its_values(read
 
     assert kinds(1, 21) == [VesselReport, AisHeard]
     assert kinds(70, 21) == [VesselReport, VesselDetails] * 2
+    assert kinds(7, 8, 9) == [VesselReport, VesselDetails] * 3
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("lat,N/S,lon,E/W,sog", "54.5,S,7.25,W,10"),
+        ("lat,lon,Speed (over ground),Length (LOA)", "54°30.0'S,7°15.0'W,10,"),
+        ("lat (ddmm),lon (ddmm),speed_ms", "-5430,-715,5.14444"),
+        ("lat,lon,speed_mph", "-54.5,352.75,11.5078"),
+    ],
+)
+def test_positions_and_units_may_be_spelled_as_in_a_track(read, header, cells):
+    [vessel] = read(f"mmsi,time,{header}\n{MMSI},{NOON},{cells}")
+    assert (vessel.lat, vessel.lon, vessel.sog_kn) == pytest.approx((-54.5, -7.25, 10), abs=1e-4)
+
+
+def test_a_named_ship_with_half_a_position_is_a_fault(read):
+    assert reasons(read(f"mmsi,time,lat,lon,name\n{MMSI},{NOON},,7,ANNA")) == {"no_position": 1}
+
+
+def test_a_course_due_north_shows_no_unit(read):
+    rows = "".join(f"{MMSI},{NOON + 10 * at},{54 + at * 4.6e-4},7,0.01\n" for at in range(20))
+    assert reasons(read("mmsi,time,lat,lon,course (rad)\n" + rows)) == {}
 
 
 def test_a_static_message_of_aisstream_names_a_ship_and_does_not_place_it(read):
@@ -266,7 +294,9 @@ def test_any_table_can_be_mapped(read, tmp_path, capsys):
         ('{"a":' * 5000, "nested more than"),
         (EXPORTS["Parquet"][:-20], "Parquet, but cannot be read"),
         (str(AISSTREAM), "json.dumps"),
-        (tarred(), "tar xf"),
+        (zipped({"day.tgz": tarred({"day.nmea": ""})}), "tar archive inside"),
+        ('{"mmsi":{"0":1},"lat":{"0":54}}', "pandas.*records"),
+        (f"mmsi,time,lat,lon\n{MMSI},3989304000,54,7", "seconds since 1900"),
         (zipped({"xl/workbook.xml": ""}), "workbook"),
         (zipped({"AIS.gdb/a00000001.gdbtable": ""}), "geodatabase.*ogr2ogr"),
         (zipped({"notes.pdf": ""}), "only notes.pdf"),
@@ -282,7 +312,8 @@ def test_what_cannot_be_read_is_named_with_what_to_do(read, content, cause):
         read(content)
 
 
-def test_each_member_of_a_zip_is_read_and_a_note_costs_only_itself(read):
+@pytest.mark.parametrize("packed", [zipped, tarred])
+def test_each_member_of_an_archive_is_read_and_a_note_costs_only_itself(read, packed):
     members = {
         "README.txt": "Positions of vessels.\nTimes are UTC.\n",
         "a.nm4": report(NOON),
@@ -291,7 +322,7 @@ def test_each_member_of_a_zip_is_read_and_a_note_costs_only_itself(read):
         "d.json": EXPORTS["Digitraffic"],
         "__MACOSX/._a.nm4": b"\0\5",
     }
-    events = read(zipped(members))
+    events = read(packed(members))
     [fault] = only(Fault, events)
     assert (len(only(VesselReport, events)), fault.message.split()[:2]) == (4, ["README.txt", "in"])
 

@@ -25,6 +25,7 @@ from feeds.making import (
     report,
     rmc,
     samples_of,
+    sentence,
     written,
 )
 from feeds.wiring import following, free_port, in_loop, sound_cards, until
@@ -35,6 +36,7 @@ from halocline.feeds.audio.arrival_clock import ArrivalClock
 from halocline.feeds.audio.folder import PATIENCE, GrowingFolder
 from halocline.feeds.audio.sample_clock import SampleClock
 from halocline.feeds.packet_inbox import Inbox
+from halocline.feeds.variation import model_variation_deg
 
 SOUND = noise(2.5, channels=4)
 PCM = (SOUND * 32768).astype("<i2").tobytes()
@@ -83,6 +85,20 @@ async def test_one_udp_port_serves_as_ais_and_nav_with_or_without_line_endings(t
                 sender.sendto(datagram.encode(), ("127.0.0.1", port))
         await until(lambda: len(mmsis(events)) == 3)
     assert (type(events[0]), mmsis(events), only(Fault, events)) == (Platform, [1, 2, 3], [])
+
+
+@in_loop
+async def test_a_compass_on_its_own_port_takes_the_variation_at_the_place_that_the_gps_gives(tmp_path):
+    ports = gps, compass = free_port(socket.SOCK_DGRAM), free_port(socket.SOCK_DGRAM)
+    async with following(configure(tmp_path, f"nav = {[f'udp://127.0.0.1:{port}' for port in ports]}")) as events:
+        with socket.socket(type=socket.SOCK_DGRAM) as sender:
+            await until(lambda: only(Pose, events), lambda: sender.sendto(rmc(NOON).encode(), ("127.0.0.1", gps)))
+            heading = sentence("$HCHDM,90.0,M").encode()
+            await until(
+                lambda: only(Pose, events)[-1].heading_deg, lambda: sender.sendto(heading, ("127.0.0.1", compass))
+            )
+    pose = only(Pose, events)[-1]
+    assert pose.heading_deg == pytest.approx(90 + model_variation_deg(54.5, 7.25, pose.time))
 
 
 @in_loop

@@ -5,6 +5,7 @@ import json
 import locale
 import struct
 import warnings
+from datetime import UTC, datetime
 from pathlib import Path
 
 import lz4.block
@@ -172,6 +173,47 @@ def test_netcdf_is_read_by_its_names_and_units(tmp_path, kind):
     found = [np.nanmean(column(first, name)) for name in ("lat", "lon", "depth_m")]
     assert found == pytest.approx([54.5, 7.25, 30], abs=0.01)
     assert np.nanmean(column(first, "heading_deg")) == pytest.approx(93, abs=0.3)
+
+
+def described(tmp_path, name, values, **attributes):
+    return navigated(netcdf(tmp_path / "a.nc", NETCDF["IOOS"] | {name: ("time", np.full(2, values), attributes)}))
+
+
+@pytest.mark.parametrize(
+    ("attributes", "heading_deg"),
+    [
+        ({"long_name": "tilt corrected magnetic heading"}, 93.4),  # the chart has 3.4° east
+        ({"comment": "Magnetic. Add the declination to get the true heading"}, 93.4),
+        ({"comment": "uncorrected for declination"}, 93.4),
+        ({"reference": "magnetic north"}, 93.4),
+        ({"comment": "m_heading, corrected for magnetic declination"}, 90),
+        ({"comment": "From a magnetic compass, relative to true north"}, 90),
+    ],
+)
+def test_a_headings_description_gives_its_north(tmp_path, attributes, heading_deg):
+    pose = described(tmp_path, "heading", 90, units="degrees", **attributes)[0]
+    assert pose.heading_deg == pytest.approx(heading_deg, abs=0.3)
+
+
+def test_netcdf_may_count_depth_up_and_pitch_down(tmp_path):
+    assert described(tmp_path, "depth", -0.5, units="m", positive="up")[0].depth_m == 0.5
+    assert described(tmp_path, "tilt", 9, units="deg", standard_name="platform_pitch_fore_down")[0].pitch_deg == -9
+
+
+def test_netcdf_times_are_in_the_files_own_calendar(tmp_path):
+    unit = "days since 0001-01-01"
+    noon = datetime.fromtimestamp(NOON, UTC).replace(tzinfo=None)
+    for calendar in ("standard", "proleptic_gregorian"):
+        days = netCDF4.date2num(noon, unit, calendar)
+        assert described(tmp_path, "time", days, units=unit, calendar=calendar)[0].time == NOON
+    with pytest.raises(InputError, match="noleap"):
+        described(tmp_path, "time", days, units=unit, calendar="noleap")
+
+
+def test_a_position_that_failed_a_test_which_it_names_is_left_out(tmp_path):
+    flagged = along("time", qartod_location_test_flag=((1, 4), ""))
+    flagged["lat"] = ("time", [54.5, 54.5], {"ancillary_variables": "platform qartod_location_test_flag"})
+    assert [pose.lat for pose in navigated(netcdf(tmp_path / "a.nc", NETCDF["IOOS"] | flagged))] == [54.5, None]
 
 
 def test_classic_and_packed_netcdf_is_read_without_values_that_are_flagged_bad(tmp_path):

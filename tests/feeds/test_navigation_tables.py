@@ -63,6 +63,30 @@ SAME = {
     "spaces": ("# time lat lon depth (m) heading pitch roll", f"{T}  54.5 -7.25   30 90 -25 5"),
     "a yaw from east": ("time,lat,lon,depth,yaw (deg ENU),pitch,roll", f"{T},54.5,-7.25,30,0,-25,5"),
     "a variation column": ("time,lat,lon,depth,hdm,mag_var,pitch,roll", f"{T},54.5,-7.25,30,93,3W,-25,5"),
+    "remarks beside the units": (
+        "time,Lat (+N/-S),Lon (DDD.dddd),Depth (m below surface),Heading (deg from north),pitch (deg nose up),roll",
+        f"{T},54.5,-7.25,30,90,-25,5",
+    ),
+    "other senses": (
+        "time;lat (dec. deg.);lon (EPSG:4326);depth (msw);heading (gyro);pitch (deg, positive down);roll (port down)",
+        f"{T};54.5;-7.25;30;90;25;-5",
+    ),
+    "hemispheres under no name": ("time,lat,,lon,,depth,hdg,pitch,roll", f"{T},54.5,N,7.25,W,30,90,-25,5"),
+    "minutes apart": ("time,lat_deg,lat_min,lon_deg,lon_min,depth,hdg,pitch,roll", f"{T},54,30,-7,15,30,90,-25,5"),
+    "a navigator's log": ("time,lat,lon,vehicle_depth,heading_cdeg,pitch,roll", f"{T},54-30.0N,7W15.0,30,9000,-25,5"),
+    "an Iver": (
+        "Latitude;Longitude;Time;Date;GPS True Heading;C True Heading;Pitch Angle;Roll Angle;DFS Depth (m)",
+        "54.5;-7.25;12:00:00.00;2026-06-01;0;90;-25;5;30",
+    ),
+    "a zone beside the date": (
+        "Date (UTC+2),Time,lat,lon,depth,hdg,pitch,roll",
+        "2026-06-01,14:00:00,54.5,-7.25,30,90,-25,5",
+    ),
+    "two clocks": (
+        "Time (local),Time (UTC),lat,lon,depth,hdg,pitch,roll",
+        "2026-06-01 14:00:00,2026-06-01 12:00:00,54.5,-7.25,30,90,-25,5",
+    ),
+    "seconds from 2000": ("time (s from 2000-01-01),lat,lon,depth,hdg,pitch,roll", "833630400,54.5,-7.25,30,90,-25,5"),
 }
 
 
@@ -97,6 +121,9 @@ def test_any_table_can_be_mapped(table):
         (("time,lat,lon,Depth (Faden)", f"{T},54,7,5"), {}, "units = { depth ="),
         (("time,lat,lon,pitch (%)", f"{T},54,7,5"), {}, "units = { pitch ="),
         (("time,lat,lon", "3989304000,54,7"), {}, "seconds since 1900"),
+        (("time (GPS seconds),lat,lon", "1464350418,54,7"), {}, "units = { time ="),
+        (("time,lat,lon", f"{T},-130.5,48.9"), {}, 'swapped.*lat = "lon", lon = "lat"'),
+        (("time,glider,lat,lon", f"{T},ru29,54,7", f"{T},ru30,54.02,7"), {}, "ru29, ru30.*`id`"),
         (("time,lat,lon", "12.5,54,7"), {}, "units = { time ="),
         (("Time (local),lat,lon", "2026-06-01 14:00:00,54,7"), {}, 'time = "UTC\\+2"'),
         (("time,mmsi,lat,lon", f"{T},1,54,7", f"{T},2,54,7"), {}, "own `mmsi`"),
@@ -133,6 +160,18 @@ def test_variation_agrees_with_the_test_values_that_noaa_publishes(year, lat, lo
 
 def test_a_magnetic_heading_with_no_position_needs_a_variation(table):
     assert reasons(table("time,hdm", f"{T},90")) == {"no_variation": 1}
+
+
+def test_a_degree_sign_saved_on_windows_still_marks_a_heading_magnetic(tmp_path):
+    (tmp_path / "track.csv").write_text(f"time,Lat (°),Lon,Heading (°M)\n{T},47°37.2'N,-122.35,90", encoding="cp1252")
+    [pose] = navigated(tmp_path / "track.csv")
+    assert (pose.lat, pose.heading_deg) == (pytest.approx(47.62), pytest.approx(105, abs=0.3))
+
+
+@pytest.mark.parametrize("fill", ["999,999", "-99,-999", "888,888"])
+def test_fill_values_may_outnumber_the_fixes(table, fill):
+    events = table("time,lat,lon", f"{T},54.5,7.25", f"{NOON + 1},{fill}", f"{NOON + 2},{fill}")
+    assert [(pose.lat, pose.lon) for pose in events] == [(54.5, 7.25)]
 
 
 def test_under_water_a_track_may_hold_attitude_alone(table):

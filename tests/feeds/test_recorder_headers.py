@@ -22,6 +22,7 @@ from halocline.errors import InputError
 from halocline.events import Fault, Gap, Platform, Sound
 from halocline.feeds.audio.audio_file import open_audio
 from halocline.feeds.audio.folder import PATIENCE, GrowingFolder
+from halocline.feeds.check.report import check
 
 SOUND = noise(3)
 
@@ -107,10 +108,17 @@ def test_a_name_and_a_header_that_disagree_are_reported_with_a_remedy_that_works
     assert start_and_faults(tmp_path, fault.message.split("`")[1]) == (0, {})
 
 
+def test_check_is_not_ready_until_the_name_or_the_header_is_chosen(tmp_path):
+    wave(tmp_path, "20260601_083000.WAV", audiomoth("09:00:00 01/06/2026 (UTC-3)"))
+    for setting, wanted in (("", "problem"), ('name_pattern = "%Y%m%d_%H%M%S"', "warning")):
+        findings = check(configure(tmp_path, f'audio = "audio"\n{setting}'))
+        assert [kind for kind, message in findings if "disagree" in message] == [wanted]
+
+
 def test_a_sidecar_that_differs_from_the_name_by_more_than_a_zone_is_reported(tmp_path):
     path = wave(tmp_path, "7189.260601140700.wav")
     path.with_suffix(".log.xml").write_text('<WavFileHandler SamplingStartTimeUTC="2026-06-01T12:00:00"/>')
-    assert start_and_faults(tmp_path) == (0, {"time_conflict": 1})
+    assert start_and_faults(tmp_path) == (0, {"sidecar_conflict": 1})
 
 
 def test_a_config_that_gave_the_zone_as_an_offset_is_not_shifted_twice(tmp_path):

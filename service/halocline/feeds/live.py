@@ -12,13 +12,14 @@ from typing import NamedTuple
 from tenacity import AsyncRetrying, retry_if_result, wait_exponential
 
 from halocline.config import Config, Log, PlatformConfig, scheme
-from halocline.events import Event, Fault
+from halocline.events import Event, Fault, Pose
 from halocline.feeds import transports
 from halocline.feeds.audio.arrival_clock import ArrivalClock
 from halocline.feeds.audio.folder import GrowingFolder
 from halocline.feeds.audio.pcm import PcmDecoder
 from halocline.feeds.audio.sample_clock import SampleClock, describe
 from halocline.feeds.logs.reader import feeds, new_reader
+from halocline.feeds.nmea.compasses import SourceCompasses
 from halocline.feeds.nmea.reader import NmeaReader
 from halocline.feeds.packet_inbox import Inbox
 
@@ -32,6 +33,8 @@ _WHOLE_SENTENCE = re.compile(rb"[^\r\n!$]{0,500}[!$][^\r\n*]{1,500}\*[0-9A-Fa-f]
 Emit = Callable[[list[Event]], Awaitable[object]]
 Session = AsyncGenerator[list[Event], None]
 """The events of one connection."""
+Places = dict[str, tuple[float, float]]
+"""The last latitude and longitude of each platform."""
 
 
 class _Ending(NamedTuple):
@@ -50,11 +53,16 @@ async def follow(
     `sound_ended` is called when a source of sound ends for good, as only the standard input does.
     `heard_until` has, by platform, the time from which a watched folder goes on.
     """
+    compasses = SourceCompasses(config.platforms)
+    places: Places = {}
 
     async def deliver(events: list[Event]) -> None:
         now = time.time()
+        events = list(compasses.screen(events))
         for event in events:
             event.received = now
+            if type(event) is Pose and event.lat is not None and event.lon is not None:
+                places[event.platform] = event.lat, event.lon
         if events:
             await emit(events)
 
@@ -64,7 +72,7 @@ async def follow(
     async with asyncio.TaskGroup() as tasks:
         for log, owner in feeds(config):
             if scheme(log.source):
-                tasks.create_task(_reconnect(log.source, owner, partial(_sentences, log, owner), deliver))
+                tasks.create_task(_reconnect(log.source, owner, partial(_sentences, log, owner, places), deliver))
         for platform in config.platforms:
             if platform.audio and not platform.recorded:
                 session = _sound(platform, heard_until.get(platform.id))
@@ -112,14 +120,14 @@ async def _reconnect(
         ending = await retrying(connect)
 
 
-async def _sentences(log: Log, platform: PlatformConfig | None) -> Session:
+async def _sentences(log: Log, platform: PlatformConfig | None, places: Places) -> Session:
     readers: dict[str, NmeaReader] = {}
     async with aclosing(transports.connect(log.source, shared=True)) as connection:
         async for sender, data, shed in connection:
             if sender not in readers:
                 if len(readers) >= MAX_SENDERS:
                     del readers[next(iter(readers))]
-                readers[sender] = new_reader(log, platform)
+                readers[sender] = new_reader(log, platform, lambda _: places.get(platform.id) if platform else None)
             if sender and _WHOLE_SENTENCE.fullmatch(data):  # many send a sentence a datagram, with no line ending
                 data += b"\n"
             yield [*_shed(log.source, shed), *readers[sender].read(data, time.time())]

@@ -15,6 +15,7 @@ from halocline.feeds.audio.sample_clock import SampleClock, describe
 from halocline.feeds.clock_diagnosis import Span, apart, between, why_apart
 from halocline.feeds.logs.external_sort import in_order
 from halocline.feeds.logs.reader import feeds, read_log
+from halocline.feeds.nmea.compasses import SourceCompasses
 from halocline.feeds.timestamps import TimeWindow
 from halocline.localisation.dead_reckoning import with_hindsight
 
@@ -66,6 +67,7 @@ def recorded(config: Config, sound_events: SoundEvents | None = None, during: Sp
     timed = (_timed(log, owner, TimeWindow(start, end, tracks_from), sound) for log, owner in logs)
     logged = in_order(chain.from_iterable(timed))
     logged = with_hindsight(logged, lambda name: _positions(logs, name, start, sound))
+    logged = SourceCompasses(config.platforms).screen(logged)
     sounds = [(sound_events or _sound)(platform, *found) for platform, found in zip(passive, catalogues, strict=True)]
     pings = map(echoes.play, platforms, detections)
     merged = heapq.merge(_received(logged), *pings, *sounds, key=lambda event: event.received or event.time)

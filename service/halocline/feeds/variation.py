@@ -1,5 +1,6 @@
 """Magnetic variation by the World Magnetic Model."""
 
+from collections.abc import Callable
 from functools import cache, lru_cache
 
 from pygeomag import GeoMag
@@ -9,6 +10,14 @@ from halocline.feeds.timestamps import DAY_S
 YEAR_S = 365.25 * DAY_S
 MODEL_YEARS = (2010, 2029)  # of the editions that pygeomag has. Outside them, the nearest is extrapolated
 MOST_EXTRAPOLATED_YEARS = 15
+MODEL_EVERY_S = 3600.0  # along a track
+
+Locate = Callable[[float], tuple[float, float] | None]
+"""Roughly where a platform is at a time by its other sources, for a compass that has no positions beside it."""
+
+
+def nowhere(time: float) -> None:
+    return None
 
 
 def model_variation_deg(lat: float, lon: float, time: float) -> float:

@@ -70,7 +70,7 @@ def find_start(path: Path, pattern: str | None = None, numbered: bool = False) -
         if abs(time - named.time - zone_s) <= SIDECAR_LAG_S and abs(zone_s) <= WIDEST_ZONE_S:
             return replace(start, series=named.series, zone_s=zone_s)
         message = f"{path} disagrees with its {SIDECAR} by more than a zone. The {SIDECAR}'s {stamp(time)} is taken."
-        return replace(start, series=named.series, doubt=("time_conflict", message))
+        return replace(start, series=named.series, doubt=("sidecar_conflict", message))
     return named
 
 

@@ -127,7 +127,7 @@ class GrowingFolder:
 
     def _place(self, path: Path, seen: _Seen, start: Start) -> list[Problem]:
         """Lets go of a file that is behind the sound being read."""
-        problems = []
+        problems: list[Problem] = []
         if not seen.in_order:
             seen.start = self._zones.settle(start)
             problems += filter(None, [seen.start.doubt])

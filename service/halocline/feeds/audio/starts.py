@@ -58,7 +58,8 @@ def start_of(file: AudioFile, platform: PlatformConfig) -> Start | None:
     by_header = clock + header_zones_s[0]
     message = (
         f"{file.path} starts at {stamp(by_name)} by its name, but at {stamp(by_header)} by {origin}. They disagree, "
-        f"and the name is taken. If the header is right, set `clock_offset_s = {by_header - by_name:.0f}`."
+        f"and the name is taken. If the header is right, set `clock_offset_s = {by_header - by_name:.0f}`. "
+        "If the name is, confirm it with a `name_pattern`."
     )
     zone_s = named.zone_s if zone is None else name_zones_s[0]
     mended = abs(by_name + platform.clock_offset_s - by_header) <= AGREEMENT_S

@@ -83,10 +83,10 @@ def navigation(platform: PlatformConfig, near: float, take: Callable[[Pose], Non
 
 
 def compare_compasses(surveys: dict[str, FeedStatistics]) -> Iterator[Finding]:
-    """A platform takes the headings of all its sources, so two that differ make its bearings alternate."""
+    """Of two sources whose headings differ, the service takes the first in `nav`."""
     for (one, first), (other, second) in combinations(surveys.items(), 2):
         if minutes := first.mean_headings.keys() & second.mean_headings.keys():
             apart = [np.angle(first.mean_headings[at] * second.mean_headings[at].conjugate(), True) for at in minutes]
             if (apart_deg := abs(np.median(apart))) > APART_DEG:
-                remedy = 'Give the worse one `columns = { heading = "" }`.'
+                remedy = 'The first is used. Give the worse one `columns = { heading = "" }`.'
                 yield "warning", f"The headings of {one} and {other} differ by {apart_deg:.1f}°. {remedy}"

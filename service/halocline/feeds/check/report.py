@@ -138,10 +138,14 @@ def _recordings(platform: PlatformConfig, found: dict[str, list[Segment]]) -> It
         if those := [(sign * size_s, at) for at, size_s in breaks if sign * size_s > 0]:
             size_s, at = max(those)
             yield "warning", f"{len(those)} {name}(s) between files; the longest is {duration(size_s)} at {stamp(at)}."
-    warnings = [message for _, message in problems] + [file.warning for file in files if file.warning]
-    yield from (("warning", message) for message in warnings[:MAX_LISTED])
-    if len(warnings) > MAX_LISTED:
-        yield "warning", f"{len(warnings) - MAX_LISTED} more files have faults."
+    faults: list[Finding] = [
+        ("problem" if reason == "time_conflict" and not platform.name_pattern else "warning", message)
+        for reason, message in problems
+    ]
+    faults += (("warning", file.warning) for file in files if file.warning)
+    yield from sorted(faults, key=lambda fault: fault[0] != "problem")[:MAX_LISTED]
+    if len(faults) > MAX_LISTED:
+        yield "warning", f"{len(faults) - MAX_LISTED} more files have faults."
     sampled: list[tuple[Floats, float]] = []
     for take in takes[:: -(-len(takes) // SAMPLED[0])]:
         with suppress(InputError):

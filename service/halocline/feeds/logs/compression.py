@@ -6,10 +6,13 @@ import gzip
 import io
 import lzma
 import re
+import shutil
+import tarfile
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,8 +22,11 @@ from halocline.feeds.paths import natural
 
 CHUNK_BYTES = 1 << 16
 MAX_ROW_CHARS = 1 << 20  # a longer line is cut into rows that are refused
+MAX_MEMBER_BYTES = 1 << 30  # of a tar archive, whose members are unpacked to disk one at a time
 
 ZIP = b"PK\x03\x04"
+TAR = rb"(?s).{257}ustar"
+HIDDEN = r"(^|/)\.\w"
 DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 WORKBOOK = "is a workbook. Save it as CSV."
 UNREAD = {
@@ -29,7 +35,7 @@ UNREAD = {
     rb"\x04\x22\x4d\x18": "is packed with LZ4. Unpack it with `lz4 -d`.",
     rb"7z\xbc\xaf": "is a 7-Zip archive. Unpack it with `7z x`.",
     rb"Rar!": "is a RAR archive. Unpack it with `unrar x`.",
-    rb".{257}ustar": "is a tar archive. Unpack it with `tar xf`, and give the folder.",
+    rb".{257}ustar": "is a tar archive inside an archive. Unpack it first.",
     rb"PK\x03\x04": "is a zip archive or a workbook inside an archive. Unpack it first.",
     rb"\xd0\xcf\x11\xe0": WORKBOOK,
     rb"version https://git-lfs": "is only a Git LFS pointer. Fetch the file with `git lfs pull`.",
@@ -40,11 +46,11 @@ UNREAD_ARCHIVES = {
     r".*\.gdbtable$": "is a file geodatabase. Convert it with `ogr2ogr out.csv in.gdb -lco GEOMETRY=AS_WKT`.",
 }
 """By the name of a member."""
-DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
+DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError, NotImplementedError)
 
 
 class LogFile:
-    """A file, or a member of a zip archive. It can be read any number of times.
+    """A file, or a member of an archive. It can be read any number of times.
 
     A read ends at damage, and notes what it was. One of a kind that is never read is an InputError.
     """
@@ -67,14 +73,8 @@ class LogFile:
     @contextmanager
     def open(self) -> Iterator[Any]:
         """A binary file of the unpacked bytes."""
-        with ExitStack() as stack:
-            file = stack.enter_context(self._opener())
+        with self._opener() as packed, _unpacked(packed) as file:
             magic = _magic(file)
-            for start, decompressor in DECOMPRESSORS.items():
-                if magic.startswith(start):
-                    file = stack.enter_context(decompressor(file))
-                    magic = _magic(file)
-                    break
             for pattern, advice in UNREAD.items():
                 if re.match(pattern, magic, re.DOTALL):
                     raise InputError(advice)
@@ -110,18 +110,43 @@ class LogFile:
             self.damage = f"cannot be read to its end: {error}."
 
 
-def open_logs(path: Path) -> list[LogFile]:
-    """One for a file, or one for each member of a zip archive. An InputError's message follows on from the path."""
+def open_logs(path: Path) -> Iterator[LogFile]:
+    """One for a file, or one for each member of an archive, to be read before the next is asked for.
+
+    An InputError's message follows on from the path.
+    """
     if not path.is_file():
         raise InputError('is not a file. A serial port is given as "serial:///dev/ttyUSB0".')
     try:
-        with path.open("rb") as file:
-            if file.read(len(ZIP)) != ZIP:
-                return [LogFile(partial(path.open, "rb"), path)]
-        archive = zipfile.ZipFile(path)  # it closes with the last of its members
+        with path.open("rb") as packed, _unpacked(packed) as file:
+            magic = _magic(file)
+            if re.match(TAR, magic):
+                yield from _tar_members(file, path)
+                return
+        if magic.startswith(ZIP):
+            yield from _zip_members(path)
+        else:
+            yield LogFile(partial(path.open, "rb"), path)
     except DAMAGE as error:
         raise InputError(f"cannot be read: {error}.") from None
-    members = [info for info in archive.infolist() if not info.is_dir() and not re.search(r"(^|/)\.\w", info.filename)]
+
+
+def _tar_members(file: Any, path: Path) -> Iterator[LogFile]:
+    """Each is copied out, since to read one again in a packed archive would unpack all that lies before it."""
+    with tarfile.open(fileobj=file, mode="r|") as archive, tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "member")
+        for info in archive:
+            if info.size > MAX_MEMBER_BYTES:
+                raise InputError(f"holds {info.name}, of over {MAX_MEMBER_BYTES >> 30} GB. Unpack it with `tar xf`.")
+            if info.isfile() and not re.search(HIDDEN, info.name) and (member := archive.extractfile(info)):
+                with copy.open("wb") as out:
+                    shutil.copyfileobj(member, out)
+                yield LogFile(partial(copy.open, "rb"), path, info.name)
+
+
+def _zip_members(path: Path) -> list[LogFile]:
+    archive = zipfile.ZipFile(path)  # it closes with the last of its members
+    members = [info for info in archive.infolist() if not info.is_dir() and not re.search(HIDDEN, info.filename)]
     if any(info.flag_bits & 1 for info in members):
         raise InputError("is locked with a password. Unpack it first.")
     for pattern, advice in UNREAD_ARCHIVES.items():
@@ -129,6 +154,11 @@ def open_logs(path: Path) -> list[LogFile]:
             raise InputError(advice)
     members.sort(key=lambda info: natural(info.filename))
     return [LogFile(partial(archive.open, info), path, info.filename) for info in members]
+
+
+def _unpacked(file: Any) -> Any:
+    magic = _magic(file)
+    return next((unpack(file) for start, unpack in DECOMPRESSORS.items() if magic.startswith(start)), file)
 
 
 def _magic(file: Any) -> bytes:

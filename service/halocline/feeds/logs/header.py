@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from halocline.arrays import Floats
 from halocline.config import Log
 from halocline.errors import InputError
 from halocline.feeds.logs import units
@@ -16,14 +17,14 @@ from halocline.feeds.timestamps import DAY_S, EPOCH_S, ZONE, ZONES_H, parse_time
 
 DATED = ("basedatetime", "datetime", "timestamp")  # where 44947.5 is a spreadsheet's date, and not seconds elapsed
 SERIAL_DAY_OF_1970 = 25_569
-EXAMPLE_UNITS = {"deg": "rad", "m": "ft", "knot": "m/s"}
+LATEST = 3.2e9  # 2071. Seconds since 1900 or 1904, taken as since 1970, lie beyond
 
 _SERIAL_DAY = re.compile(r"[3-5]\d{4}([.,]\d+)?")
 _GROUPED = re.compile(r"\d{1,3}([,.'\s])\d{3}(?:\1\d{3})+")
 _COUNT = re.compile(r"-?\d+([.,]\d*)?([eE]\+?\d+)?")
 _ZONED = re.compile(rf"(?::\d\d(?:[.,]\d+)? ?(?:[+-]\d\d?(?::?\d\d)?|Z)|{ZONE}(?:[+-][\d:]+)?)$")
 _SUFFIXES = (
-    r"deg\w*|°.?|rad(?:ians?)?|ms|s|[ck]?m|met(?:er|re)s|ft|feet|dbar|kn|knots|kts?|m/s|mps|km/?h|kph"
+    r"c?deg\w*|°.?|rad(?:ians?)?|ms|s|[ck]?m|met(?:er|re)s|ft|feet|dbar|kn|knots|kts?|m[/_]s|mps|km/?h|[km]ph"
     r"|(?<=-)(?:lat|lon|timestamp)"  # Slocum's converters write m_lat-lat
     rf"|(?:utc|gmt)(?: ?[+-][\d:]+)?|{'|'.join(ZONES_H).lower()}|[a-z]+[ _]since[ _].+"
 )
@@ -50,7 +51,8 @@ def ungrouped(text: str) -> str:
 
 
 def _tidy(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell[:120].replace("º", "°")).strip().lower()
+    """A degree sign that is not in UTF-8, as from a spreadsheet on Windows, has become U+FFFD."""
+    return unicodedata.normalize("NFKC", re.sub("[º\ufffd]", "°", cell[:120])).strip().lower()
 
 
 def _split(cell: str) -> tuple[str, str]:
@@ -72,17 +74,19 @@ class Header:
     names: dict[str, str] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
     """In lower case. Empty where nothing states one."""
+    aliases: dict[str, int] = field(default_factory=dict)
+    """Plain names for columns that were known by their cells."""
     _epoch: Epoch | None = None
     _zone_s: float | None = None
 
     def spellings(self) -> dict[str, int]:
-        """The column of each plain name, with and without its unit."""
+        """The column of each plain name, with and without its unit. Of two times, that in UTC is taken."""
         found: dict[str, int] = {}
         for index, cell in enumerate(self.cells):
             found.setdefault(plain(cell), index)
-        for index, cell in enumerate(self.cells):
+        for index, cell in sorted(enumerate(self.cells), key=lambda each: not each[1].lower().endswith("utc)")):
             found.setdefault(_split(cell)[0], index)
-        return found
+        return found | self.aliases
 
     def choose(self, names: Names, log: Log | None = None) -> None:
         """Finds each quantity's column and unit. `require` tells of one that the config names and the file lacks."""
@@ -128,7 +132,7 @@ class Header:
     def scale(self, quantity: str, wanted: str, unit: str = "") -> float:
         """What turns a column's numbers into `wanted`: "deg", "m" or "knot". It is 1 if no unit is stated or given."""
         unit = unit or self.units.get(quantity, "") or wanted
-        return self._understood(quantity, lambda _: units.factor(unit, wanted), EXAMPLE_UNITS[wanted])
+        return self._understood(quantity, lambda _: units.factor(unit, wanted), wanted)
 
     def _understood(self, quantity: str, read: Callable[[str], T], example: str) -> T:
         unit = self.units.get(quantity, "")
@@ -144,6 +148,14 @@ class Header:
         """What the times count from, if their unit says."""
         return self._understood("time", units.epoch, "seconds since 2026-06-01T12:00:00Z")
 
+    def doubt(self, quantity: str, finding: str, example: str) -> InputError:
+        setting = f'`units = {{ {quantity} = "{example}" }}`'
+        return InputError(f"has {self.name(quantity)}, which {finding}. State its unit, as in {setting}.")
+
+    def check_epoch(self, times: Floats) -> None:
+        if (times > LATEST).any() and not (times <= LATEST).any() and not self.epoch():
+            raise self.doubt("time", "lies after 2070 as seconds since 1970", "seconds since 1900-01-01")
+
     def when(self, row: Sequence[str]) -> str:
         """A row's time as text, also if the date has a column of its own."""
         text = row[self.columns["time"]].strip()
@@ -158,7 +170,8 @@ class Header:
         """UTC, of a cell in the column of times."""
         if self._zone_s is None:
             self._epoch = self.epoch()
-            self._zone_s = 0 if self._epoch else self._understood("time", units.zone_s, "UTC+2")
+            zoned = "date" if "date" in self.units and not self.units["time"] else "time"
+            self._zone_s = 0 if self._epoch else self._understood(zoned, units.zone_s, "UTC+2")
         if self._epoch and _COUNT.fullmatch(ungrouped(text)):
             time: float | None = self._epoch.origin + self._epoch.step_s * float(ungrouped(text).replace(",", "."))
             if time and EPOCH_S[0] <= time < EPOCH_S[1]:

@@ -1,17 +1,19 @@
 """Files of AIS or navigation, in any format. Events come in the order in which they were written."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterable, Iterator
-from functools import partial
+from contextlib import suppress
+from functools import cache, partial
 from io import BytesIO
 from itertools import chain, islice
 from math import isnan, nan
 from pathlib import Path
 
-from halocline.config import Config, Log, PlatformConfig
+from halocline.config import Config, Log, PlatformConfig, scheme
 from halocline.config.memory import LogInMemory
 from halocline.errors import InputError
-from halocline.events import Event, Fault
+from halocline.events import Event, Fault, Pose
 from halocline.feeds.audio import audio_file
 from halocline.feeds.logs.ais.rows import one_by_one
 from halocline.feeds.logs.compression import LogFile, open_logs
@@ -21,6 +23,7 @@ from halocline.feeds.nmea import ais_catcher
 from halocline.feeds.nmea.reader import NmeaReader
 from halocline.feeds.paths import find_files
 from halocline.feeds.timestamps import TimeWindow
+from halocline.feeds.variation import MODEL_EVERY_S, Locate, nowhere
 
 HEAD_CHUNKS = 4  # looked at to see what kind of log it is
 EARLY_EVENTS = 300  # so many may come just before a log's first time, and take it: two seconds of a national network
@@ -43,13 +46,14 @@ def is_log(path: Path) -> bool:
 
 
 def new_reader(
-    log: Log, platform: PlatformConfig | None, window: TimeWindow | None = None, near: float = nan
+    log: Log, platform: PlatformConfig | None, locate: Locate, window: TimeWindow | None = None, near: float = nan
 ) -> NmeaReader:
     return NmeaReader(
         log.source,
         platform.id if platform else None,
         variation_deg=platform.variation_deg if platform else None,
         compass=log.columns.heading,
+        locate=locate,
         clock_offset_s=log.clock_offset_s,
         day_first=log.day_first,
         near=near,
@@ -82,7 +86,8 @@ def read_in_bulk(
     inventory = inventory or Inventory()
     owner = platform.id if platform else None
     window = window or TimeWindow()
-    navigation = NavigationReader(log, platform, window) if platform else None
+    locate = _by_other_files(log, platform, near) if platform else nowhere
+    navigation = NavigationReader(log, platform, window, locate) if platform else None
     used = False
     troubles: list[Fault] = []
     others = []
@@ -93,7 +98,7 @@ def read_in_bulk(
         try:
             if not is_log(Path(file.member or file.path)) and (file.member or file.path != Path(log.source)):
                 raise Irrelevant(NO_LOG)
-            for event in _read_file(file, log, platform, window, near, navigation):
+            for event in _read_file(file, log, platform, window, near, navigation, locate):
                 time = event.time
                 found = found or type(event) is not Fault
                 yield event
@@ -122,6 +127,22 @@ def read_in_bulk(
     yield from troubles
 
 
+def _by_other_files(log: Log, platform: PlatformConfig, near: float) -> Locate:
+    """They are read only if a compass asks."""
+
+    @cache
+    def track() -> list[tuple[float, float, float]]:
+        hourly = {}
+        for other in (each for each in platform.nav if each.source != log.source and not scheme(each.source)):
+            with suppress(InputError):  # it is told when that source is read for itself
+                for pose in read_log(other, platform.model_copy(update={"nav": (other,)}), near=near):
+                    if type(pose) is Pose and pose.lat is not None and pose.lon is not None and not isnan(pose.time):
+                        hourly[pose.time // MODEL_EVERY_S] = pose.time, pose.lat, pose.lon
+        return sorted(hourly.values())
+
+    return lambda time: track()[min(bisect(track(), (time,)), len(track()) - 1)][1:] if track() else None
+
+
 def _files(log: Log) -> Iterator[LogFile]:
     """Each file of a folder and member of an archive. One that cannot be opened says so when it is read."""
     if isinstance(log, LogInMemory):
@@ -145,6 +166,7 @@ def _read_file(
     window: TimeWindow,
     near: float,
     navigation: NavigationReader | None,
+    locate: Locate,
 ) -> Iterator[Event]:
     head = b"".join(islice(file.chunks(), HEAD_CHUNKS))
     sentences = _SENTENCE.search(head) and (platform or not _AIS_TABLE.match(head))
@@ -162,7 +184,7 @@ def _read_file(
             yield from events
             return
     dated = b"RMC," in head or b"ZDA," in head  # then not even its first line may borrow the sound's date
-    reader = new_reader(log, platform, window, nan if dated else near)
+    reader = new_reader(log, platform, locate, window, nan if dated else near)
     events = read_nmea(chunks, reader)
     first = list(islice(events, EARLY_EVENTS))
     if reader.sentences or len(first) == EARLY_EVENTS:  # a short note is one fault, and not one for each line

@@ -48,7 +48,9 @@ def find_header(lines: Iterable[str], names: Names, log: Log | None = None) -> H
                     best = header
         if best:
             below = {at: line for at, line in top.items() if at > best.line and line.strip(DELIMITERS + " \r\n")}
-            _take_units(best, dict(zip(below, rows(below.values(), best.delimiter), strict=True)))
+            split = dict(zip(below, rows(below.values(), best.delimiter), strict=True))
+            _take_units(best, split)
+            _take_sides(best, split.values())
             best.choose(names, log)
             return best
     return None
@@ -67,6 +69,16 @@ def _take_units(header: Header, below: dict[int, list[str]]) -> None:
     if len(cells) == len(header.columns) and not any(map(_VALUE.match, cells)):
         header.unit_cells = ["" if cell.strip().lower() in ABSENT else cell for cell in first]
         header.line = next_line if second and BYTE_SIZES.issuperset(filter(None, second)) else line
+
+
+def _take_sides(header: Header, below: Iterable[list[str]]) -> None:
+    """As in NMEA, N or S may follow the latitude and E or W the longitude, in columns of any name."""
+    if "lat" not in header.columns or "lon" not in header.columns:
+        return
+    after = {"ns": header.columns["lat"] + 1, "ew": header.columns["lon"] + 1}
+    for row in below:
+        if all(at < len(row) and row[at].strip().lower() in tuple(letters) for letters, at in after.items()):
+            header.aliases = after
 
 
 def rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:

@@ -12,20 +12,31 @@ from halocline.feeds.timestamps import ZONE, ZONES_H
 MAX_CHARS = 80
 SEAWATER_PA_M = 1025 * 9.81  # ρg
 
+# What people write beside a unit, or in its place, that does not change its size.
+REMARKS = (
+    r"true|magnetic|magn?|enu|arc|decimal|dec|wgs[ _-]?84|epsg:? ?4326|0 ?(-|to) ?3(60|59)|\+?[ne] ?/ ?-?[sw]|^1$",
+    r"gps|gnss|gyro|compass|imu|ins|ahrs|dvl|ctd|ais|loa|overall|filtered|measured|estimated|corrected|mean|avg",
+    r"latitude|longitude|(vehicle )?(heading|depth|pitch|roll)",
+    r"cw|clockwise|(from|re|rel\w*( to)?) (true |mag\w* )?n(orth)?",
+    r"over ground|below( \w+){0,3}|positive|nose|bow|starboard|stbd|port|side|up|down",
+)
 # From the field's spellings to Pint's, in this order.
 SPELLINGS = {
-    r"(?<![a-z])(true|magnetic|magn?|enu|arc|decimal|dec|wgs[ _-]?84|gps|positive|down|0-360)(?![a-z])|[()\[\],+]": " ",
+    rf"(?<![a-z])({'|'.join(REMARKS)})(?![a-z])|[()\[\],+]|(?<![\dd])\.(?!\w)": " ",
     r"_": " ",
-    r"[°º]|(?<![a-z])(deg(ree)?s?(?=[nsewtm]?\b)|dd(\.d+)?$|d\.d+$)": " deg ",
+    r"[°º]|(?<![a-z])(deg(ree)?s?(?=[nsewtm]?\b)|dd+(\.d+)?$|d\.d+$)": " deg ",
     r"(?<=deg ) *(n|e|t|m|north|east) *$|^ *(n|e|north|east) *$": "",
     r"^(.*deg +| *)(w|west|south) *$|^(.*deg +)s *$": "-1 deg",
     r"\b(kn|kts)\b": "knot",
     r"\b(kmh|km/h)\b": "kph",
     r"\bnm\b": "nmi",
+    r"\bmsw\b": "m",  # of seawater
     r"(?<=[a-z]{4}) *[x*] *(10+) *$": r"/\1",  # MarineTraffic's "knots x10" counts tenths
     r"(?<=[a-z])[ .]+([a-z]+)\^?-1\b": r"/\1",  # the CF conventions write "m s-1"
     r"^ *- *(?=[a-z])": "-1 ",
 }
+_METRES_A_SECOND = ("ms", "m s", "ms-1")  # in a name that can hold no slash
+_OTHER_EPOCH = re.compile(r"j2000|ntp|labview|gps[ _]?(s|sec\w*|ms|epoch)\b")
 _UNIT = re.compile(r"(?:(-?\d[\d.]*(?:e-?\d\d?)?)(?:/(\d+))? *\*? *)?([a-zµ ]+(?:/ *\w+)?)")
 _OFFSET = re.compile(r"(?:^|UTC|GMT| ) *([+-])(\d\d?)(?::?(\d\d))?$")
 
@@ -53,7 +64,7 @@ def factor(unit: str, wanted: str) -> float:
     """
     if bare(unit) == wanted:
         return 1.0
-    found = _UNIT.fullmatch(bare(unit))
+    found = _UNIT.fullmatch("m/s" if wanted == "knot" and bare(unit) in _METRES_A_SECOND else bare(unit))
     if not found:
         raise ValueError(unit)
     try:
@@ -77,8 +88,11 @@ class Epoch(NamedTuple):
 
 def epoch(unit: str) -> Epoch | None:
     """Of a unit such as "days since 1950-01-01". None if it has no "since"; a ValueError if it cannot be read."""
-    found = re.fullmatch(r"(.+?)[ _]since[ _](.+)", unit.lower()[:MAX_CHARS])
+    unit = unit.lower()[:MAX_CHARS]
+    found = re.fullmatch(r"(.+?)[ _](?:since|from|after)[ _](.+)", unit)
     if not found:
+        if _OTHER_EPOCH.search(unit):
+            raise ValueError(unit)
         return None
     origin = re.sub(r"(THE )?(UNIX )?EPOCH", "1970", found[2].upper())
     origin = re.sub(r"(?:UTC|GMT) ?(?=[+-]\d)", "", origin)  # dateutil would reverse the sign of UTC+2

@@ -10,6 +10,7 @@ from halocline.arrays import Bools, Floats
 from halocline.config import Log
 from halocline.errors import InputError
 from halocline.feeds.logs import units
+from halocline.feeds.logs.coordinates import MINUTES, from_minutes, on_earth, on_side
 from halocline.feeds.logs.header import Header
 from halocline.feeds.navigation.exports import DEGREES_OR_MINUTES, NAMES, Export, recognise
 
@@ -19,19 +20,24 @@ Series = dict[str, Floats]
 FILLS = (-999, -9999, 9999, -99_999, 99_999, -999_999, 999_999, -32_768, -32_767)  # and their decimals
 SLOCUM_NO_FIX = 69_696_969  # or near it, in single precision
 NO_HEADING = (511, 999)
+NO_LATITUDE = (99, 999)  # of either sign. Nor are they degrees with minutes
 HUGE = 1e20  # NetCDF's own fill value is 9.97e36
 LIMITS = {"heading": 360.01, "pitch": 90.01, "roll": 360.01, "variation": 180, "applied": 180, "depth": 11_000}
 SIDES = {"lat": "north_south", "lon": "east_west", "gps_lat": "north_south", "gps_lon": "east_west"}
 HIGHEST_M = 100  # above the sea
-LATEST = 3.2e9  # 2071. Seconds since 1900 or 1904, taken as since 1970, lie beyond
 NEAR_ORIGIN = 0.1  # a track so near 0, 0 is a simulated one, in degrees
 ENOUGH_ROWS = 20
 
-_MINUTES = re.compile(r"d?ddmm[.m]*|lat|lon|nmea|.*min.*")
+# The words in a unit that say that a quantity counts the other way.
+_REVERSED = {
+    "depth": r"^(?!.*down).*up",
+    "pitch": r"^(?!.*up).*down",
+    "roll": r"port( side)? down|(starboard|stbd)( side)? up",
+}
 _NORTHS = {
     "enu": r"(?<![a-z])enu(?![a-z])",
     "magnetic": r"(?<![a-z])mag|(^|°|deg(rees?)?)[ _]?m$",
-    "true": r"true|(^|°|deg(rees?)?)[ _]?t$",
+    "true": r"true|gyro|(^|°|deg(rees?)?)[ _]?t$",
 }
 
 
@@ -77,15 +83,17 @@ class Columns:
 
     def converted(self, raw: Series) -> Series:
         """`raw` has times in UTC seconds, and the rest as the file has them."""
-        if (raw["time"] > LATEST).all() and not self.header.epoch():
-            raise self._doubt("time", "lies after 2070 as seconds since 1970", "seconds since 1900-01-01")
+        self.header.check_epoch(raw["time"])
         series = {quantity: values if quantity == "time" else _unfilled(values) for quantity, values in raw.items()}
+        for whole, minutes in (("lat", "lat_minutes"), ("lon", "lon_minutes")):
+            if whole in series and minutes in series and not np.nan_to_num(series[whole] % 1).any():
+                series[whole] = series[whole] + np.copysign(series[minutes] / 60, series[whole])
         for lat, lon in (("lat", "lon"), ("gps_lat", "gps_lon")):
             if lat in series and lon in series:
                 series[lat], series[lon] = self._degrees(lat, lon, series[lat], series[lon])
         for coordinate, side in SIDES.items():
             if coordinate in series and side in series:
-                series[coordinate] = np.where(series[side] < 0, -np.abs(series[coordinate]), series[coordinate])
+                series[coordinate] = on_side(series[coordinate], series[side])
         for quantity in ("north", "east"):
             if quantity in series:
                 series[quantity] = self._scaled(quantity, series[quantity], self.unit(quantity) or "m", "m")
@@ -96,12 +104,12 @@ class Columns:
             series["depth"] = self._depths(series["depth"])
         return series
 
-    def _doubt(self, quantity: str, finding: str, example: str) -> InputError:
-        setting = f'`units = {{ {quantity} = "{example}" }}`'
-        return InputError(f"has {self.header.name(quantity)}, which {finding}. State its unit, as in {setting}.")
-
     def _scaled(self, quantity: str, values: Floats, unit: str, wanted: str) -> Floats:
         self.taken[quantity] = units.bare(unit)
+        said = getattr(self._log.units, quantity, None) or " ".join(self.header.said(quantity))
+        if quantity in _REVERSED and re.search(_REVERSED[quantity], said.lower()):
+            self.taken[quantity] += ", reversed"
+            values = -values
         return values * self.header.scale(quantity, wanted, unit)
 
     def _degrees(self, lat_name: str, lon_name: str, lat: Floats, lon: Floats) -> tuple[Floats, Floats]:
@@ -110,21 +118,29 @@ class Columns:
         lat_unit = lat_unit or ("" if units.bare(lon_unit) == "-1 deg" else lon_unit)
         lon_unit = lon_unit or ("" if units.bare(lat_unit) == "-1 deg" else lat_unit)
         given = ~(np.isnan(lat) | np.isnan(lon) | ((lat == 0) & (lon == 0)))  # 0, 0 stands before a first fix
+        given &= ~np.isin(np.trunc(np.abs(lat)), NO_LATITUDE) & ~((lat == lon) & (np.abs(lat) > 90))
         lat, lon = np.where(given, lat, np.nan), np.where(given, lon, np.nan)
         beyond = _mostly(~on_earth(lat, lon)[given])
         either = self.exports[lat_name].units.get(lat_name) == DEGREES_OR_MINUTES
         if not (lat_unit or lon_unit) and _could_be_radians(lat[given], lon[given]):
-            raise self._doubt(lat_name, 'could be radians ("rad") or lie off West Africa', "deg")
-        if _MINUTES.fullmatch(lat_unit) or (either and beyond and units.bare(lat_unit) in ("deg", DEGREES_OR_MINUTES)):
+            raise self.header.doubt(lat_name, 'could be radians ("rad") or lie off West Africa', "deg")
+        if MINUTES.fullmatch(lat_unit) or (either and beyond and units.bare(lat_unit) in ("deg", DEGREES_OR_MINUTES)):
             self.taken |= dict.fromkeys((lat_name, lon_name), "degrees and minutes")
-            return _from_minutes(lat), _from_minutes(lon)
+            return from_minutes(lat), from_minutes(lon)
         lat = self._scaled(lat_name, lat, lat_unit.replace(DEGREES_OR_MINUTES, "") or "deg", "deg")
         lon = self._scaled(lon_name, lon, lon_unit.replace(DEGREES_OR_MINUTES, "") or "deg", "deg")
         wrong = given & ~on_earth(lat, lon) & ~((lat == 91) | (lon == 181))  # those are AIS's "not available"
         if _mostly(wrong[given]):
             at = np.argmax(wrong)
+            if on_earth(lon, lat)[wrong].all():
+                names = f'lat = "{self.header.name(lon_name)}", lon = "{self.header.name(lat_name)}"'
+                raise InputError(
+                    f"seems to have latitude and longitude swapped. If so, give `columns = {{ {names} }}`."
+                )
             example = "ddmm" if abs(lat[at]) <= 9000 and abs(lon[at]) <= 18_000 else "1e-7 deg"
-            raise self._doubt(lat_name, f"gives no position in decimal degrees: {lat[at]:.9g}, {lon[at]:.9g}", example)
+            raise self.header.doubt(
+                lat_name, f"gives no position in decimal degrees: {lat[at]:.9g}, {lon[at]:.9g}", example
+            )
         return lat, lon
 
     def _angles(self, quantity: str, values: Floats) -> Floats:
@@ -132,7 +148,9 @@ class Columns:
         if quantity == "heading":
             values = values if units.bare(unit)[:1].isdigit() else np.where(np.isin(values, NO_HEADING), np.nan, values)
             if not unit and _headings_could_be_radians(values[~np.isnan(values)]):
-                raise self._doubt("heading", "could be radians, unlike one named heading_rad or heading_deg", "rad")
+                raise self.header.doubt(
+                    "heading", "could be radians, unlike one named heading_rad or heading_deg", "rad"
+                )
         elif not unit and quantity in ("pitch", "roll") and self.taken.get("heading", "").startswith("rad"):
             unit = "rad"
         values = self._within_limit(quantity, self._scaled(quantity, values, unit or "deg", "deg"), "deg", unit)
@@ -151,12 +169,8 @@ class Columns:
         beyond = np.abs(values) > LIMITS[quantity]
         if _mostly(beyond[~np.isnan(values)]) and len(np.unique(values[beyond])) > 1:
             example = "deg" if unit.startswith("rad") else {"deg": "0.1 deg", "m": "cm"}[wanted]
-            raise self._doubt(quantity, f"reaches {np.nanmax(np.abs(values)):.0f} {wanted}", example)
+            raise self.header.doubt(quantity, f"reaches {np.nanmax(np.abs(values)):.0f} {wanted}", example)
         return np.where(beyond, np.nan, values)
-
-
-def on_earth(lat: Floats, lon: Floats) -> Bools:
-    return (np.abs(lat) <= 90) & (lon >= -180) & (lon <= 360)
 
 
 def _mostly(flags: Bools) -> bool:
@@ -177,9 +191,3 @@ def _could_be_radians(lat: Floats, lon: Floats) -> bool:
 def _headings_could_be_radians(values: Floats) -> bool:
     varied = len(values) >= ENOUGH_ROWS and np.ptp(values) > 0
     return bool((varied or (np.round(values, 1) != values).any()) and np.abs(values).max() <= tau + 0.01)
-
-
-def _from_minutes(values: Floats) -> Floats:
-    """5416.8 is 54° 16.8′. Sixty minutes or more give a value beyond the earth."""
-    whole, minutes = np.divmod(np.abs(values), 100)
-    return np.copysign(np.where(minutes > 60, HUGE, whole + minutes / 60), values)

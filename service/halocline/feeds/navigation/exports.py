@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from halocline.config import Log
+from halocline.feeds.logs.coordinates import SIDE_NAMES
 from halocline.feeds.logs.header import Header, Names
 
 DEGREES_OR_MINUTES = "deg or ddmm"  # the vehicle writes 5416.8 for 54° 16.8′, and some converters make degrees of it
@@ -48,7 +49,9 @@ ERDDAP = Export(
 )
 AIS = Export("AIS", {"mmsi": "mmsi", "heading": "heading"}, {"heading": "deg true"}, marks="mmsi")
 DANISH = Export("Danish Maritime Authority", {"time": "timestamp"}, marks="typeofmobile", day_first=True)
-TRUE = Export("", {"heading": "trueheading headingtrue hdgtrue hdt"}, {"heading": "true"})
+TRUE = Export(
+    "", {"heading": "trueheading headingtrue hdgtrue hdt ctrueheading compasstrueheading"}, {"heading": "true"}
+)
 PLAIN = Export(
     "",
     {
@@ -56,10 +59,12 @@ PLAIN = Export(
         "date": "date",
         "lat": "lat latitude preciselat latdd",
         "lon": "lon longitude long lng preciselon londd",
-        "north_south": "ns latdir lathem lathemisphere latitudehemisphere",
-        "east_west": "ew londir lonhem lonhemisphere longitudehemisphere",
+        "lat_minutes": "latmin latminutes latitudemin latitudeminutes",
+        "lon_minutes": "lonmin lonminutes longmin longitudemin longitudeminutes",
+        **SIDE_NAMES,
+        "vehicle": "vehicle vehicleid vehiclename glider gliderid glidername",
         "dead_reckoned": "deadreckoning deadreckoned",
-        "depth": "depth",
+        "depth": "depth vehicledepth depthofvehicle depthfromsurface dfsdepth",
         "heading": "heading hdg yaw",
         "pitch": "pitch pitchangle",
         "roll": "roll rollangle",

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections import defaultdict
 from dataclasses import replace
+from datetime import datetime, timedelta
 from math import nan
 from typing import Any
 
@@ -26,16 +27,27 @@ STANDARD_NAMES = {
     "latitude": "lat",
     "longitude": "lon",
     "depth": "depth",
+    "sea_water_pressure": "depth",
     "platform_orientation": "heading",
     "platform_heading_angle": "heading",
     "platform_pitch": "pitch",
     "platform_pitch_angle": "pitch",
     "platform_pitch_fore_up": "pitch",
+    "platform_pitch_fore_down": "pitch",
     "platform_roll": "roll",
     "platform_roll_angle": "roll",
     "platform_roll_starboard_down": "roll",
+    "platform_roll_starboard_up": "roll",
 }
-DESCRIPTIONS = ("long_name", "comment", "description", "source", "source_sensor", "sensor_name", "sensor")
+DESCRIPTIONS = "long_name comment description source source_sensor sensor_name sensor reference reference_datum"
+# The first that a heading's description has gives its north. pyglider tells it only by naming Slocum's sensor.
+NORTHS = {
+    r"(not |un)(corrected|adjusted) for (\w+ )?(declination|variation)|not true|(get|obtain) (the )?true": "magnetic",
+    r"\btrue\b|(?<!not )\b(corrected|adjusted)\b.{0,30}(declination|variation)|(declination|variation).corr": "true",
+    r"\bm_heading|magnetic": "magnetic",
+}
+CALENDARS = ("standard", "gregorian", "proleptic_gregorian")
+JULIAN_UNTIL = -12_219_292_800  # 15 October 1582. CF's standard calendar is the Julian one before it
 
 Variable = Any
 
@@ -76,12 +88,25 @@ def _read(variables: dict[str, Variable], log: Log) -> tuple[Columns, Series]:
             raise InputError(f"is a NetCDF file whose {name} has no times. Name another variable in `columns`.")
         header = columns.header if clock is time else replace(columns.header, units={"time": _unit(clock)})
         step_s, origin = header.epoch() or (1, 0)
-        seconds = origin + step_s * _values(clock, variables)
+        seconds = _origin(clock, origin) + step_s * _values(clock, variables)
         values = {quantity: _values(each, variables) for quantity, each in group.items()}
         parts.append({"time": seconds} | {name: np.resize(values.get(name, nan), len(seconds)) for name in chosen})
     series = {quantity: np.concatenate([part[quantity] for part in parts]) for quantity in parts[0]}
     order = np.argsort(series["time"], kind="stable")
     return columns, {quantity: values[order] for quantity, values in series.items()}
+
+
+def _origin(clock: Variable, gregorian: float) -> float:
+    """What a variable's times count from, given its date as read in today's calendar."""
+    import netCDF4
+
+    calendar = _text(clock, "calendar").lower() or "standard"
+    if calendar not in CALENDARS:
+        raise InputError(f'is a NetCDF file in the calendar "{calendar[:40]}". Save it in the standard one.')
+    if gregorian >= JULIAN_UNTIL or calendar == "proleptic_gregorian":
+        return gregorian
+    unix = datetime(1970, 1, 1)  # noqa: DTZ001 - cftime takes no zone
+    return -float(netCDF4.date2num(unix, f"seconds since {unix + timedelta(seconds=gregorian)}", calendar))
 
 
 def _axes(variable: Variable) -> tuple[str, ...]:
@@ -93,13 +118,17 @@ def _text(variable: Variable, attribute: str) -> str:
 
 
 def _unit(variable: Variable) -> str:
-    """With the north that a heading's description gives. pyglider tells it only by naming Slocum's sensor."""
+    """With the sense that the attributes give, or the north of a heading."""
     unit = _text(variable, "units")
-    if not re.search("head|yaw|orientation", f"{variable.name} {_text(variable, 'standard_name')}", re.IGNORECASE):
+    standard_name = _text(variable, "standard_name")
+    if found := re.search(r"(?:pitch_fore|roll)_(down|starboard_up)$", standard_name):
+        return f"{unit} {found[1].replace('_', ' ')}"
+    if standard_name == "depth" or plain(variable.name) == "depth":
+        return unit + " up" * (_text(variable, "positive").lower() == "up")
+    if not re.search("head|yaw|orientation", f"{variable.name} {standard_name}", re.IGNORECASE):
         return unit
-    words = " ".join(_text(variable, attribute) for attribute in DESCRIPTIONS).lower()
-    corrected = re.search(r"(?<!not )\b(corrected|true)\b", words)
-    return unit + (" true" if corrected else " magnetic" if re.search(r"\bm_heading|magnetic", words) else "")
+    words = " ".join(_text(variable, attribute) for attribute in DESCRIPTIONS.split()).lower()
+    return next((f"{unit} {north}" for said, north in NORTHS.items() if re.search(said, words)), unit)
 
 
 def _values(variable: Variable, variables: dict[str, Variable]) -> Floats:
@@ -107,7 +136,9 @@ def _values(variable: Variable, variables: dict[str, Variable]) -> Floats:
     if variable.size > MAX_VALUES:
         raise InputError(f"is a NetCDF file with over {MAX_VALUES:,} values of {variable.name}. Split it with `ncks`.")
     values: Floats = np.ma.filled(np.ma.asarray(variable[...], float), nan).ravel()
-    flags = variables.get(f"{variable.name}_qc", variables.get(f"{variable.name}_QC"))
-    if flags is not None and flags.shape == variable.shape:
-        values[np.ma.filled(flags[...] == BAD_FLAG, False).ravel()] = nan
+    linked = [name for name in _text(variable, "ancillary_variables").split() if re.search("(?i)qc|qartod", name)]
+    position = ["POSITION_QC"] * (variable.name == "LATITUDE")  # in Argo and EGO files
+    for name in (f"{variable.name}_qc", f"{variable.name}_QC", *linked, *position):
+        if name in variables and variables[name].shape == variable.shape:
+            values[np.ma.filled(variables[name][...] == BAD_FLAG, False).ravel()] = nan
     return values

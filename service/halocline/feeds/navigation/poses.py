@@ -8,27 +8,28 @@ import numpy as np
 from halocline.arrays import Bools, Floats
 from halocline.config import Log, PlatformConfig
 from halocline.events import Event, Fault, Pose
+from halocline.feeds.logs.coordinates import on_earth, within_180
 from halocline.feeds.navigation import plausibility
-from halocline.feeds.navigation.columns import Columns, Series, on_earth
+from halocline.feeds.navigation.columns import Columns, Series
 from halocline.feeds.navigation.exports import ERDDAP
 from halocline.feeds.timestamps import TimeWindow
-from halocline.feeds.variation import model_variation_deg
+from halocline.feeds.variation import MODEL_EVERY_S, Locate, model_variation_deg
 from halocline.geodesy import offset
 from halocline.picture import stamp
 
 FIELDS = ("lat", "lon", "depth", "heading", "pitch", "roll")
 SUBMERGED_M = 10.0  # a file may begin under water, with the last fix in its first row
-MODEL_EVERY_S = 3600.0
 BATCH = 10_000  # rows that are Python's own numbers at one time
 
 
 class Poses:
     """Of one source. It remembers the last position, since a glider's short file may hold none."""
 
-    def __init__(self, log: Log, platform: PlatformConfig, window: TimeWindow) -> None:
+    def __init__(self, log: Log, platform: PlatformConfig, window: TimeWindow, locate: Locate) -> None:
         self._log = log
         self._platform = platform
         self._window = window
+        self._locate = locate
         self._place: tuple[float, float] | None = None
 
     def of(self, columns: Columns, raw: Series) -> Iterator[Event]:
@@ -87,7 +88,7 @@ class Poses:
                 series[lon] = np.where(rows, nan, series[lon])
 
         yield from leave(~np.isnan(series[lat]) & ~on_earth(series[lat], series[lon]), "no_fix", "is no position")
-        series[lon] = np.where(series[lon] > 180, series[lon] - 360, series[lon])
+        series[lon] = within_180(series[lon])
         far = plausibility.spikes(series["time"], series[lat], series[lon])
         yield from leave(far, "position_jump", "is far from the positions around it")
 
@@ -121,14 +122,17 @@ class Poses:
         track["heading"] = heading_deg % 360 % 360  # the first gives 360 for a tiny negative angle
         columns.taken["heading"] += f", {how}"
 
-    def _modelled(self, track: Series) -> Floats | float | None:
+    def _modelled(self, track: Series) -> Floats | None:
         time = track["time"]
         placed = np.flatnonzero(~np.isnan(track["lat"]))
-        if not len(placed):
-            return model_variation_deg(*self._place, time[0]) if self._place else None
-        _, hourly = np.unique(np.floor(time[placed] / MODEL_EVERY_S), return_index=True)
-        rows = placed[hourly]
-        variation_deg = [model_variation_deg(track["lat"][at], track["lon"][at], time[at]) for at in rows]
+        rows = placed if len(placed) else np.arange(len(time))
+        rows = rows[np.unique(np.floor(time[rows] / MODEL_EVERY_S), return_index=True)[1]]
+        variation_deg = []
+        for at in rows:
+            place = (track["lat"][at], track["lon"][at]) if len(placed) else self._place or self._locate(time[at])
+            if place is None:
+                return None
+            variation_deg.append(model_variation_deg(place[0], place[1], time[at]))
         return np.interp(time, time[rows], np.unwrap(variation_deg, period=360))
 
 

@@ -15,6 +15,7 @@ from halocline.feeds.navigation.exports import NAMES
 from halocline.feeds.navigation.poses import Poses
 from halocline.feeds.navigation.unread import refuse_known
 from halocline.feeds.timestamps import EPOCH_S, TimeWindow
+from halocline.feeds.variation import Locate
 
 Read = Callable[[LogFile, Log], tuple[Columns, Series]]
 """Gives a file's columns, with the numbers that it has in them. Times are seconds since 1970."""
@@ -23,10 +24,10 @@ Read = Callable[[LogFile, Log], tuple[Columns, Series]]
 class NavigationReader:
     """Reads the files of one source, other than NMEA."""
 
-    def __init__(self, log: Log, platform: PlatformConfig, window: TimeWindow) -> None:
+    def __init__(self, log: Log, platform: PlatformConfig, window: TimeWindow, locate: Locate) -> None:
         self._log = log
         self._platform = platform
-        self._poses = Poses(log, platform, window)
+        self._poses = Poses(log, platform, window, locate)
         self._formats: dict[str, tuple[bytes, Read]] = {
             "Slocum binary": (slocum.SIGNATURE, partial(slocum.read, lists={})),
             "NetCDF": (netcdf.SIGNATURE, netcdf.read),

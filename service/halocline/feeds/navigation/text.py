@@ -10,19 +10,15 @@ import numpy as np
 from halocline.config import PlatformConfig
 from halocline.errors import InputError
 from halocline.events import Fault
+from halocline.feeds.logs.coordinates import coordinate, side
 from halocline.feeds.logs.header import plain
 from halocline.feeds.logs.inventory import listed
 from halocline.feeds.logs.tables import ABSENT, Table, number
 from halocline.feeds.navigation.columns import Series
-from halocline.feeds.nmea.sentences import Reject
 
 BLOCK_ROWS = 100_000  # held and judged at one time, so that memory does not grow with the file
 NOT_NUMBERS = ("time", "date", "mmsi", "vehicle")
-SIDES = {"n": 1, "north": 1, "e": 1, "east": 1, "s": -1, "south": -1, "w": -1, "west": -1}
 FLAGS = {"true": 1, "yes": 1, "1": 1, "1.0": 1}
-
-_PART = r"(\d+(?:[.,]\d+)?)"
-_SEXAGESIMAL = re.compile(rf"([nsew-]?) *{_PART}(?:[°º:d ]+{_PART}(?:['′’:m ]+{_PART})?)?[°º'′’\"″” ]*([nsew]?)")
 
 
 def blocks(table: Table, platform: PlatformConfig) -> Iterator[Series | Fault]:
@@ -78,25 +74,9 @@ def _vehicle(text: str) -> str:
     return plain(re.sub(r"[.,]00?$", "", text.strip())).lstrip("0")
 
 
-def _coordinate(text: str) -> float | None:
-    """Also 54.28N, 54°16.8′N and 54 16 48 N."""
-    try:
-        return number(text)
-    except Reject:
-        found = _SEXAGESIMAL.fullmatch(text.strip().lower())
-        if not found:
-            raise
-    whole, minutes, seconds = (float((part or "0").replace(",", ".")) for part in found.group(2, 3, 4))
-    return (whole + minutes / 60 + seconds / 3600) * (-1 if {found[1], found[5]} & {"-", "s", "w"} else 1)
-
-
-def _side(text: str) -> float | None:
-    return SIDES.get(text.strip().lower())
-
-
 def _flag(text: str) -> float | None:
     return FLAGS.get(text.strip().lower(), 0)
 
 
-CELL_READERS = dict.fromkeys(("lat", "lon", "gps_lat", "gps_lon", "variation"), _coordinate)
-CELL_READERS |= {"north_south": _side, "east_west": _side, "dead_reckoned": _flag}
+CELL_READERS = dict.fromkeys(("lat", "lon", "gps_lat", "gps_lon", "variation"), coordinate)
+CELL_READERS |= {"north_south": side, "east_west": side, "dead_reckoned": _flag}

@@ -8,10 +8,10 @@ from typing import Any
 
 import pynmea2
 
-from halocline.feeds.nmea.compasses import Compasses
+from halocline.feeds.nmea.compasses import Compasses, by_sentence
 from halocline.feeds.nmea.sentences import Reject
 from halocline.feeds.timestamps import DAY_S, EPOCH_S
-from halocline.feeds.variation import model_variation_deg
+from halocline.feeds.variation import Locate, model_variation_deg, nowhere
 
 Reading = dict[str, Any]
 """Fields of a Pose."""
@@ -115,11 +115,12 @@ class Navigator:
     `compass` names the only sentence to take headings from, such as HCHDG. An empty name takes none.
     """
 
-    def __init__(self, variation_deg: float | None, compass: str | None = None) -> None:
+    def __init__(self, variation_deg: float | None, compass: str | None = None, locate: Locate = nowhere) -> None:
         self.warnings: dict[str, str] = {}
         """By reason. They cost no sentence."""
         self._compass = compass and compass.upper().lstrip("$")
-        self._compasses = Compasses()
+        self._compasses = Compasses(by_sentence, 'give the source `columns = { heading = "NAME" }`')
+        self._locate = locate
         self._place: tuple[float, float] | None = None
         self._given_variation_deg = variation_deg
         self._variation_deg: float | None = None
@@ -159,10 +160,10 @@ class Navigator:
         if kind == "HDG" and fields[4]:
             self._variation_deg = _eastward(fields[4], fields[5])
         variation_deg = self._variation_deg if self._given_variation_deg is None else self._given_variation_deg
-        if variation_deg is None and self._place and isfinite(time):
-            variation_deg = model_variation_deg(*self._place, time)
+        if variation_deg is None and isfinite(time) and (place := self._place or self._locate(time)):
+            variation_deg = model_variation_deg(*place, time)
         if variation_deg is None:
-            message = "The heading is magnetic, and this source has given no position. Give `variation_deg`"
+            message = "The heading is magnetic, and no position tells the variation. Give `variation_deg`"
             return self._no_heading(time, "no_variation", message)
         return self._heading(fields[0], heading_deg + variation_deg, time)
 

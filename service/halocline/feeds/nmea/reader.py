@@ -11,6 +11,7 @@ from halocline.feeds.nmea.ais import AisDecoder
 from halocline.feeds.nmea.sentences import LINE, Prefixes, Reject, announcement, checksum
 from halocline.feeds.nmea.trailers import Trailers
 from halocline.feeds.timestamps import DAY_S, ROLLOVER_S, TimeWindow, ZoneError, rollovers
+from halocline.feeds.variation import Locate, nowhere
 
 MAX_LINE_BYTES = 2048  # the standard allows 82, and loggers add a few hundred at most
 MAX_FAULTS = 20  # of one reason in one read. The last stands for the rest, so junk takes no more room than it came in
@@ -37,6 +38,7 @@ class NmeaReader:
         *,
         variation_deg: float | None = None,
         compass: str | None = None,
+        locate: Locate = nowhere,
         clock_offset_s: float = 0.0,
         day_first: bool | None = None,
         near: float = nan,
@@ -50,7 +52,7 @@ class NmeaReader:
         self._offset_s = clock_offset_s
         self._near = near
         self._ais = AisDecoder(source, platform)
-        self._navigator = navigation.Navigator(variation_deg, compass)
+        self._navigator = navigation.Navigator(variation_deg, compass, locate)
         self._prefixes = Prefixes(day_first)
         self._trailers = Trailers(day_first)
         self._rest = b""

@@ -109,7 +109,7 @@ def from_parquet(file: LogFile, log: Log) -> Cells:
         if top is None:
             raise InputError("is Parquet with no rows.")
         header = Header([field.name if not pa.types.is_nested(field.type) else "" for field in top.schema])
-        sample = [[] if pa.types.is_temporal(each.type) else each.drop_null().to_pylist() for each in top.columns]
+        sample = [() if pa.types.is_temporal(each.type) else each.drop_null().to_pylist() for each in top.columns]
     _choose(header, [list(map(str, column)) for column in sample], log)
     return Cells(header, _parquet_blocks(file, header), "row", exports.day_first(header, log))
 

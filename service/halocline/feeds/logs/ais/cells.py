@@ -67,13 +67,13 @@ def _cast(column: Column, kind: Any = None) -> Floats | None:
     return None
 
 
-def numbers(column: Column, rejects: Rejects | None = None) -> Floats:
-    """NaN where there is none."""
+def numbers(column: Column, rejects: Rejects | None = None, read: Callable[[str], float | None] = number) -> Floats:
+    """NaN where there is none. `read` is for other spellings than Arrow's."""
     values = _cast(column)
     if values is None:
         values = _cast(pc.replace_substring(column, ",", "."))
     if values is None:
-        values = each(column, number, float, rejects)
+        values = each(column, read, float, rejects)
     return np.where(np.isfinite(values), values, nan)
 
 

@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from halocline.ais.stations import NO_FIX_SECONDS
+from halocline.ais.stations import NAMING_TYPES, NO_FIX_SECONDS, POSITION_TYPES
 from halocline.config import Log
+from halocline.feeds.logs.coordinates import SIDE_NAMES
 from halocline.feeds.logs.header import Header, Names, plain
 
 LAST_MESSAGE_TYPE = 27
+PLACED_TYPES = (*POSITION_TYPES, *NAMING_TYPES, 4, 9, 11, 17, 21)  # the messages to which a table may give a position
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,7 @@ USUAL = {
     "mmsi": "mmsi mmsinumber",
     "lat": "latitude lat",
     "lon": "longitude lon long lng",
+    **SIDE_NAMES,
     "point": "geometry geom wkt position",
     "sog": "sog speedoverground speed",
     "cog": "cog courseoverground course",
@@ -158,7 +161,11 @@ def names_for(sample: Callable[[str], Sequence[str]]) -> Names:
     if any(text.isdecimal() and len(text) <= 2 and int(text) <= max(NO_FIX_SECONDS) for text in sample("timestamp")):
         names["time"] = (*(name for name in NAMES["time"] if name != "timestamp"), "timestamp")
         names["second"] = (*NAMES["second"], "timestamp")
-    types = {code(text, MESSAGE_TYPES) for text in sample("type") if text}
-    meaning = "message_type" if types and all(0 < each <= LAST_MESSAGE_TYPE for each in types) else "ship_type"
+    types = [code(text, MESSAGE_TYPES) for text in sample("type") if text]
+    in_range = types and all(0 < each <= LAST_MESSAGE_TYPE for each in types)
+    # Some providers number the kinds of ship by one digit, as 7 for cargo. Messages 6 to 8 have no position.
+    placed = sum(bool(text) for name in NAMES["lat"] for text in sample(name))
+    explained = 2 * sum(each in PLACED_TYPES for each in types) >= placed
+    meaning = "message_type" if in_range and explained else "ship_type"
     names[meaning] = (*NAMES[meaning], "type")
     return names

@@ -34,6 +34,7 @@ UNREAD = {
     rb"(?i)\s*<(?:!doctype html|html)": "is a web page, as a download that failed leaves. Fetch the file again.",
     rb"\s*<\?xml.{0,500}<(?:kml|gpx)": "is KML or GPX, which has no MMSIs. Export the AIS as CSV.",
     rb"\s*<[?A-Za-z]": "is XML. Ask its source for CSV or JSON.",
+    rb'\{"\w+":\{"0":|\{"columns":\[': 'is a pandas frame by columns. Save it with `orient="records"`, or as Parquet.',
     rb"[\s\[]*\{'\w+':": "holds printed Python dictionaries. Write each message with `json.dumps`.",
     rb'.{0,2000}"urn:mrn:imo:mmsi:': "is Signal K's JSON. Log the server's NMEA 0183 output, at TCP port 10110.",
     rb'.{0,2000}(?:"pgn" ?:|\$PCDIN,|\$MXPGN,|\d,[0-7],1[23]\d{4},\d+,\d+,\d+,[0-9a-f]{2},| can\d )': "is NMEA 2000. "
@@ -52,7 +53,7 @@ def read(file: LogFile, head: bytes, log: Log, window: TimeWindow) -> Iterator[E
     if JSON.search(head[:HEAD_BYTES]):
         return _events(file, "JSON", json_records.from_json(file, log), log, window)
     table = blocks.from_csv(file, log)
-    return table and _events(file, "CSV", table, log, window)
+    return _events(file, "CSV", table, log, window) if table else None
 
 
 def _events(file: LogFile, form: str, table: Cells, log: Log, window: TimeWindow) -> Iterator[Event]:

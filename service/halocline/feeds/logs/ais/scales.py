@@ -8,6 +8,7 @@ from halocline.ais.stations import NO_LONG_RANGE_SPEED_KN, NO_SPEED_KN
 from halocline.arrays import Floats, Ints, wrap_deg
 from halocline.errors import InputError
 from halocline.feeds.logs.ais import exports
+from halocline.feeds.logs.coordinates import MINUTES, from_minutes, on_earth
 from halocline.feeds.logs.header import Header
 from halocline.geodesy import KNOT_M_S, inverse
 
@@ -31,10 +32,14 @@ class Units:
         """Those that the table does not state, and why they were taken."""
         self._header = header
         self._stated = {quantity for quantity, unit in header.units.items() if unit}
-        self._scales = {quantity: header.scale(quantity, unit) for quantity, unit in WANTED.items()}
+        self._in_minutes = ("lat", "lon") if MINUTES.fullmatch(header.units.get("lat", "")) else ()
+        scaled = WANTED.keys() - self._in_minutes
+        self._scales = {quantity: header.scale(quantity, WANTED[quantity]) for quantity in sorted(scaled)}
 
     def scaled(self, quantity: str, values: Floats) -> Floats:
         """Rounded, so that 146 tenths are 14.6."""
+        if quantity in self._in_minutes:
+            return from_minutes(values)
         return values if self._scales[quantity] == 1 else np.round(values * self._scales[quantity], 7)
 
     def settle(self, mmsi: Ints, time: Floats, values: dict[str, Floats]) -> Iterator[str]:
@@ -46,7 +51,7 @@ class Units:
                 self._take(quantity, export.counts[quantity], f"as {export.title} writes it")
         lat = self.scaled("lat", values["lat"])
         lon = self.scaled("lon", values["lon"])
-        placed = (abs(lat) <= 90) & (abs(lon) <= 180)
+        placed = on_earth(lat, lon)
         beyond = (abs(lat) > 91) | (abs(lon) > 181)  # those two stand for no position
         if beyond.any() and not placed.any():
             raise InputError(
@@ -78,7 +83,7 @@ class Units:
 
 
 def _by_tracks(mmsi: Ints, time: Floats, lat: Floats, lon: Floats, sog: Floats, cog: Floats) -> dict[str, str]:
-    """For `sog` and `cog`, the unit in which they fit the legs between each vessel's positions, if one does."""
+    """For `sog` and `cog`, the unit in which they fit the legs between each vessel's positions, if just one does."""
     order = np.lexsort((time, mmsi))
     leg_s = np.diff(time[order])
     legs = np.flatnonzero((np.diff(mmsi[order]) == 0) & (leg_s >= LEG_S[0]) & (leg_s <= LEG_S[1]))
@@ -93,8 +98,8 @@ def _by_tracks(mmsi: Ints, time: Floats, lat: Floats, lon: Floats, sog: Floats, 
             found["sog"] = unit
     for unit in ("rad", "deg") if (abs(cog) < 7).sum() > AGREEING * np.isfinite(cog).sum() else ():
         if _fits(wrap_deg(cog[start] * COURSE_UNITS[unit] - track_deg)[moving] / COURSE_WITHIN_DEG):
-            found["cog"] = unit
-    return found
+            found["cog"] = "" if "cog" in found else unit  # both fit a course due north
+    return {quantity: unit for quantity, unit in found.items() if unit}
 
 
 def _fits(misfit: Floats) -> bool:

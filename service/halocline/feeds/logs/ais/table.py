@@ -16,7 +16,9 @@ from halocline.config import Log
 from halocline.errors import InputError
 from halocline.events import Event, Fault
 from halocline.feeds import duplicates
+from halocline.feeds.logs import coordinates
 from halocline.feeds.logs.ais import cells, exports
+from halocline.feeds.logs.ais.cells import Column, Rejects
 from halocline.feeds.logs.ais.rows import AisRows
 from halocline.feeds.logs.ais.scales import Units
 from halocline.feeds.logs.header import Header, plain
@@ -34,13 +36,13 @@ COPY_WITHIN_S = 1.0  # the same position a second later may be a new fix, which 
 class Block:
     """Some of a table's rows."""
 
-    cells: dict[str, cells.Column]
+    cells: dict[str, Column]
     """By quantity."""
     numbers: Ints
     """Of each row, as its file counts them."""
-    rejects: cells.Rejects = field(default_factory=dict)
+    rejects: Rejects = field(default_factory=dict)
 
-    def __getitem__(self, quantity: str) -> cells.Column:
+    def __getitem__(self, quantity: str) -> Column:
         return self.cells[quantity] if quantity in self.cells else pa.nulls(len(self.numbers), pa.string())
 
 
@@ -95,12 +97,14 @@ class AisTable:
         """Settles the units. Yields a reason and a message for whatever in the table as a whole may be wrong."""
         senders = _senders(first)
         values = {quantity: each[senders.ship] for quantity, each in _numbers(first).items()}
-        for message in self.units.settle(senders.mmsi[senders.ship], self._times(first)[senders.ship], values):
+        time = self._times(first)
+        self._header.check_epoch(time)
+        for message in self.units.settle(senders.mmsi[senders.ship], time[senders.ship], values):
             yield "doubtful_unit", message
         if NO_SECONDS.search(self._when(first)[0].as_py() or ""):
             yield "no_seconds", CUT_TO_MINUTES
 
-    def _when(self, block: Block) -> cells.Column:
+    def _when(self, block: Block) -> Column:
         """The times as text, also if the date has a column of its own."""
         when = block["time"]
         if self._header.columns.get("date") in (None, self._header.columns.get("time")):
@@ -111,14 +115,14 @@ class AisTable:
     def _times(self, block: Block) -> Floats:
         if "time" not in block.cells and "time" not in self._header.columns:
             return np.full(len(block.numbers), nan)
-        refused: cells.Rejects = {}
+        refused: Rejects = {}
         time = cells.times(self._when(block), self._header, self._table.day_first, refused)
         if doubtful := [index for index, reject in refused.items() if reject.args[0] == cells.IN_DOUBT]:
             raise InputError(self._place(block, min(doubtful)) + refused[min(doubtful)].args[1])
         block.rejects = refused | block.rejects
         return time + self._log.clock_offset_s
 
-    def _rows(self, block: Block, time: Floats, wanted: Bools) -> tuple[AisRows, cells.Rejects]:
+    def _rows(self, block: Block, time: Floats, wanted: Bools) -> tuple[AisRows, Rejects]:
         """Also says why a ship's position is not used."""
         mmsi, ship, message, class_b = _senders(block)
         lat, lon, sog_kn, cog_deg = (self.units.scaled(*each) for each in _numbers(block).items())
@@ -127,7 +131,7 @@ class AisTable:
 
         reporting = ship & np.isin(message, (0, *stations.POSITION_TYPES))
         long_range = message == stations.LONG_RANGE_TYPE
-        on_earth = (abs(lat) <= 90) & (abs(lon) <= 180)
+        on_earth = coordinates.on_earth(lat, lon)
         copy = _copies(mmsi, time, lat, lon, kept & reporting & on_earth)
 
         name = cells.each(block["name"], cells.name, object)
@@ -147,7 +151,7 @@ class AisTable:
             placed=reporting & on_earth,
             described=described,
             lat=lat,
-            lon=lon,
+            lon=coordinates.within_180(lon),
             sog_kn=np.where((sog_kn >= 0) & (sog_kn < no_speed_kn), sog_kn, nan),
             cog_deg=np.where((cog_deg >= 0) & (cog_deg < 360), cog_deg, nan),
             class_b=class_b,
@@ -156,7 +160,7 @@ class AisTable:
             ship_type=ship_type,
             length_m=np.where(sized, length_m, nan),
         )
-        only_details = described & np.isnan(lat) & (message == 0)
+        only_details = described & np.isnan(lat) & np.isnan(lon) & (message == 0)
         unused = dict.fromkeys(np.flatnonzero(copy).tolist(), Reject("duplicate", duplicates.MESSAGE.rstrip(".")))
         unplaced = np.flatnonzero(reporting & ~on_earth & ~only_details)
         unused |= dict.fromkeys(unplaced.tolist(), Reject("no_position", "A vessel has no position"))
@@ -174,7 +178,7 @@ class AisTable:
         needed[telling[firsts[new]]] = True
         return needed
 
-    def _faults(self, block: Block, time: Floats, rejects: cells.Rejects, wanted: Bools) -> Iterator[Fault]:
+    def _faults(self, block: Block, time: Floats, rejects: Rejects, wanted: Bools) -> Iterator[Fault]:
         """Past MAX_FAULTS of one reason, the last stands for the rest."""
         faults: dict[str, list[Fault]] = {}
         nearby = _any_known(time)
@@ -218,10 +222,13 @@ def _senders(block: Block) -> Senders:
 
 def _numbers(block: Block) -> dict[str, Floats]:
     """In the table's own units."""
-    found = {quantity: cells.numbers(block[quantity], block.rejects) for quantity in ("lat", "lon", "sog", "cog")}
+    found = {}
+    for quantity, side in (("lat", "north_south"), ("lon", "east_west")):
+        values = cells.numbers(block[quantity], block.rejects, coordinates.coordinate)
+        found[quantity] = coordinates.on_side(values, cells.each(block[side], coordinates.side))
     if "lat" not in block.cells:
         found["lat"], found["lon"] = cells.points(block["point"], block.rejects)
-    return found
+    return found | {quantity: cells.numbers(block[quantity], block.rejects) for quantity in ("sog", "cog")}
 
 
 def _any_known(times: Floats) -> float:
