@@ -292,3 +292,9 @@ def test_every_name_in_the_time_zone_database_is_read_right_or_refused():
     for name in filter(str.isalpha, offsets):
         (event,) = read(f"2026-06-01 12:00:00 {name} {LINE}")
         assert reasons([event]) == {"unknown_zone": 1} or offsets[name] == {NOON - event.time}, name
+
+
+@pytest.mark.parametrize(("after", "late_s"), [(",538001234,", 0), (",250000 ", 0.25)])
+def test_a_comma_after_a_loggers_time_starts_a_fraction_and_never_an_mmsi(after, late_s):
+    [vessel] = read(f"2026-06-01 12:00:00{after}{report()}")
+    assert vessel.time == NOON + late_s

@@ -47,8 +47,7 @@ class Listing:
         listed = False
         for path in due:  # which grows by the subfolders that are found
             folder = self._folders.get(path)
-            names = folder and _names(path, folder, sweep)
-            if folder is None or names is None:
+            if folder is None or (names := _names(path, folder, sweep)) is None:
                 continue
             listed = True
             for name in folder.names - names:

@@ -54,7 +54,8 @@ def from_minutes(values: Floats) -> Floats:
 
 def on_earth(lat: Floats, lon: Floats) -> Bools:
     """Longitudes may run to 360, as in ocean models. 181 is AIS's "not available"."""
-    return (np.abs(lat) <= 90) & (lon >= -180) & (lon <= 360) & (lon != 181)
+    placed: Bools = (np.abs(lat) <= 90) & (lon >= -180) & (lon <= 360) & (lon != 181)
+    return placed
 
 
 def within_180(lon: Floats) -> Floats:

@@ -64,7 +64,9 @@ def _names(line: str, delimiter: str) -> list[str]:
 
 def _take_units(header: Header, below: dict[int, list[str]]) -> None:
     """The row under the names holds units if none of the columns that are used has a value in it."""
-    (line, first), (next_line, second), *_ = *below.items(), (0, []), (0, [])
+    numbered = iter(below.items())
+    line, first = next(numbered, (0, []))
+    next_line, second = next(numbered, (0, []))
     cells = [first[at] for at in header.columns.values() if at < len(first)]
     if len(cells) == len(header.columns) and not any(map(_VALUE.match, cells)):
         header.unit_cells = ["" if cell.strip().lower() in ABSENT else cell for cell in first]

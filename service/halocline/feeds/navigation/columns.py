@@ -129,7 +129,7 @@ class Columns:
             return from_minutes(lat), from_minutes(lon)
         lat = self._scaled(lat_name, lat, lat_unit.replace(DEGREES_OR_MINUTES, "") or "deg", "deg")
         lon = self._scaled(lon_name, lon, lon_unit.replace(DEGREES_OR_MINUTES, "") or "deg", "deg")
-        wrong = given & ~on_earth(lat, lon) & ~((lat == 91) | (lon == 181))  # those are AIS's "not available"
+        wrong = given & ~on_earth(lat, lon) & (lat != 91) & (lon != 181)  # those are AIS's "not available"
         if _mostly(wrong[given]):
             at = np.argmax(wrong)
             if on_earth(lon, lat)[wrong].all():

@@ -26,8 +26,8 @@ _EPOCH = re.compile(
 _NO_TIME = re.compile(rb"(?i).*(?:mmsi|id|imo|seq|serial|station|count|block|ipv4|phone|index|idx|number)")
 _ISO = re.compile(rb"((?:19[7-9]|20\d)\d-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?)Z?[\s,;]*")
 _DATE_AND_TIME = re.compile(
-    rb"(?<!\d)(?:\d{4}[-/.]?\d\d[-/.]?\d\d|\d\d?[-/.](?:\d\d?|[A-Za-z]{3})[-/.]\d{2,4})[T _,;\t]+"
-    rb"\d\d?[:.-]?\d\d[:.-]?\d\d(?:[.,]\d+)?(?: ?[AP]M(?![A-Z]*T))?"
+    rb"(?<!\d)(?P<date>\d{4}[-/.]?\d\d[-/.]?\d\d|\d\d?[-/.](?:\d\d?|[A-Za-z]{3})[-/.]\d{2,4})[T _,;\t]+"
+    rb"(?P<clock>\d\d?[:.-]?\d\d[:.-]?\d\d(?:\.\d+|,\d{1,6}(?!\d))?(?: ?[AP]M(?![A-Z]*T))?)"
     rb"(?P<offset>Z|(?: ?UTC| ?GMT| )?[+-]\d\d:?\d\d|(?: ?UTC| ?GMT)?[+-][01]?\d(?::\d\d)?(?!\d))?"
 )
 _NAMED_ZONE = re.compile(rb"[ _,;\t]*[(\[]?(%b(?: ?[+-]\d\d:?\d\d| ?[+-][01]?\d(?::\d\d)?(?!\d))?)" % ZONE.encode())
@@ -53,7 +53,7 @@ def written_time(text: bytes, day_first: bool | None) -> float | None:
     if last.isdigit() and len(last) in (10, 13):
         return from_epoch(int(last))
     if found := _DATE_AND_TIME.search(text):
-        spelled = re.sub(rb"(?<=\d)[_,;\t]+(?=\d\d?[:.-]?\d\d[:.-]?\d\d)", b" ", found[0], count=1)
+        spelled = found.expand(rb"\g<date> \g<clock>\g<offset>")
         if not found["offset"] and (zone := _NAMED_ZONE.match(text, found.end())):
             spelled += b" " + zone[1].upper()
         time = parse_time(spelled.decode(), day_first)
