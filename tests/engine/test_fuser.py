@@ -211,6 +211,16 @@ def test_one_hydrophone_calls_no_ship_dark_while_ais_shows_one_within_hearing(ra
     assert {(contact["label"], contact["dark"]) for (contact,) in pictures[20:]} == {("surface", dark)}
 
 
+@pytest.mark.parametrize(("snr_db", "dark"), [(20, False), (35, True)])
+def test_one_hydrophone_takes_no_very_loud_ship_for_one_that_is_13_km_off(snr_db, dark):
+    def loud(observation, second):
+        one_hydrophone(observation, second)
+        observation.snr_db = snr_db
+
+    (contact,) = listen(Fuser(), [crossing(90, 400, sound=SHIP), Mover(0, 13_000, 178, mmsi=1)], 30, alter=loud)[-1]
+    assert contact["dark"] == dark
+
+
 def test_one_hydrophone_tells_two_near_ships_apart_by_closest_approach():
     coming, going = Mover(0, 1200, 170, mmsi=1, sound=SHIP), Mover(90, 500, 90, mmsi=2)
     assert mmsi(listen(Fuser(), [coming, going], 90, alter=one_hydrophone)[-1][0]) == 1

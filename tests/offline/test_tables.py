@@ -88,7 +88,20 @@ def test_a_run_that_fails_leaves_the_earlier_file(tmp_path):
         yield FULL
         raise KeyboardInterrupt
 
-    (path := tmp_path / "o.parquet").write_text("earlier")
+    halocline.write([], path := tmp_path / "o.parquet")
+    earlier = path.read_bytes()
     with pytest.raises(KeyboardInterrupt):
         halocline.write(failing(), path)
-    assert [each.read_text() for each in tmp_path.iterdir()] == ["earlier"]
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [earlier]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+def test_pictures_replace_earlier_ones_and_never_a_table_of_ais(tmp_path, suffix):
+    for _ in range(2):
+        halocline.write([FULL], tmp_path / f"o.{suffix}")
+    ais = tmp_path / f"ais.{suffix}"
+    getattr(pd.DataFrame({"mmsi": [1]}), f"to_{suffix.removesuffix('l')}")(ais)
+    before = ais.read_bytes()
+    with pytest.raises(halocline.InputError, match="would destroy"):
+        halocline.write([FULL], ais)
+    assert ais.read_bytes() == before

@@ -123,6 +123,17 @@ def test_ships_that_follow_each_other_with_no_silence_between_are_a_row_each(tmp
     assert kinds(found_in(mooring(craft, hours=3), tmp_path)[0]) == [1, "dark", "dark", 2]
 
 
+def test_a_dark_ship_keeps_its_row_an_hour_after_a_sister_ship_on_ais(tmp_path):
+    sisters = [Craft(700, 1860, mmsi=1, tonals_hz=(61, 122, 410)), Craft(700, 5460, tonals_hz=(61, 122, 410))]
+    assert kinds(found_in(mooring(sisters), tmp_path)[0]) == [1, "dark"]
+
+
+def test_mains_hum_is_no_ship_s_line(tmp_path):
+    craft = [Craft(700, 1860 + 3600 * hour, tonals_hz=(60, 180, 300 + 50 * hour)) for hour in range(8)]
+    rows, _ = found_in(mooring(craft, hours=8), tmp_path)
+    assert [row["tonals_hz"] for row in rows] == [[each.tonals_hz[2]] for each in craft]
+
+
 def test_a_silent_yacht_that_passes_nearer_is_listed_as_unheard_and_names_nothing(tmp_path):
     rows, (yacht,) = found_in(mooring([Craft(2500, 3660, mmsi=1), Craft(400, 3050, mmsi=2, gain_db=-60)]), tmp_path)
     assert kinds(rows) == [1]

@@ -112,7 +112,8 @@ def associate(
     by_bearing = by_fit + likelihood.overlap_ratio(window.own.sd_m, past, error)
     adrift = past._replace(sd_m=np.hypot(past.sd_m, lasting_sd_m(window.own.sd_m)))
     by_range = likelihood.range_ratio(window.measured, analysed, adrift, length_m[candidates])
-    association = jpda(gated, window, adrift, by_bearing, by_range, excess_db, sound, dark_share)
+    snr_db = np.array([each.snr_db for each in scan.observations], float)
+    association = jpda(gated, window, adrift, by_bearing, by_range, excess_db, snr_db, sound, dark_share)
     _learn(navigation, scan, mmsis, association.identity * by_fit / (by_bearing + TINY), fit, ratios)
     return association
 

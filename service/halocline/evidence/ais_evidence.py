@@ -29,7 +29,7 @@ class Association:
     misplaced: Bools
     """The vessel would be the source, but that AIS puts it at another range."""
     possible: Floats
-    """`degree`, but higher for one hydrophone, which may hear a far ship that it could never be sure of."""
+    """`degree`, but for one hydrophone it allows for a far ship that it could never be sure of, unless it is loud."""
     performance_db: float | None = None
     """How much better than usual the platform detects ships."""
 

@@ -23,6 +23,8 @@ EXTRA_CONTACTS = 1
 PERFORMANCES_DB = np.arange(-21.0, 10.0, 3.0)
 PERFORMANCE_SD_DB = 6.0
 """How much better than usual a platform may detect ships, by its array and the weather, and the prior's deviation."""
+FAR_SNR_DB = 25.0
+"""A loud ship on the horizon may be so far over a quiet sea. A louder contact needs a nearer vessel to explain it."""
 ROUNDS = 6
 """Of belief propagation. More change no probability by a hundredth."""
 FALSE_POSITION = 0.05
@@ -40,13 +42,15 @@ def jpda(
     by_bearing: Floats,
     by_range: Floats,
     excess_db: Floats,
+    snr_db: Floats,
     sound: Floats,
     dark_share: float,
 ) -> Association:
     """Gives the `gated` pairs their probabilities.
 
     `vessels` holds each pair's vessel over the window. `by_bearing` and `by_range` are its likelihood ratios.
-    `excess_db` has an entry for each of `gated.tracks`. `sound` is each contact's mass by its sound alone.
+    `excess_db` has an entry for each of `gated.tracks`. `snr_db` is each contact's, or NaN, and `sound` is its mass
+    by its sound alone.
     """
     own, measured = window
     candidates = gated.candidates
@@ -78,8 +82,8 @@ def jpda(
     misplaced = (degree < REFUTED) & (_probability(odds / by_range) > 1 - REFUTED)
     identity = genuine * _probability(odds * by_sound)
     # No scene shows how well one hydrophone hears, and it may hear a deviation better than usual.
-    when_keen = np.where(np.expand_dims(omnidirectional, 1), loudest_odds(np.array(PERFORMANCE_SD_DB)), 1)
-    possible = genuine * _probability(odds * when_keen)
+    allowance_db = omnidirectional * (PERFORMANCE_SD_DB - np.fmax(snr_db - FAR_SNR_DB, 0))
+    possible = genuine * _probability(odds * loudest_odds(allowance_db)[:, None])
     return replace(gated, degree=degree, identity=identity, misplaced=misplaced, possible=possible)
 
 

@@ -43,10 +43,26 @@ WRITERS: dict[str, Callable[[BinaryIO], AbstractContextManager[Write]]] = {
 
 
 def write(pictures: Iterable[Picture], path: str | PathLike[str]) -> None:
-    """Writes pictures as `halocline replay --out` does: a `.jsonl`, `.csv` or `.parquet` file."""
-    with picture_writer(Path(path)) as add:
+    """Writes pictures as `halocline replay --out` does: a `.jsonl`, `.csv` or `.parquet` file.
+
+    It replaces only earlier pictures, since it cannot know which files these were made from.
+    """
+    path = Path(path)
+    if path.is_file() and path.stat().st_size and not _holds_pictures(path):
+        raise InputError(f"Writing {path} would destroy what it holds, which is not pictures. Write elsewhere.")
+    with picture_writer(path) as add:
         for picture in pictures:
             add(picture)
+
+
+def _holds_pictures(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(100)
+    if start.startswith(b"PAR1"):
+        from halocline.wire import parquet
+
+        return parquet.holds_pictures(path)
+    return start.startswith((b'{"type":"picture"', spreadsheet.header(list(columns.COLUMNS)[:2]).rstrip()))
 
 
 def check_file(path: Path) -> None:

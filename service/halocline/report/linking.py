@@ -14,7 +14,7 @@ from halocline.evidence.sources import LINES_SOURCE
 from halocline.evidence.track_to_track import SHARED_LINES, association_score, support_of
 from halocline.picture import NO_MOTION, Contact, VesselName
 from halocline.report.attribution import CLEAR_DB, LEAST_LINES, TROUGH_DB, Heard, Source, attribute
-from halocline.report.lines import shared_lines
+from halocline.report.lines import shared_lines, site_lines, without
 from halocline.report.passage import Passage
 from halocline.report.soundscape import Soundscape, shows_background
 from halocline.report.survey import PlatformLog, Sighting
@@ -78,11 +78,16 @@ def _by_contact(log: PlatformLog, traffic: Traffic) -> Iterator[tuple[Hashable, 
 def _by_level(log: PlatformLog, sound: Soundscape, traffic: Traffic) -> Iterator[tuple[Hashable, Passage]]:
     """A piece is a run of minutes with one source, or a minute of a contact that sounds underwater."""
     supports: dict[tuple[str, int], float] = defaultdict(float)
+    lines_by_hour: dict[int, set[float]] = defaultdict(set)
     for sighting in log.sightings:
         supports[sighting.contact["id"], sighting.minute] += support_of(sighting.contact)
+        lines_by_hour[sighting.minute // 60].update(sighting.contact["tonals_hz"])
     underwater = {key for key, support in supports.items() if support < -reasons.FAVOURS}
+    site_hz = site_lines(lines_by_hour.values())
     heard = {
-        each.minute: Heard(each.contact["tonals_hz"], any(mass[0] > 0.5 for mass in each.masses.values()))
+        each.minute: Heard(
+            without(each.contact["tonals_hz"], site_hz), any(mass[0] > 0.5 for mass in each.masses.values())
+        )
         for each in log.sightings
         if (each.contact["id"], each.minute) not in underwater
     }
@@ -92,7 +97,9 @@ def _by_level(log: PlatformLog, sound: Soundscape, traffic: Traffic) -> Iterator
         key = sighting.contact["id"], sighting.minute
         measured = replace(sighting, excess_db=excess_db.get(sighting.minute))
         if key not in underwater and (source := sources.get(sighting.minute)):
-            yield source, Passage.of(replace(measured, contact=_restated(sighting, source, traffic)), source.transit)
+            contact = _restated(sighting, source, traffic)
+            contact["tonals_hz"] = without(contact["tonals_hz"], site_hz)
+            yield source, Passage.of(replace(measured, contact=contact), source.transit)
         else:
             yield key, Passage.of(measured)
 
@@ -143,7 +150,8 @@ def _margin(earlier: Passage, later: Passage, log: PlatformLog) -> float:
     if _opposed(earlier, later):
         return -inf
     if not log.has_bearings:
-        return _margin_by_lines(earlier, later, goes_on)
+        ships = "underwater" not in (earlier.label, later.label)
+        return -inf if ships and _has_trough(earlier, later) else _margin_by_lines(earlier, later, goes_on)
     if gap_s < -1:
         return -inf
     if earlier.follows(later.transit) or later.follows(earlier.transit):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import pyarrow
@@ -26,6 +27,13 @@ _TYPES = {
     list[str]: pyarrow.list_(pyarrow.string()),
 }
 SCHEMA = pyarrow.schema({name: _TYPES[kind] for name, kind in columns.COLUMNS.items()})
+
+
+def holds_pictures(path: Path) -> bool:
+    try:
+        return SCHEMA.names[0] in pyarrow.parquet.read_schema(path).names
+    except pyarrow.ArrowInvalid:
+        return False
 
 
 @contextmanager
