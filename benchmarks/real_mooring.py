@@ -92,7 +92,9 @@ class RealSea:
         near = (each for each in self.craft if abs(time_s - each.cpa_s) < REACH_S and each.at_1_km_db > 0)
         return [(each, each.level_db(time_s) - self.noise_db(time_s)) for each in near]
 
-    def write(self, folder, rate_hz=RATE_HZ):
+    def write(self, folder, rate_hz):
+        assert rate_hz == RATE_HZ
+        folder = folder.with_name(f"real-{folder.name}")
         config = folder / "mission.toml"
         if config.exists():
             return config

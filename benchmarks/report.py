@@ -1,6 +1,7 @@
-"""`halocline report` on a simulated mooring that records 2 minutes in 10 (mooring.py).
+"""`halocline report` on a mooring that records 2 minutes in 10 (mooring.py, real_mooring.py).
 
     python benchmarks/report.py passages FOLDER DAYS SEED...    # at 8 kHz; the manual's: 2 1000 1001 1002 1003 1004
+    python benchmarks/report.py real FOLDER DAYS SEED...        # real ships and seas; the manual's: 1 100 101 102 103
     python benchmarks/report.py speed FOLDER DAYS SEED          # at 48 kHz; the manual's: 0.5 1000
 
 The missions are kept in FOLDER. A craft is audible if in some recorded minute it is over the noise and all other craft
@@ -16,11 +17,13 @@ from pathlib import Path
 
 import numpy as np
 from mooring import FILE_S, START, Sea
+from real_mooring import RealSea
 
 from halocline import write_report
 from halocline.picture import stamp
 
 AUDIBLE_DB, CLEAR_DB = 0, 6
+SEAS = {"passages": Sea, "real": RealSea}
 CPA_SHARE = 0.05
 MONTH_DAYS = 30
 
@@ -77,10 +80,10 @@ def score(sea, rows, tally):
             print(f"  {kind} {craft.mmsi} at {craft.cpa_m:.0f} m, {stamp(round(START + craft.cpa_s))}: {given}")
 
 
-def passages(folder, days, seeds):
+def passages(kind, folder, days, seeds):
     tally = Counter()
     for seed in seeds:
-        sea = Sea(seed, days)
+        sea = kind(seed, days)
         config = sea.write(folder / f"{seed}-{days:g}-8k", 8000)
         score(sea, write_report(config, config.with_name("report"), workers=1).passages, tally)
     for name, count in sorted(tally.items()):
@@ -109,8 +112,8 @@ def speed(folder, days, seed):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 5 or sys.argv[1] not in ("passages", "speed"):
+    if len(sys.argv) < 5 or sys.argv[1] not in (*SEAS, "speed"):
         sys.exit(__doc__)
     given = Path(sys.argv[2]), float(sys.argv[3])
     seeds = [int(each) for each in sys.argv[4:]]
-    passages(*given, seeds) if sys.argv[1] == "passages" else speed(*given, seeds[0])
+    passages(SEAS[sys.argv[1]], *given, seeds) if sys.argv[1] in SEAS else speed(*given, seeds[0])

@@ -98,7 +98,7 @@ def test_a_run_that_fails_leaves_the_earlier_file(tmp_path):
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
 def test_pictures_replace_earlier_ones_and_never_a_table_of_ais(tmp_path, suffix):
     for _ in range(2):
-        halocline.write([FULL], tmp_path / f"o.{suffix}")
+        halocline.write([FULL | {"type": "picture"}], tmp_path / f"o.{suffix}")
     ais = tmp_path / f"ais.{suffix}"
     getattr(pd.DataFrame({"mmsi": [1]}), f"to_{suffix.removesuffix('l')}")(ais)
     before = ais.read_bytes()

@@ -108,6 +108,12 @@ def test_a_ship_that_is_heard_throughout_is_not_taken_for_the_background(tmp_pat
     assert (row["mmsi"], row["cpa_m"]) == (1, pytest.approx(2000, rel=0.01))
 
 
+def test_a_muted_minute_is_not_taken_for_the_background(tmp_path):
+    events = list(mooring([Craft(900, 3660, mmsi=1)]))
+    next(each for each in events if isinstance(each, Levels)).minute.density_db[:] = -120
+    assert kinds(found_in(events, tmp_path)[0]) == [1]
+
+
 def test_no_ship_is_dark_without_ais(tmp_path):
     rows, _ = found_in(mooring([Craft(700, 3660)], ais=False), tmp_path)
     assert kinds(rows) == ["surface"]

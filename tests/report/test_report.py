@@ -130,7 +130,7 @@ def test_the_page_needs_no_network_and_holds_the_dark_ship_s_sound(report):
     assert {each[:5] for each in re.findall(r'(?:src|href)="(?!#)([^"]*)', page)} == {"data:"}
     assert "<b>ÆGIR" not in page
     assert "&lt;b&gt;ÆGIR" in page
-    assert "The recorder ran for 1 min and rested for 9 min." in page
+    assert "The recorder ran for 1 min and rested for 9 min. No other gap." in page
     (clip,) = re.findall(r"data:audio/mpeg;base64,([^\"]*)", page)
     assert soundfile.info(io.BytesIO(base64.b64decode(clip))).duration == pytest.approx(5, abs=0.3)
 

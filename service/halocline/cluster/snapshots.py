@@ -38,6 +38,8 @@ BRIEF_LINE_DB = 7.0
 DRIFT_HZ = 5
 CONTINUUM_HZ = 101
 """A line is the same one within the first width, and stands out from the mean over the second."""
+DROPOUT_DB = 20.0
+"""A minute that is so far under the lower quartile is not the sea's: the recorder was muted, or on deck."""
 SHIP_BANDS = slice(105, 255)
 """The centidecades from 100 Hz to 3 kHz: over the noise of flow and mooring, and under that of shrimp and rain."""
 
@@ -54,6 +56,11 @@ class Snapshot(Event):
 def ship_band_db(minute: Minute) -> float:
     """A mean of decibels follows the continuum. A sum of powers would follow a few tones, which fade in and out."""
     return float(minute.density_db[SHIP_BANDS].mean())
+
+
+def quietest_db(levels_db: Floats) -> float:
+    ordered_db = np.sort(levels_db)
+    return float(ordered_db[ordered_db > ordered_db[len(ordered_db) // 4] - DROPOUT_DB][0])
 
 
 def snapshots(platform: Platform, events: Iterable[Event], classifier: Classifier) -> Iterator[Snapshot | Fault]:
@@ -128,7 +135,9 @@ def detected(taken: list[Snapshot], minutes: list[Minute]) -> list[tuple[Snapsho
     """Those that a network recognises or that are far over the quietest minute, each with its level."""
     levels_db = {minute.time: ship_band_db(minute) for minute in minutes}
     measured = [(each, levels_db[start]) for each in taken if (start := each.since // 60 * 60) in levels_db]
-    loud_db = min(levels_db.values(), default=0) + LOUD_DB
+    if not measured:
+        return []
+    loud_db = quietest_db(np.array(list(levels_db.values()))) + LOUD_DB
     return [(each, db) for each, db in measured if db > loud_db or recognised(each.scan.observations[0])]
 
 

@@ -57,12 +57,13 @@ def write(pictures: Iterable[Picture], path: str | PathLike[str]) -> None:
 
 def _holds_pictures(path: Path) -> bool:
     with path.open("rb") as file:
-        start = file.read(100)
+        start = file.readline(1 << 20)
     if start.startswith(b"PAR1"):
         from halocline.wire import parquet
 
         return parquet.holds_pictures(path)
-    return start.startswith((b'{"type":"picture"', spreadsheet.header(list(columns.COLUMNS)[:2]).rstrip()))
+    csv_start = spreadsheet.header(list(columns.COLUMNS)[:2]).rstrip()
+    return start.startswith(csv_start) or b'"type":"picture"' in start
 
 
 def check_file(path: Path) -> None:

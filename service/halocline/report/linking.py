@@ -10,6 +10,7 @@ from typing import cast
 
 from halocline.engine import reasons
 from halocline.engine.contact_ids import motion_agrees
+from halocline.evidence.masses import SURFACE
 from halocline.evidence.sources import LINES_SOURCE
 from halocline.evidence.track_to_track import SHARED_LINES, association_score, support_of
 from halocline.picture import NO_MOTION, Contact, VesselName
@@ -85,9 +86,7 @@ def _by_level(log: PlatformLog, sound: Soundscape, traffic: Traffic) -> Iterator
     underwater = {key for key, support in supports.items() if support < -reasons.FAVOURS}
     site_hz = site_lines(lines_by_hour.values())
     heard = {
-        each.minute: Heard(
-            without(each.contact["tonals_hz"], site_hz), any(mass[0] > 0.5 for mass in each.masses.values())
-        )
+        each.minute: Heard(without(each.contact["tonals_hz"], site_hz), _like_a_ship(each))
         for each in log.sightings
         if (each.contact["id"], each.minute) not in underwater
     }
@@ -102,6 +101,10 @@ def _by_level(log: PlatformLog, sound: Soundscape, traffic: Traffic) -> Iterator
             yield source, Passage.of(replace(measured, contact=contact), source.transit)
         else:
             yield key, Passage.of(measured)
+
+
+def _like_a_ship(sighting: Sighting) -> bool:
+    return any(mass[SURFACE] > 0.5 for mass in sighting.masses.values())
 
 
 def _restated(sighting: Sighting, source: Source, traffic: Traffic) -> Contact:
@@ -144,14 +147,16 @@ def _margin(earlier: Passage, later: Passage, log: PlatformLog) -> float:
         return -inf
     unbroken = (log.sound.seconds(earlier.last, later.first) if log.sound else gap_s) <= UNBROKEN_S
     disputed = bool((earlier.dark and later.named) or (later.dark and earlier.named))
-    goes_on = unbroken and gap_s <= LONGEST_GAP_S and not (disputed or _has_trough(earlier, later))
+    two_peaks = _has_trough(earlier, later)
+    goes_on = unbroken and gap_s <= LONGEST_GAP_S and not (disputed or two_peaks)
     if log.has_bearings and earlier.contacts.keys() & later.contacts.keys():
         return 2 * ALIKE - gap_s / LONGEST_GAP_S
     if _opposed(earlier, later):
         return -inf
     if not log.has_bearings:
+        # Sister ships have the same lines, so only a vehicle's peaks are joined by them.
         ships = "underwater" not in (earlier.label, later.label)
-        return -inf if ships and _has_trough(earlier, later) else _margin_by_lines(earlier, later, goes_on)
+        return -inf if ships and two_peaks else _margin_by_lines(earlier, later, goes_on)
     if gap_s < -1:
         return -inf
     if earlier.follows(later.transit) or later.follows(earlier.transit):

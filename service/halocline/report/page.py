@@ -23,6 +23,13 @@ from halocline.report.tables import PassageRow, UnheardRow
 from halocline.sonar.levels import RADIATED_RULE, mean_db
 from halocline.wire import receipt
 
+KINDS = {
+    "named": "named by AIS",
+    "dark": "dark",
+    "surface": "other surface",
+    "underwater": "underwater",
+    "uncertain": "uncertain",
+}
 MOST_ROWS = 1000
 MOST_UNHEARD = 40
 MOST_GAPS = 8
@@ -47,18 +54,12 @@ class Report:
 
 
 def headline(report: Report) -> str:
-    passages = report.passages
-    unheard = report.unheard
-    counts = _counts(passages)
-    kinds = {"named": "named by AIS", "dark": "dark", "unnamed": "other surface", "underwater": "underwater"}
-    parts = [
-        f"{counts[kind]:,} {words}" for kind, words in (kinds | {"uncertain": "uncertain"}).items() if counts[kind]
-    ]
-    heard = f"{_plural(len(passages), 'passage')}: {', '.join(parts)}." if passages else "No craft was heard."
-    missed = (
-        f" {_plural(len(unheard), 'AIS vessel')} came within {_distance(report.near_m)} unheard." if unheard else ""
-    )
-    return heard + missed * bool(unheard)
+    counts = _counts(report.passages)
+    parts = ", ".join(f"{counts[kind]:,} {words}" for kind, words in KINDS.items() if counts[kind])
+    heard = f"{_plural(len(report.passages), 'passage')}: {parts}." if parts else "No craft was heard."
+    if not report.unheard:
+        return heard
+    return f"{heard} {_plural(len(report.unheard), 'AIS vessel')} came within {_distance(report.near_m)} unheard."
 
 
 def write_page(report: Report, found: list[Findings], mission: Mission, exhibits: dict[int, Exhibit]) -> None:
@@ -85,7 +86,7 @@ def write_page(report: Report, found: list[Findings], mission: Mission, exhibits
         last=max(each.log.last for each in found),
         headline=headline(report),
         counts=counts,
-        dark_share=_dark_share(found),
+        dark_share=(counts["dark"], counts["dark"] + counts["named"]),  # of the ships that AIS could have named
         platforms=[_platform(each, report.near_m, mission) for each in found],
         passages=passages,
         shown=passages[:MOST_ROWS],
@@ -106,16 +107,7 @@ def write_page(report: Report, found: list[Findings], mission: Mission, exhibits
 
 
 def _counts(passages: list[PassageRow]) -> Counter[str]:
-    return Counter(
-        "named" if row["mmsi"] else "dark" if row["dark"] else row["label"].replace("surface", "unnamed")
-        for row in passages
-    )
-
-
-def _dark_share(found: list[Findings]) -> tuple[int, int]:
-    """Dark ships, of those that AIS could have named: the named and the dark."""
-    dark = sum(passage.dark for each in found for passage in each.passages)
-    return dark, dark + sum(bool(passage.vessel) for each in found for passage in each.passages)
+    return Counter("named" if row["mmsi"] else "dark" if row["dark"] else row["label"] for row in passages)
 
 
 def _platform(found: Findings, near_m: float, mission: Mission) -> dict[str, Any]:

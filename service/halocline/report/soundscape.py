@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from halocline.arrays import Floats, Ints
-from halocline.cluster.snapshots import ship_band_db
+from halocline.cluster.snapshots import quietest_db, ship_band_db
 from halocline.passive.presence import LOUD_DB
 from halocline.report.survey import PlatformLog
 
@@ -35,10 +35,11 @@ def soundscape(log: PlatformLog) -> Soundscape:
         (float, 4),
     )
     minutes, times, broadband_db, band_db = rows[np.unique(rows[:, 0], return_index=True)[1]].T
-    quietest_db = _quietest_db(times, band_db)
-    weather_db = quietest_db - (np.median(quietest_db) if len(times) else 0)
-    background_db = _quietest_db(times, broadband_db)
-    return Soundscape(minutes.astype(int), times, broadband_db, background_db, band_db - quietest_db, weather_db)
+    noise_db = _background_db(times, band_db)
+    excess_db = (band_db - noise_db).clip(0)
+    weather_db = noise_db - (np.median(noise_db) if len(times) else 0)
+    background_db = _background_db(times, broadband_db)
+    return Soundscape(minutes.astype(int), times, broadband_db, background_db, excess_db, weather_db)
 
 
 def shows_background(log: PlatformLog, sound: Soundscape) -> bool:
@@ -49,6 +50,6 @@ def shows_background(log: PlatformLog, sound: Soundscape) -> bool:
     return bool(rises or not {sighting.minute for sighting in log.sightings}.issuperset(sound.minutes.tolist()))
 
 
-def _quietest_db(times: Floats, levels_db: Floats) -> Floats:
+def _background_db(times: Floats, levels_db: Floats) -> Floats:
     reaches = np.searchsorted(times, times[:, None] + [-BACKGROUND_S, BACKGROUND_S])
-    return np.array([levels_db[first:stop].min() for first, stop in reaches])
+    return np.array([quietest_db(levels_db[first:stop]) for first, stop in reaches])
