@@ -118,6 +118,23 @@ def test_a_folder_with_no_labels_says_which_are_wanted(tmp_path):
         recordings.find([tmp_path])
 
 
+@pytest.mark.parametrize(("level", "seconds", "cause"), [(0, 4, "silent"), (1, 2, "2.0 s")])
+def test_a_recording_that_cannot_be_used_is_named_before_training(tmp_path, level, seconds, cause):
+    (tmp_path / "ships").mkdir()
+    soundfile.write(tmp_path / "ships/tug.wav", level * np.sin(np.arange(seconds * 8000)), 8000)
+    with pytest.raises(InputError, match=f"tug.wav.*{cause}"):
+        recordings.find([tmp_path])
+
+
+def test_a_recording_that_was_never_closed_is_read_whole(tmp_path):
+    path = tmp_path / "tug.wav"
+    sound = np.sin(np.arange(32_000)) / 2
+    soundfile.write(path, sound, 8000)
+    whole = path.read_bytes()
+    path.write_bytes(whole[:40] + bytes(4) + whole[44:])  # the length of its samples
+    assert recordings.read(path, "surface", "pier").piece() == pytest.approx(sound, abs=1e-4)
+
+
 def test_a_stopped_run_ends_with_the_same_weights(tmp_path):
     def stop():
         raise KeyboardInterrupt
@@ -175,12 +192,14 @@ def test_a_member_learns_nothing_from_its_own_fold(tmp_path):
 def test_machines_are_found_under_their_folders_and_split_by_machine(tmp_path):
     for name in ("machines/electric/fan__1", "machines/electric/fan__2", "machines/electric/pump__1", "combustion/car"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        soundfile.write(tmp_path / f"{name}.wav", np.zeros(32_000), 8000)
+        soundfile.write(tmp_path / f"{name}.wav", np.sin(np.arange(32_000)), 8000)
     folds = recordings.folds(recordings.find([tmp_path]), 2)
     assert [[(each.site, each.label, each.in_air) for each in fold] for fold in folds] == [
         [("fan", "underwater", True), ("fan", "underwater", True), ("car", "surface", True)],
         [("pump", "underwater", True)],
     ]
+    with pytest.raises(InputError, match="sea sound"):
+        validation.require_sites(folds)
 
 
 def looped_tone(mix):

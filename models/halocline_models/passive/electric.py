@@ -13,6 +13,8 @@ DRIVE_SHARE = 0.25
 """Of vehicles on a wide band, which are heard by their drive alone."""
 HUNTING_SHARE = 0.25
 """Of vehicles, whose speed never settles."""
+ELECTRICAL_HZ = (15, 400)
+"""A motor's electrical frequency, by which its drive's sidebands are spaced."""
 
 
 def varied(rng: Generator, vehicle: Source, rate_hz: int) -> Source:
@@ -27,7 +29,7 @@ def varied(rng: Generator, vehicle: Source, rate_hz: int) -> Source:
 
 def drive_alone(rng: Generator, vehicle: Source, carrier_hz: float) -> Source:
     """The sea's noise falls with frequency, so a far vehicle may show nothing but its drive's carrier and sidebands."""
-    drive = machinery.drive(rng, carrier_hz, log_uniform(rng, 15, 400), rng.uniform(20, 44))
+    drive = machinery.drive(rng, carrier_hz, log_uniform(rng, *ELECTRICAL_HZ), rng.uniform(20, 44))
     flat_db = np.maximum(vehicle.continuum_db, vehicle.level_db - 10)
     return replace(vehicle, lines=[drive], continuum_db=flat_db)
 

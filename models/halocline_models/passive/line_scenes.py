@@ -16,7 +16,8 @@ from halocline.evidence.masses import SURFACE, UNCERTAIN, UNDERWATER
 from halocline.narrowband.features import ROWS, network_input
 from halocline.narrowband.finder import LineFinder
 from halocline.simulator import ambient, machinery, sources
-from halocline.simulator.synthesis import Source, log_uniform
+from halocline.simulator.synthesis import Lines, Source, log_uniform
+from halocline_models.passive.electric import ELECTRICAL_HZ
 from halocline_models.passive.mixing import MixFormat, choose, gain
 from halocline_models.passive.recordings import LabelledFile
 from halocline_models.passive.sources import SourceSampler
@@ -27,13 +28,19 @@ CRAFT = {(True, False): 0.46, (True, True): 0.18, (False, True): 0.28, (False, F
 """The share of scenes with a ship, and with a vehicle."""
 FAINT_SHARE = 0.6
 CONTINUUM_DB = -12.0
-"""So many craft have a continuum under this SNR, where an array hears their lines alone."""
+"""That share of lone craft has a continuum under this SNR, where an array hears their lines alone."""
 REAL_SHARE = 0.45
+"""Of ships and of backgrounds, which are recordings."""
 MACHINE_SHARE = 0.3
 """Of lone vehicles, which are a real electric machine."""
 AUXILIARY_SHARE = 0.3
 AUXILIARY_DB = (-20, -3)
 """So many ships have gears or an electric machine of their own, at this level under theirs."""
+BARE_CARRIER_SHARE = 0.35
+"""Of loud carriers, which have no sidebands."""
+OWNER_S = 3
+OWNER_BINS = 12
+"""A line's owner is judged over the last so many seconds, against so many bins to each side."""
 NO_LINE = -1
 """The label of a row that holds none."""
 
@@ -66,7 +73,7 @@ def scene(rng: Generator, recordings: Sequence[LabelledFile]) -> list[tuple[Floa
         if second in READ_AT_S and lines.sure.any():
             lines = lines[lines.sure_rows[:ROWS]]
             labels = np.full(ROWS, NO_LINE)
-            labels[: len(lines)] = _owners(seconds[:, second - 3 : second], lines.bins)
+            labels[: len(lines)] = _owners(seconds[:, second - OWNER_S : second], lines.bins)
             found.append((network_input(lines, continuum, mix.rate_hz / 2), labels))
     return found
 
@@ -96,18 +103,23 @@ def _vehicle(rng: Generator, rate_hz: int, beside_ship: bool) -> Source:
     source = sources.draw(str(rng.choice(families)), rng)
     lines = list(source.lines)
     if rng.random() < (0.5 if rate_hz > 16_000 else 0.2):
-        carrier_hz = log_uniform(rng, rate_hz / 6, 0.44 * rate_hz)
-        drive = machinery.sidebands(rng, [carrier_hz], log_uniform(rng, 15, 400), rng.uniform(25, 60))
-        kept = abs(drive.hz - carrier_hz) < 1 if rng.random() < 0.35 else np.ones(len(drive.hz), bool)
-        lines = [drive.only(kept), *lines[1 : rng.integers(1, 3)]]
+        lines = [_loud_carrier(rng, rate_hz), *lines[1 : rng.integers(1, 3)]]
     # Reflections raise some lines and sink others.
     lines = [each.raised(rng.normal(0, 3, len(each.hz))) for each in lines]
     continuum_db = ambient.weather(rng).continuum_db if rng.random() < 0.3 else source.continuum_db
     return replace(source, lines=lines, continuum_db=continuum_db)
 
 
+def _loud_carrier(rng: Generator, rate_hz: int) -> Lines:
+    """Louder than `electric.drive_alone`'s and with no multiples, as an array shows one whose continuum is unheard."""
+    carrier_hz = log_uniform(rng, rate_hz / 6, 0.44 * rate_hz)
+    drive = machinery.sidebands(rng, [carrier_hz], log_uniform(rng, *ELECTRICAL_HZ), rng.uniform(25, 60))
+    return drive.only(abs(drive.hz - carrier_hz) < 1) if rng.random() < BARE_CARRIER_SHARE else drive
+
+
 def _owners(seconds: Floats, bins: Ints) -> Ints:
     """From parts (3, seconds, samples), the one that stands furthest over its own background at each bin."""
     power = signal.periodogram(seconds, window="hann", detrend=False)[1].mean(axis=1)
-    around = power.take(bins[:, None] + np.arange(-12, 13), axis=1, mode="clip")
-    return np.asarray((around[..., 11:14].mean(axis=2) - np.median(around, axis=2)).argmax(axis=0))
+    around = power.take(bins[:, None] + np.arange(-OWNER_BINS, OWNER_BINS + 1), axis=1, mode="clip")
+    on_line = around[..., OWNER_BINS - 1 : OWNER_BINS + 2]
+    return np.asarray((on_line.mean(axis=2) - np.median(around, axis=2)).argmax(axis=0))

@@ -22,6 +22,7 @@ CLEAR = 8.0
 LOWEST_HZ = 30
 """Below this, the slope of the spectrum passes for a line."""
 UNFREEZING_HZ = 4
+"""The most by which the noise of a looped recording is moved."""
 LINE_DB = (4.5, 8)
 """Between these levels over the background, a bin goes from noise to line."""
 DEEPEST_DIP_DB = 20

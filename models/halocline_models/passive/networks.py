@@ -10,7 +10,7 @@ from halocline.picture import LABELS
 from halocline_models.betl import Network
 
 FOLDS = 4
-"""A compact network has a member for each fold of the recordings, which never hears that fold.
+"""A compact network has a member for each fold of the recordings, which learns from no label of that fold.
 
 With so few recordings, each member learns quirks of its own about real sound. In their mean they cancel."""
 WIDTHS = {"lofar": (48, 48, 64, 96, 128), "demon": (16, 24, 32, 48)}
@@ -20,6 +20,9 @@ PLAIN_STAGES = 2
 """The first stages have the most cells, so a second convolution would cost the most there."""
 CONTEXT_WIDTH = 96
 """In a stage so wide, each cell is also told of the whole band."""
+PLACES = 16
+"""The learned offset has so many knots along frequency."""
+DROPOUT = 0.15
 
 
 class Ensemble(Network):
@@ -94,10 +97,10 @@ class _Compact(nn.Module):
                 self.rest.append(_Context(after, members))
             if depth >= PLAIN_STAGES:
                 self.rest.append(_Residual(after, members))
-        self.place = nn.Parameter(torch.zeros(1, widths[0], 1, 16))
+        self.place = nn.Parameter(torch.zeros(1, widths[0], 1, PLACES))
         self.cells = cells
         mix = nn.Conv2d(2 * widths[-1], members * EMBEDDING, 1, groups=members)
-        self.mix = nn.Sequential(nn.Dropout(0.15), mix, nn.ReLU(), nn.Flatten())
+        self.mix = nn.Sequential(nn.Dropout(DROPOUT), mix, nn.ReLU(), nn.Flatten())
 
     def forward(self, planes: Tensor) -> Tensor:
         place = nn.functional.interpolate(self.place, (1, self.cells // 2), mode="bilinear")

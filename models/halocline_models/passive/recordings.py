@@ -9,7 +9,6 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
-import soundfile
 import soxr
 from numpy.random import Generator
 
@@ -29,8 +28,10 @@ FOLDERS: dict[str, Label] = {
 MACHINE_FOLDERS: dict[str, Label] = {"electric": "underwater", "combustion": "surface"}
 """Machines that were recorded out of the sea, and the craft that each stands for. They may lie under machines/."""
 PIECE_S = 120
-"""Long files are read a piece at a time, so that hours of sound need no more memory than minutes."""
+"""Long files are read a piece at a time, and the last CACHED_PIECES are kept."""
+CACHED_PIECES = 128
 FADE_S = 0.2
+"""A looped excerpt's end fades into its start over so long."""
 
 
 @dataclass(frozen=True)
@@ -59,10 +60,10 @@ class LabelledFile:
         return np.resize(clip[:-fade], seconds * rate_hz)
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=CACHED_PIECES)
 def _piece(path: Path, start: int, frames: int) -> Floats:
-    sound, _ = soundfile.read(path, frames, start, dtype="float32", always_2d=True)
-    if not len(sound):
+    sound = next(open_audio(path).blocks(frames, start), None)
+    if sound is None:
         raise InputError(f"{path} has less sound than its length implies. Save it again, or take it out of the folder.")
     first: Floats = np.nan_to_num(sound[:, 0], posinf=0, neginf=0)
     return first
@@ -75,7 +76,8 @@ def find(roots: Iterable[Path]) -> list[LabelledFile]:
         if not root.is_dir():
             raise InputError(f"{root} is not a folder.")
         labels = FOLDERS | MACHINE_FOLDERS
-        folders = [(folder, folder.name.lower()) for folder in sorted([*root.iterdir(), *root.glob("machines/*")])]
+        paths = [*root.iterdir(), *root.glob("[Mm]achines/*")]
+        folders = [(folder, folder.name.lower()) for folder in sorted(paths)]
         found = [
             read(path, labels[name], site(path.relative_to(folder)), in_air=name in MACHINE_FOLDERS)
             for folder, name in folders
@@ -93,6 +95,8 @@ def read(path: Path, label: Label, site: str, in_air: bool = False) -> LabelledF
     audio = open_audio(path)
     if audio.duration_s < SHORTEST_S:
         raise InputError(f"{path} lasts {audio.duration_s:.1f} s, and training needs {SHORTEST_S} s. Take it out.")
+    if label != "uncertain" and not any(np.ptp(block[:, 0]) > 0 for block in audio.blocks()):
+        raise InputError(f"{path} has a silent first channel, which would be learnt as {label}. Take it out.")
     return LabelledFile(path, label, site, audio.rate_hz, audio.duration_s, in_air)
 
 

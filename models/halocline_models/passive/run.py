@@ -23,7 +23,7 @@ from halocline_models.passive.recordings import LabelledFile, folds
 from halocline_models.passive.training import PassiveRecipe, fit
 
 RUN_ROWS = 60
-"""Neighbouring rows come from one scene, so they are set aside in runs of this many: about four scenes."""
+"""Neighbouring rows come from one scene, so they are set aside in runs of this many: a few scenes."""
 CALIBRATION_EVERY = 24
 """One example in this many is kept from training, to fit the temperature."""
 
@@ -44,7 +44,7 @@ class TrainingRun:
         self.recipe = recipe
         self.progress = progress
         self.folds = folds(recordings, FOLDS)
-        data = [(each.path.name, each.label, each.site, each.path.stat().st_size) for each in recordings]
+        data = [(each.path.name, each.label, each.in_air, each.site, each.path.stat().st_size) for each in recordings]
         self._examples_folder = folder / f"examples-{key(data, recipe.seed)}"
         self.folder = folder / f"models-{key(data, recipe)}"
 
@@ -58,7 +58,7 @@ class TrainingRun:
         return self._rendered(line_rows)
 
     def build(self, without_fold: int | None = None, without_family: str | None = None) -> dict[str, Path]:
-        """The models, by source. They have not heard that fold's sites, nor that family of source, if one is given."""
+        """The models, by source. None has learnt from that fold's sites, nor LOFAR and DEMON from that family."""
         name = "all" if without_fold is None else f"without-fold-{without_fold}"
         folder = self.folder / (f"{name}-{without_family}" if without_family else name)
         paths = {source: folder / f"{source}.onnx" for source in SOURCES}
@@ -81,8 +81,8 @@ class TrainingRun:
     def _build(self, source: str, without_fold: int | None, without_family: str | None, path: Path) -> None:
         planes = getattr(self.examples, source)
         labels = self.examples.label
-        folds = self.examples.shard % FOLDS
-        rows = folds != without_fold
+        row_folds = self.examples.shard % FOLDS
+        rows = row_folds != without_fold
         if without_family:
             rows &= np.char.find(self.examples.families, without_family) < 0
         aside = np.arange(len(rows)) // RUN_ROWS % CALIBRATION_EVERY == 0
@@ -93,7 +93,7 @@ class TrainingRun:
         task = self.progress.add_task(f"Training {source} ({path.parent.name})", total=self.recipe.epochs)
         advance = partial(self.progress.advance, task)
         train = ~aside if reused else rows & ~aside
-        network = fit(source, planes, labels, train, folds, self.recipe, checkpoint, self._device, advance)
+        network = fit(source, planes, labels, train, row_folds, self.recipe, checkpoint, self._device, advance)
         if without_fold is not None and network.members > 1:
             network = network.alone(without_fold)
 

@@ -23,11 +23,14 @@ SENSORS |= {(48_000, 22_050): 0.03, (48_000, 24_000): 0.085, (96_000, 32_000): 0
 """The share of scenes at each working rate and band, in Hz. Wide bands cost more to render."""
 NARROW_S = (4, 4, 5, 5, 5, 6, 8, 10, 12, 16, 22)
 WIDE_S = (4, 4, 4, 5, 5, 6, 9, 16)
+"""The lengths of scenes at 8 kHz, and at higher rates."""
 ARRAYS = 2
+"""In each scene, besides its lone hydrophones."""
 FAINT_SHIPS = 2
 FAINT_SHIP_DB = ((-24, -13), (-13, -2))
 """A scene has so many further ships, each at two levels. A faint one shows a few lines, much as a vehicle does."""
 SMOOTH_SHARE = 0.4
+"""Of scenes, which also have a ship whose cavitation covers its lines."""
 PASSING = ("whale", "moan", "fish", "shrimp", "bang", "pinger", "sonar", "self-noise", "recorded")
 """The families of natural sound that may be heard beside a craft, or have a beam of their own."""
 TWINNED_SHARE = 0.06
@@ -37,7 +40,7 @@ DISTANT_DB = (-7, 4)
 whales passes over a distant ship."""
 FAINT_DB = (-12, -4)
 ENGINE_LINES = 8
-"""Over plain noise it does so between these, unless it shows so many lines."""
+"""Over plain noise it does so within FAINT_DB. One that shows ENGINE_LINES is surface at any level."""
 SWAMPED_DB = 6
 """A target is lost under neighbours that leak so much over it."""
 
@@ -177,13 +180,13 @@ class _Mixer:
         sensor_db: Floats,
         if_inaudible: Label | None,
     ) -> BeamSound:
-        """`if_inaudible` is the label of a target that needs lines, if none is audible."""
+        """`if_inaudible` labels a simulated target that needs lines and shows none. With too few it has no label."""
         mix = self._mix
         least = CLEAR if target.family == "recorded" else AUDIBLE
         lines = mix.audible_lines(own, rest, self._band_hz, least) if target.needs_lines else 0
         # A recorded machine with no clear line is a roar that could be anything.
-        guess = lines or target.family == "recorded"
-        label = target.label if lines >= target.needs_lines else None if guess else if_inaudible
+        if_too_few = None if lines or target.family == "recorded" else if_inaudible
+        label = target.label if lines >= target.needs_lines else if_too_few
         sound = _mishandled(self._rng, mix.sound(mix.filtered(own + rest, sensor_db)), mix.rate_hz)
         return BeamSound(sound, label, tuple(source.family for source in (target, *others)))
 

@@ -31,6 +31,9 @@ NATURAL = {
 """How often each family of sound that is no craft is drawn."""
 CALLERS = {"whale": 4, "fish": 3, "moan": 3, "sonar": 1.5, "shrimp": 1}
 """Those that an array holds as a contact."""
+TRAVELLED_SHARE = 0.6
+LOCAL = ("weather", "hum", "self-noise", "shrimp")
+"""That share of simulated sounds is sent through a sea, but for these, which have no one path to the sensor."""
 SCATTERED_SHARE = 0.45
 """Of the sounds that are sent through a sea, in every class alike."""
 PAIRED_SHARE = 0.3
@@ -38,6 +41,7 @@ PAIRED_SHARE = 0.3
 LEAST_LINES = 2
 """A craft that does not cavitate is known by its tones, and one tone alone could be anything."""
 LEAST_REAL_LINES = 3
+"""A recorded vehicle needs more, as a room or a housing has resonances."""
 FROZEN_SHARE = 0.15
 """Of looped recordings, in every class alike, which stay as a simulated mission would play them."""
 SPEEDS: dict[Label, tuple[float, float]] = {"surface": (0.5, 2), "underwater": (0.5, 2.5), "uncertain": (0.5, 2.2)}
@@ -73,7 +77,7 @@ class SourceSampler:
         if source.kind == "underwater":
             source = electric.varied(rng, source, mix.rate_hz)
         sound = source.sound(mix.rate_hz, mix.seconds, rng)
-        travelled = rng.random() < {"weather": 0, "hum": 0, "self-noise": 0, "shrimp": 0}.get(family, 0.6)
+        travelled = rng.random() < TRAVELLED_SHARE and family not in LOCAL
         channel = random_channel(rng, source.kind == "underwater") if travelled else None
         needs_lines = 0 if source.cavitating or source.kind == "uncertain" else LEAST_LINES
         spectrum = mix.spectrum(sound, channel)
@@ -133,9 +137,8 @@ class SourceSampler:
         lines = mix.filtered(lines, humps_db(rng, 60, rng.uniform(0, 5), (0.02, 0.2)))  # another hull rings otherwise
         families = sources.SURFACE if source.label == "surface" else sources.UNDERWATER
         craft = replace(sources.draw(str(rng.choice(list(families))), rng), lines=[])
-        spectrum: Complexes = lines + mix.spectrum(craft.sound(mix.rate_hz, mix.seconds, rng)) * gain(
-            rng.uniform(-15, 3)
-        )
+        continuum = mix.spectrum(craft.sound(mix.rate_hz, mix.seconds, rng))
+        spectrum: Complexes = lines + continuum * gain(rng.uniform(-15, 3))
         return replace(source, spectrum=spectrum / mix.level(spectrum))
 
     def plain_noise(self) -> SourceSpectrum:

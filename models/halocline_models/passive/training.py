@@ -15,6 +15,8 @@ from halocline_models.passive.networks import NETWORKS, Ensemble
 
 IGNORED = -100
 """The label that torch's cross-entropy passes over."""
+RETUNED_CELLS = 6
+"""5% of a high frequency, in LOFAR."""
 
 
 @dataclass(frozen=True)
@@ -106,4 +108,5 @@ def fit(
 def retuned(planes: Tensor) -> Tensor:
     """Slides the planes a few cells along frequency, as if every machine ran a little faster or slower."""
     cells = planes.shape[-1]
-    return planes[..., (torch.arange(cells, device=planes.device) + int(torch.randint(-6, 7, ()))).clamp(0, cells - 1)]
+    shift = int(torch.randint(-RETUNED_CELLS, RETUNED_CELLS + 1, ()))
+    return planes[..., (torch.arange(cells, device=planes.device) + shift).clamp(0, cells - 1)]

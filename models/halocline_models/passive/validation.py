@@ -36,8 +36,9 @@ class ScoredRecording:
 
 
 def require_sites(folds: Sequence[Sequence[LabelledFile]]) -> None:
-    if not all(folds):
-        raise InputError(f"Cross-validation needs recordings from {FOLDS} sites or more. Give each site a sub-folder.")
+    """Machines are no sites: they are scored only over the sea's sound."""
+    if not all(any(not each.in_air for each in fold) for fold in folds):
+        raise InputError(f"Cross-validation needs sea sound from {FOLDS} sites or more. Give each site a sub-folder.")
 
 
 def cross_validate(run: TrainingRun) -> list[ScoredRecording]:

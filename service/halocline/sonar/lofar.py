@@ -52,8 +52,8 @@ MAINS_HZ = np.outer(NOMINAL_MAINS_HZ, 1 + 2.5e-4 * np.arange(-20, 21)).ravel()
 MAINS_ORDERS = 30
 """The harmonics from which the fundamental is estimated."""
 LOW_ORDERS = 7
-LEAST_LINES = 3
-"""A fundamental off 50 or 60 Hz needs LEAST_LINES among its first LOW_ORDERS harmonics. Else it would blank tonals."""
+LEAST_MAINS_LINES = 3
+"""A fundamental off 50 or 60 Hz needs so many among its first LOW_ORDERS harmonics. Else it would blank tonals."""
 MAINS_LINE_DB = 5
 """A bin this far over the background counts as a line of the series."""
 MAINS_WANDER = 1e-3
@@ -67,7 +67,7 @@ LINE_HZ = 1.5
 SKIRT_DB = 60
 """The Hann window's skirt falls by this much for each tenfold distance from a line."""
 NOISE_PEAK_DB = 10.0
-"""Noise peaks stay under this in a new track, and fall with its age."""
+"""Noise peaks stay under this times the `age` feature."""
 MOST_REACH = 30
 """The most bins to each side of a line that are taken out with it."""
 LEAST_RISE_DB = 1.0
@@ -163,7 +163,7 @@ def reference_db(lofar: Lofar, grid: LogBins) -> Floats:
 def network_input(lofar: Lofar, age: Floats, grid: LogBins, interferers: Interferers, beats: Floats) -> Floats:
     """Shape (tracks, FEATURE_CHANNELS, LOG_BINS). The gain cancels, and bins above the band are zero.
 
-    `beats` is `demon.per_hz`.
+    `age` falls from 1 as a track grows older, as the noise in its averages does. `beats` is `demon.per_hz`.
     """
     background_db = lofar.background_db
     level_db = mean_db(lofar)
@@ -240,7 +240,7 @@ def _mains_blanks_db(lofar: Lofar, grid: LogBins) -> Floats:
     # Score a comb at each of MAINS_HZ. Neighbouring combs often hit the same bins: take the middle one of the best.
     orders = np.rint(np.outer(MAINS_HZ, np.arange(1, MAINS_ORDERS + 1)) / STEP_HZ).astype(int)
     series_db = lines_db.take(orders, axis=1, mode="clip")
-    scores = series_db.sum(axis=-1) * ((series_db[..., :LOW_ORDERS] > 0).sum(axis=-1) >= LEAST_LINES)
+    scores = series_db.sum(axis=-1) * ((series_db[..., :LOW_ORDERS] > 0).sum(axis=-1) >= LEAST_MAINS_LINES)
     tied = scores == scores.max(axis=1, keepdims=True)
     best = (tied.cumsum(axis=1) >= tied.sum(axis=1, keepdims=True) / 2).argmax(axis=1)
     found = scores.any(axis=1)
