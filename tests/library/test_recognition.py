@@ -10,7 +10,7 @@ from halocline.errors import InputError
 from halocline.events import Beams, Scan
 from halocline.library.file import Library
 from halocline.library.learning import signature
-from halocline.library.recognition import Matcher, Recognition
+from halocline.library.recognition import Matcher, Recogniser, Recognition
 from halocline.offline.known_craft import spectra_of
 from halocline.runtime.pipeline import Pipeline
 from live import START
@@ -64,6 +64,27 @@ def test_a_craft_silences_no_other_that_shares_its_beam():
     held.craft["ours"].alarm = False
     heard = names(held, *[spectrum(auv(1.1))] * 8, *both)
     assert (heard[7], heard[11]) == ("ours", None)
+
+
+def test_a_ship_of_forty_lines_silences_no_vehicle_in_its_beam():
+    ship = dict(zip(12.3 * np.arange(4, 44), np.random.default_rng(0).uniform(12, 28, 40), strict=True))
+    held = library(tender=ship)
+    held.craft["tender"].alarm = False
+    heard = names(held, *[spectrum(ship)] * 4, *[spectrum(ship | auv())] * 5)
+    assert (heard[3], heard[-1]) == ("tender", None)
+
+
+@pytest.mark.parametrize(("alarm", "name"), [(True, "ours"), (False, None)])
+def test_a_senders_name_silences_nothing_that_sounds_otherwise(alarm, name):
+    held = library(ours=auv())
+    held.craft["ours"].alarm = alarm
+    recogniser = Recogniser()
+    recogniser.matcher = Matcher(held)
+    scans = craft.scans(auv(carrier_hz=1900, shaft_hz=12), 8)
+    for each in scans:
+        each.observations[0].known_as = "ours"
+    *_, last = recogniser.follow(scans)
+    assert last.observations[0].known_as == name
 
 
 def test_craft_of_its_very_design_are_seldom_taken_for_it():

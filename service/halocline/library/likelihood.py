@@ -65,6 +65,8 @@ class Fit(NamedTuple):
     evidence: Evidence
     rows: Ints
     """For each learnt line, its row among those heard, or -1."""
+    foreign_lines: float = 0.0
+    """How many of the sure lines heard the signature lacks."""
 
     @property
     def log_odds(self) -> float:
@@ -132,15 +134,18 @@ def _weigh(learnt: Spectrum, heard: Spectrum, placed: _Placed, speed: float) -> 
     alike = np.exp(-np.square(np.log(now.errors_hz / then.errors_hz) / WIDTH_SD) / 2)
     off_db = _without_tilt(now.levels_db - then.levels_db - gain_db, then.hz)
     agreement = trust @ (1 - np.square(off_db / LEVEL_DB).clip(max=WORST_LEVEL))
+    sure_learnt = _sure(due, learnt.peaks.levels_db + min(gain_db, 0))
+    sure_heard = _sure(present, heard.peaks.levels_db - max(gain_db, 0))
+    foreign_lines = float(np.delete(sure_heard, rows).sum())
     evidence = Evidence(
         overlap=float((learnt_shares * trust) @ alike * (heard_shares @ alike)),
-        missing=_unmatched(due, learnt.peaks.levels_db + min(gain_db, 0), found),
-        unexplained=_unmatched(present, heard.peaks.levels_db - max(gain_db, 0), rows),
+        missing=float(sure_learnt[~found].sum() / (sure_learnt.sum() + 1)),
+        unexplained=float(foreign_lines / (sure_heard.sum() + 1)),
         lines=float(np.log1p(trust.sum())),
         levels=float(np.arcsinh(agreement / LEVEL_SCALE)),
         speed_change=float(np.log(speed) ** 2),
     )
-    return Fit(evidence, np.where(found, placed.rows, -1))
+    return Fit(evidence, np.where(found, placed.rows, -1), foreign_lines)
 
 
 def _one_to_one(placed: _Placed) -> Bools:
@@ -157,10 +162,9 @@ def _shares(weights: Floats) -> Floats:
     return np.asarray(capped / (capped.sum() + 1))
 
 
-def _unmatched(audible: Floats, levels_db: Floats, found: Bools | Ints) -> float:
-    """The share of the sure lines that were not found. `levels_db` are as they would be in the fainter pass."""
-    sure = audible * expit((levels_db - SURE_DB) / SURE_SD_DB)
-    return float((sure.sum() - sure[found].sum()) / (sure.sum() + 1))
+def _sure(audible: Floats, levels_db: Floats) -> Floats:
+    """From 0 to 1, how surely both passes should have each line. `levels_db` are as in the fainter pass."""
+    return np.asarray(audible * expit((levels_db - SURE_DB) / SURE_SD_DB))
 
 
 def _without_tilt(off_db: Floats, hz: Floats) -> Floats:

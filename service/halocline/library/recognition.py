@@ -21,6 +21,9 @@ PER_SIGNATURES = 0.5
 NO_ALARM_ODDS = 0.5
 NO_ALARM_UNEXPLAINED = 12.0
 """A name that silences an alarm needs so much more, and more for lines that may be a second craft's in the beam."""
+NO_ALARM_FOREIGN_LINES = 2.0
+"""So many such lines rule that name out, however many of its own are heard: those do not show that it is alone."""
+ODDS_PER_FOREIGN_LINE = 4.0
 NAMED_ODDS = 1.2
 """A contact that has a name needs so much less to keep it, and so keeps it as it fades."""
 FULL_ODDS = 4.0
@@ -36,6 +39,7 @@ class Matcher:
 
     def __init__(self, library: Library) -> None:
         self.library = library
+        self.silenced = {name for name, craft in library.craft.items() if not craft.alarm}
         signatures = [
             (name, spectrum)
             for name, craft in library.craft.items()
@@ -54,12 +58,14 @@ class Matcher:
         for number, fit in self._index.fits(Spectrum(spectrum), always).items():
             name = self._names[number]
             each = fit.log_odds - PER_SIGNATURES * np.log(len(self._names))
-            if not self.library.craft[name].alarm:
+            if name in self.silenced:
                 each -= NO_ALARM_ODDS + NO_ALARM_UNEXPLAINED * fit.evidence.unexplained
             if name == named:
                 each += NAMED_ODDS
             elif not _is_enough(self._index.signatures[number], fit):
                 each = min(each, 0)
+            if name in self.silenced:
+                each = min(each, ODDS_PER_FOREIGN_LINE * (NO_ALARM_FOREIGN_LINES - fit.foreign_lines))
             odds[name] = max(odds.get(name, BIAS), FULL_ODDS * float(np.arcsinh(each / FULL_ODDS)))
         return odds
 
@@ -103,7 +109,6 @@ class Recogniser:
             yield self._name(event) if isinstance(event, Scan) else event
 
     def _name(self, scan: Scan) -> Scan:
-        """A name that came with the scan stands, unless this library has one."""
         before = self._contacts.get(scan.platform, {})
         held = self._contacts[scan.platform] = {}
         for each in scan.observations:
@@ -111,9 +116,18 @@ class Recogniser:
                 held[each.track] = before.get(each.track) or Recognition()
             if each.spectrum:
                 held[each.track].add(each.spectrum, self.matcher)
-        if not any(each.name for each in held.values()):
+        if not any(each.name for each in held.values()) and not any(each.known_as for each in scan.observations):
             return scan
-        return replace(scan, observations=[_named(each, held.get(each.track)) for each in scan.observations])
+        return replace(scan, observations=[self._named(each, held.get(each.track)) for each in scan.observations])
+
+    def _named(self, observation: Observation, held: Recognition | None) -> Observation:
+        """A name that came with the scan stands, unless this library has one, or it would silence what was heard.
+
+        The sender's copy of the library may not have that craft as silenced, and so give its name more readily.
+        """
+        if held and (held.name or observation.known_as in self.matcher.silenced):
+            return replace(observation, known_as=held.name)
+        return observation
 
     def spectra(self, platform: str, track: str) -> list[LineSpectrum]:
         held = self._contacts.get(platform, {}).get(track)
@@ -121,10 +135,6 @@ class Recogniser:
 
     def forget(self, platform: str) -> None:
         self._contacts.pop(platform, None)
-
-
-def _named(observation: Observation, held: Recognition | None) -> Observation:
-    return replace(observation, known_as=held.name) if held and held.name else observation
 
 
 _prepared = lru_cache(MAX_CRAFT * MAX_SIGNATURES)(Spectrum)

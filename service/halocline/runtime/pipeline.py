@@ -54,7 +54,7 @@ class Pipeline:
     def recognise_by(self, matcher: Matcher) -> None:
         """Takes up a library of known craft, or a change to it."""
         self.front_end.recogniser.matcher = matcher
-        self.engine.contact_alarms.silenced = {name for name, each in matcher.library.craft.items() if not each.alarm}
+        self.engine.contact_alarms.silenced = matcher.silenced
 
     def play(self, events: Iterable[Event], display: bool = False) -> Iterator[Results]:
         """Runs any number of events through every stage, a batch at a time."""
