@@ -3,6 +3,9 @@
 benchmarks/rules.py measures what each is worth. Rules of the same kind that are set elsewhere:
 - A model file holds its own calibration (halocline_models.passive.calibration).
 - The reliability of AIS, and a label's margin, majority and slack, are parameters of `Method`.
+- The line network's odds become a mass, or a second contact, in passive.separation.
+- How long a match or its absence must last, and the share of dark ships, are in evidence.ais_mass.
+- A contact with lobes has no evidence from AIS (engine.contact_state).
 - A contact that several platforms hold is labelled in engine.crossfix.
 """
 
