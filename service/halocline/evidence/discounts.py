@@ -3,7 +3,7 @@
 benchmarks/rules.py measures what each is worth. Rules of the same kind that are set elsewhere:
 - A model file holds its own calibration (halocline_models.passive.calibration).
 - The reliability of AIS, and a label's margin, majority and slack, are parameters of `Method`.
-- The line network's odds become a mass, or a second contact, in passive.separation.
+- When the line network is heeded, and when it makes a second contact, is in passive.separation.
 - How long a match or its absence must last, and the share of dark ships, are in evidence.ais_mass.
 - A contact with lobes has no evidence from AIS (engine.contact_state).
 - A contact that several platforms hold is labelled in engine.crossfix.
@@ -14,11 +14,14 @@ import math
 import numpy as np
 
 from halocline.arrays import Bools, Floats, Ints
+from halocline.events import Mass
 from halocline.evidence.masses import SURFACE, UNCERTAIN, UNDERWATER, discount, signed_support
 from halocline.evidence.sources import DEMON_SOURCE, GEOMETRY_SOURCE, LOFAR_SOURCE
 
 # On the acoustic sources.
 
+LINE_CHANCE = 0.35
+"""The line network's mass is its probability's excess over this, which is about what it gives to a line by chance."""
 NEW_CONTACT_TRUST = 0.5
 NEW_CONTACT_S = 6.0
 """A contact's first second has this trust, and the rest builds up with this time constant."""
@@ -63,6 +66,13 @@ SURFACE_CAUTION = 0.75
 """The margin for surface grows by this share of the doubtful conflict, as that label ends a search."""
 UNDERWATER_SOUND_SUPPORT = 0.15
 """The sound alone must support underwater by so much for that label. Missing AIS is never enough."""
+
+
+def lines_mass(probabilities: Floats) -> Mass:
+    """Of some lines together, from each one's probabilities."""
+    mean = probabilities.sum(axis=0) / max(len(probabilities), 1)
+    surface, underwater = ((mean[[SURFACE, UNDERWATER]] - LINE_CHANCE) / (1 - LINE_CHANCE)).clip(0).tolist()
+    return surface, underwater, 1 - surface - underwater
 
 
 def discount_sound(masses: Floats, heard_s: Floats, sources: list[str]) -> Floats:

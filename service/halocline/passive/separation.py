@@ -14,6 +14,7 @@ from scipy.special import logit
 from halocline.arrays import Bools, Floats, Ints, wrap_deg
 from halocline.classify.classifier import Classifier
 from halocline.events import Mass, Observation
+from halocline.evidence.discounts import lines_mass
 from halocline.evidence.masses import SURFACE, UNDERWATER, VACUOUS
 from halocline.evidence.sources import LINES_SOURCE
 from halocline.narrowband import kinship
@@ -38,8 +39,6 @@ DRIVE_REACH = 0.12
 SHIP_LEFT = 0.8
 SHIP_KEPT = 0.2
 """The mean mass on surface, of the sound without the vehicle's lines, that shows a ship as well, and that keeps it."""
-GUESS = 0.35
-"""The line network's mass is its probability's excess over this, which is about what it gives to a line by chance."""
 
 
 class Part(NamedTuple):
@@ -100,7 +99,7 @@ class Separator:
         odds = _vehicle_odds(probabilities, heard.lines.hz[whole.lines])
         reading.vehicle_odds += share * (odds - reading.vehicle_odds)
         sure = reading.vehicle_odds > VEHICLE_ODDS
-        reading.masses = {LINES_SOURCE: _mass(probabilities)} if sure or whole.observation.narrowband else {}
+        reading.masses = {LINES_SOURCE: lines_mass(probabilities)} if sure or whole.observation.narrowband else {}
         if whole.observation.narrowband or reading.vehicle_odds < KEPT_ODDS:
             reading.vehicle = None
             reading.ship_left = 0
@@ -120,7 +119,7 @@ class Separator:
             reading.vehicle = next(self._names)
         if not reading.vehicle:
             return []
-        return [ship, _vehicle(whole, own, heard, reading.vehicle, _mass(probabilities[own]))]
+        return [ship, _vehicle(whole, own, heard, reading.vehicle, lines_mass(probabilities[own]))]
 
     def _probabilities(self, whole: Part, heard: HeardLines) -> Floats:
         """Shape (lines, 3). One machine is in one craft, so each line has the mean of itself and its kin."""
@@ -167,13 +166,6 @@ def _vehicle_odds(probabilities: Floats, hz: Floats) -> float:
         return 0.0
     odds = logit(np.sort(probabilities[:, UNDERWATER])[-SUREST_LINES:]).clip(0, MOST_ODDS)
     return float(odds.sum())
-
-
-def _mass(probabilities: Floats) -> Mass:
-    """Of some lines together, from each one's probabilities."""
-    mean = probabilities.sum(axis=0) / max(len(probabilities), 1)
-    surface, underwater = ((mean[[SURFACE, UNDERWATER]] - GUESS) / (1 - GUESS)).clip(0).tolist()
-    return surface, underwater, 1 - surface - underwater
 
 
 def _bearing_deg(whole: Observation, heard: HeardLines, rows: Ints) -> float | None:
