@@ -1,39 +1,93 @@
-"""How fast missions replay, in CPU time: python benchmarks/replay.py CONFIG...
+"""How fast missions replay, in CPU time on one thread: python benchmarks/replay.py [CONFIG...]
 
-Reading and decoding the files is timed alone too, as the floor that no engine could beat.
+Each is replayed by this code and by release 0.1.0, which is taken from git. Only reading its samples and transforming
+each second once is timed too, as the floor that no engine could beat. With no CONFIG, the missions are simulated: a
+glider among three craft, with arrays of each size.
 """
 
+import json
+import subprocess
 import sys
+import tempfile
 import time
-from collections import deque
+from pathlib import Path
+
+import numpy as np
+from scipy import fft
+from tracking import GLIDER, glider, ring, spread
 
 from halocline.config import load
+from halocline.events import Sound
 from halocline.feeds.recorded import recorded
-from halocline.picture import serialise
+from halocline.simulator import folder
+from halocline.simulator.scene import Mission
+from sonar import ONE_THREAD
+
+ROOT = Path(__file__).resolve().parents[1]
+RELEASE = "f12db0a"
+ARRAYS = [  # elements, rate in Hz, and seconds
+    (((0, 0, 0),), 48_000, 120),
+    (GLIDER, 8000, 120),
+    (GLIDER, 48_000, 120),
+    (ring(12, 1.2), 8000, 120),
+    (ring(16, 1.0), 48_000, 60),
+    (ring(32, 1.4), 48_000, 60),
+    (ring(64, 2.0), 8000, 60),
+    (ring(128, 2.8), 8000, 60),
+    (ring(256, 4.0), 8000, 3),
+]
+TIMED = """
+import json, re, sys, time
+from pathlib import Path
 from halocline.runtime.replay import replay
-
-ROUNDS = 3
-
-
-def best_s(work):
-    times = []
-    for _ in range(ROUNDS):
-        began = time.process_time()
-        work()
-        times.append(time.process_time() - began)
-    return min(times)
+list(replay(Path(sys.argv[1])))  # loads the libraries
+began = time.process_time()
+counts = [len(picture["contacts"]) for picture in replay(Path(sys.argv[2]))]
+spent_s = time.process_time() - began
+peak_kb = int(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1])
+print(json.dumps({"spent_s": spent_s, "seconds": len(counts), "contacts": counts[-1], "mb": peak_kb // 1024}))
+"""
 
 
-def measure(path):
-    counts = [len(picture["contacts"]) for picture in replay(path)]
-    whole_s = best_s(lambda: deque(map(serialise, replay(path)), 0))
-    reading_s = best_s(lambda: deque(recorded(load(path)), 0))
-    print(
-        f"{path}: {len(counts) / whole_s:.0f} times real time, {1000 * whole_s / max(sum(counts), 1):.2f} ms for each"
-        f" of {sum(counts)} contact updates; reading the files is {reading_s / whole_s:.0%} of that"
-    )
+def simulated(scratch, elements_m, rate_hz, duration_s):
+    rng = np.random.default_rng(len(elements_m))
+    carrier = glider(rng, elements_m, rate_hz=rate_hz)
+    where = scratch / f"{len(elements_m)} at {rate_hz // 1000} kHz, {duration_s} s"
+    folder.write(Mission(duration_s=duration_s, carrier=carrier, targets=tuple(spread(rng, 3, (0, 10)))), where)
+    return where / "mission.toml"
+
+
+def replayed(tree, warm_up, config):
+    """By the code in `tree`, in a process of its own."""
+    environment = ONE_THREAD | {"PYTHONPATH": str(tree / "service")}
+    command = [sys.executable, "-c", TIMED, warm_up, config]
+    return json.loads(subprocess.run(command, env=environment, check=True, capture_output=True).stdout)
+
+
+def floor_s(config):
+    events = recorded(load(config))
+    began = time.process_time()
+    for event in events:
+        if isinstance(event, Sound):
+            fft.rfft(event.samples.T)
+    return time.process_time() - began
+
+
+def compare(scratch, configs):
+    archive = subprocess.check_output(["git", "archive", RELEASE, "service"], cwd=ROOT)
+    subprocess.run(["tar", "x", "-C", scratch], input=archive, check=True)
+    warm_up = simulated(scratch, GLIDER, 8000, 6)
+    print("| Mission | Times real time | Times as fast as 0.1.0 | Times the floor's cost | MB; 0.1.0's | Contacts |")
+    print("| --- " * 6 + "|")
+    for config in configs:
+        ours, release = (replayed(tree, warm_up, config) for tree in (ROOT, scratch))
+        ratios = np.array([ours["seconds"], release["spent_s"]]) / ours["spent_s"]
+        cells = [f"{ratio:.3g}" for ratio in (*ratios, ours["spent_s"] / floor_s(config))]
+        cells += [f"{ours[key]:,}; {release[key]:,}" for key in ("mb", "contacts")]
+        print(f"| {config.parent.name} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
-    for config in sys.argv[1:] or sys.exit(__doc__):
-        measure(config)
+    with tempfile.TemporaryDirectory() as name:
+        given = [Path(path).resolve() for path in sys.argv[1:]]
+        compare(Path(name), given or (simulated(Path(name), *each) for each in ARRAYS))

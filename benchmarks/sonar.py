@@ -106,7 +106,7 @@ if __name__ == "__main__":
     print("Ours also estimates the heading, and starts and confirms its tracks. Stone Soup's are started for it.\n")
     print("| Work | Ours, ms | Peer, ms | Ratio | Check |\n| --- | --- | --- | --- | --- |")
     with threadpool_limits(1):
-        for size in (4, 16, 64):
+        for size in (4, 16):
             beamforming(size)
         for size in (10, 100):
             tracking(size)
