@@ -102,7 +102,7 @@ def _with_brief_line(earlier: list[list[Audio]], last: list[Audio]) -> list[Audi
     """The block with a line that stands highest over both its own continuum and the last block's spectrum."""
     if not earlier:
         return None
-    size = last[0].rate_hz
+    size = round(last[0].rate_hz)
     lasting = maximum_filter1d(_spectrum(last, size), DRIFT_HZ)
     spectra = np.array([_spectrum(block, size) for block in earlier])
     usual = np.maximum(uniform_filter1d(spectra, CONTINUUM_HZ), lasting)
