@@ -12,7 +12,7 @@ def test_a_small_array_is_used_whole():
     np.testing.assert_array_equal(thinned(LINE[: len(live)], live), live)
 
 
-@pytest.mark.parametrize("count", [24, 64, 256])
+@pytest.mark.parametrize("count", [48, 64, 256])
 def test_a_thinned_line_keeps_its_length_and_has_no_grating_lobe(count):
     along_m = LINE[:count][thinned(LINE[:count], np.ones(count, bool)), 0]
     assert len(along_m) == MOST_ELEMENTS

@@ -8,7 +8,7 @@ import numpy as np
 
 from halocline.arrays import Bools, Floats
 
-MOST_ELEMENTS = 16
+MOST_ELEMENTS = 32
 JITTER = 0.5
 """Each element's distance from the others counts up to this share less. Even gaps would give a tone grating lobes."""
 
