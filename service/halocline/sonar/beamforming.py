@@ -41,7 +41,8 @@ def weights(targets: Complexes, waves: Complexes, background: Floats) -> Complex
     unit gain. They come from the model and not from the sample covariance, so no source cancels itself.
     """
     nulling = np.linalg.solve(waves @ adjoint(waves) + background, targets)
-    return adjoint(nulling * (1 / np.vecdot(targets, nulling, axis=1))[:, None])
+    gains = np.vecdot(targets.mT, nulling.mT)
+    return adjoint(nulling * (1 / gains)[:, None])
 
 
 def frequencies_hz(rate_hz: int) -> Floats:

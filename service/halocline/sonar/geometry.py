@@ -96,7 +96,7 @@ def near_steering(wavenumbers: Floats, elements_m: Floats, places_m: Floats) -> 
 
 
 def power(values: Complexes) -> Floats:
-    return np.square(abs(values))
+    return np.asarray(np.square(abs(values)))
 
 
 def column_products(ones: Complexes, others: Complexes) -> Floats:
