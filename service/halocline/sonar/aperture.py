@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import j0
 
 from halocline.arrays import Complexes, Floats
-from halocline.sonar import geometry
+from halocline.sonar import geometry, symmetry
 from halocline.sonar.covariance import Bands
 from halocline.sonar.rays import Rays, rays_for
 
@@ -87,6 +87,12 @@ class Aperture:
     @cached_property
     def search_steering(self) -> Complexes:
         return self.steering(self.search_directions)
+
+    def image(self, direction: Floats) -> Floats:
+        """A flat array cannot tell a ray from its mirror image in the array's plane. For others it is the ray itself."""
+        axes = symmetry.span(self.elements_m)
+        # 2 P d - d, where P projects onto the plane.
+        return 2 * direction @ axes @ axes.T - direction if axes.shape[1] == 2 else direction
 
     def steering(self, directions: Floats, leads_m: Floats | None = None) -> Complexes:
         """Of plane waves, which each element may hear sooner by `leads_m`. Shape (bands, elements, directions)."""

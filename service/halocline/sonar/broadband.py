@@ -51,6 +51,8 @@ BIRTH_THRESHOLD = 0.15
 """A source that is not yet fitted makes misfit of its own, so no higher threshold keeps it from being tried."""
 LEVEL_PREFERENCE = 0.005
 """For each degree of elevation, a new source counts this share less against others."""
+MORE_LEVEL_DEG = 5.0
+"""It gives way to its mirror image if that is so much nearer the horizon."""
 MAX_BIRTHS = 2
 """In one second."""
 MAX_SOURCES = 32
@@ -172,7 +174,18 @@ def _with_one_more(known: Hypothesis, born: Source) -> Hypothesis:
     fit = known.fit.with_sources([*known.turn.sources, born])
     fit = fit.with_sources([*fit.sources[:-1], refinement.reshaped(fit, len(known.fit.sources))])
     others = refinement.turned(fit).sources[:-1]
-    return _settled(_unmixed(Hypothesis(fit).with_sources([*others, refinement.reshaped(fit, len(others))])))
+    newest = _more_level(fit.aperture, refinement.reshaped(fit, len(others)))
+    return _settled(_unmixed(Hypothesis(fit).with_sources([*others, newest])))
+
+
+def _more_level(aperture: Aperture, source: Source) -> Source:
+    """The source or its mirror image, which on a tilted flat array has another bearing. The more level is likelier."""
+    steep_deg = source.shape.strongest_deg
+    image = aperture.image(geometry.directions(np.array(source.bearing_deg), np.array(steep_deg)))
+    image_deg = float(geometry.elevations_deg(image))
+    if source.shape.wide or abs(image_deg) > abs(steep_deg) - MORE_LEVEL_DEG:
+        return source
+    return replace(source, bearing_deg=float(geometry.bearings_deg(image)), shape=aperture.rays.around(image_deg))
 
 
 def _unmixed(best: Hypothesis) -> Hypothesis:
