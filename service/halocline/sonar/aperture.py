@@ -89,7 +89,7 @@ class Aperture:
         return self.steering(self.search_directions)
 
     def image(self, direction: Floats) -> Floats:
-        """A flat array cannot tell a ray from its mirror image in the array's plane. For others it is the ray itself."""
+        """A flat array cannot tell a ray from its mirror image in its plane. For other arrays it is the ray itself."""
         axes = symmetry.span(self.elements_m)
         # 2 P d - d, where P projects onto the plane.
         return 2 * direction @ axes @ axes.T - direction if axes.shape[1] == 2 else direction
