@@ -87,11 +87,10 @@ def _hunting(rng: Generator, vehicle: Source) -> Source:
     """Waves and turns change the load, so that its tones blur."""
     blur_hz = log_uniform(rng, 1, 12)
     drift_s = log_uniform(rng, 0.2, 3)
-    lines = [
-        replace(each, drift=min(blur_hz / float(np.median(each.hz)), 0.01), drift_s=drift_s).raised(
-            5 * np.log10(blur_hz)
-        )
+    blurred = (
+        replace(each, drift=min(blur_hz / float(np.median(each.hz)), 0.01), drift_s=drift_s)
         for each in vehicle.lines
         if len(each.hz)
-    ]
-    return replace(vehicle, lines=lines)
+    )
+    # A blurred tone shares its power among bins. It gets half of that loss back, so that it stays audible.
+    return replace(vehicle, lines=[each.raised(5 * np.log10(blur_hz)) for each in blurred])

@@ -33,6 +33,8 @@ SMOOTH_SHARE = 0.4
 """Of scenes, which also have a ship whose cavitation covers its lines."""
 PASSING = ("whale", "moan", "fish", "shrimp", "bang", "pinger", "sonar", "self-noise", "recorded")
 """The families of natural sound that may be heard beside a craft, or have a beam of their own."""
+PASSING_SHARE = 0.8
+"""Of scenes, which have such a sound."""
 TWINNED_SHARE = 0.06
 """Of platforms on which a second track follows one of the sources, as for a while after a crossing."""
 DISTANT_DB = (-7, 4)
@@ -76,7 +78,8 @@ def scene(rng: Generator, recordings: Sequence[LabelledFile]) -> Scene:
     vehicles = [sampler.vehicle(), sampler.machine("underwater") if rng.random() < 0.75 else sampler.vehicle()]
     mixer = _Mixer(rng, mix, band_hz, sampler, sea)
     animal = sampler.simulated(choose(rng, CALLERS))
-    animals = [natural if natural.family in PASSING else animal][: rng.random() < 0.8]
+    passing = natural if natural.family in PASSING else animal
+    animals = [passing] if rng.random() < PASSING_SHARE else []
     lone = [
         mixer.lone(sea if rng.random() < 0.95 else mixer.weather, rng.uniform(5, 35)),
         mixer.lone(natural, rng.uniform(-5, 25)),
