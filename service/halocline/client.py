@@ -32,6 +32,7 @@ from halocline.events import Audio, Beams, Echo, Event, Nmea, Platform, Pose, So
 from halocline.picture import Picture
 from halocline.wire import frames
 from halocline.wire.latched import LatchedEvents
+from halocline.wire.lines import cut_lines
 from halocline.wire.pcm import to_float
 from halocline.wire.receipt import Receipt, Report, Tally
 
@@ -252,7 +253,7 @@ class Client:
             for at in range(0, len(event.samples), size):
                 yield replace(event, time=event.time + at / event.rate_hz, samples=event.samples[at : at + size])
         elif isinstance(event, Nmea):
-            yield from frames.cut_lines(event, PIECE_BYTES)
+            yield from cut_lines(event, PIECE_BYTES)
         else:
             yield event
 

@@ -1,5 +1,6 @@
 import io
 import json
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -182,7 +183,7 @@ def test_a_swapped_missing_or_broken_model_is_named(tmp_path):
 
 
 def test_without_a_driver_cuda_fails_loudly_and_auto_takes_the_cpu(monkeypatch):
-    monkeypatch.setattr(classifier_module.ctypes.util, "find_library", lambda _: None)
+    monkeypatch.setattr(classifier_module.ctypes, "CDLL", Mock(side_effect=OSError))
     assert Classifier("auto").provider == "CPUExecutionProvider"
     with pytest.raises(InputError, match="The device is cuda, but"):
         Classifier("cuda")

@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 
@@ -57,7 +59,7 @@ def test_the_gpu_gives_the_masses_of_the_cpu(tracks):
 
 
 def test_a_driver_without_cudas_libraries_prints_nothing(monkeypatch, capsys):
-    monkeypatch.setattr(classifier.ctypes.util, "find_library", lambda name: name)
+    monkeypatch.setattr(classifier, "ctypes", Mock())
     monkeypatch.setattr(classifier.onnxruntime, "get_available_providers", lambda: [model.CUDA, model.CPU])
     classifier.Classifier("auto")
     assert capsys.readouterr().out == ""

@@ -8,7 +8,7 @@ from halocline.events import Nmea, VesselReport
 from halocline.feeds.logs.reader import read_log
 from halocline.feeds.nmea.ingest import LineDecoder, PostedNmea
 from halocline.feeds.timestamps import ROLLOVER_S
-from halocline.wire.frames import cut_lines
+from halocline.wire.lines import cut_lines
 from live import hosted
 
 HEADING = sentence("$HEHDT,70,T")

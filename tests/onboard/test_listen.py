@@ -24,7 +24,7 @@ from halocline.feeds.recorded import recorded
 from halocline.onboard import forwarding
 from halocline.onboard.outbox import Outbox
 from halocline.onboard.run import OnboardRun
-from halocline.runtime.queue import batches
+from halocline.runtime.batching import batches
 from halocline.runtime.replay import play
 from halocline.store import database
 from halocline.thinlink.codec import decode

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from halocline import events as ev
 from halocline.wire import checks, frames
 from halocline.wire import ingest_pb2 as pb
+from halocline.wire.lines import cut_lines
 
 ROOT = Path(__file__).parents[2]
 NOISE = np.random.default_rng(0).normal(size=(20, 2)).astype(np.float32)
@@ -201,6 +202,6 @@ def test_cutting_events_into_frames_anywhere_changes_nothing(cuts):
 
 @given(st.binary(), st.integers(1, 9))
 def test_lines_are_cut_only_between_lines(data, size):
-    parts = [each.lines for each in frames.cut_lines(ev.Nmea(time=0, lines=data.replace(b"\0", b"\n")), size)]
+    parts = [each.lines for each in cut_lines(ev.Nmea(time=0, lines=data.replace(b"\0", b"\n")), size)]
     assert b"".join(parts) == data.replace(b"\0", b"\n")
     assert all(part.endswith(b"\n") for part in parts[:-1])

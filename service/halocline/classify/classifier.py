@@ -1,6 +1,6 @@
 """Both networks, run once for all the contacts of all the platforms."""
 
-import ctypes.util
+import ctypes
 import io
 import platform
 from collections.abc import Sequence
@@ -74,8 +74,10 @@ def _load_cuda() -> None:
     """Looks for the driver first: without one, ONNX Runtime takes long to fail and prints pages as it does."""
     if CUDA not in onnxruntime.get_available_providers():
         raise NoCudaError("this build of ONNX Runtime has no CUDA provider")
-    if not (ctypes.util.find_library("cuda") or ctypes.util.find_library("nvcuda")):
-        raise NoCudaError("no NVIDIA driver is installed")
+    try:
+        ctypes.CDLL("nvcuda.dll" if platform.system() == "Windows" else "libcuda.so.1")
+    except OSError:
+        raise NoCudaError("no NVIDIA driver is installed") from None
     with redirect_stdout(io.StringIO()):  # it prints each library that it misses, where a command's JSON goes
         onnxruntime.preload_dlls()
 

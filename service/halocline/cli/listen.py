@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import halocline
 from halocline.cli._options import CaFile, TokenFile, read_token
 
 
@@ -17,11 +18,10 @@ def command(
     import signal
     from threading import Event
 
-    from halocline.client import Client
     from halocline.onboard.listening import listen
     from halocline.runtime import logging_setup
 
-    client = Client(to, read_token(token_file), ca_file, quiet=True) if to else None
+    client = halocline.Client(to, read_token(token_file), ca_file, quiet=True) if to else None
     logging_setup.configure()
     stop = Event()
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -9,7 +9,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Final, Literal
 
-from filelock import FileLock, Timeout
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from typing_extensions import TypedDict
 
@@ -176,6 +175,8 @@ def read_or_empty(path: Path) -> Library:
 @contextmanager
 def changing(path: Path) -> Iterator[Library]:
     """Gives the library, and stores it as the block leaves it. No other program's change is lost."""
+    from filelock import FileLock, Timeout  # slow to load, and most runs only read
+
     path = path.resolve()  # a link stays a link
     path.parent.mkdir(parents=True, exist_ok=True)
     try:

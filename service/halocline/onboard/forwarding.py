@@ -4,17 +4,19 @@ import logging
 import time
 from collections.abc import Callable
 from threading import Event
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
 
 from halocline import events as ev
-from halocline.client import Client
 from halocline.engine.admission import AT_CAPACITY
 from halocline.errors import InputError
 from halocline.feeds.packet_inbox import packet_of
 from halocline.onboard.outbox import Outbox, platform_of
 from halocline.wire.receipt import IN_USE, INTERNAL_ERROR, NOT_STORED, Tally
+
+if TYPE_CHECKING:
+    from halocline.client import Client
 
 BATCH = 500  # events to an acknowledgement
 POLL_S = 0.25  # between looks at an empty outbox
@@ -23,7 +25,7 @@ RETRY_S = (0.5, 30.0)  # the wait doubles from the first to the second
 log = logging.getLogger(__name__)
 
 
-def forward(outbox: Outbox, client: Client, stop: Event, finished: Callable[[], bool]) -> int:
+def forward(outbox: Outbox, client: "Client", stop: Event, finished: Callable[[], bool]) -> int:
     """Runs until `stop`, or until the outbox is empty and its writer has `finished`. Returns how many events it sent.
 
     While the writer runs, every failure is tried again. After that, a refusal that may last is an InputError.
@@ -74,7 +76,7 @@ def forward(outbox: Outbox, client: Client, stop: Event, finished: Callable[[], 
 class _Delivery:
     """Packet files go first, and stay where they are: they may be a modem's to delete."""
 
-    def __init__(self, outbox: Outbox, client: Client) -> None:
+    def __init__(self, outbox: Outbox, client: "Client") -> None:
         self.sent = 0
         self.refused: dict[str, str] = {}
         """The platforms that the service does not take now, each with why. Packets go by the empty name."""

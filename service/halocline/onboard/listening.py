@@ -6,18 +6,21 @@ from contextlib import ExitStack, closing
 from os import PathLike
 from pathlib import Path
 from threading import Event
+from typing import TYPE_CHECKING
 
 from typing_extensions import TypedDict
 
-from halocline.client import Client
 from halocline.config import ConfigSource, config_file, load, name_of
 from halocline.errors import InputError
 from halocline.feeds.recorded import recorded
 from halocline.onboard import forwarding
 from halocline.onboard.outbox import NAME, Outbox
 from halocline.onboard.run import OnboardRun, run_live
-from halocline.runtime.queue import batches
+from halocline.runtime.batching import batches
 from halocline.runtime.replay import ticked
+
+if TYPE_CHECKING:
+    from halocline.client import Client
 
 GRACE_S = 2.0  # for the last delivery, once stopped
 
@@ -32,7 +35,7 @@ class Listened(TypedDict):
 
 
 def listen(
-    config: ConfigSource, outbox: str | PathLike[str], to: Client | None = None, stop: Event | None = None
+    config: ConfigSource, outbox: str | PathLike[str], to: "Client | None" = None, stop: Event | None = None
 ) -> Listened:
     """Runs the onboard half until the sound ends or `stop` is set. With `to`, it also empties the outbox as it goes.
 
@@ -72,7 +75,7 @@ def listen(
     return Listened(heard_s=run.counts["scans"], left_out_s=run.counts["before"], packets=packets, delivered=delivered)
 
 
-def forward(outbox: str | PathLike[str], to: Client) -> int:
+def forward(outbox: str | PathLike[str], to: "Client") -> int:
     """Sends all that waits in an outbox, and returns how many events and packets that was."""
     if not Path(outbox, NAME).exists():
         raise InputError(f"{outbox} is no outbox: it has no {NAME}. `halocline listen --outbox` makes one.")

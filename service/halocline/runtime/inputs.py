@@ -12,13 +12,14 @@ from halocline.feeds.logs.reader import feeds, is_log
 from halocline.feeds.paths import find_files
 from halocline.library.file import location
 from halocline.runtime.replay import is_recording
-from halocline.store import recording
 
 
 def input_files(*paths: Path) -> Iterator[Path]:
     """Each of `paths` is a config, a mission's folder, or a file or folder from `serve --record`."""
     for path in paths:
         if is_recording(path):
+            from halocline.store import recording  # MCAP and Protobuf are slow to load
+
             for settings, files in recording.runs(path):
                 yield from files
                 yield from model_files(Config.model_validate_json(settings["config"]))

@@ -17,7 +17,7 @@ from halocline.evidence.method import Method
 from halocline.feeds.nmea.ingest import LineDecoder
 from halocline.library import file
 from halocline.library.recognition import Matcher
-from halocline.runtime.queue import batches
+from halocline.runtime.batching import batches
 from halocline.thinlink.ashore import PacketContacts
 
 BATCH_WEIGHT = 4 << 20  # about half a minute of a small array, over which the stages spread their overhead

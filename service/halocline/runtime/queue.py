@@ -3,44 +3,17 @@
 import asyncio
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from halocline.events import Echo, Event, Fault, Gap, Nmea, Packet, Platform, Pose, Scan, Sound
+from halocline.events import Event, Fault, Gap, Platform, Pose, Sound
+from halocline.runtime.batching import BATCH_WEIGHT, batches, weight
 from halocline.runtime.claims import Connection
-from halocline.wire.frames import cut_lines
 
-# An event's weight is about the bytes of sound that take as long to process.
-BATCH_WEIGHT = 2 << 20  # some tenths of a second of work, which is as long as a query waits
 ROOM_WEIGHT = 4 << 20
 SHED_WEIGHT = 64 << 20
 SHED_AGE_S = 10.0
-LINES_BYTES = 32 << 10
 LOSSY = ("udp:", "serial:", "soundcard")  # sources that lose data unseen when they are not read
-
-
-def weight(event: Event) -> int:
-    if isinstance(event, Echo):
-        return 100_000 + event.samples.nbytes
-    if isinstance(event, Sound):
-        return 1000 + event.samples.nbytes
-    if isinstance(event, Packet):
-        return 1000 + 3000 * len(event.data)
-    if isinstance(event, Scan):
-        return 10_000 + 2000 * len(event.observations)
-    return 500 + (10 * len(event.lines) if isinstance(event, Nmea) else 0)
-
-
-def batches(events: Iterable[Event], limit: int = BATCH_WEIGHT) -> Iterator[list[Event]]:
-    batch, total = [], 0
-    for event in events:
-        for part in cut_lines(event, LINES_BYTES) if isinstance(event, Nmea) else (event,):
-            batch.append(part)
-            if (total := total + weight(part)) >= limit:
-                yield batch
-                batch, total = [], 0
-    if batch:
-        yield batch
 
 
 @dataclass(slots=True)

@@ -14,7 +14,6 @@ from halocline.events import Echo, Event, Fault, Scan, Sound, Tick
 from halocline.feeds.recorded import left_out, recorded, span
 from halocline.picture import Picture, Profile, stamp
 from halocline.runtime.pipeline import Pipeline
-from halocline.store import recording
 from halocline.wire.receipt import Tally
 
 MAX_GROUP = 1000  # a day of AIS may come ahead of the first sound
@@ -142,6 +141,8 @@ def _between_echoes(events: Iterable[Event]) -> Iterator[Event]:
 
 
 def _play_recording(path: Path, profile: Profile | None, progress: Progress) -> Iterator[Results]:
+    from halocline.store import recording  # MCAP and Protobuf are slow to load
+
     runs = recording.runs(path)
     total, done = sum(len(files) for _, files in runs), 0
 

@@ -13,10 +13,11 @@ from halocline.config import Config
 from halocline.engine.engine import Results
 from halocline.events import Event, Fault
 from halocline.picture import serialise
+from halocline.runtime.batching import batches
 from halocline.runtime.broadcast import Broadcast
 from halocline.runtime.claims import Connection
 from halocline.runtime.display_buffer import DisplayBuffer
-from halocline.runtime.queue import Batch, EventQueue, batches
+from halocline.runtime.queue import Batch, EventQueue
 from halocline.runtime.worker import Worker
 
 TICK_S = 1.0

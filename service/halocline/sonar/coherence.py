@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy import fft
-from scipy.spatial.distance import pdist, squareform
 
 from halocline.arrays import Complexes, Floats
 from halocline.sonar import covariance, symmetry
@@ -33,7 +32,7 @@ MAX_GRID = 1500
 
 
 def bands_for(elements_m: Floats, sound_speed_m_s: float, band_hz: float) -> Bands:
-    spacings_m = squareform(pdist(elements_m))
+    spacings_m = symmetry.spacings_m(elements_m)
     across_m = spacings_m.max()
     wavelengths = WAVELENGTHS
     if symmetry.span(elements_m).shape[1] == 1:

@@ -7,8 +7,9 @@ import math
 from functools import lru_cache
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft, sparse
+from scipy import fft
 
 from halocline.arrays import Floats
 
@@ -84,7 +85,7 @@ def decidecades(powers: Floats) -> Floats:
 
 
 @lru_cache(maxsize=4)
-def _analysis(rate_hz: int) -> tuple[Floats, sparse.csr_array]:
+def _analysis(rate_hz: int) -> "tuple[Floats, scipy.sparse.csr_array]":
     """A window, scaled so that a one-sided spectrum sums to the power; and each bin's share in a band.
 
     It is the Vorbis window, sin(π/2 sin²(πn/N)). Its overlapping squares sum to 1, so every instant counts alike. With
@@ -100,7 +101,7 @@ def _analysis(rate_hz: int) -> tuple[Floats, sparse.csr_array]:
     cuts = cuts[cuts >= band_edges[0]]
     middles = (cuts[:-1] + cuts[1:]) / 2  # each piece lies in one band and one bin
     places = (np.searchsorted(band_edges, middles) - 1, np.rint(middles).astype(int))
-    return window.astype(np.float32), sparse.csr_array((np.diff(cuts).astype(np.float32), places))
+    return window.astype(np.float32), scipy.sparse.csr_array((np.diff(cuts).astype(np.float32), places))
 
 
 def radiated_level_db(received_db: float, slant_range_m: float, background_db: float | None = None) -> float | None:

@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # which loads `fft` at the first echo
 import soxr
-from scipy import fft
 
 from halocline.arrays import Complexes, Floats
 from halocline.errors import InputError
@@ -90,9 +90,10 @@ def clip(samples: Floats, rate_hz: float, ping: Floats | None, settings: Setting
     ping = _checked("ping", ping, rate_hz) if ping is not None else None
     window = math.ceil(settings.window_s * rate_hz)
     # The matched filter is circular, so that its noise is even. Without one, silence keeps the two ends apart.
-    size = fft.next_fast_len(len(samples) + window if ping is None else max(len(samples), len(ping), window), real=True)
+    least = len(samples) + window if ping is None else max(len(samples), len(ping), window)
+    size = scipy.fft.next_fast_len(least, real=True)
     first, last = (round(hz * size / rate_hz) for hz in settings.band_hz)
-    spectrum = fft.rfft(samples, size)[first:last]
+    spectrum = scipy.fft.rfft(samples, size)[first:last]
     closing_m_s = None
     if ping is not None:
         speeds_m_s, filters = _filters(ping.tobytes(), rate_hz, size, first, last)
@@ -102,7 +103,7 @@ def clip(samples: Floats, rate_hz: float, ping: Floats | None, settings: Setting
 
     padded = np.zeros(round(size / rate_hz * settings.rate_hz), np.complex64)
     padded[: len(spectrum)] = spectrum
-    signal = fft.ifft(np.roll(padded, -(len(spectrum) // 2)))
+    signal = scipy.fft.ifft(np.roll(padded, -(len(spectrum) // 2)))
     power = abs(signal[: math.ceil(len(signal) * len(samples) / size)]) ** 2
     background = _background(power)
     centre = (_strongest_stretch if ping is None else _amid_highlights)(power / background, settings.length)
@@ -127,9 +128,9 @@ def _checked(name: str, samples: Floats, rate_hz: float) -> Floats:
 def _filters(ping: bytes, rate_hz: float, size: int, first: int, last: int) -> tuple[Floats, Complexes]:
     """Speeds, and for each the matched filter on the bins from `first` to `last`. Doppler stretches the spectrum."""
     sent = np.frombuffer(ping, np.float32)
-    fine = fft.next_fast_len(8 * len(sent), real=True)  # about its middle, the phase then turns slowly enough
-    spectrum = fft.rfft(np.roll(np.pad(sent, (0, fine - len(sent))), -(len(sent) // 2)))
-    fine_hz = fft.rfftfreq(fine, 1 / rate_hz)
+    fine = scipy.fft.next_fast_len(8 * len(sent), real=True)  # about its middle, the phase then turns slowly enough
+    spectrum = scipy.fft.rfft(np.roll(np.pad(sent, (0, fine - len(sent))), -(len(sent) // 2)))
+    fine_hz = scipy.fft.rfftfreq(fine, 1 / rate_hz)
     hz = np.arange(first, last) * rate_hz / size
 
     low_hz, high_hz = band_of(sent, rate_hz)
@@ -146,7 +147,7 @@ def _filters(ping: bytes, rate_hz: float, size: int, first: int, last: int) -> t
 
 def band_of(ping: Floats, rate_hz: float) -> tuple[float, float]:
     """The band that holds all but a hundredth of a ping's energy."""
-    energy = np.cumsum(abs(fft.rfft(ping - ping.mean())) ** 2, dtype=float)
+    energy = np.cumsum(abs(scipy.fft.rfft(ping - ping.mean())) ** 2, dtype=float)
     low, high = np.searchsorted(energy, np.array([0.005, 0.995]) * energy[-1]) * rate_hz / len(ping)
     return float(low), float(high)
 
@@ -158,8 +159,8 @@ def _background(power: Floats) -> float:
 
 def _sharpest(spectra: Complexes, window_share: float) -> int:
     """The row in which the most stands out of the noise within one window."""
-    blocks = fft.next_fast_len(round(4 / window_share))
-    signals = fft.ifft(spectra, blocks * fft.next_fast_len(math.ceil(1.3 * spectra.shape[1] / blocks)))
+    blocks = scipy.fft.next_fast_len(round(4 / window_share))
+    signals = scipy.fft.ifft(spectra, blocks * scipy.fft.next_fast_len(math.ceil(1.3 * spectra.shape[1] / blocks)))
     power = signals.real**2 + signals.imag**2
     excess = np.maximum(power / np.float32(_background(power[len(power) // 2])) - NOTABLE, 0) ** 2
     sums = excess.reshape(len(power), blocks, -1).sum(axis=2)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from halocline.arrays import Floats
 from halocline.events import Platform
@@ -12,8 +11,16 @@ from halocline.events import Platform
 
 def rotation(angles_deg: Floats | Sequence[float]) -> Floats:
     """Shape (..., 3, 3), from yaw, pitch and roll (..., 3). It takes a vector out of the turned frame."""
-    matrix: Floats = Rotation.from_euler("ZYX", angles_deg, degrees=True).as_matrix()
-    return matrix
+    angles_rad = np.moveaxis(np.radians(angles_deg), -1, 0)
+    cos_y, cos_p, cos_r = np.cos(angles_rad)
+    sin_y, sin_p, sin_r = np.sin(angles_rad)
+    # R = Rz(yaw) Ry(pitch) Rx(roll).
+    rows = [
+        [cos_y * cos_p, cos_y * sin_p * sin_r - sin_y * cos_r, cos_y * sin_p * cos_r + sin_y * sin_r],
+        [sin_y * cos_p, sin_y * sin_p * sin_r + cos_y * cos_r, sin_y * sin_p * cos_r - cos_y * sin_r],
+        [-sin_p, cos_p * sin_r, cos_p * cos_r],
+    ]
+    return np.moveaxis(np.array(rows, float), (0, 1), (-2, -1))
 
 
 def _mount(platform: Platform) -> Floats:

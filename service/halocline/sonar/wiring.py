@@ -11,8 +11,6 @@ from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial.distance import pdist
 
 from halocline.arrays import Bools, Complexes, Floats, Ints
 from halocline.sonar import coherence, field_fit, symmetry
@@ -134,7 +132,7 @@ def parts(elements_m: Places, gains: Sequence[float]) -> list[Ints]:
     """The channels to test together: runs of those in use. A run too small or too large to test is left out."""
     used = np.flatnonzero(gains[: len(elements_m)] or np.ones(len(elements_m)))
     runs = np.array_split(used, -(-len(used) // MAX_ELEMENTS)) if len(used) > 1 else []
-    return [run for run in runs if SIZES_M[0] < pdist(np.array(elements_m)[run]).max() < SIZES_M[1]]
+    return [run for run in runs if SIZES_M[0] < symmetry.spacings_m(np.array(elements_m)[run]).max() < SIZES_M[1]]
 
 
 class WiringTest:
@@ -203,7 +201,8 @@ def _connected(measured: Complexes, chance: float) -> Bools:
         by_chance = SIGNIFICANT * chance / np.sqrt(len(squared))
         linked |= excess > max(DEAF * usual, by_chance)
         telling |= 3 * DEAF * usual > by_chance
-    labels = connected_components(linked, directed=False)[1]
+    # Links of any length give the sets. Each is labelled by its first channel.
+    labels = np.linalg.matrix_power(linked | linked.T | np.eye(count, dtype=bool), count).argmax(axis=1)
     sizes = np.bincount(labels)
     if not telling or (sizes == sizes.max()).sum() > 1:
         return np.ones(count, bool)

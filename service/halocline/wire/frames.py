@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import MISSING, fields, replace
+from dataclasses import MISSING, fields
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -68,15 +68,6 @@ def encode_all(events: Iterable[ev.Event]) -> Iterator[bytes]:
             size = 0
     if frame.events:
         yield frame.SerializeToString()
-
-
-def cut_lines(nmea: ev.Nmea, size: int) -> Iterator[ev.Nmea]:
-    """Parts of about `size` bytes, each of whole lines."""
-    start = 0
-    while end := nmea.lines.find(b"\n", start + size, -1) + 1:
-        yield replace(nmea, lines=nmea.lines[start:end])
-        start = end
-    yield replace(nmea, lines=nmea.lines[start:])
 
 
 def decode(data: bytes, source: str, arrival: float) -> Frame:

@@ -175,7 +175,7 @@ def _read_file(
         yield from poses
         return
     file.notes = ["JSON from AIS-catcher" if ais_catcher.MARK.search(head) else "NMEA" if head.strip() else "empty"]
-    if not platform and (not sentences or ais_catcher.is_document(head)):
+    if not platform and head.strip() and (not sentences or ais_catcher.is_document(head)):
         from halocline.feeds.logs.ais import formats, json_records  # Arrow is slow to load
 
         if sentences:

@@ -2,16 +2,20 @@
 
 import re
 from collections import defaultdict
+from functools import cached_property
 from math import isnan, nan
+from typing import TYPE_CHECKING
 
 from halocline.errors import InputError
 from halocline.events import Event, Fault, Pose
 from halocline.feeds.nmea import ais_catcher, navigation
-from halocline.feeds.nmea.ais import AisDecoder
 from halocline.feeds.nmea.sentences import LINE, Prefixes, Reject, announcement, checksum
 from halocline.feeds.nmea.trailers import Trailers
 from halocline.feeds.timestamps import DAY_S, ROLLOVER_S, TimeWindow, ZoneError, rollovers
 from halocline.feeds.variation import Locate, nowhere
+
+if TYPE_CHECKING:
+    from halocline.feeds.nmea.ais import AisDecoder
 
 MAX_LINE_BYTES = 2048  # the standard allows 82, and loggers add a few hundred at most
 MAX_FAULTS = 20  # of one reason in one read. The last stands for the rest, so junk takes no more room than it came in
@@ -51,7 +55,6 @@ class NmeaReader:
         self._platform = platform
         self._offset_s = clock_offset_s
         self._near = near
-        self._ais = AisDecoder(source, platform)
         self._navigator = navigation.Navigator(variation_deg, compass, locate)
         self._prefixes = Prefixes(day_first)
         self._trailers = Trailers(day_first)
@@ -96,6 +99,12 @@ class NmeaReader:
     def clock(self) -> float:
         """The latest time in the stream, or NaN."""
         return self._running if isnan(self._gps) else self._gps
+
+    @cached_property
+    def _ais(self) -> "AisDecoder":
+        from halocline.feeds.nmea.ais import AisDecoder  # pyais is slow to load, and many a vehicle has no AIS
+
+        return AisDecoder(self._source, self._platform)
 
     def _now(self, arrival: float | None) -> float:
         return self.clock if arrival is None else arrival

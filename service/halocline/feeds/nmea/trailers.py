@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 
-from halocline.feeds.nmea.ais import fix_second
 from halocline.feeds.nmea.sentences import written_time
 from halocline.feeds.timestamps import DAY_S, from_epoch
 
@@ -44,6 +43,8 @@ class Trailers:
         return time
 
     def _best(self, stamps: list[float], body: bytes) -> float:
+        from halocline.feeds.nmea.ais import fix_second  # pyais is slow to load
+
         second = fix_second(body)
         if second is not None:
             for place, stamp in enumerate(stamps):

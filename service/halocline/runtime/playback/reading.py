@@ -12,10 +12,10 @@ from halocline.engine.engine import Results
 from halocline.engine.explanation import Working
 from halocline.events import AisHeard, Event, Reset, Scan, Tick, VesselDetails, VesselReport
 from halocline.picture import Picture
+from halocline.runtime.batching import batches
 from halocline.runtime.health import Health
 from halocline.runtime.pipeline import BATCH_WEIGHT, Pipeline
 from halocline.runtime.playback.tape import Tape
-from halocline.runtime.queue import batches
 from halocline.runtime.situation import EngineSituation, Places, Platforms, Vessels
 
 TRAFFIC_STEP_S = 5  # the vessels are noted this often, in which a ship moves less than its length
