@@ -235,14 +235,14 @@ class PassiveProcessor:
 def _check(sound: Sound, raw: Floats, samples: Floats, used: Bools, array: bool) -> tuple[Bools, list[Fault]]:
     """The channels that can be used, and what is wrong with any."""
     powers = channels.power(samples)
-    corrupt = ~(abs(raw).max(axis=1, initial=0) < MAX_SAMPLE)
+    corrupt, clipped = channels.corrupt_and_clipped(raw)
     samples[~(powers < MAX_SAMPLE**2 * samples.shape[1])] = 0
     dead = ~used
     dead[used] = channels.dead(np.where(corrupt, 0, powers)[used]) if array else powers[used] == 0
     troubles = [
         ("bad_samples", corrupt, "holds samples that are not numbers, or are absurdly large"),
         ("dead_channel", dead & ~corrupt, "is silent, and is left out"),
-        ("clipped", channels.clipped(raw), "is clipped. Lower the gain"),
+        ("clipped", clipped, "is clipped. Lower the gain"),
     ]
     faults = [
         _fault(sound, reason, f"channel {', '.join(map(str, np.flatnonzero(which & used)[:8]))} {trouble}")

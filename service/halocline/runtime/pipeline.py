@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import cache
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from halocline.classify.classifier import Classifier
@@ -21,6 +22,7 @@ from halocline.runtime.batching import batches
 from halocline.thinlink.ashore import PacketContacts
 
 BATCH_WEIGHT = 4 << 20  # about half a minute of a small array, over which the stages spread their overhead
+REUSED_BYTES = 30 << 20  # glibc heeds no more than 32 MB
 
 _thread_pools = cache(ThreadpoolController)
 
@@ -41,6 +43,7 @@ class Pipeline:
 
         With no config it knows no craft, so that training and evaluation do not depend on the user's library.
         """
+        _reuse_freed_memory()
         library = file.read_or_empty(file.location(config.library)) if config else file.Library()
         config = config or Config()
         fuser = Fuser(method or config.profile, config.ais_keep_h * 3600, first_number)
@@ -90,6 +93,14 @@ class Pipeline:
     def _forget(self, platform: str) -> None:
         self.front_end.forget(platform)
         self.engine.forget(platform)
+
+
+def _reuse_freed_memory() -> None:
+    """Spares each second's arrays thousands of page faults.
+
+    glibc gives large blocks back to the system as they are freed, until it has seen a larger one freed: mallopt(3).
+    """
+    np.empty(REUSED_BYTES, np.uint8)
 
 
 def load_classifier(config: Config) -> Classifier:

@@ -26,11 +26,18 @@ def dead(powers: Floats) -> Bools:
     return silent
 
 
-def clipped(sound: Floats) -> Bools:
-    """Channels (channels, samples) that spend more than CLIPPED_SHARE of their time at their extreme values."""
-    top = sound.max(axis=1, keepdims=True)
-    bottom = sound.min(axis=1, keepdims=True)
-    piled: Bools = np.count_nonzero((sound == top) | (sound == bottom), axis=1) > CLIPPED_SHARE * sound.shape[1]
+def corrupt_and_clipped(sound: Floats) -> tuple[Bools, Bools]:
+    """Which channels (channels, samples) hold what is absurd or no number, and which are clipped.
+
+    A clipped one spends more than CLIPPED_SHARE of its time at its extreme values.
+    """
+    top = sound.max(axis=1)
+    bottom = sound.min(axis=1)
+    corrupt = ~(np.maximum(top, -bottom) < MAX_SAMPLE)
+    at_extreme = sound == top[:, None]
+    at_extreme |= sound == bottom[:, None]
+    # Along an axis, NumPy would count ten times as slowly.
+    piled = np.array([np.count_nonzero(row) for row in at_extreme]) > CLIPPED_SHARE * sound.shape[1]
     for channel in np.flatnonzero(piled):
         piled[channel] = len(np.unique(sound[channel])) > MIN_CLIPPED_STEPS
-    return piled
+    return corrupt, piled

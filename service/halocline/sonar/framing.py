@@ -12,11 +12,19 @@ JOIN_S = 0.25
 """A frame that starts this close to the end of the last one follows on from it. Sockets and file names jitter."""
 MARGIN_S = 1 / 40
 """The resampler's reach on each side of a second, and so the time by which resampled sound lags."""
+CACHED_SAMPLES = 8192
+"""So many fit in a processor's nearest cache."""
+LEAST_RUN = 32
+"""Of one channel's samples that are copied together."""
 
 
 def lag_s(rate_hz: float, working_rate_hz: int) -> float:
     """How far a framed second lags the samples' own time. A live resampler cannot read ahead."""
-    return 0.0 if rate_hz == working_rate_hz else round(MARGIN_S * rate_hz) / rate_hz
+    return _margin(rate_hz, working_rate_hz) / rate_hz
+
+
+def _margin(rate_hz: float, working_rate_hz: int) -> int:
+    return 0 if rate_hz == working_rate_hz else round(MARGIN_S * rate_hz)
 
 
 class Framer:
@@ -26,7 +34,7 @@ class Framer:
         self.rate_hz, self.working_rate_hz = rate_hz, working_rate_hz
         self._start = start
         self._next = math.ceil(start - 0.5 / rate_hz)
-        self._margin = round(MARGIN_S * rate_hz)
+        self._margin = _margin(rate_hz, working_rate_hz)
         self._frames: list[Floats] = [np.full((2 * self._margin, channels), np.nan, np.float32)]  # before the start
         self._offsets = np.full(channels, np.nan, np.float32)  # each channel's DC, once it has been heard
         self._dropped = -2 * self._margin
@@ -46,6 +54,8 @@ class Framer:
 
         Both have the shape (channels, samples). The second has no DC, and is zero where samples were not finite.
         """
+        if not len(self._frames[-1]):
+            self._frames.pop()  # a frame that holds whole seconds then needs no joining
         self._frames.append(samples)
         self._counted += len(samples)
         while self._index(self._next + 1) <= self._counted:
@@ -58,7 +68,7 @@ class Framer:
             self._frames = [waiting[last - 2 * self._margin :]]
             self._dropped += last - 2 * self._margin
             self._next += 1
-            raw = np.ascontiguousarray(block[2 * self._margin :].T, np.float32)
+            raw = _by_channel(block[2 * self._margin :])
             dc = self._dc(raw)
             if raw.shape[1] == self.working_rate_hz:
                 yield self._next, raw, _finite(raw - dc[:, None] if dc.any() else raw)
@@ -70,7 +80,8 @@ class Framer:
 
         Beams whose weights change would turn it into noise. It is held, since a step each second would be a click.
         """
-        flat = (raw == raw[:, :1]).all(axis=1)
+        flat = raw[:, 0] == raw[:, -1]
+        flat[flat] = (raw[flat] == raw[flat, :1]).all(axis=1)
         for channel in np.flatnonzero(np.isnan(self._offsets) & ~flat):
             if np.isfinite(sound := raw[channel].astype(np.float64)).all():
                 self._offsets[channel] = sound.mean() if abs(sound.mean()) > sound.std() else 0
@@ -83,7 +94,16 @@ class Framer:
         count = len(block) - 2 * self._margin
         lead = round(self._margin * self.working_rate_hz / count)
         sound: Floats = soxr.resample(_finite(block), count, self.working_rate_hz)[lead : lead + self.working_rate_hz]
-        return np.ascontiguousarray(sound.T, np.float32)
+        return _by_channel(sound)
+
+
+def _by_channel(samples: Floats) -> Floats:
+    """A transposed copy, made a little at a time: at once, every sample of a large array would miss the cache."""
+    transposed = np.empty(samples.shape[::-1], np.float32)
+    step = max(CACHED_SAMPLES // max(samples.shape[1], 1), LEAST_RUN)
+    for first in range(0, len(samples), step):
+        transposed[:, first : first + step] = samples[first : first + step].T
+    return transposed
 
 
 def _finite(samples: Floats) -> Floats:

@@ -15,7 +15,7 @@ def to_float(samples: NDArray[Any]) -> Floats:
     with np.errstate(over="ignore", invalid="ignore"):  # the engine reports samples that are not numbers
         sound = samples.astype(np.float32)
     if samples.dtype.kind in "iu" and samples.itemsize <= WIDEST_PCM_BYTES:
-        sound /= 2 ** (8 * samples.itemsize - 1)
+        sound *= 2.0 ** (1 - 8 * samples.itemsize)
         if samples.dtype.kind == "u":
             sound -= 1
     return sound

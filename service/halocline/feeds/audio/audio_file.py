@@ -36,7 +36,7 @@ class AudioFile:
     warning: str | None = None
     """Says that the header was not to be believed, if so."""
     raw: tuple[int, str] | None = None
-    """Where the samples begin and their format, if they are read without the header."""
+    """Where the samples begin and their format, if they are read without libsndfile."""
     count: mp3.Count | None = None
     header: Header = Header()  # noqa: RUF009 - it is frozen
     bursts: tuple[tuple[float, int], ...] = ((0.0, 0),)
@@ -82,7 +82,7 @@ def open_audio(path: str | Path) -> AudioFile:
     try:
         with path.open("rb") as file:
             chunks = read_chunks(file)
-            audio = _cut_wave(path, file, chunks)
+            audio = _wave(path, file, chunks)
         audio = _with_header(audio or _whole_file(path), chunks)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
@@ -157,18 +157,21 @@ def _cut_warning(path: Path, duration_s: float) -> str:
     return f"{path} was never closed, so its header has the wrong length. Using the {duration_s:.1f} s that are there."
 
 
-def _cut_wave(path: Path, file: BinaryIO, chunks: Chunks) -> AudioFile | None:
-    """A WAV or RF64 file whose header disagrees with its size. None for any other file."""
+def _wave(path: Path, file: BinaryIO, chunks: Chunks) -> AudioFile | None:
+    """A WAV or RF64 file of plain samples, whole or cut. NumPy reads it several times as fast as libsndfile."""
     layout = chunks.named.get(b"fmt ", b"")
     if chunks.data is None or len(layout) < 16:
         return None
     offset, size = chunks.data
-    tag, channels, rate_hz, _, frame_bytes = struct.unpack_from("<HHIIH", layout)
+    tag, channels, rate_hz, _, frame_bytes, bits = struct.unpack_from("<HHIIHH", layout)
     if tag == EXTENSIBLE:
         tag = int.from_bytes(layout[24:26], "little")
     format = WAVE_FORMATS.get((tag, frame_bytes // channels)) if channels and rate_hz else None
-    if format is None or metadata_follows(file, offset, size):
+    if format is None:
         return None
+    if metadata_follows(file, offset, size):
+        is_packed = channels * bits == 8 * frame_bytes
+        return AudioFile(path, rate_hz, channels, size // frame_bytes, raw=(offset, format)) if is_packed else None
     frames = (path.stat().st_size - offset) // frame_bytes
     return AudioFile(path, rate_hz, channels, frames, _cut_warning(path, frames / rate_hz), (offset, format))
 

@@ -1,6 +1,9 @@
 """Raw interleaved samples to float32."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from halocline.arrays import Floats
 from halocline.wire.pcm import to_float
@@ -22,11 +25,12 @@ class PcmDecoder:
         data = self._rest + data
         whole = len(data) - len(data) % self.frame_bytes
         self._rest = data[whole:]
-        raw = np.frombuffer(data, np.uint8, whole)
-        width = self._width
-        if width == 3:  # NumPy has no such type, so each sample becomes the top of a 32-bit one
-            wide = np.zeros((whole // 3, 4), np.uint8)
-            wide[:, slice(1, 4) if self._order == "<" else slice(0, 3)] = raw.reshape(-1, 3)
-            raw = wide.reshape(-1)
-            width = 4
-        return to_float(raw.view(f"{self._order}{self._kind}{width}")).reshape(-1, self._channels)
+        return to_float(self._numbers(data, whole // self._width)).reshape(-1, self._channels)
+
+    def _numbers(self, data: bytes, count: int) -> NDArray[Any]:
+        if self._width != 3:
+            return np.frombuffer(data, f"{self._order}{self._kind}{self._width}", count)
+        # NumPy has no such type. Each sample is read as the top of a 32-bit one, whose lowest byte is its neighbour's.
+        padded = b"\0" + data if self._order == "<" else data + b"\0"
+        overlapping = np.ndarray(count, f"{self._order}{self._kind}4", padded, strides=3)
+        return overlapping & ~overlapping.dtype.type(0xFF)

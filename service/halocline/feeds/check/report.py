@@ -167,7 +167,7 @@ def _channels(platform: PlatformConfig, sampled: list[tuple[Floats, float]]) -> 
     for sound, rate_hz in sampled:
         for _, raw, second in Framer(0, rate_hz, platform.width, working_rate_hz(rate_hz)).push(sound):
             dead |= channels.dead(channels.power(second))
-            clipped |= channels.clipped(raw)
+            clipped |= channels.corrupt_and_clipped(raw)[1]
     for index, number in enumerate(platform.channels or range(platform.width)):
         if dead[index] or clipped[index]:
             yield "warning", f"Channel {number} is {'dead' if dead[index] else 'clipped'} in the seconds sampled."
