@@ -221,6 +221,14 @@ def test_one_hydrophone_takes_no_very_loud_ship_for_one_that_is_13_km_off(snr_db
     assert contact["dark"] == dark
 
 
+def test_one_hydrophone_gives_a_dark_ship_no_far_name_after_an_hour_of_listed_ships():
+    fuser = Fuser()
+    fuser.fuse(scan([], -1))
+    fuser.restore("alpha", (0, 3600, *fuser.learnt("alpha")[2:]))
+    movers = [crossing(90, 1500, sound=SHIP), crossing(0, 7000, mmsi=1)]
+    assert not any(mmsi(contact) for (contact,) in listen(fuser, movers, 60, alter=one_hydrophone))
+
+
 def test_one_hydrophone_tells_two_near_ships_apart_by_closest_approach():
     coming, going = Mover(0, 1200, 170, mmsi=1, sound=SHIP), Mover(90, 500, 90, mmsi=2)
     assert mmsi(listen(Fuser(), [coming, going], 90, alter=one_hydrophone)[-1][0]) == 1

@@ -13,6 +13,7 @@ from halocline.arrays import Floats, Ints
 from halocline.contact_history import Window
 from halocline.evidence import likelihood
 from halocline.evidence.ais_evidence import Association
+from halocline.evidence.ais_mass import DARK_PRIOR
 from halocline.evidence.detection_probability import detection_probability, loudest_odds
 from halocline.evidence.masses import SURFACE, UNDERWATER
 
@@ -56,6 +57,9 @@ def jpda(
     candidates = gated.candidates
     has_bearing = (measured.detected * ~np.isnan(measured.bearing_deg)).any(axis=1)
     omnidirectional = np.isnan(measured.bearing_deg).all(axis=1)
+    if omnidirectional.all():
+        # One hydrophone's matches rest on the share itself, so they cannot show that it is low.
+        dark_share = max(dark_share, DARK_PRIOR)
     unlisted_ships = (1 - CLUTTER_SHARE) * (1 - (1 - dark_share) * gated.coverage.share)
     unlisted_share = unlisted_ships + CLUTTER_SHARE
     unlisted_count = (len(candidates) + EXTRA_CONTACTS) * unlisted_share
