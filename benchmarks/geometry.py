@@ -29,6 +29,7 @@ from halocline.simulator.synthesis import log_uniform
 from halocline.sonar import geometry
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.covariance import bands_for
+from halocline.sonar.frames import each_second
 from halocline.sonar.ray_pairs import PairFinder
 
 EFFECTS = ("reflections", "yaw", "pitch-roll", "compass", "tolerances")
@@ -201,11 +202,12 @@ def pass_rows(seed):
     route = mission.targets[0].route
     at_s = mission.duration_s / 2
     distance_m = np.hypot(abs(route.place_at(at_s)), route.depth_m - mission.carrier.route.depth_m)
-    finder = LineFinder(mission.carrier.rate_hz, mission.carrier.rate_hz / 2)
+    finder = LineFinder(mission.carrier.rate_hz / 2)
     passes = PassFinder(1500)
     row = {"seed": seed, "kind": mission.targets[0].voice.kind}
-    for second, samples in enumerate(render.sound(mission), 1):
-        lines, former_rows, _ = finder.push(samples.T, follows=True)
+    sound = np.concatenate(list(render.sound(mission))).T
+    for second, frames in enumerate(each_second(sound, mission.carrier.rate_hz), 1):
+        lines, former_rows, _ = finder.push(frames)
         passes.push(second, lines, former_rows)
         if passes.found:
             row["speed_error"] = abs(passes.found.speed_m_s / route.speed_m_s - 1)

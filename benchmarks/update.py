@@ -27,6 +27,7 @@ from halocline.runtime.pipeline import Pipeline
 from halocline.simulator import render, sources
 from halocline.simulator.scene import Carrier, Mission
 from halocline.sonar.demon import ENVELOPE_HZ, ENVELOPE_S, WINDOW_S
+from halocline.sonar.frames import each_second
 from halocline.sonar.spectra import MEMORY_S, Spectra
 
 START = 1_780_315_200
@@ -109,7 +110,7 @@ BAND = signal.butter(4, 1000, "highpass", fs=RATE_HZ, output="sos").astype(np.fl
 
 def scipy_s(window):
     models = [Model(source, None, CPU) for source in SOURCES]
-    planes = Spectra(RATE_HZ, RATE_HZ / 2).push(["a"], window[None, :RATE_HZ]).network_inputs()
+    planes = Spectra(RATE_HZ, RATE_HZ / 2).push(["a"], next(each_second(window[None], RATE_HZ))).network_inputs()
     return cpu_s(lambda: (scipy_spectra(window), [model(x) for model, x in zip(models, planes, strict=True)]), 200)
 
 
@@ -152,7 +153,8 @@ def scipy_from_array(elements_m, sound, targets):
     loading = 1e-3 * np.eye(len(elements_m), dtype=np.float32)
     history = np.zeros((targets, HISTORY), np.float32)
     models = [Model(source, None, CPU) for source in SOURCES]
-    planes = Spectra(RATE_HZ, RATE_HZ / 2).push(list(map(str, range(targets))), history[:, :RATE_HZ]).network_inputs()
+    silence = next(each_second(history, RATE_HZ))
+    planes = Spectra(RATE_HZ, RATE_HZ / 2).push(list(map(str, range(targets))), silence).network_inputs()
     for second, samples in enumerate(sound):
         if second == SETTLE_S:
             began = time.process_time()

@@ -16,6 +16,7 @@ from halocline.errors import InputError
 from halocline.events import Observation, Scan
 from halocline.offline.recording import Verdict, seconds
 from halocline.simulator import sources
+from halocline.sonar.frames import each_second
 from halocline.sonar.spectra import Spectra
 
 RATE_HZ = 8000
@@ -144,8 +145,8 @@ def test_platforms_of_any_rate_share_a_batch(classifier):
     features = []
     for rate_hz, tracks in ((8000, 70), (16_000, 0), (16_000, 2)):
         spectra = Spectra(rate_hz, rate_hz / 2)
-        for second in simulated("ferry", rate_hz=rate_hz).reshape(12, -1)[:3]:
-            latest = spectra.push([str(track) for track in range(tracks)], np.tile(second, (tracks, 1)))
+        for frames in each_second(simulated("ferry", rate_hz=rate_hz)[None, : 3 * rate_hz], rate_hz):
+            latest = spectra.push([str(track) for track in range(tracks)], frames.of([0] * tracks))
         features.append(latest)
     together = classifier.masses(features)
     apart = [classifier.masses([each]) for each in features]

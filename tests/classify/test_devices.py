@@ -5,6 +5,7 @@ import pytest
 
 from halocline.classify import classifier, model
 from halocline.errors import InputError
+from halocline.sonar.frames import each_second
 from halocline.sonar.spectra import Spectra
 
 
@@ -12,8 +13,8 @@ def features(tracks):
     """Noise with a different tone for each track."""
     tones = np.sin(2 * np.pi * np.outer(300 + 37 * np.arange(tracks), np.arange(8000)) / 8000)
     rng, spectra = np.random.default_rng(0), Spectra(8000, 4000)
-    for _ in range(4):
-        last = spectra.push(list(map(str, range(tracks))), rng.normal(tones).astype(np.float32))
+    for frames in each_second(rng.normal(np.tile(tones, 4)), 8000):
+        last = spectra.push(list(map(str, range(tracks))), frames)
     return last
 
 

@@ -25,6 +25,7 @@ from halocline.simulator.motion import Route  # noqa: E402
 from halocline.simulator.scenario_builder import CROSS, ScenarioBuilder  # noqa: E402
 from halocline.simulator.scene import Mission, Reception  # noqa: E402
 from halocline.simulator.synthesis import Lines  # noqa: E402
+from halocline.sonar.frames import each_second  # noqa: E402
 from halocline.sonar.spectra import Spectra  # noqa: E402
 from halocline_models.passive.recordings import LabelledFile  # noqa: E402
 from halocline_models.passive.training import PassiveRecipe  # noqa: E402
@@ -121,7 +122,7 @@ def tones(rng, series_hz):
         size=(len(series_hz), 32_000)
     )
     spectra = Spectra(8000, 4000)
-    for second in np.split(sound.astype(np.float32), 4, axis=1):
+    for second in each_second(sound, 8000):
         features = spectra.push([str(row) for row in range(len(sound))], second)
     return np.concatenate([features.of(np.array([row])).network_inputs()[0] for row in range(len(sound))])
 

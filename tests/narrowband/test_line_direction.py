@@ -6,13 +6,14 @@ from halocline.narrowband.density import BEARINGS_DEG
 from halocline.narrowband.whitening import Whitener
 from halocline.sonar import covariance, geometry
 from halocline.sonar.aperture import Aperture
+from halocline.sonar.frames import each_second
 from waves import GLIDER, RATE, TETRAHEDRON, sea, steady, tone, towards, wave
 
 
 def whitened(sound):
-    whitener = Whitener(RATE, RATE / 2, sound.shape[1])
-    for second in sound.astype(np.float32).reshape(-1, RATE, sound.shape[1]):
-        latest = whitener.push(second.T, follows=True)
+    whitener = Whitener(RATE / 2, sound.shape[1])
+    for frames in each_second(sound.T, RATE):
+        latest = whitener.push(frames, gains=np.ones(sound.shape[1], np.float32))
     return latest
 
 
@@ -27,8 +28,8 @@ def test_every_beam_has_unit_noise_even_beside_a_loud_ship():
 
 def test_the_likelihood_is_that_of_the_full_covariance():
     white = whitened(sea(2, steady((200, 5)), TETRAHEDRON) + wave(tone(2, 3000, 15), TETRAHEDRON, towards(70)))
-    block, at = divmod(3000 + white.shift, white.block_hz)
-    snapshots, noise = white.snapshots[block, :, at], white.covariance[block].astype(complex)
+    (block,), (by_element,) = white.at(np.array([3000.0]))
+    snapshots, noise = by_element.T, white.covariance[block].astype(complex)
     rays = np.random.default_rng(0).normal(size=(1, 4, 3, 5, 2)).astype(np.float32).view(np.complex64)[..., 0]
     lines = direction.Snapshots(white, np.array([block]), snapshots.T[None], snr=np.array([20.0]), powers=np.ones(1))
 

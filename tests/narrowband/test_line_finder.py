@@ -4,6 +4,7 @@ import pytest
 from halocline.narrowband import kinship
 from halocline.narrowband.features import FEATURES, network_input
 from halocline.narrowband.finder import LineFinder
+from halocline.sonar.frames import each_second
 from waves import NOISE_RMS, RATE, hiss, tone
 
 HANN_LOSS_DB = 1.76
@@ -11,9 +12,9 @@ HANN_LOSS_DB = 1.76
 
 def followed(sound, rate=RATE):
     """The sure lines after each second, the strongest first."""
-    finder = LineFinder(rate, rate / 2)
-    for second in sound.astype(np.float32).reshape(-1, 1, rate):
-        lines = finder.push(second, follows=True).lines
+    finder = LineFinder(rate / 2)
+    for frames in each_second(sound.reshape(1, -1), rate):
+        lines = finder.push(frames).lines
         yield lines[lines.sure_rows]
 
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from halocline.sonar import beamforming, geometry
+from halocline.sonar import beamforming, frames, geometry
 from waves import GLIDER, RATE, towards, wave
 
-TAPS = RATE // beamforming.FILTERS_PER_S
-WAVENUMBERS = 2 * np.pi * beamforming.frequencies_hz(RATE) / 1500
+HZ = beamforming.frequencies_hz(RATE, fine_hz=0, elements_m=np.array(GLIDER), sound_speed_m_s=1500)
+WAVENUMBERS = 2 * np.pi * HZ / 1500
 DIRECTIONS = np.array([towards(20), towards(150), towards(260)])
 
 
@@ -16,17 +16,21 @@ def weights(directions, power=100 * beamforming.DIFFUSE):
 
 
 def beams_of(signal, source):
-    sound = wave(signal, GLIDER, DIRECTIONS[source]).T[:, : RATE + TAPS].astype(np.float32)
-    return beamforming.separate(sound, RATE, weights(DIRECTIONS))
+    """The second of two seconds, as sound. It is half a second late."""
+    response = np.stack([weights(DIRECTIONS)] * frames.FRAMES)
+    waiting = np.zeros((len(DIRECTIONS), RATE // 2))
+    for channels in frames.each_second(wave(signal, GLIDER, DIRECTIONS[source]).T, RATE):
+        beams = channels._replace(spectra=beamforming.separate(channels.spectra, HZ, response))
+        sound, waiting = frames.overlap_add(beams, waiting)
+    return sound
 
 
 def test_a_beam_passes_its_own_source_unchanged_and_nulls_the_others():
-    """At the band's edges the filters are too short to be exact."""
     spectrum = np.fft.rfft(np.random.default_rng(0).normal(size=2 * RATE))
     hz = np.fft.rfftfreq(2 * RATE, 1 / RATE)
     signal = np.fft.irfft(spectrum * ((hz > 50) & (hz < 3900)))
     own, *others = beams_of(signal, 0)
-    assert np.std(own - signal[TAPS // 2 :][:RATE]) < 0.005
+    assert np.std(own - signal[RATE // 2 :][:RATE]) < 0.005
     assert all(20 * np.log10(np.std(other)) < -20 for other in others)
 
 

@@ -1,5 +1,7 @@
 import numpy as np
 
+from halocline.sonar import machine_lines
+from halocline.sonar.frames import each_second
 from halocline.sonar.spectra import Spectra
 
 RATE = 8000
@@ -13,8 +15,9 @@ def tone(hz, sweep_hz_s=0.0):
 
 def lofar_db(contact, machine):
     spectra = Spectra(RATE, RATE / 2)
-    for second in np.split(np.array([contact, machine], np.float32), SECONDS, axis=1):
-        features = spectra.push(["1"], second[:1], second[1:] if machine.any() else None)
+    for frames in each_second(np.array([contact, machine]), RATE):
+        machine_lines.blank(frames.spectra[:1], frames.spectra[1:])
+        features = spectra.push(["1"], frames.of([0]))
     return features.lofar_db[0]
 
 

@@ -77,7 +77,7 @@ def test_a_thruster_is_listed_as_own_noise_and_is_nulled_in_a_ships_beam(element
     row = off_bow_deg.index(pytest.approx(70, abs=2))
 
     # At an element, the thruster's tone stands 39 dB over the ship and the sea.
-    beam = np.mean([abs(np.fft.rfft(each.beams.sound[row])) ** 2 for each in heard[-5:]], axis=0)
+    beam = np.mean([abs(each.beams.frames.spectra[row, 1]) ** 2 for each in heard[-5:]], axis=0)
     assert 10 * np.log10(beam[THRUSTER_HZ] / np.median(beam[1000:3000])) < 12
 
 

@@ -6,6 +6,7 @@ from scipy import signal
 
 from halocline.offline.recording import spectra
 from halocline.sonar import signature
+from halocline.sonar.frames import each_second
 from halocline.sonar.spectra import Spectra
 
 RATE_HZ = 8000
@@ -103,9 +104,8 @@ def test_a_reading_follows_its_track_and_is_made_only_every_few_seconds(monkeypa
     readings, propeller = [], signature.propeller
     monkeypatch.setattr(signature, "propeller", lambda *given: readings.append(1) or propeller(*given))
     analyser = Spectra(RATE_HZ, RATE_HZ / 2)
-    for second in range(14):
+    for second, frames in enumerate(each_second(np.array([sounds["a"], sounds["b"]])[:, : 14 * RATE_HZ], RATE_HZ)):
         tracks = "ab" if second < 13 else "ba"
-        sound = np.array([sounds[track][second * RATE_HZ : (second + 1) * RATE_HZ] for track in tracks])
-        found = analyser.push(tracks, sound).signatures()
+        found = analyser.push(tracks, frames.of(["ab".index(track) for track in tracks])).signatures()
     assert [each.shaft_hz for each in found] == pytest.approx([4.4, 2.0], rel=0.02)
     assert len(readings) == 2 * (14 // signature.REFRESH_S)

@@ -5,6 +5,7 @@ from scipy import signal
 
 from halocline.errors import InputError
 from halocline.sonar import demon, lofar
+from halocline.sonar.frames import each_second
 from halocline.sonar.normalisation import split_window
 from halocline.sonar.spectra import Spectra, working_rate_hz
 
@@ -22,7 +23,7 @@ def sine(hz, seconds, rate_hz=RATE_HZ):
 
 def heard(sound, rate_hz=RATE_HZ, band_hz=None):
     spectra = Spectra(rate_hz, band_hz or rate_hz / 2)
-    return [spectra.push(["a"], second[None]) for second in sound.astype(np.float32).reshape(-1, rate_hz)][-1]
+    return [spectra.push(["a"], frames) for frames in each_second(sound.reshape(1, -1), rate_hz)][-1]
 
 
 def test_a_tone_stands_over_the_background_as_it_does_in_welchs_spectrum():
@@ -73,10 +74,11 @@ def test_a_band_that_resampling_left_empty_counts_as_not_heard():
 
 
 def test_tracks_keep_their_own_past_as_others_come_and_go():
-    own, other = noise(4).astype(np.float32).reshape(4, -1), noise(1, seed=1).astype(np.float32)
+    own = noise(4)
     spectra = Spectra(RATE_HZ, RATE_HZ / 2)
-    for second, tracks in zip(own, ["ab", "ba", "a", "bca"], strict=True):
-        features = spectra.push(tracks, np.stack([second if track == "a" else other for track in tracks]))
+    seconds = each_second(np.array([own, noise(4, seed=1)]), RATE_HZ)
+    for frames, tracks in zip(seconds, ["ab", "ba", "a", "bca"], strict=True):
+        features = spectra.push(tracks, frames.of([int(track != "a") for track in tracks]))
     assert features.seconds.tolist() == [1, 1, 4]
     for together, alone in zip(features.of(np.array([2])).network_inputs(), heard(own).network_inputs(), strict=True):
         np.testing.assert_allclose(together, alone, atol=1e-3)
@@ -86,7 +88,7 @@ def test_a_leaked_tone_leads_only_in_the_beam_of_its_source():
     tone = sine(440, 6)
     beams = np.stack([noise(6) + tone, noise(6, seed=1) + tone / 2, np.zeros(len(tone))]).astype(np.float32)
     spectra = Spectra(RATE_HZ, RATE_HZ / 2)
-    for second in np.split(beams, 6, axis=1):
+    for second in each_second(beams, RATE_HZ):
         features = spectra.push(["source", "neighbour", "silent"], second)
     cell = np.searchsorted(features.grid.starts, 440, "right") - 1
     lead_db = np.sinh(2 * features.network_inputs()[0][:2, lofar.FEATURE_CHANNELS.index("lead of peak"), cell])
@@ -96,7 +98,7 @@ def test_a_leaked_tone_leads_only_in_the_beam_of_its_source():
 def test_a_beam_that_has_gone_dead_is_no_neighbour():
     beams = np.stack([noise(4), np.r_[10 * noise(2, seed=1), np.zeros(2 * RATE_HZ)]]).astype(np.float32)
     spectra = Spectra(RATE_HZ, RATE_HZ / 2)
-    for second in np.split(beams, 4, axis=1):
+    for second in each_second(beams, RATE_HZ):
         features = spectra.push(["live", "dead"], second)
     np.testing.assert_allclose(features.network_inputs()[0][0], heard(noise(4)).network_inputs()[0][0], atol=1e-3)
 

@@ -19,6 +19,7 @@ from halocline.classify.classifier import SHORTEST_S
 from halocline.narrowband.features import FEATURES, ROWS
 from halocline.picture import LABELS, Label
 from halocline.sonar import demon, lofar
+from halocline.sonar.frames import each_second
 from halocline.sonar.spectra import Spectra
 from halocline_models.passive import line_scenes, rough_missions
 from halocline_models.passive.recordings import LabelledFile
@@ -113,9 +114,9 @@ def _scene_rows(rng: Generator, recordings: Sequence[LabelledFile]) -> Iterator[
     spectra = Spectra(rate_hz, drawn.band_hz)
     tracks = [str(row) for row in range(len(sound))]
     moments = {seconds, rng.integers(SHORTEST_S, seconds // 2 + 1) if seconds > rng.uniform(6, 16) else seconds}
-    for second in range(seconds):
-        features = spectra.push(tracks, sound[:, second * rate_hz : (second + 1) * rate_hz])
-        if second + 1 in moments:
+    for second, frames in enumerate(each_second(sound, rate_hz), 1):
+        features = spectra.push(tracks, frames)
+        if second in moments:
             for rows, platform in zip(platforms, drawn.platforms, strict=True):
                 for beam, lines, beats in zip(platform, *features.of(rows).network_inputs(), strict=True):
                     if beam.label:

@@ -17,6 +17,7 @@ from halocline.narrowband.features import ROWS, network_input
 from halocline.narrowband.finder import LineFinder
 from halocline.simulator import ambient, machinery, sources
 from halocline.simulator.synthesis import Lines, Source, log_uniform
+from halocline.sonar.frames import each_second
 from halocline_models.passive.electric import ELECTRICAL_HZ
 from halocline_models.passive.mixing import MixFormat, choose, gain
 from halocline_models.passive.recordings import LabelledFile
@@ -65,11 +66,11 @@ def scene(rng: Generator, recordings: Sequence[LabelledFile]) -> list[tuple[Floa
         parts[UNDERWATER] = mix.sound(vehicle) * gain(snr_db)
     continuum = not faint or rng.random() < 0.15  # one hydrophone cannot tell
 
-    finder = LineFinder(mix.rate_hz, mix.rate_hz / 2)
+    finder = LineFinder(mix.rate_hz / 2)
     seconds = parts.reshape(3, -1, mix.rate_hz)
     found = []
-    for second, sound in enumerate(seconds.sum(axis=0), 1):
-        lines = finder.push(sound[None], follows=True).lines
+    for second, frames in enumerate(each_second(parts.sum(axis=0, keepdims=True), mix.rate_hz), 1):
+        lines = finder.push(frames).lines
         if second in READ_AT_S and lines.sure.any():
             lines = lines[lines.sure_rows[:ROWS]]
             labels = np.full(ROWS, NO_LINE)

@@ -94,8 +94,7 @@ def fits(
 
     `wavefronts` has the shape (lines, elements, count)."""
     elements = whitened.elements
-    blocks, bins = np.divmod(np.rint(hz).astype(int) + whitened.shift, whitened.block_hz)
-    snapshots = whitened.snapshots[blocks, :, bins].swapaxes(1, 2)
+    blocks, snapshots = whitened.at(hz)
     scattered = scatter(aperture, hz)
     rays = _rays(aperture, hz, heading_deg)
     # The power at one element is p = SNR / aᴴR⁻¹a. It is the greater, the nearer the line lies to a null.

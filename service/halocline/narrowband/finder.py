@@ -11,12 +11,14 @@ from halocline.narrowband.tracker import MAX_TRACKED, Lines
 from halocline.narrowband.whitening import BeamLevels, Whitened, Whitener
 from halocline.sonar import geometry
 from halocline.sonar.aperture import Aperture
+from halocline.sonar.frames import Frames
 
 BEAMS_PER_RADIAN = 7
 LEAST_BEAMS = 12
 """So many beams go round for each radian of phase across the array, which loses under 1 dB between two of them."""
 CELLS = 160_000
 """Bins times beams. Higher lines are found by their energy alone: there a plane wave is a poor guess in any case."""
+UNIT_GAIN = np.ones(1, np.float32)
 
 
 class Found(NamedTuple):
@@ -27,9 +29,9 @@ class Found(NamedTuple):
 
 
 class LineFinder:
-    def __init__(self, rate_hz: int, band_hz: float, hull: Aperture | None = None) -> None:
+    def __init__(self, band_hz: float, hull: Aperture | None = None) -> None:
         """`hull` is the array, or None for one channel."""
-        self._whitener = whitener = Whitener(rate_hz, band_hz, len(hull.elements_m) if hull else 1)
+        self._whitener = whitener = Whitener(band_hz, len(hull.elements_m) if hull else 1)
         blocks = beams = 0
         if hull:
             beams_per_hz = BEAMS_PER_RADIAN * 2 * np.pi * hull.spread_m / hull.sound_speed_m_s
@@ -41,9 +43,11 @@ class LineFinder:
         self._levels = BeamLevels()
         self._lines = Lines.none(1 + beams)
 
-    def push(self, sound: Floats, follows: bool, aperture: Aperture | None = None, heading_deg: float = 0.0) -> Found:
-        """Takes the shape (elements, samples). The beams keep their true bearings as the platform turns."""
-        whitened = self._whitener.push(sound, follows)
+    def push(
+        self, frames: Frames, gains: Floats = UNIT_GAIN, aperture: Aperture | None = None, heading_deg: float = 0.0
+    ) -> Found:
+        """`gains` make the elements equally sensitive. The beams keep their true bearings as the platform turns."""
+        whitened = self._whitener.push(frames, gains)
         beams: Floats = np.zeros((1, 0), np.float32)
         if aperture:
             wavenumbers = 2 * np.pi * whitened.centres_hz(self._beam_bins) / aperture.sound_speed_m_s

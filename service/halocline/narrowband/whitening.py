@@ -5,19 +5,17 @@ power of 1 in every bin and direction, and a threshold on a line has a constant 
 """
 
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
-from scipy import fft
 
-from halocline.arrays import Array, Complexes, Floats
+from halocline.arrays import Complexes, Floats, Ints
+from halocline.sonar.frames import FRAMES, Frames
 from halocline.sonar.geometry import adjoint, column_power, power
 from halocline.sonar.least_squares import whitener_of
 from halocline.sonar.spectra import USABLE_BAND
 
-FRAMES = 2
 LOOKS = 1.9
-"""A second has two Hann frames that overlap by half. They are worth so many independent ones."""
+"""A second's two frames overlap by half, and are worth so many independent ones."""
 BLOCK_HZ = 64
 ELEMENTS_PER_BLOCK = 8
 """More elements need more snapshots, and so have blocks of twice the width, or three times, and so on."""
@@ -39,6 +37,8 @@ HUMP = 0.12
 """A beam's background is the mean of powers up to MOST_COUNTED. It is taken as 1 unless it is over that by HUMP."""
 LOADING = 2e-5
 """As a share of an element's power. It keeps the whitener finite when channels are alike."""
+LEAST_WEIGHT = np.float32(1e-20)
+"""Of the zeros that fill the outer blocks."""
 TINY = np.float32(1e-30)
 
 
@@ -46,114 +46,122 @@ TINY = np.float32(1e-30)
 class Whitened:
     shift: int
     """The first block begins so far below 0 Hz."""
-    snapshots: Complexes
-    """Shape (blocks, frames, bins of a block, elements), before whitening."""
     covariance: Complexes
     """Of the snapshots, without their lines. Shape (blocks, elements, elements)."""
     whitener: Complexes
-    white: Complexes
-    """The snapshots after whitening."""
     energy: Floats
-    """In each bin, the mean power of `white`, over what is left of the noise's colour."""
+    """In each bin, the mean power after whitening, over what is left of the noise's colour."""
     mean_energy: Floats
     """The running mean of that."""
+    weighted: Complexes
+    """The snapshots, each times the root of its weight in the covariance. Shape (blocks, elements, frames × bins)."""
+    weights: Floats
+    """Shape (blocks, bins of a block)."""
+    gains: Floats
+    """Of the elements. `weighted` is still without them."""
 
     @property
     def block_hz(self) -> int:
-        return int(self.snapshots.shape[2])
+        return int(self.weights.shape[1])
 
     @property
     def elements(self) -> int:
-        return int(self.snapshots.shape[3])
+        return len(self.gains)
 
     def centres_hz(self, bins: int) -> Floats:
         """Of the blocks that hold the first so many bins, which are a whole number of blocks."""
         return np.asarray(self.block_hz * (np.arange(bins // self.block_hz + 1) + 0.5) - self.shift)
+
+    def at(self, hz: Floats) -> tuple[Ints, Complexes]:
+        """The block of each frequency, and its snapshots before whitening. Shape (frequencies, elements, frames)."""
+        blocks, bins = np.divmod(np.rint(hz).astype(int) + self.shift, self.block_hz)
+        weighted = self.weighted.reshape(-1, self.elements, FRAMES, self.block_hz)[blocks, :, :, bins]
+        return blocks, weighted * np.outer(self.weights[blocks, bins] ** -0.5, self.gains)[..., None]
 
     def beams(self, steering: Complexes) -> Floats:
         """The power |aᴴR⁻¹x|² / aᴴR⁻¹a of the adaptive matched filter. Shape (bins, beams).
 
         `steering` has the shape (blocks, elements, beams), at `centres_hz`.
         """
-        blocks, elements, beams = steering.shape
-        weights = self.whitener[:blocks] @ steering
-        weights *= 1 / np.sqrt(FRAMES * column_power(weights)[:, None])
-        outputs = power(self.white[:blocks].reshape(blocks, -1, elements) @ weights.conj())
-        powers = (outputs[:, : self.block_hz] + outputs[:, self.block_hz :]).reshape(-1, beams)
-        return powers[self.shift : self.shift + (blocks - 1) * self.block_hz]
+        blocks, _, beams = steering.shape
+        whitener = self.whitener[:blocks]
+        white_steering = whitener @ steering
+        white_steering *= 1 / np.sqrt(FRAMES * column_power(white_steering)[:, None])
+        filters = (whitener * self.gains).mT @ white_steering.conj()
+        outputs = power(self.weighted[:blocks].mT @ filters)
+        powers = outputs[:, : self.block_hz] + outputs[:, self.block_hz :]
+        powers /= self.weights[:blocks, :, None]
+        return powers.reshape(-1, beams)[self.shift : self.shift + (blocks - 1) * self.block_hz]
 
 
 class Whitener:
-    def __init__(self, rate_hz: int, band_hz: float, elements: int) -> None:
+    def __init__(self, band_hz: float, elements: int) -> None:
         self.block_hz = BLOCK_HZ * max(1, round(elements / ELEMENTS_PER_BLOCK))
         self.blocks = max(1, int(USABLE_BAND * band_hz) // self.block_hz)
         self.bins = self.blocks * self.block_hz
-        self._window = (np.hanning(rate_hz + 1)[:-1] / rate_hz).astype(np.float32)
-        self._tail: Floats | None = None
         self._seconds = 0
         self._log_shape: Floats = np.zeros(self.bins, np.float32)
         self._mean_energy: Floats = np.ones(self.bins, np.float32)
         self._background: Floats = np.ones(self.bins, np.float32)
 
-    def push(self, sound: Floats, follows: bool) -> Whitened:
-        """Takes the shape (elements, samples), and whether it `follows` on from the last second without a gap."""
+    def push(self, frames: Frames, gains: Floats) -> Whitened:
+        """`gains` make the elements equally sensitive. With no second before, the one frame is taken twice."""
         self._seconds += 1
-        share = np.float32(1 / min(self._seconds, MEMORY_S))
-        spectra = self._spectra(sound, follows)
+        spectra = frames.spectra[:, [1, 1]] if frames.resumed.any() else frames.spectra
+        spectra = spectra[..., : self.bins]
 
         # The sea's colour is taken out first, so that all bins of a block count alike.
-        powers = power(spectra).mean(axis=(0, 1))
+        powers = _mean_power(spectra, "efb,efb->b")
         colour = self._colour(powers)
-        spectra *= colour**-0.5
+        now = powers / colour
+        now /= LOUD_NOW * _median(now[::MEDIAN_HZ]) + TINY
+        lately = self._mean_energy / self._background / LOUD_LATELY
         # A covariance fits worst at the edges of its block. They move each second, or they would pass for lines.
         shift = self._seconds % SHIFTS * self.block_hz // SHIFTS
-        snapshots = np.ascontiguousarray(self._in_blocks(spectra, shift).transpose(2, 0, 3, 1))
+        within = slice(shift, shift + self.bins)
+        weights = np.full((self.blocks + 1, self.block_hz), LEAST_WEIGHT)
+        weights.ravel()[within] = 1 / np.maximum(np.maximum(now, lately), 1)
+        weighted = self._in_blocks(spectra, np.sqrt(weights.ravel()[within] / colour), shift)
 
-        now = powers / colour
-        now /= LOUD_NOW * np.median(now[::MEDIAN_HZ]) + TINY
-        lately = self._mean_energy / self._background / LOUD_LATELY
-        covariance = _covariance(snapshots, self._in_blocks(1 / np.maximum(np.maximum(now, lately), 1), shift))
+        covariance = _covariance(weighted, weights, gains)
         whitener = whitener_of(covariance)
-        white = (snapshots.reshape(len(snapshots), -1, len(sound)) @ whitener.swapaxes(1, 2)).reshape(snapshots.shape)
-
-        energy = np.vecdot(white.view(np.float32), white.view(np.float32)).sum(axis=1).ravel() / (FRAMES * len(sound))
-        energy = energy[shift : shift + self.bins]
-        self._mean_energy += share * (energy - self._mean_energy)
+        white = ((whitener * gains) @ weighted).reshape(len(weighted), -1, self.block_hz)
+        energy = (_mean_power(white, "ksb,ksb->kb") / weights).ravel()[within]
+        self._mean_energy += (energy - self._mean_energy) / min(self._seconds, MEMORY_S)
         # A median lies under the mean until the average is long, and the covariance has set the mean to 1.
-        self._background = np.maximum(_medians(self._mean_energy), np.float32(1))
+        self._background = np.exp(np.maximum(_joined(np.log(_medians(self._mean_energy) + TINY)), 0))
         return Whitened(
             shift=shift,
-            snapshots=snapshots,
             covariance=covariance,
             whitener=whitener,
-            white=white,
             energy=energy / self._background,
             mean_energy=self._mean_energy / self._background,
+            weighted=weighted,
+            weights=weights,
+            gains=gains,
         )
 
-    def _in_blocks(self, values: Array, shift: int) -> Array:
-        """The last axis as (blocks, bins of a block), with `shift` zeros before the first bin, and more at the end."""
-        padded = np.zeros((*values.shape[:-1], self.bins + self.block_hz), values.dtype)
-        padded[..., shift : shift + self.bins] = values
-        return cast(Array, padded.reshape(*values.shape[:-1], -1, self.block_hz))
+    def _in_blocks(self, spectra: Complexes, scale: Floats, shift: int) -> Complexes:
+        """Scaled, in the shape (blocks, elements, frames × bins). They begin with `shift` zeros, and end with more."""
+        elements = len(spectra)
+        first_hz = self.block_hz - shift
+        last_hz = self.bins - shift
+        factors = scale.astype(np.complex64)
+        blocks = np.empty((self.blocks + 1, elements, FRAMES, self.block_hz), np.complex64)
+        blocks[[0, -1]] = 0
+        blocks[0, ..., shift:] = spectra[..., :first_hz] * factors[:first_hz]
+        blocks[-1, ..., :shift] = spectra[..., last_hz:] * factors[last_hz:]
+        whole = spectra[..., first_hz:last_hz].reshape(elements, FRAMES, self.blocks - 1, self.block_hz)
+        by_block = factors[first_hz:last_hz].reshape(-1, 1, 1, self.block_hz)
+        np.multiply(whole.transpose(2, 0, 1, 3), by_block, out=blocks[1:-1])
+        return blocks.reshape(len(blocks), elements, -1)
 
     def _colour(self, powers: Floats) -> Floats:
         """The smooth shape of the spectrum, at this second's level. A mean in dB soon forgets a chirp, or a ship."""
-        levels = np.log(powers + DYNAMIC_RANGE * powers.max() + TINY)
-        self._log_shape += (levels - levels.mean() - self._log_shape) / min(self._seconds, COLOUR_MEMORY_S)
-        return _medians(np.exp(self._log_shape + levels.mean()))
-
-    def _spectra(self, sound: Floats, follows: bool) -> Complexes:
-        """Shape (frames, elements, bins). With no second before, the one frame is taken twice."""
-        half = sound.shape[1] // 2
-        earlier = [self._tail, sound[:, :half]] if follows and self._tail is not None else [sound]
-        self._tail = sound[:, half:]
-        frames = np.empty((FRAMES, *sound.shape), sound.dtype)
-        np.concatenate(earlier, axis=1, out=frames[0])
-        frames[0] *= self._window
-        np.multiply(sound, self._window, out=frames[1])
-        spectra: Complexes = fft.rfft(frames)[..., : self.bins]
-        return spectra
+        levels = np.log(powers + (DYNAMIC_RANGE * powers.max() + TINY))
+        level = levels.mean()
+        self._log_shape += (levels - level - self._log_shape) / min(self._seconds, COLOUR_MEMORY_S)
+        return np.asarray(np.exp(_joined(_medians(self._log_shape) + level)))
 
 
 class BeamLevels:
@@ -173,21 +181,36 @@ class BeamLevels:
         return powers
 
 
-def _covariance(snapshots: Complexes, weights: Floats) -> Complexes:
+def _covariance(weighted: Complexes, weights: Floats, gains: Floats) -> Complexes:
     """R = Σ w x xᴴ / Σ w in each block, with loading."""
-    blocks, _, _, elements = snapshots.shape
-    shares = weights / (FRAMES * weights.sum(axis=1, keepdims=True) + TINY)
-    weighted = (snapshots * np.sqrt(shares)[:, None, :, None]).reshape(blocks, -1, elements).swapaxes(1, 2)
     covariance = weighted @ adjoint(weighted)
-    loading = LOADING * np.einsum("bii->b", covariance).real / elements + np.float32(1e-12)
-    return np.asarray(covariance + loading[:, None, None] * np.eye(elements, dtype=np.float32))
+    covariance *= np.multiply.outer(1 / (FRAMES * weights.sum(axis=1)), np.outer(gains, gains))
+    diagonal = np.einsum("bii->bi", covariance)
+    diagonal += LOADING * diagonal.real.mean(axis=1, keepdims=True) + np.float32(1e-12)
+    return covariance
+
+
+def _mean_power(values: Complexes, subscripts: str) -> Floats:
+    """Over the axes that einsum's `subscripts` sum. The last axis is kept."""
+    parts = values.view(np.float32)
+    sums = np.einsum(subscripts, parts, parts)
+    return np.asarray((sums[..., ::2] + sums[..., 1::2]) * (sums.size / parts.size))
+
+
+def _median(values: Floats) -> Floats:
+    """Along the last axis. For short rows, sorting is several times as fast as np.median."""
+    ordered = np.sort(values)
+    count = values.shape[-1]
+    return np.asarray((ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2)
 
 
 def _medians(values: Floats) -> Floats:
-    """The median of each MEDIAN_HZ bins, joined by straight lines in dB."""
+    return _median(values.reshape(-1, MEDIAN_HZ))
+
+
+def _joined(levels: Floats) -> Floats:
+    """A value for each bin, on straight lines between one for each MEDIAN_HZ."""
     middle = MEDIAN_HZ // 2
-    medians = np.sort(values.reshape(-1, MEDIAN_HZ))[:, middle - 1 : middle + 1].mean(axis=1)
-    levels = np.pad(np.log(medians + TINY), 1, "edge")
     ramp = (np.arange(MEDIAN_HZ, dtype=np.float32) + 0.5) / MEDIAN_HZ
-    joined = levels[:-1, None] + np.diff(levels)[:, None] * ramp
-    return np.asarray(np.exp(joined.ravel()[middle:-middle]))
+    ends = np.column_stack([np.append(levels[0], levels), np.append(levels, levels[-1])])
+    return np.asarray((ends @ np.array([1 - ramp, ramp])).ravel()[middle:-middle])

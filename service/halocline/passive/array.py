@@ -17,6 +17,7 @@ from halocline.passive.input import Second
 from halocline.sonar import broadband, clutter, covariance, geometry, levels, subarray
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.array_model import ArrayModel, Measured
+from halocline.sonar.frames import Frames
 from halocline.sonar.machine_search import HullLock
 from halocline.sonar.own_noise import Machine
 from halocline.sonar.sound_field import FieldFit
@@ -63,13 +64,12 @@ class ArrayInput:
         self._live = tuple(subarray.thinned(self._elements_m, np.ones(len(self._elements_m), bool)).tolist())
         self._bands = covariance.bands_for(crossing_s, band_hz, sum(self._live))
         self._aperture = lru_cache(maxsize=1)(self._make_aperture)
-        self._beams = ArrayBeams(rate_hz, len(self._elements_m))
         self._depths = ArrayDepths()
         self._machines_m = np.array(platform.machines_m, float).reshape(-1, 3)
         self._rate_hz = rate_hz
         self._band_hz = band_hz
         self._learnt_for = lru_cache(maxsize=KEPT_MODELS)(self._make_learnt)
-        self._model, self.lines = self._learnt_for(self._live)
+        self._model, self.lines, self._beams = self._learnt_for(self._live)
         self._sources: dict[BearingTrack, Source] = {}
         self._locks: dict[BearingTrack, HullLock] = {}
         self._searched = False
@@ -88,7 +88,8 @@ class ArrayInput:
             if machine and model.add(machine):
                 tracker.drop([each for each in tracker.tracks if not each.established])  # found under a wrong model
 
-        self._track_lines(second, aperture)
+        channels = second.frames(np.flatnonzero(second.live))
+        self._track_lines(second, channels, aperture)
 
         contacts = [track for track in tracker.tracks if track.number is not None]
         noises = [self._sources[track] for track in tracker.tracks if track.established and track.number is None]
@@ -98,7 +99,7 @@ class ArrayInput:
             waterfall_db = model.mvdr_db(measured, aperture.steering(geometry.directions(DEGREES - heading_deg)))
             waterfall_db -= np.quantile(waterfall_db, 0.25)
         heard = {track: self._sources[track] for track in contacts}
-        sound, machine_sound = self._beams.form(second, heard, noises, model, fit)
+        beams = self._beams.form(channels, heard, noises, fit)
         observations = [observe(tracker, each, self._bias_deg(each, aperture), second.heading.known) for each in heard]
         self._depths.update(second, heard, measured, model.gains, fit)
         for track, observation in zip(contacts, observations, strict=True):
@@ -107,8 +108,8 @@ class ArrayInput:
                 observation.snr_db = _snr_db(heard[track], fit)
         return BeamOutput(
             observations=observations,
-            sound=sound,
-            machine_sound=machine_sound,
+            frames=beams,
+            sound=self._beams.sound(contacts, beams) if second.display else np.zeros((len(contacts), 0), np.float32),
             resolution_deg=aperture.resolution_deg,
             waterfall_db=waterfall_db,
             heading_deg=heading_deg,
@@ -122,18 +123,17 @@ class ArrayInput:
         elements_m = geometry.level(self._elements_m[list(live)], pitch_deg, roll_deg)
         return Aperture(elements_m, self._bands, self._sound_speed_m_s)
 
-    def _make_learnt(self, live: tuple[bool, ...]) -> tuple[ArrayModel, ArrayLines]:
+    def _make_learnt(self, live: tuple[bool, ...]) -> tuple[ArrayModel, ArrayLines, ArrayBeams]:
         centre_m = self._elements_m[list(live)].mean(axis=0)
         model = ArrayModel(self._make_aperture(live, 0, 0), self._machines_m - centre_m)
-        return model, ArrayLines(self._rate_hz, self._band_hz, model)
+        return model, ArrayLines(self._band_hz, model), ArrayBeams(self._rate_hz, model)
 
     def _use_channels(self, live: tuple[bool, ...]) -> None:
         """With other channels it is another array. The tracks go on, but it has a model of its own."""
         if live == self._live:
             return
         self._live = live
-        self._model, self.lines = self._learnt_for(live)
-        self.lines.follows = False
+        self._model, self.lines, self._beams = self._learnt_for(live)
         rays, leads_m = self._model.hull.rays, np.zeros(sum(live))
         for track, source in self._sources.items():
             self._sources[track] = replace(source, shape=rays.around(source.shape.strongest_deg), leads_m=leads_m)
@@ -165,10 +165,10 @@ class ArrayInput:
         }
         return best.fit
 
-    def _track_lines(self, second: Second, aperture: Aperture) -> None:
+    def _track_lines(self, second: Second, channels: Frames, aperture: Aperture) -> None:
         tracker = self.tracker
         noises = {track: self._sources[track] for track in tracker.tracks if track.noise}
-        self.lines.process(second, aperture, tracker, noises)
+        self.lines.process(second, channels, aperture, tracker, noises)
         held = [track for track in tracker.tracks if track.by_lines]
         for track, bearing_deg in zip(held, tracker.relative_deg(held).tolist(), strict=True):
             source = self._sources[track] if track.continuum > LEAST_CONTINUUM else _plane_wave(aperture)

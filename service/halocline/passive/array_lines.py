@@ -16,6 +16,7 @@ from halocline.passive.array_beams import SMOOTHED_BANDS
 from halocline.passive.input import Second
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.array_model import ArrayModel
+from halocline.sonar.frames import Frames
 from halocline.sonar.own_noise import Machine
 from halocline.sonar.source import Source
 from halocline.sonar.tracker import BearingTrack, LineBearing, Tracker
@@ -38,9 +39,9 @@ MIRROR_DEG = 6.0
 class ArrayLines:
     """For one set of live channels."""
 
-    def __init__(self, rate_hz: int, band_hz: float, model: ArrayModel) -> None:
+    def __init__(self, band_hz: float, model: ArrayModel) -> None:
         self._model = model
-        self._finder = LineFinder(rate_hz, band_hz, model.hull)
+        self._finder = LineFinder(band_hz, model.hull)
         self._bearings = LineBearings()
         self._tracks: list[BearingTrack] = []
         self._owners: Ints = np.zeros(0, int)
@@ -50,8 +51,6 @@ class ArrayLines:
         self._verdicts = Verdicts.none()
         self._compass_read = False
         self._heading_deg = 0.0
-        self.follows = False
-        """The next second that it gets will follow on from the last."""
 
     def bands_with_lines(self) -> Bools:
         """The broadband detector leaves the tones in these bands to the line tracker."""
@@ -86,12 +85,12 @@ class ArrayLines:
         """Of each line's owner, or -1."""
         return np.asarray(by_owner(former_rows(contacts, self._tracks), -1, -1)[self._owners], int)
 
-    def process(self, second: Second, aperture: Aperture, tracker: Tracker, noises: dict[BearingTrack, Source]) -> None:
+    def process(
+        self, second: Second, channels: Frames, aperture: Aperture, tracker: Tracker, noises: dict[BearingTrack, Source]
+    ) -> None:
         """After the tracker has had this second's broadband detections."""
         model, heading_deg = self._model, tracker.filter.heading_deg
-        sound = second.sound[second.live] * model.gains[:, None]
-        found = self._finder.push(sound, self.follows and not second.missed_s, aperture, heading_deg)
-        self.follows = True
+        found = self._finder.push(channels, model.gains, aperture, heading_deg)
         self._lines = lines = found.lines
 
         tracks = list(tracker.tracks)

@@ -8,6 +8,7 @@ import numpy as np
 from halocline.arrays import Floats
 from halocline.events import NoiseSource, Observation
 from halocline.narrowband.heard import ForeignLines, HeardLines
+from halocline.sonar.frames import Frames
 from halocline.sonar.own_noise import Machine
 from halocline.sonar.tracker import BearingTrack, Tracker
 
@@ -27,8 +28,9 @@ class BeamOutput:
     """The contacts of one second. Their observations have no masses yet."""
 
     observations: list[Observation]
+    frames: Frames
     sound: Floats
-    """Shape (observations, samples)."""
+    """Shape (observations, samples). An array's has no samples unless a display is wanted."""
     resolution_deg: float | None = None
     waterfall_db: Floats | None = None
     detector: Detector | None = None
@@ -38,8 +40,6 @@ class BeamOutput:
     noise: list[NoiseSource] = field(default_factory=list)
     machines: list[Machine] = field(default_factory=list)
     """The platform's own that are running. They are also the first entries of `noise`."""
-    machine_sound: Floats | None = None
-    """A beam on each of `machines`, while there is a contact. Shape (machines, samples)."""
     lines: HeardLines | None = None
     """None for beams that a sonar has formed."""
     foreign: ForeignLines | None = None

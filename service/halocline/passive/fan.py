@@ -34,6 +34,7 @@ class FanInput:
             observation.snr_db = levels.snr_db(10 ** (over_db / 10) - 1)
         return BeamOutput(
             observations,
+            second.frames(nearest),
             second.sound[nearest],
             2 * spacing_deg,
             waterfall_db,

@@ -14,14 +14,14 @@ from halocline.passive.input import Second
 
 
 class HydrophoneInput:
-    def __init__(self, rate_hz: int, band_hz: float, sound_speed_m_s: float) -> None:
+    def __init__(self, band_hz: float, sound_speed_m_s: float) -> None:
         self._band_hz = band_hz
-        self._finder = LineFinder(rate_hz, band_hz)
+        self._finder = LineFinder(band_hz)
         self._passes = PassFinder(sound_speed_m_s)
 
     def process(self, second: Second) -> BeamOutput:
         beams = lone_channel(second, Detector.CLASS_OR_LEVEL)
-        lines, former_rows, _ = self._finder.push(beams.sound, follows=not second.missed_s)
+        lines, former_rows, _ = self._finder.push(beams.frames)
         self._passes.push(second.end, lines, former_rows, second.missed_s)
         if self._passes.found:
             beams.observations[0].geometry = _geometry(self._passes.found, second.end)
@@ -46,5 +46,6 @@ def _geometry(found: Pass, now: float) -> Geometry:
 
 def lone_channel(second: Second, detector: Detector) -> BeamOutput:
     """Of several channels, it takes the first that is alive."""
-    sound = second.sound[[int(second.live.argmax())]]
-    return BeamOutput([Observation(track="hydrophone", masses={})], sound, detector=detector)
+    rows = [int(second.live.argmax())]
+    observation = Observation(track="hydrophone", masses={})
+    return BeamOutput([observation], second.frames(rows), second.sound[rows], detector=detector)

@@ -1,11 +1,13 @@
 """What every kind of input is given for one second, and must do with it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from halocline.arrays import Bools, Floats, wrap_deg
+from halocline.arrays import Bools, Floats, Ints, wrap_deg
 from halocline.passive.beam_output import BeamOutput
 from halocline.passive.heading import Heading
+from halocline.sonar.frames import Frames, transform
 from halocline.sonar.tracker import Tracker
 
 
@@ -17,6 +19,8 @@ class Second:
     """UTC."""
     sound: Floats
     """Shape (channels, samples)."""
+    before: Floats
+    """The second before it, or silence after a gap."""
     live: Bools
     """The channels that can be used."""
     heading: Heading
@@ -33,6 +37,9 @@ class Second:
     """Of each channel, in the frame of the tracks. Like the next two, it is empty unless the sonar formed beams."""
     tracks: tuple[str, ...]
     ranges_m: tuple[float | None, ...]
+
+    def frames(self, rows: Sequence[int] | Ints) -> Frames:
+        return transform(self.before, self.sound, rows)
 
     def predict(self, tracker: Tracker) -> None:
         """Brings the tracks to this second, over any that are missing."""

@@ -7,7 +7,7 @@ from itertools import count
 
 import numpy as np
 
-from halocline.arrays import Bools, Floats
+from halocline.arrays import Bools, Floats, former_rows, reordered
 from halocline.events import Beams, Fault, Platform, Scan, Sound
 from halocline.localisation.ownship import OwnShip
 from halocline.passive.array_fallback import ArrayWithFallback
@@ -55,6 +55,7 @@ class _Run:
     tracks: dict[str, str] = field(default_factory=dict)
     """Our name for each of the sonar's own tracks. A sonar may use a name again; we may not."""
     last_second: int | None = None
+    last_sound: Floats | None = None
     true_hz: float | None = None
     """The rate at which the sound was first sampled, once there has been any."""
 
@@ -103,6 +104,7 @@ class PassiveProcessor:
                 yield from self._test_wiring(sound, samples, min(run.true_hz, samples.shape[1]) / 2)
             yield self._second(run, sound, end, samples, live, display)
             run.last_second = end
+            run.last_sound = samples
 
     def _run_for(self, sound: Sound) -> _Run:
         """The current run if the sound can go on with it, and else a new one."""
@@ -146,7 +148,7 @@ class PassiveProcessor:
         platform = mounting.mounted(self.platform)
         if geometry.has_bearing(np.array(platform.elements_m)):
             return ArrayWithFallback(platform, rate_hz, band_hz, self._numbers)
-        return HydrophoneInput(rate_hz, band_hz, platform.sound_speed_m_s) if self._find_lines else PlainChannel()
+        return HydrophoneInput(band_hz, platform.sound_speed_m_s) if self._find_lines else PlainChannel()
 
     def _tune(self, run: _Run, sound: Sound, channel: Floats) -> None:
         """Keeps to the band that the sound really has, which is narrow if a sound card has upsampled it.
@@ -169,8 +171,10 @@ class PassiveProcessor:
     def _follow(self, run: _Run, sound: Beams) -> None:
         """Keeps up with a sonar that opens and closes beams as its own tracks come and go."""
         if sound.tracks != tuple(run.tracks):
-            columns = {track: column for column, track in enumerate(run.tracks)}
-            run.framer.select([columns.get(track, -1) for track in sound.tracks])
+            rows = former_rows(list(run.tracks), sound.tracks)
+            run.framer.select(rows.tolist())
+            if run.last_sound is not None:
+                run.last_sound = reordered(run.last_sound, rows, 0)
             run.tracks = {track: run.tracks.get(track) or str(next(self._numbers)) for track in sound.tracks}
 
     def _second(self, run: _Run, sound: Sound, end: int, samples: Floats, live: Bools, display: bool) -> TrackSpectra:
@@ -181,16 +185,18 @@ class PassiveProcessor:
         if formed and formed.relative:
             bearings_deg = heading.deg + mounting.bearings_deg(self.platform, bearings_deg) + 360
         pitch_deg, roll_deg = self.navigation.tilt(end)
+        missed_s = 0 if run.last_second is None else end - 1 - run.last_second
         second = Second(
             end=end,
             sound=samples,
+            before=run.last_sound if run.last_sound is not None and not missed_s else np.zeros_like(samples),
             live=live,
             heading=heading,
             pitch_deg=pitch_deg,
             roll_deg=roll_deg,
             depth_m=self.navigation.depth_m(end),
             moored=self.navigation.moored,
-            missed_s=0 if run.last_second is None else end - 1 - run.last_second,
+            missed_s=missed_s,
             display=display,
             bearings_deg=bearings_deg % 360,
             tracks=tuple(run.tracks.values()),
@@ -198,12 +204,11 @@ class PassiveProcessor:
         )
         beams = run.input.process(second)
         heading.report(beams)
-        powers = channels.power(beams.sound) / beams.sound.shape[1]
-        for observation, power in zip(beams.observations, powers.tolist(), strict=True):
-            observation.level_db = 10 * math.log10(power) if power > 0 else None
         sensitivity_db = self.platform.sensitivity_db or sound.sensitivity_db
-        for observation, power in zip(beams.observations, levels.broadband_power(beams.sound).tolist(), strict=True):
-            observation.received_db = 10 * math.log10(power) + (sensitivity_db or 0) if power > 0 else None
+        powers = levels.of_contacts(beams.frames).tolist()
+        for observation, (tilted, flat) in zip(beams.observations, powers, strict=True):
+            observation.level_db = 10 * math.log10(tilted) if tilted > 0 else None
+            observation.received_db = 10 * math.log10(flat) + (sensitivity_db or 0) if flat > 0 else None
 
         fix = self.navigation.fix(end)
         self.navigation.forget_before(end)
@@ -226,7 +231,7 @@ class PassiveProcessor:
             calibrated=sensitivity_db is not None,
         )
         tracks = [observation.track for observation in beams.observations]
-        features = run.spectra.push(tracks, beams.sound, beams.machine_sound)
+        features = run.spectra.push(tracks, beams.frames)
         if beams.foreign:
             features = features.without(beams.foreign.lines.hz, beams.foreign.lines.reach_hz, beams.foreign.mask)
         return TrackSpectra(scan, beams, features, first=run.last_second is None)

@@ -110,7 +110,7 @@ def _weigh_geometry(part: Part, parts: list[Part]) -> None:
 def _display(second: TrackSpectra, parts: list[Part]) -> Display:
     """A beam that holds two contacts is given twice, and a lone channel that holds none has no name."""
     features, heard = second.features, second.beams.lines
-    empty = sorted(set(range(len(second.beams.sound))) - {part.beam for part in parts})
+    empty = sorted(set(range(len(second.beams.observations))) - {part.beam for part in parts})
     beams = [part.beam for part in parts] + empty
     owners = {row: part.observation.track for part in parts for row in part.lines.tolist()}
     return Display(

@@ -19,4 +19,5 @@ class TrackedBeamsInput:
             Observation(track=name, masses={}, bearing_deg=bearing_deg, bearing_sd_deg=BEARING_SD_DEG, range_m=range_m)
             for name, bearing_deg, range_m in zip(names, second.bearings_deg.tolist(), ranges_m, strict=True)
         ]
-        return BeamOutput(observations, second.sound, detector=None if second.tracks else Detector.CLASS_OR_LEVEL)
+        detector = None if second.tracks else Detector.CLASS_OR_LEVEL
+        return BeamOutput(observations, second.frames(range(count)), second.sound, detector=detector)

@@ -1,13 +1,20 @@
 """Each source's own sound: a beam towards it, with a null towards every other."""
 
-import numpy as np
-from scipy import fft
+import math
 
-from halocline.arrays import Complexes, Floats
+import numpy as np
+
+from halocline.arrays import Complexes, Floats, Ints
 from halocline.sonar.geometry import adjoint, spacings_m
 
-FILTERS_PER_S = 16
-"""The filters are a sixteenth of a second long, so a beam lags its array by half of that."""
+SPAN_HZ = 800
+"""Below this a small array's weights change fast. Half of every working rate is a whole number of such spans."""
+STEPS_HZ = (16, 20, 25, 32, 40, 50, 80, 100)
+"""Weights are worked out one of these apart. Each divides a span."""
+STEP_RADIANS = 0.5
+"""The most that an element's phase turns in a step. A straight line strays from that arc by φ² / 8, which is -30 dB."""
+STEP_HZ_PER_ELEMENT = 12.5
+"""With few elements, two sources look alike at some frequencies, and the weights swing quickly there."""
 LOADING = 3e-4
 """The least noise that each element is taken to have of its own, as a share of the sea's power."""
 ELEMENT_NOISE_SHARE = 0.02
@@ -45,25 +52,35 @@ def weights(targets: Complexes, waves: Complexes, background: Floats) -> Complex
     return adjoint(nulling * (1 / gains)[:, None])
 
 
-def frequencies_hz(rate_hz: int) -> Floats:
-    """At which `separate` needs its weights."""
-    return np.asarray(fft.rfftfreq(rate_hz // FILTERS_PER_S, 1 / rate_hz))
+def frequencies_hz(rate_hz: int, fine_hz: float, elements_m: Floats, sound_speed_m_s: float) -> Ints:
+    """Where `separate` needs weights: a fine step apart up to `fine_hz`, and then as coarse as the array allows."""
+    reach_s = np.linalg.norm(elements_m, axis=1).max() / sound_speed_m_s
+    coarsest_hz = min(STEP_RADIANS / (2 * np.pi * reach_s), STEP_HZ_PER_ELEMENT * len(elements_m))
+    top_hz = rate_hz // 2
+    knee_hz = min(SPAN_HZ * math.ceil(max(fine_hz, SPAN_HZ) / SPAN_HZ), top_hz)
+    step_hz = max((each for each in STEPS_HZ if each <= coarsest_hz), default=STEPS_HZ[0])
+    return np.r_[0 : knee_hz : STEPS_HZ[0], knee_hz : top_hz + 1 : step_hz]
 
 
-def separate(sound: Floats, rate_hz: int, response: Complexes) -> Floats:
-    """Shape (beams, rate_hz), from a second of each channel that is led by 1/FILTERS_PER_S s of the one before.
+def separate(spectra: Complexes, frequency_hz: Ints, response: Complexes) -> Complexes:
+    """The beams' spectra from the channels', both of the shape (rows, frames, bins).
 
-    The weights are applied as plain FIR filters. Weighting short frames would put sidebands on every tone, which is
-    what a motor looks like.
+    `response` has the shape (frames, frequencies, beams, channels). It is joined by straight lines between its
+    frequencies, so it is a short filter. Weighting short frames would put sidebands on every tone, as a motor has.
     """
-    taps = rate_hz // FILTERS_PER_S
-    window = np.sin(np.pi * np.arange(taps, dtype=np.float32) / taps)
-    filters = fft.fftshift(fft.irfft(response.transpose(1, 2, 0), taps), axes=-1) * window
-    size = fft.next_fast_len(4 * taps, real=True)
-    hop = size - taps
-    padded = np.pad(sound, ((0, 0), (0, -rate_hz % hop)))
-    blocks = fft.rfft(np.lib.stride_tricks.sliding_window_view(padded, size, axis=1)[:, ::hop])
-    responses = fft.rfft(filters, size)
-    beams = fft.irfft(sum(responses[:, element, None] * its for element, its in enumerate(blocks)), size)
-    joined: Floats = beams[..., taps:].reshape(response.shape[1], -1)[:, :rate_hz]
-    return joined
+    channels, frames, bins = spectra.shape
+    count = response.shape[2]
+    beams = np.empty((count, frames, bins), np.complex64)
+    steps_hz = np.diff(frequency_hz)
+    # Within a step, w(f) x = w₀ x + t (w₁ - w₀) x, where t runs from 0 to 1.
+    pairs = np.concatenate([response[:, :-1], np.diff(response, axis=1)], axis=2)
+    for step_hz in set(steps_hz.tolist()):
+        cells = np.flatnonzero(steps_hz == step_hz)
+        span = slice(frequency_hz[cells[0]], frequency_hz[cells[-1] + 1])
+        outputs = np.empty((2 * count, frames, len(cells), step_hz), np.complex64)
+        inputs = spectra[..., span].reshape(channels, frames, len(cells), step_hz)
+        np.matmul(pairs[:, cells], np.moveaxis(inputs, 0, 2), out=np.moveaxis(outputs, 0, 2))
+        starts, rises = outputs.reshape(2, count, frames, -1)
+        rises *= np.tile(np.arange(step_hz, dtype=np.complex64) / step_hz, len(cells))
+        np.add(starts, rises, out=beams[..., span])
+    return beams

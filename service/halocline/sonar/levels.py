@@ -4,7 +4,7 @@ A power is a mean square, with full scale at 1. So a sine of full scale has a le
 """
 
 import math
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 import scipy
@@ -12,6 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from halocline.arrays import Floats
+from halocline.sonar.frames import Frames, mean_squares
 
 WINDOW_S = 2
 """A new one begins each second. With 1 s, a tone in the middle of the 10 Hz band would spill into its neighbours."""
@@ -25,8 +26,8 @@ SILENCE = 1e-30
 """The power that stands for none, so that every level is a number."""
 FAINTEST = 0.01
 """No signal is given as lower than this share of the noise."""
-SWELL_BLOCKS = 20
-"""A second less the means of so many blocks has lost what is below about 9 Hz."""
+SWELL_HZ = 9
+"""A level leaves out what is below this: offset and swell."""
 LEAST_EXCESS_DB = 3.0
 """ISO 17208-1 discards a level that is less than this over the background."""
 RADIATED_RULE = "received level + 20 log10(slant range in m): spherical spreading, as in ISO 17208-1"
@@ -46,11 +47,15 @@ def snr_db(ratio: float | Floats) -> float:
     return 10 * math.log10(max(float(np.mean(ratio)), FAINTEST))
 
 
-def broadband_power(second: Floats) -> Floats:
-    """Of each row of one second, without offset and swell. It needs no transform, so each beam can afford it."""
-    blocks = second.reshape(len(second), SWELL_BLOCKS, second.shape[1] // SWELL_BLOCKS)
-    rest = blocks - blocks.mean(axis=2, keepdims=True)
-    return np.asarray(np.einsum("cbs,cbs->c", rest, rest) / second.shape[1])
+def of_contacts(beams: Frames) -> Floats:
+    """Each beam's mean square: tilted by 6 dB an octave, as a first difference is, and flat. Shape (beams, 2)."""
+    return mean_squares(beams, _responses(beams.spectra.shape[2]))
+
+
+@cache
+def _responses(bins: int) -> Floats:
+    hz = np.arange(bins)
+    return np.column_stack([np.square(2 * np.sin(np.pi / 2 * hz / bins)), hz >= SWELL_HZ]).astype(np.float32)
 
 
 def centres_hz(count: int) -> Floats:

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
-from scipy import fft
 
 from halocline.arrays import Bools, Floats, Ints, former_rows, reordered
 from halocline.errors import InputError
 from halocline.sonar import demon, lofar
+from halocline.sonar.frames import Frames
 from halocline.sonar.interference import interferers
-from halocline.sonar.machine_lines import MachineLines
 from halocline.sonar.normalisation import LogBins
 from halocline.sonar.signature import Signature, Signatures
 
@@ -38,7 +37,7 @@ SETTINGS = {
 }
 """What a model must have been trained on."""
 
-State = TypeVar("State", lofar.Lofar, demon.Demon, "_Stream")
+State = TypeVar("State", lofar.Lofar, demon.Demon)
 
 
 def working_rate_hz(rate_hz: float) -> int:
@@ -113,63 +112,40 @@ class Features:
         return int(demon.bands_heard(self.grid.bins) > 1)
 
 
-class _Stream(NamedTuple):
-    seconds: Ints
-    tail: Floats
-    """The last half second, which the next frame overlaps."""
-
-
 class Spectra:
     """Keeps the running averages of the tracks that it was last given."""
 
     def __init__(self, rate_hz: int, band_hz: float) -> None:
         if band_hz < LOWEST_RATE_HZ / 2:
             raise InputError(f"Sound sampled at {2 * band_hz:g} Hz cannot be classified: record at 4,000 Hz or more.")
-        self._rate_hz = rate_hz
         self._grid = lofar.axis(min(USABLE_BAND * min(band_hz, rate_hz / 2), lofar.HIGHEST_HZ))
-        self._window = (np.hanning(rate_hz + 1)[:-1] / rate_hz).astype(np.float32)
         self._tracks: list[str] = []
         self._readings = Signatures()
-        self._machine_lines = MachineLines(self._window)
-        self._stream = _Stream(np.zeros(0, int), np.zeros((0, rate_hz // 2), np.float32))
+        self._seconds: Ints = np.zeros(0, int)
         self._lofar = lofar.start(0, self._grid)
         self._demon = demon.start(0, self._grid.bins)
 
-    def push(self, tracks: Sequence[str], sound: Floats, machines: Floats | None = None) -> Features:
-        """Takes the next second of each track, shape (tracks, rate_hz). Tracks that are not listed are forgotten.
-
-        `machines` holds a beam on each of the platform's own machines, whose lines are taken out of every track.
-        """
+    def push(self, tracks: Sequence[str], frames: Frames) -> Features:
+        """Takes the next second of each track. Tracks that are not listed are forgotten."""
         if list(tracks) != self._tracks:
             self._follow(tracks)
         grid = self._grid
-
-        # Two frames of one second, half overlapped.
-        half = self._rate_hz // 2
-        frames = np.empty((len(sound), 2, self._rate_hz), np.float32)
-        frames[:, 0, :half] = self._stream.tail
-        frames[:, 0, half:] = sound[:, :half]
-        frames[:, 1] = sound
-        resumed = ~self._stream.tail.any(axis=1)
-        sounding = frames[:, 1].max(axis=1) > frames[:, 1].min(axis=1)
-        self._stream = _Stream(self._stream.seconds + sounding, frames[:, 1, half:].copy())
-        weight = (sounding / self._stream.seconds.clip(1, MEMORY_S)).astype(np.float32)[:, None]
-
-        frames *= self._window
-        spectra = fft.rfft(frames)[..., : grid.bins]
-        if machines is not None:
-            self._machine_lines.blank(spectra, machines)
+        spectra = frames.spectra[..., : grid.bins]
         amplitude = np.abs(spectra)
-        amplitude[resumed, 0] = amplitude[resumed, 1]  # a frame that starts in silence holds a step, which smears
+        amplitude[frames.resumed, 0] = amplitude[frames.resumed, 1]
+        sounding = amplitude[:, 1].max(axis=1) > 0
+        self._seconds = self._seconds + sounding
+        weight = (sounding / self._seconds.clip(1, MEMORY_S)).astype(np.float32)[:, None]
+
         self._lofar = lofar.advance(self._lofar, amplitude, weight, grid)
         background = grid.spread(np.exp(self._lofar.background_db / lofar.DB_PER_NEPER))
         scale = np.maximum(background, self._lofar.mean / LINE_OVER_BACKGROUND)
         self._demon = demon.advance(self._demon, spectra, scale, weight)
-        return Features(self._stream.seconds, sounding, self._lofar, self._demon, grid, self._tracks, self._readings)
+        return Features(self._seconds, sounding, self._lofar, self._demon, grid, self._tracks, self._readings)
 
     def _follow(self, tracks: Sequence[str]) -> None:
         rows = former_rows(self._tracks, tracks)
-        self._stream = _reordered(self._stream, rows)
+        self._seconds = reordered(self._seconds, rows, 0)
         self._lofar = _reordered(self._lofar, rows)
         self._demon = _reordered(self._demon, rows)
         self._tracks = list(tracks)

@@ -1,0 +1,70 @@
+"""The one transform of a second of sound that lines, beams, LOFAR, DEMON and contacts' levels share.
+
+A second has two Hann frames, each a second long, so bins are 1 Hz apart. The earlier one begins half a second before.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft
+
+from halocline.arrays import Bools, Complexes, Floats, Ints
+from halocline.sonar.geometry import power
+
+FRAMES = 2
+HANN_POWER = 3 / 8
+"""The mean square of the window."""
+
+
+class Frames(NamedTuple):
+    spectra: Complexes
+    """Shape (channels, FRAMES, bins), up to half the sample rate. A tone of amplitude 1 reads 1/4."""
+    resumed: Bools
+    """The channels whose earlier frame starts in silence. It holds a step, which smears every line."""
+
+    def of(self, rows: Sequence[int] | Ints) -> "Frames":
+        return Frames(self.spectra[rows], self.resumed[rows])
+
+
+def transform(before: Floats, sound: Floats, rows: Sequence[int] | Ints) -> Frames:
+    """Of some rows of a second, given the one `before` it. Both have the shape (channels, samples)."""
+    half = sound.shape[1] // 2
+    window = _window(sound.shape[1])
+    windowed = np.empty((len(rows), FRAMES, len(window)), np.float32)
+    for (early, late), row in zip(windowed, rows, strict=True):
+        np.multiply(before[row, half:], window[:half], out=early[:half])
+        np.multiply(sound[row, :half], window[half:], out=early[half:])
+        np.multiply(sound[row], window, out=late)
+    return Frames(fft.rfft(windowed)[..., :half], resumed=~windowed[:, 0, :half].any(axis=1))
+
+
+def each_second(sound: Floats, rate_hz: int) -> Iterator[Frames]:
+    """Of a whole recording, shape (channels, samples)."""
+    before: Floats = np.zeros((len(sound), rate_hz), np.float32)
+    for end in range(rate_hz, sound.shape[1] + 1, rate_hz):
+        second = sound[:, end - rate_hz : end]
+        yield transform(before, second, range(len(sound)))
+        before = second
+
+
+def mean_squares(frames: Frames, responses: Floats) -> Floats:
+    """Of each channel through some filters, by Parseval's theorem. It is zero for a second of digital silence.
+
+    `responses` are in power, with the shape (bins, filters). The result has the shape (channels, filters).
+    """
+    early, late = (power(frames.spectra) @ responses).swapaxes(0, 1)
+    return np.asarray((np.where(frames.resumed[:, None], late, early) + late) * (late > 0) / HANN_POWER)
+
+
+def overlap_add(frames: Frames, waiting: Floats) -> tuple[Floats, Floats]:
+    """The sound again, half a second late; and the half frame that is `waiting` for the next second's."""
+    half = frames.spectra.shape[2]
+    early, late = fft.irfft(frames.spectra, 2 * half, norm="forward").swapaxes(0, 1)
+    return early + np.hstack([waiting, late[:, :half]]), late[:, half:]
+
+
+@cache
+def _window(samples: int) -> Floats:
+    return (np.hanning(samples + 1)[:-1] / samples).astype(np.float32)
