@@ -1,5 +1,7 @@
 """What an array's channels have in common, in bands from the lowest sound up to a few wavelengths across the array."""
 
+from functools import cache
+
 import numpy as np
 from scipy import fft
 
@@ -48,15 +50,29 @@ def measure(second: Floats, bands: Bands) -> Complexes:
 
     It is a covariance of the continuum: every 1 Hz bin counts alike, and hum and other lines count less.
     """
-    window = np.hanning(second.shape[1]).astype(np.float32)
-    bins = covariance.snapshots(fft.rfft(np.diff(second, prepend=second[:, :1]) * window), bands)
+    tilted = np.zeros_like(second)
+    np.subtract(second[:, 1:], second[:, :-1], out=tilted[:, 1:])
+    tilted *= _window(second.shape[1])
+    bins = covariance.snapshots(fft.rfft(tilted), bands)
     power = np.square(abs(bins), dtype=np.float64)
-    usual = np.median(power, axis=2, keepdims=True) + 1e-60
+    usual = _median(power) + 1e-60
     loudness = (power / usual).mean(axis=1, keepdims=True)
     weight = 1 / (np.maximum(loudness, loudness**2 / LINE) * usual.mean(axis=1, keepdims=True) + 1e-60)
     even = (bins * np.sqrt(weight)).astype(np.complex64)
     matrices: Complexes = even @ even.conj().swapaxes(1, 2) / bands.width_hz
     return matrices
+
+
+@cache
+def _window(samples: int) -> Floats:
+    return np.hanning(samples).astype(np.float32)
+
+
+def _median(values: Floats) -> Floats:
+    """Along the last axis, which is kept. On short rows, sorting is several times as quick as `np.median`."""
+    ranked = np.sort(values)
+    count = values.shape[-1]
+    return (ranked[..., (count - 1) // 2, None] + ranked[..., count // 2, None]) / 2
 
 
 def chance(seconds: int, bands: Bands) -> float:

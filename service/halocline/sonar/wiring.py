@@ -1,8 +1,8 @@
 """Whether an array's channels are wired as its elements are listed, from the sound alone.
 
 A channel that shares no sound with the others is unconnected. For the rest, the sound is fitted on the stated geometry
-(field_fit.py), and again with channels reversed or swapped. A fault is named only if mending it explains most of what
-the stated wiring cannot, even when that is allowed more machinery near the array.
+(coherence_fit.py), and again with channels reversed or swapped. A fault is named only if mending it explains most of
+what the stated wiring cannot, even when that is allowed more machinery near the array.
 """
 
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from halocline.arrays import Bools, Complexes, Floats, Ints
-from halocline.sonar import coherence, field_fit, symmetry
+from halocline.sonar import coherence, coherence_fit, symmetry
 from halocline.sonar.covariance import Bands
 
 Places = Sequence[Sequence[float]]
@@ -173,11 +173,11 @@ def judge(matrices: Complexes, seconds: int, bands: Bands, elements_m: Floats, s
     live = np.flatnonzero(connected)
     matrices = matrices[..., live[:, None], live]
     levels_db = 10 * np.log10(coherence.powers(matrices)).mean(axis=0)
-    uneven = max(levels_db[group].mean(axis=0).std() for group in field_fit.groups(bands.count)) > EVEN_DB
+    uneven = max(levels_db[group].mean(axis=0).std() for group in coherence_fit.groups(bands.count)) > EVEN_DB
     search = partial(
         _Search,
         chance=chance,
-        fit=field_fit.FieldFit(elements_m[live], 2 * np.pi * bands.centres_hz / sound_speed_m_s),
+        fit=coherence_fit.CoherenceFit(elements_m[live], 2 * np.pi * bands.centres_hz / sound_speed_m_s),
         symmetries=[order for order, _ in symmetry.symmetries(elements_m[live])],
         machines=MAX_MACHINES if uneven else 1,
     )
@@ -194,7 +194,7 @@ def _connected(measured: Complexes, chance: float) -> Bools:
     count = measured.shape[-1]
     linked = np.zeros((count, count), bool)
     telling = False
-    for group in field_fit.groups(measured.shape[1]):
+    for group in coherence_fit.groups(measured.shape[1]):
         squared = np.square(abs(measured[:, group])).reshape(-1, count, count)
         excess = (squared.mean(axis=0) - chance) * (1 - np.eye(count))
         usual = np.sort(excess.max(axis=1))[count // 2]
@@ -214,7 +214,7 @@ class _Search:
     """Steepest descent over wirings, by one swap or one reversal at a time."""
 
     def __init__(
-        self, measured: Complexes, chance: float, fit: field_fit.FieldFit, symmetries: list[Ints], machines: int
+        self, measured: Complexes, chance: float, fit: coherence_fit.CoherenceFit, symmetries: list[Ints], machines: int
     ) -> None:
         self._count = measured.shape[-1]
         self._apart = 1 - np.eye(self._count, dtype=np.float32)
@@ -250,7 +250,8 @@ class _Search:
                 seen.update(self._same(each))
         polarity_known = known and all(abs(each.channel_signs @ wiring.channel_signs) == self._count for each in rivals)
         alike = [same for each in (wiring, *rivals) for same in self._same(each) if same != wiring]
-        twins = [each for each in alike if each.faults == wiring.faults]
+        faults = wiring.faults
+        twins = [each for each in alike if each.faults == faults]
         return Verdict(wiring, polarity_known, polarity_known and not rivals, tuple(rivals), tuple(twins))
 
     def _same(self, wiring: Wiring) -> list[Wiring]:
