@@ -156,6 +156,33 @@ def test_a_serial_number_after_the_time_is_no_zone(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("endings", "settings", "expected"),
+    [
+        (["-03"], "", (0, {"unknown_zone": 1})),
+        (["-03", "-03", "-04"], "", (0, {"unknown_zone": 3})),
+        (["-03"], "clock_offset_s = 10800", (10_800, {})),
+        (["-03"], 'name_pattern = "%Y%m%dT%H%M%S%z"', (10_800, {})),
+        (["-03"], 'name_pattern = "%Y%m%dT%H%M%S"', (0, {})),
+        (["_-03"], "", (10_800, {})),
+        (["-12", "-13"], "", (0, {})),
+        (["-01", "-02", "-03"], "", (0, {})),
+        (["-02kHz"], "", (0, {})),
+    ],
+)
+def test_hours_after_the_time_are_in_doubt_unless_they_count_the_files(tmp_path, endings, settings, expected):
+    for index, ending in enumerate(endings):
+        wave(tmp_path, f"20260601T12000{3 * index}{ending}.wav")
+    assert start_and_faults(tmp_path, settings) == expected
+
+
+def test_channels_numbered_like_zones_are_in_no_doubt(tmp_path):
+    for second in (0, 3):
+        for channel in (1, 2):
+            wave(tmp_path, f"20260601T12000{second}-0{channel}.wav")
+    assert start_and_faults(tmp_path, "elements_m = [[0, 0, 0], [1, 0, 0]]") == (0, {})
+
+
+@pytest.mark.parametrize(
     "name", ["REC_20260601T120000.{}.wav", "REC_260601_120000_00{}.wav", "20260601_120000_41000{}.wav"]
 )
 def test_a_channels_number_after_the_time_is_no_fraction(tmp_path, name):

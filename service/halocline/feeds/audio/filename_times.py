@@ -27,9 +27,11 @@ _WORDS = sorted(ZONES_H.keys() - {"WEST", "WET", "MET"})  # those three are like
 _UNCLEAR_WORDS = ("PST", "CST", "CDT", "AST", "ADT", "IST")  # each names two zones or more
 _ZONE = (
     rf"(?:[_ ]?\(?(?P<z>(?:UTC|GMT){OFFSET}|Z(?![A-Za-z])|\+(?:0\d|1[0-4])(?:[-_:]?(?:00|30|45))?"
-    r"|-(?:0\d|1[0-2]):?(?:00|30))\)?"
+    r"|-(?:0\d|1[0-2]):?(?:00|30)|(?<=[_(])-(?:0\d|1[0-2]))\)?"
     rf"|[-_ ]?(?P<w>(?-i:{'|'.join([*_WORDS, *_UNCLEAR_WORDS])}))(?![A-Za-z]))?"
 )
+_HOURS_OR_NUMBER = re.compile(r"-\d\d(?![\dA-Za-z])")
+WESTMOST_H = 12
 _SHORT_DATE = r"(?P<y>\d\d)(?P<m>\d\d)(?P<d>\d\d)[-_T]?"  # SoundTrap and HARP
 NAMES = (
     re.compile(rf"(?<!\d){_DATE}[-_T .$]?{_CLOCK}{_FRACTION}{_ZONE}(?!\d)", re.IGNORECASE),
@@ -54,6 +56,8 @@ class Start:
     """What has been added to the time in the name, to make it UTC. None if no zone is known."""
     zone_text: str = ""
     """The zone as the name itself spells it."""
+    number: str = ""
+    """Such as the -03 that follows the time, which may be a zone in hours, a channel or a file's number."""
     by_sidecar: bool = False
     doubt: Problem | None = None
 
@@ -96,6 +100,8 @@ def _from_name(path: Path, pattern: str | None, numbered: bool) -> Start | None:
             clock = _from_fields(fields)
             if clock is not None:
                 series = stem[: found.start()] + number + stem[found.end() :]
+                if not (pattern or zone) and (after := _HOURS_OR_NUMBER.match(stem, found.end())):
+                    return _with_number(path, clock, after[0], series)
                 return _in_zone(path, clock, "UTC" if fields.keys() & {"s", "X"} else zone, series)
             at = found.start() + 1
     return None
@@ -112,6 +118,18 @@ def _from_fields(fields: dict[str, str]) -> float | None:
     except ValueError:
         return None
     return moment.replace(tzinfo=UTC).timestamp() + float(f"0.{fraction}")
+
+
+def _with_number(path: Path, clock: float, number: str, series: str) -> Start:
+    start = Start(clock, "the name", series, number=number)
+    behind_h = -int(number)
+    if not 0 < behind_h <= WESTMOST_H:
+        return start
+    message = (
+        f"{path} is taken as UTC, since {number} may number the file or its channel. If it is the zone, set "
+        f"`clock_offset_s = {behind_h * 3600}`. If not, confirm the time with a `name_pattern`."
+    )
+    return replace(start, doubt=("unknown_zone", message))
 
 
 def _in_zone(path: Path, clock: float, zone: str, series: str) -> Start:

@@ -1,6 +1,7 @@
 """When a recording starts, from its sidecar, its header and its name together."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 from datetime import UTC
 
@@ -73,8 +74,12 @@ class Zones:
         self._platform = platform
         self._zones_s: dict[str, int] = {}
         self._counted: set[str] = set()  # series whose names end in a serial number
+        self._numbered: defaultdict[str, dict[str, set[float]]] = defaultdict(dict)
+        """By a series without its `number`, the times of each number."""
 
     def learn(self, start: Start) -> None:
+        if start.number:
+            self._times_by_number(start).setdefault(start.number, set()).add(start.time)
         if start.zone_s is not None and not start.zone_text:
             self._zones_s[start.series] = start.zone_s
         elif start.zone_s is None and _SERIAL.search(start.series):
@@ -90,5 +95,17 @@ class Zones:
         in_offset = abs(self._platform.clock_offset_s - (start.zone_s or 0)) < ZONE_STEP_S / 2
         if start.zone_s and (serial or in_offset):
             start = replace(start, time=start.time - start.zone_s, zone_s=0, origin="the name")
-        zone_given = self._platform.clock_offset_s and start.doubt and start.doubt[0] == "unknown_zone"
-        return replace(start, doubt=None) if self._platform.start or zone_given else start
+        in_doubt = start.doubt and start.doubt[0] == "unknown_zone"
+        zone_given = abs(self._platform.clock_offset_s) >= ZONE_STEP_S / 2
+        zone_known = in_doubt and (zone_given or zone_s is not None or self._is_numbered(start))
+        return replace(start, doubt=None) if self._platform.start or zone_known else start
+
+    def _times_by_number(self, start: Start) -> dict[str, set[float]]:
+        return self._numbered[start.series.replace(start.number, "", 1)]
+
+    def _is_numbered(self, start: Start) -> bool:
+        """Whether its `number` is a channel's or a file's. A zone changes only for summer time."""
+        times = list(self._times_by_number(start).values()) if start.number else []
+        if len(times) != 2:
+            return len(times) > 2
+        return not times[0].isdisjoint(times[1]) or len(times[0]) == len(times[1]) == 1
