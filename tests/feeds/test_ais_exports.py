@@ -227,13 +227,14 @@ def test_gpsds_greeting_before_nmea_does_not_make_a_log_json(read):
     assert len(only(VesselReport, read(lines({"class": "WATCH", "nmea": True}) + report(NOON)))) == 1
 
 
-def tracks(speed_header, knot, degree=1.0):
-    """Three ships for five minutes, with a knot and a degree of the given sizes."""
+def tracks(speed_header, knot, degree=1.0, arc=1.0, origin=(54, 7)):
+    """Three ships for five minutes, with a knot, a degree of course and one of arc of the given sizes."""
     rows = [f"mmsi,time,lat,lon,{speed_header},course"]
     for second in range(0, 300, 30):
         for number, (sog_kn, cog_deg) in enumerate([(4.0, 40), (4.5, 130), (5.5, 250)]):
-            at = Geodesic.WGS84.Direct(54, 7, cog_deg, sog_kn * 1852 / 3600 * second)
-            rows.append(f"{MMSI + number},{NOON + second},{at['lat2']},{at['lon2']},{sog_kn * knot},{cog_deg * degree}")
+            at = Geodesic.WGS84.Direct(*origin, cog_deg, sog_kn * 1852 / 3600 * second)
+            place = f"{at['lat2'] * arc},{at['lon2'] * arc}"
+            rows.append(f"{MMSI + number},{NOON + second},{place},{sog_kn * knot},{cog_deg * degree}")
     return "\n".join(rows)
 
 
@@ -254,6 +255,32 @@ def test_speeds_and_courses_have_the_units_that_are_stated_or_that_the_tracks_sh
     motion = [(each.sog_kn, each.cog_deg) for each in only(VesselReport, events)[:3]]
     assert np.allclose(motion, [(4, 40), (4.5, 130), (5.5, 250)])
     assert reasons(events)["doubtful_unit"] == doubts
+
+
+@pytest.mark.parametrize(("origin", "arc", "doubts"), [((54, 7), radians(1), 1), ((1.2, 2.5), 1, 0)])
+def test_small_positions_are_radians_or_off_west_africa_as_the_speeds_show(read, origin, arc, doubts):
+    events = read(tracks("speed", 1, arc=arc, origin=origin))
+    first = only(VesselReport, events)[0]
+    assert (first.lat, first.lon) == pytest.approx(origin)
+    assert reasons(events)["doubtful_unit"] == doubts
+
+
+@pytest.mark.parametrize(
+    ("header", "course", "units"),
+    [
+        ("lat_rad,lon_rad,cog_rad", "-1.5708", {}),
+        ("Lat (radians),Lon,COG", "4.7124", {}),
+        ("lat,lon,cog", "-90", {"lat": "rad"}),
+    ],
+)
+def test_one_row_in_radians_is_read_by_its_stated_units(read, header, course, units):
+    [found] = only(VesselReport, read(f"mmsi,time,{header}\n{MMSI},{NOON},0.9424778,0.122173,{course}", units=units))
+    assert (found.lat, found.lon, found.cog_deg) == pytest.approx((54, 7, 270), abs=0.01)
+
+
+def test_positions_that_nothing_tells_from_radians_are_refused(read):
+    with pytest.raises(InputError, match=r"could be radians.*units = \{ lat ="):
+        read(f"mmsi,time,lat,lon\n{MMSI},{NOON},0.9424778,0.122173")
 
 
 def test_speeds_that_no_ship_makes_are_tenths_unless_aircraft_make_them(read):

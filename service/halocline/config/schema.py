@@ -105,6 +105,7 @@ class Quantities(Table):
 
     time: str | None = None
     date: str | None = None
+    time_zone: str | None = None
     lat: str | None = None
     lon: str | None = None
     gps_lat: str | None = None

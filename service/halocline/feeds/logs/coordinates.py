@@ -1,6 +1,7 @@
 """Latitudes and longitudes as tables write them, for navigation and AIS alike."""
 
 import re
+from math import radians, tau
 
 import numpy as np
 
@@ -17,6 +18,8 @@ SIDES = {"n": 1, "north": 1, "e": 1, "east": 1, "s": -1, "south": -1, "w": -1, "
 MINUTES = re.compile(r"d?ddmm[.m]*|lat|lon|nmea|.*min.*")
 """The units that mean degrees with minutes."""
 NO_PLACE_DEG = 1e20
+NEAR_ORIGIN = 0.1  # a track so near 0, 0 is a simulated one, in degrees
+OFF_AFRICA = 'could be radians ("rad") or lie off West Africa'
 
 _PART = r"(\d+(?:[.,]\d+)?)"
 _DEGREES = "°º\ufffd"  # the last is what becomes of a degree sign that is not UTF-8
@@ -56,6 +59,13 @@ def on_earth(lat: Floats, lon: Floats) -> Bools:
     """Longitudes may run to 360, as in ocean models. 181 is AIS's "not available"."""
     placed: Bools = (np.abs(lat) <= 90) & (lon >= -180) & (lon <= 360) & (lon != 181)
     return placed
+
+
+def could_be_radians(lat: Floats, lon: Floats) -> bool:
+    """A latitude of 91° is AIS's "not available"."""
+    within = (np.abs(lat) < radians(92)) & (lon >= -tau / 2) & (lon <= tau)
+    fractional = bool((lat % 1).any() or (lon % 1).any())
+    return fractional and bool(within.all() and (np.hypot(lat, lon) > NEAR_ORIGIN).all())
 
 
 def within_180(lon: Floats) -> Floats:

@@ -4,18 +4,20 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeVar
 
 from halocline.arrays import Floats
 from halocline.config import Log
 from halocline.errors import InputError
-from halocline.feeds.logs import units
+from halocline.feeds.logs import time_zones, units
 from halocline.feeds.logs.inventory import listed
 from halocline.feeds.logs.units import Epoch
 from halocline.feeds.nmea.sentences import Reject
-from halocline.feeds.timestamps import DAY_S, EPOCH_S, ZONE, ZONES_H, parse_time
+from halocline.feeds.timestamps import DAY_S, EPOCH_S, WIDEST_ZONE_S, ZONE, ZONE_STEP_S, ZONES_H, parse_time
 
 DATED = ("basedatetime", "datetime", "timestamp")  # where 44947.5 is a spreadsheet's date, and not seconds elapsed
+ABSENT = frozenset(("", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "unknown", "undefined"))
 SERIAL_DAY_OF_1970 = 25_569
 LATEST = 3.2e9  # 2071. Seconds since 1900 or 1904, taken as since 1970, lie beyond
 
@@ -26,10 +28,13 @@ _ZONED = re.compile(rf"(?::\d\d(?:[.,]\d+)? ?(?:[+-]\d\d?(?::?\d\d)?|Z)|{ZONE}(?
 _SUFFIXES = (
     r"c?deg\w*|°.?|rad(?:ians?)?|ms|s|[ck]?m|met(?:er|re)s|ft|feet|dbar|kn|knots|kts?|m[/_]s|mps|km/?h|[km]ph"
     r"|(?<=-)(?:lat|lon|timestamp)"  # Slocum's converters write m_lat-lat
+    r"|(?<=offset.)(?:h|hours|min|minutes|sec|seconds)"
     rf"|(?:utc|gmt)(?: ?[+-][\d:]+)?|{'|'.join(ZONES_H).lower()}|[a-z]+[ _]since[ _].+"
 )
 _SUFFIXED = re.compile(rf"(.+?)[\s_]*(?<![a-z])({_SUFFIXES})")
 _CAPITALS = re.compile(rf"\b{ZONE}|(?<=\d)[tz]", re.IGNORECASE)
+_NAMES_A_ZONE = re.compile(rf"UTC|GMT|ZULU|SINCE|(?<![A-Z]){ZONE}|[+-]\d")
+_LOCAL_CLOCK = re.compile(r"local(date|time(?!zone))|(time|timestamp)local")
 _BRACKETS = re.compile(r"(.+?)\s*[(\[](.*)[)\]]")
 
 Names = Mapping[str, Sequence[str]]
@@ -78,6 +83,7 @@ class Header:
     """Plain names for columns that were known by their cells."""
     _epoch: Epoch | None = None
     _zone_s: float | None = None
+    _last_zone: str = ""
 
     def spellings(self) -> dict[str, int]:
         """The column of each plain name, with and without its unit. Of two times, that in UTC is taken."""
@@ -106,6 +112,16 @@ class Header:
                 self.columns[quantity] = spellings[found[0]]
                 said = (stated.get(quantity, "").lower(), *self.said(quantity))
                 self.units[quantity] = next((unit for unit in said if units.bare(unit)), "")
+        if "time_zone" in self.columns and "time_zone" not in mapped and self._has_other_zone(log):
+            del self.columns["time_zone"], self.names["time_zone"], self.units["time_zone"]
+
+    def _has_other_zone(self, log: Log | None) -> bool:
+        """Whether the header or the config gives the times a zone, or a local time has a column of its own."""
+        clocks = [quantity for quantity in ("time", "date") if quantity in self.columns]
+        said = " ".join(f"{self.name(each)} {self.units[each]}" for each in clocks).upper()
+        beside_local = "LOCAL" not in said and any(_LOCAL_CLOCK.search(plain(cell)) for cell in self.cells)
+        by_offset = log and ZONE_STEP_S <= abs(log.clock_offset_s) <= WIDEST_ZONE_S
+        return bool(_NAMES_A_ZONE.search(said) or beside_local or by_offset)
 
     def said(self, quantity: str) -> tuple[str, str]:
         """The units in a column's name and under it."""
@@ -138,6 +154,8 @@ class Header:
         unit = self.units.get(quantity, "")
         try:
             return read(unit)
+        except InputError:
+            raise
         except ValueError:
             raise InputError(
                 f'gives {self.name(quantity)} in "{unit[:80]}", which is no known unit of {quantity}. '
@@ -164,14 +182,16 @@ class Header:
         return text
 
     def time(self, row: Sequence[str], day_first: bool | None) -> float:
-        return self.seconds(self.when(row), day_first)
+        zone = row[self.columns["time_zone"]].strip() if "time_zone" in self.columns else ""
+        return self.seconds(self.when(row), day_first, zone)
 
-    def seconds(self, text: str, day_first: bool | None) -> float:
-        """UTC, of a cell in the column of times."""
+    def seconds(self, text: str, day_first: bool | None, zone: str) -> float:
+        """UTC, of a cell in the column of times and the one in that of zones."""
         if self._zone_s is None:
             self._epoch = self.epoch()
             zoned = "date" if "date" in self.units and not self.units["time"] else "time"
-            self._zone_s = 0 if self._epoch else self._understood(zoned, units.zone_s, "UTC+2")
+            is_settled = self._epoch or "time_zone" in self.columns
+            self._zone_s = 0 if is_settled else self._understood(zoned, units.zone_s, "UTC+2")
         if self._epoch and _COUNT.fullmatch(ungrouped(text)):
             time: float | None = self._epoch.origin + self._epoch.step_s * float(ungrouped(text).replace(",", "."))
             if time and EPOCH_S[0] <= time < EPOCH_S[1]:
@@ -179,14 +199,22 @@ class Header:
             raise Reject("bad_time", f"{text[:40]} {self.units['time']} is no time of this age")
         time = parse_time(text, day_first) or parse_time(ungrouped(text), day_first)
         if time is not None:
-            local = self._zone_s and not _ZONED.search(text) and (len(text) == 14 or not _COUNT.fullmatch(text))
-            return time - self._zone_s if local else time
+            may_be_local = self._zone_s or "time_zone" in self.columns
+            local = may_be_local and not _ZONED.search(text) and (len(text) == 14 or not _COUNT.fullmatch(text))
+            return self._utc(time, zone) if local else time
         if self.names["time"] in DATED and _SERIAL_DAY.fullmatch(text):
-            return round((float(text.replace(",", ".")) - SERIAL_DAY_OF_1970) * DAY_S, 2) - self._zone_s
+            return self._utc(round((float(text.replace(",", ".")) - SERIAL_DAY_OF_1970) * DAY_S, 2), zone)
         message = f'"{text[:40]}" is not a date with a time of day, nor seconds since 1970'
         if _COUNT.fullmatch(text):
             message += '. Say what it counts, as in `units = { time = "seconds since 2026-06-01T12:00:00Z" }`'
         raise Reject("bad_time", message)
+
+    def _utc(self, clock: float, zone: str) -> float:
+        """An empty cell has the zone above it, as in a spreadsheet's merged cells."""
+        if "time_zone" not in self.columns:
+            return clock - (self._zone_s or 0)
+        self._last_zone = self._last_zone if zone.lower() in ABSENT else zone
+        return clock - self._understood("time_zone", partial(time_zones.ahead_s, self._last_zone, clock), "min")
 
     def notes(self, taken: Mapping[str, str]) -> Iterator[str]:
         """A line for each column used, and one for the rest. `taken` has the units that the reader settled itself."""
@@ -194,7 +222,8 @@ class Header:
         for quantity, at in self.columns.items():
             unit = taken.get(quantity) or self.units[quantity]
             if quantity == "time":
-                unit = _CAPITALS.sub(lambda found: found[0].upper(), unit.removesuffix("timestamp")) or "UTC"
+                unit = _CAPITALS.sub(lambda found: found[0].upper(), unit.removesuffix("timestamp"))
+                unit = unit or ("" if "time_zone" in self.columns else "UTC")
             if at not in used:
                 yield f"{quantity}: {self.name(quantity)}" + (f", in {unit}" if unit else "")
             used.add(at)

@@ -11,7 +11,7 @@ from typing import TypeVar
 from halocline.config import Log
 from halocline.errors import InputError
 from halocline.events import Fault
-from halocline.feeds.logs.header import Header, Names
+from halocline.feeds.logs.header import ABSENT, Header, Names
 from halocline.feeds.nmea.sentences import Reject
 from halocline.feeds.timestamps import NUMERIC_DATE, day_comes_first
 
@@ -19,7 +19,6 @@ DELIMITERS = ",;\t|"
 SPACES = " "  # the delimiter of columns that are parted by any white space
 HEADER_WITHIN = 100  # lines of titles and notes that may come before it
 SAMPLE_ROWS = 1000  # looked at first, for how dates are written
-ABSENT = frozenset(("", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "unknown", "undefined"))
 BYTE_SIZES = frozenset("1248")  # Slocum's dbd2asc writes a row of them under the units
 
 NO_SECONDS = re.compile(r"[ T]\d\d?:\d\d(?![:\d])")

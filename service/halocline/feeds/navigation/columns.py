@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from math import pi, tau
+from math import tau
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from halocline.arrays import Bools, Floats
 from halocline.config import Log
 from halocline.errors import InputError
 from halocline.feeds.logs import units
-from halocline.feeds.logs.coordinates import MINUTES, from_minutes, on_earth, on_side
+from halocline.feeds.logs.coordinates import MINUTES, OFF_AFRICA, could_be_radians, from_minutes, on_earth, on_side
 from halocline.feeds.logs.header import Header
 from halocline.feeds.navigation.exports import DEGREES_OR_MINUTES, NAMES, Export, recognise
 
@@ -25,7 +25,6 @@ HUGE = 1e20  # NetCDF's own fill value is 9.97e36
 LIMITS = {"heading": 360.01, "pitch": 90.01, "roll": 360.01, "variation": 180, "applied": 180, "depth": 11_000}
 SIDES = {"lat": "north_south", "lon": "east_west", "gps_lat": "north_south", "gps_lon": "east_west"}
 HIGHEST_M = 100  # above the sea
-NEAR_ORIGIN = 0.1  # a track so near 0, 0 is a simulated one, in degrees
 ENOUGH_ROWS = 20
 
 # The words in a unit that say that a quantity counts the other way.
@@ -122,8 +121,8 @@ class Columns:
         lat, lon = np.where(given, lat, np.nan), np.where(given, lon, np.nan)
         beyond = _mostly(~on_earth(lat, lon)[given])
         either = self.exports[lat_name].units.get(lat_name) == DEGREES_OR_MINUTES
-        if not (lat_unit or lon_unit) and _could_be_radians(lat[given], lon[given]):
-            raise self.header.doubt(lat_name, 'could be radians ("rad") or lie off West Africa', "deg")
+        if not (lat_unit or lon_unit) and could_be_radians(lat[given], lon[given]):
+            raise self.header.doubt(lat_name, OFF_AFRICA, "deg")
         if MINUTES.fullmatch(lat_unit) or (either and beyond and units.bare(lat_unit) in ("deg", DEGREES_OR_MINUTES)):
             self.taken |= dict.fromkeys((lat_name, lon_name), "degrees and minutes")
             return from_minutes(lat), from_minutes(lon)
@@ -180,12 +179,6 @@ def _mostly(flags: Bools) -> bool:
 def _unfilled(values: Floats) -> Floats:
     filled = np.isin(np.trunc(values), FILLS) | (np.abs(values - SLOCUM_NO_FIX) < 100) | (np.abs(values) > HUGE)
     return np.where(filled, np.nan, values)
-
-
-def _could_be_radians(lat: Floats, lon: Floats) -> bool:
-    within = (np.abs(lat) <= pi / 2) & (np.abs(lon) <= pi)
-    fractional = bool((lat % 1).any() or (lon % 1).any())
-    return fractional and bool(within.all() and (np.hypot(lat, lon) > NEAR_ORIGIN).all())
 
 
 def _headings_could_be_radians(values: Floats) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from halocline.config import Log
 from halocline.feeds.logs.coordinates import SIDE_NAMES
 from halocline.feeds.logs.header import Header, Names
+from halocline.feeds.logs.time_zones import ZONE_NAMES
 
 DEGREES_OR_MINUTES = "deg or ddmm"  # the vehicle writes 5416.8 for 54° 16.8′, and some converters make degrees of it
 
@@ -57,6 +58,7 @@ PLAIN = Export(
     {
         "time": "timestamp basedatetime datetime time unix unixtime epoch utc isotime utctime timeutc",
         "date": "date",
+        "time_zone": ZONE_NAMES,
         "lat": "lat latitude preciselat latdd",
         "lon": "lon longitude long lng preciselon londd",
         "lat_minutes": "latmin latminutes latitudemin latitudeminutes",

@@ -11,13 +11,13 @@ from halocline.config import PlatformConfig
 from halocline.errors import InputError
 from halocline.events import Fault
 from halocline.feeds.logs.coordinates import coordinate, side
-from halocline.feeds.logs.header import plain
+from halocline.feeds.logs.header import ABSENT, plain
 from halocline.feeds.logs.inventory import listed
-from halocline.feeds.logs.tables import ABSENT, Table, number
+from halocline.feeds.logs.tables import Table, number
 from halocline.feeds.navigation.columns import Series
 
 BLOCK_ROWS = 100_000  # held and judged at one time, so that memory does not grow with the file
-NOT_NUMBERS = ("time", "date", "mmsi", "vehicle")
+NOT_NUMBERS = ("time", "date", "time_zone", "mmsi", "vehicle")
 FLAGS = {"true": 1, "yes": 1, "1": 1, "1.0": 1}
 
 

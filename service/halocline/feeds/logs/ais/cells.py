@@ -88,12 +88,13 @@ def _mmsi(text: str) -> int:
     raise Reject("malformed", f'"{text[:40]}" is not an MMSI' + ("; a spreadsheet may have rounded it" * bool(text)))
 
 
-def times(column: Column, header: Header, day_first: bool | None, rejects: Rejects) -> Floats:
+def times(column: Column, zones: Column, header: Header, day_first: bool | None, rejects: Rejects) -> Floats:
     """UTC seconds."""
 
-    def seconds(text: str) -> float:
+    def seconds(joined: str) -> float:
+        text, _, zone = joined.partition("\0")
         try:
-            return header.seconds(text, day_first)
+            return header.seconds(text, day_first, zone)
         except InputError as error:
             raise Reject(IN_DOUBT, str(error)) from None
 
@@ -103,12 +104,16 @@ def times(column: Column, header: Header, day_first: bool | None, rejects: Rejec
     else:  # However many times a block holds, it has few hours, and only those need a calendar and a zone.
         hour, minute, second, zone = pc.extract_regex(column, _CLOCK).flatten()
         hours = pc.binary_join_element_wise(hour, zone, ":00:00")
-        time = each(hours, seconds) + numbers(minute) * 60 + numbers(second)
+        time = each(_with_zones(hours, zones), seconds) + numbers(minute) * 60 + numbers(second)
     odd = np.flatnonzero(np.isnan(time))
     refused: Rejects = {}
-    time[odd] = each(column.take(odd), seconds, float, refused)
+    time[odd] = each(_with_zones(column.take(odd), zones.take(odd)), seconds, float, refused)
     rejects.update((int(odd[index]), reject) for index, reject in refused.items())
     return time
+
+
+def _with_zones(clocks: Column, zones: Column) -> Column:
+    return clocks if zones.null_count == len(zones) else pc.binary_join_element_wise(clocks, zones.fill_null(""), "\0")
 
 
 def _from_counts(counts: Floats, header: Header) -> Floats:

@@ -8,6 +8,7 @@ from halocline.ais.stations import NAMING_TYPES, NO_FIX_SECONDS, POSITION_TYPES
 from halocline.config import Log
 from halocline.feeds.logs.coordinates import SIDE_NAMES
 from halocline.feeds.logs.header import Header, Names, plain
+from halocline.feeds.logs.time_zones import ZONE_NAMES
 
 LAST_MESSAGE_TYPE = 27
 PLACED_TYPES = (*POSITION_TYPES, *NAMING_TYPES, 4, 9, 11, 17, 21)  # the messages to which a table may give a position
@@ -93,6 +94,7 @@ EXPORTS = (
 USUAL = {
     "time": "timestamputc timestamp datetime time unix unixtime epoch utc isotime tagblocktimestamp ts t date",
     "date": "date",
+    "time_zone": ZONE_NAMES,
     "mmsi": "mmsi mmsinumber",
     "lat": "latitude lat",
     "lon": "longitude lon long lng",

@@ -27,7 +27,6 @@ from halocline.feeds.nmea.reader import MAX_FAULTS
 from halocline.feeds.nmea.sentences import Reject
 from halocline.feeds.timestamps import TimeWindow
 
-COURSE_WRAP_DEG = 409.6  # old MarineCadastre files read the twelve bits of the course as signed
 MAX_LENGTH_M = 10_000
 COPY_WITHIN_S = 1.0  # the same position a second later may be a new fix, which a table cannot show
 
@@ -116,7 +115,7 @@ class AisTable:
         if "time" not in block.cells and "time" not in self._header.columns:
             return np.full(len(block.numbers), nan)
         refused: Rejects = {}
-        time = cells.times(self._when(block), self._header, self._table.day_first, refused)
+        time = cells.times(self._when(block), block["time_zone"], self._header, self._table.day_first, refused)
         if doubtful := [index for index, reject in refused.items() if reject.args[0] == cells.IN_DOUBT]:
             raise InputError(self._place(block, min(doubtful)) + refused[min(doubtful)].args[1])
         block.rejects = refused | block.rejects
@@ -142,7 +141,6 @@ class AisTable:
         described = ship & (name.astype(bool) | (ship_type > 0) | sized)
 
         no_speed_kn = np.where(long_range, stations.NO_LONG_RANGE_SPEED_KN, stations.NO_SPEED_KN - 0.01)
-        cog_deg = np.where(cog_deg < 0, np.round(cog_deg + COURSE_WRAP_DEG, 1), cog_deg)
         rows = AisRows(
             time=_any_known(time[kept]),
             source=self._log.source,
