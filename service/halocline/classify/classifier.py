@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from halocline.arrays import Floats
+from halocline.arrays import Bools, Floats
 from halocline.classify.echo import EchoModel
 from halocline.classify.lines import LineModel
 from halocline.classify.model import CPU, CUDA, Model, NoCudaError
@@ -57,14 +57,21 @@ class Classifier:
         self._echo = self._echo or EchoModel()
         return self._echo
 
-    def masses(self, features: Sequence[Features]) -> dict[str, Floats]:
-        """Each source's masses, shape (tracks, 3), for the tracks of all the `features` in turn."""
-        ready = np.concatenate([np.zeros(0, bool), *(each.seconds >= SHORTEST_S for each in features)])
-        masses = {source: np.tile([0.0, 0.0, 1.0], (len(ready), 1)) for source in SOURCES}
+    def masses(self, features: Sequence[Features], wanted: Sequence[Bools] | None = None) -> dict[str, Floats]:
+        """Each source's masses, shape (tracks, 3), for the tracks of all the `features` in turn.
+
+        `wanted` says which tracks of each to read, if not all. The others' masses are vacuous.
+        """
+        readable = [each.seconds >= SHORTEST_S for each in features]
+        if wanted is not None:
+            readable = [each & also for each, also in zip(readable, wanted, strict=True)]
+        ready = np.concatenate([np.zeros(0, bool), *readable])
+        masses = {source: np.full((len(ready), 3), [0.0, 0.0, 1.0]) for source in SOURCES}
         if not ready.any():
             return masses
-        lofar, demon = zip(*(each.network_inputs() for each in features), strict=True)
-        inputs = {"lofar": np.concatenate(lofar)[ready], "demon": np.concatenate(demon)[ready]}
+        rows = map(np.flatnonzero, readable)
+        picked = [each.network_inputs_of(own) for each, own in zip(features, rows, strict=True) if len(own)]
+        inputs = dict(zip(SOURCES, map(np.concatenate, zip(*picked, strict=True)), strict=True))
         for source, model in self._models.items():
             masses[source][ready] = model(inputs[source])
         return masses

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from halocline.active.detection import detect
 from halocline.active.tracker import ActiveTracker
 from halocline.classify.classifier import Classifier
+from halocline.classify.held import HeldMasses, next_masses
 from halocline.events import Echo, Event, Platform, Pose, Recall, Reset, Scan, Sound
 from halocline.library.recognition import Recogniser
 from halocline.passive.processor import REPEAT_S, PassiveProcessor, TrackSpectra
@@ -20,6 +21,7 @@ class FrontEnd:
     def __init__(self, classifier: Classifier) -> None:
         self._classifier = classifier
         self._processors: dict[str, PassiveProcessor] = {}
+        self._masses: dict[str, HeldMasses] = {}
         self._builders: dict[str, ScanBuilder] = {}
         self._active = ActiveTracker()
         self.recogniser = Recogniser()
@@ -34,7 +36,7 @@ class FrontEnd:
         return list(self.recogniser.follow(self._mark_resets(self._active.follow(classified))))
 
     def forget(self, platform: str) -> None:
-        for state in (self._processors, self._builders, self._scan_times):
+        for state in (self._processors, self._masses, self._builders, self._scan_times):
             state.pop(platform, None)
         self._active.forget(platform)
         self.recogniser.forget(platform)
@@ -57,17 +59,17 @@ class FrontEnd:
                     yield event
 
     def _classify(self, analysed: list[Event | TrackSpectra], display: bool) -> Iterator[Event]:
-        """The networks run once, over all seconds, tracks and platforms."""
-        masses = self._classifier.masses([item.features for item in analysed if isinstance(item, TrackSpectra)])
-        first = 0
-        for item in analysed:
-            if isinstance(item, TrackSpectra):
-                rows = slice(first, first + len(item.scan.observations))
-                own = {source: each[rows] for source, each in masses.items()}
-                yield from self._builders[item.scan.platform].build(item, own, display)
-                first = rows.stop
-            else:
-                yield item
+        """The networks run once for a second of all the platforms."""
+        for items in _rounds(analysed):
+            seconds = [item for item in items if isinstance(item, TrackSpectra)]
+            given = [(self._masses[each.scan.platform], each.features, each.scan.time) for each in seconds]
+            masses = iter(next_masses(self._classifier, given) if given else ())
+            for item in items:
+                if isinstance(item, TrackSpectra):
+                    builder = self._builders[item.scan.platform]
+                    yield from builder.build(item, next(masses), display, self.recogniser.wants_spectra)
+                else:
+                    yield item
 
     def _mark_resets(self, events: Iterable[Event]) -> Iterator[Event]:
         """The one place that decides that a platform's time went back: its scans rise, or a Reset comes first.
@@ -102,8 +104,23 @@ class FrontEnd:
     def _processor(self, platform: str) -> PassiveProcessor:
         if platform not in self._processors:
             self._processors[platform] = PassiveProcessor(Platform(time=0, platform=platform))
+            self._masses[platform] = HeldMasses()
             self._builders[platform] = ScanBuilder(self._classifier)
         return self._processors[platform]
+
+
+def _rounds(analysed: list[Event | TrackSpectra]) -> Iterator[list[Event | TrackSpectra]]:
+    """Cut into the longest runs in which no platform has two seconds."""
+    first = 0
+    platforms: set[str] = set()
+    for index, item in enumerate(analysed):
+        if isinstance(item, TrackSpectra):
+            if item.scan.platform in platforms:
+                yield analysed[first:index]
+                first = index
+                platforms.clear()
+            platforms.add(item.scan.platform)
+    yield analysed[first:]
 
 
 def is_run_up(event: Event, heard_until: float) -> bool:

@@ -1,9 +1,12 @@
 """A contact's line spectrum: the peaks of its LOFAR spectrum, and the tracked lines that LOFAR cannot show."""
 
+import math
+from collections.abc import Iterator
+from functools import reduce
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from halocline.arrays import Bools, Floats, Ints
 from halocline.events import MAX_PEAKS, LineSpectrum
@@ -61,7 +64,7 @@ class Peaks(NamedTuple):
         return np.asarray((self.levels_db - 2).clip(0.5))
 
     def at(self, rows: Ints | Bools) -> "Peaks":
-        return Peaks(*(values[rows] for values in self))
+        return Peaks(self.hz[rows], self.levels_db[rows], self.errors_hz[rows])
 
     def strongest(self) -> "Peaks":
         """As many as a line spectrum holds, the strongest first."""
@@ -76,19 +79,19 @@ class Peaks(NamedTuple):
 
     def away_from(self, hz: Floats, reach_hz: Floats) -> "Peaks":
         apart = abs(self.hz[:, None] - hz) > reach_hz + 2 * self.errors_hz[:, None]
-        return self.at(np.flatnonzero(apart.all(axis=1)))
+        return self.at(apart.all(axis=1))
 
 
 def line_spectrum(lofar_db: Floats | None, seconds: int, own: Lines, foreign: Lines, band_hz: float) -> LineSpectrum:
     """`lofar_db` is None for a contact whose beam is mostly another's. `foreign` lines have leaked into the beam."""
     found = Peaks(own.hz, own.level_db, np.hypot(LEAST_ERROR_HZ, own.wander_hz))
     if lofar_db is not None:
-        noise_sd = RAYLEIGH_SD / np.sqrt(np.clip(seconds, 1, 2 * MEMORY_S))
+        noise_sd = RAYLEIGH_SD / math.sqrt(min(max(seconds, 1), 2 * MEMORY_S))
         ripple_db = _ripple_db(lofar_db, noise_sd)
         in_beam = _peaks(lofar_db, ripple_db, noise_sd).away_from(foreign.hz, foreign.reach_hz)
-        under_db = ripple_db.take(np.rint(found.hz / lofar.STEP_HZ).astype(int), mode="clip")
+        under_db = _between_blocks(ripple_db, np.rint(found.hz / lofar.STEP_HZ).astype(int))
         least_db = FAINTEST_TRACKED_DB + TRACKED_CRESTS * under_db
-        found = found._replace(levels_db=found.levels_db - under_db).at(np.flatnonzero(found.levels_db > least_db))
+        found = found._replace(levels_db=found.levels_db - under_db).at(found.levels_db > least_db)
         found = in_beam.joined(found.away_from(in_beam.hz, 1 + 2 * in_beam.errors_hz))
     # Single precision is what a scan carries, so a contact matches alike aboard and ashore.
     hz, levels_db, errors_hz = (tuple(values.astype(np.float32).tolist()) for values in found.strongest())
@@ -96,50 +99,74 @@ def line_spectrum(lofar_db: Floats | None, seconds: int, own: Lines, foreign: Li
 
 
 def _ripple_db(lofar_db: Floats, noise_sd: float) -> Floats:
-    """How high the continuum's own crests stand at each bin: the lesser of two estimates.
+    """How high the continuum's own crests stand in each BLOCK: the lesser of two estimates.
 
     The depth of the troughs is too much where reflections cancel, and the upper quartile where lines crowd.
     """
     blocks = np.sort(np.pad(lofar_db, (0, -len(lofar_db) % BLOCK), "reflect").reshape(-1, BLOCK))
     sd_db = blocks[:, BLOCK // 2] - blocks[:, BLOCK // 6]  # a normal variable's median less its 16th percentile
     by_troughs_db = RIPPLE_SIGMAS * (sd_db - lofar.DB_PER_NEPER * noise_sd)
-    crests_db = np.minimum(by_troughs_db, blocks[:, 3 * BLOCK // 4]).clip(0)
-    middles = BLOCK * (np.arange(len(blocks)) + 0.5)
-    return np.asarray(np.interp(np.arange(len(lofar_db)), middles, crests_db))
+    return np.asarray(np.minimum(by_troughs_db, blocks[:, 3 * BLOCK // 4]).clip(0))
+
+
+def _between_blocks(values: Floats, bins: Ints) -> Floats:
+    """At each bin, from a value for the middle of each BLOCK."""
+    return np.asarray(np.interp(bins, BLOCK * (np.arange(len(values)) + 0.5), values))
 
 
 def _peaks(lofar_db: Floats, ripple_db: Floats, noise_sd: float) -> Peaks:
     """A peak that lies within a stronger one, or on a narrower one, is a part of it."""
-    amplitude = np.exp(lofar_db / lofar.DB_PER_NEPER)
-    ripple = np.exp(ripple_db / lofar.DB_PER_NEPER)
+    amplitude = np.exp(lofar_db * (1 / lofar.DB_PER_NEPER))
     found = Peaks.none()
-    for width, least_ratio in WIDTHS.items():
-        least = max(1 + SIGMAS * noise_sd / np.sqrt(max(width / BINS_PER_LOOK, 1)), least_ratio)
-        found = found.joined(_peaks_of_width(amplitude, ripple, least, width).away_from(found.hz, np.array(width)))
+    for (width, least_ratio), smooth in zip(WIDTHS.items(), _averages(amplitude), strict=True):
+        least = max(1 + SIGMAS * noise_sd / math.sqrt(max(width / BINS_PER_LOOK, 1)), least_ratio)
+        bins, ripple = _crests(smooth, ripple_db, least, width)
+        if len(bins):
+            found = found.joined(_measured(amplitude, smooth, bins, ripple, width).away_from(found.hz, np.array(width)))
     within = abs(found.hz[:, None] - found.hz) < np.maximum(found.errors_hz[:, None], found.errors_hz) * 2
-    return found.at(np.flatnonzero(~(within & (found.levels_db > found.levels_db[:, None])).any(axis=1)))
+    return found.at(~(within & (found.levels_db > found.levels_db[:, None])).any(axis=1))
 
 
-def _peaks_of_width(amplitude: Floats, ripple: Floats, least: float, width: int) -> Peaks:
-    smooth = uniform_filter1d(amplitude, width)
+def _averages(amplitude: Floats) -> Iterator[Floats]:
+    """The moving average over each of WIDTHS. Each is a mean of a few shifted copies of the one before."""
+    margin = max(WIDTHS) // 2
+    smooth = np.concatenate([amplitude[:margin][::-1], amplitude, amplitude[::-1][:margin]])
+    yield amplitude
+    for narrower, width in pairwise(WIDTHS):
+        length = len(smooth) - (width - narrower)
+        smooth = reduce(np.add, (smooth[at : at + length] for at in range(0, width, narrower))) * (narrower / width)
+        yield smooth[margin - width // 2 :][: len(amplitude)]
+
+
+def _crests(smooth: Floats, ripple_db: Floats, least: float, width: int) -> tuple[Ints, Floats]:
+    """The bins at which `smooth` peaks, `least` times over the ripple and its sides; and the ripple's height there."""
     half = max(width / 2, 1.2)
-    bins = np.flatnonzero((smooth > least * ripple) & (smooth == maximum_filter1d(smooth, 2 * width + 3)))
-    bins = bins[(bins >= max(LOWEST_HZ, (width - 1) / WIDEST)) & (bins < len(smooth) - 4 * half)]
+    first = math.ceil(max(LOWEST_HZ, (width - 1) / WIDEST))
+    searched = smooth[first - 1 : math.ceil(len(smooth) - 4 * half) + 1]
+    bins = first + np.flatnonzero(searched[1:-1] >= np.maximum(np.maximum(searched[:-2], searched[2:]), least))
+    ripple = np.exp(_between_blocks(ripple_db, bins) / lofar.DB_PER_NEPER)
+    nearby = smooth.take(np.arange(-width - 1, width + 2)[:, None] + bins, mode="clip").max(axis=0)
+    highest = (smooth[bins] > least * ripple) & (smooth[bins] == nearby)
+    bins = bins[highest]
 
     # A line stands over both of its sides. The edge of a filter does not.
-    sides = np.sort(smooth.take(bins[:, None, None] + np.rint(half * SIDES).astype(int), mode="clip"))
-    bins = bins[smooth[bins] > least * sides[..., SIDES.shape[1] // 2].max(axis=1)]
+    sides = np.sort(smooth.take(np.rint(half * SIDES[:, None]).astype(int) + bins[:, None], mode="clip"))
+    is_line = smooth[bins] > least * sides[..., SIDES.shape[1] // 2].max(axis=0)
+    return bins[is_line], ripple[highest][is_line]
 
-    # The frequency is the centroid of the power, out to where it has fallen to EDGE. Its spread gives the error.
+
+def _measured(amplitude: Floats, smooth: Floats, bins: Ints, ripple: Floats, width: int) -> Peaks:
+    """The frequency is the centroid of the power, out to where it has fallen to EDGE. Its spread gives the error."""
     reach = 3 * width + 12
     steps = np.arange(-reach, reach + 1)
     around = bins[:, None] + steps
     low = smooth.take(around, mode="clip") < (1 + EDGE * (smooth[bins, None] - 1))
-    ends = low.cumsum(axis=1)
-    inside = (ends == ends[:, [reach]]) | ((ends == ends[:, [reach]] + 1) & low)
-    power = (np.square(amplitude.take(around, mode="clip")) - 1).clip(0) * inside
+    ends = low.cumsum(axis=1, dtype=np.int16)
+    ends -= ends[:, reach, None]
+    inside = (ends == 0) | ((ends == 1) & low)
+    power = np.maximum(np.square(amplitude.take(around, mode="clip")) - 1, 0) * inside
     shares = power / power.sum(axis=1, keepdims=True)
     offsets = shares @ steps
-    spread = np.sqrt((shares @ np.square(steps) - np.square(offsets) - HANN_VARIANCE).clip(0))
-    levels_db = 10 * np.log10(np.square(smooth[bins] / ripple[bins]) - 1)
+    spread = np.sqrt(np.maximum(shares @ np.square(steps) - np.square(offsets) - HANN_VARIANCE, 0))
+    levels_db = 10 * np.log10(np.square(smooth[bins] / ripple) - 1)
     return Peaks((bins + offsets) * lofar.STEP_HZ, levels_db, np.hypot(LEAST_ERROR_HZ, spread))

@@ -100,7 +100,13 @@ class Recogniser:
 
     def __init__(self) -> None:
         self.matcher = Matcher(Library())
+        self.may_learn = True
+        """Whether a contact may be learnt from its line spectra, or matched elsewhere."""
         self._contacts: dict[str, dict[str, Recognition]] = {}
+
+    @property
+    def wants_spectra(self) -> bool:
+        return self.may_learn or bool(self.matcher.library.craft)
 
     def follow(self, events: Iterable[Event]) -> Iterator[Event]:
         for event in events:

@@ -10,6 +10,7 @@ import numpy as np
 
 from halocline.arrays import Floats
 from halocline.classify.classifier import SHORTEST_S, Classifier
+from halocline.classify.held import HeldMasses, next_masses
 from halocline.errors import InputError
 from halocline.feeds.audio.audio_file import AudioFile
 from halocline.library.file import Library
@@ -65,12 +66,13 @@ def classify_file(
     notes = [audio.warning] if audio.warning else []
     verdict, stretches, votes = recording.Verdict(), _Stretches(), _Votes()
     features, summed_db, weights = None, np.zeros(1), 0
+    held = HeldMasses()
     matcher = matcher or Matcher(Library())
     recognition = FileRecognition(matcher)
     sound = channels.samples(audio, channel, notes)
     for second in recording.tracks(sound, audio.rate_hz, lines=bool(matcher.library.craft)):
         features = second.features
-        masses = classifier.masses([features])
+        (masses,) = next_masses(classifier, [(held, features, features.seconds[0])])
         recognition.add(second)
         verdict.add(masses)
         belief = recording.fuse_sound(masses).belief[0]

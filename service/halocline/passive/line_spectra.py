@@ -22,7 +22,7 @@ def of_part(part: Part, parts: list[Part], second: TrackSpectra) -> LineSpectrum
     lines = heard.lines if heard else Lines.none()
     others = np.array([row for other in parts if other is not part for row in other.lines], int)
     by_lines = part.observation.narrowband or set(part.observation.masses) == {LINES_SOURCE}
-    lofar_db = None if by_lines else features.lofar_db[part.beam]
+    lofar_db = None if by_lines else features.lofar_db_of(part.beam)
     band_hz = features.grid.bins * features.lofar_step_hz
     return line_spectrum(lofar_db, int(features.seconds[part.beam]), lines[part.lines], lines[others], band_hz)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 
@@ -32,8 +32,10 @@ class ScanBuilder:
         self._names = (f"channel {number}" for number in count(1))
         self._presences: list[Presence] = []
 
-    def build(self, second: TrackSpectra, masses: dict[str, Floats], display: bool) -> Iterator[Scan | Display]:
-        """Each source's masses have the shape (tracks, 3)."""
+    def build(
+        self, second: TrackSpectra, masses: dict[str, Floats], display: bool, spectra: bool
+    ) -> Iterator[Scan | Display]:
+        """Each source's masses have the shape (tracks, 3). `spectra` asks for the contacts' line spectra."""
         features = second.features
         observations = [
             replace(
@@ -47,8 +49,11 @@ class ScanBuilder:
                 zip(second.scan.observations, features.signatures(), strict=True)
             )
         ]
-        tracks = self._detect(second, observations)
-        contacts = {beam: replace(observations[beam], track=track) for beam, track in enumerate(tracks) if track}
+        contacts = {}
+        for beam, track in enumerate(self._detect(second, observations)):
+            if track:
+                contacts[beam] = observations[beam]
+                contacts[beam].track = track
         heard = second.beams.lines
         if heard is None:
             parts = [Part(contact, beam, np.zeros(0, int)) for beam, contact in contacts.items()]
@@ -60,7 +65,7 @@ class ScanBuilder:
             _weigh_geometry(part, parts)
             if part.observation.snr_db is None:
                 part.observation.snr_db = _tone_snr_db(part, features)
-            if line_spectra.is_due(second.features, part.beam) and not part.observation.coasting:
+            if spectra and line_spectra.is_due(features, part.beam) and not part.observation.coasting:
                 part.observation.spectrum = line_spectra.of_part(part, parts, second)
         yield replace(second.scan, observations=[part.observation for part in parts])
         if display:
@@ -82,8 +87,10 @@ class ScanBuilder:
 def _list_lines(part: Part, parts: list[Part], heard: HeardLines) -> None:
     """A tonal in its beam that is another contact's line has leaked there, and is left out."""
     contact = part.observation
-    others_hz = heard.lines.hz[[row for other in parts if other is not part for row in other.lines]]
-    contact.tonals_hz = tuple(hz for hz in contact.tonals_hz if not (abs(others_hz - hz) < SAME_HZ).any())
+    others = [other.lines for other in parts if other is not part]
+    if others and contact.tonals_hz:
+        apart_hz = abs(np.subtract.outer(contact.tonals_hz, heard.lines.hz[np.concatenate(others)]))
+        contact.tonals_hz = tuple(compress(contact.tonals_hz, (apart_hz >= SAME_HZ).all(axis=1)))
     contact.lines = heard.listed(part.lines)
 
 

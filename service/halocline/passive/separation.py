@@ -135,8 +135,9 @@ class Separator:
     def _ship(self, whole: Part, vehicle_lines: Bools, heard: HeardLines, features: Features) -> Part:
         """The contact as the other networks read it without the vehicle's lines."""
         lines = heard.lines[whole.lines[vehicle_lines]]
-        in_beam = np.arange(len(features.tracks))[:, None] == np.full(len(lines), whole.beam)
-        masses = self._classifier.masses([features.without(lines.hz, lines.reach_hz, in_beam)])
+        is_beam = np.arange(len(features.tracks)) == whole.beam
+        in_beam = is_beam[:, None].repeat(len(lines), axis=1)
+        masses = self._classifier.masses([features.without(lines.hz, lines.reach_hz, in_beam)], [is_beam])
         by_source = {source: tuple(each[whole.beam].tolist()) for source, each in masses.items()}
         ship = replace(whole.observation, masses=by_source)
         return Part(ship, whole.beam, whole.lines[~vehicle_lines])

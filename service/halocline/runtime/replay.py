@@ -90,7 +90,9 @@ def play_mission(config: Config, events: Iterable[Event], progress: Progress) ->
 
 def play_events(events: Iterable[Event], config: Config | None = None) -> Iterator[Results]:
     """Replays events from anywhere, such as the simulator's, in the order and with the stamps of recorded ones."""
-    yield from Pipeline(config, redraw=False).play(ticked(events))
+    pipeline = Pipeline(config, redraw=False)
+    pipeline.front_end.recogniser.may_learn = False
+    yield from pipeline.play(ticked(events))
 
 
 def with_profile(config: Config, profile: Profile | None) -> Config:

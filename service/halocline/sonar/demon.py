@@ -1,5 +1,6 @@
 """DEMON (Section 2.1.2): the spectrum of the square-law envelope, in which a propeller's beat shows as lines."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy import fft
 
 from halocline.arrays import Complexes, Floats
 from halocline.sonar.interference import Interferers
-from halocline.sonar.normalisation import contrast, log_bins, split_window
+from halocline.sonar.normalisation import contrast, log_bins, running_mean, split_window
 
 SLICE_HZ = 1000
 """Each slice is demodulated by one short inverse FFT."""
@@ -43,6 +44,9 @@ FEATURE_CHANNELS = (
 )
 
 _WINDOW = np.sin(np.pi * (np.arange(WINDOW_S * ENVELOPE_HZ) + 0.5) / (WINDOW_S * ENVELOPE_HZ)).astype(np.float32)
+_POOL = np.ones(2 * SLICE_HZ // ENVELOPE_HZ, np.float32)
+"""Sums the real and imaginary parts of the points that make one sample of the envelope."""
+_SECOND_HALF = np.arange(ENVELOPE_HZ) >= ENVELOPE_HZ / 2
 
 
 class Demon(NamedTuple):
@@ -74,37 +78,42 @@ def start(tracks: int, top_hz: int) -> Demon:
 
 def advance(past: Demon, frames: Complexes, scale: Floats, weight: Floats) -> Demon:
     """Takes in the spectra of a second's two Hann frames, shape (tracks, 2, bins). Dividing by `scale` whitens them."""
-    squared, overlap = _square_law(frames, scale, past.overlap)
+    analytic, overlap = _analytic(frames, scale, past.overlap)
 
-    # Sum the slices of each band, scale noise to unit power, and compress: y = L log(1 + x / L).
-    edges_hz = np.array(EDGES_HZ[: past.level.shape[1] + 1])
-    widths_hz = np.diff(np.minimum(edges_hz, scale.shape[-1])).clip(1).astype(np.float32)[:, None]
-    bands = np.add.reduceat(squared, edges_hz[:-1] // SLICE_HZ, axis=1)
-    latest = np.log1p(bands / (WHITE_POWER * SOFT_LIMIT * (widths_hz / SLICE_HZ))) * SOFT_LIMIT
+    # The square law: |z|², summed over each band's slices and down to ENVELOPE_HZ. Then y = L log(1 + x / L).
+    squares = _band_weights(scale.shape[-1]) @ np.square(analytic.view(np.float32))
+    latest = np.log1p(squares.reshape(*past.level.shape[:2], ENVELOPE_HZ, len(_POOL)) @ _POOL) * SOFT_LIMIT
 
     # Remove the running mean. Overlap-add runs half a second late, so a new track's first half second is empty.
     weight = weight[:, None]
-    begun = (weight < 1) | (np.arange(ENVELOPE_HZ) >= ENVELOPE_HZ / 2)
-    mean = (latest * begun).sum(axis=-1, keepdims=True) / begun.sum(axis=-1, keepdims=True, dtype=np.float32)
-    level = past.level + weight * (mean - past.level)
+    begun = ((weight < 1) | _SECOND_HALF).astype(np.float32)
+    mean = (latest * begun).sum(axis=-1, keepdims=True) / begun.sum(axis=-1, keepdims=True)
+    level = running_mean(past.level, mean, weight)
     envelope = np.concatenate([past.envelope[..., ENVELOPE_HZ:], (latest - level) * begun], axis=-1)
 
     spectrum = fft.rfft(envelope[:, :NETWORK_BANDS, -len(_WINDOW) :] * _WINDOW, norm="ortho")[..., : GRID.bins]
-    power = past.power + weight * (spectrum.real**2 + spectrum.imag**2 - past.power)
-    return Demon(overlap, level, envelope, power)
+    return Demon(overlap, level, envelope, running_mean(past.power, np.square(abs(spectrum)), weight))
 
 
-def _square_law(frames: Complexes, scale: Floats, overlap: Complexes) -> tuple[Floats, Complexes]:
-    """|z|² at ENVELOPE_HZ, where z is the analytic signal of each whitened slice; and the next second's `overlap`."""
-    tracks, slices, _ = overlap.shape
+def _analytic(frames: Complexes, scale: Floats, overlap: Complexes) -> tuple[Complexes, Complexes]:
+    """A second of each whitened slice's analytic signal, by overlap-add; and the next second's `overlap`."""
+    tracks, slices, half = overlap.shape
     band = slice(LOWEST_HZ, min(scale.shape[-1], slices * SLICE_HZ))
     white = np.zeros((tracks, 2, slices * SLICE_HZ), np.complex64)
-    white[..., band] = frames[..., band] * (1 / scale[:, None, band])
-    early, late = fft.ifft(white.reshape(tracks, 2, slices, SLICE_HZ), norm="ortho").swapaxes(0, 1)
-    half = SLICE_HZ // 2
-    analytic = np.concatenate([overlap + early[..., :half], early[..., half:] + late[..., :half]], axis=-1)
-    squared = analytic.real**2 + analytic.imag**2
-    return squared[..., ::2] + squared[..., 1::2], late[..., half:]
+    np.multiply(frames[..., band], (1 / scale[:, None, band]).astype(np.complex64), out=white[..., band])
+    early, late = fft.ifft(white.reshape(tracks, 2, slices, SLICE_HZ), norm="ortho", overwrite_x=True).swapaxes(0, 1)
+    early[..., :half] += overlap
+    early[..., half:] += late[..., :half]
+    return early, late[..., half:].copy()
+
+
+@cache
+def _band_weights(top_hz: int) -> Floats:
+    """Shape (bands, slices): sums the slices of each band, and scales whitened noise to 1 / SOFT_LIMIT."""
+    edges_hz = np.array(EDGES_HZ[: max(bands_heard(top_hz), NETWORK_BANDS) + 1])
+    widths_hz = np.diff(np.minimum(edges_hz, top_hz)).clip(1)
+    membership = np.eye(len(widths_hz)).repeat(np.diff(edges_hz // SLICE_HZ), axis=1)
+    return np.asarray(membership / (WHITE_POWER * SOFT_LIMIT * widths_hz[:, None] / SLICE_HZ), np.float32)
 
 
 def equalised(power: Floats) -> tuple[Floats, Floats]:
@@ -126,7 +135,7 @@ def network_input(demon: Demon, age: Floats, interferers: Interferers) -> Floats
     peaks = contrast(GRID.peak(level_db), background_db)
     means = contrast(GRID.mean(level_db), background_db)
     levels = np.tanh((background_db - USUAL_LEVEL_DB) / LEVEL_SPAN_DB)
-    ages = np.broadcast_to(age[:, None], peaks[:, :1].shape)
+    ages = age[:, None] * np.ones_like(peaks[:, :1])
     neighbours = interferers.loudest(peaks) * interferers.present[:, None]
     out = np.zeros((len(age), len(FEATURE_CHANNELS), LOG_BINS), np.float32)
     out[:, :, : len(GRID.starts)] = np.concatenate([peaks, means, levels, ages, neighbours], axis=1)

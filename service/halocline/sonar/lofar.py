@@ -7,7 +7,7 @@ import numpy as np
 
 from halocline.arrays import Bools, Floats
 from halocline.sonar.interference import Interferers
-from halocline.sonar.normalisation import CONTRAST_DB, LogBins, contrast, log_bins, split_window
+from halocline.sonar.normalisation import CONTRAST_DB, LogBins, contrast, log_bins, running_mean, split_window
 
 STEP_HZ = 1.0
 LOG_BINS_PER_E_FOLD = 120
@@ -51,6 +51,7 @@ MAINS_HZ = np.outer(NOMINAL_MAINS_HZ, 1 + 2.5e-4 * np.arange(-20, 21)).ravel()
 """The fundamentals that are tried. A power grid strays by up to 0.2 Hz in ordinary running."""
 MAINS_ORDERS = 30
 """The harmonics from which the fundamental is estimated."""
+MAINS_BINS = np.rint(np.outer(MAINS_HZ, np.arange(1, MAINS_ORDERS + 1)) / STEP_HZ).astype(int)
 LOW_ORDERS = 7
 LEAST_MAINS_LINES = 3
 """A fundamental off 50 or 60 Hz needs so many among its first LOW_ORDERS harmonics. Else it would blank tonals."""
@@ -102,16 +103,20 @@ def start(tracks: int, grid: LogBins) -> Lofar:
 
 def advance(past: Lofar, amplitude: Floats, weight: Floats, grid: LogBins) -> Lofar:
     """Takes in one second's frames, shape (tracks, 2, bins), with the share of the average that each track gives it."""
-    level = np.log(amplitude + amplitude.max(axis=-1, keepdims=True) * PRECISION + TINY)
+    level = amplitude + (amplitude.max(axis=-1, keepdims=True) * PRECISION + TINY)
+    np.log(level, out=level)
     floor = level[..., REFERENCE_HZ].mean(axis=-1, keepdims=True) + np.float32(np.log(FLOOR))
-    level = np.maximum(level, floor)
+    np.maximum(level, floor, out=level)
+    latest_db = level[:, 0] + level[:, 1]
+    latest_db *= DB_PER_NEPER / 2
+    steady_db = running_mean(past.steady_db, latest_db, weight)
 
-    # Both averages are exponential: y += weight (x - y).
-    latest_db = (level[:, 0] + level[:, 1]) * (DB_PER_NEPER / 2)
-    steady_db = past.steady_db + weight * (latest_db - past.steady_db)
-    latest = np.maximum((amplitude[:, 0] + amplitude[:, 1]) / 2, np.exp(floor.mean(axis=1)))
-    latest = np.minimum(latest, LOUDEST * np.exp(steady_db / DB_PER_NEPER))
-    mean = past.mean + weight * (latest - past.mean)
+    latest = amplitude[:, 0] + amplitude[:, 1]
+    latest *= 0.5
+    np.maximum(latest, np.exp((floor[:, 0] + floor[:, 1]) / 2), out=latest)
+    np.minimum(latest, LOUDEST * np.exp(steady_db * (1 / DB_PER_NEPER)), out=latest)
+    mean = running_mean(past.mean, latest, weight)
+
     background_db = split_window(grid.mean(steady_db), reach=BACKGROUND_REACH, gap=1)
     peaks_db = _advance_peaks(past.peaks_db, grid.peak(latest_db) - background_db, weight)
     return Lofar(mean, steady_db, background_db, peaks_db)
@@ -147,15 +152,15 @@ def without(lofar: Lofar, grid: LogBins, hz: Floats, reach_hz: Floats, foreign: 
     return Lofar(mean, steady_db, lofar.background_db, peaks_db)
 
 
-def mean_db(lofar: Lofar) -> Floats:
+def mean_db(lofar: Lofar, rows: int | slice = slice(None)) -> Floats:
     """The mean amplitude, on a scale where noise alone matches `steady_db`."""
-    level_db: Floats = DB_PER_NEPER * np.log(lofar.mean + TINY) - RAYLEIGH_DB
+    level_db: Floats = DB_PER_NEPER * np.log(lofar.mean[rows] + TINY) - RAYLEIGH_DB
     return level_db
 
 
 def reference_db(lofar: Lofar, grid: LogBins) -> Floats:
     """The background's level in REFERENCE_HZ, for each track."""
-    first, last = np.searchsorted(grid.starts, [REFERENCE_HZ.start, REFERENCE_HZ.stop])
+    first, last = grid.starts.searchsorted([REFERENCE_HZ.start, REFERENCE_HZ.stop])
     level_db: Floats = lofar.background_db[:, first:last].mean(axis=1)
     return level_db
 
@@ -169,7 +174,9 @@ def network_input(lofar: Lofar, age: Floats, grid: LogBins, interferers: Interfe
     level_db = mean_db(lofar)
     steady_peak_db = grid.peak(lofar.steady_db)
     steady_mean_db = grid.mean(lofar.steady_db)
-    off_mains_db = np.maximum(grid.peak(lofar.steady_db - _mains_blanks_db(lofar, grid)), background_db)
+    low = grid.covering(MAINS_TOP_HZ)
+    blanked_db = low.peak(_without_mains_db(lofar, low))
+    off_mains_db = np.maximum(np.hstack([blanked_db, steady_peak_db[:, len(low.starts) :]]), background_db)
     shape_db = background_db - reference_db(lofar, grid)[:, None]
     steady_peak = contrast(steady_peak_db, background_db)
     second_db, variance, last_db, least_db = lofar.peaks_db.swapaxes(0, 1)
@@ -183,7 +190,7 @@ def network_input(lofar: Lofar, age: Floats, grid: LogBins, interferers: Interfe
         "shape": np.tanh(shape_db / SHAPE_DB),
         "unsteadiness": _compressed(grid.mean(level_db) - steady_mean_db),
         "heard": np.ones_like(shape_db),
-        "age": np.broadcast_to(age, shape_db.shape),
+        "age": age * np.ones_like(shape_db),
         "neighbours' peak": interferers.loudest(steady_peak) * interferers.present,
         "lead of peak": _compressed(interferers.lead(steady_peak_db)),
         "lead of background": _compressed(interferers.lead(background_db)),
@@ -206,19 +213,23 @@ def network_input(lofar: Lofar, age: Floats, grid: LogBins, interferers: Interfe
 def _line_channels(lofar: Lofar, age: Floats, grid: LogBins) -> dict[str, Floats]:
     """For each log bin: how many lines it holds, how sharp the sharpest is, and the spacing of any comb."""
     steady_db = lofar.steady_db
-    rows, bins = np.nonzero(steady_db > grid.spread(lofar.background_db + (NOISE_PEAK_DB * age).astype(np.float32)))
-    around = (bins[:, None] + SKIRT_BINS).clip(0, grid.bins - 1)
-    over_db = steady_db[rows, bins, None] - steady_db[rows[:, None], around]
-    is_line = (over_db > 0).all(axis=1)
-    rows, bins, over_db = rows[is_line], bins[is_line], over_db[is_line]
-    at = rows, grid.holding(bins)
+    noise_peak_db = lofar.background_db + (NOISE_PEAK_DB * age).astype(np.float32)
+    rows, bins = np.divmod(np.flatnonzero(steady_db > grid.spread(noise_peak_db)), grid.bins)
+    firsts = rows * grid.bins
+    around = np.minimum(np.maximum(SKIRT_BINS[:, None] + bins, 0), grid.bins - 1)
+    over_db = steady_db.take(firsts + bins) - steady_db.take(firsts + around)
+    lines = np.flatnonzero(over_db.min(axis=0) > 0)
+    rows = rows[lines]
+    bins = bins[lines]
+    cells = rows * len(grid.starts) + grid.holding(bins)
 
-    gaps = np.where(np.diff(rows, prepend=-1, append=-1), np.nan, np.diff(bins, prepend=0, append=0))
-    even = abs(np.diff(gaps)) <= EVEN_BINS
-    count, sharpness_db, spacing_hz = np.zeros((3, *lofar.background_db.shape), np.float32)
-    np.add.at(count, at, 1)
-    np.maximum.at(sharpness_db, at, over_db[:, [0, -1]].min(axis=1))
-    np.maximum.at(spacing_hz, at, np.where(even, gaps[1:] * STEP_HZ, 0))
+    gaps = np.where(rows[1:] == rows[:-1], bins[1:] - bins[:-1], np.nan).astype(np.float32)
+    even = abs(gaps[1:] - gaps[:-1]) <= EVEN_BINS
+    channels = np.zeros((3, lofar.background_db.size), np.float32)
+    np.add.at(channels[0], cells, np.float32(1))
+    np.maximum.at(channels[1], cells, np.minimum(over_db[0], over_db[-1])[lines])
+    np.maximum.at(channels[2], cells[1:-1][even], gaps[1:][even] * STEP_HZ)
+    count, sharpness_db, spacing_hz = channels.reshape(3, *lofar.background_db.shape)
     return {
         "lines": np.log1p(count),
         "sharpness": np.arcsinh(sharpness_db / CONTRAST_DB),
@@ -231,15 +242,18 @@ def _compressed(difference_db: Floats) -> Floats:
     return np.arcsinh(difference_db) / 2
 
 
-def _mains_blanks_db(lofar: Lofar, grid: LogBins) -> Floats:
-    """BLANK_DB on the 50 or the 60 Hz series, whichever is stronger. Only lines off it tell a generator from hum."""
+def _without_mains_db(lofar: Lofar, grid: LogBins) -> Floats:
+    """`steady_db` on `grid`, less BLANK_DB on the 50 or the 60 Hz series, whichever is stronger.
+
+    Only lines off that series tell a generator from hum.
+    """
     apart_hz = _apart_hz(grid.bins)
     nominals = len(NOMINAL_MAINS_HZ)
-    lines_db = np.maximum(lofar.steady_db - grid.spread(lofar.background_db) - MAINS_LINE_DB, 0)
+    steady_db = lofar.steady_db[:, : grid.bins]
+    lines_db = np.maximum(steady_db - grid.spread(lofar.background_db + MAINS_LINE_DB), 0)
 
     # Score a comb at each of MAINS_HZ. Neighbouring combs often hit the same bins: take the middle one of the best.
-    orders = np.rint(np.outer(MAINS_HZ, np.arange(1, MAINS_ORDERS + 1)) / STEP_HZ).astype(int)
-    series_db = lines_db.take(orders, axis=1, mode="clip")
+    series_db = lines_db.take(MAINS_BINS, axis=1, mode="clip")
     scores = series_db.sum(axis=-1) * ((series_db[..., :LOW_ORDERS] > 0).sum(axis=-1) >= LEAST_MAINS_LINES)
     tied = scores == scores.max(axis=1, keepdims=True)
     best = (tied.cumsum(axis=1) >= tied.sum(axis=1, keepdims=True) / 2).argmax(axis=1)
@@ -252,8 +266,7 @@ def _mains_blanks_db(lofar: Lofar, grid: LogBins) -> Floats:
     # A loud line has a wider skirt, and so a wider blank.
     loudest_db = series_db[np.arange(len(best)), best].max(axis=1) * found
     reach_hz = np.maximum(LINE_HZ, 10 ** (loudest_db / SKIRT_DB))
-    blanks: Floats = BLANK_DB * (apart_hz[series] <= reach_hz[:, None])
-    return blanks
+    return np.where(apart_hz[series] <= reach_hz[:, None], steady_db - BLANK_DB, steady_db)
 
 
 @cache
@@ -261,5 +274,5 @@ def _apart_hz(bins: int) -> Floats:
     """How far each bin is from a harmonic, less that harmonic's wander: of NOMINAL_MAINS_HZ, then of MAINS_HZ."""
     hz = np.arange(bins) * STEP_HZ
     mains_hz = np.r_[NOMINAL_MAINS_HZ, MAINS_HZ][:, None]
-    off_hz = abs((hz + mains_hz / 2) % mains_hz - mains_hz / 2)
+    off_hz = abs(hz - mains_hz * np.rint(hz / mains_hz))
     return np.where(hz < MAINS_TOP_HZ, off_hz - MAINS_WANDER * hz, np.inf).astype(np.float32)

@@ -1,7 +1,7 @@
-"""What LOFAR and DEMON share: a log-frequency axis, and the background under a spectrum's lines."""
+"""What LOFAR and DEMON share: a running mean, a log-frequency axis, and the background under a spectrum's lines."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -20,7 +20,7 @@ class LogBins:
     starts: Ints
     widths: Ints
 
-    @property
+    @cached_property
     def bins(self) -> int:
         return int(self.starts[-1] + self.widths[-1])
 
@@ -33,11 +33,20 @@ class LogBins:
 
     def holding(self, bins: Ints) -> Ints:
         """The group that each of these FFT bins is in."""
-        return np.searchsorted(self.starts, bins, side="right") - 1
+        return self._groups[bins]
 
     def spread(self, values: Floats) -> Floats:
-        """Each group's value, repeated for each of its FFT bins."""
-        return np.repeat(values, self.widths, axis=-1)
+        """Each group's value, repeated for each of its FFT bins. Values of a longer axis are cut short."""
+        return values[..., : len(self.widths)].repeat(self.widths, axis=-1)
+
+    def covering(self, bins: int) -> "LogBins":
+        """The lowest groups, which hold so many FFT bins."""
+        count = self.starts.searchsorted(bins)
+        return LogBins(self.starts[:count], self.widths[:count])
+
+    @cached_property
+    def _groups(self) -> Ints:
+        return np.arange(len(self.widths)).repeat(self.widths)
 
 
 @cache
@@ -47,6 +56,14 @@ def log_bins(bins: int, per_e_fold: int) -> LogBins:
     count = int(per_e_fold * np.log1p(bins / per_e_fold))
     edges = np.rint(per_e_fold * np.expm1(np.arange(count + 1) / per_e_fold)).astype(np.intp)
     return LogBins(edges[:-1], np.diff(edges))
+
+
+def running_mean(past: Floats, latest: Floats, weight: Floats) -> Floats:
+    """The exponential average: y + weight (x - y)."""
+    mean = latest - past
+    mean *= weight
+    mean += past
+    return mean
 
 
 def split_window(level_db: Floats, reach: int, gap: int) -> Floats:
@@ -67,7 +84,7 @@ def contrast(level_db: Floats, background_db: Floats) -> Floats:
 def _split_mean(values: Floats, reach: int, gap: int) -> Floats:
     count = values.shape[-1]
     sums = np.zeros((*values.shape[:-1], count + 1))
-    np.cumsum(values, axis=-1, dtype=float, out=sums[..., 1:])
+    values.astype(float).cumsum(axis=-1, out=sums[..., 1:])
     limits, sizes = _windows(count, reach, gap)
     ends = sums.take(limits, axis=-1)
     means: Floats = (ends[..., 1, :] - ends[..., 0, :] + ends[..., 3, :] - ends[..., 2, :]) / sizes
@@ -75,6 +92,6 @@ def _split_mean(values: Floats, reach: int, gap: int) -> Floats:
 
 
 @cache
-def _windows(count: int, reach: int, gap: int) -> tuple[Ints, Ints]:
+def _windows(count: int, reach: int, gap: int) -> tuple[Ints, Floats]:
     limits = np.add.outer([-reach, -gap, gap + 1, reach + 1], np.arange(count)).clip(0, count)
-    return limits, np.maximum(limits[1] - limits[0] + limits[3] - limits[2], 1)
+    return limits, np.maximum(limits[1] - limits[0] + limits[3] - limits[2], 1.0)

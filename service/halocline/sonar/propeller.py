@@ -87,7 +87,13 @@ AXIS_HZ = SHAFT_HZ[0] * np.exp(STEP * np.arange(np.log(0.48 * ENVELOPE_HZ / SHAF
 _RATES_HZ = AXIS_HZ[SHAFT_HZ[1] >= AXIS_HZ]
 _ORDERS = np.arange(1, HARMONICS + 1)
 _SHIFTS = np.rint(np.log(_ORDERS) / STEP).astype(int)
-_FFT_S = 2 * ENVELOPE_S
+_TEETH = (_ORDERS**-0.5).astype(np.float32)
+_ENERGIES = np.r_[0, 10 ** (LEVELS_DB / 10)].astype(np.float32)
+"""Of no line, and of each level."""
+_PADDING = 2
+"""The envelope's spectrum is read this much finer than its independent bins, so that no line falls between two."""
+_NEAREST = AXIS_HZ[:-1].searchsorted(fft.rfftfreq(ENVELOPE_S * ENVELOPE_HZ, 1 / ENVELOPE_HZ))
+"""The point of AXIS_HZ at each of those independent bins."""
 _SPARSELY = 7
 """A median of one sample in so many is near enough."""
 
@@ -99,22 +105,25 @@ def propeller(envelopes: Floats, seconds: int) -> tuple[float | None, int | None
     """
     if seconds < SHORTEST_S:
         return None, None
-    spectra = [lines(envelope, seconds) for envelope in envelopes]
-    evidence = np.pad([_evidence(*each) for each in spectra], ((0, 0), (0, 0), (0, _SHIFTS[-1])))
+    power, bins = lines(envelopes, seconds)
+    evidence = np.zeros((len(power), len(LEVELS_DB), len(AXIS_HZ) + _SHIFTS[-1]), np.float32)
+    evidence[..., : len(AXIS_HZ)] = _evidence(power, bins)
 
     # Shortlist the rates by a plain comb. Its teeth shorten with their order, or the slowest rates would always lead.
     best = evidence.max(axis=1).clip(1).sum(axis=0)
-    combed = _ORDERS**-0.5 @ sliding_window_view(best, len(_RATES_HZ))[_SHIFTS]
+    combed = _TEETH @ sliding_window_view(best, len(_RATES_HZ))[_SHIFTS]
     rates = np.argpartition(combed, -CANDIDATES)[-CANDIDATES:]
 
     # Bayes' rule: odds(pattern, rate) = prior · Π over bands of (1 - q + q L / (1 + c Σ prior L)), where q is IN_BAND,
     # c is FOREIGN, and L is the product of the harmonics' likelihood ratios, averaged over strengths and roll-offs.
     expected, blades, priors = _propellers()
     prior = priors[:, rates]
+    under_combs = np.hstack([band.take(_SHIFTS[:, None] + rates, axis=1).reshape(-1, CANDIDATES) for band in evidence])
+    ratios = (
+        np.exp((expected @ under_combs).astype(float)).reshape(-1, len(prior), len(evidence), CANDIDATES).mean(axis=0)
+    )
     odds = prior
-    for band, foreign in zip(evidence, FOREIGN if len(evidence) > 1 else FOREIGN[1:], strict=False):
-        under_comb = band.take(_SHIFTS[:, None] + rates, axis=1).reshape(-1, CANDIDATES)
-        ratio = np.exp(expected @ under_comb, dtype=float).reshape(len(prior), -1, CANDIDATES).mean(axis=1)
+    for ratio, foreign in zip(ratios.swapaxes(0, 1), FOREIGN if len(evidence) > 1 else FOREIGN[1:], strict=False):
         odds = odds * (1 - IN_BAND + IN_BAND * ratio / (1 + foreign * np.sum(prior * ratio)))
     posterior = odds / (odds.sum() + NO_PROPELLER)
 
@@ -125,7 +134,7 @@ def propeller(envelopes: Floats, seconds: int) -> tuple[float | None, int | None
         return None, None
     by_blades = np.bincount(blades, posterior[:, same].sum(axis=1))
     count = int(by_blades.argmax()) if by_blades.max() >= SURE else 0
-    return _centred_hz(likeliest, np.sum([power - 1 for power, _ in spectra], axis=0)), count or None
+    return _centred_hz(likeliest, (power - 1).sum(axis=0)), count or None
 
 
 def _centred_hz(rate: int, excess: Floats) -> float:
@@ -137,41 +146,64 @@ def _centred_hz(rate: int, excess: Floats) -> float:
     return round(float(np.average(AXIS_HZ[near], weights=weights)), 2)
 
 
-def lines(envelope: Floats, seconds: int) -> tuple[Floats, Floats]:
-    """On AXIS_HZ: the power over the background within a line's width, and how many independent bins that averages."""
+def lines(envelopes: Floats, seconds: int) -> tuple[Floats, Floats]:
+    """On AXIS_HZ: each band's power over the background in a line's width, and how many independent bins that holds."""
     seconds = min(seconds, ENVELOPE_S)
-    samples = envelope[-seconds * ENVELOPE_HZ :]
-    samples = samples - np.median(samples[::_SPARSELY])
-    samples = np.tanh(samples / (LIMIT * np.median(abs(samples[::_SPARSELY])) + np.float32(1e-9)))
-    taper = np.minimum(1, 8 * (1 - abs(np.linspace(-1, 1, len(samples), dtype=np.float32))))
-    power = abs(fft.rfft((samples - samples.mean()) * taper, _FFT_S * ENVELOPE_HZ)) ** 2 + np.float32(1e-12)
-    # The background's window is even about each frequency, so that a slope does not pass for a line.
-    reach_hz = np.minimum(np.maximum(BACKGROUND_BINS / seconds, BACKGROUND_SHARE * AXIS_HZ), AXIS_HZ - 0.2)
-    # For exponential noise of mean P: E[log x] = log P - Euler's constant, and E[min(x, c P)] = (1 - exp(-c)) P.
-    rough = np.exp(_mean(np.log(power), reach_hz) + np.euler_gamma)
-    without_lines = np.minimum(power, LINE_CLIP * np.interp(np.arange(len(power)) / _FFT_S, AXIS_HZ, rough))
-    background = _mean(without_lines, reach_hz) / (1 - np.exp(-LINE_CLIP))
+    samples = envelopes[:, -seconds * ENVELOPE_HZ :]
+    samples = samples - _median(samples[:, ::_SPARSELY])
+    samples = np.tanh(samples / (LIMIT * _median(abs(samples[:, ::_SPARSELY])) + np.float32(1e-9)))
+    samples -= samples.mean(axis=1, keepdims=True)
+    ramp = np.linspace(0, 1, samples.shape[1] // 16, dtype=np.float32)
+    samples[:, : len(ramp)] *= ramp
+    samples[:, -len(ramp) :] *= ramp[::-1]
+    power = np.square(abs(fft.rfft(samples, _PADDING * ENVELOPE_S * ENVELOPE_HZ))) + np.float32(1e-12)
     width_hz = np.maximum(1 / seconds, LINE_WIDTH * AXIS_HZ)
-    return _mean(power, width_hz / 2) / background, width_hz * seconds + 0.3
+    in_line = _Windows(width_hz / 2, _PADDING * ENVELOPE_S).mean(power)
+    return in_line / _background(power[:, ::_PADDING], seconds), width_hz * seconds + 0.3
 
 
-def _mean(spectrum: Floats, reach_hz: Floats) -> Floats:
-    """Over `reach_hz` to each side of each point of AXIS_HZ."""
-    edges = np.minimum(np.array([AXIS_HZ - reach_hz, AXIS_HZ + reach_hz]) * _FFT_S + 0.5, len(spectrum) - 1)
-    whole = edges.astype(int)
-    low, high = np.cumsum(spectrum, dtype=float)[whole] - (1 + whole - edges) * spectrum[whole]
-    return np.asarray((high - low) / (edges[1] - edges[0]))
+def _median(values: Floats) -> Floats:
+    return np.sort(values)[:, values.shape[1] // 2, None]
+
+
+def _background(power: Floats, seconds: int) -> Floats:
+    """On AXIS_HZ, from bins of 1 / ENVELOPE_S."""
+    # The window is even about each frequency, so that a slope does not pass for a line.
+    reach_hz = np.minimum(np.maximum(BACKGROUND_BINS / seconds, BACKGROUND_SHARE * AXIS_HZ), AXIS_HZ - 0.2)
+    windows = _Windows(reach_hz, ENVELOPE_S)
+    # For exponential noise of mean P: E[log x] = log P - Euler's constant, and E[min(x, c P)] = (1 - exp(-c)) P.
+    rough = np.exp(windows.mean(np.log(power)) + np.euler_gamma).astype(np.float32)
+    without_lines = np.minimum(power, LINE_CLIP * rough.take(_NEAREST, axis=1))
+    return np.asarray(windows.mean(without_lines) / (1 - np.exp(-LINE_CLIP)))
+
+
+class _Windows:
+    """They reach `reach_hz` to each side of each point of AXIS_HZ, and take in part of the bin at each end."""
+
+    def __init__(self, reach_hz: Floats, bins_per_hz: int) -> None:
+        edges = np.minimum(
+            np.array([AXIS_HZ - reach_hz, AXIS_HZ + reach_hz]) * bins_per_hz + 0.5, bins_per_hz * ENVELOPE_HZ // 2
+        )
+        self._ends = edges.astype(int)
+        self._beyond = (1 + self._ends - edges).astype(np.float32)
+        self._widths = edges[1] - edges[0]
+
+    def mean(self, spectra: Floats) -> Floats:
+        sums = spectra.astype(float).cumsum(axis=1).take(self._ends, axis=1)
+        sums -= self._beyond * spectra.take(self._ends, axis=1)
+        return np.asarray((sums[:, 1] - sums[:, 0]) / self._widths)
 
 
 def _evidence(power: Floats, bins: Floats) -> Floats:
-    """The log likelihood ratio for a line that is expected at each of LEVELS_DB, shape (levels, AXIS_HZ)."""
-    power = power.astype(np.float32)
+    """The log likelihood ratio for a line that is expected at each of LEVELS_DB, shape (bands, levels, AXIS_HZ)."""
     bins = bins.astype(np.float32)
-    gain = np.r_[0, 10 ** (LEVELS_DB / 10)].astype(np.float32)[:, None] / bins
-    # The mean x of n exponential variables of mean 1 + g has log p = -n (log(1 + g) + x / (1 + g)) + a constant.
-    log_likelihood = -bins * (np.log1p(gain) + power / (1 + gain))
-    likelihood = _mixtures() @ np.exp(np.maximum(log_likelihood - log_likelihood.max(axis=0), -50))
-    return np.asarray(np.log(likelihood[1:] / likelihood[0]))
+    mean = 1 + _ENERGIES[:, None] / bins
+    # The mean x of n exponential variables of mean m has log p = -n (log m + x / m) + a constant.
+    log_likelihood = power.astype(np.float32)[:, None] * (-bins / mean)
+    log_likelihood -= bins * np.log(mean)
+    log_likelihood -= log_likelihood.max(axis=1, keepdims=True)
+    likelihood = _mixtures() @ np.exp(np.maximum(log_likelihood, -50))
+    return np.asarray(np.log(likelihood[:, 1:] / likelihood[:, :1]))
 
 
 @cache
@@ -186,7 +218,7 @@ def _mixtures() -> Floats:
 
 @cache
 def _propellers() -> tuple[Floats, Ints, Floats]:
-    """The level expected of each harmonic, one-hot, for each pattern at each strength and roll-off.
+    """The level expected of each harmonic, one-hot, at each strength and roll-off for each pattern.
 
     And for each pattern: its blades, or 0; and its prior by rate.
     """
@@ -202,9 +234,7 @@ def _propellers() -> tuple[Floats, Ints, Floats]:
     blades, shape_db, priors = map(np.array, zip(*patterns, strict=True))
     blade_orders = _ORDERS / np.where(blades, blades, USUAL_BLADES)[:, None]
     rolled_db = [shape_db - 10 * np.log10(1 + (blade_orders / last) ** 8) for last in ROLL_OFFS]
-    expected_db = np.stack([top_db + each for top_db in STRENGTHS_DB for each in rolled_db], 1).reshape(
-        -1, 1, HARMONICS
-    )
+    expected_db = np.concatenate([top_db + each for top_db in STRENGTHS_DB for each in rolled_db])[:, None]
     nearest = abs(expected_db - LEVELS_DB[:, None]).argmin(axis=1, keepdims=True)
     expected = (nearest == np.arange(len(LEVELS_DB))[:, None]) & (expected_db > FAINTEST_DB)
     priors = priors * np.interp(_RATES_HZ, *RATE_PRIOR)

@@ -11,7 +11,7 @@ from halocline.arrays import Bools, Floats, Ints, former_rows, reordered
 from halocline.errors import InputError
 from halocline.sonar import demon, lofar
 from halocline.sonar.frames import Frames
-from halocline.sonar.interference import interferers
+from halocline.sonar.interference import Interferers, interferers
 from halocline.sonar.normalisation import LogBins
 from halocline.sonar.signature import Signature, Signatures
 
@@ -65,7 +65,18 @@ class Features:
     @cached_property
     def lofar_db(self) -> Floats:
         """Shape (tracks, bins): level over the background, from 0 Hz."""
-        return (lofar.mean_db(self.lofar) - self.grid.spread(self.lofar.background_db)) * (self.seconds[:, None] > 0)
+        return self.lofar_db_of(slice(None))
+
+    def lofar_db_of(self, rows: int | slice) -> Floats:
+        """Those rows of `lofar_db`, without the cost of the others."""
+        over_db = lofar.mean_db(self.lofar, rows) - self.grid.spread(self.lofar.background_db[rows])
+        over_db[self.seconds[rows] == 0] = 0
+        return over_db
+
+    @cached_property
+    def peaks_db(self) -> Floats:
+        """Shape (tracks, log bins): the mean of each second's peak level. It is a cheap sketch of the spectrum."""
+        return self.lofar.peaks_db[:, 0] + self.lofar.background_db
 
     @cached_property
     def demon_db(self) -> Floats:
@@ -81,9 +92,16 @@ class Features:
     def network_inputs(self) -> tuple[Floats, Floats]:
         """The inputs of the LOFAR and the DEMON network. Each track's also describe its loudest neighbours."""
         age = np.sqrt(YOUNGEST_S / self.seconds.clip(YOUNGEST_S, 2 * MEMORY_S))[:, None]
-        others = interferers(lofar.reference_db(self.lofar, self.grid), self.sounding)
+        others = self._interferers
         beats = demon.network_input(self.demon, age, others)
         return lofar.network_input(self.lofar, age, self.grid, others, demon.per_hz(beats)), beats
+
+    def network_inputs_of(self, rows: Ints) -> tuple[Floats, Floats]:
+        """Those rows of `network_inputs`, at the cost of only them and their neighbours."""
+        needed = np.union1d(rows, self._interferers.rows[rows])
+        lines, beats = (self if len(needed) == len(self.seconds) else self.of(needed)).network_inputs()
+        picked = needed.searchsorted(rows)
+        return lines[picked], beats[picked]
 
     def of(self, rows: Ints) -> "Features":
         """These tracks, as if there were no others."""
@@ -91,8 +109,8 @@ class Features:
             self,
             seconds=self.seconds[rows],
             sounding=self.sounding[rows],
-            lofar=_reordered(self.lofar, rows),
-            demon=_reordered(self.demon, rows),
+            lofar=lofar.Lofar._make(array[rows] for array in self.lofar),
+            demon=demon.Demon._make(array[rows] for array in self.demon),
             tracks=[self.tracks[row] for row in rows],
         )
 
@@ -104,7 +122,11 @@ class Features:
 
     def signatures(self) -> list[Signature]:
         """Shaft rate, blade count and the strongest tonals of each track."""
-        return self.readings.read(self.tracks, self.seconds, self.envelopes, self.lofar_db)
+        return self.readings.read(self.tracks, self.seconds, self.envelopes, self.lofar_db_of)
+
+    @cached_property
+    def _interferers(self) -> Interferers:
+        return interferers(lofar.reference_db(self.lofar, self.grid), self.sounding)
 
     @property
     def _best_band(self) -> int:
@@ -138,8 +160,9 @@ class Spectra:
         weight = (sounding / self._seconds.clip(1, MEMORY_S)).astype(np.float32)[:, None]
 
         self._lofar = lofar.advance(self._lofar, amplitude, weight, grid)
-        background = grid.spread(np.exp(self._lofar.background_db / lofar.DB_PER_NEPER))
-        scale = np.maximum(background, self._lofar.mean / LINE_OVER_BACKGROUND)
+        carriers = grid.covering(demon.EDGES_HZ[-1])
+        background = carriers.spread(np.exp(self._lofar.background_db / lofar.DB_PER_NEPER))
+        scale = np.maximum(background, self._lofar.mean[:, : carriers.bins] / LINE_OVER_BACKGROUND)
         self._demon = demon.advance(self._demon, spectra, scale, weight)
         return Features(self._seconds, sounding, self._lofar, self._demon, grid, self._tracks, self._readings)
 

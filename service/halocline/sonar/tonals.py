@@ -1,7 +1,6 @@
 """The strongest tonals of a LOFAR spectrum."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from halocline.arrays import Floats
 from halocline.sonar import lofar
@@ -29,12 +28,14 @@ def tonals(lofar_db: Floats, seconds: int) -> tuple[float, ...]:
     threshold_db = max(LEAST_DB, 20 * np.log10(1 + NOISE_PEAK / np.sqrt(seconds)))
     first = round(LOWEST_HZ / lofar.STEP_HZ)
     bins = first + np.flatnonzero(lofar_db[first:-APART_BINS] > threshold_db)
-    around = sliding_window_view(lofar_db, 2 * APART_BINS + 1)[bins - APART_BINS]
+    around = lofar_db[bins[:, None] + np.arange(-APART_BINS, APART_BINS + 1)]
     bins = bins[around.argmax(axis=1) == APART_BINS]
 
     # A line stands over both of its sides. The edge of a filter, which also tops a smoothed background, does not.
-    sides_db = np.median(lofar_db.take(abs(bins[:, None, None] + _SIDES), mode="clip"), axis=-1).max(axis=-1)
-    bins = bins[lofar_db[bins] > sides_db + threshold_db]
+    sides_db = np.sort(lofar_db.take(abs(_SIDES[:, None] + bins[:, None]), mode="clip"))
+    middle = _SIDES.shape[1] // 2
+    medians_db = (sides_db[..., middle - 1] + sides_db[..., middle]) / 2
+    bins = bins[lofar_db[bins] > medians_db.max(axis=0) + threshold_db]
     bins = bins[np.argsort(-lofar_db[bins])[:MAX_TONALS]]
 
     # The vertex of the parabola through three bins: k + (y₊ - y₋) / (2 (2 y₀ - y₋ - y₊)).
