@@ -7,6 +7,7 @@ from halocline.arrays import Complexes, Floats, wrap_deg
 
 EQUATOR_M = 6378137.0
 FLATTENING = 1 / 298.257223563
+SQUARED_ECCENTRICITY = FLATTENING * (2 - FLATTENING)
 POLE_M = EQUATOR_M * (1 - FLATTENING)
 KNOT_M_S = 1852 / 3600
 
@@ -32,7 +33,9 @@ def inverse(
     cos_cos = cos1 * cos2
     cos_sin = cos1 * sin2
     sin_cos = sin1 * cos2
-    longitude = turn = np.radians(wrap_deg(np.asarray(lon2, float) - lon1))
+    longitude = np.radians(wrap_deg(np.asarray(lon2, float) - lon1))
+    # On a short line this start is all but the answer (Karney, J. Geodesy 87, 2013, section 5).
+    turn = longitude / np.sqrt(1 - SQUARED_ECCENTRICITY * cos_cos)
 
     for _ in range(ITERATIONS):
         cos_turn = np.cos(turn)
@@ -73,11 +76,10 @@ def inverse(
 def degree_m(lat: Floats) -> tuple[Floats, Floats]:
     """The length of one degree of latitude, and of one of longitude."""
     # The radii of curvature: N = a / √(1 - e² sin² lat) across the meridian, and N (1 - e²) / (1 - e² sin² lat) along.
-    squared_eccentricity = FLATTENING * (2 - FLATTENING)
     cos_lat = np.cos(np.radians(lat))
-    squeeze = 1 - squared_eccentricity * (1 - cos_lat * cos_lat)
+    squeeze = 1 - SQUARED_ECCENTRICITY * (1 - cos_lat * cos_lat)
     normal_m = np.pi / 180 * EQUATOR_M / np.sqrt(squeeze)
-    return normal_m * (1 - squared_eccentricity) / squeeze, normal_m * cos_lat
+    return normal_m * (1 - SQUARED_ECCENTRICITY) / squeeze, normal_m * cos_lat
 
 
 def offset(lat: Floats, lon: Floats, step_m: Complexes) -> tuple[Floats, Floats]:

@@ -28,6 +28,8 @@ class VesselGeometry(NamedTuple):
 
 def align(tracks: Sequence[VesselTrack], own: OwnTrack, horizon: float) -> VesselGeometry:
     """Shape (tracks, steps), from no report after `horizon`. The error of a position includes the platform's own."""
+    if not tracks:
+        return VesselGeometry._make(np.empty((len(VesselGeometry._fields), 0, len(own.time))))
     vessels = motion(tracks, own.time, horizon)
     range_m, bearing_deg = inverse(own.lat, own.lon, vessels.lat, vessels.lon)
     line_of_sight_deg = wrap_deg(vessels.cog_deg - bearing_deg)

@@ -12,13 +12,15 @@ import numpy as np
 
 from halocline.ais.store import AisStore
 from halocline.ais.tracks import TOP_SPEED_M_S, motion
-from halocline.arrays import apart_deg, wrap_deg
+from halocline.arrays import apart_deg
 from halocline.config import AlarmSettings
 from halocline.engine.alarms import Incident, Notice
 from halocline.engine.explanation import name_of
 from halocline.events import Observation, Pose, Scan
-from halocline.geodesy import KNOT_M_S, degree_m, inverse
+from halocline.geodesy import KNOT_M_S, inverse
 from halocline.localisation.closing import Closing
+from halocline.localisation.estimate import closest_after_s
+from halocline.localisation.own_path import leg_velocities_m_s
 from halocline.picture import Contact, bearings_deg
 
 UNDER_WAY_M = 500.0
@@ -154,10 +156,10 @@ class ClosePasses:
             return []
         lat, lon, sog_kn, cog_deg, sd_m, _ = (each[:, 0] for each in motion(tracks, np.array([own.time]), horizon))
         range_m, bearing_deg = inverse(own.lat, own.lon, lat, lon)
-        # Vectors are north + i east. The offset d + v t is least at t = -Re(d / v), and is not looked for in the past.
+        # Vectors are north + i east. The closest approach is not looked for in the past.
         offset_m = range_m * np.exp(1j * np.radians(bearing_deg))
         relative_m_s = np.nan_to_num(sog_kn * KNOT_M_S * np.exp(1j * np.radians(cog_deg))) - self._own_m_s()
-        after_s = np.maximum(-(offset_m * relative_m_s.conj()).real / np.maximum(abs(relative_m_s) ** 2, 1e-6), 0)
+        after_s = np.maximum(closest_after_s(offset_m, relative_m_s), 0)
         distance_m = abs(offset_m + relative_m_s * after_s)
         soon_m = abs(offset_m + relative_m_s * np.minimum(after_s, self.settings.close_pass_s))
         close = soon_m <= self.limit_m + np.minimum(np.hypot(sd_m, own_sd_m), self.limit_m)
@@ -169,10 +171,8 @@ class ClosePasses:
     def _own_m_s(self) -> complex:
         if len(self._own) < 2:
             return 0
-        time, lat, lon = np.array([(each.time, each.lat, each.lon) for each in self._own]).T
-        north_m, east_m = degree_m(lat[1:])
-        steps_m = np.diff(lat) * north_m, wrap_deg(np.diff(lon)) * east_m
-        return complex(*(median(each / np.diff(time)) for each in steps_m))
+        legs_m_s = leg_velocities_m_s(*np.array([(each.time, each.lat, each.lon) for each in self._own]).T)
+        return complex(median(legs_m_s.real), median(legs_m_s.imag))
 
     def _note_level(self, scan: Scan, observation: Observation, contact: Contact) -> None:
         if observation.level_db is not None and not observation.coasting:

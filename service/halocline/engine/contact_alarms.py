@@ -204,7 +204,7 @@ class ContactAlarms:
 
     def _muted(self, contact: Contact, heading_deg: float | None) -> bool:
         """Only if every bearing that fits is in a sector."""
-        if contact["bearing_deg"] is None:
+        if contact["bearing_deg"] is None or not self._settings.muted:
             return False
         sectors = [each for each in self._settings.muted if each.platform in (None, contact["platform"])]
         return all(

@@ -1,24 +1,23 @@
 """Scans, AIS and packets in; pictures and alarms out. The same events give the same pictures in any batches."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from math import inf
 from typing import Protocol
 
 import numpy as np
 
-from halocline.arrays import wrap_deg
 from halocline.config import AlarmSettings
 from halocline.engine.admission import AIS
 from halocline.engine.alarms import Notice, notice
 from halocline.engine.close_pass import LAPSE_S, ClosePasses
 from halocline.engine.contact_alarms import ContactAlarms
 from halocline.engine.crossfix import CrossFixes
-from halocline.engine.explanation import known
 from halocline.engine.feed_alarms import Feed, FeedAlarms
 from halocline.engine.fuser import Fuser
-from halocline.events import Display, Event, Fault, Gap, NoiseSource, Packet, Platform, Pose, Recall, Reset, Scan, Tick
+from halocline.engine.noise import shown_noise
+from halocline.events import Display, Event, Fault, Gap, Packet, Platform, Pose, Recall, Reset, Scan, Tick
 from halocline.evidence.navigation_error import CompassBias
 from halocline.picture import Contact, Noise, Picture, stamp
 
@@ -28,7 +27,6 @@ LAST_AIS = 16  # the newest of so many messages is the AIS's time, which one lat
 AHEAD_S = 60.0  # more than a live AIS feed is delayed
 MISWIRED_AGAIN_S = 6 * 3600.0  # a platform raises this alarm no more often
 QUIET_AIS = "duplicate", "own_ship"  # these faults show that a receiver works
-SAME_NOISE_DEG = 2.0  # well within any array's beam
 MAX_CONTACTS = 4096  # over all platforms
 CLOCK_STEP = "clock", "clock_step"  # the source and reason of the Fault which says that the runtime's clock was set
 
@@ -233,7 +231,7 @@ class Engine:
         station.contacts = self.fuser.fuse(scan)
         station.scan = scan = self.fuser.shown(scan.platform)
         station.compass_bias = self.fuser.compass_bias(scan.platform)
-        station.noise = _noise(scan)
+        station.noise = shown_noise(scan)
         station.updated = self.now
         if scan.lat is not None:
             station.located = self.now
@@ -375,28 +373,3 @@ class Engine:
 def end_s(settings: AlarmSettings) -> float:
     """The silence after which a platform's contacts end."""
     return max(END_S, 3 * settings.sound_dead_s)
-
-
-def _noise(scan: Scan) -> list[Noise]:
-    return [
-        Noise(
-            platform=scan.platform,
-            kind=source.kind,
-            bearing_deg=round(float(source.bearing_deg) % 360, 2) % 360,
-            bearing_relative=scan.relative,
-            width_deg=round(float(source.width_deg), 1),
-            level_db=known(source.level_db, 1),
-            range_m=known(source.range_m, 2),
-        )
-        for source in _distinct(scan.noise)
-    ]
-
-
-def _distinct(noise: Sequence[NoiseSource]) -> list[NoiseSource]:
-    """A machine may be fitted as several sources in one direction, of which the loudest is kept. Sectors come last."""
-    own: list[NoiseSource] = []
-    for source in sorted(noise, key=lambda each: inf if each.level_db is None else -each.level_db):
-        apart_deg = (abs(wrap_deg(source.bearing_deg - each.bearing_deg)) for each in own)
-        if source.kind == "own" and min(apart_deg, default=inf) > SAME_NOISE_DEG:
-            own.append(source)
-    return [*own, *(each for each in noise if each.kind != "own")]

@@ -222,8 +222,8 @@ class Fuser:
             for label, each in zip(labels, ais.named, strict=True)
         ]
         own_m_s = state.motion.own_m_s
-        by_vessel = reported(scan, named, self.store.horizon(scan.time), own_m_s)
-        misplaced = {int(row): int(column) for row, column in np.argwhere(ais.association.misplaced)}
+        by_vessel = reported(scan, named, self.store.horizon(scan.time), own_m_s()) if any(named) else {}
+        misplaced = dict(zip(*(each.tolist() for each in ais.association.misplaced.nonzero()), strict=True))
         for row, observation in enumerate(scan.observations):
             label = LABELS[labels[row]]
             bearing_deg = _bearing(observation.bearing_deg)

@@ -6,6 +6,7 @@ Cross-fixes follow in crossfix.py.
 
 import cmath
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -48,7 +49,11 @@ def reported(scan: Scan, named: list[VesselTrack | None], horizon: float, own_m_
 
 
 def kinematics(
-    scan: Scan, observation: Observation, analysed: Estimate | None, by_ais: Reported | None, own_m_s: complex
+    scan: Scan,
+    observation: Observation,
+    analysed: Estimate | None,
+    by_ais: Reported | None,
+    own_m_s: Callable[[], complex],
 ) -> tuple[Motion, Position | None]:
     """`scan` and its observation are corrected for navigation error."""
     measured = measured_range(observation)
@@ -81,13 +86,13 @@ def _geometric_range(geometry: Geometry | None) -> Range | None:
     return Range(geometry.range_m, geometry.range_sd_m, "doppler" if geometry.depth_m is None else "reflection")
 
 
-def _by_geometry(geometry: Geometry | None, own_m_s: complex) -> Motion:
+def _by_geometry(geometry: Geometry | None, own_m_s: Callable[[], complex]) -> Motion:
     fields = NO_MOTION.copy()
     if geometry is None:
         return fields
     if geometry.depth_m is not None:
         fields["depth_m"] = round(geometry.depth_m, 0)
-    if geometry.speed_kn and abs(own_m_s) < OWN_SPEED_SHARE * geometry.speed_kn * KNOT_M_S:
+    if geometry.speed_kn and abs(own_m_s()) < OWN_SPEED_SHARE * geometry.speed_kn * KNOT_M_S:
         fields["speed_kn"] = round(geometry.speed_kn, 1)
     if geometry.cpa_m is not None and geometry.cpa_time is not None:
         fields["cpa_m"] = round(geometry.cpa_m, 0)

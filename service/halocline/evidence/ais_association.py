@@ -1,6 +1,7 @@
 """Matches contacts to AIS vessels: gate on the present, then score the window by fuzzy.py or jpda.py."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -104,16 +105,20 @@ def associate(
     if is_paper:
         degree = window_degree(window, past, method)
         return replace(gated, degree=degree, identity=degree)
+    adrift = past._replace(sd_m=np.hypot(past.sd_m, lasting_sd_m(window.own.sd_m)))
+    by_range = likelihood.range_ratio(window.measured, analysed, adrift, length_m[candidates])
+    snr_db = np.array([each.snr_db for each in scan.observations], float)
+    judge = partial(jpda, gated, window, adrift, by_range, excess_db, snr_db, sound, dark_share)
+    if np.isnan(window.measured.bearing_deg).all():  # one hydrophone
+        return judge(by_bearing=np.ones_like(by_range))
+
     fit = likelihood.bearing_fit(window, past, length_m[candidates], navigation.bias_per_state_deg(window.own))
     mmsis = np.array([track.mmsi for track in tracks])[candidates]
     error = navigation.remainder([each.track for each in scan.observations], mmsis)
     ratios = fit.ratios(error)
     by_fit = likelihood.TrendFit.mix(ratios)
     by_bearing = by_fit + likelihood.overlap_ratio(window.own.sd_m, past, error)
-    adrift = past._replace(sd_m=np.hypot(past.sd_m, lasting_sd_m(window.own.sd_m)))
-    by_range = likelihood.range_ratio(window.measured, analysed, adrift, length_m[candidates])
-    snr_db = np.array([each.snr_db for each in scan.observations], float)
-    association = jpda(gated, window, adrift, by_bearing, by_range, excess_db, snr_db, sound, dark_share)
+    association = judge(by_bearing=by_bearing)
     _learn(navigation, scan, mmsis, association.identity * by_fit / (by_bearing + TINY), fit, ratios)
     return association
 

@@ -1,18 +1,26 @@
 """How the `field` profile departs from the paper's DVE-NDS. The numbers are in discounts.py."""
 
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 
 from halocline.arrays import Bools, Floats, Ints
 from halocline.evidence import discounts
-from halocline.evidence.fusion import Fusion, corrected, dve_nds
+from halocline.evidence.fusion import Fusion
 from halocline.evidence.masses import SURFACE, UNCERTAIN, UNDERWATER, signed_support
 from halocline.evidence.method import Method
 
 
 class FieldFusion(Fusion):
-    """Its `conflict` is the strongest support for surface times the strongest for underwater."""
+    @cached_property
+    def conflict(self) -> Floats:
+        """The strongest support for surface times the strongest for underwater."""
+        return _opposition(signed_support(self.masses) * self.used)
+
+    @cached_property
+    def belief(self) -> Floats:
+        remaining = _opposition(signed_support(self.corrected)) if self.replaced.any() else self.conflict
+        return discounts.discount_conflict(self._combined[0], remaining)
 
     def labels(self, before: Ints | int = UNCERTAIN) -> Ints:
         """Indices into `LABELS`. A label needs a margin, and a smaller one if it stood `before`."""
@@ -34,14 +42,7 @@ def field_fusion(masses: Floats, present: Bools, method: Method, anchored: Bools
     used = present & ~discounts.abstains(masses)
     support = signed_support(masses) * used
     replaceable = discounts.outvoted(support, used) & np.logical_not(anchored)
-    paper = dve_nds(masses, used, method, replaceable)
-
-    conflict = remaining = _opposition(support)
-    if paper.replaced.any():
-        remaining = _opposition(signed_support(corrected(masses, used, paper.replaced, paper.average)))
-    belief = discounts.discount_conflict(paper.belief, remaining)
-    values: dict[str, Any] = {**vars(paper), "conflict": conflict, "belief": belief}
-    return FieldFusion(**values)
+    return FieldFusion(method, masses, used, replaceable)
 
 
 def _opposition(support: Floats) -> Floats:

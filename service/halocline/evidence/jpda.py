@@ -40,12 +40,12 @@ def jpda(
     gated: Association,
     window: Window,
     vessels: VesselGeometry,
-    by_bearing: Floats,
     by_range: Floats,
     excess_db: Floats,
     snr_db: Floats,
     sound: Floats,
     dark_share: float,
+    by_bearing: Floats,
 ) -> Association:
     """Gives the `gated` pairs their probabilities.
 
@@ -119,7 +119,7 @@ def _unclaimed(odds: Floats, candidates: Ints) -> Floats:
         free = 1 / (1 + Σ over the vessel's other contacts of claim)
     """
     free = np.ones_like(odds)
-    for _ in range(ROUNDS):
+    for _ in range(ROUNDS if len(odds) > 1 else 0):
         open_odds = odds * free
         claims = odds / (1 + np.maximum(open_odds.sum(axis=1, keepdims=True) - open_odds, 0))
         on_vessel = np.bincount(candidates.ravel(), claims.ravel())[candidates]

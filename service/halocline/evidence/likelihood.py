@@ -183,6 +183,8 @@ class Ranges(NamedTuple):
 def range_ratio(measured: Measurements, analysed: Ranges, vessels: VesselGeometry, length_m: Floats) -> Floats:
     """From the sonar's own ranges, or else from motion analysis. It is 1 for a contact that has neither."""
     ranged = (measured.range_m > 0)[:, None]
+    if not ranged.any() and np.isnan(analysed.m).all():
+        return np.ones(length_m.shape)
     weights = ranged / ranged.sum(axis=-1, keepdims=True).clip(1)
     range_m = np.where(ranged, measured.range_m[:, None], 1)
     shares = np.where(ranged, np.nan_to_num(measured.range_sd_m[:, None] / range_m, nan=RANGE_SD), 0)

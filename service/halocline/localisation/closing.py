@@ -11,6 +11,7 @@ from statistics import median, median_low
 from typing import NamedTuple
 
 from halocline.geodesy import KNOT_M_S
+from halocline.localisation.estimate import closest_after_s
 
 SPREADING_DB = 17.0
 """For a tenfold range: between spherical spreading, 20, and the 15 of shallow water."""
@@ -67,13 +68,13 @@ def _approach(steps: list[_Step], now: float) -> Approach | None:
     if min(middle.level_db - first.level_db, last.level_db - middle.level_db) < RISE_DB:
         return None
     # With the last position as the unit, the first was at ratio · exp(-i turn), and the velocity is their difference
-    # over the time. An offset of 1 + v t is least at t = -Re(1 / v), where it is |Im v| / |v|.
+    # over the time. At its least, an offset of 1 + v t is |Im v| / |v|.
     ratio = 10 ** ((last.level_db - first.level_db) / SPREADING_DB)
     elapsed_s = last.time - first.time
     if first.direction and last.direction:
         velocity = (1 - cmath.rect(ratio, cmath.phase(first.direction / last.direction))) / elapsed_s
         distance_m = SPEED_M_S * abs(velocity.imag) / abs(velocity) ** 2
-        return Approach(distance_m, -(1 / velocity).real - (now - last.time))
+        return Approach(distance_m, closest_after_s(1, velocity) - (now - last.time))
     # With no bearing, the distance has a bound: the range of a pass at d never shrinks faster than by v / 2d of itself.
     time_constant_s = elapsed_s / math.log(ratio)
     return Approach(SPEED_M_S * time_constant_s / 2, elapsed_s / (ratio - 1) - (now - last.time))

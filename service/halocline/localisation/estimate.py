@@ -3,11 +3,14 @@
 import cmath
 import math
 from dataclasses import dataclass, replace
+from typing import Any, overload
 
 from geographiclib.geodesic import Geodesic
 
+from halocline.arrays import Complexes, Floats
 from halocline.events import Observation, Scan
 from halocline.evidence.likelihood import BEARING_SD_DEG, RANGE_SD
+from halocline.evidence.masses import TINY
 from halocline.picture import Position, RangeBy
 
 SDS_IN_95 = math.sqrt(-2 * math.log(0.05))
@@ -53,9 +56,17 @@ class Estimate:
             return None
         if abs(self.relative_m_s) < KEEPING_STATION_M_S:
             return abs(self.offset_m), self.time
-        # The offset d + v t is least where it is square to v: t = -Re(d / v).
-        after_s = -(self.offset_m / self.relative_m_s).real
+        after_s = closest_after_s(self.offset_m, self.relative_m_s)
         return abs(self.offset_m + self.relative_m_s * after_s), self.time + after_s
+
+
+@overload
+def closest_after_s(offset: complex, velocity: complex) -> float: ...
+@overload
+def closest_after_s(offset: Complexes, velocity: Complexes) -> Floats: ...
+def closest_after_s(offset: Any, velocity: Any) -> Any:
+    """The offset d + v t is least where it is square to v: t = -Re(d v*) / |v|². At rest that is now."""
+    return -(offset * velocity.conjugate()).real / (abs(velocity) ** 2 + TINY)
 
 
 def moving(estimate: Estimate, speed_m_s: float | None, course_rad: float | None, own_m_s: complex) -> Estimate:

@@ -61,8 +61,7 @@ class MotionAnalysis:
     """Has a row for each observation of the last scan."""
 
     def __init__(self) -> None:
-        self.own_m_s = 0j
-        """The platform's velocity, north + j east."""
+        self._own_m_s: complex | None = 0j
         self._history = ContactHistory(STEP_S)
         self._tracks: list[_Track] = []
         self._step_time = -math.inf
@@ -88,6 +87,12 @@ class MotionAnalysis:
                 if scan.time // SOLVE_EVERY_S != last // SOLVE_EVERY_S:
                     self._solve(scan)
         return [track.estimate and track.estimate.at(scan.time) for track in self._tracks]
+
+    def own_m_s(self) -> complex:
+        """The platform's velocity at the last step, north + j east. It is worked out only if it is asked for."""
+        if self._own_m_s is None:
+            self._own_m_s = own_path(self._history.located(VELOCITY_STEPS, need_heading=False).own).present_m_s
+        return self._own_m_s
 
     def turned_time(self, row: int) -> float | None:
         """When the contact turned, if it surely did."""
@@ -115,10 +120,10 @@ class MotionAnalysis:
         )
 
     def _follow_platform(self, time: float) -> None:
-        self.own_m_s = own_path(self._history.located(VELOCITY_STEPS, need_heading=False).own).present_m_s
+        self._own_m_s = None
         for track in self._tracks:
             if before := track.estimate:
-                track.estimate = moving(before.at(time), before.speed_m_s, before.course_rad, self.own_m_s)
+                track.estimate = moving(before.at(time), before.speed_m_s, before.course_rad, self.own_m_s())
 
     def _solve(self, scan: Scan) -> None:
         window = own, measured = self._history.located(STEPS, need_heading=False)
@@ -159,5 +164,5 @@ class MotionAnalysis:
             has_speed = has_course or solution.velocity_sd_m_s <= AT_REST_M_S
             placed = Estimate(now, solution.place_m, solution.range_sd_m, None if ranged else "motion")
             track.estimate = moving(
-                placed, speed_m_s if has_speed else None, course_rad if has_course else None, self.own_m_s
+                placed, speed_m_s if has_speed else None, course_rad if has_course else None, self.own_m_s()
             )

@@ -1,5 +1,7 @@
 """The path that a platform has really travelled, from positions that may be held, and that jump at a fix."""
 
+import math
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -67,13 +69,19 @@ def own_path(own: OwnTrack) -> OwnPath:
     return OwnPath(time_s, place_m - place_m[-1], np.gradient(place_m, time_s), jitter_m_s)
 
 
+def leg_velocities_m_s(time: Floats, lat: Floats, lon: Floats) -> Complexes:
+    """From each position to the next, as they are stated."""
+    north_m, east_m = degree_m(lat[1:])
+    return np.asarray((np.diff(lat) * north_m + 1j * wrap_deg(np.diff(lon)) * east_m) / np.diff(time))
+
+
 def _jitter_m_s(time_s: Floats, place_m: Complexes) -> float:
     """From the third differences of the positions, which leave out a steady turn.
 
     For white noise they have 20 times its variance, and their median length is √(2 ln 2) times their deviation.
     """
     third_m_s = np.diff(np.diff(place_m) / np.diff(time_s), 2)
-    return float(np.median(abs(third_m_s)) / np.sqrt(40 * np.log(2))) if len(third_m_s) >= LEAST_DIFFERENCES else 0.0
+    return median(abs(third_m_s).tolist()) / math.sqrt(40 * math.log(2)) if len(third_m_s) >= LEAST_DIFFERENCES else 0.0
 
 
 def _without_jumps(time_s: Floats, place_m: Complexes, sd_m: Floats, jump_m_s: float) -> Complexes:

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from halocline.ais.store import AisStore
-from halocline.arrays import wrap_deg
 from halocline.config import LinkSettings
 from halocline.contact_history import RATE_LEAST_S
 from halocline.engine.contact_state import PlatformContacts
@@ -17,8 +16,8 @@ from halocline.engine.kinematics import kinematics
 from halocline.events import Observation, Pose, Scan
 from halocline.evidence.masses import UNCERTAIN, UNDERWATER, signed_support
 from halocline.evidence.method import FIELD
-from halocline.geodesy import degree_m
 from halocline.localisation.estimate import Estimate
+from halocline.localisation.own_path import leg_velocities_m_s
 from halocline.thinlink.codec import CPA_S, FULLEST, LONGEST_S, TAGS, Summary, encode
 
 WINDOW_S = int(FIELD.window_s)
@@ -220,7 +219,7 @@ def _summary(held: _Contact) -> Summary:
 
 
 def _motion(scan: Scan, observation: Observation, estimate: Estimate | None, own_m_s: complex) -> dict[str, Any]:
-    motion, _ = kinematics(scan, observation, estimate, None, own_m_s)
+    motion, _ = kinematics(scan, observation, estimate, None, lambda: own_m_s)
     analysed = motion["range_by"] == "motion"
     values = {
         "analysed_m": motion["range_m"] if analysed else None,
@@ -240,5 +239,5 @@ def _velocity(scans: list[Scan]) -> dict[str, float]:
     fixes = np.array([(scan.time, scan.lat, scan.lon) for scan in scans if scan.lat is not None])
     if len(fixes) < 2:
         return {}
-    (span_s, north_deg, east_deg), (north_m, east_m) = fixes[-1] - fixes[0], degree_m(fixes[-1, 1])
-    return {"north_m_s": float(north_deg * north_m / span_s), "east_m_s": float(wrap_deg(east_deg) * east_m / span_s)}
+    (velocity_m_s,) = leg_velocities_m_s(*fixes[[0, -1]].T).tolist()
+    return {"north_m_s": velocity_m_s.real, "east_m_s": velocity_m_s.imag}
