@@ -157,7 +157,7 @@ class ClosePasses:
         lat, lon, sog_kn, cog_deg, sd_m, _ = (each[:, 0] for each in motion(tracks, np.array([own.time]), horizon))
         range_m, bearing_deg = inverse(own.lat, own.lon, lat, lon)
         # Vectors are north + i east. The closest approach is not looked for in the past.
-        offset_m = range_m * np.exp(1j * np.radians(bearing_deg))
+        offset_m = np.asarray(range_m * np.exp(1j * np.radians(bearing_deg)), complex)
         relative_m_s = np.nan_to_num(sog_kn * KNOT_M_S * np.exp(1j * np.radians(cog_deg))) - self._own_m_s()
         after_s = np.maximum(closest_after_s(offset_m, relative_m_s), 0)
         distance_m = abs(offset_m + relative_m_s * after_s)

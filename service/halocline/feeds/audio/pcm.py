@@ -33,4 +33,4 @@ class PcmDecoder:
         # NumPy has no such type. Each sample is read as the top of a 32-bit one, whose lowest byte is its neighbour's.
         padded = b"\0" + data if self._order == "<" else data + b"\0"
         overlapping = np.ndarray(count, f"{self._order}{self._kind}4", padded, strides=3)
-        return overlapping & ~overlapping.dtype.type(0xFF)
+        return np.asarray(overlapping & ~overlapping.dtype.type(0xFF))
