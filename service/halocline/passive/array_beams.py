@@ -114,7 +114,7 @@ class ArrayBeams:
             waves.append(rays * np.sqrt(ray_powers, dtype=np.float32)[:, None])
         del targets[len(contacts) :]
         for machine in machines:
-            targets.append(machine.wavefront(grid.hz) * self._model.gains)
+            targets.append(machine.wavefront(grid.hz.astype(float)) * self._model.gains)
             amplitude = np.sqrt(np.clip(machine.power, *beamforming.MACHINE), dtype=np.float32)
             waves.append(targets[-1][..., None] * amplitude)
         background = beamforming.background(grid.coherence, element_noise)

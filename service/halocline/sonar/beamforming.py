@@ -59,7 +59,7 @@ def frequencies_hz(rate_hz: int, fine_hz: float, elements_m: Floats, sound_speed
     top_hz = rate_hz // 2
     knee_hz = min(SPAN_HZ * math.ceil(max(fine_hz, SPAN_HZ) / SPAN_HZ), top_hz)
     step_hz = max((each for each in STEPS_HZ if each <= coarsest_hz), default=STEPS_HZ[0])
-    return np.r_[0 : knee_hz : STEPS_HZ[0], knee_hz : top_hz + 1 : step_hz]
+    return np.append(np.arange(0, knee_hz, STEPS_HZ[0]), np.arange(knee_hz, top_hz + 1, step_hz))
 
 
 def separate(spectra: Complexes, frequency_hz: Ints, response: Complexes) -> Complexes:

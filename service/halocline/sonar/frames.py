@@ -32,12 +32,16 @@ def transform(before: Floats, sound: Floats, rows: Sequence[int] | Ints) -> Fram
     """Of some rows of a second, given the one `before` it. Both have the shape (channels, samples)."""
     half = sound.shape[1] // 2
     window = _window(sound.shape[1])
-    windowed = np.empty((len(rows), FRAMES, len(window)), np.float32)
-    for (early, late), row in zip(windowed, rows, strict=True):
+    # SciPy transforms four frames at once in less time than two, so an odd channel gets a silent partner.
+    count = len(rows)
+    windowed = np.empty((count + count % 2, FRAMES, len(window)), np.float32)
+    windowed[count:] = 0
+    for (early, late), row in zip(windowed[:count], rows, strict=True):
         np.multiply(before[row, half:], window[:half], out=early[:half])
         np.multiply(sound[row, :half], window[half:], out=early[half:])
         np.multiply(sound[row], window, out=late)
-    return Frames(fft.rfft(windowed)[..., :half], resumed=~windowed[:, 0, :half].any(axis=1))
+    resumed = np.asarray(~windowed[:count, 0, :half].any(axis=1))
+    return Frames(fft.rfft(windowed)[:count, :, :half], resumed)
 
 
 def each_second(sound: Floats, rate_hz: int) -> Iterator[Frames]:
