@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from halocline.onboard.listening import forward as forward
     from halocline.onboard.listening import listen as listen
     from halocline.report.write import write_report as write_report
-    from halocline.runtime.replay import replay as replay
+    from halocline.runtime.parallel_replay import replay as replay
 
 _HOMES = {
     "Client": "client",
@@ -45,7 +45,7 @@ _HOMES = {
     "load_config": "config",
     "read_ais": "offline.sources",
     "read_nav": "offline.sources",
-    "replay": "runtime.replay",
+    "replay": "runtime.parallel_replay",
     "replay_on_cluster": "cluster.replay",
     "serve": "api.background",
     "serve_replay": "api.background",

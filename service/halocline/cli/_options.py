@@ -8,6 +8,7 @@ from typer import Option
 BindHost = Annotated[str, Option("--host", help="The address to listen on. Any but loopback needs a token.")]
 BindPort = Annotated[int, Option("--port", min=0, max=65535)]
 Speed = Annotated[float, Option(min=0, help="Times real time; 0 is as fast as the service takes it.")]
+Cores = Annotated[int | None, Option("--workers", min=1, help="The most cores to use.", show_default="all")]
 TokenFile = Annotated[
     Path | None, Option(help="A file that holds the service's read-write token. The default is $HALOCLINE_TOKEN.")
 ]

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import closing
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from halocline import terminal
-from halocline.errors import InputError
+from halocline.cli._options import Cores
 from halocline.overwriting import refuse_overwriting
 
 if TYPE_CHECKING:
@@ -25,30 +26,35 @@ def command(
     plot_dir: Annotated[Path | None, typer.Option(help="Draw into this folder, not the current one.")] = None,
     channel: Annotated[int | None, typer.Option(help="Counted from 0. By default, the first that is alive.")] = None,
     config: Annotated[Path | None, typer.Option(help="A config whose models, library and device to use.")] = None,
+    workers: Cores = None,
 ) -> None:
     """Classify recordings by sound alone: surface, underwater or uncertain, with shaft rate and blades."""
     from rich.markup import escape
 
-    from halocline.feeds.audio.audio_file import expanded, open_audio
-    from halocline.offline.classification import SoundClassifier
+    from halocline.feeds.audio.audio_file import expanded
+    from halocline.offline.classification import Job, SoundClassifier
     from halocline.picture import serialise
+    from halocline.runtime.spreading import spread
 
     classifier = SoundClassifier(config)
     failed, drawn = False, set[Path]()
     paths = list(expanded(files))
     pictures = [_plot_path(plot_dir or Path(), path, drawn) if plot or plot_dir else None for path in paths]
     refuse_overwriting(drawn, chain(paths, _settings_files(config, classifier.config)))
-    for path, picture in zip(paths, pictures, strict=True):
-        try:
-            audio = open_audio(path)
-            with terminal.progress() as bar:
-                task = bar.add_task(escape(path.name), total=audio.duration_s)
-                result = classifier.classify(audio, channel, picture, partial(bar.advance, task))
-        except (InputError, OSError) as error:
-            failed = True
-            print(f"Error: {error}" if str(path) in str(error) else f"Error: {path}: {error}", file=sys.stderr)
-        else:
-            typer.echo(serialise(result) if json else _as_text(result))
+
+    def with_bar(job: Job) -> "Classification | Exception":
+        with terminal.progress() as bar:
+            return classifier.attempt(job, partial(bar.advance, bar.add_task(escape(job.path.name), total=1)))
+
+    jobs = [Job(path, channel, picture) for path, picture in zip(paths, pictures, strict=True)]
+    with closing(spread(classifier.attempt, jobs, len(jobs), workers, with_bar)) as outcomes:
+        for path, outcome in zip(paths, outcomes, strict=True):
+            if isinstance(outcome, Exception):
+                failed = True
+                whose = "" if str(path) in str(outcome) else f"{path}: "
+                print(f"Error: {whose}{outcome}", file=sys.stderr)
+            else:
+                typer.echo(serialise(outcome) if json else _as_text(outcome))
     if failed:
         raise typer.Exit(1)
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from halocline.cli._options import BindHost, BindPort
+from halocline.cli._options import BindHost, BindPort, Cores
 from halocline.cli._picture_files import destinations
 from halocline.errors import InputError
 from halocline.offline.picture_files import STDOUT, picture_writer
@@ -35,6 +35,7 @@ def command(
     dask: Annotated[str | None, Option(metavar="ADDRESS", help="Listen on the cluster of this Dask scheduler.")] = None,
     slice_s: Annotated[int, Option(min=10, max=86_400, help="With --dask: seconds of sound in each task.")] = 3600,
     keep: Annotated[Path | None, Option(help="With --dask: keep the scans in this folder, for later replays.")] = None,
+    workers: Cores = None,
 ) -> None:
     """Run recorded files flat out: one picture for each second of data."""
     if serve and out:
@@ -52,7 +53,7 @@ def command(
         return
 
     from halocline.runtime.inputs import input_files
-    from halocline.runtime.replay import play
+    from halocline.runtime.parallel_replay import play
 
     missions = destinations(config, out, format)
     refuse_overwriting((file for _, file in missions if file and file != STDOUT), input_files(*config))
@@ -60,7 +61,7 @@ def command(
         _on_cluster(missions, profile, dask, slice_s, keep, out)
     else:
         for path, file in missions:
-            _run(partial(play, path, profile), file, f" of {path}" * (len(config) > 1))
+            _run(partial(play, path, profile, workers=workers), file, f" of {path}" * (len(config) > 1))
 
 
 def _on_cluster(

@@ -3,6 +3,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from halocline.cli._options import Cores
+
 
 def command(
     source: Annotated[
@@ -16,7 +18,7 @@ def command(
         bool, Option("--thorough", help="Classify every second of one hydrophone, and not ten in each minute.")
     ] = False,
     recording: Annotated[Path | None, Option(help="With a data folder: its sound, from `serve --record`.")] = None,
-    workers: Annotated[int | None, Option(min=1, help="Processes to use.", show_default="one for each core")] = None,
+    workers: Cores = None,
     dask: Annotated[str | None, Option(metavar="ADDRESS", help="Listen on the cluster of this Dask scheduler.")] = None,
     keep: Annotated[Path | None, Option(help="Keep what was heard in this folder, for later reports.")] = None,
 ) -> None:

@@ -4,7 +4,6 @@ import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
-from functools import partial
 from pathlib import Path
 
 from halocline.atomic import atomic_write
@@ -40,7 +39,7 @@ class Archive:
 
     def process(self, workers: Workers, progress: Progress) -> None:
         """Has the workers make every file that is missing."""
-        with closing(spread(self._missing(), self.total, workers)) as results:
+        with closing(spread(_processed, self._missing(), self.total, workers)) as results:
             for done, (name, stored) in enumerate(results, 1):
                 with atomic_write(self._folder / name) as draft:
                     draft.write_bytes(stored)
@@ -63,7 +62,7 @@ class Archive:
         with suppress(OSError):  # it holds something else as well
             self._folder.rmdir()
 
-    def _missing(self) -> Iterator[Callable[[], tuple[str, bytes]]]:
+    def _missing(self) -> Iterator[tuple[str, Chunk, str]]:
         for config, platform, parts in self.cuts:
             code = chunks.fingerprint(config)
             for part in chunks.navigated(parts):
@@ -72,10 +71,11 @@ class Archive:
                 if (self._folder / name).exists():
                     self.resumed += 1
                 else:
-                    yield partial(_processed, name, part, code)
+                    yield name, part, code
 
 
-def _processed(name: str, chunk: Chunk, code: str) -> tuple[str, bytes]:
+def _processed(task: tuple[str, Chunk, str]) -> tuple[str, bytes]:
+    name, chunk, code = task
     return name, chunks.process(chunk, code)
 
 

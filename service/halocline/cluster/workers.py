@@ -1,26 +1,27 @@
-"""Runs tasks on this machine's cores, or on a Dask cluster."""
+"""Runs a job on this machine's cores, or on a Dask cluster."""
 
 from collections.abc import Callable, Generator, Iterable
+from functools import partial
 from typing import TypeVar
 
-import joblib
-
 from halocline.errors import InputError
+from halocline.runtime import spreading
 
-T = TypeVar("T")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 Workers = int | str | None
 """A number of processes, or the address of a Dask scheduler. None is a process for each core."""
 
 
-def spread(tasks: Iterable[Callable[[], T]], count: int, workers: Workers) -> Generator[T, None, None]:
-    """The results of at most `count` tasks, as they finish. Only a few tasks are drawn ahead."""
-    if isinstance(workers, str):
-        try:
-            from halocline.cluster import dask
-        except ModuleNotFoundError as error:
-            raise InputError(f"--dask needs the cluster extra ({error}): pip install '.[cluster]'") from error
-        yield from dask.spread(tasks, workers)
+def spread(
+    function: Callable[[Item], Result], items: Iterable[Item], count: int, workers: Workers
+) -> Generator[Result, None, None]:
+    """The results of at most `count` items, in any order. Only a few items are drawn ahead."""
+    if not isinstance(workers, str):
+        yield from spreading.spread(function, items, count, workers)
         return
-    processes = max(min(workers or joblib.cpu_count(), count), 1)
-    parallel = joblib.Parallel(processes, batch_size=1, max_nbytes=None, return_as="generator_unordered")
-    yield from parallel(joblib.delayed(task)() for task in tasks)
+    try:
+        from halocline.cluster import dask
+    except ModuleNotFoundError as error:
+        raise InputError(f"--dask needs the cluster extra ({error}): pip install '.[cluster]'") from error
+    yield from dask.spread((partial(function, item) for item in items), workers)

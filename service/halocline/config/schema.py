@@ -307,6 +307,8 @@ class ServiceSettings(Table):
     inbox: RelativePath | None = None
     """A folder that is watched for thin-link packets."""
     keep_days: float | None = Field(default=None, gt=0)
+    workers: int | None = Field(default=None, ge=1)
+    """The most processes in which to listen to platforms."""
     allowed_hosts: Annotated[tuple[str, ...], OneOrMore] = ()
     allowed_origins: Annotated[tuple[str, ...], OneOrMore] = ()
     tls_cert: RelativePath | None = None

@@ -1,6 +1,8 @@
 """Sound and echoes in, scans out. It needs no AIS, so it can run aboard."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Self
 
 from halocline.active.detection import detect
 from halocline.active.tracker import ActiveTracker
@@ -13,6 +15,26 @@ from halocline.passive.scans import ScanBuilder
 from halocline.picture import stamp
 
 RUN_UP_S = 30.0  # of a watched folder is heard again after a restart, so that its tracks have formed by the new sound
+
+
+@dataclass(slots=True, kw_only=True)
+class Heard(Sound):
+    """Stands for sound that another process has listened to. It has the sound's times, and no channels."""
+
+    events: Iterable[Event]
+    """The scans, displays and faults that came of it."""
+
+    @classmethod
+    def of(cls, sound: Sound, events: Iterable[Event]) -> Self:
+        return cls(
+            time=sound.time,
+            source=sound.source,
+            received=sound.received,
+            platform=sound.platform,
+            rate_hz=sound.rate_hz,
+            samples=sound.samples[:, :0].copy(),
+            events=events,
+        )
 
 
 class FrontEnd:
@@ -31,9 +53,13 @@ class FrontEnd:
 
     def step(self, events: Iterable[Event], display: bool = False) -> list[Event]:
         """Passes events on in order, with sound and echoes replaced by the scans, displays and faults they give."""
-        analysed = list(self._analyse(events, display))
-        classified = self._classify(analysed, display)
-        return list(self.recogniser.follow(self._mark_resets(self._active.follow(classified))))
+        return self.conclude(list(self.analyse(events, display)), display)
+
+    def conclude(self, analysed: list[Event | TrackSpectra], display: bool) -> list[Event]:
+        """The second half of a step. Meanwhile another thread may `analyse` the next events."""
+        classified = list(self._classify(analysed, display))  # first, as a Heard's events may have to be waited for
+        heard = (each for event in classified for each in (event.events if isinstance(event, Heard) else [event]))
+        return list(self.recogniser.follow(self._mark_resets(self._active.follow(heard))))
 
     def forget(self, platform: str) -> None:
         for state in (self._processors, self._masses, self._builders, self._scan_times):
@@ -41,9 +67,13 @@ class FrontEnd:
         self._active.forget(platform)
         self.recogniser.forget(platform)
 
-    def _analyse(self, events: Iterable[Event], display: bool) -> Iterator[Event | TrackSpectra]:
+    def analyse(self, events: Iterable[Event], display: bool) -> Iterator[Event | TrackSpectra]:
+        """The first half of a step."""
         for event in events:
             match event:
+                case Heard():
+                    self._processor(event.platform).navigation.forget_before(event.end)
+                    yield event
                 case Sound():
                     yield from self._processor(event.platform).process(event, display)
                 case Echo():

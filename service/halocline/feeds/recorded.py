@@ -154,6 +154,10 @@ def file_faults(platform: PlatformConfig, segments: list[Segment], problems: lis
 
 def _sound(platform: PlatformConfig, segments: list[Segment], problems: list[Problem]) -> Iterator[Event]:
     yield from file_faults(platform, segments, problems)
+    yield from sound_of(platform, segments)
+
+
+def sound_of(platform: PlatformConfig, segments: list[Segment]) -> Iterator[Event]:
     clock = SampleClock(platform)
     for segment in segments:
         yield from clock.steer(segment.start, segment.rate_hz)

@@ -6,6 +6,7 @@ from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 from threading import get_ident
+from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
@@ -22,6 +23,8 @@ from halocline.library.file import location, read
 from halocline.library.recognition import Matcher
 from halocline.offline.classify_file import classify_file
 from halocline.picture import Belief, Label
+from halocline.runtime.processes import check_workers
+from halocline.runtime.spreading import spread
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +42,12 @@ class Classification(TypedDict):
     channel: int
     notes: list[str]
     plot: str | None
+
+
+class Job(NamedTuple):
+    path: Path
+    channel: int | None
+    plot: Path | None = None
 
 
 def classify_audio(
@@ -66,19 +75,24 @@ def classify_files(
     *,
     channel: int | None = None,
     config: ConfigSource | None = None,
+    workers: int | None = None,
 ) -> list[Classification]:
     """As `classify_audio`, for an audio file, a folder of them, or a list of those.
 
     A file that cannot be classified is logged as a warning and left out. If none can be, that is an InputError.
+    `workers` is the most cores to use, by default all.
     """
+    check_workers(workers)
     classifier = SoundClassifier(config)
+    files = expanded([Path(paths)] if isinstance(paths, str | PathLike) else list(map(Path, paths)))
+    jobs = [Job(path, channel) for path in files]
     results = []
     errors = []
-    for path in expanded([Path(paths)] if isinstance(paths, str | PathLike) else list(map(Path, paths))):
-        try:
-            results.append(classifier.classify(open_audio(path), channel))
-        except InputError as error:
-            errors.append(error)
+    for outcome in spread(classifier.attempt, jobs, len(jobs), workers):
+        if isinstance(outcome, Exception):
+            errors.append(outcome)
+        else:
+            results.append(outcome)
     if errors and not results:
         raise errors[0]
     for each in errors:
@@ -101,6 +115,18 @@ class SoundClassifier:
         own = models.lofar or models.demon
         self._classifier = Classifier(device, models.lofar, models.demon) if own else _bundled(device, get_ident())
         self._matcher = Matcher(read(location(self.config.library)))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker process loads the networks for itself."""
+        return SoundClassifier, (self.config.model_copy(update={"platforms": (), "ais": ()}),)
+
+    def attempt(self, job: Job, progress: Callable[[float], None] = lambda step: None) -> Classification | Exception:
+        """Gives the error of a file that cannot be classified. `progress` is told each further share that is done."""
+        try:
+            audio = open_audio(job.path)
+            return self.classify(audio, job.channel, job.plot, lambda: progress(1 / audio.duration_s))
+        except (InputError, OSError) as error:
+            return error
 
     def classify(
         self, audio: AudioFile, channel: int | None, plot: Path | None = None, tick: Callable[[], None] = lambda: None

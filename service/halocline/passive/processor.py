@@ -115,6 +115,7 @@ class PassiveProcessor:
                 run.framer = _framer(sound)
             if -REPEAT_S < jump_s < BRIDGE_S:
                 return run
+        self._heading = Heading()
         return _Run(_form(sound), _framer(sound), *self._stages(sound, self._true_hz or sound.rate_hz))
 
     def _refusal(self, sound: Sound) -> tuple[str, str] | None:

@@ -51,9 +51,9 @@ def exhibits(mission: Mission, passages: list[Passage], workers: Workers, progre
     wanted = [Wanted(each.number, each.platform, (each.best.last - CLOSE_LOOK_S, each.best.last)) for each in passages]
     if not wanted:
         return {}
-    tasks = (partial(_exhibit, each, best[each.wanted.number]) for each in mission.excerpts(wanted))
+    tasks = ((each, best[each.wanted.number]) for each in mission.excerpts(wanted))
     found = {}
-    for done, (number, exhibit) in enumerate(spread(tasks, len(wanted) // 4, workers), 1):
+    for done, (number, exhibit) in enumerate(spread(_exhibit, tasks, len(wanted), workers), 1):
         progress("Drawing grams", done / len(wanted))
         if exhibit:
             found[number] = exhibit
@@ -74,7 +74,8 @@ def detail(mission: Mission, log: PlatformLog) -> list[Minute]:
     return [each for each in steps if each.calibrated == log.calibrated]
 
 
-def _exhibit(excerpt: Excerpt, sighting: Sighting) -> tuple[int, Exhibit | None]:
+def _exhibit(task: tuple[Excerpt, Sighting]) -> tuple[int, Exhibit | None]:
+    excerpt, sighting = task
     seconds = list(_seconds(excerpt, sighting))[SHORTEST_S:]  # the first are mostly noise
     if not seconds:
         return excerpt.wanted.number, None

@@ -32,6 +32,7 @@ from halocline.report.tables import PassageRow, UnheardRow, passage_row, unheard
 from halocline.report.tracks import write_tracks
 from halocline.report.traffic import HEARING_M, follow_traffic
 from halocline.runtime.inputs import config_inputs, input_files
+from halocline.runtime.processes import check_workers
 from halocline.runtime.replay import is_recording, load_mission
 
 Time = float | str | date
@@ -62,8 +63,7 @@ def write_report(
     span = _span(since, until)
     if not 0 <= near_m <= HEARING_M:
         raise InputError(f"Vessels are followed to {HEARING_M:,.0f} m. Give --near-m from 0 to that.")
-    if workers is not None and workers < 1:
-        raise InputError(f"Give one worker or more, and not {workers}.")
+    check_workers(workers)
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file. Give --out a folder, which gets {FILES[0]} and the tables.")
     paths = [out / name for name in FILES]

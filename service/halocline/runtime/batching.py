@@ -14,7 +14,7 @@ def weight(event: Event) -> int:
     if isinstance(event, Echo):
         return 100_000 + event.samples.nbytes
     if isinstance(event, Sound):
-        return 1000 + event.samples.nbytes
+        return 1000 + (event.samples.nbytes or len(event.samples))  # what a worker has heard has no channels
     if isinstance(event, Packet):
         return 1000 + 3000 * len(event.data)
     if isinstance(event, Scan):

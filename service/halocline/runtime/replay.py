@@ -26,11 +26,7 @@ log = logging.getLogger(__name__)
 
 
 def replay(path: ConfigSource, profile: Profile | None = None) -> Iterator[Picture]:
-    """The pictures of a config's files, one for each second of sound; or of a recording, as they were live.
-
-    The config may be a dict, which may hold arrays and tables in the place of paths.
-    Input that is refused, mended or missing is logged as a warning, once for each source and reason.
-    """
+    """`halocline.replay`, on one thread."""
     return pictures_of(play(path, profile))
 
 
@@ -80,9 +76,14 @@ def load_mission(path: ConfigSource, profile: Profile | None) -> Config:
 
 
 def play_mission(config: Config, events: Iterable[Event], progress: Progress) -> Iterator[Results]:
+    return with_progress(config, play_events(events, config), progress)
+
+
+def with_progress(config: Config, played: Iterable[Results], progress: Progress) -> Iterator[Results]:
+    """A mission's results, after the faults of the sources that it leaves out."""
     start, end = span(config)
     yield Results(faults=left_out(config))
-    for results in play_events(events, config):
+    for results in played:
         if results.scans:
             progress((results.scans[-1][0].time - start) / max(end - start, 1))
         yield results

@@ -18,6 +18,7 @@ from halocline.runtime.continuity import Continuity
 from halocline.runtime.evidence import EvidenceGatherer
 from halocline.runtime.health import Health
 from halocline.runtime.idempotency import SerialLog
+from halocline.runtime.parallel_front_end import ParallelFrontEnd
 from halocline.runtime.pipeline import Pipeline, load_classifier
 from halocline.runtime.roster import Roster
 from halocline.runtime.situation import EngineSituation, Situation
@@ -65,7 +66,7 @@ class Worker:
         self.history, self.alarms, self.health = History(self.database), AlarmLog(self.database), Health()
         self.remarks = Remarks(self.database)
         self.evidence = EvidenceGatherer(EvidenceLog(self.database))
-        self.pipeline = Pipeline(config, self.classifier, first_number=self.history.first_number)
+        self._build_pipeline(self.history.first_number)
         self._roster = Roster(self.database)
         self._roster.announce(config, self.pipeline)
         self.recorder: Recorder | None = None
@@ -90,6 +91,10 @@ class Worker:
         self._dropped = 0
         self._clock_offset_s = time.time() - time.monotonic()
         self.database.commit()  # the ids that this run may use
+
+    def _build_pipeline(self, first_number: int) -> None:
+        self._front_end = ParallelFrontEnd(self.config, self.classifier)
+        self.pipeline = Pipeline(self.config, first_number=first_number, front_end=self._front_end)
 
     @property
     def situation(self) -> Situation:
@@ -303,10 +308,12 @@ class Worker:
         """Forgets every platform and vessel. The pictures' sequence goes on."""
         first_number = self.pipeline.engine.fuser.next_number
         self._finish_contacts()
-        self.pipeline = Pipeline(self.config, self.classifier, first_number=first_number)
+        self._front_end.close()
+        self._build_pipeline(first_number)
         self.pipeline.engine.picture["sequence"], self.pipeline.engine.changed = self.picture["sequence"], True
 
     def close(self) -> None:
+        self._front_end.close()
         self._finish_contacts()
         self.database.close()
         if self.recorder:
