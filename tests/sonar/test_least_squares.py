@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import optimize
 
-from halocline.sonar.least_squares import combined, quadratic_forms, solve_nonnegative
+from halocline.sonar.least_squares import combined, quadratic_forms, solve
 
 
 def complex_normal(rng, *shape):
@@ -35,7 +35,8 @@ def test_nonnegative_least_squares_agrees_with_scipy_or_nearly(signed):
     rng = np.random.default_rng(0)
     designs = rng.normal(size=(200, 32, 6)) + 0.5  # the columns overlap, as the parts of a sound field do
     measured = np.einsum("bmp,bp->bm", designs, rng.normal(0.5, 1, (200, 6))) + rng.normal(size=(200, 32))
-    ours, _ = solve_nonnegative(designs.swapaxes(1, 2) @ designs, np.einsum("bmp,bm->bp", designs, measured), signed)
+    free = solve(designs.swapaxes(1, 2) @ designs, np.einsum("bmp,bm->bp", designs, measured))
+    ours = free.nonnegative(signed).values
     bounds = np.where(signed, -np.inf, 0), np.inf
     exact = np.array([optimize.lsq_linear(*each, bounds, "bvls").x for each in zip(designs, measured, strict=True)])
 

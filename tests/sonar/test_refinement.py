@@ -10,7 +10,7 @@ from halocline.sonar.aperture import Aperture
 from halocline.sonar.covariance import Bands
 from halocline.sonar.rays import Shape
 from halocline.sonar.sound_field import FieldFit
-from halocline.sonar.source import Source, slope
+from halocline.sonar.source import Source, covariances, slopes
 from waves import TETRAHEDRON, towards
 
 ELEMENTS_M = 3 * np.array(TETRAHEDRON)
@@ -42,11 +42,11 @@ def test_the_slopes_of_a_sources_covariance_are_its_finite_differences():
     step = np.radians(0.1)
     narrow = Aperture(ELEMENTS_M, Bands(400, 100, 32), 1500)
     narrow.bands = replace(narrow.bands, width_hz=1)  # as the exact waves have one frequency in each band
-    own = source.covariance(narrow)
+    own = covariances(narrow, [source])
     by_bearing = (exact(70.05, 2) - exact(69.95, 2)) * 2 / step
     by_elevation = (exact(70, 2.05) - exact(70, 1.95)) * 2 / step
-    np.testing.assert_allclose(slope(APERTURE, own, source.across_m(APERTURE)), by_bearing, atol=0.01)
-    np.testing.assert_allclose(slope(APERTURE, own, source.upward_m(APERTURE)), by_elevation, atol=0.01)
+    found = slopes(APERTURE, own, np.array([source.across_m(APERTURE), source.upward_m(APERTURE)]))
+    np.testing.assert_allclose(found, np.stack([by_bearing, by_elevation], axis=1), atol=0.01)
 
 
 @pytest.mark.parametrize("rates", [np.ones(32), 1j * WAVENUMBERS], ids=["gains", "leads"])

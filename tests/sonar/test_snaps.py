@@ -17,7 +17,7 @@ def snapshots(sound):
 
 def blanked(sound):
     blanker = SnapBlanker()
-    return np.array([blanker.clean(second) for second in snapshots(sound)])
+    return np.array([blanker.clean(second).snapshots for second in snapshots(sound)])
 
 
 def power(values):

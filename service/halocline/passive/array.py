@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from halocline.arrays import wrap_deg
+from halocline.arrays import Floats, wrap_deg
 from halocline.events import Platform
 from halocline.passive import array_noise
 from halocline.passive.array_beams import ArrayBeams
@@ -17,6 +17,7 @@ from halocline.passive.input import Second
 from halocline.sonar import broadband, clutter, covariance, geometry, levels, subarray
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.array_model import ArrayModel, Measured
+from halocline.sonar.backoff import Backoff
 from halocline.sonar.frames import Frames
 from halocline.sonar.machine_search import HullLock
 from halocline.sonar.own_noise import Machine
@@ -61,7 +62,8 @@ class ArrayInput:
         self._sound_speed_m_s = platform.sound_speed_m_s
         self._elements_m = np.array(platform.elements_m, float)
         crossing_s = geometry.spacings_m(self._elements_m).max() / platform.sound_speed_m_s
-        self._live = tuple(subarray.thinned(self._elements_m, np.ones(len(self._elements_m), bool)).tolist())
+        self._thinned = lru_cache(maxsize=1)(lambda live: subarray.thinned(self._elements_m, np.array(live)))
+        self._live = tuple(self._thinned((True,) * len(self._elements_m)).tolist())
         self._bands = covariance.bands_for(crossing_s, band_hz, sum(self._live))
         self._aperture = lru_cache(maxsize=1)(self._make_aperture)
         self._depths = ArrayDepths()
@@ -73,9 +75,10 @@ class ArrayInput:
         self._sources: dict[BearingTrack, Source] = {}
         self._locks: dict[BearingTrack, HullLock] = {}
         self._searched = False
+        self._backoff = Backoff()
 
     def process(self, second: Second) -> BeamOutput:
-        second = replace(second, live=subarray.thinned(self._elements_m, second.live))
+        second = replace(second, live=self._thinned(tuple(second.live.tolist())))
         self._use_channels(tuple(second.live.tolist()))
         tracker, model = self.tracker, self._model
         aperture = self._aperture(self._live, round(second.pitch_deg), round(second.roll_deg))
@@ -87,6 +90,8 @@ class ArrayInput:
             machine = model.find_near_machine(fit, self._searched) or self._machine_on_hull(second)
             if machine and model.add(machine):
                 tracker.drop([each for each in tracker.tracks if not each.established])  # found under a wrong model
+                self._backoff = Backoff()
+                self._searched = True  # so the search rests until the machine's wavefront has been learnt once
 
         channels = second.frames(np.flatnonzero(second.live))
         self._track_lines(second, channels, aperture)
@@ -120,12 +125,13 @@ class ArrayInput:
         )
 
     def _make_aperture(self, live: tuple[bool, ...], pitch_deg: int, roll_deg: int) -> Aperture:
-        elements_m = geometry.level(self._elements_m[list(live)], pitch_deg, roll_deg)
-        return Aperture(elements_m, self._bands, self._sound_speed_m_s)
+        return self._learnt_for(live)[0].hull.tilted(pitch_deg, roll_deg)
 
     def _make_learnt(self, live: tuple[bool, ...]) -> tuple[ArrayModel, ArrayLines, ArrayBeams]:
-        centre_m = self._elements_m[list(live)].mean(axis=0)
-        model = ArrayModel(self._make_aperture(live, 0, 0), self._machines_m - centre_m)
+        elements_m = self._elements_m[list(live)]
+        centre_m = elements_m.mean(axis=0)
+        hull = Aperture(elements_m - centre_m, self._bands, self._sound_speed_m_s)
+        model = ArrayModel(hull, self._machines_m - centre_m)
         return model, ArrayLines(self._band_hz, model), ArrayBeams(self._rate_hz, model)
 
     def _use_channels(self, live: tuple[bool, ...]) -> None:
@@ -145,12 +151,13 @@ class ArrayInput:
         second.predict(tracker)
         offset_deg = self._offset_deg(measured, aperture)
         sweep_deg = abs(wrap_deg(tracker.filter.heading_deg - offset_deg - before_deg))
-        # The search for new sources is half the work, so it rests every other second while all is as expected.
-        settled = all(track.established and (track.detection is not None or track.by_lines) for track in tracker.tracks)
+        # The search for new sources rests every other second, unless one has just been found or a contact is missed.
+        missed = any(track.missed_s == 1 and track.number is not None for track in tracker.tracks)
+        settled = not missed and not any(track.new for track in tracker.tracks)
         self._searched = not (settled and self._searched)
         expected = broadband.distinct(aperture, self._expected(offset_deg, aperture))
         fit = self._model.fit(measured, aperture, expected, self.lines.bands_with_lines())
-        best = broadband.detect(fit, self._searched, sweep_deg)
+        best = broadband.detect(fit, self._searched, sweep_deg, self._backoff)
 
         shares = zip(
             self._model.echo_shares(measured, best.fit), self._model.snap_shares(measured, best.fit), strict=True
@@ -177,17 +184,21 @@ class ArrayInput:
     def _offset_deg(self, measured: Measured, aperture: Aperture) -> float:
         """How far all sources together lie from their predicted bearings, since the heading is uncertain."""
         heard = [track for track in self.tracker.tracks if track.detection is not None]
-        step_deg = aperture.resolution_deg / 2
         sd_deg = min(self.tracker.filter.relative_variances[[track.row for track in heard]], default=0) ** 0.5
-        if sd_deg < step_deg / 2:
+        if sd_deg < broadband.SETTLED * aperture.resolution_deg:
             return 0.0
+        step_deg = min(aperture.resolution_deg / 2, 2 * sd_deg)
         steps = min(int(TURN_SIGMAS * sd_deg / step_deg), MAX_TURN_STEPS)
         offsets_deg = step_deg * np.arange(-steps, steps + 1)
         elevations_deg = np.array([self._sources[track].shape.strongest_deg for track in heard])
         towards = geometry.directions(self.tracker.relative_deg(heard) + offsets_deg[:, None], elevations_deg)
         power_db = self._model.mvdr_db(measured, aperture.steering(towards.reshape(-1, 3))).reshape(-1, len(heard))
         log_odds = TURN_LOG_ODDS_DB * power_db.sum(axis=1) - np.square(offsets_deg / sd_deg) / 2
-        return float(offsets_deg[log_odds.argmax()])
+        peak = int(log_odds.argmax())
+        if abs(peak - steps) == steps:
+            return float(offsets_deg[peak])
+        before, top, after = log_odds[peak - 1 : peak + 2]  # a parabola through these has the peak between the steps
+        return float(offsets_deg[peak] + step_deg * (after - before) / (2 * (2 * top - before - after)))
 
     def _expected(self, offset_deg: float, aperture: Aperture) -> list[Source]:
         """Each track's source on its predicted bearing, the surest first."""
@@ -209,22 +220,28 @@ class ArrayInput:
         heard = [track for track in self.tracker.tracks if track.detection is not None and not second.moored]
         earlier = {} if second.heading.returned else self._locks
         self._locks = {track: earlier.get(track) or HullLock(hull) for track in heard}
-        for track, lock in self._locks.items():
-            source = self._sources[track]
-            level = geometry.directions(source.bearing_deg, source.shape.elevation_deg)
-            direction = level @ geometry.tilt(second.pitch_deg, second.roll_deg)
+        sources = [self._sources[track] for track in heard]
+        level = geometry.directions(bearings_deg(sources), np.array([source.shape.elevation_deg for source in sources]))
+        on_hull = level @ geometry.tilt(second.pitch_deg, second.roll_deg)
+        for (track, lock), source, direction in zip(self._locks.items(), sources, on_hull, strict=True):
             lock.add(direction, self.tracker.filter.heading_deg)
-            if source.is_noise or (hull.axis_deg is None and np.quantile(source.powers, 0.75) < LEAST_MACHINE):
+            if source.is_noise or not (lock.is_locked() or self._is_thruster(track, direction)):
                 continue
-            # Behind a known thruster it may be a craft that follows. A line has dimensions to spare for that end, and
-            # a source at its other end is no second thruster.
-            known = any(each.lies_towards(direction) == (hull.axis_deg is None) for each in self._model.machines)
-            if lock.is_locked() or (not track.established and not known and lock.is_thruster()):
+            if hull.axis_deg is not None or np.quantile(source.powers, 0.75) >= LEAST_MACHINE:
                 self.tracker.drop([track])
                 if hull.axis_deg is not None:
                     direction = np.array([np.sign(direction[0]), 0, 0])
                 return Machine(hull, direction * max(UNRANGED_M, UNRANGED_LENGTHS * hull.length_m), ranged=False)
         return None
+
+    def _is_thruster(self, track: BearingTrack, direction: Floats) -> bool:
+        if track.established:
+            return False
+        # Behind a known thruster it may be a craft that follows. A line has dimensions to spare for that end, and
+        # a source at its other end is no second thruster.
+        model = self._model
+        known = any(each.lies_towards(direction) == (model.hull.axis_deg is None) for each in model.machines)
+        return not known and self._locks[track].is_thruster()
 
     def _bias_deg(self, track: BearingTrack, aperture: Aperture) -> float:
         """The part of a bearing's error that averaging does not remove."""
@@ -270,14 +287,13 @@ def _detections(
     powers = (fit.powers[:, fit.kinds :] + LEAST_POWER) * measured.scale[:, None]
     level_db = 10 * np.log10(powers).mean(axis=0)
     undecided = [source.is_undecided or _behind_machine(aperture, source, machines) for source in sources]
-    has_height = geometry.has_height(aperture.elements_m)
     return Detections(
         bearings_deg=bearings_deg(sources),
         sd_deg=np.hypot(best.turn.sd_deg, [_cone_deg(aperture, source) for source in sources]),
         strength=best.strengths,
         level_db=level_db,
         mirrors_deg=None if aperture.axis_deg is None else 2 * aperture.axis_deg - bearings_deg(sources),
-        elevations_deg=np.array([source.shape.strongest_deg for source in sources]) if has_height else None,
+        elevations_deg=np.array([source.shape.strongest_deg for source in sources]) if aperture.has_height else None,
         noise=np.array([source.is_noise for source in sources], bool),
         undecided=np.array(undecided, bool),
         clutter=clutter.levels(sources, best.strengths, level_db, aperture.axis_deg is not None),

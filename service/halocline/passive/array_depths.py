@@ -9,7 +9,6 @@ from halocline.arrays import Complexes, Floats
 from halocline.events import Geometry
 from halocline.localisation.depth import Depth, DepthFit
 from halocline.passive.input import Second
-from halocline.sonar import geometry
 from halocline.sonar.array_model import Measured
 from halocline.sonar.least_squares import combined
 from halocline.sonar.ray_pairs import SMOOTHED_BANDS, PairFinder
@@ -51,7 +50,7 @@ class ArrayDepths:
             if track.detection is not None and (gauge.fit or now >= gauge.due)
         ]
         aperture = fit.aperture
-        if not (due and second.depth_m and geometry.has_height(aperture.elements_m)):
+        if not (due and second.depth_m and aperture.has_height):
             return
         finder = PairFinder(measured.focused * gains[:, None], _smooth_model(fit), aperture)
         for track in due:

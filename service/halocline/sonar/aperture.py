@@ -42,9 +42,22 @@ class Aperture:
         """The deviation of the elements' places, across a level direction."""
         self.resolution_deg = self._resolution_deg(self._horizontal_m2)
 
+    def tilted(self, pitch_deg: float, roll_deg: float) -> "Aperture":
+        """This array, which is in the vehicle's frame, in the level frame. What no attitude changes is shared."""
+        other = Aperture(geometry.level(self.elements_m, pitch_deg, roll_deg), self.bands, self.sound_speed_m_s)
+        other.has_height = self.has_height
+        other.rays = self.rays
+        other.loading = self.loading
+        other._isotropic = self._isotropic
+        return other
+
     def _resolution_deg(self, spread_m2: float) -> float:
         """Plane waves δ apart correlate by about 1 - k² s² δ², where s² is the variance of the elements' places."""
         return float(np.degrees(min(1, np.sqrt((1 - RESOLVED) / (np.square(self.wavenumbers).mean() * spread_m2)))))
+
+    @cached_property
+    def has_height(self) -> bool:
+        return geometry.has_height(self.elements_m)
 
     @cached_property
     def rays(self) -> Rays:
@@ -60,10 +73,15 @@ class Aperture:
 
         Shape (bands, 3, elements, elements).
         """
+        across_m, pairs = np.unique(geometry.spacings_m(self.elements_m[:, :2]), return_inverse=True)
+        horizon = j0(np.multiply.outer(self.wavenumbers, across_m)).astype(np.complex64)
+        return np.concatenate([self._isotropic, horizon.take(pairs[None], axis=1)], axis=1)
+
+    @cached_property
+    def _isotropic(self) -> Complexes:
         phase = np.multiply.outer(self.wavenumbers, geometry.spacings_m(self.elements_m))
-        across = np.multiply.outer(self.wavenumbers, geometry.spacings_m(self.elements_m[:, :2]))
         white = np.broadcast_to(np.eye(len(self.elements_m)), phase.shape)
-        return np.stack([white, np.sinc(phase / np.pi), j0(across)], axis=1).astype(np.complex64)
+        return np.stack([white, np.sinc(phase / np.pi)], axis=1).astype(np.complex64)
 
     @cached_property
     def loading(self) -> Complexes:
@@ -83,10 +101,6 @@ class Aperture:
         rows = min(round(SEARCH_ELEVATION_DEG / (2 * upward_deg)), MOST_SEARCH_ROWS)
         elevations_deg = SEARCH_ELEVATION_DEG * np.arange(-rows, rows + 1) / (rows + 0.5)
         return geometry.directions(bearings_deg, elevations_deg[:, None]).reshape(-1, 3)
-
-    @cached_property
-    def search_steering(self) -> Complexes:
-        return self.steering(self.search_directions)
 
     def image(self, direction: Floats) -> Floats:
         """A flat array cannot tell a ray from its mirror image in its plane. For other arrays it is the ray itself."""

@@ -5,6 +5,8 @@ The sonar measures θ - ψ, and the compass measures ψ - τ dψ/dt. So a compas
 disagree with it together, and outvote it.
 """
 
+import statistics
+
 import numpy as np
 
 from halocline.arrays import Bools, Floats, Ints, wrap_deg
@@ -16,6 +18,8 @@ START_RATE_DEG_S = 0.3
 """The deviation of a new track's rate. A faster one is caught up with as a manoeuvre."""
 DRIFT_DEG_S2 = 0.015
 """The deviation of a distant source's bearing acceleration."""
+DRIFT_COVARIANCE = np.array([[1 / 3, 1 / 2], [1 / 2, 1]])
+"""Of bearing and rate, after a second of white acceleration."""
 PASS_FACTOR = 1.3
 """A straight pass turns its bearing with an acceleration of up to this times the rate squared, in radians."""
 FASTEST_DEG_S = 20.0
@@ -47,7 +51,8 @@ class Compass:
     def read(self, heading_deg: float | None) -> None:
         self.readings_deg = [] if heading_deg is None else [*self.readings_deg[-2:], heading_deg]
         if len(self.readings_deg) == 3:
-            latest = wrap_deg(float(np.diff(self.readings_deg, 2)[0])) ** 2
+            first, second, third = self.readings_deg
+            latest = wrap_deg(first - 2 * second + third) ** 2
             self._seconds = min(self._seconds + 1, ROUGHNESS_MEMORY_S)
             self._mean += (latest - self._mean) / self._seconds
             self.roughness = max(self._mean, latest)
@@ -95,7 +100,8 @@ class BearingFilter:
         covariance[:, BEARINGS] += covariance[:, RATES]
         turning = np.radians(np.minimum(np.square(state[RATES]), FASTEST_DEG_S**2))
         acceleration = np.square(DRIFT_DEG_S2 + PASS_FACTOR * turning)
-        covariance[2:, 2:] += np.kron(np.diag(acceleration), [[1 / 3, 1 / 2], [1 / 2, 1]])
+        by_track = covariance[2:, 2:].reshape(len(acceleration), 2, len(acceleration), 2)
+        np.einsum("titj->tij", by_track)[:] += acceleration[:, None, None] * DRIFT_COVARIANCE
 
         self._before_deg = float(state[HEADING])
         self._age_sd_deg = age_sd_deg
@@ -132,7 +138,7 @@ class BearingFilter:
     def doubt_heading(self, errors_deg: Floats) -> None:
         """Takes several tracks' errors. What they have in common is a turn of the platform, and no manoeuvre."""
         if len(errors_deg) > 1:
-            self._covariance[HEADING, HEADING] += np.median(np.r_[errors_deg, 0]) ** 2
+            self._covariance[HEADING, HEADING] += statistics.median([*errors_deg.tolist(), 0]) ** 2
 
     def observe(self, row: int, relative_deg: float, variance: float, alone: bool) -> float:
         """Takes a bearing from the bow, and returns its NIS.

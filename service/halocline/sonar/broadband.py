@@ -9,10 +9,11 @@ from functools import cached_property
 import numpy as np
 
 from halocline.arrays import Floats, wrap_deg
-from halocline.sonar import geometry, refinement
+from halocline.sonar import geometry, refinement, search
 from halocline.sonar.aperture import RESOLVED, Aperture
+from halocline.sonar.backoff import Backoff
 from halocline.sonar.sound_field import FieldFit
-from halocline.sonar.source import Source, bearings_deg, directions
+from halocline.sonar.source import KNOWN_S, Source, bearings_deg, directions
 
 FALSE_ALARM_SIGMAS = 4.5
 MIN_SHARE = 0.07
@@ -36,19 +37,22 @@ WIDE_SHARE = 0.4
 """A source is a sector if its fans have this share of its power, unless its column has this strength beside them."""
 SAME_SOURCE = 0.97
 """Two sources that are known already stay apart until their plane waves correlate this well."""
-KNOWN_S = 4
-"""A younger source is refined every second."""
-REFINE_S = 3
 REFINE_SHARE = 0.4
-"""An older one is refined this often, and moves this share of the way to its latest shape."""
+"""A known source moves this share of the way to its latest shape."""
 LEADS_STRENGTH = 2.5
 """Only so strong a source has leads of its own. They would let a fainter one fit anything."""
 LEADS_SHARE = 0.7
 SETTLED = 0.1
-"""A step shorter than this share of the resolution is not worth a new fit."""
+LINEAR = 0.3
+"""A step within its own deviation is not worth a new fit. Nor is one that passes that by less than the first share of
+the resolution, and is shorter than the second."""
 MAX_STEPS = 4
 BIRTH_THRESHOLD = 0.15
 """A source that is not yet fitted makes misfit of its own, so no higher threshold keeps it from being tried."""
+PROMISING = 0.5
+"""A new source with less strength in its first fit is not worth shaping.
+
+What a known source could explain as well is its remainder, such as the mirror image of one of its rays."""
 LEVEL_PREFERENCE = 0.005
 """For each degree of elevation, a new source counts this share less against others."""
 MORE_LEVEL_DEG = 5.0
@@ -79,8 +83,15 @@ class Hypothesis:
         """
         fit = self.fit
         compact = np.array([not source.shape.wide for source in fit.sources], bool)
-        covered = 0.0 if compact.all() else compact * fit.scan(fit.aperture.steering(directions(fit.sources)))[1]
+        if compact.all():
+            return self.bare_strengths
+        covered = compact * fit.scan(fit.aperture.steering(directions(fit.sources)))[1]
         return _strengths(fit, fit.shares[:, fit.kinds :] * np.square(1 - covered))
+
+    @cached_property
+    def bare_strengths(self) -> Floats:
+        """The same, with no craft discounted for a sector around it."""
+        return _strengths(self.fit, self.fit.shares[:, self.fit.kinds :])
 
     def carried_on(self) -> list[Source]:
         """The sources as they go on to the next second."""
@@ -88,7 +99,8 @@ class Hypothesis:
 
     def _refined(self, row: int) -> Source:
         source = self.turn.sources[row]
-        if source.age_s >= KNOWN_S and source.age_s % REFINE_S:
+        starts_no_track = not source.age_s and self.strengths[row] < 1
+        if starts_no_track or not source.refined_at(source.age_s):
             return source
         latest = refinement.reshaped(self.fit, row)
         shape = source.shape.towards(latest.shape, max(1 / (source.age_s + 1), REFINE_SHARE))
@@ -98,21 +110,24 @@ class Hypothesis:
         return replace(source, shape=shape, leads_m=leads_m, sd_deg=latest.sd_deg)
 
 
-def detect(fit: FieldFit, search: bool, sweep_deg: float) -> Hypothesis:
+def detect(fit: FieldFit, searching: bool, sweep_deg: float, backoff: Backoff) -> Hypothesis:
     """From a fit of the expected sources, in order of precedence, to those that are there and any that a search adds.
 
     `sweep_deg` is how far the platform turns within this second.
     """
     best = _settled(_unmixed(Hypothesis(fit)))
-    for _ in range(MAX_BIRTHS if search else 0):
-        born = _strongest_unexplained(best.fit, sweep_deg)
-        if born is None:
+    backoff.tick()
+    for _ in range(MAX_BIRTHS if searching else 0):
+        born, hint = _strongest_unexplained(best.fit, sweep_deg)
+        if born is None or not backoff.allows(hint):
             break
         wider = _with_one_more(best, born)
-        gained = np.square(wider.strengths).sum() > np.square(best.strengths).sum() + 1
-        if len(wider.fit.sources) <= len(best.fit.sources) and not gained:
+        added = len(wider.fit.sources) > len(best.fit.sources)
+        if added or np.square(wider.strengths).sum() > np.square(best.strengths).sum() + 1:
+            best = wider
+        backoff.tried(hint, succeeded=added and wider.strengths[-1] >= 1)
+        if not added:
             break
-        best = wider
     return best
 
 
@@ -147,31 +162,38 @@ def _strengths(fit: FieldFit, shares: Floats, fitted: bool = True) -> Floats:
     return np.asarray(np.maximum(shares.mean(axis=0) / threshold, np.minimum(tones / TONE_EXCESS, MOST_TONE_STRENGTH)))
 
 
-def _strongest_unexplained(fit: FieldFit, sweep_deg: float) -> Source | None:
+def _strongest_unexplained(fit: FieldFit, sweep_deg: float) -> tuple[Source | None, float]:
+    """A source to try, if any, and the strength of its beam."""
     aperture = fit.aperture
-    shares, covered = fit.scan(aperture.search_steering)
+    compact_deg = bearings_deg([source for source in fit.sources if not source.shape.wide])
+    apart_deg = wrap_deg(geometry.bearings_deg(aperture.search_directions) - compact_deg[:, None])
+    towards = search.candidates(
+        fit, aperture.search_directions[(abs(apart_deg) >= aperture.resolution_deg).all(axis=0)]
+    )
+    if not len(towards):
+        return None, 0
+    shares, covered = fit.scan(aperture.steering(towards))
     left = _strengths(fit, shares * (1 - covered), fitted=False)
-    searched_deg = geometry.bearings_deg(aperture.search_directions)
-    for source in fit.sources:
-        if not source.shape.wide:
-            left[abs(wrap_deg(searched_deg - source.bearing_deg)) < aperture.resolution_deg] = 0
     # A flat array cannot tell a ray from its mirror image in the array's plane. The more level of the two is likelier.
-    elevations_deg = geometry.elevations_deg(aperture.search_directions)
+    elevations_deg = geometry.elevations_deg(towards)
     peak = int((left * (1 - LEVEL_PREFERENCE * abs(elevations_deg))).argmax())
     if left[peak] < HOLD or len(fit.sources) >= MAX_SOURCES:
-        return None
-    return Source(
-        bearing_deg=float(searched_deg[peak]),
+        return None, 0
+    born = Source(
+        bearing_deg=float(geometry.bearings_deg(towards[peak])),
         shape=aperture.rays.around(float(elevations_deg[peak])),
         powers=np.zeros(aperture.bands.count),
         leads_m=np.zeros(len(aperture.elements_m)),
         sweep_deg=sweep_deg,
     )
+    return born, float(left[peak])
 
 
 def _with_one_more(known: Hypothesis, born: Source) -> Hypothesis:
     """The new source has no shape yet, so it is compared with the others only once it has one."""
     fit = known.fit.with_sources([*known.turn.sources, born])
+    if _strengths(fit, fit.shares[:, -1:])[0] < PROMISING:
+        return known
     fit = fit.with_sources([*fit.sources[:-1], refinement.reshaped(fit, len(known.fit.sources))])
     others = refinement.turned(fit).sources[:-1]
     newest = _more_level(fit.aperture, refinement.reshaped(fit, len(others)))
@@ -189,14 +211,17 @@ def _more_level(aperture: Aperture, source: Source) -> Source:
 
 
 def _unmixed(best: Hypothesis) -> Hypothesis:
-    """Tries each source that may be both a craft and a sector as two. It is split if both halves then stand."""
+    """Tries each source that may be both a craft and a sector as two. It is split if both halves then stand.
+
+    The trial is repeated only when the source has a new shape.
+    """
     sources = list(best.fit.sources)
-    mixed = [row for row, source in enumerate(sources) if source.shape.mixed]
+    mixed = [row for row, source in enumerate(sources) if source.shape.mixed and source.refined_at(source.age_s - 1)]
     if not mixed:
         return best
-    columns = [_half(source, wide=False) if source.shape.mixed else source for source in sources]
+    columns = [_half(source, wide=False) if row in mixed else source for row, source in enumerate(sources)]
     trial = best.fit.with_sources([*columns, *(_half(sources[row], wide=True) for row in mixed)])
-    strengths = _strengths(trial, trial.shares[:, trial.kinds :])
+    strengths = Hypothesis(trial).bare_strengths
     for row, fan_strength in zip(mixed, strengths[len(columns) :], strict=True):
         source, shape = sources[row], sources[row].shape
         compact = strengths[row] >= COMPACT
@@ -205,6 +230,8 @@ def _unmixed(best: Hypothesis) -> Hypothesis:
             sources.append(replace(_half(source, not shape.wide), leads_m=0 * source.leads_m, age_s=0))
         else:
             sources[row] = replace(source, shape=shape.taken_as(wide=shape.fan_share > WIDE_SHARE and not compact))
+    if [source.shape.wide for source in sources] == [source.shape.wide for source in best.fit.sources]:
+        return best
     return best.with_sources(sources)
 
 
@@ -214,16 +241,18 @@ def _half(source: Source, wide: bool) -> Source:
 
 def _settled(best: Hypothesis) -> Hypothesis:
     """Turns the sources to where they fit best, then drops the weakest and repeats, until all that are left count."""
+    resolution_deg = best.fit.aperture.resolution_deg
     while best.fit.sources:
         for _ in range(MAX_STEPS):
             sources, turns_deg, sd_deg = best.turn
-            moving = abs(turns_deg) > np.maximum(sd_deg, SETTLED * best.fit.aperture.resolution_deg)
+            small_deg = np.minimum(SETTLED * resolution_deg + sd_deg, LINEAR * resolution_deg)
+            moving = abs(turns_deg) > np.maximum(small_deg, sd_deg)
             known_sectors = np.array([source.shape.wide and source.age_s > 0 for source in sources])
             if not (moving & ~known_sectors).any():
                 break
             best = best.with_sources(sources)
         # A craft is not discounted here for a sector around it, so that the better explanation stays.
-        strengths = _strengths(best.fit, best.fit.shares[:, best.fit.kinds :])
+        strengths = best.bare_strengths
         failing = np.flatnonzero(strengths < HOLD)
         if not len(failing):
             break

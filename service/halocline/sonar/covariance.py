@@ -49,8 +49,13 @@ def bands_for(crossing_s: float, band_hz: float, elements: int) -> Bands:
 
 def spectrum(sound: Floats) -> Complexes:
     """A second of sound (channels, samples) in 1 Hz bins, tilted by 6 dB an octave."""
-    tilted = np.diff(sound, prepend=sound[:, :1])
-    bins: Complexes = fft.rfft(tilted * _taper(sound.shape[1]))
+    tilted = np.empty(sound.shape, sound.dtype)
+    tilted[:, 0] = 0
+    np.subtract(sound[:, 1:], sound[:, :-1], out=tilted[:, 1:])
+    ramp = _ramp(sound.shape[1])
+    tilted[:, : len(ramp)] *= ramp
+    tilted[:, -len(ramp) :] *= ramp[::-1]
+    bins: Complexes = fft.rfft(tilted)
     return bins
 
 
@@ -61,7 +66,7 @@ def snapshots(bins: Complexes, bands: Bands) -> Complexes:
 
 
 @cache
-def _taper(samples: int) -> Floats:
-    """A Tukey window with ends of 5%: little leakage, and nearly every snapshot kept."""
-    edge = np.minimum(np.arange(samples), np.arange(samples)[::-1]) / (0.05 * samples)
-    return np.square(np.sin(np.pi / 2 * np.minimum(edge, 1))).astype(np.float32)
+def _ramp(samples: int) -> Floats:
+    """One end of a Tukey window with ends of 5%: little leakage, and nearly every snapshot kept."""
+    edge = np.arange(0.05 * samples) / (0.05 * samples)
+    return np.square(np.sin(np.pi / 2 * edge)).astype(np.float32)

@@ -5,13 +5,16 @@ import numpy as np
 from halocline.arrays import Bools, Complexes, Floats
 from halocline.sonar.geometry import column_products
 
-ROUNDS = 4
-"""Of the active-set method. The few problems that need more are left nearly solved."""
-
 
 def flat(matrices: Complexes) -> Floats:
     """Hermitian matrices as real vectors, whose dot product is then tr(AB)."""
-    return np.ascontiguousarray(matrices).reshape(*matrices.shape[:-2], matrices.shape[-1] ** 2).view(np.float32)
+    rows = matrices.reshape(*matrices.shape[:-2], matrices.shape[-1] ** 2)
+    return (rows if rows.strides[-1] == rows.itemsize else rows.copy()).view(np.float32)
+
+
+def inner_products(ones: Complexes, others: Complexes) -> Floats:
+    """tr(AB) for each pair of Hermitian matrices: (bands, p, n, n) and (bands, q, n, n) give (bands, p, q)."""
+    return np.asarray(np.vecdot(flat(ones)[:, :, None], flat(others)[:, None]))
 
 
 def quadratic_forms(matrices: Complexes, vectors: Complexes) -> Floats:
@@ -40,24 +43,38 @@ def inverse_of_root(root: Complexes) -> Complexes:
     return inverse
 
 
-def solve_nonnegative(gram: Floats, target: Floats, signed: Bools | bool = False) -> tuple[Floats, Floats]:
-    """Minimises xᵀ gram x / 2 - targetᵀ x over x ≥ 0, except that `signed` unknowns may be negative.
+class Solution:
+    """Of problems (batch, ...) that minimise xᵀGx / 2 - tᵀx, with some unknowns held at zero."""
 
-    Returns x, and the inverse of `gram` among the unknowns that are not held at zero. Leading axes are batches.
-    """
-    identity = np.eye(gram.shape[-1], dtype=gram.dtype)
-    free = np.ones(target.shape, bool)
-    inverse = np.linalg.inv(gram)
-    for rounds in range(1, ROUNDS + 1):
-        solution = (inverse @ target[..., None])[..., 0]
-        negative = (solution < 0) & np.logical_not(signed)
-        if rounds == ROUNDS or not negative.any():
-            break
-        free &= ~negative
-        unsolved = negative.any(axis=-1)
-        pairs = (free[..., :, None] & free[..., None, :])[unsolved]
-        inverse[unsolved] = np.linalg.inv(np.where(pairs, gram[unsolved], identity)) * pairs
-    return np.where(negative, 0, solution), inverse
+    def __init__(self, tableau: Floats) -> None:
+        self._tableau = tableau
+        self.inverse = tableau[..., :-1]
+        """Of G among the unknowns that are free. The others have zeros."""
+        self.values = tableau[..., -1]
+
+    def nonnegative(self, signed: Bools | bool = False) -> "Solution":
+        """Holds the most negative unknown at zero, and repeats, until only `signed` ones are negative.
+
+        To hold unknown k is a step of Gauss-Jordan elimination on the tableau T = [G⁻¹ x]: T - T[:, k] T[k] / T[k, k].
+        """
+        tableau = self._tableau.copy()
+        problems = np.arange(len(tableau))
+        bounded = np.logical_not(signed)
+        while True:
+            values = tableau[..., -1] * bounded
+            worst = values.argmin(axis=1)
+            negative = values[problems, worst] < 0
+            if not negative.any():
+                return Solution(tableau)
+            column = tableau[problems, :, worst]
+            pivot = np.where(negative, column[problems, worst], np.inf)
+            tableau -= (column / pivot[:, None])[:, :, None] * tableau[problems, worst][:, None]
+
+
+def solve(gram: Floats, target: Floats) -> Solution:
+    """With all unknowns free. G is (batch, n, n), and t is (batch, n)."""
+    inverse = np.linalg.inv(gram.astype(float))
+    return Solution(np.concatenate([inverse, inverse @ target[..., None]], axis=2))
 
 
 def combined(weights: Floats, matrices: Complexes) -> Complexes:

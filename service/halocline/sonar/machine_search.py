@@ -12,6 +12,7 @@ import numpy as np
 from halocline.arrays import Floats, wrap_deg
 from halocline.sonar import geometry
 from halocline.sonar.aperture import Aperture
+from halocline.sonar.backoff import Backoff
 from halocline.sonar.sound_field import FieldFit
 
 NEAR_LENGTHS = 3.0
@@ -63,21 +64,28 @@ class NearSearch:
         axis = np.outer(np.r_[AXIS_LENGTHS, np.negative(AXIS_LENGTHS)], [1, 0, 0])
         self._places_m = self._possible(self._length_m * np.vstack([*np.multiply.outer(GRID_LENGTHS, around), axis]))
         self._steering = hull.near_steering(self._places_m)
+        self.backoff = Backoff()
 
     def find(self, fit: FieldFit) -> Floats | None:
         """The place of a machine that the fit lacks."""
         shares = fit.scan(self._steering)[0].mean(axis=0)
-        if shares.max() < HINT_SHARE:
+        hint = float(shares.max())
+        if hint < HINT_SHARE or not self.backoff.allows(hint):
             return None
-        place_m: Floats = self._places_m[shares.argmax()]
+        place_m = self._near(fit, self._places_m[shares.argmax()])
+        self.backoff.tried(hint, succeeded=place_m is not None)
+        return place_m
+
+    def _near(self, fit: FieldFit, place_m: Floats) -> Floats | None:
         for share in REFINING_SHARES:
             places_m = self._possible(place_m + STENCIL * share * np.linalg.norm(place_m))
             shares = fit.scan(self._hull.near_steering(places_m))[0].mean(axis=0)
             place_m = places_m[shares.argmax()]
-        if shares.max() < OVER_PLANE_WAVE * fit.scan(fit.aperture.search_steering)[0].mean(axis=0).max():
-            return None
         trial = fit.with_noise(self._hull.near_steering(place_m[None]))
-        return place_m if trial.shares[:, fit.kinds].mean() > NEAR_SHARE else None
+        if trial.shares[:, fit.kinds].mean() <= NEAR_SHARE:
+            return None
+        distant = fit.scan(fit.aperture.steering(fit.aperture.search_directions))[0].mean(axis=0)
+        return place_m if shares.max() >= OVER_PLANE_WAVE * distant.max() else None
 
     def reaches(self, place_m: Floats) -> bool:
         """Whether the array can tell how far away this place is."""

@@ -13,6 +13,7 @@ from halocline.arrays import Complexes, Floats, Ints
 from halocline.sonar import geometry
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.geometry import power
+from halocline.sonar.least_squares import whitener_of
 
 CELL_HZ = 16
 """Echoes of a few milliseconds change a wavefront little within a cell."""
@@ -60,14 +61,13 @@ class Machine:
         self._widths: Ints = np.diff(edges)
         bands_hz = bands.first_hz + bands.width_hz * np.arange(bands.count)
         self._cells_hz = np.add.outer(bands_hz, self._starts + (self._widths - 1) / 2).ravel()
-        self._spherical: Complexes = self._spherical_wave(np.add.outer(bands_hz, np.arange(bands.width_hz))).swapaxes(
-            1, 2
-        )
+        bins_hz = np.add.outer(bands_hz, np.arange(bands.width_hz))
+        self._spherical: Complexes = self._spherical_wave(bins_hz).swapaxes(1, 2).copy()
+        self._over_spherical = 1 / self._spherical
 
         self._sum: Complexes = np.zeros((bands.count, elements, cells), np.complex64)
         self._weight: Floats = np.zeros((bands.count, 1, 1), np.float32)
-        self._factors: Complexes = np.ones_like(self._sum)
-        self._others_inverse: Complexes = np.eye(elements, dtype=np.complex64)[None]
+        self._steer(np.ones_like(self._sum), np.eye(elements, dtype=np.complex64))
 
     @property
     def running(self) -> bool:
@@ -84,16 +84,16 @@ class Machine:
 
     def focus(self, snapshots: Complexes) -> Focused:
         """Gives the machine one wavefront throughout each band, so that it fills a single dimension there."""
-        waves, _, sound = self._beam(snapshots)
-        middle = waves[:, :, waves.shape[2] // 2]
-        return Focused(snapshots + (middle[..., None] - waves) * sound, middle, sound.ravel())
+        sound = (self._weights * snapshots).sum(axis=1, keepdims=True)
+        return Focused(snapshots + self._to_middle * sound, self._middle, sound.ravel())
 
     def learn(self, snapshots: Complexes, others: Complexes, weights: Floats) -> None:
         """`others` is C for one snapshot, shape (bands, elements, elements). Each band's second has a weight."""
-        self._others_inverse = np.linalg.inv(others).astype(np.complex64)
-        waves, gain, sound = self._beam(snapshots)
-        # With one snapshot x for R, (R - C) C⁻¹ h is x (hᴴ C⁻¹ x)* - h.
-        latest: Complexes = (snapshots * (gain * sound).conj() - waves) / self._spherical
+        whitener = whitener_of(others)
+        others_inverse = geometry.adjoint(whitener) @ whitener
+        # With one snapshot x for R, (R - C) C⁻¹ h is x (xᴴ C⁻¹ h) - h.
+        matched = (snapshots.conj() * (others_inverse @ self._waves)).sum(axis=1, keepdims=True)
+        latest: Complexes = (snapshots * matched - self._waves) * self._over_spherical
         by_cell = np.add.reduceat(latest, self._starts, axis=2) / self._widths.astype(np.float32)
 
         self.age_s += 1
@@ -103,14 +103,16 @@ class Machine:
         self._weight = kept * self._weight + weight
         # The spherical wave, a factor of 1, counts as much as a machine that is as loud as the noise in its beam.
         factors = self._sum + self._weight
-        self._factors = factors / np.sqrt(power(factors).mean(axis=1, keepdims=True))
+        self._steer(factors / np.sqrt(power(factors).mean(axis=1, keepdims=True)), others_inverse)
 
-    def _beam(self, snapshots: Complexes) -> tuple[Complexes, Floats, Complexes]:
-        """In each bin: the wavefront h, the gain hᴴ C⁻¹ h, and the machine's sound by an MVDR beam."""
-        waves = self._spherical * np.repeat(self._factors, self._widths, axis=2)
-        weights = (self._others_inverse @ waves).conj()
-        gain = (weights * waves).real.sum(axis=1, keepdims=True)
-        return waves, gain, (weights * snapshots).sum(axis=1, keepdims=True) / gain
+    def _steer(self, factors: Complexes, others_inverse: Complexes) -> None:
+        """In each bin: the wavefront h, and the weights of an MVDR beam on it, hᴴC⁻¹ / hᴴC⁻¹h."""
+        self._factors = factors
+        self._waves = self._spherical * np.repeat(factors, self._widths, axis=2)
+        self._middle = self._waves[:, :, self._waves.shape[2] // 2]
+        self._to_middle = self._middle[..., None] - self._waves
+        nulled = others_inverse @ self._waves
+        self._weights = nulled.conj() * (1 / geometry.column_products(nulled, self._waves))[:, None]
 
     def _spherical_wave(self, frequency_hz: Floats) -> Complexes:
         wavenumbers = 2 * np.pi * frequency_hz / self._hull.sound_speed_m_s
@@ -124,6 +126,6 @@ def echo_correlation(sounds: Complexes, machines: Complexes) -> Floats:
     """
     cross = sounds[:, None] * machines.conj()
     size = fft.next_fast_len(2 * cross.shape[2])
-    correlation = abs(fft.ifft(cross / (abs(cross) + np.float32(1e-30)), size)) * (size / cross.shape[2])
+    cross *= 1 / (abs(cross) + np.float32(1e-30))
     first, last = (round(delay_s * size) for delay_s in ECHO_DELAYS_S)
-    return np.asarray(correlation[:, :, first:last].max(axis=(1, 2)))
+    return np.asarray(abs(fft.ifft(cross, size)[:, :, first:last]).max(axis=(1, 2)) * (size / cross.shape[2]))

@@ -64,6 +64,7 @@ class Shape:
         self.weights = weights / weights.sum()
         self.lift_deg = min(max(lift_deg, -rays.rise_deg), rays.rise_deg)
         self._by_ray = rays.patterns @ self.weights
+        self._greatest = float(self._by_ray.max())
         self._elevations_deg = rays.elevations_deg + self.lift_deg
 
         self.fan_share = float(self.weights[rays.is_fan].sum())
@@ -88,8 +89,9 @@ class Shape:
 
     def directions(self, bearing_deg: float, least: float = LEAST_WEIGHT) -> tuple[Floats, Floats]:
         """Of the rays with at least this weight, or a quarter of the greatest; and their weights."""
-        used = self._by_ray >= min(least, self._by_ray.max() / 4)
-        return self.all_directions(bearing_deg)[used], self._by_ray[used]
+        used = self._by_ray >= min(least, self._greatest / 4)
+        towards = geometry.directions(bearing_deg + self._rays.offsets_deg[used], self._elevations_deg[used])
+        return towards, self._by_ray[used]
 
     def taken_as(self, wide: bool) -> "Shape":
         return Shape(self._rays, self.weights, self.lift_deg, wide)

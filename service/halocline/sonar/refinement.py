@@ -11,10 +11,10 @@ import numpy as np
 
 from halocline.arrays import Complexes, Floats
 from halocline.sonar.geometry import adjoint, power
-from halocline.sonar.least_squares import flat, quadratic_forms, solve_nonnegative
+from halocline.sonar.least_squares import flat, inner_products, quadratic_forms, solve
 from halocline.sonar.rays import Shape
 from halocline.sonar.sound_field import FieldFit
-from halocline.sonar.source import Source, slope
+from halocline.sonar.source import Source, slopes
 
 REACH = 0.5
 """The longest step in bearing, as a share of the resolution."""
@@ -24,7 +24,8 @@ TRACE = 1e-6
 """Every pattern keeps this much weight, so that either half of a shape can stand alone."""
 LIFT_SD = 1 / 3
 """As a share of the spacing of the rays."""
-BEARING, LIFT, WEIGHTS = 0, 1, slice(2, None)
+BEARING, LIFT = 0, 1
+TURNS, WEIGHTS = slice(2), slice(2, None)
 """The order of a source's unknowns."""
 
 
@@ -42,14 +43,12 @@ def turned(fit: FieldFit) -> Turn:
         return Turn([], np.empty(0), np.empty(0))
     aperture = fit.aperture
     powers = fit.powers[:, fit.kinds :]
-    slopes = [
-        slope(aperture, fit.parts[:, part], source.across_m(aperture))
-        for part, source in enumerate(fit.sources, fit.kinds)
-    ]
-    changes = flat(fit.whitened(np.stack(slopes, axis=1)))
-    taken = np.einsum("bss->bs", fit.taken_by_powers(flat(fit.white_parts) @ changes.swapaxes(1, 2)))
-    information = fit.precision @ (powers**2 * (np.vecdot(changes, changes) - taken))
-    gradient = fit.precision @ (powers * np.vecdot(changes, flat(fit.residual)[:, None]))
+    across_m = np.array([source.across_m(aperture) for source in fit.sources])
+    changes = fit.whitened(slopes(aperture, fit.parts[:, fit.kinds :], across_m))
+    products = inner_products(fit.white, changes)
+    taken = np.einsum("bps,bps->bs", products[:, :-1], fit.mimicked(products[:, :-1]))
+    information = fit.precision @ (powers**2 * (np.vecdot(flat(changes), flat(changes)) - taken))
+    gradient = fit.precision @ (powers * products[:, -1])
 
     variance = 1 / (np.maximum(information, 0) + np.radians(aperture.resolution_deg) ** -2)
     turns_deg = _within_reach(fit, np.degrees(variance * gradient))
@@ -64,47 +63,50 @@ def reshaped(fit: FieldFit, row: int) -> Source:
     """One source with its most probable bearing, lift and weights together."""
     aperture, source = fit.aperture, fit.sources[row]
     rays = aperture.rays
-    powers = fit.powers[:, fit.kinds + row]
-    gram, overlaps, with_residual = _shape_changes(fit, row)
-    weights = fit.precision * min(1 + source.age_s, POOLED_S)
-    information = np.tensordot(weights * powers**2, gram - fit.taken_by_powers(overlaps), 1).astype(float)
-    gradient = weights * powers @ with_residual
+    gradient, information = _by_shape(fit, row, fit.precision * min(1 + source.age_s, POOLED_S))
 
-    present = np.r_[0, np.radians(source.shape.lift_deg), source.shape.weights]
-    prior_mean = np.r_[0, 0, source.shape.expected]
-    prior = np.r_[np.radians([aperture.resolution_deg, LIFT_SD * rays.rise_deg]), rays.sd] ** -2.0
-    best, variance = solve_nonnegative(
-        information + np.diag(prior),
-        gradient + information @ present + prior * prior_mean,
-        signed=np.arange(len(prior)) <= LIFT,
-    )
+    present = np.concatenate([[0, np.radians(source.shape.lift_deg)], source.shape.weights])
+    prior_mean = np.concatenate([[0, 0], source.shape.expected])
+    prior = np.concatenate([np.radians([aperture.resolution_deg, LIFT_SD * rays.rise_deg]), rays.sd]) ** -2.0
+    target = gradient + information @ present + prior * prior_mean
+    solution = solve((information + np.diag(prior))[None], target[None]).nonnegative(np.arange(len(prior)) <= LIFT)
+    best = solution.values[0]
     return replace(
         source,
         bearing_deg=source.bearing_deg + float(_within_reach(fit, np.degrees(best[BEARING]))),
         shape=Shape(rays, best[WEIGHTS] + TRACE * rays.sd, float(np.degrees(best[LIFT])), source.shape.wide),
-        powers=powers,
-        sd_deg=float(np.degrees(np.sqrt(abs(variance[BEARING, BEARING])))),
+        powers=fit.powers[:, fit.kinds + row],
+        sd_deg=float(np.degrees(np.sqrt(abs(solution.inverse[0, BEARING, BEARING])))),
     )
 
 
-def _shape_changes(fit: FieldFit, row: int) -> tuple[Floats, Floats, Floats]:
-    """The inner products of a source's changes D with each other, with the parts, and with the residual.
+def _by_shape(fit: FieldFit, row: int, weights: Floats) -> tuple[Floats, Floats]:
+    """The gradient and information of a source's unknowns, with these weights on the bands.
 
-    A ray v has D = vvᴴ, so its product with any matrix A is vᴴAv.
+    They are found for the two turns and each ray, and then summed into patterns. A ray v has D = vvᴴ, so its product
+    with any matrix A is vᴴAv.
     """
     aperture, source = fit.aperture, fit.sources[row]
-    patterns = aperture.rays.patterns
-    own = fit.parts[:, fit.kinds + row]
-    slopes = [slope(aperture, own, leads_m) for leads_m in (source.across_m(aperture), source.upward_m(aperture))]
-    matrices = np.concatenate([fit.whitened(np.stack(slopes, axis=1)), fit.white_parts, fit.residual[:, None]], axis=1)
+    by_angle_m = np.array([source.across_m(aperture), source.upward_m(aperture)])
+    turns = fit.whitened(slopes(aperture, fit.parts[:, fit.kinds + row, None], by_angle_m))
     rays = fit.whitener @ aperture.steering(source.shape.all_directions(source.bearing_deg), source.leads_m)
+    matrices = np.concatenate([turns, fit.white], axis=1)
+    products = np.concatenate([inner_products(matrices, turns), quadratic_forms(matrices, rays)], axis=2)
+    with_turns, with_parts, with_residual = products[:, TURNS], products[:, TURNS.stop : -1], products[:, -1]
 
-    with_slopes = flat(matrices) @ flat(matrices[:, : len(slopes)]).swapaxes(1, 2)
-    products = np.concatenate([with_slopes, quadratic_forms(matrices, rays) @ patterns], axis=2)
-    among_slopes = products[:, : len(slopes)]
-    among_patterns = patterns.T @ power(adjoint(rays) @ rays) @ patterns
-    gram = np.block([[among_slopes], [among_slopes[:, :, WEIGHTS].swapaxes(1, 2), among_patterns]])
-    return gram, products[:, len(slopes) : -1], products[:, -1]
+    powers = fit.powers[:, fit.kinds + row]
+    by_band = weights * powers**2
+    changes = products.shape[2]
+    gram = np.empty((changes, changes))
+    gram[TURNS] = np.einsum("b,btc->tc", by_band, with_turns)
+    gram[:, TURNS] = gram[TURNS].T
+    gram[WEIGHTS, WEIGHTS] = np.einsum("b,brs->rs", by_band, power(adjoint(rays) @ rays))
+    gram -= (with_parts * by_band[:, None, None]).reshape(-1, changes).T @ fit.mimicked(with_parts).reshape(-1, changes)
+
+    patterns = aperture.rays.patterns
+    unknowns = np.eye(changes, TURNS.stop + patterns.shape[1])
+    unknowns[WEIGHTS, WEIGHTS] = patterns
+    return weights * powers @ with_residual @ unknowns, unknowns.T @ gram @ unknowns
 
 
 def leads_m(fit: FieldFit, row: int) -> Floats:

@@ -20,8 +20,8 @@ import numpy as np
 from halocline.arrays import Bools, Complexes, Floats
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.geometry import adjoint, column_power
-from halocline.sonar.least_squares import combined, flat, quadratic_forms, solve_nonnegative, whitener_of
-from halocline.sonar.source import Source
+from halocline.sonar.least_squares import combined, flat, inner_products, quadratic_forms, solve, whitener_of
+from halocline.sonar.source import Source, covariances
 
 RIDGE = 1e-3
 """Keeps the fit solvable in low bands, where all parts look alike."""
@@ -50,26 +50,29 @@ class FieldFit:
         self.sources = sources
         self.has_line = has_line
         self.kinds = noise.shape[1]
-        self.parts = np.concatenate([noise, *(source.covariance(aperture)[:, None] for source in sources)], axis=1)
+        matrices = np.concatenate([noise, covariances(aperture, sources), covariance[:, None]], axis=1)
+        self.parts = matrices[:, :-1]
 
         guess = np.column_stack([noise_powers, *(source.powers for source in sources)]).astype(np.float32)
         expected = (covariance + combined(guess, self.parts)) / 2 + aperture.loading
         self.whitener = whitener_of(expected)
-        measured = self.whitened(covariance[:, None])
-        white = self.whitened(self.parts)
-        self._norms = norms = np.sqrt(np.vecdot(flat(white), flat(white))) + np.float32(TINY)
-        white *= (1 / norms)[..., None, None]
-        self.white_parts = white
-        """Each has a Frobenius norm of 1."""
+        self.white = self.whitened(matrices)
+        """The whitened parts, and last the residual E."""
 
-        parts = flat(self.white_parts)
-        self._gram = parts @ parts.swapaxes(1, 2) + RIDGE * np.eye(parts.shape[1], dtype=np.float32)
-        self._overlaps = np.vecdot(parts, flat(measured))
-        self._sizes, self._inverse = solve_nonnegative(self._gram, self._overlaps)
-        self.powers = self._sizes / norms
+        products = inner_products(self.white[:, :-1], self.white)
+        gram = products[..., :-1]
+        self._norms = np.sqrt(np.einsum("bpp->bp", gram)) + np.float32(TINY)
+        gram = gram / (self._norms[:, :, None] * self._norms[:, None]) + RIDGE * np.eye(gram.shape[1])
+        self._free = solve(gram, products[..., -1] / self._norms)
+        self._signed = self._free.nonnegative(signed=np.arange(gram.shape[1]) >= self.kinds)
+        fitted = self._signed.nonnegative()
+        self._inverse = fitted.inverse.astype(np.float32) / (self._norms[:, :, None] * self._norms[:, None])
+        self.powers = fitted.values.astype(np.float32) / self._norms
         """Shape (bands, parts)."""
-        self.residual = measured[:, 0] - combined(self._sizes, self.white_parts)
-        freedom = np.maximum(covariance[0].size - np.count_nonzero(self._sizes, axis=1), 1)
+
+        self.residual = self.white[:, -1]
+        self.residual -= combined(self.powers, self.white[:, :-1])
+        freedom = np.maximum(covariance[0].size - np.count_nonzero(self.powers, axis=1), 1)
         self.variance = np.vecdot(flat(self.residual), flat(self.residual)) / freedom
         """Of the residual in each band: sampling noise, and what the model lacks."""
         self.precision = 1 / (self.variance + self.variance.mean() + TINY)
@@ -94,8 +97,7 @@ class FieldFit:
         Sources' powers may be negative here, so that their shares are unbiased. Noise may not: what a loud source took
         from it would come back as sources all round.
         """
-        sizes, _ = solve_nonnegative(self._gram, self._overlaps, signed=np.arange(self.parts.shape[1]) >= self.kinds)
-        return np.asarray(sizes / np.sqrt(np.einsum("bpp->bp", np.linalg.inv(self._gram))))
+        return np.asarray(self._signed.values / np.sqrt(np.einsum("bpp->bp", self._free.inverse)))
 
     @cached_property
     def inverse(self) -> Complexes:
@@ -116,8 +118,8 @@ class FieldFit:
 
     def powers_in(self, covariance: Complexes) -> Floats:
         """Those that the parts in use would have in another covariance. Shape (bands, parts)."""
-        overlaps = np.vecdot(flat(self.white_parts), flat(self.whitened(covariance[:, None])))
-        return np.asarray((self._inverse @ overlaps[..., None])[..., 0] / self._norms)
+        overlaps = inner_products(self.white[:, :-1], self.whitened(covariance[:, None]))
+        return self.mimicked(overlaps)[..., 0]
 
     def model(self, without: slice | int) -> Complexes:
         """The fitted covariance without some parts."""
@@ -131,21 +133,19 @@ class FieldFit:
         matrices: list[Complexes] = [self.residual]
         wide = np.array([False] * self.kinds + [source.shape.wide for source in self.sources])
         if wide.any():
-            matrices.append(combined(self._sizes * wide, self.white_parts))
+            matrices.append(combined(self.powers * wide, self.white[:, :-1]))
         shares = quadratic_forms(np.stack(matrices, axis=1), beams) / column_power(beams)[:, None]
         return shares[:, 0], np.minimum(shares[:, 1:].sum(axis=1), 1)
 
-    def taken_by_powers(self, overlaps: Floats) -> Floats:
-        """How much of some changes D to the whitened model the powers could mimic: DᵀA (AᵀA)⁻¹ AᵀD, for the parts A.
+    def mimicked(self, overlaps: Floats) -> Floats:
+        """The powers that best mimic some changes D to the whitened model: (AᵀA)⁻¹ AᵀD, for the parts A in use.
 
         `overlaps` is AᵀD, shape (bands, parts, changes).
         """
-        return overlaps.swapaxes(1, 2) @ (self._inverse @ overlaps)
+        return self._inverse @ overlaps
 
     def whitened(self, matrices: Complexes) -> Complexes:
-        """W A Wᴴ of Hermitian matrices (bands, count, n, n), in two products for each band."""
+        """W A Wᴴ of matrices (bands, count, n, n)."""
         bands, count, size, _ = matrices.shape
-        right = adjoint(self.whitener)
-        half = (matrices.reshape(bands, count * size, size) @ right).reshape(matrices.shape)
-        left_half = np.conjugate(half.swapaxes(2, 3), order="C")
-        return (left_half.reshape(bands, count * size, size) @ right).reshape(matrices.shape)
+        half = matrices.reshape(bands, count * size, size) @ adjoint(self.whitener)
+        return np.asarray(self.whitener[:, None] @ half.reshape(matrices.shape))

@@ -1,5 +1,6 @@
 """A distant source, as the array's covariance shows it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -17,6 +18,10 @@ SNAP_SHARE = 0.55
 SHIP_SNAP_SHARE = 0.33
 """A cavitating propeller snaps too, but in recordings of ships seldom by more than this."""
 SHARE_MEMORY_S = 15
+KNOWN_S = 4
+REFINE_S = 3
+STEADY_S = 12
+"""A source's shape is refined every second until it is known, then this often, and half as often once it is steady."""
 DECIDED_S = 15
 """A faint sector takes up to so long to show its width."""
 
@@ -54,6 +59,10 @@ class Source:
             or (self.shape.mixed and self.age_s < DECIDED_S)
         )
 
+    def refined_at(self, age_s: int) -> bool:
+        """Whether its shape is refined in the second in which it has this age."""
+        return age_s < KNOWN_S or age_s % (REFINE_S if age_s < STEADY_S or self.is_undecided else 2 * REFINE_S) == 0
+
     def with_shares(self, echo_share: float, snap_share: float) -> "Source":
         """Takes one second's into their running means."""
         weight = 1 / min(self.age_s, SHARE_MEMORY_S)
@@ -63,33 +72,43 @@ class Source:
             snap_share=self.snap_share + weight * (snap_share - self.snap_share),
         )
 
-    def covariance(self, aperture: Aperture) -> Complexes:
-        """Σ w a aᴴ over its rays. Shape (bands, elements, elements)."""
-        towards, weights = self.shape.directions(self.bearing_deg)
-        rays = aperture.steering(towards, self.leads_m)
-        # The sweep spreads the phase between two elements evenly over some angle φ, and so does the width of a band.
-        # Each scales their coherence by sinc(φ / 2), which is about exp(-φ² / 24).
-        swept = _phases(aperture, self.across_m(aperture)) * np.float32(
-            np.radians(np.hypot(self.sweep_deg, self.shape.smear_deg))
-        )
-        leads_s = aperture.elements_m @ towards[weights.argmax()] / aperture.sound_speed_m_s
-        banded = (2 * np.pi * aperture.bands.width_hz * np.subtract.outer(leads_s, leads_s)).astype(np.float32)
-        coherence = np.exp((np.square(swept) + np.square(banded)) / -24)
-        return np.asarray(rays @ geometry.adjoint(rays * weights.astype(np.float32)) * coherence)
-
     def across_m(self, aperture: Aperture) -> Floats:
         """The derivative of each element's lead by the bearing, in radians."""
-        level = np.cos(np.radians(self.shape.elevation_deg))
-        return np.asarray(aperture.elements_m @ geometry.directions(self.bearing_deg + 90) * level)
+        bearing = math.radians(self.bearing_deg)
+        level = math.cos(math.radians(self.shape.elevation_deg))
+        return np.asarray(aperture.elements_m @ np.array([-math.sin(bearing), math.cos(bearing), 0]) * level)
 
     def upward_m(self, aperture: Aperture) -> Floats:
         """The derivative of each element's lead by the elevation, in radians."""
         return aperture.elements_m @ geometry.directions(self.bearing_deg, self.shape.elevation_deg + 90)
 
 
-def slope(aperture: Aperture, covariance: Complexes, leads_m: Floats) -> Complexes:
-    """The derivative of a source's covariance, given that of its leads."""
-    return covariance * (1j * _phases(aperture, leads_m))
+def covariances(aperture: Aperture, sources: Sequence[Source]) -> Complexes:
+    """Σ w a aᴴ over the rays of each. Shape (bands, sources, elements, elements)."""
+    elements_m, wavenumbers = aperture.elements_m, aperture.wavenumbers
+    sums = np.empty((len(wavenumbers), len(sources), len(elements_m), len(elements_m)), np.complex64)
+    swept_m, strongest_m = np.empty((2, len(sources), len(elements_m)))
+    for row, source in enumerate(sources):
+        towards, weights = source.shape.directions(source.bearing_deg)
+        rays = aperture.steering(towards, source.leads_m)
+        np.matmul(rays, geometry.adjoint(rays * weights.astype(np.float32)), out=sums[:, row])
+        swept_m[row] = source.across_m(aperture) * math.radians(math.hypot(source.sweep_deg, source.shape.smear_deg))
+        strongest_m[row] = elements_m @ towards[weights.argmax()]
+
+    # The sweep spreads the phase between two elements evenly over some angle φ, and so does the width of a band.
+    # Each scales their coherence by sinc(φ / 2), which is about exp(-φ² / 24).
+    band_wavenumber = 2 * np.pi * aperture.bands.width_hz / aperture.sound_speed_m_s
+    exponents = np.multiply.outer(np.square(wavenumbers, dtype=np.float32) / -24, np.square(_differences(swept_m)))
+    exponents -= np.square(_differences(band_wavenumber * strongest_m)) / 24
+    sums *= np.exp(exponents, out=exponents)
+    return sums
+
+
+def slopes(aperture: Aperture, matrices: Complexes, leads_m: Floats) -> Complexes:
+    """The derivatives of sources' covariances (bands, count, n, n), given those of their leads (count, n)."""
+    changes: Complexes = matrices * (1j * _differences(leads_m))
+    changes *= aperture.wavenumbers.astype(np.float32)[:, None, None, None]
+    return changes
 
 
 def bearings_deg(sources: Sequence[Source]) -> Floats:
@@ -101,7 +120,6 @@ def directions(sources: Sequence[Source]) -> Floats:
     return geometry.directions(bearings_deg(sources), np.array([source.shape.strongest_deg for source in sources]))
 
 
-def _phases(aperture: Aperture, leads_m: Floats) -> Floats:
-    """Between each pair of elements. Shape (bands, elements, elements)."""
-    apart_m = np.subtract.outer(leads_m, leads_m).astype(np.float32)
-    return np.multiply.outer(aperture.wavenumbers.astype(np.float32), apart_m)
+def _differences(by_element: Floats) -> Floats:
+    """Between each pair of elements: (count, n) gives (count, n, n)."""
+    return (by_element[:, :, None] - by_element[:, None]).astype(np.float32)

@@ -291,7 +291,10 @@ class Tracker:
 
     def _renumber_rows(self) -> None:
         sides = [side for track in self.tracks for side in track.sides]
-        self.filter.keep(np.array([side.row for side in sides], int))
+        rows = [side.row for side in sides]
+        if rows == list(range(len(self.filter.variances))):
+            return
+        self.filter.keep(np.array(rows, int))
         for row, side in enumerate(sides):
             side.row = row
 
@@ -331,7 +334,7 @@ class Tracker:
         ]
         near &= ~noise
         near[list(chosen), list(chosen.values())] = False
-        shares = np.minimum(np.nan_to_num(10 ** ((levels_db[:, None] - found.level_db) / 10)), 1) * near
+        shares = np.fmax(np.minimum(10 ** ((levels_db[:, None] - found.level_db) / 10), 1), 0) * near
         variance = variance + np.square(resolution_deg * shares.max(axis=0))
         for row, track in enumerate(self.tracks):
             track.detection = chosen.get(row)
