@@ -142,7 +142,7 @@ class FieldFit:
 
         `overlaps` is AᵀD, shape (bands, parts, changes).
         """
-        return self._inverse @ overlaps
+        return np.asarray(self._inverse @ overlaps)
 
     def whitened(self, matrices: Complexes) -> Complexes:
         """W A Wᴴ of matrices (bands, count, n, n)."""
