@@ -1,7 +1,10 @@
 """`halocline replay --serve`, through its routes. The page's side of it is in tests/console."""
 
+import csv
+import io
 import socket as sockets
 from dataclasses import replace
+from zipfile import ZipFile
 
 import httpx
 import numpy as np
@@ -11,6 +14,7 @@ import soundfile
 import halocline
 from halocline import Client
 from halocline.picture import stamp
+from halocline.report import charts, maps
 from halocline.runtime.playback.tape import open_tape
 from live import (
     SHIP,
@@ -56,7 +60,7 @@ def test_a_recording_of_old_data_plays_on_the_datas_clock_and_raises_its_alarm_o
             assert replay.http.get("/alarms").json()["alarms"] == raised
 
 
-def test_a_seek_gives_what_a_replay_to_a_file_gives_with_the_past_and_the_beams_sound(tmp_path):
+def test_a_seek_gives_what_a_replay_to_a_file_gives_with_the_past_the_sound_and_a_report(tmp_path, monkeypatch):
     config = write_mission(tmp_path / "sea")
     pictures = {each["time"]: each["contacts"] for each in halocline.replay(config)}
     with replayed(config, tmp_path) as replay:
@@ -77,6 +81,12 @@ def test_a_seek_gives_what_a_replay_to_a_file_gives_with_the_past_and_the_beams_
             replay.http.patch("/replay", json={"paused": False, "speed": 10})
             header, pcm = receive(ear, "sound")
         assert (header["time"] > START + 20, np.frombuffer(pcm, "<i2").std()) == (True, pytest.approx(3277, rel=0.02))
+
+        for module in charts, maps:
+            monkeypatch.setattr(module, "image", lambda figure: b"")  # drawing takes most of a small report's time
+        with ZipFile(io.BytesIO(replay.http.get("/report?format=zip").content)) as report:
+            (minute,) = csv.DictReader(io.StringIO(report.read("levels.csv").decode("utf-8-sig")))
+            assert (float(minute["duration_s"]), b"<audio" in report.read("report.html")) == (30, True)
 
 
 def test_alarms_are_as_they_stood_at_a_second_however_it_was_reached(tmp_path):

@@ -38,7 +38,7 @@ class ReplayHost(Host):
         }
         self.default_data = data / f"replay-{tape.key}"
         super().__init__(config.model_copy(update=apart), host, port, name=tape.name)
-        self.app.state.recording = tape.recorded
+        self.app.state.recording = tape.recorded or config
         self.player = self.app.state.player = Player(tape, self.service)
 
     def run(self, *alongside: Callable[[], Coroutine[Any, Any, None]]) -> None:

@@ -12,6 +12,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse
 
 from halocline.api.context import Live, Span, problems
+from halocline.config import Config
 from halocline.errors import InputError
 from halocline.runtime.replay import is_recording
 
@@ -47,13 +48,18 @@ def report(
     scratch: Annotated[Path, Depends(_scratch)],
     format: Annotated[Literal["html", "zip"], Query(description="The page, or the page with its tables.")] = "html",
 ) -> Response:
-    """What `halocline report` makes of this service's history, and of its recording if it has one."""
+    """What `halocline report` makes of this service's history, and of the sound that it records or replays."""
     from halocline.report.write import write_report  # it loads Matplotlib
 
     since, until = span
     if since >= until:
         raise HTTPException(404, "The span is empty: its end must come after its start.")
-    recording: Path | None = request.app.state.recording
+    player = request.app.state.player
+    if player and not player.is_read:  # sound that has no contacts yet would seem to be empty sea
+        until = min(until, player.read_until)
+    recording: Config | Path | None = request.app.state.recording
+    if isinstance(recording, Path) and not is_recording(recording):
+        recording = None
     if not _writing.acquire(blocking=False):
         raise HTTPException(409, "Another report is being written. Ask again when it is done.")
     try:
@@ -62,7 +68,7 @@ def report(
             scratch / "report",
             since=since,
             until=until if isfinite(until) else None,
-            recording=recording if recording and is_recording(recording) else None,
+            recording=recording,
             workers=1,
         ).page
         if format == "zip":

@@ -17,7 +17,7 @@ def command(
     thorough: Annotated[
         bool, Option("--thorough", help="Classify every second of one hydrophone, and not ten in each minute.")
     ] = False,
-    recording: Annotated[Path | None, Option(help="With a data folder: its sound, from `serve --record`.")] = None,
+    recording: Annotated[Path | None, Option(help="With a data folder: its `--record` folder, or its config.")] = None,
     workers: Cores = None,
     dask: Annotated[str | None, Option(metavar="ADDRESS", help="Listen on the cluster of this Dask scheduler.")] = None,
     keep: Annotated[Path | None, Option(help="Keep what was heard in this folder, for later reports.")] = None,

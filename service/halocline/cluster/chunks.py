@@ -173,7 +173,7 @@ def process(chunk: Chunk, code: str) -> bytes:
     classifier = load_classifier(chunk.config)
     heard = events(chunk, [(chunk.start - (0 if chunk.sampled else LEAD_S), chunk.end)])
     if chunk.metered:
-        heard = _metered(chunk, heard, made.levels)
+        heard = metered(chunk, heard, made.levels)
     if chunk.sampled:
         heard = _sampled(chunk, heard, classifier, made)
     pipeline = Pipeline(chunk.config, classifier)
@@ -218,7 +218,8 @@ def _sound(chunk: Chunk, start: float) -> Iterator[Event]:
     yield from clock.flush()
 
 
-def _metered(chunk: Chunk, heard: Iterable[Event], levels: list[Levels]) -> Iterator[Event]:
+def metered(chunk: Chunk, heard: Iterable[Event], levels: list[Levels]) -> Iterator[Event]:
+    """The same events. The levels of their sound are added to `levels`."""
     meter = LevelMeter(chunk.described)
     platform = chunk.described.platform
     for event in heard:

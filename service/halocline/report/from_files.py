@@ -4,16 +4,18 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from halocline.cluster import chunks
 from halocline.cluster.archive import Archive
-from halocline.cluster.chunks import Chunk
+from halocline.cluster.chunks import Chunk, Levels
 from halocline.cluster.workers import Workers
 from halocline.coastline import file as coastline_file
 from halocline.config import Config, PlatformConfig
 from halocline.events import Event
 from halocline.feeds import recorded
+from halocline.feeds.audio.catalogue import Segment
 from halocline.feeds.clock_diagnosis import Span
 from halocline.report.mission import Excerpt, Progress, Wanted
 from halocline.report.survey import Survey
@@ -44,7 +46,7 @@ class Files:
         for _, platform, parts in self.archive.cuts:
             log = survey.log(platform.id)
             log.sampled = any(part.sampled for part in parts)
-            log.segments = list({id(each): each for part in parts for each in part.segments}.values())
+            log.segments = _segments(parts)
         survey.faults.count(recorded.left_out(self._config))
         self.archive.process(self._workers, partial(progress, "Listening"))
         progress("Reading the logs", 0)
@@ -54,12 +56,27 @@ class Files:
             if event.time % 60 < 1:
                 progress("Matching with AIS", min(max(event.time - start, 0) / (end - start), 1))
 
+    def measure(self, survey: Survey, progress: Progress) -> None:
+        """Gives the survey only levels and positions, which is much quicker."""
+        for _, platform, parts in self.archive.cuts:
+            survey.log(platform.id).segments = _segments(parts)
+            for done, part in enumerate(chunks.navigated(parts)):
+                progress("Measuring levels", done / len(parts))
+                levels: list[Levels] = []
+                heard = chunks.metered(part, chunks.events(part, [(part.start, part.end)]), levels)
+                for event in chain(heard, levels):
+                    survey.keep(event)
+
     def excerpts(self, wanted: list[Wanted]) -> Iterator[Excerpt]:
         for _, platform, parts in self.archive.cuts:
             own = [each for each in wanted if each.platform == platform.id and parts]
             own.sort(key=lambda each: each.span)
             for each, part in zip(own, chunks.navigated([_holding(parts, each.span) for each in own]), strict=True):
                 yield Excerpt(each, part.config, partial(chunks.events, part, [each.span]))
+
+
+def _segments(parts: list[Chunk]) -> list[Segment]:
+    return list({id(each): each for part in parts for each in part.segments}.values())
 
 
 def _holding(parts: list[Chunk], span: Span) -> Chunk:

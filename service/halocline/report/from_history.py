@@ -10,10 +10,10 @@ from math import inf
 from pathlib import Path
 from typing import Any, cast
 
-from halocline.coastline.outline import Coastline
 from halocline.errors import InputError
 from halocline.events import Event
 from halocline.picture import Contact
+from halocline.report.from_files import Files
 from halocline.report.from_recording import Recording
 from halocline.report.mission import Excerpt, Progress, Wanted
 from halocline.report.survey import PlatformLog, Sighting, Survey
@@ -26,10 +26,9 @@ HISTORY = "history.sqlite"
 
 
 class DataFolder:
-    coastline: Coastline | None = None
-
-    def __init__(self, folder: Path, recording: Recording | None, scratch: Path) -> None:
+    def __init__(self, folder: Path, recording: Recording | Files | None, scratch: Path) -> None:
         """The history is read from a copy in `scratch`, so a running service is left alone."""
+        self.coastline = recording.coastline if recording else None
         self._path = folder / HISTORY
         self._recording = recording
         self._scratch = scratch

@@ -49,7 +49,7 @@ def write_report(
     until: Time | None = None,
     near_m: float = NEAR_M,
     thorough: bool = False,
-    recording: str | PathLike[str] | None = None,
+    recording: ConfigSource | None = None,
     workers: int | None = None,
     dask: str | None = None,
     keep: str | PathLike[str] | None = None,
@@ -86,7 +86,7 @@ def write_report(
                     folder, spread_over = Path(scratch), 1  # arrays have no name to resume by, and are not sent about
                 mission = Files(source, span, folder, thorough, spread_over)
             else:
-                mission, spread_over = _of_service(source, recording, bool(dask or keep), Path(scratch)), 1
+                mission, spread_over = _of_service(source, recording, span, bool(dask or keep), Path(scratch)), 1
             report = _write(mission, survey, out, near_m, spread_over, progress)
         if isinstance(mission, Files) and not keep:
             mission.archive.remove()
@@ -150,15 +150,18 @@ def _inputs(source: Config | Path) -> Iterator[Path]:
         yield from input_files(source)
 
 
-def _of_service(path: Path, recording: str | PathLike[str] | None, for_files: bool, scratch: Path) -> Mission:
+def _of_service(path: Path, recording: ConfigSource | None, span: Span, for_files: bool, scratch: Path) -> Mission:
     if for_files:
         raise InputError(f"{name_of(path)} is a service's, and is read in one process. Leave out --dask and --keep.")
     if not (path / HISTORY).is_file():
         if recording:
             raise InputError(f"--recording gives sound to a service's data folder, and {path} is a recording itself.")
         return Recording(path)
+    if recording and (not isinstance(recording, str | PathLike) or Path(recording).suffix == ".toml"):
+        return DataFolder(path, Files(load_mission(recording, None), span, scratch, False, 1), scratch)
     if recording and not is_recording(Path(recording)):
-        raise InputError(f"{recording} holds no MCAP files. Give the folder that `serve --record` wrote to.")
+        advice = "Give the folder that `serve --record` wrote to, or the config whose files were fed."
+        raise InputError(f"{recording} holds no MCAP files. {advice}")
     sound = recording or next((each for each in (path, *sorted(path.iterdir())) if is_recording(each)), None)
     return DataFolder(path, Recording(Path(sound)) if sound else None, scratch)
 
