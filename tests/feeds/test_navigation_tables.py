@@ -86,6 +86,11 @@ SAME = {
         "Time (local),Time (UTC),lat,lon,depth,hdg,pitch,roll",
         "2026-06-01 14:00:00,2026-06-01 12:00:00,54.5,-7.25,30,90,-25,5",
     ),
+    "mils": ("time,lat,lon,depth,heading (mil),pitch,roll", f"{T},54.5,-7.25,30,1600,-25,5"),
+    "units in columns": (
+        "time,lat,lon,depth,depth_unit,heading,heading_ref,variation,pitch,roll",
+        f"{T},54.5,-7.25,98.4252,ft,93,M,-3,-25,5",
+    ),
     "seconds from 2000": ("time (s from 2000-01-01),lat,lon,depth,hdg,pitch,roll", "833630400,54.5,-7.25,30,90,-25,5"),
 }
 

@@ -157,7 +157,7 @@ def _of_service(path: Path, recording: ConfigSource | None, span: Span, for_file
         if recording:
             raise InputError(f"--recording gives sound to a service's data folder, and {path} is a recording itself.")
         return Recording(path)
-    if recording and (not isinstance(recording, str | PathLike) or Path(recording).suffix == ".toml"):
+    if recording is not None and (not isinstance(recording, str | PathLike) or Path(recording).suffix == ".toml"):
         return DataFolder(path, Files(load_mission(recording, None), span, scratch, False, 1), scratch)
     if recording and not is_recording(Path(recording)):
         advice = "Give the folder that `serve --record` wrote to, or the config whose files were fed."

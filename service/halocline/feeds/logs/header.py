@@ -18,6 +18,7 @@ from halocline.feeds.timestamps import DAY_S, EPOCH_S, WIDEST_ZONE_S, ZONE, ZONE
 
 DATED = ("basedatetime", "datetime", "timestamp")  # where 44947.5 is a spreadsheet's date, and not seconds elapsed
 ABSENT = frozenset(("", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "unknown", "undefined"))
+TWELVE_HOURS = r"(^| )(0?\d|1[0-2]):[\d:.]+$"  # a time that may be AM or PM
 SERIAL_DAY_OF_1970 = 25_569
 LATEST = 3.2e9  # 2071. Seconds since 1900 or 1904, taken as since 1970, lie beyond
 
@@ -81,6 +82,8 @@ class Header:
     """In lower case. Empty where nothing states one."""
     aliases: dict[str, int] = field(default_factory=dict)
     """Plain names for columns that were known by their cells."""
+    title_zone: str = ""
+    """The time zone that a line above the names states."""
     _epoch: Epoch | None = None
     _zone_s: float | None = None
     _last_zone: str = ""
@@ -112,8 +115,12 @@ class Header:
                 self.columns[quantity] = spellings[found[0]]
                 said = (stated.get(quantity, "").lower(), *self.said(quantity))
                 self.units[quantity] = next((unit for unit in said if units.bare(unit)), "")
-        if "time_zone" in self.columns and "time_zone" not in mapped and self._has_other_zone(log):
-            del self.columns["time_zone"], self.names["time_zone"], self.units["time_zone"]
+        if "time_zone" in self.columns:
+            self.units["time_zone"] = re.sub("utc|gmt", "", self.units["time_zone"]).strip()
+            if "time_zone" not in mapped and self._has_other_zone(log):
+                del self.columns["time_zone"], self.names["time_zone"], self.units["time_zone"]
+        elif self.title_zone and "time" in self.columns and not self._has_other_zone(log):
+            self.units["time"] = self.title_zone.lower()
 
     def _has_other_zone(self, log: Log | None) -> bool:
         """Whether the header or the config gives the times a zone, or a local time has a column of its own."""
@@ -177,6 +184,8 @@ class Header:
     def when(self, row: Sequence[str]) -> str:
         """A row's time as text, also if the date has a column of its own."""
         text = row[self.columns["time"]].strip()
+        if "am_pm" in self.columns and re.search(TWELVE_HOURS, text):
+            text += f" {row[self.columns['am_pm']].strip()}"
         if "date" in self.columns and self.columns["date"] != self.columns["time"] and text[1:3].count(":"):
             return f"{row[self.columns['date']].strip()} {text}"
         return text

@@ -11,7 +11,8 @@ from typing import TypeVar
 from halocline.config import Log
 from halocline.errors import InputError
 from halocline.events import Fault
-from halocline.feeds.logs.header import ABSENT, Header, Names
+from halocline.feeds.logs.header import ABSENT, Header, Names, plain
+from halocline.feeds.logs.time_zones import SURE_ZONE
 from halocline.feeds.nmea.sentences import Reject
 from halocline.feeds.timestamps import NUMERIC_DATE, day_comes_first
 
@@ -25,6 +26,7 @@ NO_SECONDS = re.compile(r"[ T]\d\d?:\d\d(?![:\d])")
 CUT_TO_MINUTES = "The times have no seconds, as after a spreadsheet has saved them. Use the original file."
 
 _VALUE = re.compile(r"\s*[-+]?[\d.,]+(e[-+]?\d+)?\s*$|(?!.*since).*\d:\d\d:\d\d", re.IGNORECASE)
+_TITLE_ZONE = re.compile(rf"(?i:time ?_?zone|\btz|utc.offset|times(?: are)?(?: in)?)[\s:=,;\"(]+({SURE_ZONE})")
 
 T = TypeVar("T")
 
@@ -48,8 +50,12 @@ def find_header(lines: Iterable[str], names: Names, log: Log | None = None) -> H
         if best:
             below = {at: line for at, line in top.items() if at > best.line and line.strip(DELIMITERS + " \r\n")}
             split = dict(zip(below, rows(below.values(), best.delimiter), strict=True))
+            titles = [line for at, line in top.items() if at < best.line]
             _take_units(best, split)
             _take_sides(best, split.values())
+            whole = [row for at, row in split.items() if at > best.line and len(row) >= len(best.cells)]
+            _take_unit_columns(best, names, whole)
+            _take_zone(best, titles, whole)
             best.choose(names, log)
             return best
     return None
@@ -80,6 +86,29 @@ def _take_sides(header: Header, below: Iterable[list[str]]) -> None:
     for row in below:
         if all(at < len(row) and row[at].strip().lower() in tuple(letters) for letters, at in after.items()):
             header.aliases = after
+
+
+def _take_unit_columns(header: Header, names: Names, below: list[list[str]]) -> None:
+    """Such as `depth_unit`, and `heading_ref` with T or M. Several units in one column are no known unit."""
+    spellings = header.spellings()
+    for quantity, at in header.columns.items():
+        endings = ("unit", "units", "uom", *["ref", "reference"] * (quantity == "heading"))
+        known = [name + ending for name in (header.names[quantity], *names[quantity]) for ending in endings]
+        columns = sorted({spellings[name] for name in known if name in spellings})
+        stated = [sorted({row[column].strip().lower() for row in below} - ABSENT) for column in columns]
+        if any(stated):
+            header.unit_cells += [""] * (len(header.cells) - len(header.unit_cells))
+            header.unit_cells[at] = " ".join(map(" or ".join, stated))
+
+
+def _take_zone(header: Header, titles: list[str], below: list[list[str]]) -> None:
+    """From a title such as "Time zone: UTC+2", or a column of zones with a vague name."""
+    if found := _TITLE_ZONE.search("".join(titles)):
+        header.title_zone = found[1]
+    for at, cell in enumerate(header.cells):
+        is_vague = plain(cell) in ("zone", "offset", "timeoffset")
+        if is_vague and below and all(re.fullmatch(SURE_ZONE, row[at].strip()) for row in below):
+            header.aliases["tz"] = at
 
 
 def rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:

@@ -9,10 +9,13 @@ from dateutil import tz
 from halocline.errors import InputError
 from halocline.feeds.logs import units
 from halocline.feeds.nmea.sentences import Reject
-from halocline.feeds.timestamps import WIDEST_ZONE_S, ZONE_STEP_S, ZONES_H
+from halocline.feeds.timestamps import WIDEST_ZONE_S, ZONE, ZONE_STEP_S, ZONES_H
 
+_CONTINENTS = "(?:Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific|US)"
 ZONE_NAMES = "utcoffset gmtoffset tzoffset timezoneoffset zoneoffset offsetfromutc timezone tz timezonename tzname tzid"
-"""Plain names. A column named `zone` is as often UTM's."""
+"""Plain names. A column named `zone` is as often UTM's, so only its cells can tell."""
+SURE_ZONE = rf"(?:UTC|GMT) ?[+-]\d\d?(?::?\d\d)?|[+-]\d\d:\d\d|{ZONE}|{_CONTINENTS}/[\w/-]+"
+"""What can be nothing but a zone."""
 
 _PLACE = re.compile(r"[A-Za-z]+(?:/[\w+-]+){1,2}")
 _OFFSET = re.compile(r"([+-]?)(\d\d?):(\d\d)(?::00)?|([+-])(\d\d)(\d\d)")

@@ -30,6 +30,7 @@ SPELLINGS = {
     r"\b(kn|kts)\b": "knot",
     r"\b(kmh|km/h)\b": "kph",
     r"\bnm\b": "nmi",
+    r"\bmils?\b": "0.05625 deg",  # NATO's, of 6,400 to the turn. Pint's is a tenth of it
     r"\bmsw\b": "m",  # of seawater
     r"(?<=[a-z]{4}) *[x*] *(10+) *$": r"/\1",  # MarineTraffic's "knots x10" counts tenths
     r"(?<=[a-z])[ .]+([a-z]+)\^?-1\b": r"/\1",  # the CF conventions write "m s-1"
@@ -111,7 +112,7 @@ def zone_s(unit: str) -> float:
     unit = unit.upper().replace("\u2212", "-").strip()
     if found := _OFFSET.search(unit):
         return int(f"{found[1]}1") * (int(found[2]) * 3600 + int(found[3] or 0) * 60)
-    if found := re.search(rf"(?<![A-Z]){ZONE}|LOCAL|^LT$|^[A-Z]{{5,}}/[A-Z_]{{3,}}$", unit):
+    if found := re.search(rf"(?<![A-Z]){ZONE}|LOCAL|^LT$|^TAI$|^[A-Z]{{5,}}/[A-Z_]{{3,}}$", unit):
         if found[0] not in ZONES_H:
             raise ValueError(unit)
         return ZONES_H[found[0]] * 3600

@@ -58,6 +58,7 @@ PLAIN = Export(
     {
         "time": "timestamp basedatetime datetime time unix unixtime epoch utc isotime utctime timeutc",
         "date": "date",
+        "am_pm": "ampm meridiem",
         "time_zone": ZONE_NAMES,
         "lat": "lat latitude preciselat latdd",
         "lon": "lon longitude long lng preciselon londd",

@@ -17,7 +17,7 @@ from halocline.feeds.logs.tables import Table, number
 from halocline.feeds.navigation.columns import Series
 
 BLOCK_ROWS = 100_000  # held and judged at one time, so that memory does not grow with the file
-NOT_NUMBERS = ("time", "date", "time_zone", "mmsi", "vehicle")
+NOT_NUMBERS = ("time", "date", "am_pm", "time_zone", "mmsi", "vehicle")
 FLAGS = {"true": 1, "yes": 1, "1": 1, "1.0": 1}
 
 

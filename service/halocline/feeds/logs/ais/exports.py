@@ -94,6 +94,7 @@ EXPORTS = (
 USUAL = {
     "time": "timestamputc timestamp datetime time unix unixtime epoch utc isotime tagblocktimestamp ts t date",
     "date": "date",
+    "am_pm": "ampm meridiem",
     "time_zone": ZONE_NAMES,
     "mmsi": "mmsi mmsinumber",
     "lat": "latitude lat",

@@ -21,7 +21,7 @@ from halocline.feeds.logs.ais import cells, exports
 from halocline.feeds.logs.ais.cells import Column, Rejects
 from halocline.feeds.logs.ais.rows import AisRows
 from halocline.feeds.logs.ais.scales import Units
-from halocline.feeds.logs.header import Header, plain
+from halocline.feeds.logs.header import TWELVE_HOURS, Header, plain
 from halocline.feeds.logs.tables import CUT_TO_MINUTES, NO_SECONDS
 from halocline.feeds.nmea.reader import MAX_FAULTS
 from halocline.feeds.nmea.sentences import Reject
@@ -106,6 +106,9 @@ class AisTable:
     def _when(self, block: Block) -> Column:
         """The times as text, also if the date has a column of its own."""
         when = block["time"]
+        if "am_pm" in block.cells:
+            with_half = pc.binary_join_element_wise(when, block["am_pm"], " ", null_handling="replace")
+            when = pc.if_else(pc.match_substring_regex(when, TWELVE_HOURS), with_half, when)
         if self._header.columns.get("date") in (None, self._header.columns.get("time")):
             return when
         dated = pc.binary_join_element_wise(block["date"], when, " ")
