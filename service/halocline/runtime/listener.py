@@ -7,11 +7,12 @@ from halocline.engine.frontend import FrontEnd, Heard
 from halocline.events import Event, Platform, Pose, Sound
 from halocline.localisation.ownship import OwnShip
 from halocline.passive.processor import TrackSpectra
-from halocline.runtime.pipeline import load_classifier
+from halocline.runtime.pipeline import load_classifier, reuse_freed_memory
 
 
 class Listener(FrontEnd):
     def __init__(self, config: Config) -> None:
+        reuse_freed_memory()
         super().__init__(load_classifier(config))
 
     def adopt(self, platform: Platform, navigation: OwnShip) -> None:

@@ -28,7 +28,6 @@ from halocline.picture import Picture, Profile
 from halocline.runtime import replay as one_core
 from halocline.runtime.batching import batches
 from halocline.runtime.listener import Listener
-from halocline.runtime.pipeline import Pipeline
 from halocline.runtime.processes import Process, check_workers, cores
 from halocline.sonar.framing import JOIN_S
 
@@ -93,14 +92,15 @@ def play(
     usable = cores(workers) if cost_s > THREAD_WORTH_S else 1
     in_memory = any(isinstance(platform, PlatformInMemory) for platform in config.platforms)  # not to be sent about
     own, *others = _shares(stretches, 1 if in_memory else min(usable, max(int(cost_s / PROCESS_WORTH_S), 1)))
+    pipeline = one_core.pipeline_for(config)
+    spectra = pipeline.front_end.recogniser.wants_spectra
     with ExitStack() as stack:
         sounds = [*(file_faults(*each) for each in catalogues), _sound(config, own)]
         for number, share in enumerate(others):
-            worker = Process(_Share, config.model_copy(update={"ais": ()}), share, f"{number}.")
+            worker = Process(_Share, config.model_copy(update={"ais": ()}), share, f"{number}.", spectra)
             stack.callback(worker.close)
             sounds.append(_received(worker, share[0].start))
         events = _recorded(config, (each for each in _merged(config, sounds) if not isinstance(each, Tick)))
-        pipeline = Pipeline(config, redraw=False)
         played = pipeline.play_on_two_cores if usable > 1 + len(others) else pipeline.play
         yield from one_core.with_progress(config, played(one_core.ticked(events)), progress)
 
@@ -165,7 +165,9 @@ def _received(worker: Process, start: float) -> Iterator[Event]:
 class _Share:
     """Lives in a worker. It is given all the navigation, so that it places the platforms as one process would."""
 
-    def __init__(self, config: Config, share: list[Stretch], prefix: str) -> None:
+    def __init__(self, config: Config, share: list[Stretch], prefix: str, spectra: bool) -> None:
+        self._listener = Listener(config)
+        self._listener.recogniser.may_learn = spectra
         self._events = self._heard(config, share)
         self._prefix = prefix
 
@@ -173,10 +175,9 @@ class _Share:
         return list(islice(self._events, PIECE_S))
 
     def _heard(self, config: Config, share: list[Stretch]) -> Iterator[Event]:
-        listener = Listener(config)
         audio = {", ".join(platform.audio) for platform in config.platforms}
         for batch in batches(_recorded(config, _sound(config, share))):
-            heard = map(self._renamed, listener.hear(batch, display=False))
+            heard = map(self._renamed, self._listener.hear(batch, display=False))
             for event in batch:
                 if isinstance(event, Sound):
                     yield next(heard)

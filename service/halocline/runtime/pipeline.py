@@ -46,7 +46,7 @@ class Pipeline:
 
         With no config it knows no craft, so that training and evaluation do not depend on the user's library.
         """
-        _reuse_freed_memory()
+        reuse_freed_memory()
         library = file.read_or_empty(file.location(config.library)) if config else file.Library()
         config = config or Config()
         fuser = Fuser(method or config.profile, config.ais_keep_h * 3600, first_number)
@@ -119,7 +119,7 @@ class Pipeline:
         self.engine.forget(platform)
 
 
-def _reuse_freed_memory() -> None:
+def reuse_freed_memory() -> None:
     """Spares each second's arrays thousands of page faults.
 
     glibc gives large blocks back to the system as they are freed, until it has seen a larger one freed: mallopt(3).

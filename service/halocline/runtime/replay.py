@@ -91,9 +91,14 @@ def with_progress(config: Config, played: Iterable[Results], progress: Progress)
 
 def play_events(events: Iterable[Event], config: Config | None = None) -> Iterator[Results]:
     """Replays events from anywhere, such as the simulator's, in the order and with the stamps of recorded ones."""
+    yield from pipeline_for(config).play(ticked(events))
+
+
+def pipeline_for(config: Config | None) -> Pipeline:
+    """A replay's, which draws each moment once and learns no craft."""
     pipeline = Pipeline(config, redraw=False)
     pipeline.front_end.recogniser.may_learn = False
-    yield from pipeline.play(ticked(events))
+    return pipeline
 
 
 def with_profile(config: Config, profile: Profile | None) -> Config:
