@@ -1,4 +1,4 @@
-"""What `listen` costs on four live channels at 8 kHz: python benchmarks/listen.py [SECONDS]
+"""What `listen` costs on four live channels at 8 and 48 kHz: python benchmarks/listen.py [SECONDS]
 
 A simulated glider's sound and navigation arrive in real time over TCP, and the scans go to a real service.
 The start of the process is not timed. Linux only.
@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,7 @@ CONFIG = """[[platform]]
 id = "alpha"
 audio = "tcp://127.0.0.1:{}"
 nav = "tcp://127.0.0.1:{}"
-pcm = {{ rate_hz = 8000, format = "f32le" }}
+pcm = {{ rate_hz = {}, format = "f32le" }}
 elements_m = {}
 """
 
@@ -40,14 +41,15 @@ def peak_mb(process):
     return int(Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
-def measure(seconds, folder, server, hydrophones, gps):
+def measure(rate_hz, seconds, folder, server, hydrophones, gps):
     elements_m = np.array(scenario("open-sea").carrier.elements_m).tolist()
-    (folder / "live.toml").write_text(CONFIG.format(hydrophones.getsockname()[1], gps.getsockname()[1], elements_m))
+    ports = hydrophones.getsockname()[1], gps.getsockname()[1]
+    (folder / "live.toml").write_text(CONFIG.format(*ports, rate_hz, elements_m))
     process = subprocess.Popen([HALOCLINE, "listen", "live.toml", "--to", server.url], cwd=folder)
     try:
         with hydrophones.accept()[0] as sound, gps.accept()[0] as navigation:
             mission = scenario("open-sea", start=int(time.time()) + 2, duration_s=WARM_S + seconds)
-            for event in events(mission):
+            for event in events(replace(mission, carrier=replace(mission.carrier, rate_hz=rate_hz))):
                 if isinstance(event, Nmea) and event.platform:
                     navigation.sendall(event.lines)
                 elif isinstance(event, Audio):
@@ -62,15 +64,21 @@ def measure(seconds, folder, server, hydrophones, gps):
     finally:
         process.terminate()
         process.wait()
-    print(f"{share:.2%} of a core and {memory_mb:.0f} MB, over {seconds} s with {len(contacts)} contacts ashore")
-    check(contacts and share <= 0.02 and memory_mb <= 200, "at most 2% of a core and 200 MB")
+    cost = f"{1000 * share:.1f} ms of CPU time for a second of sound ({share:.2%} of a core), and {memory_mb:.0f} MB"
+    print(f"{rate_hz // 1000} kHz: {cost}, over {seconds} s with {len(contacts)} contacts ashore", flush=True)
+    return contacts and share <= 0.02 and memory_mb <= 200
 
 
-if __name__ == "__main__":
+def run(rate_hz, seconds):
     with (
         tempfile.TemporaryDirectory() as folder,
         spawned("serve", cwd=Path(folder)) as server,
         socket.create_server(("127.0.0.1", 0)) as hydrophones,
         socket.create_server(("127.0.0.1", 0)) as gps,
     ):
-        measure(int(sys.argv[1]) if sys.argv[1:] else 60, Path(folder), server, hydrophones, gps)
+        return measure(rate_hz, seconds, Path(folder), server, hydrophones, gps)
+
+
+if __name__ == "__main__":
+    met = {rate_hz: run(rate_hz, int(sys.argv[1]) if sys.argv[1:] else 60) for rate_hz in (8000, 48_000)}
+    check(met[8000], "at most 2% of a core and 200 MB at 8 kHz")

@@ -38,7 +38,10 @@ def cpu_s(server):
 
 
 def peak_mb(server):
-    return int(Path(f"/proc/{server.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+    """With its workers."""
+    threads = Path(f"/proc/{server.process.pid}/task").iterdir()
+    pids = [server.process.pid, *(pid for each in threads for pid in (each / "children").read_text().split())]
+    return sum(int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) for pid in pids) / 1024
 
 
 def prepare(client, platforms, vessels):

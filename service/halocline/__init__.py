@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from halocline.offline.classification import classify_audio as classify_audio
     from halocline.offline.classification import classify_files as classify_files
     from halocline.offline.feeding import feed as feed
-    from halocline.offline.learning import known_craft as known_craft
     from halocline.offline.learning import learn as learn
+    from halocline.offline.library_listing import known_craft as known_craft
     from halocline.offline.picture_files import write as write
     from halocline.offline.simulation import simulate as simulate
     from halocline.offline.sources import check as check
@@ -39,7 +39,7 @@ _HOMES = {
     "feed": "offline.feeding",
     "forward": "onboard.listening",
     "fuse": "evidence.combine",
-    "known_craft": "offline.learning",
+    "known_craft": "offline.library_listing",
     "learn": "offline.learning",
     "listen": "onboard.listening",
     "load_config": "config",

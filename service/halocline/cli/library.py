@@ -19,7 +19,7 @@ def command(
     """List the craft that have been learnt, or prune them."""
     from halocline.config import load
     from halocline.library import file
-    from halocline.offline.learning import known_craft
+    from halocline.offline.library_listing import known_craft
     from halocline.picture import serialise
 
     path = library or file.location(load(config).library if config else None)

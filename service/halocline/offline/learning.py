@@ -1,7 +1,6 @@
-"""The library of known craft from Python: what `halocline learn` and `halocline library` do."""
+"""The library of known craft from Python: what `halocline learn` does."""
 
 import logging
-from collections.abc import Iterable
 from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
@@ -14,11 +13,12 @@ from halocline.errors import InputError
 from halocline.feeds.audio.audio_array import open_clip
 from halocline.feeds.audio.audio_file import SUFFIXES, AudioFile, expanded, open_audio
 from halocline.library import file
-from halocline.library.file import Listed, Signature
+from halocline.library.file import Signature
 from halocline.library.learning import signature
 from halocline.library.recognition import KEPT, NAMING_SCORE, Matcher
 from halocline.offline import channels
 from halocline.offline.known_craft import spectra_of
+from halocline.offline.library_listing import library_path
 from halocline.terminal import printable
 
 SHOWN_LINES = 8
@@ -54,28 +54,7 @@ def learn(
     signatures = [signature_of(audio, channel, notes) for audio in passes]
     for note in notes:
         log.warning("%s", note)
-    return store(_path(library), name, signatures, alarm)
-
-
-def known_craft(
-    library: str | PathLike[str] | None = None,
-    *,
-    remove: str | Iterable[str] = (),
-    no_alarm: str | Iterable[str] = (),
-    alarm: str | Iterable[str] = (),
-) -> list[Listed]:
-    """Lists the library as `halocline library --json` does, after removing, silencing or unsilencing those named."""
-    path = _path(library)
-    if remove or no_alarm or alarm:
-        with file.changing(path) as changed:
-            for name in _names(no_alarm):
-                changed.named(name).alarm = False
-            for name in _names(alarm):
-                changed.named(name).alarm = True
-            for name in _names(remove):
-                changed.remove(name)
-    held = file.read(path)
-    return [held.listed(name) for name in held.craft]
+    return store(library_path(library), name, signatures, alarm)
 
 
 def check_name(name: str) -> None:
@@ -112,11 +91,3 @@ def store(path: Path, name: str, signatures: list[Signature], alarm: bool | None
         sources = printable(", ".join(each.source for each in dropped))
         said.append(f"A craft keeps {file.MAX_SIGNATURES} signatures, so these were dropped: {sources}.")
     return [*said, f"{name} is in {format_filename(path)}, and raises {'' if craft.alarm else 'no '}alarms."]
-
-
-def _path(library: str | PathLike[str] | None) -> Path:
-    return file.location(Path(library) if library else None)
-
-
-def _names(names: str | Iterable[str]) -> Iterable[str]:
-    return [names] if isinstance(names, str) else names

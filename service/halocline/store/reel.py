@@ -1,6 +1,7 @@
 """Series of values by the second, in a file that lasts as long as the process."""
 
 import pickle
+import zlib
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -24,7 +25,8 @@ class Reel:
         """The seconds of a series must not fall."""
         seconds, places = self._index[series]
         self._file.seek(self.size)
-        size = self._file.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+        packed = zlib.compress(pickle.dumps(value, pickle.HIGHEST_PROTOCOL), level=1)
+        size = self._file.write(pickle.dumps(packed))  # which gives it a length
         seconds.append(second)
         places.append(self.size)
         self.size += size
@@ -44,4 +46,4 @@ class Reel:
 
     def _read(self, place: int) -> Any:
         self._file.seek(place)
-        return pickle.load(self._file)
+        return pickle.loads(zlib.decompress(pickle.load(self._file)))

@@ -4,7 +4,6 @@ import json
 import logging
 import math
 import shutil
-import zlib
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,7 +53,7 @@ class StoredSeconds:
         roomy = self._has_room(second.number)
         self.reel.add("snapshot", second.number, second.snapshot)
         if second.traffic:
-            self.reel.add("traffic", second.number, zlib.compress(serialise(second.traffic), level=1))
+            self.reel.add("traffic", second.number, serialise(second.traffic))
         for kind, name, entry in self._display.made_of(second.results):
             if roomy or kind != "grams":
                 self.reel.add((kind, name), second.number, entry)
@@ -125,8 +124,8 @@ class StoredSituation:
         return placed
 
     def _traffic(self, second: float) -> Vessels:
-        packed = self.reel.last("traffic", second)
-        traffic: Vessels = json.loads(zlib.decompress(packed)) if packed else Vessels(time=None, vessels=[])
+        text = self.reel.last("traffic", second)
+        traffic: Vessels = json.loads(text) if text else Vessels(time=None, vessels=[])
         return traffic
 
 
