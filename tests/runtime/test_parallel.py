@@ -16,7 +16,7 @@ from halocline.runtime.pipeline import load_classifier
 from halocline.runtime.processes import Process
 from live import ELEMENTS_M, RATE_HZ, ship
 
-BURSTS_S = {"alpha": (0, 32), "bravo": (1, 33)}
+BURSTS_S = {"alpha": (0, 32), "bravo": (2, 34)}
 
 
 @pytest.fixture(scope="module")

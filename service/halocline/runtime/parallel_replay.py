@@ -145,7 +145,7 @@ def _sound(config: Config, share: list[Stretch]) -> Iterator[Event]:
 def _merged(config: Config, sounds: Iterable[Iterator[Event]]) -> Iterator[Event]:
     """In the order that `recorded` gives."""
     ranks = {platform.id: rank for rank, platform in enumerate(config.platforms)}
-    return heapq.merge(*sounds, key=lambda each: (each.received, ranks.get(getattr(each, "platform", ""))))
+    return heapq.merge(*sounds, key=lambda each: (each.received, ranks.get(getattr(each, "platform", ""), -1)))
 
 
 def _recorded(config: Config, sound: Iterator[Event]) -> Iterator[Event]:
