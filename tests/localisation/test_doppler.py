@@ -70,7 +70,7 @@ def test_each_of_two_passes_is_given_after_it_and_then_forgotten():
         along_m = speed_m_s * (second - time)
         hz = np.array([700, 1500]) * (1 - speed_m_s * along_m / np.hypot(distance_m, along_m) / 1500)
         loud = np.full(2, 100)
-        lines = Lines(hz, *[loud] * 8, history_hz=np.tile(hz[:, None], 3))
+        lines = Lines(hz, *[loud] * 9, history_hz=np.tile(hz[:, None], 3))
         finder.push(second, lines, np.full(2, -1) if second in (1, 600) else np.arange(2), 10 * (second == 1310))
         given[second] = finder.found and finder.found[:3]
     assert given[200] == pytest.approx((8, 160, 100), rel=0.1)

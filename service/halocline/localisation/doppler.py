@@ -163,31 +163,29 @@ def _curves() -> _Curves:
 def fit(log_hz: Floats, end: float, step_s: float, sound_speed_m_s: float) -> Pass | None:
     """`log_hz` has the shape (lines, STEPS), and is NaN where a line was not heard. None unless it shows a pass."""
     heard, shifts_m_s, scatters, floors = _steadiest(log_hz, sound_speed_m_s)
-    if not len(heard):
-        return None
-    curves = _curves()
     counts = heard.sum(axis=1)
-    # The sums Σg², Σgy and Σy² of each line and candidate, with the line's means taken out of g and its shifts y.
-    curve_means = heard @ curves.values / counts[:, None]
-    gg = np.maximum(heard @ curves.squares - counts[:, None] * np.square(curve_means), 1e-4)
-    gy = shifts_m_s @ curves.values
     yy = np.square(shifts_m_s).sum(axis=1) + floors * counts
-
     # A line that is fitted as well by a steady frequency is hum, or another source's.
-    misfits = yy
     moving = yy > MOVING * scatters * counts
+    if not moving.any():
+        return None
+
+    # v = Σ w Σgy / Σ w Σg², over the lines and their steps, with each line's means taken out of g and its shifts y.
+    curves = _curves()
+    mean_squares = np.square(heard @ curves.values) / counts[:, None]
+    misfits = yy
     for _ in range(ROUNDS):
         weights = counts / misfits * moving
         if not weights.any():
             return None
-        information = weights @ gg
-        speeds_m_s = (weights @ gy).clip(1e-6) / information
+        information = np.maximum(weights @ heard @ curves.squares - weights @ mean_squares, 1e-4 * weights.sum())
+        speeds_m_s = (weights @ shifts_m_s @ curves.values).clip(1e-6) / information
         best = int((np.square(speeds_m_s) * information).argmax())
-        speed_m_s = float(speeds_m_s[best])
-        misfits = np.maximum(yy - 2 * speed_m_s * gy[:, best] + speed_m_s**2 * gg[:, best], floors * counts)
+        curve = curves.values[:, best]
+        residuals = shifts_m_s - speeds_m_s[best] * heard * (curve - (heard @ curve / counts)[:, None])
+        misfits = np.square(residuals).sum(axis=1) + floors * counts
         moving = misfits < yy
 
-    residuals = heard * (shifts_m_s - speed_m_s * (curves.values[:, best] - curve_means[:, best, None]))
     steps = np.flatnonzero(weights @ heard)
     information /= _inflation((weights @ residuals)[steps] / np.sqrt(weights @ heard[:, steps]))
     log_likelihood = np.square(speeds_m_s) * information / 2

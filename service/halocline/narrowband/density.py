@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from halocline.arrays import Floats, wrap_deg
@@ -10,6 +11,10 @@ from halocline.events import MAX_LOBES
 
 STEP_DEG = 2.0
 BEARINGS_DEG = np.arange(0, 360, STEP_DEG)
+BLUR = (np.cos(2 * np.pi * fft.rfftfreq(len(BEARINGS_DEG))) - 1).astype(np.float32)
+"""The discrete Gaussian has the transform exp(σ² BLUR). It does not ring, however narrow."""
+LEAST_BLUR = -30.0
+"""Of that exponent. Numbers near the least of single precision are slow."""
 LEAST = 1e-3
 """Of a density whose mean is 1. So no bearing is ruled out for good."""
 LOBE_SHARE = 0.05
@@ -35,18 +40,19 @@ def around(bearings_deg: Floats, sd_deg: float) -> Floats:
 
 
 def blurred(densities: Floats, sd_deg: Floats | float) -> Floats:
-    """With a further error in the bearing. The discrete Gaussian exp(σ² (cos ω - 1)) does not ring, however narrow."""
-    omega = 2 * np.pi * fft.rfftfreq(len(BEARINGS_DEG))
-    kernel = np.exp(np.multiply.outer(np.square(sd_deg / STEP_DEG), np.cos(omega) - 1), dtype=np.float32)
-    return np.asarray(fft.irfft(fft.rfft(densities) * kernel).clip(0))
+    """With a further error in the bearing."""
+    variances = np.square(sd_deg / STEP_DEG, dtype=np.float32)
+    spectra = fft.rfft(densities)
+    spectra *= np.exp(np.maximum(np.multiply.outer(variances, BLUR), LEAST_BLUR))
+    return np.asarray(np.maximum(fft.irfft(spectra, overwrite_x=True), 0))
 
 
 def turned(densities: Floats, turns_deg: Floats) -> Floats:
     """Each row moved clockwise, with linear interpolation."""
-    whole, part = np.divmod(turns_deg[:, None] / STEP_DEG, 1)
-    columns = np.arange(len(BEARINGS_DEG) + 1) - whole.astype(int) - 1
-    taken = np.take_along_axis(densities, columns % len(BEARINGS_DEG), axis=1)
-    return np.asarray(taken[:, 1:] + part.astype(np.float32) * (taken[:, :-1] - taken[:, 1:]))
+    whole, part = np.divmod(turns_deg / STEP_DEG, 1)
+    windows = sliding_window_view(np.concatenate([densities, densities], axis=1), len(BEARINGS_DEG) + 1, axis=1)
+    taken = windows[np.arange(len(densities)), (-1 - whole.astype(int)) % len(BEARINGS_DEG)]
+    return np.asarray(taken[:, 1:] + part.astype(np.float32)[:, None] * (taken[:, :-1] - taken[:, 1:]))
 
 
 def product(densities: Floats, powers: Floats, prior: Floats | float) -> Floats:
@@ -59,12 +65,13 @@ def product(densities: Floats, powers: Floats, prior: Floats | float) -> Floats:
 def lobes(density: Floats) -> Lobes:
     """A lobe runs from one minimum to the next."""
     start = int(density.argmin())
-    density = np.roll(density, -start)
+    ring = density.take(np.arange(start - 1, start + len(density) + 1), mode="wrap")
+    density = ring[1:-1]
     bearings_deg = BEARINGS_DEG + BEARINGS_DEG[start]
-    numbers = np.cumsum((density < np.roll(density, 1)) & (density <= np.roll(density, -1)))
+    numbers = ((density < ring[:-2]) & (density <= ring[2:])).cumsum()
     shares = np.bincount(numbers, density) + 1e-30
     means_deg = np.bincount(numbers, density * bearings_deg) / shares
-    best, *others = np.argsort(-shares)[: 1 + MAX_LOBES]
-    variance = np.average(np.square(bearings_deg - means_deg[best]), weights=density * (numbers == best))
+    best, *others = (-shares).argsort()[: 1 + MAX_LOBES].tolist()
+    variance = np.square(bearings_deg - means_deg[best]) @ (density * (numbers == best)) / shares[best]
     others_deg = tuple(float(means_deg[lobe] % 360) for lobe in others if shares[lobe] > LOBE_SHARE * shares[best])
     return Lobes(float(means_deg[best] % 360), float(np.sqrt(variance + STEP_DEG**2 / 4)), others_deg)

@@ -1,6 +1,7 @@
 """One second's sure lines, as the stages after the tracker get them and as users see them."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -34,19 +35,22 @@ class HeardLines:
     band_hz: float
 
     def of(self, observation: int) -> Ints:
-        return np.flatnonzero(self.observations == observation)[:ROWS]
+        return (self.observations == observation).nonzero()[0][:ROWS]
 
     def on_one_channel(self) -> "HeardLines":
         """With all that are not the platform's given to the first observation."""
         return replace(self, observations=np.where(self.maybe_own_noise, -1, 0))
 
     def listed(self, rows: Ints) -> tuple[Line, ...]:
-        lines = self.lines[rows[:MAX_LINES]]
-        columns = lines.hz.round(1), lines.level_db.round(1), lines.wander_hz.round(2), lines.age_s
         return tuple(
-            Line(frequency_hz=hz, level_db=level_db, wander_hz=wander_hz, age_s=age_s)
-            for hz, level_db, wander_hz, age_s in zip(*(column.tolist() for column in columns), strict=True)
+            Line(frequency_hz=hz, level_db=level_db, wander_hz=wander_hz, age_s=int(age_s))
+            for hz, level_db, wander_hz, age_s in self._table[rows[:MAX_LINES]].tolist()
         )
+
+    @cached_property
+    def _table(self) -> Floats:
+        lines = self.lines
+        return np.array([lines.hz.round(1), lines.level_db.round(1), lines.wander_hz.round(2), lines.age_s]).T
 
     def plotted(self, tracks: list[str | None]) -> tuple[PlottedLine, ...]:
         """Takes each line's track."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from halocline.arrays import Bools, Floats
+from halocline.arrays import Bools, Floats, Ints
 from halocline.narrowband.tracker import Lines
 
 HIGHEST_ORDER = 6
@@ -21,10 +21,9 @@ UNSHARED = 0.08
 
 def kin(lines: Lines) -> Bools:
     """Shape (lines, lines). No line is its own kin, and only sure lines have any."""
-    rows = np.flatnonzero(lines.sure)
-    related = np.zeros((len(lines), len(lines)), bool)
-    related[np.ix_(rows, rows)] = harmonic(lines.hz[rows], lines.hz[rows]) | wander_together(lines.history_hz[rows])
-    return related
+    (rows,) = lines.sure.nonzero()
+    hz = lines.hz[rows]
+    return _among(rows, harmonic(hz, hz) | wander_together(lines.history_hz[rows]), len(lines))
 
 
 def near(hz: Floats) -> Bools:
@@ -34,12 +33,12 @@ def near(hz: Floats) -> Bools:
 
 def harmonic(hz: Floats, others_hz: Floats) -> Bools:
     """Shape (hz, others_hz): whether either is a whole multiple of the other."""
+    hz = hz.astype(np.float32)
+    others_hz = others_hz.astype(np.float32)
     lower_hz = np.minimum.outer(hz, others_hz)
     higher_hz = np.maximum.outer(hz, others_hz)
     orders = np.rint(higher_hz / lower_hz)
-    return np.asarray(
-        (orders > 1) & (orders <= HIGHEST_ORDER) & (abs(higher_hz - orders * lower_hz) < HARMONIC_HZ * orders)
-    )
+    return np.asarray((orders > 1) & (orders <= HIGHEST_ORDER) & (abs(higher_hz / orders - lower_hz) < HARMONIC_HZ))
 
 
 def sidebands(hz: Floats, reach: float) -> Bools:
@@ -54,16 +53,34 @@ def sidebands(hz: Floats, reach: float) -> Bools:
 
 def wander_together(history_hz: Floats) -> Bools:
     """A change of speed, or a Doppler shift, moves all of a machine's lines by the same share u of their frequency."""
-    known = np.isfinite(history_hz).astype(float)
-    shares = np.nan_to_num(history_hz / history_hz[:, -1:] - 1)
-    seconds = known @ known.T + 1e-9
+    shares = (history_hz / history_hz[:, -1:] - 1).astype(np.float32)
+    # Noise is what a line does from one second to the next: a second difference has 6 times its variance.
+    bends = shares[:, 2:] - 2 * shares[:, 1:-1] + shares[:, :-2]
+    known = np.isfinite(shares)
+    shares[~known] = 0
+    bends[~known[:, :-2]] = 0
+    counts = known.sum(axis=1, dtype=np.float32)
+    least_variances = WANDER_OVER_NOISE**2 * np.vecdot(bends, bends) / (6 * counts)
+    # Most lines move too little in their whole history to do so in any part of it.
+    squares = np.vecdot(shares, shares) - np.square(shares.sum(axis=1)) / counts
+    (rows,) = ((counts >= LEAST_WANDER_S) & (squares > LEAST_WANDER_S * least_variances)).nonzero()
+    shares = shares[rows]
+    known = known[rows].astype(np.float32)
+
     # Over the seconds that each pair has in common: var uᵢ, and cov(uᵢ, uⱼ).
+    seconds = known @ known.T
     means = shares @ known.T / seconds
     variances = np.square(shares) @ known.T / seconds - np.square(means)
     covariances = shares @ shares.T / seconds - means * means.T
-    # Noise is what a line does from one second to the next: a second difference has 6 times its variance.
-    noise = np.nansum(np.square(np.diff(history_hz, 2)), axis=1) / (6 * known.sum(axis=1) * history_hz[:, -1] ** 2)
-    wanders = (seconds > LEAST_WANDER_S) & (variances > WANDER_OVER_NOISE**2 * noise[:, None])
+    wanders = variances > least_variances[rows, None]
     np.fill_diagonal(wanders, False)
     both = variances + variances.T
-    return np.asarray(wanders & wanders.T & (both - 2 * covariances < UNSHARED * both))
+    return _among(rows, wanders & wanders.T & (both - 2 * covariances < UNSHARED * both), len(history_hz))
+
+
+def _among(rows: Ints, pairs: Bools, lines: int) -> Bools:
+    """Pairs of some rows, as pairs of all the lines."""
+    firsts, seconds = pairs.nonzero()
+    related = np.zeros((lines, lines), bool)
+    related[rows[firsts], rows[seconds]] = True
+    return related
