@@ -17,6 +17,10 @@ def whitened(sound):
     return latest
 
 
+def aperture_of(elements):
+    return Aperture(np.array(elements), covariance.bands_for(1e-3, RATE / 2, 4), 1500)
+
+
 def test_every_beam_has_unit_noise_even_beside_a_loud_ship():
     white = whitened(sea(3, steady((40, 30))))
     wavenumbers = 2 * np.pi * white.centres_hz(len(white.energy)) / 1500
@@ -31,7 +35,8 @@ def test_the_likelihood_is_that_of_the_full_covariance():
     (block,), (by_element,) = white.at(np.array([3000.0]))
     snapshots, noise = by_element.T, white.covariance[block].astype(complex)
     rays = np.random.default_rng(0).normal(size=(1, 4, 3, 5, 2)).astype(np.float32).view(np.complex64)[..., 0]
-    lines = direction.Snapshots(white, np.array([block]), snapshots.T[None], snr=np.array([20.0]), powers=np.ones(1))
+    looks = direction.looks(white, np.array([3000.0]), np.array([20.0]), aperture_of(TETRAHEDRON), 0)
+    lines = direction.Snapshots(looks, powers=np.ones(1))
 
     def log_likelihood(matrix):
         forms = np.einsum("fi,ij,fj->f", snapshots.conj(), np.linalg.inv(matrix), snapshots).real
@@ -48,8 +53,9 @@ def test_the_likelihood_is_that_of_the_full_covariance():
 @pytest.mark.parametrize("bearing_deg", [30, 124, 290])
 def test_the_true_bearing_fits_best_whatever_the_heading(bearing_deg):
     white = whitened(sea(2, steady()) + wave(tone(2, 900, 30), GLIDER, towards(bearing_deg - 50)))
-    aperture = Aperture(np.array(GLIDER), covariance.bands_for(1e-3, RATE / 2, 4), 1500)
+    aperture = aperture_of(GLIDER)
     unknown = np.ones((1, len(BEARINGS_DEG)))
-    fits = direction.fits(white, np.array([900.0]), np.array([2000.0]), unknown, aperture, 50, np.zeros((1, 4, 0)))
+    looks = direction.looks(white, np.array([900.0]), np.array([2000.0]), aperture, 50)
+    fits = direction.fits(looks, unknown, aperture, np.zeros((1, 4, 0)))
     assert BEARINGS_DEG[fits.by_bearing.argmax()] == pytest.approx(bearing_deg, abs=2)
     assert fits.by_bearing.max() > fits.common_mode + 5

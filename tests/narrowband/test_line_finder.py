@@ -89,5 +89,5 @@ def test_lines_are_kin_if_they_wander_together_or_are_harmonics():
 
 def test_a_carrier_is_known_by_its_sidebands():
     *_, lines = followed(hiss(10, 0, 8) + sum(tone(10, hz, 25) for hz in (700, 1920, 2000, 2080)))
-    sidebands = network_input(lines, True, RATE / 2)[: len(lines), FEATURES.index("sidebands")]
+    sidebands = network_input(lines, kinship.ties(lines), True, RATE / 2)[: len(lines), FEATURES.index("sidebands")]
     assert lines.hz[sidebands > 0] == pytest.approx([2000], abs=0.1)

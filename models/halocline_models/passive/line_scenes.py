@@ -13,6 +13,7 @@ from scipy import signal
 
 from halocline.arrays import Complexes, Floats, Ints
 from halocline.evidence.masses import SURFACE, UNCERTAIN, UNDERWATER
+from halocline.narrowband import kinship
 from halocline.narrowband.features import ROWS, network_input
 from halocline.narrowband.finder import LineFinder
 from halocline.simulator import ambient, machinery, sources
@@ -75,7 +76,7 @@ def scene(rng: Generator, recordings: Sequence[LabelledFile]) -> list[tuple[Floa
             lines = lines[lines.sure_rows[:ROWS]]
             labels = np.full(ROWS, NO_LINE)
             labels[: len(lines)] = _owners(seconds[:, second - OWNER_S : second], lines.bins)
-            found.append((network_input(lines, continuum, mix.rate_hz / 2), labels))
+            found.append((network_input(lines, kinship.ties(lines), continuum, mix.rate_hz / 2), labels))
     return found
 
 

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from halocline.arrays import Bools, Complexes, Floats, Ints
+from halocline.arrays import Bools, Complexes, Floats
 from halocline.narrowband.density import BEARINGS_DEG
 from halocline.narrowband.whitening import Whitened
 from halocline.sonar import geometry
 from halocline.sonar.aperture import Aperture
-from halocline.sonar.geometry import column_power, power
+from halocline.sonar.geometry import adjoint, column_power, power
 from halocline.sonar.least_squares import whitener_of
 
 RAY_SDS_DEG = np.array([3.0, 13.0])
@@ -42,10 +42,29 @@ MACHINE_SCATTER = 0.2
 """The hull's echoes change a machine's wavefront from one hertz to the next."""
 CORRELATED_S = 6.0
 """The array's errors are much the same in so many seconds running. Where they outweigh noise, a second counts less."""
+LEAST_SNR = 1e-6
+"""It stands for digital silence."""
+NORTH_AND_EAST = geometry.directions(BEARINGS_DEG)[:, :2].T.astype(np.float32)
+
+
+class Looks(NamedTuple):
+    """A look is one second of one line. Every array has a row for each."""
+
+    hz: Floats
+    snr: Floats
+    """After whitening."""
+    snapshots: Complexes
+    """Shape (looks, elements, frames)."""
+    covariance: Complexes
+    whitener: Complexes
+    """Of the noise in the line's block."""
+    elements_m: Floats
+    """In the level frame."""
+    headings_deg: Floats
 
 
 class Fits(NamedTuple):
-    """Log likelihood ratios, with a row for each line."""
+    """Log likelihood ratios, with a row for each look."""
 
     by_bearing: Floats
     """At each of BEARINGS_DEG."""
@@ -81,38 +100,43 @@ def lobe_trust(aperture: Aperture, hz: Floats) -> Floats:
     return np.asarray(np.interp(_phase_spread(aperture, hz), LOBED_RADIANS, (1, LOBE_TRUST)))
 
 
-def fits(
-    whitened: Whitened,
-    hz: Floats,
-    snr: Floats,
-    density: Floats,
-    aperture: Aperture,
-    heading_deg: float,
-    wavefronts: Complexes,
-) -> Fits:
-    """`snr` is each line's after whitening, and `density` that of its bearing so far.
+def correlated_s(errors: Floats) -> Floats:
+    """How many seconds are worth an independent one, when the array's errors have this power over the noise."""
+    return np.asarray(1 + CORRELATED_S * errors / (1 + errors))
 
-    `wavefronts` has the shape (lines, elements, count)."""
-    elements = whitened.elements
+
+def looks(whitened: Whitened, hz: Floats, snr: Floats, aperture: Aperture, heading_deg: float) -> Looks:
     blocks, snapshots = whitened.at(hz)
-    scattered = scatter(aperture, hz)
-    rays = _rays(aperture, hz, heading_deg)
-    # The power at one element is p = SNR / aᴴR⁻¹a. It is the greater, the nearer the line lies to a null.
-    whitener = whitened.whitener[blocks]
-    gains = column_power(whitener @ rays.reshape(len(hz), elements, -1)).reshape(len(hz), -1, len(BEARINGS_DEG))
-    powers = snr * (density / gains.sum(axis=1)).mean(axis=1)
-    line = Snapshots(whitened, blocks, snapshots, snr, powers)
+    return Looks(
+        hz=hz,
+        snr=snr,
+        snapshots=snapshots,
+        covariance=whitened.covariance[blocks],
+        whitener=whitened.whitener[blocks],
+        elements_m=aperture.elements_m[None].repeat(len(hz), axis=0),
+        headings_deg=np.full(len(hz), heading_deg, float),
+    )
 
-    by_wavefront = np.full(len(hz), -np.inf)
+
+def fits(looks: Looks, density: Floats, aperture: Aperture, wavefronts: Complexes) -> Fits:
+    """`density` is that of each line's bearing so far. `wavefronts` has the shape (looks, elements, count)."""
+    count, elements, _ = looks.snapshots.shape
+    scattered = scatter(aperture, looks.hz)
+    rays = _rays(looks, aperture)
+    # The power at one element is p = SNR / aᴴR⁻¹a. It is the greater, the nearer the line lies to a null.
+    gains = column_power(looks.whitener @ rays.reshape(count, elements, -1)).reshape(count, -1, len(BEARINGS_DEG))
+    powers = looks.snr * (density / gains.sum(axis=1)).mean(axis=1)
+    line = Snapshots(looks, powers)
+
+    by_wavefront = np.full(count, -np.inf)
     if wavefronts.shape[2]:
-        by_wavefront = line.fit(wavefronts[:, :, None], np.full(len(hz), MACHINE_SCATTER)).max(axis=1)
-    same = np.ones((len(hz), elements, 1, 1), np.complex64)
-    errors = scattered * powers * power(whitener).sum(axis=(1, 2)) / elements
+        by_wavefront = line.fit(wavefronts[:, :, None], MACHINE_SCATTER).max(axis=1)
+    errors = scattered * powers * power(looks.whitener).sum(axis=(1, 2)) / elements
     return Fits(
         by_bearing=line.fit(rays, scattered),
         by_wavefront=by_wavefront,
-        common_mode=line.fit(same, np.full(len(hz), LEAST_SCATTER))[:, 0],
-        weight=1 / (1 + CORRELATED_S * errors / (1 + errors)),
+        common_mode=line.fit(np.ones((count, elements, 1, 1), np.complex64), LEAST_SCATTER)[:, 0],
+        weight=1 / correlated_s(errors),
     )
 
 
@@ -121,80 +145,90 @@ def _phase_spread(aperture: Aperture, hz: Floats) -> Floats:
     return np.asarray(2 * np.pi * hz / aperture.sound_speed_m_s * aperture.spread_m)
 
 
-def _rays(aperture: Aperture, hz: Floats, heading_deg: float) -> Complexes:
-    """Vectors b whose Σ bbᴴ is the covariance of each bearing's rays. Shape (lines, elements, vectors, bearings).
+def _rays(looks: Looks, aperture: Aperture) -> Complexes:
+    """Vectors b whose Σ bbᴴ is the covariance of each bearing's rays. Shape (looks, elements, vectors, bearings)."""
+    wavenumbers = (2 * np.pi * looks.hz / aperture.sound_speed_m_s)[:, None, None]
+    # An element that lies so far north and east leads by n cos θ + e sin θ.
+    places_m = (looks.elements_m[..., :2] @ [[1], [1j]]) * np.exp(1j * np.radians(looks.headings_deg))[:, None, None]
+    leads_m = places_m.astype(np.complex64).view(np.float32) @ NORTH_AND_EAST
+    phases = leads_m * ((1 - SHRINK) * wavenumbers).astype(np.float32)
+    level = np.empty(phases.shape, np.complex64)
+    level.real = np.cos(phases)
+    level.imag = np.sin(phases)
+
+    modes = _modes(wavenumbers, looks.elements_m[..., 2])
+    rays = np.empty((*modes.shape[:2], modes.shape[2] + 1, len(BEARINGS_DEG)), np.complex64)
+    np.multiply(level[:, :, None], modes[..., None].astype(np.complex64), out=rays[:, :, :-1])
+    # The derivative of the strongest by cos(elevation).
+    leads_m *= np.minimum(SHRINK_SD * wavenumbers, MOST_STEEP_RADIANS / aperture.spread_m).astype(np.float32)
+    np.multiply(rays[:, :, -2], leads_m, out=rays[:, :, -1])
+    return rays
+
+
+def _modes(wavenumbers: Floats, heights_m: Floats) -> Floats:
+    """Of the rays about the horizon, the strongest last. Shape (looks, elements, modes).
 
     Elevations with a deviation σ leave two elements h apart in height with a coherence of exp(-(khσ)² / 2).
     """
-    wavenumbers = 2 * np.pi * hz / aperture.sound_speed_m_s
-    leads_m = aperture.elements_m @ geometry.directions(BEARINGS_DEG - heading_deg).T
-    level = geometry.phasors(wavenumbers, (1 - SHRINK) * leads_m)
-    heights_m = aperture.elements_m[:, 2]
-    modes: Floats = np.ones((len(hz), len(heights_m), 1))
-    if np.ptp(heights_m) > geometry.FLAT_M:
-        phases = np.multiply.outer(np.outer(np.radians(RAY_SDS_DEG), wavenumbers), heights_m - heights_m[:, None])
-        shares, vectors = np.linalg.eigh(np.exp(np.square(phases) / -2).mean(axis=0))
-        modes = (vectors * np.sqrt(shares.clip(0))[:, None])[..., -MODES:]
-    # The derivative of the first by cos(elevation).
-    steep = (
-        np.multiply.outer(np.minimum(SHRINK_SD * wavenumbers, MOST_STEEP_RADIANS / aperture.spread_m), leads_m)
-        * modes[..., -1:]
-    )
-    amplitudes = np.concatenate([np.repeat(modes[..., None], len(BEARINGS_DEG), axis=3), steep[:, :, None]], axis=2)
-    return np.asarray(level[:, :, None] * amplitudes.astype(np.float32))
+    apart_m = heights_m[:, :, None] - heights_m[:, None]
+    if apart_m.max() <= geometry.FLAT_M:
+        return np.ones((*heights_m.shape, 1))
+    phases = np.multiply.outer(np.radians(RAY_SDS_DEG), wavenumbers * apart_m)
+    shares, vectors = np.linalg.eigh(np.exp(np.square(phases) / -2).mean(axis=0))
+    return np.asarray((vectors * np.sqrt(shares.clip(0))[:, None])[..., -MODES:])
 
 
 class Snapshots:
-    """The snapshots of some lines, shape (lines, elements, frames), with the noise of their blocks."""
+    """Some looks, with the power that each one's line has at one element."""
 
-    def __init__(self, whitened: Whitened, blocks: Ints, snapshots: Complexes, snr: Floats, powers: Floats) -> None:
-        self._snapshots = snapshots
-        self._snr = snr
-        self._covariance = whitened.covariance[blocks]
-        whitener = whitened.whitener[blocks]
-        self._power = powers
-        forms = power(whitener @ snapshots).sum(axis=1)
+    def __init__(self, looks: Looks, powers: Floats) -> None:
+        self._looks = looks
+        self._powers = powers
+        forms = power(looks.whitener @ looks.snapshots).sum(axis=1)
         self._white_power = forms.sum(axis=1) + 1e-9
-        self._as_background = _log_likelihood(_log_det(whitener), forms, snapshots)
+        self._as_background = self._log_likelihood(_log_det(looks.whitener)[:, None], forms[..., None])
 
-    def fit(self, rays: Complexes, scattered: Floats) -> Floats:
-        """From rays (lines, elements, rays, hypotheses) to log L (lines, hypotheses)."""
-        lines, elements, count, hypotheses = rays.shape
-        loading = (scattered * self._power).astype(np.float32)[:, None, None] * np.eye(elements, dtype=np.float32)
-        whitener = whitener_of(self._covariance + loading)
-        # Both get the axes (rays or frames, elements, lines, hypotheses).
-        white = (whitener @ rays.reshape(lines, elements, -1)).reshape(rays.shape).transpose(2, 1, 0, 3)
-        snapshots = (whitener @ self._snapshots).transpose(2, 1, 0)[..., None]
+    def fit(self, rays: Complexes, scattered: Floats | float) -> Floats:
+        """From rays (looks, elements, rays, hypotheses) to log L (looks, hypotheses)."""
+        looks, elements, count, hypotheses = rays.shape
+        loading = (scattered * self._powers).astype(np.float32)[:, None, None] * np.eye(elements, dtype=np.float32)
+        whitener = whitener_of(self._looks.covariance + loading)
+        snapshots = whitener @ self._looks.snapshots
+        forms = power(snapshots).sum(axis=1)[..., None]
+        white = whitener @ rays.reshape(looks, elements, -1)
+        norms = column_power(white).reshape(looks, count, hypotheses)
+        projections = (adjoint(snapshots) @ white).reshape(looks, -1, count, hypotheses)
+        white = white.reshape(rays.shape)
         # The loading lowers the line's SNR as it lowers the snapshots' power.
-        kept = power(snapshots).sum(axis=(0, 1, 3)) / self._white_power
-        snr = (self._snr * kept).astype(np.float32)
-        white = white * np.sqrt(snr[:, None] / power(white).sum(axis=(0, 1)))
+        snr = self._looks.snr * forms.sum(axis=(1, 2)) / self._white_power
+        ridge = norms.sum(axis=1) / np.maximum(snr, LEAST_SNR, dtype=np.float32)[:, None]
 
-        # With Σ = I + BBᴴ and the Cholesky factor C of I + BᴴB: det Σ = Π cᵢᵢ², and xᴴΣ⁻¹x = |x|² - |C⁻¹Bᴴx|².
-        # A library's Cholesky is slow on thousands of tiny matrices, so C is built a row at a time, for all at once.
-        # Row i holds cᵢⱼ for the later rays j, and then (C⁻¹Bᴴx)ᵢ for each frame.
-        log_det = _log_det(whitener)[:, None] + np.zeros(hypotheses, np.float32)
-        forms = power(snapshots).sum(axis=1) + np.zeros(hypotheses, np.float32)
+        # With Σ = I + BBᴴ / r and the Cholesky factor C of rI + BᴴB: det Σ = Π cᵢᵢ² / r, and xᴴΣ⁻¹x = |x|² - |C⁻¹Bᴴx|².
+        # A library's Cholesky is slow on thousands of tiny matrices, so C is built a column at a time, for all at once.
+        # Column j holds cᵢⱼ for the later rays i, and then the conjugate of (C⁻¹Bᴴx)ⱼ for each frame.
+        log_det = _log_det(whitener)[:, None]
         factor: list[Complexes] = []
         for ray in range(count):
-            adjoint = white[ray].conj()
-            row = np.concatenate([(white[ray:] * adjoint).sum(axis=1), (snapshots * adjoint).sum(axis=1)])
-            for back, earlier in enumerate(reversed(factor), 1):
-                row -= earlier[back].conj() * earlier[back:]
-            pivot = 1 + row[0].real.clip(0)
-            factor.append(row * (1 / np.sqrt(pivot)))
-            log_det += np.log(pivot)
-            forms -= power(factor[-1][count - ray :])
-        ratios = _log_likelihood(log_det.T, forms.transpose(2, 1, 0), self._snapshots) - self._as_background
-        return np.asarray(ratios.T)
+            later = count - ray - 1
+            products = (white[:, :, ray + 1 :].conj() * white[:, :, ray, None]).sum(axis=1)
+            column = np.concatenate([products, projections[:, :, ray]], axis=1)
+            norm = norms[:, ray]
+            for back, earlier in enumerate(reversed(factor)):
+                column -= earlier[:, back, None].conj() * earlier[:, back + 1 :]
+                norm = norm - power(earlier[:, back])
+            pivot = ridge + np.maximum(norm, 0)
+            column *= (1 / np.sqrt(pivot))[:, None]
+            factor.append(column)
+            log_det = log_det + np.log(pivot / ridge)
+            forms = forms - power(column[:, later:])
+        return self._log_likelihood(log_det, forms) - self._as_background
+
+    def _log_likelihood(self, log_det: Floats, forms: Floats) -> Floats:
+        """From the shapes (looks, hypotheses) and (looks, frames, hypotheses)."""
+        _, elements, frames = self._looks.snapshots.shape
+        return np.asarray(-frames * log_det - elements * np.log(np.maximum(forms, 1e-6)).sum(axis=1))
 
 
 def _log_det(whitener: Complexes) -> Floats:
     """Of the covariance that this triangular whitener whitens."""
-    return np.asarray(-2 * np.log(np.einsum("lii->li", whitener).real).sum(axis=1))
-
-
-def _log_likelihood(log_det: Floats, forms: Floats, snapshots: Complexes) -> Floats:
-    """`forms` has the frames along its last axis."""
-    _, elements, frames = snapshots.shape
-    return np.asarray(-frames * log_det - elements * np.log(forms.clip(1e-6)).sum(axis=-1))
+    return np.asarray(-2 * np.log(whitener.diagonal(axis1=1, axis2=2).real).sum(axis=1))

@@ -18,15 +18,13 @@ SIDEBAND_REACH = 0.3
 NEAR_OCTAVES = 0.25
 
 
-def network_input(lines: Lines, continuum: bool, band_hz: float) -> Floats:
+def network_input(lines: Lines, ties: kinship.Ties, continuum: bool, band_hz: float) -> Floats:
     """Shape (ROWS, FEATURES + ROWS), from at most ROWS.
 
     `continuum` is False only where an array has shown that the source has none to hear.
     """
     hz = lines.hz
     wander_hz = lines.wander_hz + 0.02
-    harmonic = kinship.harmonic(hz, hz)
-    together = kinship.wander_together(lines.history_hz)
     sidebands = kinship.sidebands(hz, SIDEBAND_REACH)
     octaves = np.log2(hz / 1000)
     # Each is shifted and scaled to lie within about ±2.
@@ -39,8 +37,8 @@ def network_input(lines: Lines, continuum: bool, band_hz: float) -> Floats:
         "step": np.log10(lines.step_variance + 1e-3) / 2,
         "age": np.minimum(lines.age_s / HISTORY_S, 1),
         "sidebands": np.log1p(sidebands.sum(axis=1) / 2),
-        "harmonics": np.log1p(harmonic.sum(axis=1)),
-        "wandering with it": np.log1p(together.sum(axis=1)),
+        "harmonics": np.log1p(ties.harmonic.sum(axis=1)),
+        "wandering with it": np.log1p(ties.together.sum(axis=1)),
         "off mains": np.tanh(np.minimum(abs((hz + 25) % 50 - 25), abs((hz + 30) % 60 - 30)) / (0.3 + 2e-3 * hz)),
         "near": np.log((abs(octaves - octaves[:, None]) < NEAR_OCTAVES).sum(axis=1)),
         "count": np.log(len(hz)) / 2,
@@ -50,5 +48,5 @@ def network_input(lines: Lines, continuum: bool, band_hz: float) -> Floats:
     out = np.zeros((ROWS, len(FEATURES) + ROWS), np.float32)
     for column, name in enumerate(FEATURES):
         out[: len(hz), column] = features[name]
-    out[: len(hz), len(FEATURES) :][:, : len(hz)] = harmonic | together | sidebands | sidebands.T
+    out[: len(hz), len(FEATURES) :][:, : len(hz)] = ties.kin | sidebands | sidebands.T
     return out

@@ -43,26 +43,37 @@ LOBE_FLOOR = 0.005
 """Added to each line's density in choosing a lobe. Reflections can make any one line deny the true bearing."""
 ASTERN_DEG = 6.0
 """Lines from so near the stern are the thruster's, until they have stayed put while the platform turned."""
+YOUNG_S = 30
+"""A line that is to make a contact mostly does so by this age."""
 
 
 class Group(NamedTuple):
     rows: Ints
     lobes: Lobes
+    strongest_hz: float
 
 
 class Grouping:
-    """One second's."""
+    """Of the lines at one time. It follows any change that is made to `owners`."""
 
-    def __init__(self, lines: Lines, ownership: Ownership, aperture: Aperture) -> None:
+    def __init__(self, lines: Lines, ownership: Ownership, owners: Ints, aperture: Aperture) -> None:
         self._lines = lines
         self._odds = ownership
+        self._owners = owners
         self._trust = direction.lobe_trust(aperture, lines.hz)
         from_the_sea = (ownership.far > FAR_ODDS[0]) & (ownership.own_noise < 0)
-        self._usable = lines.steady & lines.heard & (lines.score > SEARCH_ODDS) & from_the_sea
+        self._likely = lines.heard & (lines.score > SEARCH_ODDS) & from_the_sea
+        self._usable = lines.steady & self._likely
+        self._held: dict[tuple[int, bool], Group | None] = {}
 
-    def held(self, source: int, owners: Ints, is_contact: bool) -> Group | None:
+    def held(self, source: int, is_contact: bool) -> Group | None:
         """The lines of a known source as a group, if they are enough to keep it a contact, or to make it one."""
-        rows = self._without_harmonics(np.flatnonzero((owners == source) & self._usable), owners, source)
+        if (source, is_contact) not in self._held:
+            self._held[source, is_contact] = self._group_of(source, is_contact)
+        return self._held[source, is_contact]
+
+    def _group_of(self, source: int, is_contact: bool) -> Group | None:
+        rows = self._without_harmonics(((self._owners == source) & self._usable).nonzero()[0], source)
         if not len(rows):
             return None
         # A stray line, which fits no bearing of the others, would drag the contact off its lobe.
@@ -75,16 +86,28 @@ class Grouping:
         prior = place / place.max() + (LOCATED_LOBE_PRIOR if known.located[source] else LOBE_PRIOR)
         return self._group(rows, prior, HOLDING_SHARE if is_contact else 1, source)
 
-    def new(self, owners: Ints, kin: Bools) -> Group | None:
-        """The best group among the lines that are nobody's. Each line in turn joins if it fits the bearings so far."""
-        odds, score = self._odds, self._lines.score
+    def free(self, kin: Bools) -> Ints:
+        """The rows of the lines that could make a new contact, if they are old enough."""
+        odds, owners = self._odds, self._owners
+        (rows,) = ((owners == NOBODY) & self._likely & (odds.on_broadband < -SOURCE_ODDS)).nonzero()
+        if not len(rows):
+            return rows
         placed = (owners >= 0) & (odds.on_source.max(axis=1, initial=0) > ON_SOURCE_ODDS)
         # A drive's sidebands may each favour another lobe.
         lobed = self._trust < 1
         narrowband = by_owner(~odds.known.broadband, 0, 0)[owners] > 0
-        sidebands = lobed & (kinship.near(self._lines.hz) @ (lobed & narrowband))
-        is_free = ~sidebands & (owners == NOBODY) & self._usable & (odds.on_broadband < -SOURCE_ODDS) & ~(kin @ placed)
-        free = self._without_harmonics(np.flatnonzero(is_free), owners, NOBODY)
+        hz = self._lines.hz
+        sidebands = lobed[rows] & kinship.near(hz[rows], hz[lobed & narrowband]).any(axis=1)
+        return self._without_harmonics(rows[~sidebands & ~(kin[rows] @ placed)], NOBODY)
+
+    def is_promising(self, free: Ints) -> bool:
+        """Whether these lines may make a contact at any moment."""
+        return bool(((self._lines.age_s[free] < YOUNG_S) & (self._odds.far[free] > 0)).any())
+
+    def new(self, free: Ints) -> Group | None:
+        """The best group among the free lines. Each line in turn joins if it fits the bearings so far."""
+        odds, score = self._odds, self._lines.score
+        free = free[self._usable[free]]
         free = free[np.argsort(-score[free] - odds.far[free].clip(*FAR_ODDS))]
         while len(free):
             rows = [free[0]]
@@ -96,7 +119,7 @@ class Grouping:
                     joint = wider / wider.mean()
             if group := self._group(np.array(rows), prior=1, share=1, source=NOBODY):
                 return group
-            free = free[~np.isin(free, rows)]
+            free = free[(free[:, None] != rows).all(axis=1)]
         return None
 
     def is_thruster(self, group: Group, stern_deg: float | None) -> bool:
@@ -106,9 +129,10 @@ class Grouping:
         astern = abs(wrap_deg(group.lobes.bearing_deg - stern_deg)) < ASTERN_DEG
         return bool(astern and self._odds.turned_with_hull[group.rows].sum() > -SURE_ODDS)
 
-    def _without_harmonics(self, rows: Ints, owners: Ints, source: int) -> Ints:
+    def _without_harmonics(self, rows: Ints, source: int) -> Ints:
         """A harmonic of another source's louder line has only fallen on a false lobe."""
         lines = self._lines
+        owners = self._owners
         elsewhere = (owners >= 0) & (owners != source) & (self._odds.on_broadband > ON_SOURCE_ODDS) & lines.sure
         louder = lines.snr[elsewhere] > lines.snr[rows, None]
         return np.asarray(rows[~(kinship.harmonic(lines.hz[rows], lines.hz[elsewhere]) & louder).any(axis=1)])
@@ -129,9 +153,10 @@ class Grouping:
         # A line that may be noise has a density of noise, and counts the less.
         real = np.minimum((lines.score[rows] - SEARCH_ODDS) / (SURE_SCORE - SEARCH_ODDS), 1)
         trust = self._trust[rows]
-        neighbours = kinship.near(lines.hz[rows]) @ (1 - trust)
+        neighbours = kinship.near(lines.hz[rows], lines.hz[rows]) @ (1 - trust)
         lobes = density.lobes(
             density.product(odds.density[rows] + LOBE_FLOOR, real * trust / np.maximum(neighbours, 1), prior)
         )
         sd_deg = max(lobes.sd_deg, float(odds.bias_deg[rows].min()))  # all of the lines share the bias
-        return Group(rows, lobes._replace(sd_deg=sd_deg)) if share * sd_deg < WIDEST_DEG else None
+        strongest_hz = float(lines.hz[rows[lines.snr[rows].argmax()]])
+        return Group(rows, lobes._replace(sd_deg=sd_deg), strongest_hz) if share * sd_deg < WIDEST_DEG else None

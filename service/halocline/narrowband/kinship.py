@@ -1,5 +1,7 @@
 """Which lines come from one machine: they are harmonics or sidebands, or they wander together."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from halocline.arrays import Bools, Floats, Ints
@@ -19,16 +21,29 @@ UNSHARED = 0.08
 """The most of their wander, in variance, that two lines of one machine do not share."""
 
 
+class Ties(NamedTuple):
+    """Each has the shape (lines, lines)."""
+
+    harmonic: Bools
+    together: Bools
+
+    @property
+    def kin(self) -> Bools:
+        return self.harmonic | self.together
+
+
+def ties(lines: Lines) -> Ties:
+    return Ties(harmonic(lines.hz, lines.hz), wander_together(lines.history_hz))
+
+
 def kin(lines: Lines) -> Bools:
     """Shape (lines, lines). No line is its own kin, and only sure lines have any."""
     (rows,) = lines.sure.nonzero()
-    hz = lines.hz[rows]
-    return _among(rows, harmonic(hz, hz) | wander_together(lines.history_hz[rows]), len(lines))
+    return _among(rows, ties(lines[rows]).kin, len(lines))
 
 
-def near(hz: Floats) -> Bools:
-    octaves = np.log2(hz)
-    return np.asarray(abs(octaves - octaves[:, None]) < NEAR_OCTAVES)
+def near(hz: Floats, others_hz: Floats) -> Bools:
+    return np.asarray(abs(np.log2(hz)[:, None] - np.log2(others_hz)) < NEAR_OCTAVES)
 
 
 def harmonic(hz: Floats, others_hz: Floats) -> Bools:

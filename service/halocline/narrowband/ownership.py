@@ -71,11 +71,11 @@ class Verdicts(NamedTuple):
 
 def by_owner(of_sources: Floats | Ints | Bools, of_platform: float, of_nobody: float) -> Floats | Ints:
     """Values that owners index."""
-    return np.asarray(np.r_[of_sources, of_platform, of_nobody])
+    return np.concatenate([of_sources, [of_platform, of_nobody]])
 
 
 class Ownership:
-    """One second's odds. Every array has a row for each line."""
+    """The odds at one time. Every array has a row for each line."""
 
     def __init__(self, lines: Lines, bearings: LineBearings, aperture: Aperture, known: Known) -> None:
         self.known = known
@@ -101,7 +101,7 @@ class Ownership:
 
     def owners(self, before: Ints, kin: Bools) -> Ints:
         """The row of each line's source, or NOBODY or PLATFORM. A line with no direction goes only with its kin."""
-        choices = np.r_[np.arange(len(self.known.places)), PLATFORM, NOBODY]
+        choices = np.array([*range(len(self.known.places)), PLATFORM, NOBODY])
         odds = np.column_stack([self.on_source + SOURCE_ODDS, self.own_noise, np.zeros(len(before))])
         odds[~self._placeable, :NOBODY] = -KIN_ODDS / 2
         had = (before[:, None] == choices) & (choices != NOBODY)
@@ -110,10 +110,10 @@ class Ownership:
         return np.asarray(choices[odds.argmax(axis=1)])
 
     def verdicts(self, owners: Ints) -> Verdicts:
-        anywhere = np.ones((2, len(BEARINGS_DEG)))  # for PLATFORM and NOBODY
-        peaks = (self.density * np.vstack([self.known.places, anywhere])[owners]).argmax(axis=1)
+        anywhere = np.ones((2, len(BEARINGS_DEG)), np.float32)  # for PLATFORM and NOBODY
+        peaks = (self.density * np.concatenate([self.known.places, anywhere])[owners]).argmax(axis=1)
         steps = np.arange(-LOBE_STEPS, LOBE_STEPS + 1)
-        lobes = np.take_along_axis(self.density, (peaks[:, None] + steps) % len(BEARINGS_DEG), axis=1) + 1e-9
+        lobes = self.density[np.arange(len(peaks))[:, None], (peaks[:, None] + steps) % len(BEARINGS_DEG)] + 1e-9
         lobes /= lobes.sum(axis=1, keepdims=True)
         mean = lobes @ steps
         placed = (owners != PLATFORM) & (self.density.max(axis=1) > LEAST_PEAK)

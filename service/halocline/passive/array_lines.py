@@ -1,4 +1,9 @@
-"""An array's lines, each given to its track. Lines also start tracks, and hold those that have no continuum."""
+"""An array's lines, each given to its track. Lines also start tracks, and hold those that have no continuum.
+
+Lines are followed each second. Whose they are changes slowly, so they are sorted only every few seconds.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -10,6 +15,7 @@ from halocline.narrowband.density import BEARINGS_DEG
 from halocline.narrowband.finder import LineFinder
 from halocline.narrowband.grouping import Group, Grouping
 from halocline.narrowband.heard import ForeignLines, HeardLines
+from halocline.narrowband.looks import LookQueue
 from halocline.narrowband.ownership import NOBODY, PLATFORM, Known, Ownership, Verdicts, by_owner
 from halocline.narrowband.tracker import Lines
 from halocline.passive.array_beams import SMOOTHED_BANDS
@@ -19,8 +25,10 @@ from halocline.sonar.array_model import ArrayModel
 from halocline.sonar.frames import Frames
 from halocline.sonar.own_noise import Machine
 from halocline.sonar.source import Source
-from halocline.sonar.tracker import BearingTrack, LineBearing, Tracker
+from halocline.sonar.tracker import CONFIRM_SCORE, BearingTrack, LineBearing, Tracker
 
+STEP_S = 4
+"""Lines are sorted this often, and each second while a contact that is made of them is appearing or swerving."""
 SORTING_S = 12
 """It takes so long to tell a faint line of the mains from one in the sea."""
 LEAKAGE_HZ = 8
@@ -32,8 +40,31 @@ SECTOR_LINE_DB = 20.0
 """A far lane has lines too: at frequencies where it has this share of the sea's power, and up to this level."""
 UNSEEN_YAW_DEG = 2.5
 """The deviation of a turn in one second that nothing measures."""
+SWERVE_SIGMAS = 1.0
+"""A contact has swerved when its lines lie so many of their deviations from where it was expected."""
 MIRROR_DEG = 6.0
 """A lobe so near a line array's mirror image is that image."""
+
+
+@dataclass
+class _Sorting:
+    """What the lines were last found to be, and what has happened since."""
+
+    tracks: list[BearingTrack]
+    owners: Ints
+    """Each line's row in `tracks`, or NOBODY or PLATFORM."""
+    verdicts: Verdicts
+    groups: Grouping | None
+    in_flux: bool = False
+    """It may be out of date in a second."""
+    age_s: int = 0
+    turn_deg: float = 0.0
+    """By which the frame of all bearings has jumped."""
+    adrift_s: int = 0
+
+    def rows_in(self, tracks: list[BearingTrack], of_platform: int) -> Ints:
+        """Of each line's owner. A track that is not among these gives -1, which is NOBODY."""
+        return np.asarray(by_owner(former_rows(tracks, self.tracks), of_platform, NOBODY)[self.owners], int)
 
 
 class ArrayLines:
@@ -42,29 +73,31 @@ class ArrayLines:
     def __init__(self, band_hz: float, model: ArrayModel) -> None:
         self._model = model
         self._finder = LineFinder(band_hz, model.hull)
+        self._looks = LookQueue()
         self._bearings = LineBearings()
-        self._tracks: list[BearingTrack] = []
-        self._owners: Ints = np.zeros(0, int)
-        """Each line's row in `_tracks`, or NOBODY or PLATFORM."""
         self._band_hz = band_hz
         self._lines = Lines.none()
-        self._verdicts = Verdicts.none()
+        self._sorting = _Sorting([], np.zeros(0, int), Verdicts.none(), None)
+        self._rows: Ints = np.zeros(0, int)
+        """Each line's in `_sorting`, or -1 if it is newer."""
         self._compass_read = False
         self._heading_deg = 0.0
 
     def bands_with_lines(self) -> Bools:
         """The broadband detector leaves the tones in these bands to the line tracker."""
         bands = self._model.hull.bands
-        hz = self._lines.hz[self._lines.age_s > 1]
-        return np.asarray((abs(hz[:, None] - bands.centres_hz) < bands.width_hz / 2 + LEAKAGE_HZ).any(axis=0))
+        hz = np.sort(self._lines.hz[self._lines.age_s > 1])
+        reach_hz = bands.width_hz / 2 + LEAKAGE_HZ
+        return np.asarray(hz.searchsorted(bands.centres_hz + reach_hz) > hz.searchsorted(bands.centres_hz - reach_hz))
 
     def heard(self, contacts: list[BearingTrack]) -> HeardLines:
-        rows = self._lines.sure_rows
-        verdicts = self._verdicts
+        sure = self._lines.sure_rows
+        rows = self._rows[sure]  # a sure line is older than STEP_S, and so has been sorted
+        verdicts = self._sorting.verdicts
         return HeardLines(
-            lines=self._lines[rows],
-            observations=self._rows_in(contacts)[rows],
-            bearings_deg=verdicts.bearings_deg[rows],
+            lines=self._lines[sure],
+            observations=self._sorting.rows_in(contacts, -1)[rows],
+            bearings_deg=(verdicts.bearings_deg[rows] + self._sorting.turn_deg) % 360,
             sd_deg=verdicts.sd_deg[rows],
             maybe_own_noise=verdicts.maybe_own_noise[rows],
             band_hz=self._band_hz,
@@ -72,18 +105,17 @@ class ArrayLines:
 
     def foreign(self, contacts: list[BearingTrack]) -> ForeignLines:
         """For each contact: the platform's lines, and those of any other that is heard by its lines alone."""
-        rows = self._rows_in(contacts)
+        sorting = self._sorting
+        rows = sorting.rows_in(contacts, -1)[:, None]
         alone = np.array([*(not track.broadband for track in contacts), False])[rows]
-        of_others = alone & (rows != np.arange(len(contacts))[:, None])
-        return ForeignLines(self._lines, of_others | ((self._owners == PLATFORM) & self._verdicts.surely_own_noise))
+        own = (sorting.owners == PLATFORM) & sorting.verdicts.surely_own_noise
+        foreign = (alone & (rows != np.arange(len(contacts)))) | own[:, None]
+        return ForeignLines(self._lines, reordered(foreign, self._rows, False).T)
 
     def not_from_the_sea(self) -> ForeignLines:
         """For one element, heard as a lone hydrophone: the platform's lines, and those that are too new to tell."""
-        return ForeignLines(self._lines, ((self._owners == PLATFORM) | (self._lines.age_s < SORTING_S))[None])
-
-    def _rows_in(self, contacts: list[BearingTrack]) -> Ints:
-        """Of each line's owner, or -1."""
-        return np.asarray(by_owner(former_rows(contacts, self._tracks), -1, -1)[self._owners], int)
+        own = reordered(self._sorting.owners, self._rows, NOBODY) == PLATFORM
+        return ForeignLines(self._lines, (own | (self._lines.age_s < SORTING_S))[None])
 
     def process(
         self, second: Second, channels: Frames, aperture: Aperture, tracker: Tracker, noises: dict[BearingTrack, Source]
@@ -91,50 +123,90 @@ class ArrayLines:
         """After the tracker has had this second's broadband detections."""
         model, heading_deg = self._model, tracker.filter.heading_deg
         found = self._finder.push(channels, model.gains, aperture, heading_deg)
-        self._lines = lines = found.lines
+        self._lines = found.lines
+        self._rows = reordered(self._rows, found.former_rows, -1)
 
+        sorting = self._sorting
+        sorting.age_s += 1
+        adrift = self._follow_heading(second, tracker)
+        undetected = [track.detection is None for track in sorting.tracks]
+        stale = sorting.in_flux or bool(channels.resumed.any()) or (adrift and any(undetected))
+        due = stale or sorting.age_s >= STEP_S
+        needed = np.array([*undetected, False, False])[sorting.owners]
+        urgent = reordered(needed | ~sorting.verdicts.settled, self._rows, True)
+        self._looks.add(found, urgent, due, aperture, heading_deg)
+
+        stern_deg = None if second.moored else heading_deg + 180
+        if due:
+            self._sort(aperture, tracker, noises, stern_deg)
+        self._hold(aperture, tracker, noises, stern_deg)
+
+    def _follow_heading(self, second: Second, tracker: Tracker) -> bool:
+        """Whether nothing has measured this second's turn. The frame jumps when a silent compass is read again."""
+        heading = second.heading
+        resumed = heading.fresh and not self._compass_read
+        if resumed:
+            jump_deg = wrap_deg(tracker.filter.heading_deg - self._heading_deg)
+            self._sorting.turn_deg += jump_deg
+            self._looks.turn(jump_deg)
+        # Broadband tracks hold the heading while the compass is silent.
+        adrift = resumed or not (heading.fresh or any(track.heard for track in tracker.tracks))
+        self._sorting.adrift_s += adrift
+        self._compass_read = heading.fresh
+        self._heading_deg = tracker.filter.heading_deg
+        return adrift
+
+    def _sort(
+        self, aperture: Aperture, tracker: Tracker, noises: dict[BearingTrack, Source], stern_deg: float | None
+    ) -> None:
+        """Brings the lines' bearings up to date, gives each an owner, and starts a contact from those that are free."""
+        model = self._model
+        last = self._sorting
         tracks = list(tracker.tracks)
-        rows = former_rows(tracks, self._tracks)  # a track that has ended gives -1, which is NOBODY
-        before = np.asarray(by_owner(rows, PLATFORM, NOBODY)[reordered(self._owners, found.former_rows, NOBODY)], int)
-        self._predict(second, tracker, found.former_rows, before)
-        urgent = ~reordered(self._verdicts.settled, found.former_rows, False)
-        self._bearings.observe(found, urgent, aperture, heading_deg, model.machines, model.gains)
+        before = reordered(last.rows_in(tracks, PLATFORM), self._rows, NOBODY)
+        rates_deg_s = by_owner(tracker.filter.rates_deg_s[[track.row for track in tracks]], 0, 0)[before]
+        turns_deg = last.turn_deg + last.age_s * rates_deg_s
+        self._bearings.predict(self._rows, last.age_s, turns_deg, UNSEEN_YAW_DEG * last.adrift_s**0.5)
+        self._bearings.observe(self._looks.take(), rates_deg_s, aperture, model.machines, model.gains)
 
+        self._rows = np.arange(len(self._lines))
+        lines = self._lines[self._rows]  # a copy, since the tracker moves its own on
         known = _known(lines, tracker, noises, aperture, model.machines)
         ownership = Ownership(lines, self._bearings, aperture, known)
         kin = kinship.kin(lines)
-        self._owners = ownership.owners(before, kin)
-        self._verdicts = ownership.verdicts(self._owners)
+        owners = ownership.owners(before, kin)
+        groups = Grouping(lines, ownership, owners, aperture)
+        self._sorting = sorting = _Sorting(tracks, owners, ownership.verdicts(owners), groups)
 
-        groups = Grouping(lines, ownership, aperture)
-        stern_deg = None if second.moored else heading_deg + 180
-        for row, track in enumerate(tracks):
-            is_contact = track.number is not None
-            group = None if track in noises else groups.held(row, self._owners, is_contact)
-            if group and (is_contact or not groups.is_thruster(group, stern_deg)):
-                tracker.confirm(track)
-                if track.detection is None:
-                    tracker.hold(track, _bearing(group, lines, aperture, heading_deg))
-        while (group := groups.new(self._owners, kin)) and groups.is_thruster(group, stern_deg):
-            self._owners[group.rows] = PLATFORM
+        free = groups.free(kin)
+        while (group := groups.new(free)) and groups.is_thruster(group, stern_deg):
+            owners[group.rows] = PLATFORM
+            free = groups.free(kin)
+        sorting.in_flux = group is not None or groups.is_promising(free)
         if group:
-            self._owners[group.rows] = len(tracks)
-            tracks.append(tracker.start(_bearing(group, lines, aperture, heading_deg)))
-        self._tracks = tracks
+            owners[group.rows] = len(tracks)
+            tracks.append(tracker.start(_bearing(group, 0, aperture, tracker.filter.heading_deg)))
 
-    def _predict(self, second: Second, tracker: Tracker, line_rows: Ints, owners: Ints) -> None:
-        """Each line turns with its source. When the compass is read after a silence, the whole frame jumps."""
-        heading = second.heading
-        rates_deg_s = tracker.filter.rates_deg_s[[track.row for track in tracker.tracks]]
-        turns_deg = np.asarray(by_owner(rates_deg_s, 0, 0)[owners], float)
-        resumed = heading.fresh and not self._compass_read
-        if resumed:
-            turns_deg += wrap_deg(tracker.filter.heading_deg - self._heading_deg)
-        # Broadband tracks hold the heading while the compass is silent.
-        adrift = resumed or not (heading.fresh or any(track.heard for track in tracker.tracks))
-        self._bearings.predict(line_rows, turns_deg, UNSEEN_YAW_DEG * adrift)
-        self._compass_read = heading.fresh
-        self._heading_deg = tracker.filter.heading_deg
+    def _hold(
+        self, aperture: Aperture, tracker: Tracker, noises: dict[BearingTrack, Source], stern_deg: float | None
+    ) -> None:
+        """Lines confirm a track that its continuum has not, and give its bearing in a second with no detection."""
+        sorting = self._sorting
+        for row, track in enumerate(sorting.tracks):
+            secure = track.heard and min(track.score, track.contact_score) >= CONFIRM_SCORE
+            if secure or track.by_lines or track in noises or track not in tracker.tracks or not sorting.groups:
+                continue
+            is_contact = track.number is not None
+            group = sorting.groups.held(row, is_contact)
+            if not group or (not is_contact and sorting.groups.is_thruster(group, stern_deg)):
+                continue
+            tracker.confirm(track)
+            if track.detection is None:
+                expected_deg = float(tracker.filter.bearings_deg[track.row])
+                turn_deg = sorting.turn_deg + sorting.age_s * float(tracker.filter.rates_deg_s[track.row])
+                bearing = _bearing(group, turn_deg, aperture, tracker.filter.heading_deg)
+                sorting.in_flux |= abs(wrap_deg(bearing.sides_deg[0] - expected_deg)) > SWERVE_SIGMAS * bearing.sd_deg
+                tracker.hold(track, bearing)
 
 
 def _known(
@@ -159,18 +231,17 @@ def _known(
 
 
 def _place(tracker: Tracker, track: BearingTrack, aperture: Aperture, width_deg: float) -> Floats:
-    bearings_deg = np.r_[tracker.filter.bearings_deg[[side.row for side in track.sides]], track.lobes_deg]
+    bearings_deg = np.array([*(tracker.filter.bearings_deg[side.row] for side in track.sides), *track.lobes_deg])
     variance = tracker.filter.relative_variances[track.row] + (PLACE_RESOLUTIONS * aperture.resolution_deg) ** 2
     return density.around(bearings_deg, float(variance + width_deg**2 / 12) ** 0.5)
 
 
-def _bearing(group: Group, lines: Lines, aperture: Aperture, heading_deg: float) -> LineBearing:
-    """On a line array, the lobe that is the mirror image becomes the track's other side."""
-    bearing_deg, sd_deg, others_deg = group.lobes
+def _bearing(group: Group, turn_deg: float, aperture: Aperture, heading_deg: float) -> LineBearing:
+    """Once it has turned by so much. On a line array, the lobe that is the mirror image becomes the other side."""
+    bearing_deg, *others_deg = ((each + turn_deg) % 360 for each in (group.lobes.bearing_deg, *group.lobes.others_deg))
     mirrors_deg: list[float] = []
     if aperture.axis_deg is not None:
         mirror_deg = 2 * (heading_deg + aperture.axis_deg) - bearing_deg
         mirrors_deg = [each for each in others_deg if abs(wrap_deg(each - mirror_deg)) < MIRROR_DEG][:1]
     lobes_deg = tuple(each for each in others_deg if each not in mirrors_deg)
-    strongest = group.rows[lines.snr[group.rows].argmax()]
-    return LineBearing((bearing_deg, *mirrors_deg), lobes_deg, sd_deg, float(lines.hz[strongest]))
+    return LineBearing((bearing_deg, *mirrors_deg), lobes_deg, group.lobes.sd_deg, group.strongest_hz)

@@ -20,11 +20,17 @@ from halocline.evidence.sources import LINES_SOURCE
 from halocline.narrowband import kinship
 from halocline.narrowband.features import network_input
 from halocline.narrowband.heard import HeardLines
+from halocline.narrowband.tracker import SAME_HZ
 from halocline.sonar.spectra import Features
 from halocline.sonar.tonals import MAX_TONALS
 
 STEP_S = 3
 """A contact's lines are classified this often, and each second while it is two."""
+REST_S = 15
+CLEARED = 0.1
+RESTING_ODDS = 0.5
+"""They are classified only every REST_S while the odds of a vehicle are lower, and each sideband among them was last
+found to be a vehicle's with less than the probability CLEARED."""
 MEMORY_S = 6
 SUREST_LINES = 3
 MOST_ODDS = 5.5
@@ -55,9 +61,10 @@ class _Reading:
 
     track: str
     """Under which the beam is reported. It is the vehicle's once a ship has left it."""
-    waited_s: int = STEP_S
+    waited_s: int = REST_S
     masses: dict[str, Mass] = field(default_factory=dict)
     vehicle_odds: float = 0.0
+    cleared_hz: Floats = field(default_factory=lambda: np.zeros(0))
     ship_left: float = 0.0
     vehicle: str | None = None
     """The track of the vehicle, while it is a contact of its own."""
@@ -83,8 +90,7 @@ class Separator:
         contact = whole.observation
         reading = self._readings[contact.track]
         reading.waited_s += 1
-        due = reading.waited_s >= STEP_S or reading.vehicle or (contact.narrowband and not reading.masses)
-        two = self._read(reading, whole, heard, features) if due else []
+        two = self._read(reading, whole, heard, features) if _is_due(reading, whole, heard) else []
         if two:
             return two
         # Whatever else is in the beam of a contact with no continuum has leaked from elsewhere.
@@ -96,7 +102,9 @@ class Separator:
         share = min(reading.waited_s, STEP_S) / MEMORY_S
         reading.waited_s = 0
         probabilities = self._probabilities(whole, heard)
-        odds = _vehicle_odds(probabilities, heard.lines.hz[whole.lines])
+        hz = heard.lines.hz[whole.lines]
+        reading.cleared_hz = hz[(probabilities[:, UNDERWATER] < CLEARED) & ~heard.maybe_own_noise[whole.lines]]
+        odds = _vehicle_odds(probabilities, hz)
         reading.vehicle_odds += share * (odds - reading.vehicle_odds)
         sure = reading.vehicle_odds > VEHICLE_ODDS
         reading.masses = {LINES_SOURCE: lines_mass(probabilities)} if sure or whole.observation.narrowband else {}
@@ -126,8 +134,9 @@ class Separator:
         lines = heard.lines[whole.lines]
         if not lines:
             return np.zeros((0, 3))
-        each = self._classifier.lines(network_input(lines, not whole.observation.narrowband, heard.band_hz))
-        family = kinship.kin(lines) + np.eye(len(lines))
+        ties = kinship.ties(lines)
+        each = self._classifier.lines(network_input(lines, ties, not whole.observation.narrowband, heard.band_hz))
+        family = ties.kin + np.eye(len(lines))
         probabilities: Floats = family @ each / family.sum(axis=1, keepdims=True)
         probabilities[heard.maybe_own_noise[whole.lines]] = VACUOUS  # the platform's thruster is a vehicle's too
         return probabilities
@@ -141,6 +150,19 @@ class Separator:
         by_source = {source: tuple(each[whole.beam].tolist()) for source, each in masses.items()}
         ship = replace(whole.observation, masses=by_source)
         return Part(ship, whole.beam, whole.lines[~vehicle_lines])
+
+
+def _is_due(reading: _Reading, whole: Part, heard: HeardLines) -> bool:
+    narrowband = whole.observation.narrowband
+    if reading.vehicle or (narrowband and not reading.masses) or reading.waited_s >= REST_S:
+        return True
+    if reading.waited_s % STEP_S:
+        return False
+    if narrowband or reading.masses or reading.vehicle_odds > RESTING_ODDS:
+        return True
+    hz = heard.lines.hz[whole.lines[~heard.maybe_own_noise[whole.lines]]]
+    sidebands_hz = hz[kinship.sidebands(hz, DRIVE_REACH).any(axis=0)]
+    return not (abs(sidebands_hz[:, None] - reading.cleared_hz) < SAME_HZ).any(axis=1).all()
 
 
 def _vehicle(whole: Part, own: Bools, heard: HeardLines, track: str, mass: Mass) -> Part:
