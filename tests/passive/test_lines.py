@@ -81,6 +81,21 @@ def test_faint_tones_are_integrated_through_a_turn():
     assert on(scans(sea(60, steady()) + sound, poses=poses)[-1], 100)
 
 
+@pytest.mark.parametrize("start_s", [9, 10, 11, 12])
+def test_loud_tones_are_a_contact_as_soon_as_they_are_steady(start_s):
+    sound = sea(start_s + 5, steady((60, 10)))
+    sound[start_s * RATE :] += tones(5, DRIVE_HZ, 25, 200)
+    assert on(scans(sound)[-1], 200)
+
+
+def test_a_contact_of_lines_keeps_up_with_a_close_pass():
+    bearings_deg = 100 + 2.0 * np.arange(40).clip(15)
+    signal = sum(tone(40, hz, 25) for hz in DRIVE_HZ).reshape(40, RATE)
+    sound = np.concatenate([wave(each, GLIDER, towards(deg)) for each, deg in zip(signal, bearings_deg, strict=True)])
+    heard = scans(sea(40, steady()) + sound)[10:]
+    assert len({on(scan, deg).track for scan, deg in zip(heard, bearings_deg[10:], strict=True)}) == 1
+
+
 def test_one_high_tone_states_its_lobes_until_a_low_one_settles_them():
     """The elements are one wavelength of 10 kHz apart, so cos 60° and cos 120° give the same phases."""
     rate = 48_000

@@ -80,6 +80,8 @@ class ArrayLines:
         self._sorting = _Sorting([], np.zeros(0, int), Verdicts.none(), None)
         self._rows: Ints = np.zeros(0, int)
         """Each line's in `_sorting`, or -1 if it is newer."""
+        self._next_end: int | None = None
+        """Of the second that would follow on from the last one."""
         self._compass_read = False
         self._heading_deg = 0.0
 
@@ -130,7 +132,8 @@ class ArrayLines:
         sorting.age_s += 1
         adrift = self._follow_heading(second, tracker)
         undetected = [track.detection is None for track in sorting.tracks]
-        stale = sorting.in_flux or bool(channels.resumed.any()) or (adrift and any(undetected))
+        stale = sorting.in_flux or second.end != self._next_end or (adrift and any(undetected))
+        self._next_end = second.end + 1
         due = stale or sorting.age_s >= STEP_S
         needed = np.array([*undetected, False, False])[sorting.owners]
         urgent = reordered(needed | ~sorting.verdicts.settled, self._rows, True)
