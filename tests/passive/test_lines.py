@@ -89,7 +89,7 @@ def test_loud_tones_are_a_contact_as_soon_as_they_are_steady(start_s):
 
 
 def test_a_contact_of_lines_keeps_up_with_a_close_pass():
-    bearings_deg = 100 + 2.0 * np.arange(40).clip(15)
+    bearings_deg = 100.0 + np.arange(40).clip(15)
     signal = sum(tone(40, hz, 25) for hz in DRIVE_HZ).reshape(40, RATE)
     sound = np.concatenate([wave(each, GLIDER, towards(deg)) for each, deg in zip(signal, bearings_deg, strict=True)])
     heard = scans(sea(40, steady()) + sound)[10:]

@@ -100,11 +100,6 @@ def lobe_trust(aperture: Aperture, hz: Floats) -> Floats:
     return np.asarray(np.interp(_phase_spread(aperture, hz), LOBED_RADIANS, (1, LOBE_TRUST)))
 
 
-def correlated_s(errors: Floats) -> Floats:
-    """How many seconds are worth an independent one, when the array's errors have this power over the noise."""
-    return np.asarray(1 + CORRELATED_S * errors / (1 + errors))
-
-
 def looks(whitened: Whitened, hz: Floats, snr: Floats, aperture: Aperture, heading_deg: float) -> Looks:
     blocks, snapshots = whitened.at(hz)
     return Looks(
@@ -136,7 +131,7 @@ def fits(looks: Looks, density: Floats, aperture: Aperture, wavefronts: Complexe
         by_bearing=line.fit(rays, scattered),
         by_wavefront=by_wavefront,
         common_mode=line.fit(np.ones((count, elements, 1, 1), np.complex64), LEAST_SCATTER)[:, 0],
-        weight=1 / correlated_s(errors),
+        weight=1 / (1 + CORRELATED_S * errors / (1 + errors)),
     )
 
 

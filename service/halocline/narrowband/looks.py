@@ -10,10 +10,9 @@ from halocline.narrowband.direction import Looks
 from halocline.narrowband.finder import Found
 from halocline.sonar.aperture import Aperture
 
-LOOKED_AT = 40
-LEAST_LOOKED_AT = 4
-"""Lines times elements in one second, but at least so many lines, and twice that in the last second of a batch. Those
-that have waited longest go first."""
+LOOKED_AT = 80
+LEAST_LOOKED_AT = 6
+"""Lines times elements in one second, but at least so many lines. Those that have waited longest go first."""
 LEAST_SCORE = 11.0
 """A line with less has fallen since it was found. It is mostly noise, and is far from counting for a contact."""
 URGENT = 6.0
@@ -42,26 +41,17 @@ class LookQueue:
         self._waits_s: list[Floats] = []
 
     def add(self, found: Found, urgent: Bools, last: bool, aperture: Aperture, heading_deg: float) -> None:
-        """In the `last` second of a batch, any line may be looked at. In the others, only those that lose by waiting.
-
-        A loud line loses nothing, since its errors are the array's, and are much the same from second to second.
-        """
+        """Lines that are not `urgent` are looked at only in the `last` second of a batch."""
         lines = found.lines
         rows_now = np.full(len(self._waited_s) + 1, -1)
         rows_now[found.former_rows] = np.arange(len(lines))
         rows_now[-1] = -1
         waited_s = reordered(self._waited_s, found.former_rows, 0) + 1
 
-        scattered = direction.scatter(aperture, lines.hz)
-        elements = len(aperture.elements_m)
-        most = max(LOOKED_AT // elements, LEAST_LOOKED_AT)
         urgent = urgent & (lines.score > LEAST_SCORE)
-        if last:
-            most *= 2
-            due = urgent | (waited_s >= REST_S)
-        else:
-            due = urgent & (waited_s + 0.5 > direction.correlated_s(scattered * lines.snr / elements))
-        (rows,) = (due & (lines.age_s > 1) & (scattered < direction.MOST_SCATTER)).nonzero()
+        due = urgent | (last & (waited_s >= REST_S))
+        (rows,) = (due & (lines.age_s > 1) & direction.has_direction(aperture, lines.hz)).nonzero()
+        most = max(LOOKED_AT // len(aperture.elements_m), LEAST_LOOKED_AT)
         if len(rows) > most:
             priority = waited_s * np.where(urgent, URGENT, 1) * np.sqrt(lines.score)
             rows = rows[(-priority[rows]).argsort()[:most]]

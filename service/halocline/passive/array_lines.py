@@ -17,7 +17,7 @@ from halocline.narrowband.grouping import Group, Grouping
 from halocline.narrowband.heard import ForeignLines, HeardLines
 from halocline.narrowband.looks import LookQueue
 from halocline.narrowband.ownership import NOBODY, PLATFORM, Known, Ownership, Verdicts, by_owner
-from halocline.narrowband.tracker import Lines
+from halocline.narrowband.tracker import STEADY_S, SURE_SNR, Lines
 from halocline.passive.array_beams import SMOOTHED_BANDS
 from halocline.passive.input import Second
 from halocline.sonar.aperture import Aperture
@@ -28,7 +28,7 @@ from halocline.sonar.source import Source
 from halocline.sonar.tracker import CONFIRM_SCORE, BearingTrack, LineBearing, Tracker
 
 STEP_S = 4
-"""Lines are sorted this often, and each second while a contact that is made of them is appearing or swerving."""
+"""Lines are sorted this often, and each second while a contact that they hold appears, moves fast or has lobes."""
 SORTING_S = 12
 """It takes so long to tell a faint line of the mains from one in the sea."""
 LEAKAGE_HZ = 8
@@ -40,8 +40,8 @@ SECTOR_LINE_DB = 20.0
 """A far lane has lines too: at frequencies where it has this share of the sea's power, and up to this level."""
 UNSEEN_YAW_DEG = 2.5
 """The deviation of a turn in one second that nothing measures."""
-SWERVE_SIGMAS = 1.0
-"""A contact has swerved when its lines lie so many of their deviations from where it was expected."""
+FAST_DEG_S = 0.2
+"""A contact moves fast while its bearing turns, or its lines leave that bearing, at more than this rate."""
 MIRROR_DEG = 6.0
 """A lobe so near a line array's mirror image is that image."""
 
@@ -55,6 +55,8 @@ class _Sorting:
     """Each line's row in `tracks`, or NOBODY or PLATFORM."""
     verdicts: Verdicts
     groups: Grouping | None
+    gap_s: int = 0
+    """Since the sorting before."""
     in_flux: bool = False
     """It may be out of date in a second."""
     age_s: int = 0
@@ -132,11 +134,12 @@ class ArrayLines:
         sorting.age_s += 1
         adrift = self._follow_heading(second, tracker)
         undetected = [track.detection is None for track in sorting.tracks]
-        stale = sorting.in_flux or second.end != self._next_end or (adrift and any(undetected))
-        self._next_end = second.end + 1
-        due = stale or sorting.age_s >= STEP_S
         needed = np.array([*undetected, False, False])[sorting.owners]
         urgent = reordered(needed | ~sorting.verdicts.settled, self._rows, True)
+        onset = (urgent & (found.lines.age_s == STEADY_S) & (found.lines.snr > SURE_SNR)).any()
+        stale = sorting.in_flux or second.end != self._next_end or (adrift and any(undetected))
+        due = bool(onset or stale or sorting.age_s >= STEP_S)
+        self._next_end = second.end + 1
         self._looks.add(found, urgent, due, aperture, heading_deg)
 
         stern_deg = None if second.moored else heading_deg + 180
@@ -179,7 +182,7 @@ class ArrayLines:
         kin = kinship.kin(lines)
         owners = ownership.owners(before, kin)
         groups = Grouping(lines, ownership, owners, aperture)
-        self._sorting = sorting = _Sorting(tracks, owners, ownership.verdicts(owners), groups)
+        self._sorting = sorting = _Sorting(tracks, owners, ownership.verdicts(owners), groups, last.age_s)
 
         free = groups.free(kin)
         while (group := groups.new(free)) and groups.is_thruster(group, stern_deg):
@@ -206,9 +209,11 @@ class ArrayLines:
             tracker.confirm(track)
             if track.detection is None:
                 expected_deg = float(tracker.filter.bearings_deg[track.row])
-                turn_deg = sorting.turn_deg + sorting.age_s * float(tracker.filter.rates_deg_s[track.row])
+                rate_deg_s = float(tracker.filter.rates_deg_s[track.row])
+                turn_deg = sorting.turn_deg + sorting.age_s * rate_deg_s
                 bearing = _bearing(group, turn_deg, aperture, tracker.filter.heading_deg)
-                sorting.in_flux |= abs(wrap_deg(bearing.sides_deg[0] - expected_deg)) > SWERVE_SIGMAS * bearing.sd_deg
+                straying_deg_s = wrap_deg(bearing.sides_deg[0] - expected_deg) / sorting.gap_s
+                sorting.in_flux |= max(abs(rate_deg_s), abs(straying_deg_s)) > FAST_DEG_S or bool(bearing.lobes_deg)
                 tracker.hold(track, bearing)
 
 
