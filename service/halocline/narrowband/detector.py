@@ -157,7 +157,7 @@ class _Cells:
         cells = ratios.ravel()
         (over,) = (cells > THRESHOLD).nonzero()
         cells[over] = np.minimum(cells[over], MOST_RATIO)
-        return over // ratios.shape[1]
+        return np.asarray(over // ratios.shape[1])
 
     def _move(self) -> None:
         """T: between each two neighbouring cells flows a share of their difference."""

@@ -89,7 +89,7 @@ class Grouping:
     def free(self, kin: Bools) -> Ints:
         """The rows of the lines that could make a new contact, if they are old enough."""
         odds, owners = self._odds, self._owners
-        (rows,) = ((owners == NOBODY) & self._likely & (odds.on_broadband < -SOURCE_ODDS)).nonzero()
+        rows = np.flatnonzero((owners == NOBODY) & self._likely & (odds.on_broadband < -SOURCE_ODDS))
         if not len(rows):
             return rows
         placed = (owners >= 0) & (odds.on_source.max(axis=1, initial=0) > ON_SOURCE_ODDS)

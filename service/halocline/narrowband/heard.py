@@ -35,7 +35,7 @@ class HeardLines:
     band_hz: float
 
     def of(self, observation: int) -> Ints:
-        return (self.observations == observation).nonzero()[0][:ROWS]
+        return np.flatnonzero(self.observations == observation)[:ROWS]
 
     def on_one_channel(self) -> "HeardLines":
         """With all that are not the platform's given to the first observation."""

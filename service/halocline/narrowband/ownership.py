@@ -71,7 +71,7 @@ class Verdicts(NamedTuple):
 
 def by_owner(of_sources: Floats | Ints | Bools, of_platform: float, of_nobody: float) -> Floats | Ints:
     """Values that owners index."""
-    return np.concatenate([of_sources, [of_platform, of_nobody]])
+    return np.array([*of_sources.tolist(), of_platform, of_nobody])
 
 
 class Ownership:

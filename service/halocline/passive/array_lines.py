@@ -170,7 +170,8 @@ class ArrayLines:
         last = self._sorting
         tracks = list(tracker.tracks)
         before = reordered(last.rows_in(tracks, PLATFORM), self._rows, NOBODY)
-        rates_deg_s = by_owner(tracker.filter.rates_deg_s[[track.row for track in tracks]], 0, 0)[before]
+        of_tracks_deg_s = tracker.filter.rates_deg_s[[track.row for track in tracks]]
+        rates_deg_s = np.asarray(by_owner(of_tracks_deg_s, 0, 0)[before], float)
         turns_deg = last.turn_deg + last.age_s * rates_deg_s
         self._bearings.predict(self._rows, last.age_s, turns_deg, UNSEEN_YAW_DEG * last.adrift_s**0.5)
         self._bearings.observe(self._looks.take(), rates_deg_s, aperture, model.machines, model.gains)
