@@ -18,8 +18,8 @@ YOUNG_S = 6
 """Up to this age a track is read each second, since each adds much to its spectra."""
 SETTLED = 0.1
 """A track is also read each second until no mass moves by more than this. So a passing fluke is not held."""
-CHANGED_DB = 4.0
-"""A track is read at once when the mean peak of any log bin has moved so far. Noise alone seldom moves one by 3 dB."""
+RISE_DB = 4.0
+"""A track is read at once when the mean peak of any log bin has risen so far, as it does when a machine starts."""
 
 
 class _Reading(NamedTuple):
@@ -31,7 +31,7 @@ class _Reading(NamedTuple):
 
     def stands(self, time: float, peaks_db: Floats) -> bool:
         fresh = time // STEP_S == self.time // STEP_S
-        return bool(self.settled and fresh and abs(peaks_db - self.peaks_db).max() <= CHANGED_DB)
+        return bool(self.settled and fresh and (peaks_db - self.peaks_db).max() <= RISE_DB)
 
 
 class HeldMasses:
@@ -43,7 +43,7 @@ class HeldMasses:
     def due(self, features: Features, time: float) -> Bools:
         """The tracks that the networks must read in the second that ends at `time`."""
         due = features.seconds <= YOUNG_S
-        for row in np.flatnonzero(~due):
+        for row in np.flatnonzero(~due).tolist():
             last = self._readings.get(features.tracks[row])
             due[row] = last is None or not last.stands(time, features.peaks_db[row])
         return due

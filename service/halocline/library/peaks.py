@@ -79,7 +79,7 @@ class Peaks(NamedTuple):
 
     def away_from(self, hz: Floats, reach_hz: Floats) -> "Peaks":
         apart = abs(self.hz[:, None] - hz) > reach_hz + 2 * self.errors_hz[:, None]
-        return self.at(apart.all(axis=1))
+        return self.at(np.flatnonzero(apart.all(axis=1)))
 
 
 def line_spectrum(lofar_db: Floats | None, seconds: int, own: Lines, foreign: Lines, band_hz: float) -> LineSpectrum:
@@ -124,7 +124,7 @@ def _peaks(lofar_db: Floats, ripple_db: Floats, noise_sd: float) -> Peaks:
         if len(bins):
             found = found.joined(_measured(amplitude, smooth, bins, ripple, width).away_from(found.hz, np.array(width)))
     within = abs(found.hz[:, None] - found.hz) < np.maximum(found.errors_hz[:, None], found.errors_hz) * 2
-    return found.at(~(within & (found.levels_db > found.levels_db[:, None])).any(axis=1))
+    return found.at(np.flatnonzero(~(within & (found.levels_db > found.levels_db[:, None])).any(axis=1)))
 
 
 def _averages(amplitude: Floats) -> Iterator[Floats]:
