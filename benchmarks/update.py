@@ -3,6 +3,9 @@
 The first table starts from beams: spectra, both networks, association and fusion. The second starts from an array's
 raw channels, so it adds detection, tracking and beamforming. Every side is timed once, and its mean is given.
 
+Our networks read a steady contact every fourth second. So the first table compares with SciPy twice: with its networks
+run each second, and run every fourth. In the second table they run every fourth.
+
 The sound and the AIS are simulated. The paper's networks have random weights, which run as fast as trained ones.
 """
 
@@ -20,6 +23,7 @@ from tracking import GLIDER, ring, spread
 
 from halocline.arrays import wrap_deg
 from halocline.classify.classifier import SOURCES, Classifier
+from halocline.classify.held import STEP_S
 from halocline.classify.model import CPU, Model
 from halocline.config import Config
 from halocline.events import Audio, Beams, Platform, Pose, Tick, VesselReport
@@ -108,10 +112,18 @@ def scipy_spectra(window):
 BAND = signal.butter(4, 1000, "highpass", fs=RATE_HZ, output="sos").astype(np.float32)
 
 
-def scipy_s(window):
+def scipy_s(window, step_s):
+    """The networks run once in `step_s` seconds."""
     models = [Model(source, None, CPU) for source in SOURCES]
     planes = Spectra(RATE_HZ, RATE_HZ / 2).push(["a"], next(each_second(window[None], RATE_HZ))).network_inputs()
-    return cpu_s(lambda: (scipy_spectra(window), [model(x) for model, x in zip(models, planes, strict=True)]), 200)
+
+    def step():
+        for _ in range(step_s):
+            scipy_spectra(window)
+        for model, inputs in zip(models, planes, strict=True):
+            model(inputs)
+
+    return cpu_s(step, 200 // step_s) / step_s
 
 
 def array_sound(elements_m, targets, seconds):
@@ -173,8 +185,9 @@ def scipy_from_array(elements_m, sound, targets):
         history = np.concatenate([history[:, RATE_HZ:], beam_sound], axis=1)
         for window in history:
             scipy_spectra(window)
-        for model, inputs in zip(models, planes, strict=True):
-            model(inputs)
+        if second % STEP_S == 0:
+            for model, inputs in zip(models, planes, strict=True):
+                model(inputs)
     return (time.process_time() - began) / (len(sound) - SETTLE_S) / targets, SCAN_DEG[peaks]
 
 
@@ -237,12 +250,13 @@ def paper_s(window):
 if __name__ == "__main__":
     with threadpool_limits(1):
         sound = np.resize(craft_sound(1)[:, 0], HISTORY)
-        baselines_s = paper_s(sound), scipy_s(sound)
-        print(
-            "The paper's pipeline takes {:.0f} ms and plain SciPy {:.2f} ms,".format(*(1000 * s for s in baselines_s))
-        )
-        print("both without association, fusion, shaft rate or tonals.\n")
-        print("| Contacts | Vessels | Ours, ms | Against the paper | Against SciPy |\n| --- | --- | --- | --- | --- |")
+        baselines_s = paper_s(sound), scipy_s(sound, 1), scipy_s(sound, STEP_S)
+        paper_ms, scipy_ms, seldom_ms = (1000 * each_s for each_s in baselines_s)
+        print(f"The paper's pipeline takes {paper_ms:.0f} ms and plain SciPy {scipy_ms:.2f} ms,")
+        print(f"or {seldom_ms:.2f} ms with its networks run every {STEP_S} s, as ours are for a steady contact.")
+        print("None has association, fusion, shaft rate or tonals.\n")
+        print(f"| Contacts | Vessels | Ours, ms | Against the paper | Against SciPy | With networks every {STEP_S} s |")
+        print("| --- " * 6 + "|")
         for contacts, vessels in ((3, 10), (20, 150), (250, 5000)):
             spent_s = ours_s(contacts, vessels)
             ratios = " | ".join(f"{baseline_s / spent_s:.3g}" for baseline_s in baselines_s)
