@@ -47,3 +47,15 @@ def test_of_a_sender_that_cannot_wait_the_oldest_is_shed_counted_and_marked_as_a
     assert (type(platform), type(fault), type(gap)) == (Platform, Fault, Gap)
     assert (fault.reason, gap.time, gap.duration_s) == ("shed", 0, shed)
     assert [event.time for event in kept] == list(range(shed, 100))
+
+
+def test_a_step_takes_a_large_frame_for_each_process():
+    async def taken():
+        queue = EventQueue()
+        queue.processes = 2
+        for name in ("alpha", "bravo"):
+            sound = Audio(time=0, platform=name, rate_hz=48_000, samples=np.zeros((48_000, 64), np.float32))
+            await asyncio.wait_for(queue.put(Batch([sound])), 5)
+        return [batch.events[0].platform for batch in queue.take()]
+
+    assert asyncio.run(taken()) == ["alpha", "bravo"]

@@ -35,6 +35,10 @@ class ParallelFrontEnd(FrontEnd):
         """For each platform that has sent sound. None is this process."""
         self._heard_at: dict[str, float] = {}
 
+    @property
+    def processes(self) -> int:
+        return 1 + sum(not each.closed for each in self._workers)
+
     def step(self, events: Iterable[Event], display: bool = False) -> list[Event]:
         events = list(events)
         for event in events:

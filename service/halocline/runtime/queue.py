@@ -43,10 +43,11 @@ class _Lane:
         self.weight -= self.batches[0].weight
         return self.batches.popleft()
 
-    def take(self) -> Iterator[Batch]:
-        least = max(self.weight - BATCH_WEIGHT, 0)
-        while self.weight > least:
-            yield self.pop()
+    def take(self, processes: int) -> Iterator[Batch]:
+        for _ in range(processes):
+            least = max(self.weight - BATCH_WEIGHT, 0)
+            while self.weight > least:
+                yield self.pop()
 
 
 class EventQueue:
@@ -54,6 +55,8 @@ class EventQueue:
         self.shed: Counter[str] = Counter()
         """Events shed so far, by source."""
         self.filled = asyncio.Event()
+        self.processes = 1
+        """How many share a step. It holds work for each, so that large frames of two platforms go side by side."""
         self._blocking, self._lossy = _Lane(), _Lane()
         self._turn, self._room = asyncio.Lock(), asyncio.Event()
         self._remains: dict[tuple[type, str], Event] = {}
@@ -77,7 +80,9 @@ class EventQueue:
     async def put(self, batch: Batch) -> None:
         """Waits for room. Senders get it in turn."""
         async with self._turn:
-            while self._blocking.weight >= ROOM_WEIGHT:
+            while (
+                self._blocking.weight >= ROOM_WEIGHT * self.processes and len(self._blocking.batches) >= self.processes
+            ):
                 self._room.clear()
                 await self._room.wait()
             self._blocking.push(batch)
@@ -109,7 +114,7 @@ class EventQueue:
 
     def take(self) -> list[Batch]:
         remains = [Batch(list(self._remains.values()))] if self._remains else []
-        taken = [*self._blocking.take(), *remains, *self._lossy.take()]
+        taken = [*self._blocking.take(self.processes), *remains, *self._lossy.take(self.processes)]
         self._remains.clear()
         self._room.set()
         if not self.weight:

@@ -106,6 +106,7 @@ class Service:
             tick = due or not taken or any(batch.done for batch in taken)
             ticked = now if tick else ticked
             unshown = await self._step(taken, tick, busy)
+            self.queue.processes = self.worker.front_end.processes
             self.stepped = time.monotonic()
             self.busy_s += self.stepped - now
 

@@ -93,8 +93,8 @@ class Worker:
         self.database.commit()  # the ids that this run may use
 
     def _build_pipeline(self, first_number: int) -> None:
-        self._front_end = ParallelFrontEnd(self.config, self.classifier)
-        self.pipeline = Pipeline(self.config, first_number=first_number, front_end=self._front_end)
+        self.front_end = ParallelFrontEnd(self.config, self.classifier)
+        self.pipeline = Pipeline(self.config, first_number=first_number, front_end=self.front_end)
 
     @property
     def situation(self) -> Situation:
@@ -308,12 +308,12 @@ class Worker:
         """Forgets every platform and vessel. The pictures' sequence goes on."""
         first_number = self.pipeline.engine.fuser.next_number
         self._finish_contacts()
-        self._front_end.close()
+        self.front_end.close()
         self._build_pipeline(first_number)
         self.pipeline.engine.picture["sequence"], self.pipeline.engine.changed = self.picture["sequence"], True
 
     def close(self) -> None:
-        self._front_end.close()
+        self.front_end.close()
         self._finish_contacts()
         self.database.close()
         if self.recorder:
