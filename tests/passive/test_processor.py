@@ -6,11 +6,28 @@ import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from halocline.events import Beams, Observation
+from halocline.events import Beams, Observation, Platform
 from halocline.localisation.ownship import ATTITUDE_KEEP_S
 from halocline.passive.beam_output import Detector
 from halocline.passive.presence import Presence
-from waves import GLIDER, RATE, START, audio, bearings, listen, pose, sea, steady, tone, towards, tracks, wave
+from halocline.passive.processor import PassiveProcessor
+from waves import (
+    GLIDER,
+    NOISE_RMS,
+    RATE,
+    START,
+    audio,
+    bearings,
+    hiss,
+    listen,
+    pose,
+    sea,
+    steady,
+    tone,
+    towards,
+    tracks,
+    wave,
+)
 
 SOUND = sea(12, steady((60, 5), (200, 0)))
 
@@ -163,3 +180,27 @@ def test_tracks_outlast_a_few_seconds_with_one_live_channel():
     sound[6 * RATE : 9 * RATE, 1:] = 0
     heard, _ = listen([audio(sound)])
     assert [each.track for each in heard[-1].scan.observations] == [each.track for each in heard[5].scan.observations]
+
+
+def test_a_channel_that_comes_back_brings_nothing_of_its_trouble_into_the_beams():
+    sound = SOUND + wave(tone(12, 700.3, 55), GLIDER, towards(60))
+    sound[round(8.8 * RATE), 2] = 2e12
+    before, _, after = listen([audio(sound)])[0][7:10]
+    levels_db = [[each.received_db for each in heard.scan.observations] for heard in (before, after)]
+    assert levels_db[1] == pytest.approx(levels_db[0], abs=1)
+
+
+def test_a_listener_who_comes_back_hears_nothing_from_before():
+    sound = sea(10, lambda second: [(towards(60), 30 if second < 7 else 10)])
+    processor = PassiveProcessor(Platform(time=START, platform="a", elements_m=GLIDER))
+    for second, samples in enumerate(np.split(sound, 10)):
+        (heard,) = processor.process(audio(samples, second), display=second not in (7, 8))
+    assert heard.beams.sound[0].std() == pytest.approx(NOISE_RMS * 10**0.5, rel=0.3)
+
+
+def test_the_beam_of_a_long_line_has_its_sources_level_and_no_comb():
+    line = tuple((100 * i / 7, 0, 0) for i in range(8))
+    heard, _ = listen([audio(sea(7, steady(), line) + wave(hiss(7, 10, seed=0), line, towards(35)))], line)
+    folded = heard[-1].features.lofar.mean[0, 160:3520].reshape(-1, 80).mean(axis=0)  # each fine step divides 80 Hz
+    assert 20 * np.log10(folded.max() / folded.min()) < 2
+    assert heard[-1].scan.observations[0].received_db == pytest.approx(20 * np.log10(NOISE_RMS) + 10, abs=1)

@@ -27,7 +27,7 @@ from halocline.sonar.tracker import BearingTrack, Detections, Tracker
 
 TURN_SIGMAS = 3.5
 MAX_TURN_STEPS = 20
-"""The platform's turn is looked for this far from what was expected, in steps of half the resolution."""
+"""The platform's turn is looked for this far from what was expected, in steps of at most half the resolution."""
 TURN_LOG_ODDS_DB = 10.0
 """What a decibel more in the sources' beams counts for against the expected turn."""
 MAX_SWEEP_DEG = 20.0
@@ -71,7 +71,8 @@ class ArrayInput:
         self._rate_hz = rate_hz
         self._band_hz = band_hz
         self._learnt_for = lru_cache(maxsize=KEPT_MODELS)(self._make_learnt)
-        self._model, self.lines, self._beams = self._learnt_for(self._live)
+        self._model, self.lines = self._learnt_for(self._live)
+        self._beams = ArrayBeams(rate_hz, self._model)
         self._sources: dict[BearingTrack, Source] = {}
         self._locks: dict[BearingTrack, HullLock] = {}
         self._searched = False
@@ -114,7 +115,7 @@ class ArrayInput:
         return BeamOutput(
             observations=observations,
             frames=beams,
-            sound=self._beams.sound(contacts, beams) if second.display else np.zeros((len(contacts), 0), np.float32),
+            sound=self._beams.sound(second, contacts, beams),
             resolution_deg=aperture.resolution_deg,
             waterfall_db=waterfall_db,
             heading_deg=heading_deg,
@@ -127,19 +128,20 @@ class ArrayInput:
     def _make_aperture(self, live: tuple[bool, ...], pitch_deg: int, roll_deg: int) -> Aperture:
         return self._learnt_for(live)[0].hull.tilted(pitch_deg, roll_deg)
 
-    def _make_learnt(self, live: tuple[bool, ...]) -> tuple[ArrayModel, ArrayLines, ArrayBeams]:
+    def _make_learnt(self, live: tuple[bool, ...]) -> tuple[ArrayModel, ArrayLines]:
         elements_m = self._elements_m[list(live)]
         centre_m = elements_m.mean(axis=0)
         hull = Aperture(elements_m - centre_m, self._bands, self._sound_speed_m_s)
         model = ArrayModel(hull, self._machines_m - centre_m)
-        return model, ArrayLines(self._band_hz, model), ArrayBeams(self._rate_hz, model)
+        return model, ArrayLines(self._band_hz, model)
 
     def _use_channels(self, live: tuple[bool, ...]) -> None:
         """With other channels it is another array. The tracks go on, but it has a model of its own."""
         if live == self._live:
             return
         self._live = live
-        self._model, self.lines, self._beams = self._learnt_for(live)
+        self._model, self.lines = self._learnt_for(live)
+        self._beams = ArrayBeams(self._rate_hz, self._model)
         rays, leads_m = self._model.hull.rays, np.zeros(sum(live))
         for track, source in self._sources.items():
             self._sources[track] = replace(source, shape=rays.around(source.shape.strongest_deg), leads_m=leads_m)

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from halocline.arrays import Complexes, Floats, Ints, former_rows
+from halocline.passive.input import Second
 from halocline.sonar import beamforming, frames, geometry, machine_lines
 from halocline.sonar.aperture import RESOLVED, Aperture
 from halocline.sonar.array_model import ArrayModel
@@ -33,7 +34,7 @@ class _Grid(NamedTuple):
 
 
 class ArrayBeams:
-    """For one set of live channels."""
+    """For as long as the same channels are live."""
 
     def __init__(self, rate_hz: int, model: ArrayModel) -> None:
         self._rate_hz = rate_hz
@@ -66,10 +67,14 @@ class ArrayBeams:
         beams = beamforming.separate(channels.spectra, grid.hz, np.stack([self._midway(formed, weights), weights]))
         machine_lines.blank(beams[: len(formed)], beams[len(formed) :])
         rows = former_rows(list(formed), [tracks[row] for row in owners])
-        return Frames(beams[rows], np.full(len(rows), channels.resumed.all()))
+        return Frames(beams[rows], np.full(len(rows), channels.resumed.any()))
 
-    def sound(self, contacts: list[BearingTrack], beams: Frames) -> Floats:
-        """For a listener. It lags the array by half a second."""
+    def sound(self, second: Second, contacts: list[BearingTrack], beams: Frames) -> Floats:
+        """For a listener, so it has no samples without a display. It lags the array by half a second, and fades in."""
+        if second.missed_s or not second.display:
+            self._waiting = {}
+        if not second.display:
+            return np.zeros((len(contacts), 0), np.float32)
         waiting = np.zeros(beams.spectra.shape[::2], np.float32)
         for row, track in enumerate(contacts):
             waiting[row] = self._waiting.get(track, 0)

@@ -20,7 +20,7 @@ class Second:
     sound: Floats
     """Shape (channels, samples)."""
     before: Floats
-    """The second before it, or silence after a gap."""
+    """The second before it. It is silent after a gap, and in the channels that could not be used then."""
     live: Bools
     """The channels that can be used."""
     heading: Heading

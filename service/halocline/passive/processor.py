@@ -104,7 +104,7 @@ class PassiveProcessor:
                 yield from self._test_wiring(sound, samples, min(run.true_hz, samples.shape[1]) / 2)
             yield self._second(run, sound, end, samples, live, display)
             run.last_second = end
-            run.last_sound = samples
+            run.last_sound = samples if live.all() else samples * live[:, None]
 
     def _run_for(self, sound: Sound) -> _Run:
         """The current run if the sound can go on with it, and else a new one."""

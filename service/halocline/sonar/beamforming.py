@@ -9,10 +9,15 @@ from halocline.sonar.geometry import adjoint, spacings_m
 
 SPAN_HZ = 800
 """Below this a small array's weights change fast. Half of every working rate is a whole number of such spans."""
-STEPS_HZ = (16, 20, 25, 32, 40, 50, 80, 100)
+FINE_STEPS_HZ = (2, 4, 5, 8, 10, 16)
+STEPS_HZ = (20, 25, 32, 40, 50, 80, 100)
 """Weights are worked out one of these apart. Each divides a span."""
 STEP_RADIANS = 0.5
 """The most that an element's phase turns in a step. A straight line strays from that arc by φ² / 8, which is -30 dB."""
+FINE_STEP_RADIANS = 1.1
+"""The same, for a fine step. With more, a beam dips so far in each step that its continuum looks like a comb."""
+MOST_FREQUENCIES = 5000
+"""This bounds the work for a long array at a high rate."""
 STEP_HZ_PER_ELEMENT = 12.5
 """With few elements, two sources look alike at some frequencies, and the weights swing quickly there."""
 LOADING = 3e-4
@@ -54,12 +59,19 @@ def weights(targets: Complexes, waves: Complexes, background: Floats) -> Complex
 
 def frequencies_hz(rate_hz: int, fine_hz: float, elements_m: Floats, sound_speed_m_s: float) -> Ints:
     """Where `separate` needs weights: a fine step apart up to `fine_hz`, and then as coarse as the array allows."""
-    reach_s = np.linalg.norm(elements_m, axis=1).max() / sound_speed_m_s
-    coarsest_hz = min(STEP_RADIANS / (2 * np.pi * reach_s), STEP_HZ_PER_ELEMENT * len(elements_m))
+    radians_per_hz = 2 * np.pi * np.linalg.norm(elements_m, axis=1).max() / sound_speed_m_s
     top_hz = rate_hz // 2
+    affordable_hz = [each for each in FINE_STEPS_HZ if top_hz / each <= MOST_FREQUENCIES]
+    fine_step_hz = _longest(affordable_hz, FINE_STEP_RADIANS / radians_per_hz)
+    coarsest_hz = min(STEP_RADIANS / radians_per_hz, STEP_HZ_PER_ELEMENT * len(elements_m))
+    step_hz = _longest([fine_step_hz, *STEPS_HZ], coarsest_hz)
     knee_hz = min(SPAN_HZ * math.ceil(max(fine_hz, SPAN_HZ) / SPAN_HZ), top_hz)
-    step_hz = max((each for each in STEPS_HZ if each <= coarsest_hz), default=STEPS_HZ[0])
-    return np.append(np.arange(0, knee_hz, STEPS_HZ[0]), np.arange(knee_hz, top_hz + 1, step_hz))
+    return np.append(np.arange(0, knee_hz, fine_step_hz), np.arange(knee_hz, top_hz + 1, step_hz))
+
+
+def _longest(steps_hz: list[int], most_hz: float) -> int:
+    """Of those within `most_hz`, or else the first."""
+    return max((each for each in steps_hz if each <= most_hz), default=steps_hz[0])
 
 
 def separate(spectra: Complexes, frequency_hz: Ints, response: Complexes) -> Complexes:
