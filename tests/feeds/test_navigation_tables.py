@@ -91,6 +91,20 @@ SAME = {
         "time,lat,lon,depth,depth_unit,heading,heading_ref,variation,pitch,roll",
         f"{T},54.5,-7.25,98.4252,ft,93,M,-3,-25,5",
     ),
+    "a heading to steer for": ("time,lat,lon,depth,heading,heading_ref,pitch,roll", f"{T},54.5,-7.25,30,90,95.0,-25,5"),
+    "torques": ("time,lat,lon,depth,hdg,pitch,roll,tx,ty,tz", "2026-06-01 12:00:00,54.5,-7.25,30,90,-25,5,0,0,1.0"),
+    "leap seconds": ("time,utc_offset,lat,lon,depth,hdg,pitch,roll", "2026-06-01 12:00:00,18,54.5,-7.25,30,90,-25,5"),
+    "Zulu": ("time,timezone,lat,lon,depth,hdg,pitch,roll", "2026-06-01 12:00:00,Zulu,54.5,-7.25,30,90,-25,5"),
+    "a title that names no zone": (
+        "Dive 7, sometimes WEST of the buoy",
+        "time,lat,lon,depth,hdg,pitch,roll",
+        "2026-06-01 12:00:00,54.5,-7.25,30,90,-25,5",
+    ),
+    "an epoch under a title": (
+        "Time zone: UTC",
+        "time (s from 2000),lat,lon,depth,hdg,pitch,roll",
+        "833630400,54.5,-7.25,30,90,-25,5",
+    ),
     "seconds from 2000": ("time (s from 2000-01-01),lat,lon,depth,hdg,pitch,roll", "833630400,54.5,-7.25,30,90,-25,5"),
 }
 

@@ -34,7 +34,7 @@ _SUFFIXES = (
 )
 _SUFFIXED = re.compile(rf"(.+?)[\s_]*(?<![a-z])({_SUFFIXES})")
 _CAPITALS = re.compile(rf"\b{ZONE}|(?<=\d)[tz]", re.IGNORECASE)
-_NAMES_A_ZONE = re.compile(rf"UTC|GMT|ZULU|SINCE|(?<![A-Z]){ZONE}|[+-]\d")
+_NAMES_A_ZONE = re.compile(rf"UTC|GMT|ZULU|SINCE| (FROM|AFTER) |(?<![A-Z]){ZONE}|[+-]\d")
 _LOCAL_CLOCK = re.compile(r"local(date|time(?!zone))|(time|timestamp)local")
 _BRACKETS = re.compile(r"(.+?)\s*[(\[](.*)[)\]]")
 
@@ -117,7 +117,8 @@ class Header:
                 self.units[quantity] = next((unit for unit in said if units.bare(unit)), "")
         if "time_zone" in self.columns:
             self.units["time_zone"] = re.sub("utc|gmt", "", self.units["time_zone"]).strip()
-            if "time_zone" not in mapped and self._has_other_zone(log):
+            is_axis = self.names["time_zone"] == "tz" and "ty" in spellings  # of a torque or a translation
+            if "time_zone" not in mapped and (is_axis or self._has_other_zone(log)):
                 del self.columns["time_zone"], self.names["time_zone"], self.units["time_zone"]
         elif self.title_zone and "time" in self.columns and not self._has_other_zone(log):
             self.units["time"] = self.title_zone.lower()

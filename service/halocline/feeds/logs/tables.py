@@ -26,7 +26,8 @@ NO_SECONDS = re.compile(r"[ T]\d\d?:\d\d(?![:\d])")
 CUT_TO_MINUTES = "The times have no seconds, as after a spreadsheet has saved them. Use the original file."
 
 _VALUE = re.compile(r"\s*[-+]?[\d.,]+(e[-+]?\d+)?\s*$|(?!.*since).*\d:\d\d:\d\d", re.IGNORECASE)
-_TITLE_ZONE = re.compile(rf"(?i:time ?_?zone|\btz|utc.offset|times(?: are)?(?: in)?)[\s:=,;\"(]+({SURE_ZONE})")
+_TITLE_ZONE = re.compile(rf"(?i:time ?_?zone|\btz|utc.offset|\btimes(?: are)?(?: in)?)[\s:=,;\"(]+({SURE_ZONE})")
+_NORTH = re.compile(r"[tm]|enu|.*(true|mag).*")
 
 T = TypeVar("T")
 
@@ -91,11 +92,18 @@ def _take_sides(header: Header, below: Iterable[list[str]]) -> None:
 def _take_unit_columns(header: Header, names: Names, below: list[list[str]]) -> None:
     """Such as `depth_unit`, and `heading_ref` with T or M. Several units in one column are no known unit."""
     spellings = header.spellings()
+
+    def beside(known: Iterable[str], *endings: str) -> Iterator[list[str]]:
+        """The different cells of each column that has such a name."""
+        spelt = {name + ending for name in known for ending in endings}
+        for column in sorted({spellings[name] for name in spelt & spellings.keys()}):
+            yield sorted({row[column].strip().lower() for row in below} - ABSENT)
+
     for quantity, at in header.columns.items():
-        endings = ("unit", "units", "uom", *["ref", "reference"] * (quantity == "heading"))
-        known = [name + ending for name in (header.names[quantity], *names[quantity]) for ending in endings]
-        columns = sorted({spellings[name] for name in known if name in spellings})
-        stated = [sorted({row[column].strip().lower() for row in below} - ABSENT) for column in columns]
+        known = (header.names[quantity], *names[quantity])
+        stated = list(beside(known, "unit", "units", "uom"))
+        if quantity == "heading":  # an autopilot's `heading_ref` is the heading that it steers for
+            stated += [cells for cells in beside(known, "ref", "reference") if all(map(_NORTH.fullmatch, cells))]
         if any(stated):
             header.unit_cells += [""] * (len(header.cells) - len(header.unit_cells))
             header.unit_cells[at] = " ".join(map(" or ".join, stated))

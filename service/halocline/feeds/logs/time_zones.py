@@ -17,6 +17,8 @@ ZONE_NAMES = "utcoffset gmtoffset tzoffset timezoneoffset zoneoffset offsetfromu
 SURE_ZONE = rf"(?:UTC|GMT) ?[+-]\d\d?(?::?\d\d)?|[+-]\d\d:\d\d|{ZONE}|{_CONTINENTS}/[\w/-]+"
 """What can be nothing but a zone."""
 
+_NO_OFFSET = ("", "Z", "ZULU", "COORDINATED UNIVERSAL TIME", "GREENWICH MEAN TIME")
+_LEAP_SECONDS = re.compile(r"-?(1[6-8]|3[5-7])(\.0+)?")  # the `utc_offset` of a GPS receiver or a PTP clock
 _PLACE = re.compile(r"[A-Za-z]+(?:/[\w+-]+){1,2}")
 _OFFSET = re.compile(r"([+-]?)(\d\d?):(\d\d)(?::00)?|([+-])(\d\d)(\d\d)")
 _NUMBER = re.compile(r"[+-]?\d{1,9}(?:[.,]\d+)?")
@@ -37,7 +39,7 @@ def ahead_s(zone: str, clock: float, unit: str) -> float:
 @lru_cache(maxsize=256)
 def _fixed_s(zone: str, unit: str) -> float:
     text = zone.upper().replace("\u2212", "-").lstrip("'")
-    if text in ("", "Z", *ZONES_H):
+    if text in (*_NO_OFFSET, *ZONES_H) or (not unit and _LEAP_SECONDS.fullmatch(text)):
         return ZONES_H.get(text, 0) * 3600
     after_utc = _AFTER_UTC.fullmatch(text)
     text = after_utc[1] if after_utc else text
