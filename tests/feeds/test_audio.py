@@ -108,3 +108,14 @@ def test_samples_split_across_packets_are_joined(raw, format, cuts):
     decoder, edges = PcmDecoder(format, 3), [0, *sorted(cuts), 2400]
     blocks = [decoder.decode(data[start:end]) for start, end in pairwise(edges)]
     np.testing.assert_array_equal(np.concatenate(blocks), expected)
+
+
+def test_a_wave_file_that_shrinks_ends_early_and_one_that_goes_is_an_input_error(tmp_path):
+    path = tmp_path / "sound.wav"
+    soundfile.write(path, np.zeros(24_000), 8000)
+    audio = open_audio(path)
+    soundfile.write(path, np.zeros(9000), 8000)
+    assert [len(block) for block in audio.blocks()] == [8000, 1000]
+    path.unlink()
+    with pytest.raises(InputError, match="cannot be read"):
+        next(audio.blocks())

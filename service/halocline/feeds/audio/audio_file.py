@@ -68,10 +68,13 @@ class AudioFile:
             return
         offset, format = self.raw
         decoder = PcmDecoder(format, self.channels)
-        with self.path.open("rb") as file:
+        with _opened(self.path) as file:
             file.seek(offset + first * decoder.frame_bytes)
             for at in range(first, end, size):
-                yield decoder.decode(file.read(min(size, end - at) * decoder.frame_bytes))
+                block = decoder.decode(file.read(min(size, end - at) * decoder.frame_bytes))
+                if not len(block):  # the file has shrunk since its header was read
+                    return
+                yield block
 
 
 def open_audio(path: str | Path) -> AudioFile:
@@ -80,18 +83,24 @@ def open_audio(path: str | Path) -> AudioFile:
     if path.is_dir():
         raise InputError(formats.no_audio(path, find_files(str(path))))
     try:
-        with path.open("rb") as file:
+        with _opened(path) as file:
             chunks = read_chunks(file)
-            audio = _wave(path, file, chunks)
-        audio = _with_header(audio or _whole_file(path), chunks)
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+            audio = _with_header(_wave(path, file, chunks) or _whole_file(path), chunks)
     except (soundfile.LibsndfileError, TypeError) as error:  # for a .raw file, soundfile asks for the sample rate
         why = formats.ADVICE.get(path.suffix.lower()) or getattr(error, "error_string", "")
         raise InputError(f"{path} is not audio that can be read. {why}") from None
     if not RATES_HZ[0] <= audio.rate_hz <= RATES_HZ[1]:
         raise InputError(f"{path} is sampled at {audio.rate_hz} Hz, outside {RATES_HZ[0]} to {RATES_HZ[1]} Hz.")
     return audio
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
+    try:
+        with path.open("rb") as file:
+            yield file
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
 
 def _with_header(audio: AudioFile, chunks: Chunks) -> AudioFile:
