@@ -1,5 +1,6 @@
 """More cores change no result."""
 
+import time
 from contextlib import closing
 from dataclasses import replace
 
@@ -87,3 +88,20 @@ def test_platforms_are_heard_side_by_side_and_outlive_their_worker():
         last = of(Scan, front_end.step(both(8, 5)[4:]))[-1]
         assert (last.platform, last.lat) == ("bravo", 48.4)
         assert last.observations[0].bearing_deg == pytest.approx(70, abs=3)
+
+
+@pytest.mark.parametrize("trouble", ["no interpreter", "a model has gone", "it hangs"])
+def test_a_worker_that_never_answers_costs_its_platform_one_step(trouble, monkeypatch, tmp_path):
+    config = Config(device="cpu", service={"workers": 2})
+    classifier = load_classifier(config)
+    if trouble == "no interpreter":
+        monkeypatch.setattr("sys.executable", str(tmp_path / "python"))
+    elif trouble == "a model has gone":
+        config = config.model_copy(update={"models": config.models.model_copy(update={"lofar": tmp_path / "gone"})})
+    else:
+        monkeypatch.setattr("halocline.runtime.parallel_front_end.HUNG_S", 0)
+        monkeypatch.setattr("halocline.runtime.parallel_front_end.Process", lambda *_: Process(time.sleep, 20))
+    with closing(ParallelFrontEnd(config, classifier)) as front_end:
+        for first, heard in (0, {"alpha"}), (2, set(BURSTS_S)):
+            given = front_end.step(replace(each, platform=name) for each in ship(first, 2) for name in BURSTS_S)
+            assert {each.platform for each in given if isinstance(each, Scan)} >= heard

@@ -3,11 +3,13 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
+from contextlib import suppress
 
 from halocline.classify.classifier import Classifier
 from halocline.config import Config
 from halocline.engine.frontend import FrontEnd, Heard
+from halocline.errors import InputError
 from halocline.events import Event, Fault, Platform, Pose, Reset, Sound
 from halocline.runtime.listener import Listener
 from halocline.runtime.processes import Process, WorkerDiedError, cores
@@ -17,6 +19,8 @@ MOST_PROCESSES = 4
 """By default. Each takes 150 MB, and fusing and storing, which stay here, keep up with about so many."""
 ACTIVE_S = 60.0
 """A platform that has been silent for longer is no load on its process."""
+HUNG_S = 120.0
+"""Far more than a worker needs to start and to take a step. Every feed waits for it, so it is then ended."""
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +56,7 @@ class ParallelFrontEnd(FrontEnd):
         for worker, share in shares.items():
             answer = worker.call("hear", share, display)
             for row, sound in enumerate(each for each in share if isinstance(each, Sound)):
-                stand_ins[id(sound)] = Heard.of(sound, self._awaited(answer, row, sound))
+                stand_ins[id(sound)] = Heard.of(sound, self._awaited(worker, answer, row, sound))
         return super().step([stand_ins.get(id(event), event) for event in events], display)
 
     def forget(self, platform: str) -> None:
@@ -78,17 +82,21 @@ class ParallelFrontEnd(FrontEnd):
         loads = Counter(self._homes[name] for name, time in self._heard_at.items() if abs(now - time) < ACTIVE_S)
         home = min([None, *(each for each in self._workers if not each.closed)], key=loads.__getitem__)
         if loads[home] and 1 + len(self._workers) < (self._config.service.workers or min(cores(), MOST_PROCESSES)):
-            home = Process(Listener, Config(device=self._config.device, models=self._config.models))
-            self._workers.append(home)
+            with suppress(OSError):  # the system has no room for another process
+                home = Process(Listener, Config(device=self._config.device, models=self._config.models))
+                self._workers.append(home)
         return home
 
-    def _awaited(self, answer: Future[list[Heard]], row: int, sound: Sound) -> Iterator[Event]:
+    def _awaited(self, worker: Process, answer: Future[list[Heard]], row: int, sound: Sound) -> Iterator[Event]:
+        """If the worker has died, hung or found no models, the platform is heard in this process from now on."""
+        if not wait([answer], HUNG_S).done:
+            worker.close()
         try:
             yield from answer.result()[row].events
-        except WorkerDiedError as error:  # the platform is heard in this process from now on
+        except (WorkerDiedError, InputError) as error:
             message = f'The sound of "{sound.platform}" was lost. {error}'
             yield Fault.of(sound, INTERNAL_ERROR, message)
-            if worker := self._homes[sound.platform]:
+            if self._homes[sound.platform]:
                 log.error(message)
                 worker.close()
                 self._homes[sound.platform] = None
