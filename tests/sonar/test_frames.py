@@ -12,7 +12,7 @@ def test_the_frames_are_those_of_scipys_short_time_transform():
     theirs = signal.stft(sound, RATE, "hann", RATE)[2][:, :-1, :6] / 2
     ours = list(frames.each_second(sound, RATE))
     np.testing.assert_allclose(np.hstack([each.spectra for each in ours]), theirs.swapaxes(1, 2), atol=1e-6)
-    assert [each.resumed.all() for each in ours] == [True, False, False]
+    assert [each.cut.all() for each in ours] == [True, False, False]
 
 
 def test_a_contacts_levels_are_mean_squares_without_swell_and_silence_has_none():

@@ -49,7 +49,7 @@ class LookQueue:
         waited_s = reordered(self._waited_s, found.former_rows, 0) + 1
 
         urgent = urgent & (lines.score > LEAST_SCORE)
-        due = urgent | (last & (waited_s >= REST_S))
+        due = (urgent | (last & (waited_s >= REST_S))) & found.whitened.sounding
         (rows,) = (due & (lines.age_s > 1) & direction.has_direction(aperture, lines.hz)).nonzero()
         most = max(LOOKED_AT // len(aperture.elements_m), LEAST_LOOKED_AT)
         if len(rows) > most:

@@ -68,6 +68,11 @@ class Whitened:
     def elements(self) -> int:
         return len(self.gains)
 
+    @property
+    def sounding(self) -> bool:
+        """False for a second of digital silence, whose later frame is empty. Zeros would fit any direction."""
+        return bool(self.weighted[0, :, self.block_hz :].any())
+
     def centres_hz(self, bins: int) -> Floats:
         """Of the blocks that hold the first so many bins, which are a whole number of blocks."""
         return np.asarray(self.block_hz * (np.arange(bins // self.block_hz + 1) + 0.5) - self.shift)
@@ -105,9 +110,9 @@ class Whitener:
         self._background: Floats = np.ones(self.bins, np.float32)
 
     def push(self, frames: Frames, gains: Floats) -> Whitened:
-        """`gains` make the elements equally sensitive. With no second before, the one frame is taken twice."""
+        """`gains` make the elements equally sensitive. If the earlier frame is cut, the later is taken twice."""
         self._seconds += 1
-        spectra = frames.spectra[:, [1, 1]] if frames.resumed.any() else frames.spectra
+        spectra = frames.spectra[:, [1, 1]] if frames.cut.any() else frames.spectra
         spectra = spectra[..., : self.bins]
 
         # The sea's colour is taken out first, so that all bins of a block count alike.

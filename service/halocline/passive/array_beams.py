@@ -67,7 +67,7 @@ class ArrayBeams:
         beams = beamforming.separate(channels.spectra, grid.hz, np.stack([self._midway(formed, weights), weights]))
         machine_lines.blank(beams[: len(formed)], beams[len(formed) :])
         rows = former_rows(list(formed), [tracks[row] for row in owners])
-        return Frames(beams[rows], np.full(len(rows), channels.resumed.any()))
+        return Frames(beams[rows], np.full(len(rows), channels.cut.any()))
 
     def sound(self, second: Second, contacts: list[BearingTrack], beams: Frames) -> Floats:
         """For a listener, so it has no samples without a display. It lags the array by half a second, and fades in."""

@@ -21,11 +21,11 @@ HANN_POWER = 3 / 8
 class Frames(NamedTuple):
     spectra: Complexes
     """Shape (channels, FRAMES, bins), up to half the sample rate. A tone of amplitude 1 reads 1/4."""
-    resumed: Bools
-    """The channels whose earlier frame starts in silence. It holds a step, which smears every line."""
+    cut: Bools
+    """The channels whose earlier frame starts or ends in silence. It holds a step, which smears every line."""
 
     def of(self, rows: Sequence[int] | Ints) -> "Frames":
-        return Frames(self.spectra[rows], self.resumed[rows])
+        return Frames(self.spectra[rows], self.cut[rows])
 
 
 def transform(before: Floats, sound: Floats, rows: Sequence[int] | Ints) -> Frames:
@@ -40,8 +40,9 @@ def transform(before: Floats, sound: Floats, rows: Sequence[int] | Ints) -> Fram
         np.multiply(before[row, half:], window[:half], out=early[:half])
         np.multiply(sound[row, :half], window[half:], out=early[half:])
         np.multiply(sound[row], window, out=late)
-    resumed = np.asarray(~windowed[:count, 0, :half].any(axis=1))
-    return Frames(fft.rfft(windowed)[:count, :, :half], resumed)
+    halves = windowed[:count, 0].reshape(count, 2, half)
+    cut = np.asarray(~halves.any(axis=2).all(axis=1))
+    return Frames(fft.rfft(windowed)[:count, :, :half], cut)
 
 
 def each_second(sound: Floats, rate_hz: int) -> Iterator[Frames]:
@@ -59,7 +60,7 @@ def mean_squares(frames: Frames, responses: Floats) -> Floats:
     `responses` are in power, with the shape (bins, filters). The result has the shape (channels, filters).
     """
     early, late = (power(frames.spectra) @ responses).swapaxes(0, 1)
-    return np.asarray((np.where(frames.resumed[:, None], late, early) + late) * (late > 0) / HANN_POWER)
+    return np.asarray((np.where(frames.cut[:, None], late, early) + late) * (late > 0) / HANN_POWER)
 
 
 def overlap_add(frames: Frames, waiting: Floats) -> tuple[Floats, Floats]:

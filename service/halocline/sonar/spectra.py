@@ -154,7 +154,7 @@ class Spectra:
         grid = self._grid
         spectra = frames.spectra[..., : grid.bins]
         amplitude = np.abs(spectra)
-        amplitude[frames.resumed, 0] = amplitude[frames.resumed, 1]
+        amplitude[frames.cut, 0] = amplitude[frames.cut, 1]
         sounding = amplitude[:, 1].max(axis=1) > 0
         self._seconds = self._seconds + sounding
         weight = (sounding / self._seconds.clip(1, MEMORY_S)).astype(np.float32)[:, None]
