@@ -12,7 +12,7 @@ from mcap.reader import make_reader
 from halocline import Client
 from halocline.classify.model import BUNDLED
 from halocline.engine import engine
-from halocline.events import Audio, Platform
+from halocline.events import Audio, Nmea, Platform
 from halocline.picture import stamp
 from halocline.simulator.mission import events
 from halocline.simulator.scenarios import scenario
@@ -92,8 +92,10 @@ def test_a_clock_that_is_set_back_starts_afresh_and_says_so(client, opening, sou
     assert not after & before
 
 
-def test_nan_samples_are_counted_and_spoil_no_contact(client, opening, sound):
-    _, before = play(client, opening)
+def test_nan_samples_are_counted_and_spoil_no_contact(client, mission, opening, sound):
+    platform, *first = opening
+    navigation = [each for each in mission if isinstance(each, Nmea) and each.platform and each.time <= sound[30].time]
+    _, before = play(client, [platform, *navigation, *first])
     reasons, after = play(client, [replace(sound[20], samples=sound[20].samples * np.nan), *sound[21:30]])
     assert "bad_samples" in reasons
     assert after == before != set()
