@@ -1,4 +1,4 @@
-"""Names for array types, the reordering of rows, and the arithmetic of angles."""
+"""Names for array types, the reordering of rows, a quick median, and the arithmetic of angles."""
 
 from collections.abc import Hashable, Sequence
 from typing import Any, TypeVar
@@ -25,6 +25,13 @@ def reordered(values: Array, rows: Ints, new: object) -> Array:
     """The given rows of `values`, with `new` for row -1."""
     new_row = np.full((1, *values.shape[1:]), new, values.dtype)
     return np.concatenate([values, new_row])[rows]  # type: ignore[return-value]
+
+
+def median(values: Floats) -> Floats:
+    """Along the last axis. On short rows, sorting is several times as quick as `np.median`."""
+    ranked = np.sort(values)
+    count = values.shape[-1]
+    return np.asarray((ranked[..., (count - 1) // 2] + ranked[..., count // 2]) / 2)
 
 
 def wrap_deg(angle_deg: Angle) -> Angle:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from halocline.arrays import Complexes, Floats, Ints
+from halocline.arrays import Complexes, Floats, Ints, median
 from halocline.sonar.frames import FRAMES, Frames
 from halocline.sonar.geometry import adjoint, column_power, power
 from halocline.sonar.least_squares import whitener_of
@@ -119,7 +119,7 @@ class Whitener:
         powers = _mean_power(spectra, "efb,efb->b")
         colour = self._colour(powers)
         now = powers / colour
-        now /= LOUD_NOW * _median(now[::MEDIAN_HZ]) + TINY
+        now /= LOUD_NOW * median(now[::MEDIAN_HZ]) + TINY
         lately = self._mean_energy / self._background / LOUD_LATELY
         # A covariance fits worst at the edges of its block. They move each second, or they would pass for lines.
         shift = self._seconds % SHIFTS * self.block_hz // SHIFTS
@@ -202,15 +202,8 @@ def _mean_power(values: Complexes, subscripts: str) -> Floats:
     return np.asarray((sums[..., ::2] + sums[..., 1::2]) * (sums.size / parts.size))
 
 
-def _median(values: Floats) -> Floats:
-    """Along the last axis. For short rows, sorting is several times as fast as np.median."""
-    ordered = np.sort(values)
-    count = values.shape[-1]
-    return np.asarray((ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2)
-
-
 def _medians(values: Floats) -> Floats:
-    return _median(values.reshape(-1, MEDIAN_HZ))
+    return median(values.reshape(-1, MEDIAN_HZ))
 
 
 def _joined(levels: Floats) -> Floats:

@@ -1,7 +1,6 @@
 """Each contact's own sound: a beam that passes its rays, and nulls other contacts, sectors and own noise."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +38,8 @@ class ArrayBeams:
     def __init__(self, rate_hz: int, model: ArrayModel) -> None:
         self._rate_hz = rate_hz
         self._model = model
-        self._grid = lru_cache(maxsize=2)(self._make_grid)
+        self._grids: dict[bool, _Grid] = {}
+        """By whether a machine runs."""
         self._weights_before: dict[BearingTrack, Complexes] = {}
         self._waiting: dict[BearingTrack, Floats] = {}
 
@@ -93,13 +93,17 @@ class ArrayBeams:
         self._weights_before = latest
         return midway
 
-    def _make_grid(self, machine_runs: bool) -> _Grid:
+    def _grid(self, machine_runs: bool) -> _Grid:
         """A machine's echoes change its wavefront quickly with frequency, as far up as they are learnt."""
+        if machine_runs in self._grids:
+            return self._grids[machine_runs]
         hull = self._model.hull
         fine_hz = hull.bands.centres_hz[-1] if machine_runs else 0
         hz = beamforming.frequencies_hz(self._rate_hz, fine_hz, hull.elements_m, hull.sound_speed_m_s)
         wavenumbers = 2 * np.pi * hz / hull.sound_speed_m_s
-        return _Grid(hz, wavenumbers, beamforming.diffuse_coherence(wavenumbers, hull.elements_m), _spread(hull, hz))
+        coherence = beamforming.diffuse_coherence(wavenumbers, hull.elements_m)
+        self._grids[machine_runs] = _Grid(hz, wavenumbers, coherence, _from_bands(hull, hz))
+        return self._grids[machine_runs]
 
     def _weights(
         self, grid: _Grid, contacts: list[Source], noises: list[Source], machines: list[Machine], fit: FieldFit
@@ -126,7 +130,7 @@ class ArrayBeams:
         return beamforming.weights(np.stack(targets, axis=2), np.concatenate(waves, axis=2), background)
 
 
-def _spread(hull: Aperture, hz: Ints) -> Floats:
+def _from_bands(hull: Aperture, hz: Ints) -> Floats:
     """The matrix that smooths values by band, and gives them at `hz`. Beyond the bands, the nearest one's holds."""
     smoothing = uniform_filter1d(np.eye(hull.bands.count), SMOOTHED_BANDS, axis=0)
     return np.array([np.interp(hz, hull.bands.centres_hz, column) for column in smoothing.T], np.float32).T

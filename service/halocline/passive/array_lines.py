@@ -28,7 +28,9 @@ from halocline.sonar.source import Source
 from halocline.sonar.tracker import CONFIRM_SCORE, BearingTrack, LineBearing, Tracker
 
 STEP_S = 4
-"""Lines are sorted this often, and each second while a contact that they hold appears, moves fast or has lobes."""
+"""Lines are sorted this often, and each second while a contact that they hold appears, moves fast or has lobes.
+
+It is under STEADY_S, so that every sure line has been sorted."""
 SORTING_S = 12
 """It takes so long to tell a faint line of the mains from one in the sea."""
 LEAKAGE_HZ = 8

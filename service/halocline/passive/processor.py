@@ -80,7 +80,7 @@ class PassiveProcessor:
         self.navigation.deviation_deg = platform.deviation_deg
 
     def process(self, sound: Sound, display: bool = False) -> Iterator[TrackSpectra | Fault]:
-        """Each second that this sound completes, after its faults. `display` asks for a waterfall."""
+        """Each second that this sound completes, after its faults. `display` asks for a waterfall and beam sound."""
         if refusal := self._refusal(sound):
             yield _fault(sound, *refusal)
             return

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 from scipy import fft
 
-from halocline.arrays import Complexes, Floats
-from halocline.sonar import covariance, symmetry
+from halocline.arrays import Complexes, Floats, median
+from halocline.sonar import covariance, geometry, symmetry
 from halocline.sonar.covariance import Bands
 
 WAVELENGTHS = 4.0
@@ -34,7 +34,7 @@ MAX_GRID = 1500
 
 
 def bands_for(elements_m: Floats, sound_speed_m_s: float, band_hz: float) -> Bands:
-    spacings_m = symmetry.spacings_m(elements_m)
+    spacings_m = geometry.spacings_m(elements_m)
     across_m = spacings_m.max()
     wavelengths = WAVELENGTHS
     if symmetry.span(elements_m).shape[1] == 1:
@@ -55,7 +55,7 @@ def measure(second: Floats, bands: Bands) -> Complexes:
     tilted *= _window(second.shape[1])
     bins = covariance.snapshots(fft.rfft(tilted), bands)
     power = np.square(abs(bins), dtype=np.float64)
-    usual = _median(power) + 1e-60
+    usual = median(power)[..., None] + 1e-60
     loudness = (power / usual).mean(axis=1, keepdims=True)
     weight = 1 / (np.maximum(loudness, loudness**2 / LINE) * usual.mean(axis=1, keepdims=True) + 1e-60)
     even = (bins * np.sqrt(weight)).astype(np.complex64)
@@ -66,13 +66,6 @@ def measure(second: Floats, bands: Bands) -> Complexes:
 @cache
 def _window(samples: int) -> Floats:
     return np.hanning(samples).astype(np.float32)
-
-
-def _median(values: Floats) -> Floats:
-    """Along the last axis, which is kept. On short rows, sorting is several times as quick as `np.median`."""
-    ranked = np.sort(values)
-    count = values.shape[-1]
-    return (ranked[..., (count - 1) // 2, None] + ranked[..., count // 2, None]) / 2
 
 
 def chance(seconds: int, bands: Bands) -> float:

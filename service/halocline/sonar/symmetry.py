@@ -10,11 +10,6 @@ ALIKE = 0.06
 """Places closer than this share of the array's radius are one place to the sound."""
 
 
-def spacings_m(elements_m: Floats) -> Floats:
-    """Shape (elements, elements): the distance between each two."""
-    return np.asarray(np.linalg.norm(elements_m[:, None] - elements_m, axis=-1))
-
-
 def span(elements_m: Floats) -> Floats:
     """Shape (3, rank): unit axes of a line, a plane or a volume, the longest first."""
     _, spread, axes = np.linalg.svd(elements_m - elements_m.mean(axis=0), full_matrices=False)

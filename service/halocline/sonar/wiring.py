@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from halocline.arrays import Bools, Complexes, Floats, Ints
-from halocline.sonar import coherence, coherence_fit, symmetry
+from halocline.sonar import coherence, coherence_fit, geometry, symmetry
 from halocline.sonar.covariance import Bands
 
 Places = Sequence[Sequence[float]]
@@ -132,7 +132,7 @@ def parts(elements_m: Places, gains: Sequence[float]) -> list[Ints]:
     """The channels to test together: runs of those in use. A run too small or too large to test is left out."""
     used = np.flatnonzero(gains[: len(elements_m)] or np.ones(len(elements_m)))
     runs = np.array_split(used, -(-len(used) // MAX_ELEMENTS)) if len(used) > 1 else []
-    return [run for run in runs if SIZES_M[0] < symmetry.spacings_m(np.array(elements_m)[run]).max() < SIZES_M[1]]
+    return [run for run in runs if SIZES_M[0] < geometry.spacings_m(np.array(elements_m)[run]).max() < SIZES_M[1]]
 
 
 class WiringTest:
