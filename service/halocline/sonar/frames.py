@@ -41,7 +41,7 @@ def transform(before: Floats, sound: Floats, rows: Sequence[int] | Ints) -> Fram
         np.multiply(sound[row, :half], window[half:], out=early[half:])
         np.multiply(sound[row], window, out=late)
     halves = windowed[:count, 0].reshape(count, 2, half)
-    cut = np.asarray(~halves.any(axis=2).all(axis=1))
+    cut = np.asarray(~np.all(halves.any(axis=2), axis=1))
     return Frames(fft.rfft(windowed)[:count, :, :half], cut)
 
 
