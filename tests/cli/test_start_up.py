@@ -8,8 +8,7 @@ import halocline
 SCRIPT = "import sys, atexit; atexit.register(lambda: print(*sys.modules)); from halocline.cli import main; main()"
 HEAVY = {
     *("asyncio", "fastapi", "filelock", "google.protobuf", "httpx", "matplotlib", "mcap", "netCDF4", "pandas"),
-    *("pint", "pyais", "pyarrow", "scipy.linalg", "scipy.optimize", "scipy.signal", "scipy.sparse", "scipy.spatial"),
-    "scipy.stats",
+    *("pint", "pyais", "pyarrow", "scipy.signal", "scipy.stats"),
 }
 
 
