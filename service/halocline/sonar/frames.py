@@ -55,12 +55,11 @@ def each_second(sound: Floats, rate_hz: int) -> Iterator[Frames]:
 
 
 def mean_squares(frames: Frames, responses: Floats) -> Floats:
-    """Of each channel through some filters, by Parseval's theorem. It is zero for a second of digital silence.
+    """Of each channel through some filters, by Parseval's theorem. The later frame holds this second alone.
 
     `responses` are in power, with the shape (bins, filters). The result has the shape (channels, filters).
     """
-    early, late = (power(frames.spectra) @ responses).swapaxes(0, 1)
-    return np.asarray((np.where(frames.cut[:, None], late, early) + late) * (late > 0) / HANN_POWER)
+    return np.asarray(power(frames.spectra[:, 1]) @ responses * (2 / HANN_POWER))
 
 
 def overlap_add(frames: Frames, waiting: Floats) -> tuple[Floats, Floats]:
