@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,8 @@ from sonar import ONE_THREAD
 
 ROOT = Path(__file__).resolve().parents[1]
 RELEASE = "f12db0a"
+ROUNDS = 3
+"""The two take turns, and each one's least time counts, since a shared machine's speed wanders."""
 ARRAYS = [  # elements, rate in Hz, and seconds
     (((0, 0, 0),), 48_000, 120),
     (GLIDER, 8000, 120),
@@ -80,9 +83,11 @@ def compare(scratch, configs):
     print("| Mission | Times real time | Times as fast as 0.1.0 | Times the floor's cost | MB; 0.1.0's | Contacts |")
     print("| --- " * 6 + "|")
     for config in configs:
-        ours, release = (replayed(tree, warm_up, config) for tree in (ROOT, scratch))
+        rounds = [[replayed(tree, warm_up, config) for tree in (ROOT, scratch)] for _ in range(ROUNDS)]
+        ours, release = (min(runs, key=itemgetter("spent_s")) for runs in zip(*rounds, strict=True))
+        least_s = min(floor_s(config) for _ in range(ROUNDS))
         ratios = np.array([ours["seconds"], release["spent_s"]]) / ours["spent_s"]
-        cells = [f"{ratio:.3g}" for ratio in (*ratios, ours["spent_s"] / floor_s(config))]
+        cells = [f"{ratio:.3g}" for ratio in (*ratios, ours["spent_s"] / least_s)]
         cells += [f"{ours[key]:,}; {release[key]:,}" for key in ("mb", "contacts")]
         print(f"| {config.parent.name} | {' | '.join(cells)} |", flush=True)
 
