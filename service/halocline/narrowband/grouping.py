@@ -41,8 +41,8 @@ LOBE_PRIOR = 1.0
 """On other bearings, beside 1 on its own: for a source that has been located by its continuum, and for any other."""
 LOBE_FLOOR = 0.005
 """Added to each line's density in choosing a lobe. Reflections can make any one line deny the true bearing."""
-ASTERN_DEG = 6.0
-"""Lines from so near the stern are the thruster's, until they have stayed put while the platform turned."""
+THRUSTER_DEG = 6.0
+"""Lines from so near a thruster's bearing are its own, until they have stayed put while the platform turned."""
 YOUNG_S = 30
 """A line that is to make a contact mostly does so by this age."""
 
@@ -122,12 +122,9 @@ class Grouping:
             free = free[(free[:, None] != rows).all(axis=1)]
         return None
 
-    def is_thruster(self, group: Group, stern_deg: float | None) -> bool:
-        """A mooring has no stern."""
-        if stern_deg is None:
-            return False
-        astern = abs(wrap_deg(group.lobes.bearing_deg - stern_deg)) < ASTERN_DEG
-        return bool(astern and self._odds.turned_with_hull[group.rows].sum() > -SURE_ODDS)
+    def is_thruster(self, group: Group, thrusters_deg: Floats) -> bool:
+        near = (abs(wrap_deg(group.lobes.bearing_deg - thrusters_deg)) < THRUSTER_DEG).any()
+        return bool(near and self._odds.turned_with_hull[group.rows].sum() > -SURE_ODDS)
 
     def _without_harmonics(self, rows: Ints, source: int) -> Ints:
         """A harmonic of another source's louder line has only fallen on a false lobe."""

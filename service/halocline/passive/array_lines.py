@@ -20,6 +20,7 @@ from halocline.narrowband.ownership import NOBODY, PLATFORM, Known, Ownership, V
 from halocline.narrowband.tracker import STEADY_S, SURE_SNR, Lines
 from halocline.passive.array_beams import SMOOTHED_BANDS
 from halocline.passive.input import Second
+from halocline.sonar import geometry
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.array_model import ArrayModel
 from halocline.sonar.frames import Frames
@@ -46,6 +47,7 @@ FAST_DEG_S = 0.2
 """A contact moves fast while its bearing turns, or its lines leave that bearing, at more than this rate."""
 MIRROR_DEG = 6.0
 """A lobe so near a line array's mirror image is that image."""
+STERN = np.array([-1.0, 0, 0])
 
 
 @dataclass
@@ -144,10 +146,10 @@ class ArrayLines:
         self._next_end = second.end + 1
         self._looks.add(found, urgent, due, aperture, heading_deg)
 
-        stern_deg = None if second.moored else heading_deg + 180
+        thrusters_deg = heading_deg + _thrusters_deg(second, model)
         if due:
-            self._sort(aperture, tracker, noises, stern_deg)
-        self._hold(aperture, tracker, noises, stern_deg)
+            self._sort(aperture, tracker, noises, thrusters_deg)
+        self._hold(aperture, tracker, noises, thrusters_deg)
 
     def _follow_heading(self, second: Second, tracker: Tracker) -> bool:
         """Whether nothing has measured this second's turn. The frame jumps when a silent compass is read again."""
@@ -165,7 +167,7 @@ class ArrayLines:
         return adrift
 
     def _sort(
-        self, aperture: Aperture, tracker: Tracker, noises: dict[BearingTrack, Source], stern_deg: float | None
+        self, aperture: Aperture, tracker: Tracker, noises: dict[BearingTrack, Source], thrusters_deg: Floats
     ) -> None:
         """Brings the lines' bearings up to date, gives each an owner, and starts a contact from those that are free."""
         model = self._model
@@ -188,7 +190,7 @@ class ArrayLines:
         self._sorting = sorting = _Sorting(tracks, owners, ownership.verdicts(owners), groups, last.age_s)
 
         free = groups.free(kin)
-        while (group := groups.new(free)) and groups.is_thruster(group, stern_deg):
+        while (group := groups.new(free)) and groups.is_thruster(group, thrusters_deg):
             owners[group.rows] = PLATFORM
             free = groups.free(kin)
         sorting.in_flux = group is not None or groups.is_promising(free)
@@ -197,7 +199,7 @@ class ArrayLines:
             tracks.append(tracker.start(_bearing(group, 0, aperture, tracker.filter.heading_deg)))
 
     def _hold(
-        self, aperture: Aperture, tracker: Tracker, noises: dict[BearingTrack, Source], stern_deg: float | None
+        self, aperture: Aperture, tracker: Tracker, noises: dict[BearingTrack, Source], thrusters_deg: Floats
     ) -> None:
         """Lines confirm a track that its continuum has not, and give its bearing in a second with no detection."""
         sorting = self._sorting
@@ -207,7 +209,7 @@ class ArrayLines:
                 continue
             is_contact = track.number is not None
             group = sorting.groups.held(row, is_contact)
-            if not group or (not is_contact and sorting.groups.is_thruster(group, stern_deg)):
+            if not group or (not is_contact and sorting.groups.is_thruster(group, thrusters_deg)):
                 continue
             tracker.confirm(track)
             if track.detection is None:
@@ -218,6 +220,14 @@ class ArrayLines:
                 straying_deg_s = wrap_deg(bearing.sides_deg[0] - expected_deg) / sorting.gap_s
                 sorting.in_flux |= max(abs(rate_deg_s), abs(straying_deg_s)) > FAST_DEG_S or bool(bearing.lobes_deg)
                 tracker.hold(track, bearing)
+
+
+def _thrusters_deg(second: Second, model: ArrayModel) -> Floats:
+    """From the bow: the stern, which a mooring lacks, and the ends of a line at which a machine runs."""
+    places_m = [] if second.moored else [STERN]
+    if model.hull.axis_deg is not None:
+        places_m += [machine.place_m for machine in model.machines if machine.running]
+    return geometry.bearings_deg(np.reshape(places_m, (-1, 3)))
 
 
 def _known(
