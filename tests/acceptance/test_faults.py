@@ -37,6 +37,14 @@ def opening(mission, sound):
 
 
 @pytest.fixture
+def navigated(mission, opening, sound):
+    """With the glider's attitude, without which a ship's lines may start a contact on a false lobe."""
+    platform, *first = opening
+    navigation = [each for each in mission if isinstance(each, Nmea) and each.platform and each.time <= sound[30].time]
+    return [platform, *navigation, *first]
+
+
+@pytest.fixture
 def client(tmp_path):
     with hosted(tmp_path) as server, Client(server.url) as client:
         yield client
@@ -75,8 +83,8 @@ def test_contacts_of_a_cut_feed_go_stale_then_end_and_are_recognised_on_their_re
         assert client.get("/platforms")["feeds"][0]["gap_s"] == 45
 
 
-def test_one_absurd_time_is_refused_and_the_ids_hold(client, opening, sound):
-    _, before = play(client, opening)
+def test_one_absurd_time_is_refused_and_the_ids_hold(client, navigated, sound):
+    _, before = play(client, navigated)
     reasons, after = play(client, [replace(sound[20], time=4e9), *sound[21:30]])
     assert reasons == {"absurd_time"}
     assert after == before != set()
@@ -92,10 +100,8 @@ def test_a_clock_that_is_set_back_starts_afresh_and_says_so(client, opening, sou
     assert not after & before
 
 
-def test_nan_samples_are_counted_and_spoil_no_contact(client, mission, opening, sound):
-    platform, *first = opening
-    navigation = [each for each in mission if isinstance(each, Nmea) and each.platform and each.time <= sound[30].time]
-    _, before = play(client, [platform, *navigation, *first])
+def test_nan_samples_are_counted_and_spoil_no_contact(client, navigated, sound):
+    _, before = play(client, navigated)
     reasons, after = play(client, [replace(sound[20], samples=sound[20].samples * np.nan), *sound[21:30]])
     assert "bad_samples" in reasons
     assert after == before != set()
