@@ -139,11 +139,15 @@ def test_heading_error_and_position_error_widen_the_gate():
     assert mmsi(listen(Fuser(), [ferry()], 40, error_deg=18, position_sd_m=700.0)[-1][0]) == 1
 
 
-def test_a_line_array_matches_on_either_side():
+def test_a_line_array_matches_on_either_side_and_gives_the_vessels_side_first():
     def mirrored(observation, second):
         observation.bearing_deg, observation.mirror_deg = (180 - observation.bearing_deg) % 360, observation.bearing_deg
 
-    assert mmsi(listen(Fuser(), [ferry()], 30, alter=mirrored)[-1][0]) == 1
+    (contact,) = listen(Fuser(), [ferry()], 30, alter=mirrored)[-1]
+    (seen,) = listen(Fuser(), [ferry()], 30)[-1]
+    assert mmsi(contact) == 1
+    assert contact["bearing_deg"] == pytest.approx(seen["bearing_deg"], abs=0.5)
+    assert contact["mirror_deg"] == pytest.approx((180 - seen["bearing_deg"]) % 360, abs=0.5)
 
 
 @pytest.mark.parametrize(("error_deg", "sure"), [(0, (1, False)), (60, (None, True))])

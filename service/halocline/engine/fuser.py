@@ -14,7 +14,7 @@ from halocline.engine import reasons
 from halocline.engine.contact_ids import ContactIds
 from halocline.engine.contact_state import PlatformContacts
 from halocline.engine.explanation import DIGITS, Working, known, name_of, working
-from halocline.engine.kinematics import kinematics, reported
+from halocline.engine.kinematics import facing, kinematics, reported
 from halocline.events import AisHeard, Fault, Scan, VesselDetails, VesselReport
 from halocline.evidence.ais_evidence import Association
 from halocline.evidence.masses import UNDERWATER, signed_support
@@ -224,11 +224,13 @@ class Fuser:
         own_m_s = state.motion.own_m_s
         by_vessel = reported(scan, named, self.store.horizon(scan.time), own_m_s()) if any(named) else {}
         misplaced = dict(zip(*(each.tolist() for each in ais.association.misplaced.nonzero()), strict=True))
-        for row, observation in enumerate(scan.observations):
+        for row, tracked in enumerate(scan.observations):
+            observation = facing(tracked, by_vessel.get(row))
             label = LABELS[labels[row]]
             bearing_deg = _bearing(observation.bearing_deg)
             has_bearing = bearing_deg is not None
-            has_rate = has_bearing and not (scan.relative or observation.lobes_deg or math.isnan(rates_deg_s[row]))
+            other_bearing = observation.lobes_deg or observation is not tracked
+            has_rate = has_bearing and not (scan.relative or other_bearing or math.isnan(rates_deg_s[row]))
             vessel = self._name(ais.named[row])
             hidden = confirmed[row] and min(supports[row]) <= -reasons.FAVOURS
             by_sound = reasons.sound_clause(state.sources, supports[row], replaced[row])

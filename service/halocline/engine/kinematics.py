@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from halocline.ais.tracks import VesselTrack, motion
+from halocline.arrays import wrap_deg
 from halocline.contact_history import has_position
 from halocline.events import Geometry, Observation, Scan
 from halocline.geodesy import KNOT_M_S, inverse
@@ -46,6 +47,17 @@ def reported(scan: Scan, named: list[VesselTrack | None], horizon: float, own_m_
         estimate = moving(placed, speed_m_s, course_rad, own_m_s)
         found[row] = Reported(estimate, position(lat, lon, (sd_m, sd_m), 0.0, [scan.platform]))
     return found
+
+
+def facing(observation: Observation, by_ais: Reported | None) -> Observation:
+    """Of a line array's two bearings, that of the named vessel comes first."""
+    bearing_deg, mirror_deg = observation.bearing_deg, observation.mirror_deg
+    if by_ais is None or bearing_deg is None or mirror_deg is None:
+        return observation
+    vessel_deg = math.degrees(cmath.phase(by_ais.estimate.offset_m))
+    if abs(wrap_deg(bearing_deg - vessel_deg)) <= abs(wrap_deg(mirror_deg - vessel_deg)):
+        return observation
+    return replace(observation, bearing_deg=mirror_deg, mirror_deg=bearing_deg)
 
 
 def kinematics(
