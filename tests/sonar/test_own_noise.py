@@ -1,7 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from halocline.arrays import wrap_deg
+from halocline.runtime.replay import play_events
+from halocline.simulator import rough
+from halocline.simulator.mission import events
 from waves import (
     GLIDER,
     LINE,
@@ -63,6 +68,12 @@ def ship_beside_thruster(elements, place_m, seed):
 )
 def test_on_a_straight_leg_a_thruster_louder_than_the_ship_is_never_a_contact(elements, place_m):
     assert [len(tracks(ship_beside_thruster(elements, place_m, seed))) for seed in range(4)] == [1] * 4
+
+
+def test_a_towing_vehicle_whose_near_wave_seems_wide_is_own_noise():
+    mission = replace(rough.draw(4, array="towed", rate_hz=8000), duration_s=12, targets=(), vessels=())
+    *_, picture = (each for results in play_events(events(mission)) for each in results.pictures)
+    assert "own" in {noise["kind"] for noise in picture["noise"]}
 
 
 @pytest.mark.parametrize(

@@ -119,19 +119,43 @@ def test_a_heading_once_a_minute_gives_errors_no_larger_than_those_stated():
     assert np.median(sd_deg) < 15  # which is all the yaw that there is
 
 
+def loud(*bearings_deg):
+    ones = np.ones(len(bearings_deg))
+    return Detections(np.array(bearings_deg, float), 0.3 * ones, 2.5 * ones, ones)
+
+
 def test_of_two_tracks_that_were_never_apart_the_silent_one_ends_at_once():
     tracker = Tracker(itertools.count(1))
 
     def contacts_after(seconds, *bearings_deg):
-        ones = np.ones(len(bearings_deg))
         for _ in range(seconds):
             tracker.filter.predict(0.0)
-            contacts = tracker.update(Detections(np.array(bearings_deg, float), 0.3 * ones, 2.5 * ones, ones), 8.0)
+            contacts = tracker.update(loud(*bearings_deg), 8.0)
         return len(contacts)
 
     assert contacts_after(15, 100, 200) == 2
     assert contacts_after(15, 100, 106, 200) == 3
     assert contacts_after(4, 106) == 2  # the one on 200° still coasts
+
+
+def test_a_rate_that_all_tracks_share_dies_away_once_the_compass_is_silent():
+    tracker = Tracker(itertools.count(1))
+    for second in range(20):
+        tracker.filter.predict(3.0 * second)
+        tracker.update(loud(100, 200), 8.0)
+    assert tracker.filter.rates_deg_s == pytest.approx([3, 3], abs=0.3)
+    for _ in range(60):
+        tracker.filter.predict(None)
+        tracker.update(loud(100, 200), 8.0)
+    assert tracker.filter.rates_deg_s == pytest.approx([0, 0], abs=0.5)
+
+
+def test_a_track_that_jumps_and_then_fades_coasts_near_where_it_was_last_heard():
+    tracker = Tracker(itertools.count(1))
+    for found in [*[loud(100)] * 30, loud(112), *[loud()] * 10]:
+        tracker.filter.predict(0.0)
+        tracker.update(found, 30.0)
+    assert tracker.filter.bearings_deg == pytest.approx([112], abs=3)
 
 
 def test_a_detections_elevation_reaches_the_observation():

@@ -17,7 +17,6 @@ from halocline.passive.input import Second
 from halocline.sonar import broadband, clutter, covariance, geometry, levels, subarray
 from halocline.sonar.aperture import Aperture
 from halocline.sonar.array_model import ArrayModel, Measured
-from halocline.sonar.backoff import Backoff
 from halocline.sonar.frames import Frames
 from halocline.sonar.machine_search import HullLock
 from halocline.sonar.own_noise import Machine
@@ -76,7 +75,6 @@ class ArrayInput:
         self._sources: dict[BearingTrack, Source] = {}
         self._locks: dict[BearingTrack, HullLock] = {}
         self._searched = False
-        self._backoff = Backoff()
 
     def process(self, second: Second) -> BeamOutput:
         second = replace(second, live=self._thinned(tuple(second.live.tolist())))
@@ -91,7 +89,6 @@ class ArrayInput:
             machine = model.find_near_machine(fit, self._searched) or self._machine_on_hull(second)
             if machine and model.add(machine):
                 tracker.drop([each for each in tracker.tracks if not each.established])  # found under a wrong model
-                self._backoff = Backoff()
                 self._searched = True  # so the search rests until the machine's wavefront has been learnt once
 
         channels = second.frames(np.flatnonzero(second.live))
@@ -159,7 +156,7 @@ class ArrayInput:
         self._searched = not (settled and self._searched)
         expected = broadband.distinct(aperture, self._expected(offset_deg, aperture))
         fit = self._model.fit(measured, aperture, expected, self.lines.bands_with_lines())
-        best = broadband.detect(fit, self._searched, sweep_deg, self._backoff)
+        best = broadband.detect(fit, self._searched, sweep_deg)
 
         shares = zip(
             self._model.echo_shares(measured, best.fit), self._model.snap_shares(measured, best.fit), strict=True
@@ -227,7 +224,9 @@ class ArrayInput:
         on_hull = level @ geometry.tilt(second.pitch_deg, second.roll_deg)
         for (track, lock), source, direction in zip(self._locks.items(), sources, on_hull, strict=True):
             lock.add(direction, self.tracker.filter.heading_deg)
-            if source.is_noise or not (lock.is_locked() or self._is_thruster(track, direction)):
+            # A towing vehicle's near wave seems wide to a line.
+            is_noise = source.is_noise if hull.axis_deg is None else source.is_echo
+            if is_noise or not (lock.is_locked() or self._is_thruster(track, direction)):
                 continue
             if hull.axis_deg is not None or np.quantile(source.powers, 0.75) >= LEAST_MACHINE:
                 self.tracker.drop([track])
@@ -298,5 +297,5 @@ def _detections(
         elevations_deg=np.array([source.shape.strongest_deg for source in sources]) if aperture.has_height else None,
         noise=np.array([source.is_noise for source in sources], bool),
         undecided=np.array(undecided, bool),
-        clutter=clutter.levels(sources, best.strengths, level_db, aperture.axis_deg is not None),
+        clutter=clutter.levels(sources, best.strengths, level_db, aperture),
     )

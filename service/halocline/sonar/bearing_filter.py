@@ -27,6 +27,11 @@ MANOEUVRE = 9.0
 """A normalised innovation squared (NIS) above this shows a manoeuvre, and the track's past is trusted less."""
 MANOEUVRE_COVARIANCE = np.array([[1, 1 / 4], [1 / 4, 1 / 8]])
 """Of bearing and rate, per square of the surprise: as if the rate had changed a few seconds ago."""
+JUMP_DEG = 2.0
+JUMP_S = 2.0
+"""A surprise beyond so many degrees, and the track's motion in so long, is a jump. That is no change of rate."""
+RATE_KEPT = 0.95
+"""In a second with no compass. A rate that all tracks share looks like a turn then, and would grow without bound."""
 YAW_DEG_S = 5.0
 """How far a platform may turn in a second in which its compass is silent."""
 UNKNOWN_DEG = 60.0
@@ -103,6 +108,11 @@ class BearingFilter:
         by_track = covariance[2:, 2:].reshape(len(acceleration), 2, len(acceleration), 2)
         np.einsum("titj->tij", by_track)[:] += acceleration[:, None, None] * DRIFT_COVARIANCE
 
+        if compass_deg is None:
+            state[RATES] *= RATE_KEPT
+            covariance[RATES] *= RATE_KEPT
+            covariance[:, RATES] *= RATE_KEPT
+
         self._before_deg = float(state[HEADING])
         self._age_sd_deg = age_sd_deg
         self._tracked = False
@@ -149,7 +159,9 @@ class BearingFilter:
         error_deg = wrap_deg(relative_deg - float(self._state[at] - self._state[HEADING]))
         nis = error_deg**2 / (self.relative_variances[row] + variance)
         if nis > MANOEUVRE:
-            self._covariance[at : at + 2, at : at + 2] += error_deg**2 * MANOEUVRE_COVARIANCE
+            manoeuvre_deg = min(abs(error_deg), JUMP_DEG + JUMP_S * abs(self._state[at + 1]))
+            self._covariance[at : at + 2, at : at + 2] += manoeuvre_deg**2 * MANOEUVRE_COVARIANCE
+            self._covariance[at, at] += error_deg**2 - manoeuvre_deg**2
         measures = np.zeros(len(self._state))
         measures[[HEADING, at]] = -1, 1
         self._correct(measures, error_deg, variance, corrected=slice(at, at + 2) if alone else slice(None))

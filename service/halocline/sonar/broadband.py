@@ -11,7 +11,6 @@ import numpy as np
 from halocline.arrays import Floats, wrap_deg
 from halocline.sonar import geometry, refinement, search
 from halocline.sonar.aperture import RESOLVED, Aperture
-from halocline.sonar.backoff import Backoff
 from halocline.sonar.sound_field import FieldFit
 from halocline.sonar.source import KNOWN_S, Source, bearings_deg, directions
 
@@ -110,22 +109,20 @@ class Hypothesis:
         return replace(source, shape=shape, leads_m=leads_m, sd_deg=latest.sd_deg)
 
 
-def detect(fit: FieldFit, searching: bool, sweep_deg: float, backoff: Backoff) -> Hypothesis:
+def detect(fit: FieldFit, searching: bool, sweep_deg: float) -> Hypothesis:
     """From a fit of the expected sources, in order of precedence, to those that are there and any that a search adds.
 
     `sweep_deg` is how far the platform turns within this second.
     """
     best = _settled(_unmixed(Hypothesis(fit)))
-    backoff.tick()
     for _ in range(MAX_BIRTHS if searching else 0):
-        born, hint = _strongest_unexplained(best.fit, sweep_deg)
-        if born is None or not backoff.allows(hint):
+        born = _strongest_unexplained(best.fit, sweep_deg)
+        if born is None:
             break
         wider = _with_one_more(best, born)
         added = len(wider.fit.sources) > len(best.fit.sources)
         if added or np.square(wider.strengths).sum() > np.square(best.strengths).sum() + 1:
             best = wider
-        backoff.tried(hint, succeeded=added and wider.strengths[-1] >= 1)
         if not added:
             break
     return best
@@ -162,8 +159,8 @@ def _strengths(fit: FieldFit, shares: Floats, fitted: bool = True) -> Floats:
     return np.asarray(np.maximum(shares.mean(axis=0) / threshold, np.minimum(tones / TONE_EXCESS, MOST_TONE_STRENGTH)))
 
 
-def _strongest_unexplained(fit: FieldFit, sweep_deg: float) -> tuple[Source | None, float]:
-    """A source to try, if any, and the strength of its beam."""
+def _strongest_unexplained(fit: FieldFit, sweep_deg: float) -> Source | None:
+    """A source to try, if any."""
     aperture = fit.aperture
     compact_deg = bearings_deg([source for source in fit.sources if not source.shape.wide])
     apart_deg = wrap_deg(geometry.bearings_deg(aperture.search_directions) - compact_deg[:, None])
@@ -171,22 +168,21 @@ def _strongest_unexplained(fit: FieldFit, sweep_deg: float) -> tuple[Source | No
         fit, aperture.search_directions[(abs(apart_deg) >= aperture.resolution_deg).all(axis=0)]
     )
     if not len(towards):
-        return None, 0
+        return None
     shares, covered = fit.scan(aperture.steering(towards))
     left = _strengths(fit, shares * (1 - covered), fitted=False)
     # A flat array cannot tell a ray from its mirror image in the array's plane. The more level of the two is likelier.
     elevations_deg = geometry.elevations_deg(towards)
     peak = int((left * (1 - LEVEL_PREFERENCE * abs(elevations_deg))).argmax())
     if left[peak] < HOLD or len(fit.sources) >= MAX_SOURCES:
-        return None, 0
-    born = Source(
+        return None
+    return Source(
         bearing_deg=float(geometry.bearings_deg(towards[peak])),
         shape=aperture.rays.around(float(elevations_deg[peak])),
         powers=np.zeros(aperture.bands.count),
         leads_m=np.zeros(len(aperture.elements_m)),
         sweep_deg=sweep_deg,
     )
-    return born, float(left[peak])
 
 
 def _with_one_more(known: Hypothesis, born: Source) -> Hypothesis:
