@@ -147,7 +147,16 @@ def test_a_rate_that_all_tracks_share_dies_away_once_the_compass_is_silent():
     for _ in range(60):
         tracker.filter.predict(None)
         tracker.update(loud(100, 200), 8.0)
-    assert tracker.filter.rates_deg_s == pytest.approx([0, 0], abs=0.5)
+    assert tracker.filter.rates_deg_s == pytest.approx([0, 0], abs=0.6)
+
+
+@pytest.mark.parametrize("interval_s", [3, 10])
+def test_a_lone_fast_craft_is_not_taken_for_a_turn_between_readings_of_the_compass(interval_s):
+    tracker = Tracker(itertools.count(1))
+    for second in range(120):
+        tracker.filter.predict(None if second % interval_s else 0.0)
+        tracker.update(loud(100 + second), 8.0)
+    assert tracker.filter.bearings_deg == pytest.approx([100 + second], abs=2)
 
 
 def test_a_track_that_jumps_and_then_fades_coasts_near_where_it_was_last_heard():

@@ -229,8 +229,8 @@ class Fuser:
             label = LABELS[labels[row]]
             bearing_deg = _bearing(observation.bearing_deg)
             has_bearing = bearing_deg is not None
-            other_bearing = observation.lobes_deg or observation is not tracked
-            has_rate = has_bearing and not (scan.relative or other_bearing or math.isnan(rates_deg_s[row]))
+            rate_may_be_anothers = observation.lobes_deg or observation is not tracked
+            has_rate = has_bearing and not (scan.relative or rate_may_be_anothers or math.isnan(rates_deg_s[row]))
             vessel = self._name(ais.named[row])
             hidden = confirmed[row] and min(supports[row]) <= -reasons.FAVOURS
             by_sound = reasons.sound_clause(state.sources, supports[row], replaced[row])

@@ -224,8 +224,8 @@ class ArrayInput:
         on_hull = level @ geometry.tilt(second.pitch_deg, second.roll_deg)
         for (track, lock), source, direction in zip(self._locks.items(), sources, on_hull, strict=True):
             lock.add(direction, self.tracker.filter.heading_deg)
-            # A towing vehicle's near wave seems wide to a line.
-            is_noise = source.is_noise if hull.axis_deg is None else source.is_echo
+            may_tow = hull.axis_deg is not None and direction[0] > 0  # and then its near wave may seem wide
+            is_noise = source.is_echo or source.is_snaps if may_tow else source.is_noise
             if is_noise or not (lock.is_locked() or self._is_thruster(track, direction)):
                 continue
             if hull.axis_deg is not None or np.quantile(source.powers, 0.75) >= LEAST_MACHINE:
@@ -297,5 +297,5 @@ def _detections(
         elevations_deg=np.array([source.shape.strongest_deg for source in sources]) if aperture.has_height else None,
         noise=np.array([source.is_noise for source in sources], bool),
         undecided=np.array(undecided, bool),
-        clutter=clutter.levels(sources, best.strengths, level_db, aperture),
+        clutter=clutter.levels(sources, best.strengths, level_db, aperture.axis_deg is not None),
     )

@@ -223,7 +223,7 @@ class ArrayLines:
 
 
 def _thrusters_deg(second: Second, model: ArrayModel) -> Floats:
-    """From the bow: the stern, which a mooring lacks, and the ends of a line at which a machine runs."""
+    """From the bow: the stern, which a mooring lacks, and on a line each machine that runs."""
     places_m = [] if second.moored else [STERN]
     if model.hull.axis_deg is not None:
         places_m += [machine.place_m for machine in model.machines if machine.running]

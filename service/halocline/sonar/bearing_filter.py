@@ -30,8 +30,11 @@ MANOEUVRE_COVARIANCE = np.array([[1, 1 / 4], [1 / 4, 1 / 8]])
 JUMP_DEG = 2.0
 JUMP_S = 2.0
 """A surprise beyond so many degrees, and the track's motion in so long, is a jump. That is no change of rate."""
-RATE_KEPT = 0.95
-"""In a second with no compass. A rate that all tracks share looks like a turn then, and would grow without bound."""
+BLIND_S = 15
+USUAL_RATE_DEG_S = 0.5
+EXCESS_DECAY = 0.1
+"""Once the compass has been silent so long, a rate that all tracks share looks like a turn, and may grow without bound.
+So each rate then loses this share a second of what it has over the usual."""
 YAW_DEG_S = 5.0
 """How far a platform may turn in a second in which its compass is silent."""
 UNKNOWN_DEG = 60.0
@@ -50,10 +53,12 @@ class Compass:
         self.readings_deg: list[float] = []
         """Of up to three seconds running."""
         self.roughness = YAW_DEG_S**2
+        self.silent_s = 0
         self._mean = 0.0
         self._seconds = 0
 
     def read(self, heading_deg: float | None) -> None:
+        self.silent_s = self.silent_s + 1 if heading_deg is None else 0
         self.readings_deg = [] if heading_deg is None else [*self.readings_deg[-2:], heading_deg]
         if len(self.readings_deg) == 3:
             first, second, third = self.readings_deg
@@ -108,15 +113,12 @@ class BearingFilter:
         by_track = covariance[2:, 2:].reshape(len(acceleration), 2, len(acceleration), 2)
         np.einsum("titj->tij", by_track)[:] += acceleration[:, None, None] * DRIFT_COVARIANCE
 
-        if compass_deg is None:
-            state[RATES] *= RATE_KEPT
-            covariance[RATES] *= RATE_KEPT
-            covariance[:, RATES] *= RATE_KEPT
-
         self._before_deg = float(state[HEADING])
         self._age_sd_deg = age_sd_deg
         self._tracked = False
         self._compass.read(compass_deg)
+        if self._compass.silent_s > BLIND_S:
+            state[RATES] -= EXCESS_DECAY * (state[RATES] - state[RATES].clip(-USUAL_RATE_DEG_S, USUAL_RATE_DEG_S))
         readings_deg = self._compass.readings_deg
         if len(readings_deg) > 1:
             state[HEADING] += wrap_deg(readings_deg[-1] - readings_deg[-2])

@@ -48,8 +48,12 @@ class Source:
         return self.echo_share > ECHO_SHARE
 
     @property
+    def is_snaps(self) -> bool:
+        return self.snap_share > SNAP_SHARE
+
+    @property
     def is_noise(self) -> bool:
-        return self.shape.wide or self.is_echo or self.snap_share > SNAP_SHARE
+        return self.shape.wide or self.is_echo or self.is_snaps
 
     @property
     def is_undecided(self) -> bool:

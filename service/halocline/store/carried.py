@@ -47,13 +47,15 @@ class CarriedRemarks:
 
 def _same(state: dict[str, Any], contacts: list[Contact]) -> Contact | None:
     """The very same contact, or else the only one near."""
-    near = [each for each in contacts if _is_near(each["bearing_deg"], state["bearing_deg"])]
+    near = [each for each in contacts if _is_near(each, state["bearing_deg"])]
     exact = [each for each in near if (each["id"], each["bearing_deg"]) == (state["id"], state["bearing_deg"])]
     found = exact or near
     return found[0] if len(found) == 1 else None
 
 
-def _is_near(one_deg: float | None, other_deg: float | None) -> bool:
-    if one_deg is None or other_deg is None:
-        return one_deg is other_deg
-    return abs(wrap_deg(one_deg - other_deg)) <= NEAR_DEG
+def _is_near(contact: Contact, bearing_deg: float | None) -> bool:
+    """On either side of a line array."""
+    sides_deg = [each for each in (contact["bearing_deg"], contact["mirror_deg"]) if each is not None]
+    if bearing_deg is None:
+        return not sides_deg
+    return any(abs(wrap_deg(each - bearing_deg)) <= NEAR_DEG for each in sides_deg)

@@ -5,7 +5,6 @@ import { seconds } from "./contact.js";
 import { followPicture, OWN_TRACK_S, redialDisplays, showAfresh, showPlatform } from "./selection.js";
 import { chime } from "./sound.js";
 import { append, changed, state } from "./state.js";
-import { faceVessel } from "./vessels.js";
 
 const STATUS_MS = 1000;
 const VESSELS_MS = 2000;
@@ -86,7 +85,6 @@ async function lookAtStatus() {
   ]);
   Object.assign(state, { platforms, feeds, missing, health, playback });
   changed("platforms", "feeds", "health", "playback");
-  state.picture.contacts.forEach(faceVessel);
   takePlatforms(platforms, sequence === state.picture.sequence);
 }
 
@@ -123,7 +121,6 @@ function takePicture(picture) {
     state.births.get(each.id) ?? seconds(each.packet?.first_time ?? each.time);
   state.births = new Map(picture.contacts.map((each) => [each.id, born(each)]));
   state.picture = picture;
-  picture.contacts.forEach(faceVessel);
   followPicture();
   if (fresh && picture.contacts.length) lookUpBirths(picture.contacts).catch(() => {});
   if (sought) showAfresh();

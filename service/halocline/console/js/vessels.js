@@ -1,6 +1,6 @@
 // AIS vessels as seen from the platform on show.
 
-import { apartDeg, lineTo, placeOf } from "./geo.js";
+import { lineTo, placeOf } from "./geo.js";
 import { changed, shownPlatform, state } from "./state.js";
 
 /** The types of ship of ITU-R M.1371: by their code, or else by its first digit. @type {Record<number, string>[]} */
@@ -48,17 +48,6 @@ export const matches = () =>
       vessel && platform === state.platform ? [[vessel.mmsi, id]] : [],
     ),
   );
-
-/** Of a line array's two bearings, the one on which AIS has the contact's vessel comes first. @param {Contact} contact */
-export function faceVessel(contact) {
-  const { vessel, position, bearing_deg, mirror_deg } = contact;
-  if (!vessel || !position || bearing_deg === null || typeof mirror_deg !== "number") return;
-  const here = placeOf(state.platforms?.find((each) => each.id === contact.platform));
-  if (!here) return;
-  const { bearingDeg } = lineTo(here, position);
-  if (apartDeg(mirror_deg, bearingDeg) < apartDeg(bearing_deg, bearingDeg))
-    Object.assign(contact, { bearing_deg: mirror_deg, mirror_deg: bearing_deg, bearing_rate_deg_s: null });
-}
 
 /** @param {Vessel} vessel */
 export const shipType = ({ ship_type: code }) =>
