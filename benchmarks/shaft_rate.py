@@ -75,7 +75,7 @@ def measure_simulated(seeds, seconds, snr_db):
     for seed in seeds:
         family, ship, features = simulated(seed, seconds, snr_db)
         began_s = time.process_time()
-        found, count = propeller(features.envelopes[0], seconds)
+        found, count = propeller(features.envelopes_of(0), seconds)
         spent_s += time.process_time() - began_s
         shafts[family][outcome(found, ship.shaft_hz)] += 1
         blades[outcome(count, ship.blades)] += 1
@@ -93,7 +93,7 @@ def load(path):
 
 def shaft_hz(sound, rate_hz):
     features = heard(sound, rate_hz)
-    return propeller(features.envelopes[0], int(features.seconds[0]))[0]
+    return propeller(features.envelopes_of(0), int(features.seconds[0]))[0]
 
 
 def measure_real(data, first_seed):

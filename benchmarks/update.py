@@ -30,8 +30,9 @@ from halocline.events import Audio, Beams, Platform, Pose, Tick, VesselReport
 from halocline.runtime.pipeline import Pipeline
 from halocline.simulator import render, sources
 from halocline.simulator.scene import Carrier, Mission
-from halocline.sonar.demon import ENVELOPE_HZ, ENVELOPE_S, WINDOW_S
+from halocline.sonar.demon import ENVELOPE_HZ, WINDOW_S
 from halocline.sonar.frames import each_second
+from halocline.sonar.propeller import ENVELOPE_S
 from halocline.sonar.spectra import MEMORY_S, Spectra
 
 START = 1_780_315_200

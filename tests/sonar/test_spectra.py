@@ -43,7 +43,7 @@ def test_demon_finds_a_beat_under_loud_rumble(beat_hz):
 
 
 def test_framing_puts_no_lines_into_the_envelope_of_plain_noise():
-    power = signal.welch(heard(noise(40)).envelopes[0, 1], 500, nperseg=2000)[1]
+    power = signal.welch(heard(noise(40)).envelopes_of(0)[1], 500, nperseg=2000)[1]
     assert power[2:].max() < 3.5 * np.median(power)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from halocline.arrays import Bools, Floats
 from halocline.engine.explanation import DIGITS
 from halocline.engine.reasons import CONFLICT
 from halocline.events import Scan
@@ -137,15 +138,14 @@ class CrossFixes:
     def _matches(self, ours: list[Contact], theirs: list[Contact], time: float) -> list[tuple[str, str]]:
         """The pairs that are alike, whose bearings cross, and of which neither fits another nearly as well."""
         score = association_score(ours, theirs)
-        for row, column in np.argwhere(score >= MATCH_SCORE - HYSTERESIS):
-            score[row, column] += HYSTERESIS * (theirs[column]["id"] in self._links.get(ours[row]["id"], ()))
-        matches = []
-        for row, column in np.argwhere(score >= MATCH_SCORE):
-            pair = [ours[row], theirs[column]]
-            close = score[row, column] - LEAD_SCORE
-            if (score[row] > close).sum() == (score[:, column] > close).sum() == 1 and self._position(pair, time):
-                matches.append((pair[0]["id"], pair[1]["id"]))
-        return matches
+        columns = {contact["id"]: column for column, contact in enumerate(theirs)}
+        for row, contact in enumerate(ours):
+            for name in self._links.get(contact["id"], ()):
+                if name in columns and score[row, columns[name]] >= MATCH_SCORE - HYSTERESIS:
+                    score[row, columns[name]] += HYSTERESIS
+        matched = (score >= MATCH_SCORE) & _leads(score) & _leads(score.T).T
+        pairs = [[ours[row], theirs[column]] for row, column in np.argwhere(matched)]
+        return [(pair[0]["id"], pair[1]["id"]) for pair in pairs if self._position(pair, time)]
 
     def target(self, name: str) -> list[str]:
         """A contact, and all that are linked to it, directly or not."""
@@ -172,6 +172,12 @@ class CrossFixes:
             return None
         sds_m = found.major_sd_m, found.minor_sd_m
         return position(found.lat, found.lon, sds_m, found.major_deg, [each["platform"] for each in contacts])
+
+
+def _leads(score: Floats) -> Bools:
+    """Where a score is LEAD_SCORE over every other of its row."""
+    close = score > score.max(axis=1, keepdims=True) - LEAD_SCORE
+    return np.asarray(close & (close.sum(axis=1, keepdims=True) == 1))
 
 
 def _bearing_line(scan: Scan, contact: Contact, time: float) -> BearingLine | None:

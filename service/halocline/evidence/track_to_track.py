@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from halocline.arrays import Floats
+from halocline.arrays import Floats, Ints
 from halocline.picture import Contact
 
 TONALS = 5
@@ -36,9 +36,9 @@ def association_score(ours: Sequence[Contact], theirs: Sequence[Contact]) -> Flo
     """Shape (ours, theirs). Contacts that AIS gives to different vessels have minus infinity."""
     shaft, mmsi, support, *lines = _columns(ours)[:, :, None]
     their_shaft, their_mmsi, their_support, *their_lines = _columns(theirs)[:, None, :]
-    score = _by_lines(np.stack(lines, axis=-1), np.stack(their_lines, axis=-1))
-    apart = abs(np.log(shaft / their_shaft))
-    unlike = (apart > 3 * SHAFT_SHARE) & (abs(apart[..., None] - MISREADINGS).min(axis=-1) > SHAFT_SHARE)
+    score = _by_lines(np.hstack(lines), np.vstack(their_lines).T)
+    apart = abs(np.log(shaft) - np.log(their_shaft))
+    unlike = (apart > 3 * SHAFT_SHARE) & (abs(apart - MISREADINGS[:, None, None]) > SHAFT_SHARE).all(axis=0)
     score += SAME_SHAFT * (apart < SHAFT_SHARE) + OTHER_SHAFT * unlike
     score += OPPOSED * np.maximum(-support * their_support, 0)
     return np.where(abs(mmsi - their_mmsi) > 0, -np.inf, score + SAME_VESSEL * (mmsi == their_mmsi))
@@ -78,12 +78,30 @@ def _columns(contacts: Sequence[Contact]) -> Floats:
 
 
 def _by_lines(ours_hz: Floats, theirs_hz: Floats) -> Floats:
-    """Each pair of lines that may be one proposes a Doppler shift, and the shift that explains most is taken."""
-    shifts = np.log(ours_hz[..., :, None] / theirs_hz[..., None, :])
-    slack = np.broadcast_to(LINE_SHARE + LINE_HZ / ours_hz[..., :, None], shifts.shape)
-    ours, theirs, _, _ = near = np.nonzero(abs(shifts) < DOPPLER)
-    agree = abs(shifts[ours, theirs] - shifts[near][:, None, None]) < slack[ours, theirs]
-    shared = np.zeros(shifts.shape[:2], int)
-    np.maximum.at(shared, (ours, theirs), agree.any(axis=-1).sum(axis=-1))
-    rich = (ours_hz[..., 2] > 0) & (theirs_hz[..., 2] > 0)
+    """Each pair of lines that may be one proposes a Doppler shift, and the shift that explains most is taken.
+
+    Both have the shape (contacts, TONALS).
+    """
+    our_logs = np.log(ours_hz.T, dtype=np.float32, order="C")
+    their_logs = np.log(theirs_hz.T, dtype=np.float32, order="C")
+    our_lines, their_lines = _near(our_logs.ravel(), their_logs.ravel())
+    ours = our_lines % len(ours_hz)
+    theirs = their_lines % len(theirs_hz)
+
+    # These have the shape (TONALS, proposals).
+    shifted = our_logs.take(ours, axis=1) + (their_logs.take(their_lines) - our_logs.take(our_lines))
+    slack = (LINE_SHARE + LINE_HZ / ours_hz.T).astype(np.float32).take(ours, axis=1)
+    agree = (abs(shifted - their_logs.take(theirs, axis=1)[:, None]) < slack).any(axis=0)
+    shared = np.zeros((len(ours_hz), len(theirs_hz)), int)
+    np.maximum.at(shared, (ours, theirs), agree.sum(axis=0))
+    rich = np.outer(ours_hz[:, 2] > 0, theirs_hz[:, 2] > 0)
     return np.asarray(SHARED_LINES[shared] + NO_SHARED_LINE * (rich & (shared == 0)))
+
+
+def _near(our_logs: Floats, their_logs: Floats) -> tuple[Ints, Ints]:
+    """The indices of each pair within DOPPLER of each other. NaN sorts last, and so has no partner."""
+    order = their_logs.argsort()
+    firsts, ends = their_logs[order].searchsorted([our_logs - DOPPLER, our_logs + DOPPLER])
+    counts = ends - firsts
+    ranks = np.arange(counts.sum()) + (ends - counts.cumsum()).repeat(counts)
+    return np.arange(len(our_logs)).repeat(counts), order[ranks]

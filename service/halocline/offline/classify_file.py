@@ -19,7 +19,6 @@ from halocline.offline import channels, recording
 from halocline.offline.known_craft import FileRecognition
 from halocline.picture import LABELS, Label
 from halocline.sonar import lofar, propeller, tonals
-from halocline.sonar.demon import ENVELOPE_S
 from halocline.sonar.spectra import MEMORY_S, USABLE_BAND, Features
 
 LOWEST_FULL_RATE_HZ = 4000
@@ -116,7 +115,7 @@ class _Votes:
         self._total = self._read_s = 0
 
     def add(self, features: Features) -> None:
-        if features.seconds[0] >= max(self._read_s + READ_EVERY_S, ENVELOPE_S):
+        if features.seconds[0] >= max(self._read_s + READ_EVERY_S, propeller.ENVELOPE_S):
             self._read(features)
 
     def result(self, last: Features) -> Reading:
@@ -140,8 +139,8 @@ class _Votes:
 
     def _read(self, features: Features) -> Reading:
         seconds = int(features.seconds[0])
-        envelopes = features.envelopes[0]
-        reading = Reading(*propeller.propeller(envelopes, seconds), envelopes, min(seconds, ENVELOPE_S))
+        envelopes = features.envelopes_of(0)
+        reading = Reading(*propeller.propeller(envelopes, seconds), envelopes, min(seconds, propeller.ENVELOPE_S))
         weight, self._read_s = min(seconds - self._read_s, READ_EVERY_S), seconds
         self._total += weight
         if reading.shaft_hz:

@@ -88,7 +88,7 @@ def _belief(axes: Axes, times: Floats, belief: Floats) -> None:
 def _demon(axes: Axes, reading: Reading) -> None:
     axes.set(xlabel="Modulation (Hz)", ylabel="Amplitude over the background")
     if reading.seconds:
-        power = propeller.lines(reading.envelopes, reading.seconds)[0].max(axis=0)
+        power = propeller.lines(reading.envelopes, reading.seconds).max(axis=0)
         axes.plot(propeller.AXIS_HZ, np.sqrt(power), color="#222", linewidth=0.9)
     axes.set_ylim(0, max(4, axes.get_ylim()[1]))
     if reading.shaft_hz is None:

@@ -56,9 +56,11 @@ class ScanBuilder:
                 contacts[beam].track = track
         heard = second.beams.lines
         if heard is None:
-            parts = [Part(contact, beam, np.zeros(0, int)) for beam, contact in contacts.items()]
+            owned = np.zeros(0, int)
+            parts = [Part(contact, beam, owned) for beam, contact in contacts.items()]
         else:
             parts = self._separator.parts(contacts, heard, features)
+            owned = np.array([row for part in parts for row in part.lines.tolist()], int)
             for part in parts:
                 _list_lines(part, parts, heard)
         for part in parts:
@@ -66,7 +68,7 @@ class ScanBuilder:
             if part.observation.snr_db is None:
                 part.observation.snr_db = _tone_snr_db(part, features)
             if spectra and line_spectra.is_due(features, part.beam) and not part.observation.coasting:
-                part.observation.spectrum = line_spectra.of_part(part, parts, second)
+                part.observation.spectrum = line_spectra.of_part(part, owned, second)
         yield replace(second.scan, observations=[part.observation for part in parts])
         if display:
             yield _display(second, parts)
@@ -101,7 +103,7 @@ def _tone_snr_db(part: Part, features: Features) -> float | None:
         return contact.lines[0].level_db
     if not contact.tonals_hz:
         return None
-    over_db = features.lofar_db[part.beam, round(contact.tonals_hz[0] / features.lofar_step_hz)]
+    over_db = features.lofar_db.item(part.beam, round(contact.tonals_hz[0] / features.lofar_step_hz))
     return levels.snr_db(HANN_BINS * features.lofar_step_hz * (10 ** (over_db / 10) - 1))
 
 

@@ -18,8 +18,6 @@ EDGES_HZ = (LOWEST_HZ, 1000, 4000, 8000)
 """Of the low, the high and the top band, each of which has an envelope. Only the shaft rate is read from the top."""
 NETWORK_BANDS = 2
 ENVELOPE_HZ = 500
-ENVELOPE_S = 32
-"""How much of the envelope is kept, for a fine look at the shaft rate."""
 WINDOW_S = 4
 STEP_HZ = 1 / WINDOW_S
 WHITE_POWER = 9.5
@@ -57,7 +55,7 @@ class Demon(NamedTuple):
     level: Floats
     """Shape (tracks, bands, 1): the running mean of the envelope."""
     envelope: Floats
-    """Shape (tracks, bands, ENVELOPE_S * ENVELOPE_HZ), less its mean, newest last."""
+    """Shape (tracks, bands, WINDOW_S * ENVELOPE_HZ), less its mean, newest last."""
     power: Floats
     """Shape (tracks, NETWORK_BANDS, bins): the running mean of its spectrum."""
 
@@ -69,7 +67,7 @@ def bands_heard(top_hz: int) -> int:
 
 def start(tracks: int, top_hz: int) -> Demon:
     bands = max(bands_heard(top_hz), NETWORK_BANDS)
-    shapes = [(bands, 1), (bands, ENVELOPE_S * ENVELOPE_HZ), (NETWORK_BANDS, GRID.bins)]
+    shapes = [(bands, 1), (bands, len(_WINDOW)), (NETWORK_BANDS, GRID.bins)]
     return Demon(
         np.zeros((tracks, EDGES_HZ[bands] // SLICE_HZ, SLICE_HZ // 2), np.complex64),
         *(np.zeros((tracks, *shape), np.float32) for shape in shapes),
@@ -91,7 +89,7 @@ def advance(past: Demon, frames: Complexes, scale: Floats, weight: Floats) -> De
     level = running_mean(past.level, mean, weight)
     envelope = np.concatenate([past.envelope[..., ENVELOPE_HZ:], (latest - level) * begun], axis=-1)
 
-    spectrum = fft.rfft(envelope[:, :NETWORK_BANDS, -len(_WINDOW) :] * _WINDOW, norm="ortho")[..., : GRID.bins]
+    spectrum = fft.rfft(envelope[:, :NETWORK_BANDS] * _WINDOW, norm="ortho")[..., : GRID.bins]
     return Demon(overlap, level, envelope, running_mean(past.power, np.square(abs(spectrum)), weight))
 
 

@@ -44,7 +44,7 @@ def mean_db(levels_db: Floats) -> Floats:
 
 def snr_db(ratio: float | Floats) -> float:
     """From the power of a signal over that of the noise, in one band or in each of several."""
-    return 10 * math.log10(max(float(np.mean(ratio)), FAINTEST))
+    return 10 * math.log10(max(ratio if isinstance(ratio, float) else float(ratio.mean()), FAINTEST))
 
 
 def of_contacts(beams: Frames) -> Floats:

@@ -9,15 +9,19 @@ The beat may show in any carrier band, and so may an engine's firing or a sonar'
 those that agree strengthen each other, and two that show different beats give no answer.
 """
 
+import math
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
+from scipy import fft, sparse
 
 from halocline.arrays import Floats, Ints
-from halocline.sonar.demon import ENVELOPE_HZ, ENVELOPE_S
+from halocline.sonar.demon import ENVELOPE_HZ
 
+ENVELOPE_S = 32
+"""How much of the envelope is read."""
 SHORTEST_S = 3
 """A shorter envelope holds too few turns of a slow shaft."""
 SHAFT_HZ = (0.75, 55.0)
@@ -92,8 +96,6 @@ _ENERGIES = np.r_[0, 10 ** (LEVELS_DB / 10)].astype(np.float32)
 """Of no line, and of each level."""
 _PADDING = 2
 """The envelope's spectrum is read this much finer than its independent bins, so that no line falls between two."""
-_NEAREST = AXIS_HZ[:-1].searchsorted(fft.rfftfreq(ENVELOPE_S * ENVELOPE_HZ, 1 / ENVELOPE_HZ))
-"""The point of AXIS_HZ at each of those independent bins."""
 _SPARSELY = 7
 """A median of one sample in so many is near enough."""
 
@@ -105,9 +107,9 @@ def propeller(envelopes: Floats, seconds: int) -> tuple[float | None, int | None
     """
     if seconds < SHORTEST_S:
         return None, None
-    power, bins = lines(envelopes, seconds)
+    power = lines(envelopes, seconds)
     evidence = np.zeros((len(power), len(LEVELS_DB), len(AXIS_HZ) + _SHIFTS[-1]), np.float32)
-    evidence[..., : len(AXIS_HZ)] = _evidence(power, bins)
+    evidence[..., : len(AXIS_HZ)] = _evidence(power, _analysis(min(seconds, ENVELOPE_S)).bins)
 
     # Shortlist the rates by a plain comb. Its teeth shorten with their order, or the slowest rates would always lead.
     best = evidence.max(axis=1).clip(1).sum(axis=0)
@@ -119,9 +121,7 @@ def propeller(envelopes: Floats, seconds: int) -> tuple[float | None, int | None
     expected, blades, priors = _propellers()
     prior = priors[:, rates]
     under_combs = np.hstack([band.take(_SHIFTS[:, None] + rates, axis=1).reshape(-1, CANDIDATES) for band in evidence])
-    ratios = (
-        np.exp((expected @ under_combs).astype(float)).reshape(-1, len(prior), len(evidence), CANDIDATES).mean(axis=0)
-    )
+    ratios = np.exp(expected @ under_combs, dtype=float).reshape(-1, len(prior), len(evidence), CANDIDATES).mean(axis=0)
     odds = prior
     for ratio, foreign in zip(ratios.swapaxes(0, 1), FOREIGN if len(evidence) > 1 else FOREIGN[1:], strict=False):
         odds = odds * (1 - IN_BAND + IN_BAND * ratio / (1 + foreign * np.sum(prior * ratio)))
@@ -142,13 +142,14 @@ def _centred_hz(rate: int, excess: Floats) -> float:
     reach = round(SAME_RATE / STEP)
     near = np.arange(max(rate - reach, 0), rate + reach + 1)
     combed = excess.take(_SHIFTS[:, None] + near, mode="clip").sum(axis=0)
-    weights = np.maximum(combed - np.quantile(combed, 0.8), 1e-9)
+    weights = np.maximum(combed - np.sort(combed)[int(0.8 * len(combed))], 1e-9)
     return round(float(np.average(AXIS_HZ[near], weights=weights)), 2)
 
 
-def lines(envelopes: Floats, seconds: int) -> tuple[Floats, Floats]:
-    """On AXIS_HZ: each band's power over the background in a line's width, and how many independent bins that holds."""
+def lines(envelopes: Floats, seconds: int) -> Floats:
+    """On AXIS_HZ: each band's power over the background, in a line's width."""
     seconds = min(seconds, ENVELOPE_S)
+    analysis = _analysis(seconds)
     samples = envelopes[:, -seconds * ENVELOPE_HZ :]
     samples = samples - _median(samples[:, ::_SPARSELY])
     samples = np.tanh(samples / (LIMIT * _median(abs(samples[:, ::_SPARSELY])) + np.float32(1e-9)))
@@ -156,25 +157,49 @@ def lines(envelopes: Floats, seconds: int) -> tuple[Floats, Floats]:
     ramp = np.linspace(0, 1, samples.shape[1] // 16, dtype=np.float32)
     samples[:, : len(ramp)] *= ramp
     samples[:, -len(ramp) :] *= ramp[::-1]
-    power = np.square(abs(fft.rfft(samples, _PADDING * ENVELOPE_S * ENVELOPE_HZ))) + np.float32(1e-12)
+    power = np.square(abs(np.fft.rfft(samples, analysis.size))) + np.float32(1e-12)
+    return analysis.in_line.mean(power) / _background(power[:, ::_PADDING], analysis)
+
+
+class _Analysis(NamedTuple):
+    """What depends only on the envelope's length."""
+
+    size: int
+    """Of its transform."""
+    in_line: "_Windows"
+    bins: Floats
+    """How many independent ones each of those windows holds."""
+    around: "_Windows"
+    nearest: Ints
+    """The point of AXIS_HZ at each of the bins that `around` reads."""
+
+
+@cache
+def _analysis(seconds: int) -> _Analysis:
+    span_s = min(fft.next_fast_len(2 * seconds, real=True), ENVELOPE_S)
     width_hz = np.maximum(1 / seconds, LINE_WIDTH * AXIS_HZ)
-    in_line = _Windows(width_hz / 2, _PADDING * ENVELOPE_S).mean(power)
-    return in_line / _background(power[:, ::_PADDING], seconds), width_hz * seconds + 0.3
+    # The background's window is even about each frequency, so that a slope does not pass for a line.
+    reach_hz = np.minimum(np.maximum(BACKGROUND_BINS / seconds, BACKGROUND_SHARE * AXIS_HZ), AXIS_HZ - 0.2)
+    return _Analysis(
+        size=_PADDING * span_s * ENVELOPE_HZ,
+        in_line=_Windows(width_hz / 2, _PADDING * span_s),
+        bins=(width_hz * seconds + 0.3).astype(np.float32),
+        around=_Windows(reach_hz, span_s),
+        nearest=AXIS_HZ[:-1].searchsorted(fft.rfftfreq(span_s * ENVELOPE_HZ, 1 / ENVELOPE_HZ)),
+    )
 
 
 def _median(values: Floats) -> Floats:
     return np.sort(values)[:, values.shape[1] // 2, None]
 
 
-def _background(power: Floats, seconds: int) -> Floats:
-    """On AXIS_HZ, from bins of 1 / ENVELOPE_S."""
-    # The window is even about each frequency, so that a slope does not pass for a line.
-    reach_hz = np.minimum(np.maximum(BACKGROUND_BINS / seconds, BACKGROUND_SHARE * AXIS_HZ), AXIS_HZ - 0.2)
-    windows = _Windows(reach_hz, ENVELOPE_S)
+def _background(power: Floats, analysis: _Analysis) -> Floats:
+    """On AXIS_HZ."""
+    windows = analysis.around
     # For exponential noise of mean P: E[log x] = log P - Euler's constant, and E[min(x, c P)] = (1 - exp(-c)) P.
-    rough = np.exp(windows.mean(np.log(power)) + np.euler_gamma).astype(np.float32)
-    without_lines = np.minimum(power, LINE_CLIP * rough.take(_NEAREST, axis=1))
-    return np.asarray(windows.mean(without_lines) / (1 - np.exp(-LINE_CLIP)))
+    rough = np.exp(windows.mean(np.log(power)) + np.euler_gamma)
+    without_lines = np.minimum(power, LINE_CLIP * rough.take(analysis.nearest, axis=1))
+    return np.asarray(windows.mean(without_lines) / (1 - math.exp(-LINE_CLIP)))
 
 
 class _Windows:
@@ -186,20 +211,20 @@ class _Windows:
         )
         self._ends = edges.astype(int)
         self._beyond = (1 + self._ends - edges).astype(np.float32)
-        self._widths = edges[1] - edges[0]
+        self._widths = (edges[1] - edges[0]).astype(np.float32)
 
     def mean(self, spectra: Floats) -> Floats:
         sums = spectra.astype(float).cumsum(axis=1).take(self._ends, axis=1)
-        sums -= self._beyond * spectra.take(self._ends, axis=1)
-        return np.asarray((sums[:, 1] - sums[:, 0]) / self._widths)
+        beyond = self._beyond * spectra.take(self._ends, axis=1)
+        whole = (sums[:, 1] - sums[:, 0]).astype(np.float32)
+        return np.asarray((whole - beyond[:, 1] + beyond[:, 0]) / self._widths)
 
 
 def _evidence(power: Floats, bins: Floats) -> Floats:
     """The log likelihood ratio for a line that is expected at each of LEVELS_DB, shape (bands, levels, AXIS_HZ)."""
-    bins = bins.astype(np.float32)
     mean = 1 + _ENERGIES[:, None] / bins
     # The mean x of n exponential variables of mean m has log p = -n (log m + x / m) + a constant.
-    log_likelihood = power.astype(np.float32)[:, None] * (-bins / mean)
+    log_likelihood = power[:, None] * (-bins / mean)
     log_likelihood -= bins * np.log(mean)
     log_likelihood -= log_likelihood.max(axis=1, keepdims=True)
     likelihood = _mixtures() @ np.exp(np.maximum(log_likelihood, -50))
@@ -217,7 +242,7 @@ def _mixtures() -> Floats:
 
 
 @cache
-def _propellers() -> tuple[Floats, Ints, Floats]:
+def _propellers() -> tuple[sparse.csr_array, Ints, Floats]:
     """The level expected of each harmonic, one-hot, at each strength and roll-off for each pattern.
 
     And for each pattern: its blades, or 0; and its prior by rate.
@@ -238,4 +263,4 @@ def _propellers() -> tuple[Floats, Ints, Floats]:
     nearest = abs(expected_db - LEVELS_DB[:, None]).argmin(axis=1, keepdims=True)
     expected = (nearest == np.arange(len(LEVELS_DB))[:, None]) & (expected_db > FAINTEST_DB)
     priors = priors * np.interp(_RATES_HZ, *RATE_PRIOR)
-    return expected.reshape(len(expected), -1).astype(np.float32), blades, priors / priors.sum()
+    return sparse.csr_array(expected.reshape(len(expected), -1), dtype=np.float32), blades, priors / priors.sum()

@@ -13,6 +13,7 @@ from halocline.sonar import demon, lofar
 from halocline.sonar.frames import Frames
 from halocline.sonar.interference import Interferers, interferers
 from halocline.sonar.normalisation import LogBins
+from halocline.sonar.propeller import ENVELOPE_S
 from halocline.sonar.signature import Signature, Signatures
 
 WORKING_RATES_HZ = (8000, 16_000, 32_000, 48_000, 96_000)
@@ -61,6 +62,8 @@ class Features:
     grid: LogBins
     tracks: Sequence[str]
     readings: Signatures
+    envelopes: Sequence[Floats] = ()
+    """Of each of the last seconds, the newest last: shape (tracks, bands heard, demon.ENVELOPE_HZ)."""
 
     @cached_property
     def lofar_db(self) -> Floats:
@@ -84,10 +87,9 @@ class Features:
         level_db, background_db = demon.equalised(self.demon.power[:, self._best_band])
         return level_db - demon.GRID.spread(background_db)
 
-    @property
-    def envelopes(self) -> Floats:
-        """Shape (tracks, bands heard, samples) at demon.ENVELOPE_HZ, newest last, and zero before a track began."""
-        return self.demon.envelope[:, : demon.bands_heard(self.grid.bins)]
+    def envelopes_of(self, row: int) -> Floats:
+        """Shape (bands heard, samples): up to ENVELOPE_S, and zero before the track began."""
+        return np.concatenate([second[row] for second in self.envelopes], axis=1)
 
     def network_inputs(self) -> tuple[Floats, Floats]:
         """The inputs of the LOFAR and the DEMON network. Each track's also describe its loudest neighbours."""
@@ -104,7 +106,7 @@ class Features:
         return lines[picked], beats[picked]
 
     def of(self, rows: Ints) -> "Features":
-        """These tracks, as if there were no others."""
+        """These tracks as the networks would read them, if there were no others."""
         return replace(
             self,
             seconds=self.seconds[rows],
@@ -112,6 +114,7 @@ class Features:
             lofar=lofar.Lofar._make(array[rows] for array in self.lofar),
             demon=demon.Demon._make(array[rows] for array in self.demon),
             tracks=[self.tracks[row] for row in rows],
+            envelopes=(),
         )
 
     def without(self, hz: Floats, reach_hz: Floats, foreign: Bools) -> "Features":
@@ -122,7 +125,7 @@ class Features:
 
     def signatures(self) -> list[Signature]:
         """Shaft rate, blade count and the strongest tonals of each track."""
-        return self.readings.read(self.tracks, self.seconds, self.envelopes, self.lofar_db_of)
+        return self.readings.read(self.tracks, self.seconds, self.envelopes_of, self.lofar_db_of)
 
     @cached_property
     def _interferers(self) -> Interferers:
@@ -146,6 +149,7 @@ class Spectra:
         self._seconds: Ints = np.zeros(0, int)
         self._lofar = lofar.start(0, self._grid)
         self._demon = demon.start(0, self._grid.bins)
+        self._envelopes: list[Floats] = []
 
     def push(self, tracks: Sequence[str], frames: Frames) -> Features:
         """Takes the next second of each track. Tracks that are not listed are forgotten."""
@@ -164,13 +168,18 @@ class Spectra:
         background = carriers.spread(np.exp(self._lofar.background_db / lofar.DB_PER_NEPER))
         scale = np.maximum(background, self._lofar.mean[:, : carriers.bins] / LINE_OVER_BACKGROUND)
         self._demon = demon.advance(self._demon, spectra, scale, weight)
-        return Features(self._seconds, sounding, self._lofar, self._demon, grid, self._tracks, self._readings)
+        latest = self._demon.envelope[:, : demon.bands_heard(grid.bins), -demon.ENVELOPE_HZ :].copy()
+        self._envelopes = [*self._envelopes, latest][-ENVELOPE_S:]
+        return Features(
+            self._seconds, sounding, self._lofar, self._demon, grid, self._tracks, self._readings, self._envelopes
+        )
 
     def _follow(self, tracks: Sequence[str]) -> None:
         rows = former_rows(self._tracks, tracks)
         self._seconds = reordered(self._seconds, rows, 0)
         self._lofar = _reordered(self._lofar, rows)
         self._demon = _reordered(self._demon, rows)
+        self._envelopes = [reordered(second, rows, 0) for second in self._envelopes]
         self._tracks = list(tracks)
 
 
