@@ -1,6 +1,7 @@
 import asyncio
 
 import numpy as np
+import pytest
 
 from halocline.events import Audio, Fault, Gap, Platform
 from halocline.runtime.queue import ROOM_WEIGHT, SHED_WEIGHT, Batch, EventQueue
@@ -49,13 +50,15 @@ def test_of_a_sender_that_cannot_wait_the_oldest_is_shed_counted_and_marked_as_a
     assert [event.time for event in kept] == list(range(shed, 100))
 
 
-def test_a_step_takes_a_large_frame_for_each_process():
+@pytest.mark.parametrize("pieces", [1, 6])
+def test_a_step_takes_a_whole_second_of_a_large_array_for_each_process(pieces):
     async def taken():
         queue = EventQueue()
         queue.processes = 2
         for name in ("alpha", "bravo"):
-            sound = Audio(time=0, platform=name, rate_hz=48_000, samples=np.zeros((48_000, 64), np.float32))
-            await asyncio.wait_for(queue.put(Batch([sound])), 5)
+            for piece, samples in enumerate(np.zeros((pieces, 48_000 // pieces, 64), np.float32)):
+                sound = Audio(time=piece / pieces, platform=name, rate_hz=48_000, samples=samples)
+                await asyncio.wait_for(queue.put(Batch([sound])), 5)
         return [batch.events[0].platform for batch in queue.take()]
 
-    assert asyncio.run(taken()) == ["alpha", "bravo"]
+    assert asyncio.run(taken()) == ["alpha"] * pieces + ["bravo"] * pieces

@@ -103,7 +103,8 @@ def _ripple_db(lofar_db: Floats, noise_sd: float) -> Floats:
 
     The depth of the troughs is too much where reflections cancel, and the upper quartile where lines crowd.
     """
-    blocks = np.sort(np.pad(lofar_db, (0, -len(lofar_db) % BLOCK), "reflect").reshape(-1, BLOCK))
+    mirrored = len(lofar_db) - 2 - np.arange(-len(lofar_db) % BLOCK)
+    blocks = np.sort(np.concatenate([lofar_db, lofar_db[mirrored]]).reshape(-1, BLOCK))
     sd_db = blocks[:, BLOCK // 2] - blocks[:, BLOCK // 6]  # a normal variable's median less its 16th percentile
     by_troughs_db = RIPPLE_SIGMAS * (sd_db - lofar.DB_PER_NEPER * noise_sd)
     return np.asarray(np.minimum(by_troughs_db, blocks[:, 3 * BLOCK // 4]).clip(0))
@@ -120,9 +121,15 @@ def _peaks(lofar_db: Floats, ripple_db: Floats, noise_sd: float) -> Peaks:
     found = Peaks.none()
     for (width, least_ratio), smooth in zip(WIDTHS.items(), _averages(amplitude), strict=True):
         least = max(1 + SIGMAS * noise_sd / math.sqrt(max(width / BINS_PER_LOOK, 1)), least_ratio)
-        bins, ripple = _crests(smooth, ripple_db, least, width)
+        bins = _crests(smooth, least, width)
+        if len(bins) and len(found.hz):
+            bins = bins[abs(bins[:, None] * lofar.STEP_HZ - found.hz).min(axis=1) > width / 2 + 1]
         if len(bins):
-            found = found.joined(_measured(amplitude, smooth, bins, ripple, width).away_from(found.hz, np.array(width)))
+            ripple = np.exp(_between_blocks(ripple_db, bins) / lofar.DB_PER_NEPER)
+            lines = _are_lines(smooth, bins, ripple, least, width)
+            if lines.any():
+                latest = _measured(amplitude, smooth, bins[lines], ripple[lines], width)
+                found = found.joined(latest.away_from(found.hz, np.array(width)))
     within = abs(found.hz[:, None] - found.hz) < np.maximum(found.errors_hz[:, None], found.errors_hz) * 2
     return found.at(np.flatnonzero(~(within & (found.levels_db > found.levels_db[:, None])).any(axis=1)))
 
@@ -138,21 +145,24 @@ def _averages(amplitude: Floats) -> Iterator[Floats]:
         yield smooth[margin - width // 2 :][: len(amplitude)]
 
 
-def _crests(smooth: Floats, ripple_db: Floats, least: float, width: int) -> tuple[Ints, Floats]:
-    """The bins at which `smooth` peaks, `least` times over the ripple and its sides; and the ripple's height there."""
-    half = max(width / 2, 1.2)
+def _crests(smooth: Floats, least: float, width: int) -> Ints:
+    """The bins in which `smooth` is at least `least`, and the highest within a little more than its width."""
     first = math.ceil(max(LOWEST_HZ, (width - 1) / WIDEST))
-    searched = smooth[first - 1 : math.ceil(len(smooth) - 4 * half) + 1]
+    searched = smooth[first - 1 : math.ceil(len(smooth) - 4 * _half(width)) + 1]
     bins = first + np.flatnonzero(searched[1:-1] >= np.maximum(np.maximum(searched[:-2], searched[2:]), least))
-    ripple = np.exp(_between_blocks(ripple_db, bins) / lofar.DB_PER_NEPER)
     nearby = smooth.take(np.arange(-width - 1, width + 2)[:, None] + bins, mode="clip").max(axis=0)
-    highest = (smooth[bins] > least * ripple) & (smooth[bins] == nearby)
-    bins = bins[highest]
+    return np.asarray(bins[smooth[bins] == nearby])
 
-    # A line stands over both of its sides. The edge of a filter does not.
-    sides = np.sort(smooth.take(np.rint(half * SIDES[:, None]).astype(int) + bins[:, None], mode="clip"))
-    is_line = smooth[bins] > least * sides[..., SIDES.shape[1] // 2].max(axis=0)
-    return bins[is_line], ripple[highest][is_line]
+
+def _are_lines(smooth: Floats, bins: Ints, ripple: Floats, least: float, width: int) -> Bools:
+    """A line stands `least` times over the ripple, and over both of its sides. The edge of a filter does not."""
+    sides = np.sort(smooth.take(np.rint(_half(width) * SIDES[:, None]).astype(int) + bins[:, None], mode="clip"))
+    return np.asarray(smooth[bins] > least * np.maximum(sides[..., SIDES.shape[1] // 2].max(axis=0), ripple))
+
+
+def _half(width: int) -> float:
+    """In bins. A Hann window makes no peak narrower."""
+    return max(width / 2, 1.2)
 
 
 def _measured(amplitude: Floats, smooth: Floats, bins: Ints, ripple: Floats, width: int) -> Peaks:

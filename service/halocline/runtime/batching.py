@@ -8,6 +8,7 @@ from halocline.wire.lines import cut_lines
 # An event's weight is about the bytes of sound that take as long to process.
 BATCH_WEIGHT = 2 << 20  # some tenths of a second of work, which is as long as a query waits
 LINES_BYTES = 32 << 10
+COPIES_PER_WORK = 16  # sound that only waits for the rest of its second costs so much less
 
 
 def weight(event: Event) -> int:
@@ -20,6 +21,15 @@ def weight(event: Event) -> int:
     if isinstance(event, Scan):
         return 10_000 + 2000 * len(event.observations)
     return 500 + (10 * len(event.lines) if isinstance(event, Nmea) else 0)
+
+
+def work(event: Event) -> int:
+    """As `weight`, but sound is processed a second at a time: the piece that ends a second counts for all of it."""
+    if not isinstance(event, Sound):
+        return weight(event)
+    half_sample_s = 0.5 / event.rate_hz
+    seconds = (event.end + half_sample_s) // 1 - (event.time + half_sample_s) // 1
+    return weight(event) // COPIES_PER_WORK + int(seconds * event.rate_hz) * event.samples[:1].nbytes
 
 
 def batches(events: Iterable[Event], limit: int = BATCH_WEIGHT) -> Iterator[list[Event]]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from halocline.events import Event, Fault, Gap, Platform, Pose, Sound
-from halocline.runtime.batching import BATCH_WEIGHT, batches, weight
+from halocline.runtime.batching import BATCH_WEIGHT, batches, weight, work
 from halocline.runtime.claims import Connection
 
 ROOM_WEIGHT = 4 << 20
@@ -25,28 +25,34 @@ class Batch:
     connection: Connection | None = None
     since: float = field(default_factory=time.monotonic)
     weight: int = 0
+    work: int = 0
+    """One process does it all, so it counts for no more than one's room."""
 
     def __post_init__(self) -> None:
         self.weight = 100 + sum(map(weight, self.events))
+        self.work = min(100 + sum(map(work, self.events)), ROOM_WEIGHT)
 
 
 class _Lane:
     def __init__(self) -> None:
         self.batches: deque[Batch] = deque()
         self.weight = 0
+        self.work = 0
 
     def push(self, batch: Batch) -> None:
         self.batches.append(batch)
         self.weight += batch.weight
+        self.work += batch.work
 
     def pop(self) -> Batch:
         self.weight -= self.batches[0].weight
+        self.work -= self.batches[0].work
         return self.batches.popleft()
 
     def take(self, processes: int) -> Iterator[Batch]:
         for _ in range(processes):
-            least = max(self.weight - BATCH_WEIGHT, 0)
-            while self.weight > least:
+            least = max(self.work - BATCH_WEIGHT, 0)
+            while self.work > least:
                 yield self.pop()
 
 
@@ -56,7 +62,7 @@ class EventQueue:
         """Events shed so far, by source."""
         self.filled = asyncio.Event()
         self.processes = 1
-        """How many share a step. It holds work for each, so that large frames of two platforms go side by side."""
+        """How many share a step. It holds work for each, so that whole seconds of two platforms go side by side."""
         self._blocking, self._lossy = _Lane(), _Lane()
         self._turn, self._room = asyncio.Lock(), asyncio.Event()
         self._remains: dict[tuple[type, str], Event] = {}
@@ -80,9 +86,7 @@ class EventQueue:
     async def put(self, batch: Batch) -> None:
         """Waits for room. Senders get it in turn."""
         async with self._turn:
-            while (
-                self._blocking.weight >= ROOM_WEIGHT * self.processes and len(self._blocking.batches) >= self.processes
-            ):
+            while self._blocking.work >= ROOM_WEIGHT * self.processes:
                 self._room.clear()
                 await self._room.wait()
             self._blocking.push(batch)
