@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from halocline.arrays import Complexes, Floats, Ints
-from halocline.sonar import coherence
+from halocline.sonar import coherence, geometry
 
 GROUP_EDGES = (0, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)
 """As shares of the bands: octaves at the bottom, where spectra are steep."""
@@ -71,8 +71,8 @@ class CoherenceFit:
 
         waves = coherence.waves(self._wavenumbers, leads_m).transpose(0, 1, 3, 4, 2)
         model: Complexes = (waves * shares[..., None, len(noise) :]) @ waves.conj().swapaxes(-1, -2)
-        for share, field in zip(np.moveaxis(shares, -1, 0), self._noise, strict=False):
-            model += share[..., None, None] * field
+        fields = self._noise.reshape(*self._noise.shape[:2], -1).view(np.float32).swapaxes(0, 1)
+        model += (shares[..., None, : len(noise)] @ fields).view(np.complex64).reshape(model.shape)
         return model
 
     def _on_pairs(self, lead_m: Floats) -> Complexes:
@@ -131,8 +131,11 @@ def _noise_fields(elements_m: Floats, wavenumbers: Floats) -> Complexes:
     """Shape (4, bands, elements, elements): noise from all round, the surface and the horizon, and pick-up."""
     directions = coherence.sphere(1000)
     down = directions[:, 2]
-    waves = coherence.waves(wavenumbers, elements_m @ directions.T).swapaxes(0, 1)
+    waves = geometry.steering(wavenumbers, elements_m, directions)
     weights = np.array([np.ones_like(down), np.maximum(-down, 0), np.exp(-0.5 * (down / 0.2) ** 2)], np.float32)
-    conjugates = waves.conj().mT
-    fields = [(waves * (weight / weight.sum())) @ conjugates for weight in weights]
+    fields = []
+    for weight in weights:
+        heard = weight > 1e-3
+        rays = waves.compress(heard, axis=2) * np.sqrt(weight[heard] / weight[heard].sum())
+        fields.append(rays @ geometry.adjoint(rays))
     return np.array([*fields, np.ones_like(fields[0])])

@@ -1,6 +1,7 @@
 """The shape of an array: the axes along which it has extent, and the turns and mirrors that leave it as it is."""
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from halocline.arrays import Floats, Ints
 
@@ -47,8 +48,9 @@ def symmetries(elements_m: Floats) -> list[tuple[Ints, Floats]]:
     found: dict[tuple[int, ...], tuple[Ints, Floats]] = {}
     for image in [anchors, *images]:
         left, _, right = np.linalg.svd(places[anchors].T @ places[image])  # orthogonal Procrustes
-        distances = np.linalg.norm((places @ left @ right)[:, None] - places, axis=-1)
+        distances = cdist(places @ left @ right, places)
         order = distances.argmin(axis=1)
-        if distances.min(axis=1).max() < ALIKE * radius and len(set(order)) == len(order):
-            found.setdefault(tuple(order), (order, np.eye(3) + axes @ (left @ right - np.eye(len(left))) @ axes.T))
+        key = tuple(order.tolist())
+        if key not in found and len(set(key)) == len(key) and distances.min(axis=1).max() < ALIKE * radius:
+            found[key] = order, np.eye(3) + axes @ (left @ right - np.eye(len(left))) @ axes.T
     return list(found.values())
