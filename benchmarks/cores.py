@@ -100,6 +100,18 @@ def dask(config, workers):
         return run(2, "replay", config, "--out", "-", *options)
 
 
+def ceiling(config):
+    """The speed-up of two replays that share nothing but the machine, each on a core of its own."""
+    command = [HALOCLINE, "replay", config, "--workers", "1", "--out", "-"]
+    spent_s = []
+    for count in (1, 2):
+        began = time.monotonic()
+        for process in [subprocess.Popen(command, stdout=subprocess.DEVNULL) for _ in range(count)]:
+            process.wait()
+        spent_s.append(time.monotonic() - began)
+    return 2 * spent_s[0] / spent_s[1]
+
+
 def main(scratch, scale, names):
     one = simulated(scratch, "open-sea", 2 * scale * MISSION_S)
     two = simulated(scratch, "two-platforms", scale * MISSION_S)
@@ -121,6 +133,7 @@ def main(scratch, scale, names):
             (one_s, alone), (two_s, spread) = job(1), job(2)
             same.append(bool(alone) and alone == spread)
             print(f"| {name} | {one_s:.1f} | {two_s:.1f} | {one_s / two_s:.2f} | {same[-1]} |", flush=True)
+    print(f"Two replays that share nothing: {ceiling(two):.2f}")
     check(all(same), "two cores give the results of one")
 
 

@@ -1,6 +1,7 @@
 """The live service under load, over real sockets, on simulated beams and AIS: python benchmarks/live_service.py
 
 The sender and the readers run on the same machine as the service. It needs Linux, and a machine that is otherwise idle.
+Release 0.1.0 serves each load too.
 """
 
 import http.client
@@ -11,10 +12,12 @@ import sys
 import tempfile
 import threading
 import time
+from itertools import product
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
+from release import TODAY, extracted
 from serving import eventually, socket, spawned
 from update import START, beams, craft_sound, mooring, traffic
 
@@ -122,12 +125,13 @@ def reading(server):
 
 
 if __name__ == "__main__":
-    ready_s = []
-    for measure in (idle, latency, reading, thousand_contacts):
-        with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as earlier:
+        trees = {"0.1.0": extracted(earlier), "Today": TODAY}
+        for measure, (name, tree) in product((idle, latency, reading, thousand_contacts), trees.items()):
+            os.environ["PYTHONPATH"] = str(tree)
             began = time.monotonic()
-            with spawned("serve", cwd=Path(scratch)) as server, Client(server.url) as client:
-                client.get("/health")
-                ready_s.append(time.monotonic() - began)
+            with tempfile.TemporaryDirectory() as scratch, spawned("serve", cwd=Path(scratch)) as server:
+                with Client(server.url) as client:
+                    client.get("/health")
+                print(f"{name}, ready in {time.monotonic() - began:.1f} s.", end=" ")
                 measure(server)
-    print(f"Ready in {np.median(ready_s):.1f} s")

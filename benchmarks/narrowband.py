@@ -22,6 +22,7 @@ from itertools import compress
 from pathlib import Path
 
 import numpy as np
+import release
 import rough
 from scipy import signal, stats
 from threadpoolctl import threadpool_limits
@@ -143,9 +144,7 @@ def curve(pool, seeds, earlier):
     detectors = {"told": found_by_told, "this": found_by_this}
     with tempfile.TemporaryDirectory() as root:
         if earlier:
-            archive = subprocess.check_output(["git", "archive", earlier, "service"], cwd=Path(__file__).parents[1])
-            subprocess.run(["tar", "-x", "-C", root], input=archive, check=True)
-            detectors["earlier"] = partial(found_by_earlier, str(Path(root, "service")))
+            detectors["earlier"] = partial(found_by_earlier, str(release.extracted(root, earlier)))
         lines = []
         for name, detector in detectors.items():
             levels_db = LEVELS_DB[name]

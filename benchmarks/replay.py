@@ -14,6 +14,7 @@ from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
+from release import TODAY, extracted
 from scipy import fft
 from tracking import GLIDER, glider, ring, spread
 
@@ -24,8 +25,6 @@ from halocline.simulator import folder
 from halocline.simulator.scene import Mission
 from sonar import ONE_THREAD
 
-ROOT = Path(__file__).resolve().parents[1]
-RELEASE = "f12db0a"
 ROUNDS = 3
 """The two take turns, and each one's least time counts, since a shared machine's speed wanders."""
 ARRAYS = [  # elements, rate in Hz, and seconds
@@ -62,7 +61,7 @@ def simulated(scratch, elements_m, rate_hz, duration_s):
 
 def replayed(tree, warm_up, config):
     """By the code in `tree`, in a process of its own."""
-    environment = ONE_THREAD | {"PYTHONPATH": str(tree / "service")}
+    environment = ONE_THREAD | {"PYTHONPATH": str(tree)}
     command = [sys.executable, "-c", TIMED, warm_up, config]
     return json.loads(subprocess.run(command, env=environment, check=True, capture_output=True).stdout)
 
@@ -77,13 +76,12 @@ def floor_s(config):
 
 
 def compare(scratch, configs):
-    archive = subprocess.check_output(["git", "archive", RELEASE, "service"], cwd=ROOT)
-    subprocess.run(["tar", "x", "-C", scratch], input=archive, check=True)
+    trees = TODAY, extracted(scratch)
     warm_up = simulated(scratch, GLIDER, 8000, 6)
     print("| Mission | Times real time | Times as fast as 0.1.0 | Times the floor's cost | MB; 0.1.0's | Contacts |")
     print("| --- " * 6 + "|")
     for config in configs:
-        rounds = [[replayed(tree, warm_up, config) for tree in (ROOT, scratch)] for _ in range(ROUNDS)]
+        rounds = [[replayed(tree, warm_up, config) for tree in trees] for _ in range(ROUNDS)]
         ours, release = (min(runs, key=itemgetter("spent_s")) for runs in zip(*rounds, strict=True))
         least_s = min(floor_s(config) for _ in range(ROUNDS))
         ratios = np.array([ours["seconds"], release["spent_s"]]) / ours["spent_s"]

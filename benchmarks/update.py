@@ -12,12 +12,13 @@ The sound and the AIS are simulated. The paper's networks have random weights, w
 import io
 import time
 from collections import deque
+from functools import partial
 
 import numpy as np
 import onnxruntime
 from matplotlib.figure import Figure
 from onnx import TensorProto, helper, numpy_helper
-from scipy import ndimage, signal
+from scipy import fft, ndimage, signal
 from threadpoolctl import threadpool_limits
 from tracking import GLIDER, ring, spread
 
@@ -99,6 +100,11 @@ def ours_s(contacts, vessels, seconds=60):
     deque(map(pipeline.step, steps), 0)
     assert len(pipeline.engine.picture["contacts"]) == contacts
     return (time.process_time() - began) / seconds / contacts
+
+
+def floor_s(contacts):
+    """Only transforming each beam's second, once."""
+    return cpu_s(partial(fft.rfft, craft_sound(contacts)[:RATE_HZ].T), 100) / contacts
 
 
 def scipy_spectra(window):
@@ -256,12 +262,14 @@ if __name__ == "__main__":
         print(f"The paper's pipeline takes {paper_ms:.0f} ms and plain SciPy {scipy_ms:.2f} ms,")
         print(f"or {seldom_ms:.2f} ms with its networks run every {STEP_S} s, as ours are for a steady contact.")
         print("None has association, fusion, shaft rate or tonals.\n")
-        print(f"| Contacts | Vessels | Ours, ms | Against the paper | Against SciPy | With networks every {STEP_S} s |")
-        print("| --- " * 6 + "|")
+        against = f"Against the paper | Against SciPy | With networks every {STEP_S} s | Cost over the floor's"
+        print(f"| Contacts | Vessels | Ours, ms | {against} |")
+        print("| --- " * 7 + "|")
         for contacts, vessels in ((3, 10), (20, 150), (250, 5000)):
             spent_s = ours_s(contacts, vessels)
             ratios = " | ".join(f"{baseline_s / spent_s:.3g}" for baseline_s in baselines_s)
-            print(f"| {contacts} | {vessels} | {1000 * spent_s:.2f} | {ratios} |", flush=True)
+            over_floor = spent_s / floor_s(contacts)
+            print(f"| {contacts} | {vessels} | {1000 * spent_s:.2f} | {ratios} | {over_floor:.0f} |", flush=True)
         print("\nFrom raw channels, with beamforming. SciPy scans, forms beams and classifies, but does not fuse.\n")
         print("| Elements | Contacts | Vessels | Ours, ms | SciPy, ms | Against SciPy | Largest gap in bearing |")
         print("| --- " * 7 + "|")
