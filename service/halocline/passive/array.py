@@ -88,7 +88,6 @@ class ArrayInput:
             model.learn(measured, fit)
             machine = model.find_near_machine(fit, self._searched) or self._machine_on_hull(second)
             if machine and model.add(machine):
-                tracker.drop([each for each in tracker.tracks if not each.established])  # found under a wrong model
                 self._searched = True  # so the search rests until the machine's wavefront has been learnt once
 
         channels = second.frames(np.flatnonzero(second.live))
