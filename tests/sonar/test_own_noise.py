@@ -110,6 +110,14 @@ def test_a_pump_is_own_noise_only_while_it_runs():
     assert own_bearings(heard[24]) == pytest.approx([180, 297], abs=15)
 
 
+def test_finding_a_second_machine_does_not_put_back_a_ship_that_is_being_confirmed():
+    ring = [(0.8 * np.cos(angle), 0.8 * np.sin(angle), 0) for angle in np.radians(range(0, 360, 60))]
+    sound = sea(8, steady((70, 0)), ring) + thruster(8, ring) + machine(hiss(8, 15, seed=9), ring, (0.3, -0.5, 0.2))
+    heard, _ = listen([audio(sound)], ring, under_way(8))
+    assert [len(own_bearings(heard[second])) for second in (2, 7)] == [1, 2]
+    assert bearings(heard[-1]) == pytest.approx([70], abs=2)
+
+
 def test_a_machine_abeam_of_a_small_array_is_own_noise_once_it_has_turned_with_the_hull():
     sound = sea(25, lambda t: [(towards(200 - 2 * (t + 0.5)), 5)], TETRAHEDRON) + thruster(25, TETRAHEDRON, (0.5, 2, 0))
     heard, _ = listen([audio(sound)], TETRAHEDRON, under_way(25, lambda t: 2 * t))
