@@ -1,4 +1,5 @@
 import asyncio
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -62,3 +63,16 @@ def test_a_step_takes_a_whole_second_of_a_large_array_for_each_process(pieces):
         return [batch.events[0].platform for batch in queue.take()]
 
     assert asyncio.run(taken()) == ["alpha"] * pieces + ["bravo"] * pieces
+
+
+@pytest.mark.parametrize(("time", "most"), [(0.99, 2 * ROOM_WEIGHT), (0, SHED_WEIGHT + 2 * ROOM_WEIGHT)])
+def test_pieces_of_a_large_array_have_room_for_some_megabytes_and_a_stuck_clock_has_an_end(time, most):
+    async def filled():
+        queue = EventQueue()
+        piece = Audio(time=time, platform="alpha", rate_hz=48_000, samples=np.zeros((4096, 64), np.float32))
+        with suppress(TimeoutError):
+            for _ in range(100):
+                await asyncio.wait_for(queue.put(Batch([piece])), 0.2)
+        return queue.weight
+
+    assert ROOM_WEIGHT <= asyncio.run(filled()) < most

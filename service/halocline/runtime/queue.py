@@ -11,6 +11,7 @@ from halocline.runtime.batching import BATCH_WEIGHT, batches, weight, work
 from halocline.runtime.claims import Connection
 
 ROOM_WEIGHT = 4 << 20
+"""For each process. Sound that ends no second may fill COPIES_PER_WORK times as much, which is SHED_WEIGHT."""
 SHED_WEIGHT = 64 << 20
 SHED_AGE_S = 10.0
 LOSSY = ("udp:", "serial:", "soundcard")  # sources that lose data unseen when they are not read
@@ -86,7 +87,7 @@ class EventQueue:
     async def put(self, batch: Batch) -> None:
         """Waits for room. Senders get it in turn."""
         async with self._turn:
-            while self._blocking.work >= ROOM_WEIGHT * self.processes:
+            while min(self._blocking.work, self._blocking.weight) >= ROOM_WEIGHT * self.processes:
                 self._room.clear()
                 await self._room.wait()
             self._blocking.push(batch)
