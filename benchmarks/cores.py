@@ -14,6 +14,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from subprocess import DEVNULL
 
 from serving import HALOCLINE, check, spawned
 
@@ -106,18 +107,16 @@ def ceiling(config):
     spent_s = []
     for count in (1, 2):
         began = time.monotonic()
-        for process in [subprocess.Popen(command, stdout=subprocess.DEVNULL) for _ in range(count)]:
+        for process in [subprocess.Popen(command, stdout=DEVNULL, stderr=DEVNULL) for _ in range(count)]:
             process.wait()
         spent_s.append(time.monotonic() - began)
     return 2 * spent_s[0] / spent_s[1]
 
 
 def main(scratch, scale, names):
-    one = simulated(scratch, "open-sea", 2 * scale * MISSION_S)
     two = simulated(scratch, "two-platforms", scale * MISSION_S)
     moored = mooring(scratch, max(round(scale * BURSTS), 2))
     jobs = {
-        "replay, one platform": partial(replay, one),
         "replay, two platforms": partial(replay, two),
         "replay, duty-cycled mooring": partial(replay, moored),
         "classify, many files": partial(classify, moored),

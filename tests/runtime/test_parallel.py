@@ -41,11 +41,10 @@ def outcome(config, workers):
     return [picture for each in played for picture in each.pictures], gaps
 
 
-@pytest.mark.parametrize(("worth_s", "processes"), [(0.01, 1), (100, 0)], ids=["by stretches", "by stages"])
+@pytest.mark.parametrize(("worth_s", "processes"), [(0.01, 1), (100, 0)], ids=["by stretches", "too little work"])
 def test_a_replay_on_two_cores_gives_the_pictures_of_one(mission, monkeypatch, worth_s, processes):
     config, alone = mission
     started = []
-    monkeypatch.setattr(parallel_replay, "THREAD_WORTH_S", 0)
     monkeypatch.setattr(parallel_replay, "PROCESS_WORTH_S", worth_s)
     monkeypatch.setattr(parallel_replay, "Process", lambda *given: started.append(Process(*given)) or started[-1])
     monkeypatch.setattr("halocline.runtime.pipeline.BATCH_WEIGHT", 1 << 19)

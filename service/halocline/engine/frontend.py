@@ -53,10 +53,7 @@ class FrontEnd:
 
     def step(self, events: Iterable[Event], display: bool = False) -> list[Event]:
         """Passes events on in order, with sound and echoes replaced by the scans, displays and faults they give."""
-        return self.conclude(list(self.analyse(events, display)), display)
-
-    def conclude(self, analysed: list[Event | TrackSpectra], display: bool) -> list[Event]:
-        """The second half of a step. Meanwhile another thread may `analyse` the next events."""
+        analysed = list(self._analyse(events, display))
         classified = list(self._classify(analysed, display))  # first, as a Heard's events may have to be waited for
         heard = (each for event in classified for each in (event.events if isinstance(event, Heard) else [event]))
         return list(self.recogniser.follow(self._mark_resets(self._active.follow(heard))))
@@ -67,8 +64,7 @@ class FrontEnd:
         self._active.forget(platform)
         self.recogniser.forget(platform)
 
-    def analyse(self, events: Iterable[Event], display: bool) -> Iterator[Event | TrackSpectra]:
-        """The first half of a step."""
+    def _analyse(self, events: Iterable[Event], display: bool) -> Iterator[Event | TrackSpectra]:
         for event in events:
             match event:
                 case Heard():

@@ -28,7 +28,7 @@ class Listener(FrontEnd):
             if isinstance(event, Sound):
                 analysed.append(Heard.of(event, ()))
             if isinstance(event, Sound | Platform | Pose):
-                analysed += self.analyse([event], display)
+                analysed += self._analyse([event], display)
         heard = []
         made: list[Event] = []
         for event in self._classify(analysed, display):

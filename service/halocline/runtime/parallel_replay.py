@@ -1,8 +1,8 @@
 """A replay on several cores, which gives the pictures of one.
 
 Sound can be parted only where the front end holds nothing in common: between platforms, and at a gap that no track
-bridges. Each worker reads its own stretches and sends back what it has heard, which is fused here in order. A core
-that is left over takes a stage of this process's own share.
+bridges. Each worker reads its own stretches and sends back what it has heard, which is fused here in order.
+The stages of one stretch gain nothing from threads, since they mostly hold the GIL.
 """
 
 import heapq
@@ -37,9 +37,8 @@ SAMPLE_COST_S = 1e-8
 """About the least CPU time that a second of sound takes, and that each sample adds. They only share out the work."""
 FUSION_SHARE = 0.1
 """Of the cost of a worker's stretch, so much more is spent here."""
-THREAD_WORTH_S = 0.5
 PROCESS_WORTH_S = 2.0
-"""With less work than this, a second thread, or each process, would take longer to start than it saves."""
+"""With less work than this, each process would take longer to start than it saves."""
 MOST_PROCESSES = round(1 / FUSION_SHARE)
 AHEAD_S = 3600
 """A worker runs about so far ahead, in seconds of sound, which hold 20 MB of scans."""
@@ -88,10 +87,9 @@ def play(
     config = one_core.load_mission(path, profile)
     catalogues = [(platform, *catalogue(platform)) for platform in config.platforms if platform.recorded]
     stretches = [each for platform, segments, _ in catalogues for each in _stretches(platform, segments)]
-    cost_s = sum(each.cost_s for each in stretches)
-    usable = cores(workers) if cost_s > THREAD_WORTH_S else 1
+    worth = int(sum(each.cost_s for each in stretches) / PROCESS_WORTH_S)
     in_memory = any(isinstance(platform, PlatformInMemory) for platform in config.platforms)  # not to be sent about
-    own, *others = _shares(stretches, 1 if in_memory else min(usable, max(int(cost_s / PROCESS_WORTH_S), 1)))
+    own, *others = _shares(stretches, 1 if in_memory or min(worth, len(stretches)) < 2 else min(cores(workers), worth))
     pipeline = one_core.pipeline_for(config)
     spectra = pipeline.front_end.recogniser.wants_spectra
     with ExitStack() as stack:
@@ -101,8 +99,7 @@ def play(
             stack.callback(worker.close)
             sounds.append(_received(worker, share[0].start))
         events = _recorded(config, (each for each in _merged(config, sounds) if not isinstance(each, Tick)))
-        played = pipeline.play_on_two_cores if usable > 1 + len(others) else pipeline.play
-        yield from one_core.with_progress(config, played(one_core.ticked(events)), progress)
+        yield from one_core.with_progress(config, pipeline.play(one_core.ticked(events)), progress)
 
 
 def _stretches(platform: PlatformConfig, segments: list[Segment]) -> list[Stretch]:

@@ -1,7 +1,6 @@
 """The one way to build and drive the stages: decode, admit, front end, engine."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
@@ -19,7 +18,6 @@ from halocline.evidence.method import Method
 from halocline.feeds.nmea.ingest import LineDecoder
 from halocline.library import file
 from halocline.library.recognition import Matcher
-from halocline.passive.processor import TrackSpectra
 from halocline.runtime.batching import batches
 from halocline.thinlink.ashore import PacketContacts
 
@@ -67,24 +65,6 @@ class Pipeline:
         for batch in batches(events, BATCH_WEIGHT):
             yield self.step(batch, display)
 
-    def play_on_two_cores(self, events: Iterable[Event]) -> Iterator[Results]:
-        """As `play`. A thread analyses each batch while this one concludes the last and reads the next.
-
-        Thin-link packets are not for it, since the engine would admit their platforms a batch late.
-        """
-        admitted = (self._admit(self.decode(batch)) for batch in batches(events, BATCH_WEIGHT))
-        batch = next(admitted, None)
-        analysed: list[Event | TrackSpectra] = []
-        with ThreadPoolExecutor(1, "analyse") as thread:
-            while batch is not None or analysed:
-                results = Results()
-                with _thread_pools().limit(limits=1):
-                    analysing = thread.submit(list, self.front_end.analyse(batch or (), display=False))
-                    self.engine.step(self.front_end.conclude(analysed, display=False), results)
-                    batch = next(admitted, None)
-                    analysed = analysing.result()
-                yield results
-
     def detect(self, events: Iterable[Event]) -> Iterator[Event]:
         """Stops before the engine: the events, with scans in the place of sound and echoes."""
         for batch in batches(events, BATCH_WEIGHT):
@@ -102,7 +82,7 @@ class Pipeline:
 
     def step_front_end(self, events: Iterable[Event], display: bool) -> list[Event]:
         """The second part."""
-        admitted = self._admit(events)
+        admitted = [each for event in events for each in self.admission.admit(event)]
         with _thread_pools().limit(limits=1):  # the matrices are small: more threads only spin
             return self.front_end.step(admitted, display)
 
@@ -110,9 +90,6 @@ class Pipeline:
         """The last part, which adds to `results`."""
         with _thread_pools().limit(limits=1):
             self.engine.step(events, results)
-
-    def _admit(self, events: Iterable[Event]) -> list[Event]:
-        return [each for event in events for each in self.admission.admit(event)]
 
     def _forget(self, platform: str) -> None:
         self.front_end.forget(platform)
