@@ -95,7 +95,7 @@ def test_a_missions_examples_carry_their_targets_labels_and_a_toneless_vehicle_i
     lines, _, labels, families = zip(*rough_missions.labelled(replace(mission, targets=(ship, vehicle))), strict=True)
     masses = Model("lofar", None, CPU)(np.array(lines))
     assert {"surface", "underwater"} <= set(labels)
-    assert np.mean([LABELS[each.argmax()] == label for each, label in zip(masses, labels, strict=True)]) > 0.8
+    assert tuple(LABELS[leaning] for leaning in masses[:, :2].argmax(axis=1)) == labels
     assert all("thruster" in each for each in families)
 
     faint = replace(voice, lines=[replace(each, over_db=each.over_db - 60) for each in voice.lines])
