@@ -108,7 +108,8 @@ def ceiling(config):
     for count in (1, 2):
         began = time.monotonic()
         for process in [subprocess.Popen(command, stdout=DEVNULL, stderr=DEVNULL) for _ in range(count)]:
-            process.wait()
+            if process.wait():
+                raise subprocess.CalledProcessError(process.returncode, command)
         spent_s.append(time.monotonic() - began)
     return 2 * spent_s[0] / spent_s[1]
 

@@ -103,8 +103,7 @@ def _ripple_db(lofar_db: Floats, noise_sd: float) -> Floats:
 
     The depth of the troughs is too much where reflections cancel, and the upper quartile where lines crowd.
     """
-    mirrored = len(lofar_db) - 2 - np.arange(-len(lofar_db) % BLOCK)
-    blocks = np.sort(np.concatenate([lofar_db, lofar_db[mirrored]]).reshape(-1, BLOCK))
+    blocks = np.sort(np.pad(lofar_db, (0, -len(lofar_db) % BLOCK), "reflect").reshape(-1, BLOCK))
     sd_db = blocks[:, BLOCK // 2] - blocks[:, BLOCK // 6]  # a normal variable's median less its 16th percentile
     by_troughs_db = RIPPLE_SIGMAS * (sd_db - lofar.DB_PER_NEPER * noise_sd)
     return np.asarray(np.minimum(by_troughs_db, blocks[:, 3 * BLOCK // 4]).clip(0))
@@ -122,14 +121,15 @@ def _peaks(lofar_db: Floats, ripple_db: Floats, noise_sd: float) -> Peaks:
     for (width, least_ratio), smooth in zip(WIDTHS.items(), _averages(amplitude), strict=True):
         least = max(1 + SIGMAS * noise_sd / math.sqrt(max(width / BINS_PER_LOOK, 1)), least_ratio)
         bins = _crests(smooth, least, width)
-        if len(bins) and len(found.hz):
-            bins = bins[abs(bins[:, None] * lofar.STEP_HZ - found.hz).min(axis=1) > width / 2 + 1]
-        if len(bins):
-            ripple = np.exp(_between_blocks(ripple_db, bins) / lofar.DB_PER_NEPER)
-            lines = _are_lines(smooth, bins, ripple, least, width)
-            if lines.any():
-                latest = _measured(amplitude, smooth, bins[lines], ripple[lines], width)
-                found = found.joined(latest.away_from(found.hz, np.array(width)))
+        # Most wide crests are narrower peaks again, and are not worth measuring.
+        bins = bins[(abs(bins[:, None] * lofar.STEP_HZ - found.hz) > width / 2 + 1).all(axis=1)]
+        if not len(bins):
+            continue
+        ripple = np.exp(_between_blocks(ripple_db, bins) / lofar.DB_PER_NEPER)
+        lines = _are_lines(smooth, bins, ripple, least, width)
+        if lines.any():
+            latest = _measured(amplitude, smooth, bins[lines], ripple[lines], width)
+            found = found.joined(latest.away_from(found.hz, np.array(width)))
     within = abs(found.hz[:, None] - found.hz) < np.maximum(found.errors_hz[:, None], found.errors_hz) * 2
     return found.at(np.flatnonzero(~(within & (found.levels_db > found.levels_db[:, None])).any(axis=1)))
 

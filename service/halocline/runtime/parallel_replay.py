@@ -89,7 +89,8 @@ def play(
     stretches = [each for platform, segments, _ in catalogues for each in _stretches(platform, segments)]
     worth = int(sum(each.cost_s for each in stretches) / PROCESS_WORTH_S)
     in_memory = any(isinstance(platform, PlatformInMemory) for platform in config.platforms)  # not to be sent about
-    own, *others = _shares(stretches, 1 if in_memory or min(worth, len(stretches)) < 2 else min(cores(workers), worth))
+    alone = in_memory or worth < 2 or len(stretches) < 2
+    own, *others = _shares(stretches, 1 if alone else min(cores(workers), worth))
     pipeline = one_core.pipeline_for(config)
     spectra = pipeline.front_end.recogniser.wants_spectra
     with ExitStack() as stack:

@@ -12,6 +12,7 @@ import numpy as np
 
 from halocline.arrays import Complexes, Floats, Ints
 from halocline.sonar import coherence, geometry
+from halocline.sonar.least_squares import combined
 
 GROUP_EDGES = (0, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)
 """As shares of the bands: octaves at the bottom, where spectra are steep."""
@@ -71,8 +72,7 @@ class CoherenceFit:
 
         waves = coherence.waves(self._wavenumbers, leads_m).transpose(0, 1, 3, 4, 2)
         model: Complexes = (waves * shares[..., None, len(noise) :]) @ waves.conj().swapaxes(-1, -2)
-        fields = self._noise.reshape(*self._noise.shape[:2], -1).view(np.float32).swapaxes(0, 1)
-        model += (shares[..., None, : len(noise)] @ fields).view(np.complex64).reshape(model.shape)
+        model += combined(shares[..., : len(noise)], self._noise.swapaxes(0, 1))
         return model
 
     def _on_pairs(self, lead_m: Floats) -> Complexes:

@@ -78,6 +78,6 @@ def solve(gram: Floats, target: Floats) -> Solution:
 
 
 def combined(weights: Floats, matrices: Complexes) -> Complexes:
-    """Σ w A in each band: (bands, count) and (bands, count, n, n) give (bands, n, n)."""
-    bands, _, size, _ = matrices.shape
-    return (weights[:, None] @ flat(matrices)).view(np.complex64).reshape(bands, size, size)
+    """Σ w A in each band: (..., bands, count) and (bands, count, n, n) give (..., bands, n, n)."""
+    size = matrices.shape[-1]
+    return (weights[..., None, :] @ flat(matrices)).view(np.complex64).reshape(*weights.shape[:-1], size, size)

@@ -8,7 +8,6 @@ what the stated wiring cannot, even when that is allowed more machinery near the
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from operator import ne
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -62,7 +61,7 @@ class Wiring(NamedTuple):
         return cls(tuple(range(count)), (1,) * count)
 
     def rearranged(self, elements: Sequence[int]) -> "Wiring":
-        return Wiring(tuple(map(self.order.__getitem__, elements)), tuple(map(self.signs.__getitem__, elements)))
+        return Wiring(tuple(self.order[each] for each in elements), tuple(self.signs[each] for each in elements))
 
     def swapped(self, one: int, other: int) -> "Wiring":
         return self.rearranged([{one: other, other: one}.get(each, each) for each in range(len(self.order))])
@@ -87,7 +86,7 @@ class Wiring(NamedTuple):
     @property
     def faults(self) -> int:
         """How many channels are out of place, and how many reversed."""
-        return sum(map(ne, self.order, range(len(self.order)))) + self.signs.count(-1)
+        return sum(channel != element for element, channel in enumerate(self.order)) + self.signs.count(-1)
 
     @property
     def faulty(self) -> list[int]:
